@@ -1,0 +1,143 @@
+"""What a pass over the pairs leaves behind, and the scores that follow from it.
+
+Every array is cumulative over the radii: entry ``k`` covers all pairs with ``0 < d <= radii[k]``.
+"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+Floats = NDArray[np.float64]
+Integers = NDArray[np.int64]
+
+# Both "d <= r" and "ratio <= lambda" allow this much, so that rounding never splits a tie.
+TIE_TOLERANCE = 1e-9
+
+WORST_PAIR = np.dtype([("i", "i8"), ("j", "i8"), ("distance", "f8"), ("ratio", "f8")])
+
+
+def widened(limit: ArrayLike) -> Floats:
+    """Return the largest value that still counts as at most `limit`."""
+    return np.asarray(limit, dtype=np.float64) * (1 + TIE_TOLERANCE)
+
+
+def quotient(top: ArrayLike, bottom: ArrayLike) -> Floats:
+    """Divide, giving NaN and no warning where the divisor is zero."""
+    top, bottom = np.broadcast_arrays(np.asarray(top, float), np.asarray(bottom, float))
+    result: Floats = np.divide(top, bottom, out=np.full(top.shape, np.nan), where=bottom != 0)
+    return result
+
+
+@dataclass(frozen=True)
+class DistanceTable:
+    """Counts of near pairs, which depend on the rows alone."""
+
+    radii: Floats  # (R,), ascending
+    row_pairs: Integers  # (n, R): each row's neighbours
+    row_distinct: Integers  # (n,): rows at any distance above zero
+    smallest: float  # the smallest distance above zero
+    largest: float
+
+    @property
+    def pairs(self) -> Integers:
+        """Near pairs at each radius."""
+        total: Integers = self.row_pairs.sum(axis=0) // 2
+        return total
+
+    @property
+    def distinct_pairs(self) -> int:
+        return int(self.row_distinct.sum()) // 2
+
+    @property
+    def duplicate_pairs(self) -> int:
+        rows = len(self.row_distinct)
+        return rows * (rows - 1) // 2 - self.distinct_pairs
+
+    @property
+    def rows_with_neighbours(self) -> Integers:
+        counts: Integers = np.count_nonzero(self.row_pairs, axis=0)
+        return counts
+
+    def at(self, stop: int) -> DistanceTable:
+        return replace(self, radii=self.radii[[stop]], row_pairs=self.row_pairs[:, [stop]])
+
+
+@dataclass(frozen=True)
+class RatioTable:
+    """Sums and maxima of one explainer's ratios. A score is NaN where there is no near pair."""
+
+    distances: DistanceTable
+    lams: Floats  # (L,), ascending
+    within: Integers  # (R, L): near pairs whose ratio is at most lambda
+    within_sum: Floats  # (R, L): the sum of those ratios
+    row_max: Floats  # (n, R)
+    row_sum: Floats  # (n, R)
+    row_change: Floats  # (n, R): the sum of explanation distances over a row's near pairs
+    row_change_all: Floats  # (n,): the same over all its pairs of distinct rows
+    differing_duplicates: int  # pairs of identical rows that were explained differently
+    worst: NDArray[np.void]  # WORST_PAIR, largest ratio first: the worst few for every radius
+
+    @property
+    def astuteness(self) -> Floats:
+        """(R, L)."""
+        return quotient(self.within, self.distances.pairs[:, None])
+
+    @property
+    def mean_ratio(self) -> Floats:
+        return quotient(self.row_sum.sum(axis=0), 2 * self.distances.pairs)
+
+    @property
+    def max_ratio(self) -> Floats:
+        return np.where(self.distances.pairs > 0, self.row_max.max(axis=0), np.nan)
+
+    @property
+    def normalised_astuteness(self) -> Floats:
+        largest = self.max_ratio
+        return np.where(largest == 0, 1.0, np.clip(1 - quotient(self.mean_ratio, largest), 0, 1))
+
+    @property
+    def locality(self) -> Floats:
+        near = quotient(self.row_change.sum(axis=0), self.distances.pairs)
+        return quotient(near, quotient(self.row_change_all.sum(), self.distances.distinct_pairs))
+
+    @property
+    def local_lipschitz(self) -> Floats:
+        """(n, R)."""
+        return np.where(self.distances.row_pairs > 0, self.row_max, np.nan)
+
+    @property
+    def average_sensitivity(self) -> Floats:
+        """(n, R). Rounding in the sum must not lift a mean above its own maximum."""
+        return np.minimum(quotient(self.row_sum, self.distances.row_pairs), self.row_max)
+
+    @property
+    def mean_lle(self) -> Floats:
+        return quotient(self.row_max.sum(axis=0), self.distances.rows_with_neighbours)
+
+    @property
+    def mean_as(self) -> Floats:
+        total = np.nansum(self.average_sensitivity, axis=0)
+        return quotient(total, self.distances.rows_with_neighbours)
+
+    def worst_within(self, stop: int) -> NDArray[np.void]:
+        """Return the kept pairs that are near at `radii[stop]`, largest ratio first."""
+        near: NDArray[np.void] = self.worst[
+            self.worst["distance"] <= widened(self.distances.radii[stop])
+        ]
+        return near
+
+    def at(self, stop: int) -> RatioTable:
+        """Copy out the table of a single radius."""
+        return replace(
+            self,
+            distances=self.distances.at(stop),
+            within=self.within[[stop]],
+            within_sum=self.within_sum[[stop]],
+            row_max=self.row_max[:, [stop]],
+            row_sum=self.row_sum[:, [stop]],
+            row_change=self.row_change[:, [stop]],
+            worst=self.worst_within(stop),
+        )
