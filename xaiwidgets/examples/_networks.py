@@ -1,0 +1,67 @@
+"""Fully connected classifiers, built and trained without touching a global random generator."""
+
+from __future__ import annotations
+
+from itertools import pairwise
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+if TYPE_CHECKING:
+    from torch import nn
+
+    from xaiwidgets.examples._datasets import Dataset
+
+# Names of torch.nn classes, so that an option can be checked before torch is imported.
+ACTIVATIONS = {"relu": "ReLU", "tanh": "Tanh", "sigmoid": "Sigmoid"}
+
+_TABLE_WIDTH = 32
+_IMAGE_WIDTH = 128
+_STEPS = 300
+
+
+def train_classifier(data: Dataset, *, depth: int, activation: str, seed: int) -> nn.Sequential:
+    """Return a network of `depth` linear layers, fitted to `data`, that gives probabilities."""
+    import torch
+
+    # The caller may have switched gradients off, which would leave nothing to train with.
+    with torch.inference_mode(False), torch.enable_grad():
+        network = _build(data, depth, activation, np.random.default_rng(seed))
+        # Deep networks diverge at the rate that suits shallow ones.
+        _fit(network, data, rate=1e-2 if depth <= 4 else 2e-3)
+    return network.append(torch.nn.Softmax(dim=1)).eval()
+
+
+def _build(data: Dataset, depth: int, activation: str, rng: np.random.Generator) -> nn.Sequential:
+    from torch import nn
+
+    holds_images = data.X.ndim > 2
+    hidden = [_IMAGE_WIDTH if holds_images else _TABLE_WIDTH] * (depth - 1)
+    layers: list[nn.Module] = [nn.Flatten()] if holds_images else []
+    for inputs, outputs in pairwise([data.X[0].size, *hidden, len(data.class_names)]):
+        layers += [_he_normal_layer(inputs, outputs, rng), getattr(nn, ACTIVATIONS[activation])()]
+    return nn.Sequential(*layers[:-1])  # the logits take no activation
+
+
+def _he_normal_layer(inputs: int, outputs: int, rng: np.random.Generator) -> nn.Linear:
+    import torch
+
+    # On a real device the constructor would draw its weights from torch's global generator.
+    layer = torch.nn.Linear(inputs, outputs, device="meta")
+    weights = rng.normal(scale=np.sqrt(2 / inputs), size=(outputs, inputs))
+    layer.weight = torch.nn.Parameter(torch.from_numpy(weights.astype(np.float32)))
+    layer.bias = torch.nn.Parameter(torch.from_numpy(np.zeros(outputs, dtype=np.float32)))
+    return layer
+
+
+def _fit(network: nn.Sequential, data: Dataset, rate: float) -> None:
+    """Run full-batch Adam, with the rate falling to zero over the second half."""
+    import torch
+
+    X, y = torch.from_numpy(data.X).float(), torch.from_numpy(data.y)
+    optimiser = torch.optim.Adam(network.parameters(), lr=rate)
+    for step in range(_STEPS):
+        optimiser.param_groups[0]["lr"] = rate * min(1.0, 2 * (1 - step / _STEPS))
+        torch.autograd.backward(torch.nn.functional.cross_entropy(network(X), y))
+        optimiser.step()
+        optimiser.zero_grad()
