@@ -58,10 +58,30 @@ def _fit(network: nn.Sequential, data: Dataset, rate: float) -> None:
     """Run full-batch Adam, with the rate falling to zero over the second half."""
     import torch
 
+    # The optimiser classes import torch's compiler, which takes longer than most of these fits.
+    from torch.optim.adam import adam
+
     X, y = torch.from_numpy(data.X).float(), torch.from_numpy(data.y)
-    optimiser = torch.optim.Adam(network.parameters(), lr=rate)
+    weights: list[torch.Tensor] = list(network.parameters())
+    first_moments = [torch.zeros_like(weight) for weight in weights]
+    second_moments = [torch.zeros_like(weight) for weight in weights]
+    steps_taken = [weight.new_zeros(()) for weight in weights]
     for step in range(_STEPS):
-        optimiser.param_groups[0]["lr"] = rate * min(1.0, 2 * (1 - step / _STEPS))
-        torch.autograd.backward(torch.nn.functional.cross_entropy(network(X), y))
-        optimiser.step()
-        optimiser.zero_grad()
+        loss = torch.nn.functional.cross_entropy(network(X), y)
+        gradients = list(torch.autograd.grad(loss, weights))
+        with torch.no_grad():
+            adam(
+                weights,
+                gradients,
+                exp_avgs=first_moments,
+                exp_avg_sqs=second_moments,
+                max_exp_avg_sqs=[],
+                state_steps=steps_taken,
+                lr=rate * min(1.0, 2 * (1 - step / _STEPS)),
+                beta1=0.9,
+                beta2=0.999,
+                eps=1e-8,
+                weight_decay=0.0,
+                amsgrad=False,
+                maximize=False,
+            )
