@@ -1,5 +1,5 @@
 """Small trained networks with their data, ready to explore."""
 
-from xaiwidgets.examples._load import load
+from ._load import load
 
 __all__ = ["load"]

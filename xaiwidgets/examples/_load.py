@@ -6,8 +6,8 @@ from collections.abc import Collection
 from numbers import Integral
 from typing import TYPE_CHECKING
 
-from xaiwidgets.examples._datasets import DATASETS
-from xaiwidgets.examples._networks import ACTIVATIONS, train_classifier
+from ._datasets import DATASETS
+from ._networks import ACTIVATIONS, train_classifier
 
 if TYPE_CHECKING:
     import numpy as np

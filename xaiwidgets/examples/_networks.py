@@ -10,7 +10,7 @@ import numpy as np
 if TYPE_CHECKING:
     from torch import nn
 
-    from xaiwidgets.examples._datasets import Dataset
+    from ._datasets import Dataset
 
 # Names of torch.nn classes, so that an option can be checked before torch is imported.
 ACTIVATIONS = {"relu": "ReLU", "tanh": "Tanh", "sigmoid": "Sigmoid"}
