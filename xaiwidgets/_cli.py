@@ -1,0 +1,168 @@
+"""The `xaiwidgets` command: open the notebooks, print an example's scores, look after the cache."""
+
+import argparse
+import os
+import shutil
+import sys
+from collections.abc import Sequence
+from itertools import takewhile
+from pathlib import Path
+
+import xaiwidgets as xw
+
+from ._engine.disk import DiskCache
+from .examples import load
+from .examples._datasets import DATASETS
+
+_TOUR = "01-tour.ipynb"
+# Explaining all 5,000 digits with every method takes too long for a first look.
+_DEMO_DIGITS = 500
+_DEMO_COLUMNS = {
+    "normalised_astuteness": "normalised astuteness",
+    "locality": "locality",
+    "mean_ratio": "mean ratio",
+    "max_ratio": "max ratio",
+}
+_DEMO_KEY = """\
+A pair's ratio is the change in its explanation over the distance between its rows: lower is
+steadier. Compare ratios in one unit, ig with shap and smoothgrad with lime. Locality has no
+unit: lower is smoother, and noise scores 1. Normalised astuteness is 1 - mean/max ratio, so a
+single bad pair raises it; read it beside the others."""
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    """Run a command and return its exit status."""
+    own, for_lab = _split_off_lab_options(sys.argv[1:] if arguments is None else list(arguments))
+    parser = _parser()
+    options = parser.parse_args(own)
+    try:
+        match options.command:
+            case "lab":
+                _lab(options.folder, for_lab)
+            case "demo":
+                _demo(options.example)
+            case "cache":
+                _cache(clear=options.clear or options.action == "clear")
+            case _:
+                parser.print_help()
+    except KeyboardInterrupt:
+        print("\nInterrupted.", file=sys.stderr)
+        return 130  # what a shell reports for Ctrl-C
+    except (OSError, ValueError) as error:
+        print(f"xaiwidgets: error: {error}", file=sys.stderr)
+        return 1
+    return 0
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        prog="xaiwidgets", description="See how robust a model's explanations are."
+    )
+    parser.add_argument("--version", action="version", version=f"%(prog)s {xw.__version__}")
+    commands = parser.add_subparsers(dest="command", title="commands")
+
+    lab = commands.add_parser(
+        "lab",
+        help="open the tour in JupyterLab",
+        usage="%(prog)s [-h] [FOLDER] [JupyterLab options]",
+        description="Copy the notebooks into FOLDER, overwriting none, and open the tour.",
+        epilog="Options after FOLDER, such as --no-browser or --port 8890, go to JupyterLab.",
+    )
+    lab.add_argument(
+        "folder",
+        nargs="?",
+        type=Path,
+        default=Path("xaiwidgets-notebooks"),
+        metavar="FOLDER",
+        help="default: %(default)s",
+    )
+
+    demo = commands.add_parser("demo", help="print the scores for an example network")
+    demo.add_argument(
+        "example", nargs="?", choices=list(DATASETS), default="iris", help="default: %(default)s"
+    )
+
+    cache = commands.add_parser("cache", help="show or clear the saved explanations")
+    cache.add_argument("action", nargs="?", choices=["clear"], help="remove every entry")
+    cache.add_argument("--clear", action="store_true", help="the same as clear")
+    return parser
+
+
+def _split_off_lab_options(arguments: list[str]) -> tuple[list[str], list[str]]:
+    """Cut at the first option, or argparse would take the 8890 of `--port 8890` for FOLDER."""
+    if arguments[:1] != ["lab"] or {"-h", "--help"} & set(arguments):
+        return arguments, []
+    own = list(takewhile(lambda argument: not argument.startswith("-"), arguments))
+    return own, arguments[len(own) :]
+
+
+def _lab(folder: Path, lab_options: list[str]) -> None:
+    folder = folder.expanduser().resolve()
+    _copy_notebooks(folder)
+
+    from jupyterlab.labapp import LabApp
+
+    settings = [f"--notebook-dir={folder}", f"--LabApp.default_url=/lab/tree/{_TOUR}"]
+    if hasattr(os, "geteuid") and os.geteuid() == 0:
+        settings.append("--allow-root")  # containers often have no other user
+    # Lab refuses an option that is given twice, so the user's own take the place of these.
+    given = {option.partition("=")[0] for option in lab_options}
+    settings = [setting for setting in settings if setting.partition("=")[0] not in given]
+    LabApp.launch_instance(argv=settings + lab_options)
+
+
+def _copy_notebooks(folder: Path) -> None:
+    package = Path(__file__).parent
+    # A wheel carries the notebooks inside the package; a checkout keeps them beside it.
+    shipped = package / "_notebooks"
+    source = shipped if shipped.is_dir() else package.parent / "notebooks"
+    if folder.exists() and not folder.is_dir():
+        raise NotADirectoryError(f"FOLDER must be a folder, but {folder} is a file.")
+    folder.mkdir(parents=True, exist_ok=True)
+    for notebook in sorted(source.glob("*.ipynb")):
+        copy = folder / notebook.name
+        if os.path.lexists(copy):
+            print(f"Kept your {copy}", flush=True)
+        else:
+            shutil.copyfile(notebook, copy)
+            print(f"Copied {copy}", flush=True)
+
+
+def _demo(example: str) -> None:
+    print(f"Training a network on {example} and explaining it...", file=sys.stderr)
+    model, X, y = load(example)
+    rows = f"{len(X):,} rows"
+    if example == "mnist":
+        rows = f"the first {_DEMO_DIGITS} of {len(X):,} digits"
+        X, y = X[:_DEMO_DIGITS], y[:_DEMO_DIGITS]
+    study = xw.evaluate(model, X, y=y)
+    summary = study.summary()
+
+    print(f"{example}: {rows}")
+    print(
+        f"{summary['pairs'].max():,} pairs lie within r = {study.median_distance:.3g}, "
+        "the median distance.\n"
+    )
+    scores = summary[list(_DEMO_COLUMNS)].rename(columns=_DEMO_COLUMNS).rename_axis(None)
+    print(scores.to_string(float_format="{:.4f}".format, col_space=11), _DEMO_KEY, sep="\n\n")
+
+
+def _cache(clear: bool) -> None:
+    cache = DiskCache()
+    if clear:
+        entries, size = cache.clear()
+        noun = "entry" if entries == 1 else "entries"
+        print(f"Removed {entries:,} {noun} ({_in_units(size)}) from {cache.folder}")
+        return
+    entries, size = cache.usage()
+    print(f"Folder   {cache.folder}")
+    print(f"Entries  {entries:,}")
+    print(f"Size     {_in_units(size)}")
+    print(f"Limit    {_in_units(cache.limit)}")
+
+
+def _in_units(size: int) -> str:
+    for unit, scale in [("GB", 1e9), ("MB", 1e6), ("kB", 1e3)]:
+        if size >= scale:
+            return f"{size / scale:.1f} {unit}"
+    return f"{size} B"
