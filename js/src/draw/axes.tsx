@@ -1,0 +1,103 @@
+import { range } from "d3-array";
+import type { ScaleContinuousNumeric } from "d3-scale";
+import { brief } from "./format";
+
+export type Scale = ScaleContinuousNumeric<number, number>;
+
+export interface Tick {
+  at: number;
+  label: string;
+}
+
+export function linearTicks(scale: Scale, spacing: number): Tick[] {
+  const [start = 0, end = 0] = scale.range();
+  const wanted = Math.max(2, Math.abs(end - start) / spacing);
+  const write = scale.tickFormat(wanted);
+  return scale.ticks(wanted).map((value) => {
+    const label = write(value);
+    return { at: scale(value), label: label.length > 7 ? brief(value, 4) : label };
+  });
+}
+
+/** Powers of ten: fewer when they would crowd, and with steps between when there is room. */
+export function logTicks(scale: Scale, spacing: number): Tick[] {
+  const [low = 1, high = 10] = scale.domain();
+  const decade = Math.abs(scale(10 * low) - scale(low));
+  if (high / low < 4)
+    return scale
+      .ticks(3)
+      .filter((_, k) => k % 2 === 0)
+      .map(tickOn(scale));
+  const steps = decade > 3.3 * spacing ? [1, 2, 5] : decade > 2.1 * spacing ? [1, 3] : [1];
+  const stride = Math.ceil(spacing / decade);
+  return range(Math.floor(Math.log10(low)), Math.ceil(Math.log10(high)) + 1)
+    .filter((power) => power % stride === 0)
+    .flatMap((power) => steps.map((step) => Number(`${step}e${power}`)))
+    .filter((value) => value >= low && value <= high)
+    .map(tickOn(scale));
+}
+
+const tickOn = (scale: Scale) => (value: number) => ({ at: scale(value), label: brief(value) });
+
+export function shorten(text: string, length: number): string {
+  return text.length > length ? `${text.slice(0, Math.max(1, length - 1))}…` : text;
+}
+
+interface AxisProps {
+  ticks: Tick[];
+  title: string;
+  /** Size of the plotting area, whose top left corner is the origin. */
+  width: number;
+  height: number;
+  grid?: boolean;
+}
+
+// Roughly the width of a character of an axis title.
+const CHARACTER_PX = 6.2;
+
+export function BottomAxis({ ticks, title, width, height, grid }: AxisProps) {
+  return (
+    <g class="xw-axis" transform={`translate(0,${height})`} text-anchor="middle">
+      {ticks.map(({ at, label }) => (
+        <g key={label} transform={`translate(${at},0)`}>
+          {grid && <line class="xw-gridline" y2={-height} />}
+          <line y2="4" />
+          <text y="16">{label}</text>
+        </g>
+      ))}
+      <line x2={width} />
+      <text class="xw-axis-title" x={width / 2} y="33">
+        {shorten(title, Math.floor(width / CHARACTER_PX))}
+      </text>
+    </g>
+  );
+}
+
+export function LeftAxis({
+  ticks,
+  title,
+  width,
+  height,
+  grid,
+  margin,
+}: AxisProps & { margin: number }) {
+  return (
+    <g class="xw-axis">
+      {ticks.map(({ at, label }) => (
+        <g key={label} transform={`translate(0,${at})`}>
+          {grid ? <line class="xw-gridline" x2={width} /> : <line x2="-4" />}
+          <text x="-7" dy="0.34em" text-anchor="end">
+            {label}
+          </text>
+        </g>
+      ))}
+      <text
+        class="xw-axis-title"
+        text-anchor="middle"
+        transform={`translate(${11 - margin},${height / 2}) rotate(-90)`}
+      >
+        {shorten(title, Math.floor(height / CHARACTER_PX))}
+      </text>
+    </g>
+  );
+}

@@ -1,0 +1,37 @@
+import { format } from "d3-format";
+
+export const MISSING = "–";
+export const PENDING = "…";
+
+export const count = format(",d");
+
+export function counted(amount: number, noun: string): string {
+  return `${count(amount)} ${noun}${amount === 1 ? "" : "s"}`;
+}
+
+/** A number to a few significant digits, without trailing zeros. */
+export function brief(value: number, digits = 3): string {
+  if (!Number.isFinite(value)) return MISSING;
+  const size = Math.abs(value);
+  if (size !== 0 && (size < 1e-4 || size >= 1e7)) return format(`.${digits - 1}~e`)(value);
+  return format(size >= 10 ** digits ? ",d" : `,.${digits}~r`)(value);
+}
+
+export function share(value: number): string {
+  return Number.isFinite(value) ? value.toFixed(3) : MISSING;
+}
+
+/** A percentage that says 0% or 100% only when it is so. */
+export function percent(part: number, whole: number): string {
+  const text = format(".1~%")(part / whole);
+  if (text === "0%" && part > 0) return "<0.1%";
+  return text === "100%" && part < whole ? ">99.9%" : text;
+}
+
+/** One format for a column of scores: aligned, with at least three decimals and two digits. */
+export function columnFormat(values: number[]): (value: number) => string {
+  const smallest = Math.min(...values.filter((value) => value > 0));
+  const decimals = Math.max(3, 1 - Math.floor(Math.log10(smallest)));
+  const write = format(decimals > 6 ? ".3e" : `,.${decimals}f`);
+  return (value) => (Number.isFinite(value) ? write(value) : MISSING);
+}

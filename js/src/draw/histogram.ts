@@ -1,0 +1,40 @@
+/** Counts of the values 0 to 255, among all rows or among those marked in `mask`. */
+export function tally(levels: Uint8Array, mask?: Uint8Array): Uint32Array {
+  const counts = new Uint32Array(256);
+  for (let row = 0; row < levels.length; row++) if (!mask || mask[row]) counts[levels[row]!]!++;
+  return counts;
+}
+
+/**
+ * Share counts out among `bins` bins of width 1, where count `k` spans `edge(k)` to `edge(k + 1)`.
+ * Splitting a count between the bins it overlaps avoids the stripes that rounding would leave.
+ */
+export function rebin(counts: ArrayLike<number>, edge: (k: number) => number, bins: number) {
+  const totals = new Float64Array(bins);
+  for (let k = 0; k < counts.length; k++) {
+    if (counts[k] === 0) continue;
+    const [from, to] = [edge(k), edge(k + 1)];
+    for (let bin = Math.floor(from); bin < to; bin++) {
+      const overlap = (Math.min(to, bin + 1) - Math.max(from, bin)) / (to - from);
+      totals[Math.max(0, Math.min(bins - 1, bin))]! += counts[k]! * overlap;
+    }
+  }
+  return totals;
+}
+
+export interface Bar {
+  from: number;
+  to: number;
+  height: number;
+}
+
+/** An SVG path of bars that stand on `y = base`. Any bar above zero stays visible. */
+export function barsPath(bars: Bar[], base: number): string {
+  return bars
+    .filter(({ height }) => height > 0)
+    .map(({ from, to, height }) => {
+      const top = base - Math.max(1, height);
+      return `M${from.toFixed(1)},${base}V${top.toFixed(1)}H${to.toFixed(1)}V${base}Z`;
+    })
+    .join("");
+}

@@ -1,0 +1,68 @@
+import type { TargetedPointerEvent } from "preact";
+import { useLayoutEffect, useRef, useState } from "preact/hooks";
+
+export type Point = [number, number];
+
+/** A ref for a block element, and that element's width: 0 until it has been laid out. */
+export function useWidth() {
+  const ref = useRef<HTMLDivElement>(null);
+  const [width, setWidth] = useState(0);
+  useLayoutEffect(() => {
+    const element = ref.current!;
+    // A notebook hides cells that scroll away; keeping the last width avoids a collapse.
+    const measure = () => element.clientWidth > 0 && setWidth(element.clientWidth);
+    const observer = new ResizeObserver(() => requestAnimationFrame(measure));
+    observer.observe(element);
+    measure();
+    return () => observer.disconnect();
+  }, []);
+  return [ref, width] as const;
+}
+
+interface Gestures {
+  hover?(at: Point | null): void;
+  click?(at: Point, event: PointerEvent): void;
+  /** `path` holds every position since the press. */
+  drag?(path: Point[], event: PointerEvent): void;
+  /** `path` is null when the browser took the gesture away. */
+  drop?(path: Point[] | null, event: PointerEvent): void;
+}
+
+// A press that moves less than this is a click.
+const CLICK_SLACK_PX = 4;
+
+/** Pointer handlers for an element, with positions measured from its top left corner. */
+export function useGestures({ hover, click, drag, drop }: Gestures) {
+  const press = useRef<{ path: Point[]; moved: boolean } | null>(null);
+  type Event = TargetedPointerEvent<Element>;
+  const locate = (event: Event): Point => {
+    const { left, top } = event.currentTarget.getBoundingClientRect();
+    return [event.clientX - left, event.clientY - top];
+  };
+  return {
+    onPointerDown(event: Event) {
+      if (event.button !== 0) return;
+      event.currentTarget.setPointerCapture(event.pointerId);
+      press.current = { path: [locate(event)], moved: false };
+    },
+    onPointerMove(event: Event) {
+      const at = locate(event);
+      if (!press.current) return hover?.(at);
+      const [x, y] = press.current.path[0]!;
+      press.current.moved ||= Math.hypot(at[0] - x, at[1] - y) > CLICK_SLACK_PX;
+      if (!press.current.moved) return;
+      press.current.path = [...press.current.path, at];
+      drag?.(press.current.path, event);
+    },
+    onPointerUp(event: Event) {
+      if (press.current?.moved) drop?.(press.current.path, event);
+      else if (press.current) click?.(locate(event), event);
+      press.current = null;
+    },
+    onPointerCancel(event: Event) {
+      press.current = null;
+      drop?.(null, event);
+    },
+    onPointerLeave: () => hover?.(null),
+  };
+}

@@ -1,0 +1,149 @@
+/** Canvas marks. They take screen positions, and know nothing of explainers or of Jupyter. */
+
+import { type Cloud, isVisible } from "./geometry";
+import { symbolPath } from "./symbols";
+import { channels } from "./theme";
+
+type Context = CanvasRenderingContext2D;
+
+export interface MarkStyle {
+  colour: string;
+  shape: number;
+  /** Relative to an ordinary marker. */
+  size: number;
+}
+
+/** Row `k` is drawn in `styles[groups[k]]`. */
+export interface Paint {
+  groups: ArrayLike<number>;
+  styles: MarkStyle[];
+}
+
+// Without a GPU, filling paths takes longer than a frame beyond this many markers.
+const MOST_SHAPED_MARKERS = 1500;
+const FADED = 0.2;
+
+export function drawPoints(
+  context: Context,
+  cloud: Cloud,
+  paint: Paint,
+  selected: Uint8Array | null,
+  outline: string,
+) {
+  const rows = cloud.x.length;
+  let visible = 0;
+  for (let row = 0; row < rows; row++) if (isVisible(cloud, row)) visible++;
+  if (visible > MOST_SHAPED_MARKERS) return stampPoints(context, cloud, paint, selected);
+
+  const area = visible > 800 ? 18 : visible > 300 ? 26 : 38;
+  const paths: Path2D[] = [];
+  const density = context.getTransform().a;
+  context.strokeStyle = outline;
+  context.lineWidth = 1.2;
+  for (let row = 0; row < rows; row++) {
+    if (!isVisible(cloud, row)) continue;
+    const group = paint.groups[row]!;
+    const { colour, shape, size } = paint.styles[group]!;
+    paths[group] ??= new Path2D(symbolPath(shape, area * size));
+    context.setTransform(density, 0, 0, density, cloud.x[row]! * density, cloud.y[row]! * density);
+    context.globalAlpha = selected && !selected[row] ? FADED : 1;
+    context.fillStyle = colour;
+    if (visible <= 800) context.stroke(paths[group]);
+    context.fill(paths[group]);
+  }
+}
+
+/** Write small dots straight into the pixels. Selected rows go on top. */
+function stampPoints(context: Context, cloud: Cloud, paint: Paint, selected: Uint8Array | null) {
+  const { width, height } = context.canvas;
+  const density = width / cloud.width;
+  const side = Math.round((cloud.x.length > 8000 ? 2 : 3) * density);
+  const image = context.createImageData(width, height);
+  const pixels = new Uint32Array(image.data.buffer);
+  const colours = paint.styles.map(({ colour }) => {
+    const [red, green, blue] = channels(colour);
+    return red | (green << 8) | (blue << 16);
+  });
+  for (const onTop of selected ? [0, 1] : [1]) {
+    const opacity = (onTop ? 215 : 255 * FADED) << 24;
+    for (let row = 0; row < cloud.x.length; row++) {
+      if (selected && selected[row] !== onTop) continue;
+      const left = Math.round(cloud.x[row]! * density - side / 2);
+      const top = Math.round(cloud.y[row]! * density - side / 2);
+      if (left < 0 || top < 0 || left + side > width || top + side > height) continue;
+      const colour = colours[paint.groups[row]!]! | opacity;
+      for (let y = top; y < top + side; y++) {
+        for (let x = left; x < left + side; x++) pixels[y * width + x] = colour;
+      }
+    }
+  }
+  context.putImageData(image, 0, 0);
+}
+
+export interface Arrows {
+  x: ArrayLike<number>;
+  y: ArrayLike<number>;
+  /** Pixels for one unit of length. */
+  scale: number;
+}
+
+export const TYPICAL_ARROW_PX = 22;
+const LONGEST_ARROW_PX = 2 * TYPICAL_ARROW_PX;
+
+export function drawArrows(context: Context, cloud: Cloud, arrows: Arrows, rows: number[]) {
+  const shafts = new Path2D();
+  const heads = new Path2D();
+  for (const row of rows) {
+    const size = Math.hypot(arrows.x[row]!, arrows.y[row]!);
+    const length = Math.min(size * arrows.scale, LONGEST_ARROW_PX);
+    if (!(length > 2)) continue;
+    const [right, down] = [arrows.x[row]! / size, -arrows.y[row]! / size];
+    const head = Math.min(5, length / 2);
+    const [x, y] = [cloud.x[row]!, cloud.y[row]!];
+    const [neckX, neckY] = [x + right * (length - head), y + down * (length - head)];
+    shafts.moveTo(x, y);
+    shafts.lineTo(neckX, neckY);
+    heads.moveTo(x + right * length, y + down * length);
+    heads.lineTo(neckX - down * head * 0.45, neckY + right * head * 0.45);
+    heads.lineTo(neckX + down * head * 0.45, neckY - right * head * 0.45);
+  }
+  context.stroke(shafts);
+  context.fill(heads);
+}
+
+/** Join pairs of rows. Each line is stroked alone, so that overlaps add up. */
+export function drawLinks(context: Context, { x, y }: Cloud, links: { i: number; j: number }[]) {
+  context.lineCap = "round";
+  for (const { i, j } of links) {
+    context.beginPath();
+    context.moveTo(x[i]!, y[i]!);
+    context.lineTo(x[j]!, y[j]!);
+    context.stroke();
+  }
+}
+
+export function drawRings(
+  context: Context,
+  { x, y }: Cloud,
+  rows: Iterable<number>,
+  radius: number,
+) {
+  for (const row of rows) {
+    context.beginPath();
+    context.arc(x[row]!, y[row]!, radius, 0, 2 * Math.PI);
+    context.stroke();
+  }
+}
+
+/** Cover everything in a translucent colour, except for a small window on each of `rows`. */
+export function drawSpotlight(
+  context: Context,
+  cloud: Cloud,
+  rows: Iterable<number>,
+  radius: number,
+) {
+  context.fillRect(0, 0, cloud.width, cloud.height);
+  for (const row of rows) {
+    context.clearRect(cloud.x[row]! - radius, cloud.y[row]! - radius, 2 * radius, 2 * radius);
+  }
+}

@@ -1,0 +1,73 @@
+import { interpolateRgb, piecewise } from "d3-interpolate";
+import { createContext } from "preact";
+import { useContext } from "preact/hooks";
+
+export interface Theme {
+  name: "light" | "dark";
+  ink: string;
+  paper: string;
+  muted: string;
+  /** Kept for pairs that break λ, and used for nothing else. */
+  alarm: string;
+  series: string[];
+  classes: string[];
+  sequential: (t: number) => string;
+  diverging: (t: number) => string;
+}
+
+const ramp = (colours: string) => piecewise(interpolateRgb, colours.split(" "));
+
+// Series follow Okabe and Ito's colour-blind-safe set, and classes Paul Tol's muted one. The
+// sequential ramps are stretches of viridis, running away from the colour of the page.
+export const LIGHT: Theme = {
+  name: "light",
+  ink: "#1c2330",
+  paper: "#ffffff",
+  muted: "#9aa2af",
+  alarm: "#d92b3a",
+  series: ["#0072b2", "#dd8a00", "#009e73", "#b95fa0", "#3fa7dc", "#8a6a3b", "#6b5fd0", "#879400"],
+  classes: "#4b3f99 #3fa79a #c9a93c #b5659d #6fb3dd #2c7a45 #d98b6a #882255 #8f9436 #6d7685".split(
+    " ",
+  ),
+  sequential: ramp("#c8e020 #5ec962 #21a585 #2a788e #414487 #440154"),
+  diverging: ramp("#15508f #6aaed6 #f6f6f4 #f2a254 #a8420a"),
+};
+
+export const DARK: Theme = {
+  name: "dark",
+  ink: "#e8ebf0",
+  paper: "#111111",
+  muted: "#6b7380",
+  alarm: "#ff6470",
+  series: ["#56aef0", "#f2ac2e", "#2fc79b", "#e08cc6", "#9adcf5", "#c4a06a", "#a198f5", "#c3cf45"],
+  classes: "#9c90ee #55c2b4 #e0cb74 #d98bc2 #92cdf0 #58b274 #eba587 #c9588c #b5ba55 #9fa8b6".split(
+    " ",
+  ),
+  sequential: ramp("#414487 #2a788e #22a884 #7ad151 #fde725"),
+  diverging: ramp("#b5e0ff #2f83c9 #1d1f23 #cf7420 #ffdca3"),
+};
+
+export const ThemeContext = createContext(LIGHT);
+export const useTheme = () => useContext(ThemeContext);
+
+export const cycle = <Item>(items: Item[], position: number) => items[position % items.length]!;
+
+export function seriesColour(theme: Theme, slot: number | null): string {
+  return slot === null ? theme.ink : cycle(theme.series, slot);
+}
+
+/** Red, green and blue of a colour written as `#rrggbb` or `rgb(…)`. */
+export function channels(colour: string): [number, number, number] {
+  const [red = 0, green = 0, blue = 0] = colour.startsWith("#")
+    ? [1, 3, 5].map((start) => Number.parseInt(colour.slice(start, start + 2), 16))
+    : (colour.match(/[\d.]+/g) ?? []).map(Number);
+  return [red, green, blue];
+}
+
+/** JupyterLab says which theme is on. Any other page gives it away by the colour of its text. */
+export function pageTheme(element: Element): Theme {
+  const light = document.body.dataset.jpThemeLight;
+  if (light !== undefined) return light === "false" ? DARK : LIGHT;
+  const [, green] = channels(getComputedStyle(element).color);
+  return green > 150 ? DARK : LIGHT;
+}

@@ -1,0 +1,190 @@
+import { max, min } from "d3-array";
+import { scaleLog } from "d3-scale";
+import { useMemo, useState } from "preact/hooks";
+import { BottomAxis, logTicks, type Scale } from "../draw/axes";
+import { rowsWhere } from "../draw/geometry";
+import { barsPath, rebin, tally } from "../draw/histogram";
+import { type Point, useGestures, useWidth } from "../draw/hooks";
+import { seriesColour, useTheme } from "../draw/theme";
+import { levelValue } from "../state/lookup";
+import type { RowMeasure } from "../state/payload";
+import type { Reading, Store } from "../state/store";
+import { Panel } from "../ui/controls";
+import { SeriesName } from "../ui/series-name";
+
+const MEASURES = {
+  lle: { title: "LLE", axis: "LLE: largest ratio", mean: "meanLle" },
+  as: { title: "AS", axis: "AS: mean ratio", mean: "meanAs" },
+} as const;
+const ROW_HEIGHT = 42;
+const BAR_PX = 4;
+
+interface RidgeProps {
+  store: Store;
+  reading: Reading;
+  measure: RowMeasure;
+  x: Scale;
+  width: number;
+}
+
+/** The rows with the highest tenth of the levels, ties included. */
+export function topTenth(levels: Uint8Array): number[] {
+  const sorted = levels.filter((level) => level > 0).sort();
+  const threshold = sorted[Math.floor(0.9 * sorted.length)] ?? 1;
+  return rowsWhere(levels.length, (row) => levels[row]! >= threshold);
+}
+
+function Ridge({ store, reading, measure, x, width }: RidgeProps) {
+  const { series, slice } = reading;
+  const levels = slice.levels[measure];
+  const selected = store.selected.value;
+  const [brush, setBrush] = useState<{ span: Point; rows?: number[] }>();
+  const place = (level: number) => x(levelValue(slice.levelRange, level));
+  const confine = (across: number) => Math.max(0, Math.min(width, across));
+
+  const bins = Math.floor(width / BAR_PX);
+  const binned = (mask?: Uint8Array) =>
+    rebin(tally(levels, mask).subarray(1), (k) => (place(k + 0.5) / width) * bins, bins);
+  const all = binned();
+  const tallest = Math.max(...all);
+  const path = (totals: Float64Array) =>
+    barsPath(
+      Array.from(totals, (total, bin) => ({
+        from: (bin * width) / bins,
+        to: ((bin + 1) * width) / bins - 0.6,
+        height: ((ROW_HEIGHT - 10) * total) / tallest,
+      })),
+      ROW_HEIGHT,
+    );
+
+  const select = (rows: number[]) => {
+    store.activeName.value = series.name;
+    store.select(rows);
+  };
+  const spanOf = (path: Point[]) =>
+    [path[0]![0], path.at(-1)![0]].map(confine).sort((a, b) => a - b) as Point;
+  const gestures = useGestures({
+    click: () => select([]),
+    drag: (path) => setBrush({ span: spanOf(path) }),
+    drop(path) {
+      if (!path) return setBrush(undefined);
+      const span = spanOf(path);
+      const rows = rowsWhere(levels.length, (row) => {
+        const across = confine(place(levels[row]!));
+        return levels[row]! > 0 && across >= span[0] && across <= span[1];
+      });
+      select(rows);
+      setBrush({ span, rows });
+    },
+  });
+  const brushHolds = brush && (!brush.rows || brush.rows === store.selection.value);
+  const mean = slice.scores[MEASURES[measure].mean];
+  const colour = seriesColour(useTheme(), series.slot);
+  return (
+    <button
+      type="button"
+      class="xw-ridge"
+      aria-label={`${MEASURES[measure].title} of ${series.title}: select the highest tenth of rows`}
+      // Only the keyboard clicks with a count of zero; the pointer brushes.
+      onClick={({ detail }) => detail === 0 && select(topTenth(levels))}
+      {...gestures}
+    >
+      <svg width={width} height={ROW_HEIGHT} aria-hidden="true">
+        <path
+          d={path(all)}
+          fill={colour}
+          opacity={selected ? 0.22 : series.slot === null ? 0.5 : 0.85}
+        />
+        {selected && <path d={path(binned(selected))} fill={colour} />}
+        {mean > 0 && (
+          <path class="xw-mean" d={`M${confine(x(mean))},${ROW_HEIGHT - 6}l3.5,6h-7Z`} />
+        )}
+        {brushHolds && (
+          <rect
+            class="xw-brush"
+            x={brush.span[0]}
+            y="3"
+            width={brush.span[1] - brush.span[0]}
+            height={ROW_HEIGHT - 3}
+          />
+        )}
+        <HoverTicks store={store} levels={levels} place={(level) => confine(place(level))} />
+      </svg>
+    </button>
+  );
+}
+
+function HoverTicks(props: { store: Store; levels: Uint8Array; place(level: number): number }) {
+  const levels = props.store.hovered.value.map((row) => props.levels[row]!).filter(Boolean);
+  const path = levels.map((level) => `M${props.place(level)},6V${ROW_HEIGHT}`).join("");
+  return <path class="xw-hover-tick" d={path} />;
+}
+
+function LamRule({ store, x, width }: { store: Store; x: Scale; width: number }) {
+  const across = x(store.lam.value);
+  if (!(across >= 0 && across <= width)) return null;
+  return (
+    <span class="xw-lam-rule" style={{ transform: `translateX(${across}px)` }}>
+      λ
+    </span>
+  );
+}
+
+function Ridges({ store, measure }: { store: Store; measure: RowMeasure }) {
+  const [ref, width] = useWidth();
+  const series = store.series.value;
+  // One axis for all radii, so that dragging r moves the bars and not the ticks.
+  const x = useMemo(() => {
+    const varying = series.filter(({ lamRange }) => lamRange).map(({ grid }) => grid.levelRange);
+    const [low = 0.1, high = 10] = [min(varying, ([from]) => from), max(varying, ([, to]) => to)];
+    return scaleLog([low / 1.2, high * 1.2], [0, width]);
+  }, [series, width]);
+  return (
+    <div ref={ref} class="xw-ridges">
+      {width > 0 && (
+        <>
+          {store.readings.value.map((reading) => (
+            <Ridge
+              key={reading.series.name}
+              store={store}
+              reading={reading}
+              measure={measure}
+              x={x}
+              width={width}
+            />
+          ))}
+          <svg width={width} height="38" aria-hidden="true">
+            <BottomAxis
+              ticks={logTicks(x, 38)}
+              title={MEASURES[measure].axis}
+              width={width}
+              height={0}
+            />
+          </svg>
+          <LamRule store={store} x={x} width={width} />
+        </>
+      )}
+    </div>
+  );
+}
+
+export function Distributions({ store }: { store: Store }) {
+  return (
+    <Panel
+      name="distributions"
+      title="Sensitivity by row"
+      help="Each row's local Lipschitz estimate (LLE) and average sensitivity (AS), on log scales; ▲ is the mean. Drag across a histogram to select rows."
+      pending={!store.active.value.exact}
+    >
+      <div class="xw-ridge-grid" style={{ "--xw-row-height": `${ROW_HEIGHT}px` }}>
+        <div class="xw-ridge-names">
+          {store.series.value.map((series) => (
+            <SeriesName key={series.name} series={series} />
+          ))}
+        </div>
+        <Ridges store={store} measure="lle" />
+        <Ridges store={store} measure="as" />
+      </div>
+    </Panel>
+  );
+}

@@ -1,0 +1,61 @@
+import { useState } from "preact/hooks";
+import { brief, PENDING } from "../../draw/format";
+import type { Store } from "../../state/store";
+import { useAnswer } from "../../state/use-answer";
+import { Empty, Panel } from "../../ui/controls";
+import { FeatureBars, SHOWN_FEATURES } from "./feature-bars";
+import { Pictures } from "./pictures";
+import { type Subject, useSubject } from "./subject";
+
+function PairFacts({ store, subject: { rows, listed } }: { store: Store; subject: Subject }) {
+  const [i, j] = rows as [number, number];
+  const { name, title } = store.active.value.series;
+  const { answer } = useAnswer(store.host, "pair", listed ? null : { i, j, names: [name] });
+  const write = (value?: number) => (value === undefined ? PENDING : brief(value, 4));
+  return (
+    <>
+      : distance <b>{write(listed?.distance ?? answer?.distance)}</b>, ratio{" "}
+      <b>{write(listed?.ratio ?? answer?.ratios[0])}</b> for {title}
+    </>
+  );
+}
+
+export function Inspector({ store }: { store: Store }) {
+  const subject = useSubject(store);
+  const [search, setSearch] = useState("");
+  const { picture, features } = store.overview.value!;
+  const { rows, reason } = subject;
+  return (
+    <Panel
+      name="inspector"
+      title="Inspector"
+      help={
+        <>
+          {reason}
+          {rows.length === 2 && <PairFacts store={store} subject={subject} />}.
+        </>
+      }
+      pending={!store.active.value.exact}
+      wide
+      tools={
+        features.length > SHOWN_FEATURES && (
+          <input
+            type="search"
+            aria-label="Find a feature"
+            placeholder="Find a feature"
+            value={search}
+            onInput={(event) => setSearch(event.currentTarget.value)}
+          />
+        )
+      }
+    >
+      {rows.length === 0 ? (
+        <Empty>Select a row, or raise r until there is a near pair</Empty>
+      ) : picture ? (
+        <Pictures store={store} rows={rows} shape={picture} />
+      ) : (
+        <FeatureBars store={store} rows={rows} search={search} />
+      )}
+    </Panel>
+  );
+}

@@ -1,0 +1,115 @@
+/** Pictures side by side, each with every explainer's heat map. */
+
+import { useMemo } from "preact/hooks";
+import { brief } from "../../draw/format";
+import { heatImage, pictureImage, Ramp, Raster } from "../../draw/raster";
+import { useTheme } from "../../draw/theme";
+import type { HeatMaps, PictureShape } from "../../state/payload";
+import type { Store } from "../../state/store";
+import { useAnswer } from "../../state/use-answer";
+import { Empty } from "../../ui/controls";
+import { Outcomes } from "../../ui/outcomes";
+import { SeriesName } from "../../ui/series-name";
+
+function usePictures(store: Store, rows: number[]) {
+  const { pictures } = store.overview.value!;
+  const explainers = store.explainers.value;
+  const names = explainers.map(({ name }) => name);
+  const fetched = useAnswer(store.host, "pictures", pictures ? null : { rows, names });
+  if (!pictures) return fetched;
+  const pick = ({ pixels, peaks }: HeatMaps) => ({
+    pixels: rows.map((row) => pixels[row]!),
+    peaks: Float32Array.from(rows, (row) => peaks[row]!),
+  });
+  return {
+    answer: {
+      pictures: rows.map((row) => pictures[row]!),
+      heatMaps: explainers.map(({ heatMaps }) => pick(heatMaps!)),
+    },
+  };
+}
+
+function Picture({
+  shape,
+  bytes,
+  label,
+}: {
+  shape: PictureShape;
+  bytes: Uint8Array;
+  label: string;
+}) {
+  return <Raster image={useMemo(() => pictureImage(shape, bytes), [shape, bytes])} label={label} />;
+}
+
+function HeatMap(props: { shape: PictureShape; maps: HeatMaps; place: number; label: string }) {
+  const { shape, maps, place, label } = props;
+  const { diverging } = useTheme();
+  const pixels = maps.pixels[place]!;
+  // Both rows share one colour scale, so that a change in size shows.
+  const weight = maps.peaks[place]! / (127 * Math.max(...maps.peaks)) || 0;
+  const image = useMemo(
+    () => heatImage(shape, (pixel) => pixels[pixel]! * weight, diverging),
+    [shape, pixels, weight, diverging],
+  );
+  return <Raster image={image} label={label} />;
+}
+
+export function Pictures({
+  store,
+  rows,
+  shape,
+}: {
+  store: Store;
+  rows: number[];
+  shape: PictureShape;
+}) {
+  const { answer, error } = usePictures(store, rows);
+  const { diverging } = useTheme();
+  const explainers = store.explainers.value;
+  if (!answer) return <Empty>{error ?? "Fetching these pictures from Python…"}</Empty>;
+  return (
+    <div class="xw-scroll">
+      <div class="xw-pictures" style={{ "--xw-columns": explainers.length + 1 }}>
+        <span />
+        <span>Picture</span>
+        {explainers.map((series) => (
+          <SeriesName key={series.name} series={series} />
+        ))}
+        {rows.map((row, place) => (
+          <>
+            <div class="xw-row-card">
+              <b>Row {store.rowName(row)}</b>
+              <Outcomes overview={store.overview.value!} row={row} />
+            </div>
+            <Picture
+              shape={shape}
+              bytes={answer.pictures[place]!}
+              label={`Row ${store.rowName(row)}`}
+            />
+            {explainers.map(({ name, title }, k) => (
+              <HeatMap
+                key={name}
+                shape={shape}
+                maps={answer.heatMaps[k]!}
+                place={place}
+                label={`${title} of row ${store.rowName(row)}`}
+              />
+            ))}
+          </>
+        ))}
+        <span />
+        <span />
+        {explainers.map(({ name }, k) => {
+          const peak = Math.max(...answer.heatMaps[k]!.peaks);
+          return (
+            <span key={name} class="xw-heat-key">
+              <Ramp ramp={diverging} />
+              <span>{brief(-peak || 0, 2)}</span>
+              <span>{brief(peak, 2)}</span>
+            </span>
+          );
+        })}
+      </div>
+    </div>
+  );
+}

@@ -1,0 +1,126 @@
+/** The controls that every panel follows: r, λ, the explainer in focus and the selection. */
+
+import { pairs as consecutive } from "d3-array";
+import { brief, count, counted, percent } from "../draw/format";
+import { seriesColour, useTheme } from "../draw/theme";
+import { mergeStops } from "../state/lam-stops";
+import { countWithin } from "../state/lookup";
+import type { Store } from "../state/store";
+import { Segmented } from "../ui/controls";
+import { SeriesName } from "../ui/series-name";
+import { Slider } from "../ui/slider";
+
+const COMPUTING = <span class="xw-pending">Waiting for Python to count this value…</span>;
+
+// More bars than this would be too thin to read.
+const MOST_LAM_BARS = 60;
+
+function RadiusSlider({ store }: { store: Store }) {
+  const { radii, median, smallest, distinctPairs } = store.stops.value!;
+  const { series, slice, exact } = store.active.value;
+  const r = store.r.value;
+  const bars = consecutive(radii).map(([from, to], k) => ({
+    from,
+    to,
+    height: (series.grid.pairs[k + 1]! - series.grid.pairs[k]!) / (to - from),
+  }));
+  return (
+    <Slider
+      label="Radius r"
+      symbol="r"
+      stops={mergeStops(radii, store.typedStops.value?.radii ?? [], [r])}
+      value={r}
+      onChange={store.setR}
+      bars={bars}
+      colour={useTheme().ink}
+      landmark={{ value: median, label: "median" }}
+    >
+      {!exact ? (
+        COMPUTING
+      ) : slice.pairs === 0 ? (
+        <>
+          <b>No near pairs.</b> The closest two rows are {brief(smallest, 4)} apart: raise r.
+        </>
+      ) : (
+        <>
+          <b>{counted(slice.pairs, "near pair")}</b>, {percent(slice.pairs, distinctPairs)} of all:
+          rows at most r apart.
+        </>
+      )}
+    </Slider>
+  );
+}
+
+function LamSlider({ store }: { store: Store }) {
+  const reading = store.active.value;
+  const { series, slice } = reading;
+  const ladder = store.lamStops.value;
+  const lam = store.lam.value;
+  const within = store.within(reading);
+  const stride = Math.ceil(ladder.length / MOST_LAM_BARS);
+  const bars = consecutive(ladder.filter((_, k) => k % stride === 0)).map(([from, to]) => ({
+    from,
+    to,
+    height: (countWithin(slice, to)! - countWithin(slice, from)!) / Math.log(to / from),
+  }));
+  return (
+    <Slider
+      label="Lipschitz constant λ"
+      symbol="λ"
+      stops={mergeStops(ladder, store.typedStops.value?.lams ?? [], [lam])}
+      value={lam}
+      onChange={store.setLam}
+      bars={bars}
+      alarm
+      colour={seriesColour(useTheme(), series.slot)}
+    >
+      {within === undefined ? (
+        COMPUTING
+      ) : (
+        <>
+          <b class={within < slice.pairs ? "xw-alarm" : undefined}>
+            {count(slice.pairs - within)} break{slice.pairs - within === 1 && "s"} λ
+          </b>
+          : {series.slot === null ? "the output" : series.title} changes by over λ × their distance.
+        </>
+      )}
+    </Slider>
+  );
+}
+
+function Focus({ store }: { store: Store }) {
+  const selected = store.selection.value.length;
+  return (
+    <div class="xw-focus">
+      <Segmented
+        label="Explainer in focus"
+        options={store.series.value.map((series) => ({
+          value: series.name,
+          label: <SeriesName series={series} />,
+        }))}
+        value={store.active.value.series.name}
+        onChange={(name) => {
+          store.activeName.value = name;
+        }}
+      />
+      {selected > 0 && (
+        <span class="xw-selection">
+          <span role="status">{counted(selected, "row")} selected</span>
+          <button type="button" class="xw-button" onClick={() => store.select([])}>
+            Clear
+          </button>
+        </span>
+      )}
+    </div>
+  );
+}
+
+export function Sliders({ store }: { store: Store }) {
+  return (
+    <div class="xw-controls">
+      <Focus store={store} />
+      <RadiusSlider store={store} />
+      <LamSlider store={store} />
+    </div>
+  );
+}

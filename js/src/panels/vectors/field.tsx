@@ -1,0 +1,252 @@
+/** One explainer's scatter plot: a stack of canvases inside SVG axes. */
+
+import { scaleLinear } from "d3-scale";
+import { useCallback, useMemo } from "preact/hooks";
+import { BottomAxis, LeftAxis, linearTicks, type Scale, shorten } from "../../draw/axes";
+import { count, counted } from "../../draw/format";
+import { type Cloud, isVisible, rowsWhere, spaceOut } from "../../draw/geometry";
+import { Layer } from "../../draw/layer";
+import { drawArrows, drawLinks, drawPoints, drawRings } from "../../draw/marks";
+import { seriesColour, useTheme } from "../../draw/theme";
+import { windowOn } from "../../draw/viewport";
+import type { Column } from "../../state/payload";
+import type { Reading, Store } from "../../state/store";
+import {
+  drawSurface,
+  drawThumbnails,
+  surfaceCanvas,
+  THUMBNAIL_PX,
+  type Thumbnails,
+} from "./backdrop";
+import { byLle, byOutcome, ColourKey } from "./colouring";
+import { Hover } from "./hover";
+import { type Axis, arrowsOn } from "./plane";
+import { type Navigation, Stage } from "./stage";
+
+const MARGIN = { top: 2, right: 2, bottom: 38, left: 52 };
+const HEIGHT = 322;
+// Beyond this many arrows the plot turns into fur.
+const MOST_ARROWS = 320;
+const ARROW_GAP_PX = 13;
+
+export interface FieldProps {
+  store: Store;
+  reading: Reading;
+  axes: [Axis, Axis];
+  /** What colours the rows; null for LLE. */
+  outcome: Column | null;
+  thumbnails: Thumbnails | null;
+  showThumbnails: boolean;
+  navigation: Navigation;
+  width: number;
+}
+
+function ticksOf({ levels }: Axis, scale: Scale, spacing: number) {
+  if (!levels) return linearTicks(scale, spacing);
+  const stride = Math.ceil(spacing / Math.abs(scale(1) - scale(0)));
+  const end = Math.max(...scale.range());
+  return levels
+    .map((level, code) => ({ at: scale(code), label: shorten(level, spacing / 8) }))
+    .filter(({ at }, code) => code % stride === 0 && at >= 0 && at <= end);
+}
+
+function useCloud([xAxis, yAxis]: [Axis, Axis], { viewport }: Navigation, width: number) {
+  return useMemo(() => {
+    const [bottom, top] = yAxis.extent;
+    const x = scaleLinear(windowOn(xAxis.extent, viewport.left, viewport.size), [0, width]);
+    const y = scaleLinear(windowOn([top, bottom], viewport.top, viewport.size), [0, HEIGHT]);
+    const cloud: Cloud = {
+      x: Float32Array.from(xAxis.values, (value) => x(value)),
+      y: Float32Array.from(yAxis.values, (value) => y(value)),
+      width,
+      height: HEIGHT,
+    };
+    const visible = rowsWhere(cloud.x.length, (row) => isVisible(cloud, row));
+    return { x, y, cloud, visible };
+  }, [xAxis, yAxis, viewport, width]);
+}
+
+/** The worst pairs, as far down the list as they break λ. */
+function useBroken(store: Store, reading: Reading) {
+  const { pairs, worst } = reading.slice;
+  const total = pairs - (store.within(reading) ?? pairs);
+  const drawn = Math.min(total, worst.length);
+  return { total, links: useMemo(() => worst.slice(0, drawn), [worst, drawn]) };
+}
+
+function BrokenPairs({
+  store,
+  reading,
+  cloud,
+}: Pick<FieldProps, "store" | "reading"> & { cloud: Cloud }) {
+  const { links } = useBroken(store, reading);
+  const { alarm } = useTheme();
+  const paint = useCallback(
+    (context: CanvasRenderingContext2D) => {
+      context.strokeStyle = alarm;
+      // A few pairs should leap out; hundreds should stay a veil.
+      context.globalAlpha = Math.max(0.2, Math.min(0.9, 3 / Math.sqrt(links.length)));
+      context.lineWidth = links.length > 40 ? 1 : 1.5;
+      drawLinks(context, cloud, links);
+      // The worst pairs are often too close together for a line to show.
+      const tiny = links.filter(
+        ({ i, j }) => Math.hypot(cloud.x[i]! - cloud.x[j]!, cloud.y[i]! - cloud.y[j]!) < 6,
+      );
+      drawRings(context, cloud, new Set(tiny.map(({ i }) => i)), 5.5);
+    },
+    [links, cloud, alarm],
+  );
+  return <Layer width={cloud.width} height={cloud.height} paint={paint} />;
+}
+
+function BrokenCaption({ store, reading }: Pick<FieldProps, "store" | "reading">) {
+  const { total, links } = useBroken(store, reading);
+  if (store.within(reading) === undefined) return null;
+  return (
+    <span>
+      <span class="xw-link-key" />
+      {total > links.length && `worst ${count(links.length)} of `}
+      {counted(total, "pair")} over λ
+    </span>
+  );
+}
+
+export function Field(props: FieldProps) {
+  const { store, reading, axes, outcome, thumbnails, showThumbnails, navigation } = props;
+  const [xAxis, yAxis] = axes;
+  const { series, slice } = reading;
+  const theme = useTheme();
+  const width = props.width - MARGIN.left - MARGIN.right;
+  const { x, y, cloud, visible } = useCloud(axes, navigation, width);
+  const selected = store.selected.value;
+  const selection = store.selection.value;
+
+  const lleSlice = outcome ? null : slice;
+  const colouring = useMemo(
+    () => (lleSlice ? byLle(theme, lleSlice) : byOutcome(theme, outcome!)),
+    [theme, outcome, lleSlice],
+  );
+
+  const surface = xAxis.feature === 0 && yAxis.feature === 1 ? store.overview.value!.surface : null;
+  const paintSurface = useMemo(() => {
+    const canvas = surface && surfaceCanvas(surface, theme);
+    return (context: CanvasRenderingContext2D) =>
+      canvas && drawSurface(context, canvas, surface, [x, y]);
+  }, [surface, theme, x, y]);
+
+  const arrows = useMemo(() => arrowsOn(xAxis, yAxis, series.name), [xAxis, yAxis, series]);
+  const marked = useMemo(() => {
+    const chosen = (row: number) => selected?.[row] === 1;
+    const ordered = [...visible.filter(chosen), ...visible.filter((row) => !chosen(row))];
+    if (showThumbnails)
+      return spaceOut(
+        cloud,
+        ordered.filter((row) => thumbnails!.has(row)),
+        THUMBNAIL_PX + 3,
+      );
+    return visible.length > MOST_ARROWS ? spaceOut(cloud, ordered, ARROW_GAP_PX) : ordered;
+  }, [cloud, visible, selected, showThumbnails, thumbnails]);
+
+  const paintPoints = useCallback(
+    (context: CanvasRenderingContext2D) =>
+      drawPoints(context, cloud, colouring, selected, theme.paper),
+    [cloud, colouring, selected, theme],
+  );
+  const paintArrows = useCallback(
+    (context: CanvasRenderingContext2D) => {
+      if (showThumbnails || !arrows) return;
+      context.strokeStyle = context.fillStyle = seriesColour(theme, series.slot);
+      context.lineWidth = 1.15;
+      context.globalAlpha = selected ? 0.18 : 0.9;
+      drawArrows(context, cloud, arrows, marked);
+      context.globalAlpha = 1;
+      drawArrows(
+        context,
+        cloud,
+        arrows,
+        marked.filter((row) => selected?.[row]),
+      );
+    },
+    [cloud, arrows, marked, selected, showThumbnails, series, theme],
+  );
+  const frames = showThumbnails ? colouring : null;
+  const paintTop = useCallback(
+    (context: CanvasRenderingContext2D) => {
+      context.strokeStyle = theme.ink;
+      context.lineWidth = 1.6;
+      if (selection.length <= 2) drawRings(context, cloud, selection, 7);
+      if (selection.length === 2)
+        drawLinks(context, cloud, [{ i: selection[0]!, j: selection[1]! }]);
+      if (frames) drawThumbnails(context, cloud, thumbnails!, marked, frames, selected);
+    },
+    [cloud, selection, selected, frames, thumbnails, marked, theme],
+  );
+
+  const frame = useMemo(
+    () => (
+      <svg width={props.width} height={HEIGHT + MARGIN.top + MARGIN.bottom} aria-hidden="true">
+        <g transform={`translate(${MARGIN.left},${MARGIN.top})`}>
+          <rect class="xw-frame" width={width} height={HEIGHT} />
+          <LeftAxis
+            ticks={ticksOf(yAxis, y, 56)}
+            title={yAxis.title}
+            width={width}
+            height={HEIGHT}
+            margin={MARGIN.left}
+          />
+          <BottomAxis
+            ticks={ticksOf(xAxis, x, 80)}
+            title={xAxis.title}
+            width={width}
+            height={HEIGHT}
+          />
+        </g>
+      </svg>
+    ),
+    [props.width, width, xAxis, yAxis, x, y],
+  );
+  const thinned = (showThumbnails || arrows) && marked.length < visible.length;
+  // A dense cloud would bury whatever lay under it, so there the points go underneath.
+  const points = <Layer key="points" width={width} height={HEIGHT} paint={paintPoints} />;
+  const strokes = [
+    <Layer key="arrows" width={width} height={HEIGHT} paint={paintArrows} />,
+    <BrokenPairs key="pairs" store={store} reading={reading} cloud={cloud} />,
+  ];
+  return (
+    <>
+      <div class="xw-field">
+        {frame}
+        <div
+          class="xw-layers"
+          style={{
+            left: `${MARGIN.left}px`,
+            top: `${MARGIN.top}px`,
+            width: `${width}px`,
+            height: `${HEIGHT}px`,
+          }}
+        >
+          {surface && <Layer width={width} height={HEIGHT} paint={paintSurface} />}
+          {visible.length > 1500 ? [points, ...strokes] : [...strokes, points]}
+          {(frames || selected) && <Layer width={width} height={HEIGHT} paint={paintTop} />}
+          <Hover store={store} cloud={cloud} thumbnails={thumbnails} />
+          <Stage
+            store={store}
+            cloud={cloud}
+            navigation={navigation}
+            label={`Rows and arrows for ${series.title}`}
+          />
+        </div>
+      </div>
+      <div class="xw-field-key">
+        <ColourKey colouring={colouring} />
+        <BrokenCaption store={store} reading={reading} />
+        {thinned && (
+          <span>
+            {showThumbnails ? "Pictures" : "Arrows"} on {count(marked.length)} of{" "}
+            {count(visible.length)} rows
+          </span>
+        )}
+      </div>
+    </>
+  );
+}

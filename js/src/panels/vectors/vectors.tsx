@@ -1,0 +1,171 @@
+import type { ComponentChildren } from "preact";
+import { useMemo, useState } from "preact/hooks";
+import { useWidth } from "../../draw/hooks";
+import { WHOLE, zoomed } from "../../draw/viewport";
+import type { Store } from "../../state/store";
+import { Empty, Menu, Panel, Segmented } from "../../ui/controls";
+import { SeriesName } from "../../ui/series-name";
+import { thumbnailCanvases } from "./backdrop";
+import { Field, type FieldProps } from "./field";
+import { useAxis } from "./plane";
+import { type Navigation, ZOOM_STEP } from "./stage";
+
+function SizedField({
+  children,
+  ...props
+}: Omit<FieldProps, "width"> & { children: ComponentChildren }) {
+  const [ref, width] = useWidth();
+  return (
+    <div ref={ref}>
+      {children}
+      {width > 0 && <Field {...props} width={width} />}
+    </div>
+  );
+}
+
+function ZoomButtons({ navigation: { viewport, move } }: { navigation: Navigation }) {
+  const whole = viewport.size === 1;
+  return (
+    <span class="xw-segmented">
+      <button
+        type="button"
+        aria-label="Zoom in"
+        title="Zoom in (Ctrl + wheel)"
+        onClick={() => move((view) => zoomed(view, ZOOM_STEP))}
+      >
+        +
+      </button>
+      <button
+        type="button"
+        aria-label="Zoom out"
+        disabled={whole}
+        onClick={() => move((view) => zoomed(view, 1 / ZOOM_STEP))}
+      >
+        −
+      </button>
+      <button type="button" disabled={whole} onClick={() => move(() => WHOLE)}>
+        Fit
+      </button>
+    </span>
+  );
+}
+
+const positions = (titles: string[]) => titles.map((label, value) => ({ value, label }));
+
+export function Vectors({ store }: { store: Store }) {
+  const overview = store.overview.value!;
+  const { projections, features, outcomes, picture, surface } = overview;
+  // A single feature runs along the bottom, against its one projection.
+  const [plane, setPlane] = useState(features.length === 1 ? { x: 1, y: 0 } : { x: 0, y: 1 });
+  const [colour, setColour] = useState(0);
+  const [rival, setRival] = useState<string | null>(null);
+  const [tool, setTool] = useState<Navigation["tool"]>("lasso");
+  const [viewport, move] = useState(WHOLE);
+  const [showThumbnails, setShowThumbnails] = useState(picture !== null);
+  const navigation = { tool, viewport, move };
+
+  const thumbnails = useMemo(() => thumbnailCanvases(overview), [overview]);
+  const axisOptions = useMemo(
+    () => positions([...projections, ...features].map(({ title }) => title)),
+    [projections, features],
+  );
+  const [x, y] = [useAxis(store, plane.x), useAxis(store, plane.y)];
+  const axisMenu = (side: "x" | "y") => (
+    <Menu
+      label={side === "x" ? "Across" : "Up"}
+      options={axisOptions}
+      value={plane[side]}
+      onChange={(position) => {
+        setPlane({ ...plane, [side]: position });
+        move(WHOLE);
+      }}
+    />
+  );
+
+  const active = store.active.value;
+  const others = store.readings.value.filter(
+    (reading) => reading !== active && reading.series.slot !== null,
+  );
+  const second = others.find(({ series }) => series.name === rival);
+  const marks = showThumbnails
+    ? "Each picture is a row."
+    : active.series.slot === null
+      ? "The model has no arrows: choose an explainer above."
+      : `Each arrow is a row's explanation${surface ? ", over the model's output" : ""}.`;
+  return (
+    <Panel
+      name="vectors"
+      title="Explanation vectors"
+      help={`${marks} Red lines join pairs that break λ. Point at a row to see its neighbours.`}
+      pending={!active.exact}
+      wide={second !== undefined}
+      tools={
+        <>
+          <Segmented
+            label="What dragging does"
+            options={[
+              { value: "lasso", label: "Lasso" },
+              { value: "pan", label: "Pan" },
+            ]}
+            value={tool}
+            onChange={setTool}
+          />
+          <ZoomButtons navigation={navigation} />
+        </>
+      }
+    >
+      {x.axis && y.axis ? (
+        <div class="xw-fields">
+          {(second ? [active, second] : [active]).map((reading, place) => (
+            <SizedField
+              key={place}
+              store={store}
+              reading={reading}
+              axes={[x.axis!, y.axis!]}
+              outcome={outcomes[colour] ?? null}
+              thumbnails={thumbnails}
+              showThumbnails={showThumbnails}
+              navigation={navigation}
+            >
+              {second && <SeriesName series={reading.series} />}
+            </SizedField>
+          ))}
+        </div>
+      ) : (
+        <Empty>{x.error ?? y.error ?? "Fetching this feature from Python…"}</Empty>
+      )}
+      <div class="xw-options">
+        {axisOptions.length > 2 && axisMenu("x")}
+        {axisOptions.length > 2 && axisMenu("y")}
+        {picture && (
+          <Menu
+            label="Show"
+            options={[
+              { value: true, label: "Pictures" },
+              { value: false, label: "Arrows" },
+            ]}
+            value={showThumbnails}
+            onChange={setShowThumbnails}
+          />
+        )}
+        <Menu
+          label="Colour"
+          options={positions([...outcomes.map(({ title }) => title), "LLE"])}
+          value={colour}
+          onChange={setColour}
+        />
+        {others.length > 0 && (
+          <Menu
+            label="Beside"
+            options={[
+              { value: null, label: "Nothing" },
+              ...others.map(({ series }) => ({ value: series.name, label: series.title })),
+            ]}
+            value={second ? rival : null}
+            onChange={setRival}
+          />
+        )}
+      </div>
+    </Panel>
+  );
+}

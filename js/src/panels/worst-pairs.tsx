@@ -1,0 +1,125 @@
+import { useState } from "preact/hooks";
+import { columnFormat, count } from "../draw/format";
+import { seriesColour, useTheme } from "../draw/theme";
+import type { Pair } from "../state/lookup";
+import type { Store } from "../state/store";
+import { Empty, Panel } from "../ui/controls";
+import { shownPair } from "./inspector/subject";
+
+const PAGE = 8;
+
+function Pager({ page, pages, turn }: { page: number; pages: number; turn(page: number): void }) {
+  return (
+    <span class="xw-segmented">
+      <button
+        type="button"
+        aria-label="Worse pairs"
+        disabled={page === 0}
+        onClick={() => turn(page - 1)}
+      >
+        ‹
+      </button>
+      <button
+        type="button"
+        aria-label="Milder pairs"
+        disabled={page >= pages - 1}
+        onClick={() => turn(page + 1)}
+      >
+        ›
+      </button>
+    </span>
+  );
+}
+
+function PairTable({ store, pairs }: { store: Store; pairs: Pair[] }) {
+  const reading = store.active.value;
+  const { series, slice } = reading;
+  const breaking = slice.pairs - (store.within(reading) ?? slice.pairs);
+  const inspected = shownPair(slice.worst, store.selection.value);
+  const writeDistance = columnFormat(pairs.map(({ distance }) => distance));
+  const writeRatio = columnFormat(pairs.map(({ ratio }) => ratio));
+  const hover = (rows: number[]) => () => {
+    store.hovered.value = rows;
+  };
+  return (
+    <table
+      aria-label="Worst pairs"
+      style={{ "--xw-accent": seriesColour(useTheme(), series.slot) }}
+    >
+      <thead>
+        <tr>
+          <th scope="col">Rows</th>
+          <th scope="col">Distance</th>
+          <th scope="col">Ratio</th>
+        </tr>
+      </thead>
+      <tbody onPointerLeave={hover([])}>
+        {pairs.map((pair) => {
+          const { i, j, distance, ratio } = pair;
+          const rank = slice.worst.indexOf(pair);
+          return (
+            <tr
+              key={rank}
+              data-active={pair === inspected}
+              onPointerEnter={hover([i, j])}
+              onClick={() => store.select([i, j])}
+            >
+              <th scope="row">
+                <span class="xw-rank">{rank + 1}</span>
+                <button type="button" onFocus={hover([i, j])} onBlur={hover([])}>
+                  {store.rowName(i)} and {store.rowName(j)}
+                </button>
+              </th>
+              <td>{writeDistance(distance)}</td>
+              <td>
+                <span
+                  class="xw-meter"
+                  style={{ "--xw-filled": ratio / slice.scores.maxRatio || 0 }}
+                />
+                {writeRatio(ratio)}
+                <span class="xw-verdict xw-alarm">{rank < breaking && "> λ"}</span>
+              </td>
+            </tr>
+          );
+        })}
+      </tbody>
+    </table>
+  );
+}
+
+export function WorstPairs({ store }: { store: Store }) {
+  const { series, slice, exact } = store.active.value;
+  const [paging, setPaging] = useState<{ page: number; of: string }>();
+  // Clicking a pair selects two rows, which must not shrink the list that was clicked.
+  const filter = store.selection.value.length > 2 ? store.selected.value : null;
+  const pairs = filter ? slice.worst.filter(({ i, j }) => filter[i] || filter[j]) : slice.worst;
+  const list = JSON.stringify([series.name, slice.radius, pairs.length]);
+  const page = paging?.of === list ? paging.page : 0;
+  return (
+    <Panel
+      name="pairs"
+      title="Worst pairs"
+      help={
+        filter
+          ? `Those of the ${count(slice.worst.length)} worst pairs for ${series.title} that hold a selected row.`
+          : `The near pairs with the largest ratios for ${series.title}. Click one to inspect it.`
+      }
+      pending={!exact}
+      tools={
+        <Pager
+          page={page}
+          pages={Math.ceil(pairs.length / PAGE)}
+          turn={(to) => setPaging({ page: to, of: list })}
+        />
+      }
+    >
+      {pairs.length > 0 ? (
+        <PairTable store={store} pairs={pairs.slice(page * PAGE, (page + 1) * PAGE)} />
+      ) : (
+        <Empty>
+          {slice.pairs === 0 ? "No near pairs at this radius" : "None of them holds a selected row"}
+        </Empty>
+      )}
+    </Panel>
+  );
+}

@@ -1,0 +1,100 @@
+/** The state that all panels and all views of one explorer share. */
+
+import { computed, type Signal, signal } from "@preact/signals";
+import type { Host, Traits } from "../host/host";
+import { usefulLams } from "./lam-stops";
+import { countWithin, type Slice, sliceAt } from "./lookup";
+import type { Neighbours, Overview, Progress, Series, Status, Stops, Typed } from "./payload";
+
+/** One explainer, or the model, at the current radius. */
+export interface Reading {
+  series: Series;
+  slice: Slice;
+  /** False while `slice` is a stand-in from the nearest stop. */
+  exact: boolean;
+}
+
+export type Store = ReturnType<typeof createStore>;
+
+export function createStore(host: Host) {
+  const parts = new Map<string, Signal<unknown>>();
+  function part<Part>(name: string) {
+    if (!parts.has(name)) parts.set(name, signal());
+    return parts.get(name) as Signal<Part | undefined>;
+  }
+  host.watchParts((name, value) => {
+    part(name).value = value;
+  });
+
+  function trait<Name extends keyof Traits>(name: Name) {
+    const current = signal<Traits[Name]>();
+    host.watchTrait(name, (value) => {
+      current.value = value;
+    });
+    return current;
+  }
+  const [rTrait, lamTrait, selectionTrait] = [trait("r"), trait("lam"), trait("selection")];
+  const r = computed(() => rTrait.value ?? Number.NaN);
+  const lam = computed(() => lamTrait.value ?? Number.NaN);
+  const selection = computed(() => selectionTrait.value ?? []);
+
+  const status = part<Status>("status");
+  const overview = part<Overview>("overview");
+  const stops = part<Stops>("stops");
+  const typed = (series: Series) => part<Typed>(`typed:${series.name}`).value;
+
+  const series = computed(() =>
+    (status.value?.names ?? []).flatMap((name) => part<Series>(`series:${name}`).value ?? []),
+  );
+  const explainers = computed(() => series.value.filter(({ slot }) => slot !== null));
+  const readings = computed(() =>
+    series.value.map((one): Reading => {
+      const slice = sliceAt(one, typed(one), r.value);
+      return { series: one, slice, exact: slice.radius === r.value };
+    }),
+  );
+  const activeName = signal<string>();
+
+  return {
+    host,
+    status,
+    overview,
+    stops,
+    lamStops: computed(() => (stops.value ? usefulLams(stops.value.lams, series.value) : [])),
+    typedStops: part<Pick<Stops, "radii" | "lams">>("typed stops"),
+    neighbourTables: [part<Neighbours>("neighbours"), part<Neighbours>("typed neighbours")],
+    progress: part<Progress>("progress"),
+    problem: part<string | null>("problem"),
+    ready: computed(() => series.value.length > 0 && r.value >= 0 && lam.value >= 0),
+
+    r,
+    lam,
+    selection,
+    setR: (value: number) => host.setTrait("r", value),
+    setLam: (value: number) => host.setTrait("lam", value),
+    select: (rows: number[]) => host.setTrait("selection", rows),
+    /** 1 for each selected row, or null when nothing is selected. */
+    selected: computed(() => {
+      if (!overview.value || selection.value.length === 0) return null;
+      const mask = new Uint8Array(overview.value.rows);
+      for (const row of selection.value) mask[row] = 1;
+      return mask;
+    }),
+    /** The rows under the pointer or the keyboard's cursor: one, or the two of a pair. */
+    hovered: signal<number[]>([]),
+
+    series,
+    explainers,
+    readings,
+    activeName,
+    /** The reading that single-explainer panels show. Read it only once the store is ready. */
+    active: computed(
+      () =>
+        readings.value.find((one) => one.series.name === activeName.value) ?? readings.value[0]!,
+    ),
+    /** Near pairs that keep to λ, or undefined while that count is on its way. */
+    within: ({ series, slice, exact }: Reading) =>
+      exact ? countWithin(slice, lam.value, typed(series)?.counts) : undefined,
+    rowName: (row: number) => overview.value?.rowLabels?.[row] ?? String(row),
+  };
+}

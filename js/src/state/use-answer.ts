@@ -1,0 +1,36 @@
+import { useEffect, useState } from "preact/hooks";
+import type { Host } from "../host/host";
+import type { Question, Questions } from "./payload";
+
+// A question waits for the slider or the pointer to rest, so a drag does not queue up work.
+const REST_MS = 90;
+
+interface Outcome<Answer> {
+  answer?: Answer;
+  error?: string;
+}
+
+/** Ask Python for detail. Only the answer to the latest question is ever returned. */
+export function useAnswer<Kind extends keyof Questions>(
+  host: Host,
+  kind: Kind,
+  details: Questions[Kind][0] | null,
+): Outcome<Questions[Kind][1]> {
+  const key = details && JSON.stringify({ kind, ...details });
+  const [latest, setLatest] = useState<Outcome<unknown> & { key: string }>();
+  useEffect(() => {
+    if (!key) return;
+    let wanted = true;
+    const timer = setTimeout(() => {
+      host.ask(JSON.parse(key) as Question).then(
+        (answer) => wanted && setLatest({ key, answer }),
+        (error: Error) => wanted && setLatest({ key, error: error.message }),
+      );
+    }, REST_MS);
+    return () => {
+      wanted = false;
+      clearTimeout(timer);
+    };
+  }, [host, key]);
+  return latest?.key === key ? (latest as Outcome<Questions[Kind][1]>) : {};
+}

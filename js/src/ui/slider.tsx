@@ -1,0 +1,115 @@
+import type { ComponentChildren } from "preact";
+import { useState } from "preact/hooks";
+import { type Bar, barsPath } from "../draw/histogram";
+
+interface SliderProps {
+  label: string;
+  symbol: string;
+  /** Ascending, and holding `value`. */
+  stops: number[];
+  value: number;
+  onChange(value: number): void;
+  /** A histogram to stand on the track. Its bars start and end at stops. */
+  bars: Bar[];
+  /** Whether the bars above the value are drawn as a warning. */
+  alarm?: boolean;
+  colour: string;
+  landmark?: { value: number; label: string };
+  children: ComponentChildren;
+}
+
+const [TRACK_WIDTH, BAR_HEIGHT] = [1000, 30];
+
+const asText = (value: number) => String(Number(value.toPrecision(5)));
+
+/** A box that takes any number from zero up, and says so when it is given something else. */
+function ValueBox({ symbol, value, onChange }: Pick<SliderProps, "symbol" | "value" | "onChange">) {
+  const [draft, setDraft] = useState<{ text: string; replaces: number; refused?: boolean }>();
+  const current = draft?.replaces === value ? draft : undefined;
+  const commit = () => {
+    if (!current) return;
+    const typed = current.text.trim() === "" ? Number.NaN : Number(current.text);
+    if (!(Number.isFinite(typed) && typed >= 0)) return setDraft({ ...current, refused: true });
+    setDraft(undefined);
+    onChange(typed);
+  };
+  return (
+    <span class="xw-value">
+      {current?.refused && <span role="alert">Enter a number, 0 or more</span>}
+      <input
+        type="text"
+        inputMode="decimal"
+        aria-label={`Value of ${symbol}`}
+        aria-invalid={current?.refused}
+        value={current?.text ?? asText(value)}
+        onInput={(event) => setDraft({ text: event.currentTarget.value, replaces: value })}
+        onBlur={commit}
+        onKeyDown={({ key }) => {
+          if (key === "Enter") commit();
+          if (key === "Escape") setDraft(undefined);
+        }}
+      />
+    </span>
+  );
+}
+
+/** A native range input that moves from stop to stop, under a histogram of what it cuts. */
+export function Slider(props: SliderProps) {
+  const { label, stops, value, onChange, bars, landmark } = props;
+  const shares = new Map(stops.map((stop, k) => [stop, k / Math.max(1, stops.length - 1)]));
+  const tallest = Math.max(...bars.map(({ height }) => height));
+  const path = (chosen: Bar[]) =>
+    barsPath(
+      chosen.map(({ from, to, height }) => {
+        const [left, right] = [shares.get(from)! * TRACK_WIDTH, shares.get(to)! * TRACK_WIDTH];
+        const gap = Math.min(2, 0.1 * (right - left));
+        return { from: left + gap, to: right - gap, height: (BAR_HEIGHT * height) / tallest };
+      }),
+      BAR_HEIGHT,
+    );
+  return (
+    <div
+      class="xw-slider"
+      style={{ "--xw-accent": props.colour, "--xw-filled": shares.get(value) }}
+    >
+      <div class="xw-slider-head">
+        <span class="xw-slider-name">{label}</span>
+        <ValueBox symbol={props.symbol} value={value} onChange={onChange} />
+      </div>
+      <div class="xw-slider-bars">
+        <svg
+          viewBox={`0 0 ${TRACK_WIDTH} ${BAR_HEIGHT}`}
+          preserveAspectRatio="none"
+          aria-hidden="true"
+        >
+          <path class="xw-bars-inside" d={path(bars.filter(({ to }) => to <= value))} />
+          <path
+            class={props.alarm ? "xw-bars-alarm" : "xw-bars-outside"}
+            d={path(bars.filter(({ to }) => to > value))}
+          />
+        </svg>
+        {landmark && (
+          <button
+            type="button"
+            class="xw-landmark"
+            style={{ left: `${100 * shares.get(landmark.value)!}%` }}
+            title={`Go to the ${landmark.label}, ${asText(landmark.value)}`}
+            onClick={() => onChange(landmark.value)}
+          >
+            {landmark.label}
+          </button>
+        )}
+      </div>
+      <input
+        type="range"
+        aria-label={label}
+        aria-valuetext={asText(value)}
+        min={0}
+        max={stops.length - 1}
+        value={stops.indexOf(value)}
+        onInput={(event) => onChange(stops[event.currentTarget.valueAsNumber]!)}
+      />
+      <p class="xw-readout">{props.children}</p>
+    </div>
+  );
+}
