@@ -1,0 +1,34 @@
+"""Which explanation of my model can I trust, and where does it break?"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from . import examples, explainers
+    from ._study.evaluate import evaluate
+    from ._study.study import Study, load
+    from ._widgets import explore
+
+__version__ = "0.1.0"
+
+__all__ = ["Study", "evaluate", "examples", "explainers", "explore", "load"]
+
+# Each name loads on first use, which keeps the import instant.
+_HOMES = {
+    "Study": "._study.study",
+    "evaluate": "._study.evaluate",
+    "explore": "._widgets",
+    "load": "._study.study",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name in _HOMES:
+        return getattr(import_module(_HOMES[name], __name__), name)
+    if name in __all__:
+        return import_module(f".{name}", __name__)
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return [*__all__, "__version__"]

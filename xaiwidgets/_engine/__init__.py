@@ -1,0 +1,1 @@
+"""Getting slow work done once: keys, caches, chunks, executors and progress."""

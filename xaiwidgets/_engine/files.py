@@ -1,0 +1,56 @@
+"""Named arrays in one file, with no pickle, written whole or not at all."""
+
+from __future__ import annotations
+
+import os
+import uuid
+import zipfile
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+Arrays = Mapping[str, NDArray[Any]]
+
+UNFINISHED_SUFFIX = ".xw-unfinished"
+
+
+class DamagedFileError(ValueError):
+    """The file is not a whole archive of arrays."""
+
+
+def write_arrays(path: Path, arrays: Arrays, *, durable: bool = False) -> None:
+    """Write an `.npz` archive. A `durable` one is on the disk before it replaces the old file."""
+    draft = path.with_name(f".{uuid.uuid4().hex}{UNFINISHED_SUFFIX}")
+    try:
+        with draft.open("xb") as file:
+            with zipfile.ZipFile(file, "w") as archive:
+                for name, array in arrays.items():
+                    with archive.open(f"{name}.npy", "w", force_zip64=True) as member:
+                        np.lib.format.write_array(member, np.asarray(array), allow_pickle=False)
+            if durable:
+                file.flush()
+                os.fsync(file.fileno())
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+def read_arrays(path: Path) -> dict[str, NDArray[Any]]:
+    """Read every array and check its checksum. Only failing to open the file is an OSError."""
+    arrays = {}
+    with path.open("rb") as file:
+        try:
+            with zipfile.ZipFile(file) as archive:
+                for name in archive.namelist():
+                    with archive.open(name) as member:
+                        array = np.lib.format.read_array(member, allow_pickle=False)
+                        # The checksum is compared on reaching the end.
+                        if member.read(1):
+                            raise ValueError(f"{name} is longer than its header says")
+                    arrays[name.removesuffix(".npy")] = array
+        except Exception as error:  # zipfile and NumPy raise a dozen types on damaged bytes
+            raise DamagedFileError(str(error)) from error
+    return arrays

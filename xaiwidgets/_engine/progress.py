@@ -1,0 +1,36 @@
+"""Reporting long work."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, contextmanager
+
+# Called with the work done and the work in all. It may raise, to stop the work.
+Watch = Callable[[float, float], None]
+
+# Opens one labelled stretch of work.
+Reporter = Callable[[str], AbstractContextManager[Watch]]
+
+_QUIET_SECONDS = 1.0
+
+
+@contextmanager
+def silent(label: str) -> Iterator[Watch]:
+    yield lambda done, total: None
+
+
+@contextmanager
+def bar(label: str) -> Iterator[Watch]:
+    """Show a progress bar, unless the work is over at once."""
+    # The text bar needs no widget, so it leaves nothing behind in a saved notebook.
+    from tqdm import tqdm
+
+    layout = "{desc} {percentage:3.0f}% |{bar:30}| {elapsed}, {remaining} left"
+    with tqdm(
+        total=1.0, desc=label, delay=_QUIET_SECONDS, leave=False, mininterval=0.25, bar_format=layout
+    ) as shown:
+
+        def watch(done: float, total: float) -> None:
+            shown.update(min(done / total, 1 - 1e-9) - shown.n)
+
+        yield watch

@@ -1,0 +1,1 @@
+"""What users bring, turned once into one checked form."""

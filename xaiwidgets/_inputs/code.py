@@ -1,0 +1,60 @@
+"""What the user's functions refer to."""
+
+from __future__ import annotations
+
+import contextlib
+import dis
+import sys
+import sysconfig
+import types
+from pathlib import Path
+from typing import Any
+
+_LIBRARY_FOLDERS = (sysconfig.get_path("stdlib"), str(Path(__file__).parent.parent))
+
+
+def is_library(thing: Any) -> bool:
+    """Whether a module, class or function is installed code, which a version number identifies."""
+    if isinstance(thing, types.FunctionType):
+        name = thing.__globals__.get("__name__", "__main__")
+    else:
+        name = thing.__name__ if isinstance(thing, types.ModuleType) else thing.__module__
+    if name == "__main__":
+        return False
+    file = getattr(sys.modules.get(name), "__file__", None)
+    if file is None:
+        return name.partition(".")[0] in sys.stdlib_module_names or name.startswith("torch.")
+    return "site-packages" in file or "dist-packages" in file or file.startswith(_LIBRARY_FOLDERS)
+
+
+def global_names(code: types.CodeType) -> list[str]:
+    """Return the global and attribute names in some code and in the functions defined within it."""
+    inner = [item for item in code.co_consts if isinstance(item, types.CodeType)]
+    return [*code.co_names, *(name for item in inner for name in global_names(item))]
+
+
+def closure_values(function: types.FunctionType) -> dict[str, Any]:
+    values = {}
+    for name, cell in zip(function.__code__.co_freevars, function.__closure__ or (), strict=True):
+        with contextlib.suppress(ValueError):  # not assigned yet
+            values[name] = cell.cell_contents
+    return values
+
+
+def global_values(function: types.FunctionType) -> dict[str, Any]:
+    def loaded(code: types.CodeType) -> list[str]:
+        names = [
+            step.argval
+            for step in dis.get_instructions(code)
+            if step.opname in ("LOAD_GLOBAL", "LOAD_NAME")
+        ]
+        inner = [item for item in code.co_consts if isinstance(item, types.CodeType)]
+        return [*names, *(name for item in inner for name in loaded(item))]
+
+    scope = function.__globals__
+    return {name: scope[name] for name in loaded(function.__code__) if name in scope}
+
+
+def referenced(function: types.FunctionType) -> dict[str, Any]:
+    """Return the globals that a function reads and the variables that it encloses."""
+    return global_values(function) | closure_values(function)

@@ -1,0 +1,124 @@
+"""Distances between two runs of rows, each right to a relative 1e-10."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from .compiled import compiled
+from .tables import Floats
+
+# Up to this width, subtracting directly is faster than a matrix product.
+_NARROW = 8
+
+# A tenth of the tolerance for ties, so that rounding cannot move a tie to the wrong side.
+_RELATIVE_ERROR = 1e-10
+
+
+class Run:
+    """Consecutive rows, laid out for `distances`. Runs that meet must share their `centre`."""
+
+    def __init__(self, rows: Floats, p: float, centre: Floats) -> None:
+        self.p = p
+        # A writable copy, so that numba compiles each loop for one array type only.
+        self.rows = np.array(rows, order="C")
+        self.by_product = p == 2 and rows.shape[1] > _NARROW
+        if self.by_product:
+            self.centred = rows - centre
+            self.squares = np.einsum("ij,ij->i", self.centred, self.centred)
+        else:
+            self.columns = np.array(rows.T, order="C")
+
+
+def distances(left: Run, right: Run, out: Floats) -> Floats:
+    """Return the matrix of distances, written into the flat buffer `out`."""
+    tile = out[: len(left.rows) * len(right.rows)].reshape(len(left.rows), -1)
+    if left.by_product:
+        np.matmul(left.centred, right.centred.T, out=tile)
+        # The worst error of |a|² + |b|² - 2a·b, centring included, per unit of |a|² + |b|².
+        error = (left.rows.shape[1] + 8) * float(np.finfo(np.float64).eps)
+        trusted = error / (2 * _RELATIVE_ERROR)
+        _from_products(tile, left.squares, right.squares, left.rows, right.rows, trusted)
+    elif left.p == 2:
+        _euclidean(tile, left.rows, right.columns)
+    else:
+        _minkowski(tile, left.rows, right.columns, left.p)
+    return tile
+
+
+def norms(differences: Floats, p: float) -> Floats:
+    """Return the p-norm of each row, without overflow at large p."""
+    sizes = np.abs(differences)
+    if p in (1, 2, np.inf):
+        return np.asarray(np.linalg.norm(sizes, ord=p, axis=1))
+    largest = sizes.max(axis=1, keepdims=True)
+    np.divide(sizes, largest, out=sizes, where=largest > 0)
+    return np.asarray(largest[:, 0] * np.linalg.norm(sizes, ord=p, axis=1))
+
+
+@compiled
+def _from_products(
+    tile: Floats,
+    left_squares: Floats,
+    right_squares: Floats,
+    left: Floats,
+    right: Floats,
+    trusted: float,
+) -> None:
+    for i in range(tile.shape[0]):
+        row = tile[i]
+        doubtful = 0
+        for j in range(len(row)):
+            size = left_squares[i] + right_squares[j]
+            row[j] = size - 2 * row[j]
+            doubtful += row[j] <= trusted * size
+        if doubtful:
+            # The product cancels for the closest pairs, which are those with the largest ratios.
+            for j in range(len(row)):
+                if row[j] <= trusted * (left_squares[i] + right_squares[j]):
+                    total = 0.0
+                    for k in range(left.shape[1]):
+                        total += (left[i, k] - right[j, k]) ** 2
+                    row[j] = total
+        for j in range(len(row)):
+            row[j] = np.sqrt(row[j])
+
+
+@compiled
+def _euclidean(tile: Floats, left: Floats, columns: Floats) -> None:
+    for i in range(tile.shape[0]):
+        row = tile[i]
+        for j in range(len(row)):
+            row[j] = 0.0
+        for k in range(left.shape[1]):
+            value, column = left[i, k], columns[k]
+            for j in range(len(row)):
+                row[j] += (value - column[j]) ** 2
+        for j in range(len(row)):
+            row[j] = np.sqrt(row[j])
+
+
+@compiled
+def _minkowski(tile: Floats, left: Floats, columns: Floats, p: float) -> None:
+    sums = np.empty(tile.shape[1])
+    for i in range(tile.shape[0]):
+        row = tile[i]
+        for j in range(len(row)):
+            row[j] = sums[j] = 0.0
+        for k in range(left.shape[1]):
+            value, column = left[i, k], columns[k]
+            if p == 1:
+                for j in range(len(row)):
+                    row[j] += abs(value - column[j])
+            else:
+                for j in range(len(row)):
+                    row[j] = max(row[j], abs(value - column[j]))
+        if p in (1.0, np.inf):
+            continue
+        # Powers of shares of the largest difference neither overflow nor all vanish.
+        for k in range(left.shape[1]):
+            for j in range(len(row)):
+                difference = abs(left[i, k] - columns[k, j])
+                if difference > 0:
+                    sums[j] += (difference / row[j]) ** p
+        for j in range(len(row)):
+            row[j] *= sums[j] ** (1 / p)

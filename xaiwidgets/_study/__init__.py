@@ -1,0 +1,1 @@
+"""Studies: how they are made, questioned and stored."""

@@ -1,0 +1,75 @@
+"""A record made from arrays that the user already has."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
+
+from .._engine.executors import Workers
+from .._engine.limits import require_feasible
+from .._inputs import checks
+from .._inputs.classes import class_names, is_probability, predicted_classes
+from .._inputs.results import is_shap_explanation, read_attributions, read_labels, read_outputs
+from .._inputs.rows import dominant_column_note, read_rows
+from .record import MODEL, Method, Record
+
+
+def require_labels(labels: Iterable[Any]) -> None:
+    for label in labels:
+        if not isinstance(label, str) or not label:
+            raise TypeError(f"An explainer's label must be text, and not empty; got {label!r}.")
+        if label == MODEL:
+            raise ValueError(
+                f"The label {MODEL!r} stands for the model's own output. Choose another."
+            )
+
+
+def record_from_arrays(
+    X: Any,
+    attributions: Mapping[str, Any],
+    y: Any,
+    outputs: Any,
+    p: float,
+    scale: str | None,
+    groups: Mapping[str, Sequence[Any]] | None,
+    workers: Workers,
+) -> Record:
+    if not isinstance(attributions, Mapping):
+        raise TypeError(
+            'attributions must map names to arrays, as in {"mine": array}; '
+            f"got a {type(attributions).__name__}."
+        )
+    if not attributions and outputs is None:
+        raise ValueError("There is nothing to score. Pass some attributions, or outputs=.")
+    require_labels(attributions)
+    p = checks.norm_order(p)
+    data, _ = read_rows(X, scale=scale, groups=groups)
+    widths = [data.feature_count] * (1 + max(1, len(attributions)))
+    require_feasible(len(data), widths, p, spread_out=workers.spread_out)
+
+    labels = read_labels(y, data)
+    scores = None if outputs is None else read_outputs(outputs, data)
+    classifies = scores is not None and is_probability(scores)
+    predicted = predicted_classes(scores) if classifies and scores is not None else None
+    targets = predicted if scores is not None and scores.shape[1] > 2 else None
+    arrays = {
+        name: read_attributions(f"attributions[{name!r}]", value, data, targets)
+        for name, value in attributions.items()
+    }
+    notes = [note for note in [dominant_column_note(data)] if note]
+    for note in notes:
+        checks.warn(note)
+    return Record(
+        data,
+        p,
+        attributions=arrays,
+        methods={
+            name: Method(name, "contribution" if is_shap_explanation(value) else None)
+            for name, value in attributions.items()
+        },
+        outputs=scores,
+        y=labels,
+        class_names=class_names(None, labels, scores) if classifies and scores is not None else None,
+        predicted=predicted,
+        notes=notes,
+    )
