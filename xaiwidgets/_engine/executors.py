@@ -85,7 +85,10 @@ def _remote_for(executor: Any) -> Remote | None:
 
 
 def _in_order(
-    remote: Remote, function: Callable[[Shared, Item], Result], shared: Shared, items: Sequence[Item]
+    remote: Remote,
+    function: Callable[[Shared, Item], Result],
+    shared: Shared,
+    items: Sequence[Item],
 ) -> Iterator[Result]:
     """Keep only a few items under way, so that waiting results take bounded memory."""
     window = 2 * remote.workers + 1

@@ -26,7 +26,14 @@ State = str | dict[str, "State"]
 _ATOMS = (type(None), bool, int, float, complex, str, range, slice, np.dtype, type(Ellipsis))
 _UNREADABLE = (io.IOBase, logging.Logger, threading.Thread, types.GeneratorType, types.FrameType)
 # Timings, which differ between two identical fits, and what Python itself keeps on a class.
-_IGNORED = {"cv_results_", "refit_time_", "__doc__", "__firstlineno__", "__slotnames__", "_abc_impl"}
+_IGNORED = {
+    "cv_results_",
+    "refit_time_",
+    "__doc__",
+    "__firstlineno__",
+    "__slotnames__",
+    "_abc_impl",
+}
 _DEEPEST = 60
 
 
@@ -142,6 +149,8 @@ def _key(key: Any, position: int) -> str:
 def _code_parts(thing: Any) -> str | list[tuple[str, Any]] | None:
     if isinstance(thing, types.ModuleType):
         return f"{thing.__name__} {library_version(thing.__name__)}"
+    if isinstance(thing, types.CodeType):
+        return _code(thing)
     if isinstance(thing, types.MethodType):
         return [("function", thing.__func__), ("self", thing.__self__)]
     if isinstance(thing, staticmethod | classmethod):

@@ -27,7 +27,12 @@ def bar(label: str) -> Iterator[Watch]:
 
     layout = "{desc} {percentage:3.0f}% |{bar:30}| {elapsed}, {remaining} left"
     with tqdm(
-        total=1.0, desc=label, delay=_QUIET_SECONDS, leave=False, mininterval=0.25, bar_format=layout
+        total=1.0,
+        desc=label,
+        delay=_QUIET_SECONDS,
+        leave=False,
+        mininterval=0.25,
+        bar_format=layout,
     ) as shown:
 
         def watch(done: float, total: float) -> None:

@@ -12,6 +12,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+import xxhash
 from numpy.typing import NDArray
 
 from .picture import Picture
@@ -56,6 +57,14 @@ class Data:
     @property
     def feature_shape(self) -> tuple[int, ...]:
         return (self.feature_count,) if self.groups else self.row_shape
+
+    @cached_property
+    def first_twin(self) -> NDArray[np.intp]:
+        """For each row, the first row identical to it."""
+        first: dict[bytes, int] = {}
+        # Adding zero turns -0.0 into 0.0.
+        digests = (xxhash.xxh3_128_digest((row + 0.0).data) for row in self.values)
+        return np.array([first.setdefault(digest, k) for k, digest in enumerate(digests)])
 
     def column_name(self, column: int) -> str:
         if self.column_names is not None:

@@ -32,13 +32,14 @@ class FrameForm:
     single: frozenset[int]  # float32 columns
     polars: bool
 
-    def restore(self, values: Floats) -> Any:
+    def restore(self, values: Floats, index: Any = None) -> Any:
         if not (self.levels or self.single or self.polars):
-            return pd.DataFrame(np.array(values, dtype=np.float64), columns=self.columns)
+            return pd.DataFrame(values, index, self.columns, dtype=np.float64, copy=True)
         built = {name: self._column(k, values[:, k]) for k, name in enumerate(self.columns)}
         if self.polars:
             return nw.from_dict(built, backend="polars").to_native()
-        return pd.DataFrame(built, copy=False)
+        table = pd.DataFrame(built, copy=False)
+        return table if index is None else table.set_axis(index)
 
     def _column(self, position: int, values: Floats) -> Any:
         if position not in self.levels:

@@ -36,7 +36,9 @@ def read_groups(groups: Any, data: Data) -> dict[str, list[int]]:
         found[str(name)] = columns
     others = {data.column_name(k) for k in range(data.values.shape[1]) if k not in taken}
     if clashes := others & set(found):
-        raise ValueError(f"groups: {checks.listed(clashes)} names another column. Rename the group.")
+        raise ValueError(
+            f"groups: {checks.listed(clashes)} names another column. Rename the group."
+        )
     return found
 
 

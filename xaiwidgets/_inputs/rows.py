@@ -21,7 +21,7 @@ class ArrayForm:
     dtype: np.dtype[Any]
     tensor: bool = False
 
-    def restore(self, values: Floats) -> Any:
+    def restore(self, values: Floats, index: Any = None) -> Any:
         array = np.array(values, dtype=self.dtype).reshape(len(values), *self.row_shape)
         if self.tensor:
             import torch

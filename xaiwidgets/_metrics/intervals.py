@@ -35,5 +35,7 @@ def margin(without: Floats) -> Floats:
 
 def positive_interval(estimate: Estimate) -> tuple[Floats, Floats]:
     """Return the interval of a positive quantity, symmetric on the log scale."""
-    factor = np.exp(np.where(estimate.value == 0, 0, quotient(margin(estimate.without), estimate.value)))
+    factor = np.exp(
+        np.where(estimate.value == 0, 0, quotient(margin(estimate.without), estimate.value))
+    )
     return estimate.value / factor, estimate.value * factor

@@ -15,7 +15,9 @@ from .record import Record
 
 
 def summary(tables: Mapping[str, RatioTable]) -> pd.DataFrame:
-    rows = [{name: np.ravel(value)[0] for name, value in _scores(t).items()} for t in tables.values()]
+    rows = [
+        {name: np.ravel(value)[0] for name, value in _scores(t).items()} for t in tables.values()
+    ]
     return pd.DataFrame(rows, index=pd.Index(list(tables), name="explainer"))
 
 

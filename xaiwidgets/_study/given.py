@@ -69,7 +69,9 @@ def record_from_arrays(
         },
         outputs=scores,
         y=labels,
-        class_names=class_names(None, labels, scores) if classifies and scores is not None else None,
+        class_names=class_names(None, labels, scores)
+        if classifies and scores is not None
+        else None,
         predicted=predicted,
         notes=notes,
     )

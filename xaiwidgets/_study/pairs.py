@@ -68,7 +68,9 @@ class Pairs:
                 stored = self.resources.cache.get(key)
                 if stored is None:
                     with self._mapper("Finding the median distance", watch) as mapper:
-                        stored = {"median": np.array(median_distance(self._points, self._p, mapper))}
+                        stored = {
+                            "median": np.array(median_distance(self._points, self._p, mapper))
+                        }
                     self.resources.cache.put(key, stored)
                 self._memory.median = float(stored["median"])
             return self._memory.median
@@ -91,7 +93,13 @@ class Pairs:
             channels = [self._channels[name] for name in missing]
             with self._mapper("Comparing pairs", watch) as mapper:
                 scanned = scan_pairs(
-                    self._points, channels, p=self._p, radii=radii, lams=lams, top=top, mapper=mapper
+                    self._points,
+                    channels,
+                    p=self._p,
+                    radii=radii,
+                    lams=lams,
+                    top=top,
+                    mapper=mapper,
                 )
             for name, table in zip(missing, scanned, strict=True):
                 self.resources.cache.put(keys[name], _to_arrays(table), in_memory=False)

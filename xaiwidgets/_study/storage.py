@@ -30,7 +30,9 @@ ArrayDict = dict[str, NDArray[Any]]
 def write(record: Record, path: str | os.PathLike[str]) -> None:
     destination = Path(path).expanduser().resolve()
     if destination.is_dir():
-        raise IsADirectoryError(f"{path} is a folder. Give the name of a file to save the study as.")
+        raise IsADirectoryError(
+            f"{path} is a folder. Give the name of a file to save the study as."
+        )
     if not destination.parent.is_dir():
         raise FileNotFoundError(f"The folder {destination.parent} does not exist. Create it first.")
     data = record.data

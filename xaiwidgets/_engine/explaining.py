@@ -1,0 +1,144 @@
+"""Explaining all rows, chunk by chunk, each chunk at most once."""
+
+from __future__ import annotations
+
+import threading
+from collections.abc import Callable, Mapping
+from contextlib import nullcontext
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .._inputs.data import Floats
+from .._inputs.randomness import generators_seeded
+from ..explainers._base import Explain, Explainer, Task
+from .cache import Cache
+from .executors import Workers, in_turn
+from .fingerprint import digest, library_version
+from .progress import Watch
+
+Rows = NDArray[np.intp]
+
+# A chunk is this many batches of the model: a second or so of work to lose on an interruption.
+_BATCHES_PER_CHUNK = 100
+# A function's cost is unknown, so cut even small work into parts for the progress bar.
+_LEAST_CHUNKS = 16
+_MOST_CHUNKS = 1000
+_MOST_CHUNK_VALUES = 2**21
+
+
+class Work:
+    """The model, the data and the explainers: all that a worker needs, sent to it once."""
+
+    def __init__(self, task: Task, explainers: Mapping[str, Explainer]) -> None:
+        self.task, self.explainers = task, explainers
+        self._prepared: tuple[str, Explain] | None = None
+        self._lock = threading.Lock()
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Work, (self.task, self.explainers)
+
+    def prepared(self, label: str) -> Explain:
+        with self._lock:
+            if self._prepared is None or self._prepared[0] != label:
+                self._prepared = label, self.explainers[label]._prepare(self.task, self.task.seed)
+            return self._prepared[1]
+
+    def forget(self) -> None:
+        self._prepared = None
+
+
+def explain_chunk(work: Work, item: tuple[str, Rows, bool]) -> Floats:
+    label, rows, seed_globals = item
+    task, explainer = work.task, work.explainers[label]
+    values, targets = task.data.values[rows], task.targets[rows]
+    with generators_seeded(task.seed) if seed_globals else nullcontext():
+        if explainer._shares_draws:
+            return work.prepared(label)(values, targets)
+        # Seeded by position, so that no result depends on the chunk that the row is in.
+        seeds = [np.random.SeedSequence([task.seed, row]).generate_state(1)[0] for row in rows]
+        return np.vstack(
+            [
+                explainer._prepare(task, int(seed))(values[[k]], targets[[k]])
+                for k, seed in enumerate(seeds)
+            ]
+        )
+
+
+def explain_all(
+    work: Work,
+    label: str,
+    *,
+    task_key: str | None,
+    cache: Cache,
+    workers: Workers,
+    watch: Watch,
+    confirm: Callable[[], None],
+    own_thread: bool,
+) -> Floats:
+    """Return (n, features). `confirm` raises if a chunk must not be kept.
+
+    Only the user's `own_thread` may borrow the global generators: elsewhere their next cell could
+    be drawing from them.
+    """
+    task, explainer = work.task, work.explainers[label]
+    calls = explainer._calls_per_row(task)
+    if calls is None:
+        sources = np.arange(len(task.data))
+        chunks = [sources]
+    else:
+        sources = _first_with_same_result(task, explainer)
+        chunks = _split(np.unique(sources), calls, task)
+    identity = explainer._identity()
+    backend = library_version(str(getattr(explainer, "backend", "")))
+    prefix = task_key and identity is not None and digest(task_key, identity, backend)
+    keys = [digest(prefix, rows) if prefix else None for rows in chunks]
+
+    result = np.empty((len(task.data), task.data.feature_count))
+    missing = []
+    for key, rows in zip(keys, chunks, strict=True):
+        stored = cache.get(key)
+        if stored is None:
+            missing.append((key, rows))
+        else:
+            result[rows] = stored["attributions"]
+
+    items = [(label, rows, own_thread and calls is None) for _, rows in missing]
+    mapper = in_turn if calls is None else workers.mapper(in_turn)
+    done = len(chunks) - len(missing)
+    try:
+        watch(done, len(chunks))
+        for part, (key, rows) in zip(mapper(explain_chunk, work, items), missing, strict=True):
+            confirm()
+            if np.isfinite(part).all():
+                cache.put(key, {"attributions": part})
+            result[rows] = part
+            done += 1
+            watch(done, len(chunks))
+    finally:
+        work.forget()
+    twins = np.flatnonzero(sources != np.arange(len(sources)))
+    result[twins] = result[sources[twins]]
+    return result
+
+
+def _first_with_same_result(task: Task, explainer: Explainer) -> Rows:
+    """Identical rows are explained once, so that rounding cannot set them apart."""
+    if not explainer._shares_draws:
+        return np.arange(len(task.data))
+    cases = task.data.first_twin * task.outputs.shape[1] + task.targets
+    _, first, case = np.unique(cases, return_index=True, return_inverse=True)
+    return first[case]
+
+
+def _split(rows: Rows, calls: int, task: Task) -> list[Rows]:
+    """The cut depends on the task alone, so that any executor finds the same chunks cached."""
+    capacity = task.model.entry.capacity
+    batches = len(rows) * calls / capacity
+    count = max(batches / _BATCHES_PER_CHUNK, min(_LEAST_CHUNKS, batches / 8))
+    if task.model.no_gradients:
+        count = max(count, min(_LEAST_CHUNKS, batches))
+    widest = max(task.data.values.shape[1], calls // 32)
+    count = max(min(count, _MOST_CHUNKS), len(rows) * widest / _MOST_CHUNK_VALUES)
+    return np.array_split(rows, int(np.clip(np.ceil(count), 1, len(rows))))

@@ -1,0 +1,132 @@
+"""A private copy of the user's model.
+
+Work on the copy cannot change their modes, buffers or gradients, and retraining theirs cannot
+change work that is still running.
+"""
+
+from __future__ import annotations
+
+import copy
+import functools
+import sys
+import types
+from typing import Any
+
+import numpy as np
+
+from . import checks
+from .code import closure_values, global_values, is_library
+
+
+def is_module(thing: object) -> bool:
+    return isinstance(thing, getattr(sys.modules.get("torch.nn"), "Module", ()))
+
+
+def is_estimator(thing: object) -> bool:
+    methods = ("predict", "predict_proba", "decision_function")
+    return not isinstance(thing, type | types.ModuleType) and any(
+        hasattr(type(thing), method) for method in methods
+    )
+
+
+def snapshot(model: Any) -> Any:
+    """Copy a model, or a function with the models and arrays that it refers to.
+
+    What cannot be copied stays shared, so whoever runs it later must check that it is unchanged.
+    """
+    return _Copier().copy(model)
+
+
+class _Copier:
+    def __init__(self) -> None:
+        self._copies: dict[int, tuple[Any, Any]] = {}
+
+    def copy(self, thing: Any) -> Any:
+        if id(thing) not in self._copies:
+            self._copies[id(thing)] = (thing, thing)  # ends any cycle
+            self._copies[id(thing)] = (thing, self._fresh(thing))
+        return self._copies[id(thing)][1]
+
+    def _fresh(self, thing: Any) -> Any:
+        if is_module(thing):
+            return _module_copy(thing)
+        if isinstance(thing, np.ndarray) or checks.is_tensor(thing):
+            return thing.copy() if isinstance(thing, np.ndarray) else thing.detach().clone()
+        if isinstance(thing, types.FunctionType):
+            return thing if is_library(thing) else self._function(thing)
+        if isinstance(thing, types.MethodType):
+            return types.MethodType(thing.__func__, self.copy(thing.__self__))
+        if isinstance(thing, functools.partial):
+            keywords = {name: self.copy(value) for name, value in thing.keywords.items()}
+            return functools.partial(self.copy(thing.func), *map(self.copy, thing.args), **keywords)
+        if type(thing) in (list, tuple) and any(map(_is_model, thing)):
+            return type(thing)(map(self.copy, thing))
+        if type(thing) is dict and any(map(_is_model, thing.values())):
+            return {name: self.copy(value) for name, value in thing.items()}
+        if isinstance(thing, type | types.ModuleType):
+            return thing
+        return self._object(thing)
+
+    def _object(self, thing: Any) -> Any:
+        try:
+            if is_estimator(thing) and is_library(type(thing)):
+                return copy.deepcopy(thing)
+            if is_library(type(thing)) or not hasattr(thing, "__dict__"):
+                return thing
+            twin = copy.copy(thing)
+        except (TypeError, ValueError, RuntimeError):  # it holds a lock, a file or a pointer
+            return thing
+        vars(twin).update({name: self.copy(value) for name, value in vars(thing).items()})
+        return twin
+
+    def _function(self, function: types.FunctionType) -> types.FunctionType:
+        read = global_values(function)
+        copied = {name: self.copy(value) for name, value in read.items()}
+        same = all(copied[name] is value for name, value in read.items())
+        scope = function.__globals__ if same else function.__globals__ | copied
+        cells = dict(zip(function.__code__.co_freevars, function.__closure__ or (), strict=True))
+        for name, value in closure_values(function).items():
+            if self.copy(value) is not value:
+                cells[name] = types.CellType(self.copy(value))
+        defaults = function.__defaults__ and tuple(map(self.copy, function.__defaults__))
+        twin = types.FunctionType(function.__code__, scope, None, defaults, tuple(cells.values()))
+        twin.__kwdefaults__ = function.__kwdefaults__
+        vars(twin).update(vars(function))
+        return twin
+
+
+def _is_model(thing: object) -> bool:
+    return is_module(thing) or is_estimator(thing)
+
+
+def _module_copy(module: Any) -> Any:
+    import torch
+
+    with torch.inference_mode(False):
+        memo: dict[int, Any] = {}
+        for part in module.modules():
+            for value in vars(part).values():
+                _copy_awkward(value, memo)
+        try:
+            twin = copy.deepcopy(module, memo)
+        except (TypeError, RuntimeError) as error:
+            raise TypeError(
+                f"model cannot be copied ({error}), and explaining the original could change it. "
+                "Remove what copy.deepcopy(model) fails on."
+            ) from error
+    # The copy may hold further modules outside its own tree, in a list or an enclosing object.
+    for part in [twin, *filter(is_module, memo.values())]:
+        part.eval()
+    return twin
+
+
+def _copy_awkward(value: Any, memo: dict[int, Any]) -> None:
+    """Tell deepcopy what to do with attributes that it would fail on."""
+    if checks.is_tensor(value):
+        if not value.is_leaf:  # a kept activation, or a normalised weight
+            memo[id(value)] = value.detach().clone()
+    elif type(value) in (list, tuple, dict):
+        for item in value.values() if isinstance(value, dict) else value:
+            _copy_awkward(item, memo)
+    elif type(value).__module__ in ("_thread", "_io", "threading", "logging"):
+        memo[id(value)] = value

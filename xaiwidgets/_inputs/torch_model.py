@@ -1,0 +1,180 @@
+"""Models that compute with tensors, and so have gradients. This module imports torch."""
+
+from __future__ import annotations
+
+import itertools
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, contextmanager
+from typing import Any
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+
+from . import checks
+from .cancel import check_cancelled
+from .data import Floats
+from .model import SMALLEST_PROBABILITY, Entry, Model, as_matrix, unwrap_output
+from .rows import Form
+
+# A batch's widest activations should stay in the processor's cache...
+_CACHED_VALUES = 2**18
+# ...but convolutions want some rows to share their weights, as far as memory allows.
+_LEAST_ROWS = 64
+_MOST_VALUES = 2**23
+_ACCELERATOR_FACTOR = 8
+_CHECKED_POINTS = 24
+
+
+@contextmanager
+def gradients_enabled() -> Iterator[None]:
+    with torch.inference_mode(False), torch.enable_grad():
+        yield
+
+
+class TorchEntry(Entry):
+    model: TorchModel
+
+    def native(self, array: NDArray[Any]) -> torch.Tensor:
+        return self.model.tensor(array)
+
+    def head(self, points: torch.Tensor) -> torch.Tensor:
+        """Run the model from this entry on."""
+        return self.model.forward(points)
+
+    def pull_back(self, gradients: torch.Tensor) -> Floats:
+        """Turn gradients at this entry into gradients by column."""
+        return checks.as_numpy(gradients).astype(np.float64)
+
+    def values(self, points: torch.Tensor, targets: NDArray[np.int64]) -> NDArray[np.floating]:
+        with torch.no_grad():
+            return checks.as_numpy(self._chosen(points, targets))
+
+    def gradients(self, points: torch.Tensor, targets: NDArray[np.int64]) -> torch.Tensor:
+        """Rows do not affect each other, so one backward pass on a sum gives every gradient."""
+        with gradients_enabled():
+            leaf = (points.clone() if points.is_inference() else points.detach()).requires_grad_()
+            # The clone lets a model work in place on its input.
+            return torch.autograd.grad(self._chosen(leaf.clone(), targets).sum(), leaf)[0]
+
+    def _chosen(self, points: torch.Tensor, targets: NDArray[np.int64]) -> torch.Tensor:
+        check_cancelled()
+        rows, draws, width = points.shape
+        outputs = self.head(points.reshape(-1, width)).reshape(rows, draws, -1)
+        if (targets == targets[0]).all():
+            return outputs[..., int(targets[0])]
+        columns = torch.tensor(targets, device=outputs.device)[:, None, None]
+        return outputs.gather(2, columns.expand(rows, draws, 1))[..., 0]
+
+
+class TorchModel(Model):
+    entry: TorchEntry
+
+    def __init__(
+        self,
+        user: Any,
+        call: Callable[[Any], Any],
+        form: Form,
+        row_shape: tuple[int, ...],
+        like: torch.Tensor,
+    ) -> None:
+        """The model gets tensors with the dtype and device of `like`."""
+        super().__init__(user, call, form, int(np.prod(row_shape)))
+        self.row_shape = row_shape or (1,)
+        self.dtype, self.device = like.dtype, like.device
+        self.no_gradients = None
+        self.widest = int(np.prod(row_shape))
+        self.batch_rows = self.rows_for(self.widest)
+        self.entry = TorchEntry(self)
+
+    def tune(self, points: Floats) -> None:
+        from .linear_start import find_linear_start  # it builds on this module
+
+        self._examine(points[:3])
+        self.entry = find_linear_start(self, points[:_CHECKED_POINTS]) or TorchEntry(self)
+
+    def gradients_allowed(self) -> AbstractContextManager[None]:
+        return gradients_enabled()
+
+    def as_array(self, values: Floats, restored: Any) -> Any:
+        return checks.as_numpy(self.tensor(values)).reshape(-1, *self.row_shape)
+
+    def tensor(self, array: NDArray[Any]) -> torch.Tensor:
+        with torch.inference_mode(False):
+            shared = torch.from_numpy(np.require(array, requirements="CW"))
+            return shared.to(self.device, self.dtype, copy=True)
+
+    def forward(self, flat: torch.Tensor) -> torch.Tensor:
+        return self.finish(self.call(flat.reshape(-1, *self.row_shape)), len(flat))
+
+    def finish(self, result: Any, rows: int) -> torch.Tensor:
+        """Turn what the model returned into a matrix of the explained quantity."""
+        result = unwrap_output(result)
+        if not isinstance(result, torch.Tensor):
+            result = self.tensor(checks.as_floats("The model's output", result))
+        return self.convert(as_matrix(result, rows))
+
+    def convert(self, outputs: torch.Tensor) -> torch.Tensor:
+        single = outputs.shape[1] == 1
+        if self.conversion == "probability":
+            return outputs.sigmoid() if single else outputs.softmax(dim=1)
+        if self.conversion == "logit":
+            logs = outputs.clamp(min=SMALLEST_PROBABILITY).log()
+            if single:
+                return logs - (1 - outputs).clamp(min=SMALLEST_PROBABILITY).log()
+            return logs - logs.flip(1) if outputs.shape[1] == 2 else logs
+        return outputs
+
+    def rows_for(self, widest: int) -> int:
+        rows = max(_CACHED_VALUES // widest, min(_LEAST_ROWS, _MOST_VALUES // widest), 1)
+        return rows if self.device.type == "cpu" else rows * _ACCELERATOR_FACTOR
+
+    def _examine(self, rows: Floats) -> None:
+        """Try a few rows, to learn whether gradients flow and how wide the activations get."""
+        widths = [1]
+
+        def note(saved: torch.Tensor) -> torch.Tensor:
+            if saved.grad_fn is not None and saved.shape[:1] == (len(rows),):
+                widths.append(saved.numel() // len(rows))
+            return saved
+
+        try:
+            with torch.autograd.graph.saved_tensors_hooks(note, lambda saved: saved):
+                self.entry.gradients(self.tensor(rows)[None], np.zeros(1, dtype=np.int64))
+        except Exception as error:
+            self.no_gradients = f"no gradient flows from the model's output to its input ({error})"
+        self.batch_rows = self.rows_for(max(self.widest, *widths))
+
+    def _batch_outputs(self, values: Floats) -> Floats:
+        with torch.no_grad():
+            return checks.as_numpy(self.forward(self.tensor(values))).astype(np.float64)
+
+
+def example_tensor(model: Any, X: Any) -> torch.Tensor:
+    """Return an empty tensor with the dtype and device that the model computes in."""
+    candidates: list[Any] = [X] if isinstance(X, torch.Tensor) else []
+    if isinstance(model, torch.nn.Module):
+        candidates[:0] = itertools.chain(model.parameters(), model.buffers())
+    for tensor in candidates:
+        if tensor.is_floating_point():
+            return torch.empty(0, dtype=tensor.dtype, device=tensor.device)
+    return torch.empty(0)
+
+
+def without_squashing(model: Any) -> torch.nn.Module | None:
+    """Return a plain Sequential less its last softmax or sigmoid, if it has one."""
+    squashing = (torch.nn.Softmax, torch.nn.LogSoftmax, torch.nn.Sigmoid)
+    if is_plain_sequence(model) and len(model) and type(model[-1]) in squashing:
+        return torch.nn.Sequential(*list(model)[:-1])
+    return None
+
+
+def is_plain(module: Any) -> bool:
+    """Whether calling the module does just what its class's forward says."""
+    hooks = ("_forward_hooks", "_forward_pre_hooks", "_backward_hooks", "_backward_pre_hooks")
+    return "forward" not in vars(module) and not any(getattr(module, name) for name in hooks)
+
+
+def is_plain_sequence(model: Any) -> bool:
+    sequential = getattr(type(model), "forward", None) is torch.nn.Sequential.forward
+    return sequential and is_plain(model)

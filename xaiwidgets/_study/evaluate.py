@@ -1,0 +1,86 @@
+"""From a model and data to a Study."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from .plan import Plan
+from .study import Study
+
+
+def evaluate(
+    model: Any,
+    X: Any,
+    explainers: Any = None,
+    *,
+    y: Any = None,
+    target: Any = None,
+    output: str | None = None,
+    p: float = 2,
+    scale: str | None = None,
+    groups: Mapping[str, Sequence[Any]] | None = None,
+    seed: int = 0,
+    cache: bool | str | os.PathLike[str] = True,
+    executor: Any = None,
+    progress: bool = True,
+) -> Study:
+    """Explain every row of X with each explainer, and return the `Study` that scores them.
+
+    The work runs on a copy of the model, in evaluation mode. An explainer that fails gives a
+    warning and is listed in ``study.skipped``; the others' results are kept.
+
+    Parameters
+    ----------
+    model : torch module, fitted estimator or function
+        A function gets rows in the form of X, and returns a row of outputs for each.
+    X : array, tensor or DataFrame
+        One row an instance.
+    explainers : list or dict, optional
+        Names, objects from `xaiwidgets.explainers`, or functions ``(model, X) -> array``; a dict
+        gives their labels. By default, those of ``"ig"``, ``"smoothgrad"``, ``"lime"`` and
+        ``"shap"`` that apply. A function is cached only if it has a ``cache_key`` attribute.
+    y : array, optional
+        Labels, used for colours and for scores by class.
+    target : class, "predicted" or one class for each row, optional
+        What to explain. By default the only output, or the second of two, or else each row's
+        predicted class.
+    output : {None, "probability", "logit"}
+        Converts the model's output. By default it is explained as the model returns it.
+    p : float
+        The norm of all distances: at least 1, or ``inf``.
+    scale : {None, "standard"}
+        ``"standard"`` measures distances and slopes in standard deviations of each feature. The
+        model still gets raw values.
+    groups : mapping, optional
+        For each categorical feature, its one-hot columns, which are then treated as one.
+    seed : int
+        Decides every random draw.
+    cache : bool or folder
+        Keep results in memory and on disk, in this folder or the default one.
+    executor : dask.distributed.Client or concurrent.futures.Executor, optional
+        Where to run the built-in explainers and to compare the pairs.
+    progress : bool
+        Show a progress bar during long work.
+    """
+    plan = Plan(
+        model,
+        X,
+        explainers,
+        y=y,
+        target=target,
+        output=output,
+        p=p,
+        scale=scale,
+        groups=groups,
+        seed=seed,
+        cache=cache,
+        executor=executor,
+        progress=progress,
+    )
+    *_, study = plan.studies(plan.resources.reporter)
+    if plan.resources.workers.spread_out:
+        # The executor may be closed before the first score is asked for.
+        study._pairs.at_radius(study._pairs.names, study.median_distance)
+    return study

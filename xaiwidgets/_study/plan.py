@@ -1,0 +1,227 @@
+"""From what the user passed to checked work, and from that work to studies."""
+
+from __future__ import annotations
+
+import os
+import sys
+import threading
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import nullcontext
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from .. import __version__
+from .._engine import progress as reporters
+from .._engine.behaviour import ModelChangedError, Witness, task_key
+from .._engine.cache import Cache
+from .._engine.executors import Workers
+from .._engine.explaining import Work, explain_all
+from .._engine.fingerprint import library_version
+from .._engine.limits import require_feasible
+from .._engine.remote import ExecutorError
+from .._inputs import checks, estimators
+from .._inputs.data import Floats
+from .._inputs.probes import probe_points
+from .._inputs.quantity import Quantity, choose_quantity
+from .._inputs.randomness import generators_restored
+from .._inputs.results import read_labels
+from .._inputs.rows import dominant_column_note, read_rows
+from .._inputs.wrapping import require_model, wrap_model
+from ..explainers._base import Explainer, NotApplicableError, Task
+from ..explainers._choice import DEFAULTS, read_explainers
+from .given import require_labels
+from .pairs import Resources
+from .record import Method, Record
+from .study import Study
+from .surface import decision_surface
+
+_RANDOM_MODEL = (
+    "The model answers differently each time that it is called, so the ratios of close rows "
+    "measure that noise, and nothing is cached. Turn off its randomness, or seed it."
+)
+_BORDER_NOTE = (
+    "Each row is explained for its own predicted class, so explanations jump at class borders. "
+    "Pass target= to explain one class throughout."
+)
+
+
+class Plan:
+    """Checks everything and copies the model at once; `studies` then does the slow work."""
+
+    def __init__(
+        self,
+        model: Any,
+        X: Any,
+        explainers: Any = None,
+        *,
+        y: Any = None,
+        target: Any = None,
+        output: str | None = None,
+        p: float = 2,
+        scale: str | None = None,
+        groups: Mapping[str, Sequence[Any]] | None = None,
+        seed: int = 0,
+        cache: bool | str | os.PathLike[str] = True,
+        executor: Any = None,
+        progress: bool = True,
+        background: bool = False,
+    ) -> None:
+        require_model(model)
+        p, seed = checks.norm_order(p), checks.whole_number("seed", seed, 0)
+        checks.one_of("output", output, [None, "probability", "logit"])
+        wanted = read_explainers(explainers)
+        require_labels(wanted)
+        reporter = reporters.bar if progress else reporters.silent
+        self.resources = Resources(Workers(executor), Cache(cache), reporter)
+        data, form = read_rows(
+            X,
+            scale=scale,
+            groups=groups,
+            names=estimators.fitted_names(model),
+            encoded=estimators.encoded_columns(model),
+        )
+        widths = [data.feature_count] * (1 + max(1, len(wanted)))
+        require_feasible(len(data), widths, p, spread_out=self.resources.workers.spread_out)
+        labels = read_labels(y, data)
+
+        with generators_restored():
+            wrapped = wrap_model(model, X, data, form)
+            quantity = choose_quantity(wrapped, data, labels, target, output)
+            probes = probe_points(data)
+            wrapped.tune(probes)
+            self._witness = Witness(wrapped, data.values, probes)
+            task = Task(wrapped, data, quantity.outputs, quantity.targets, seed)
+            settled, skipped = _settle(wanted, task, by_default=explainers is None)
+            cacheable = self.resources.cache.enabled and self._witness.repeatable
+            self._key = task_key(task, probes) if cacheable else None
+            surface = decision_surface(wrapped, data, quantity)
+
+        self._work = Work(task, settled)
+        self._home = threading.get_ident()
+        self._early: dict[str, Floats | Exception] = {}
+        self._start = _first_record(task, quantity, p, self._witness.repeatable)
+        self._start = replace(self._start, y=labels, surface=surface, skipped=skipped)
+        if background:
+            # These need the global generators, which the user's next cell may want too.
+            for label, explainer in settled.items():
+                if explainer._uses_global_generators or not self._witness.repeatable:
+                    self._early[label] = self._explain(label, reporter)
+
+    @property
+    def labels(self) -> list[str]:
+        return list(self._work.explainers)
+
+    def studies(self, reporter: reporters.Reporter) -> Iterator[Study]:
+        """Yield a study with no explainers, and then one more complete after each."""
+        record = self._start
+        study = Study._of(record, self.resources)
+        yield study
+        failures = []
+        for label in self.labels:
+            outcome = (
+                self._early.pop(label) if label in self._early else self._explain(label, reporter)
+            )
+            if isinstance(outcome, Exception):
+                failures.append(outcome)
+                reason = f"The explainer {label!r} failed. {_describe(outcome)}"
+                record = replace(record, skipped={**record.skipped, label: reason})
+                if len(failures) == len(self.labels):
+                    raise ValueError(" ".join(record.skipped[k] for k in self.labels)) from outcome
+                self._warn(reason)
+            else:
+                record = self._with_result(record, label, outcome)
+            study = Study._of(record, self.resources, study)
+            yield study
+
+    def _explain(self, label: str, reporter: reporters.Reporter) -> Floats | Exception:
+        at_home = threading.get_ident() == self._home
+        try:
+            with (
+                reporter(f"Explaining with {label}") as watch,
+                generators_restored() if at_home else nullcontext(),
+            ):
+                attributions = explain_all(
+                    self._work,
+                    label,
+                    task_key=self._key,
+                    cache=self.resources.cache,
+                    workers=self.resources.workers,
+                    watch=watch,
+                    confirm=self._witness.confirm,
+                    own_thread=at_home,
+                )
+            checks.require_finite(
+                "It gave", attributions, "Check that the model is finite around those rows."
+            )
+        except (ModelChangedError, ExecutorError):
+            raise
+        except Exception as error:  # one explainer's failure must not cost the others' results
+            return error
+        return attributions
+
+    def _with_result(self, record: Record, label: str, attributions: Floats) -> Record:
+        task, explainer = self._work.task, self._work.explainers[label]
+        measured, warning = explainer._review(task, attributions)
+        notes = [f"{label!r}: {warning}"] if warning else []
+        for note in notes:
+            self._warn(note)
+        if explainer._unit == "slope":
+            attributions *= task.data.divisors
+        title = explainer._title if label == getattr(explainer, "_name", None) else label
+        settings = {"method": type(explainer).__name__, **explainer._settings(), **measured}
+        method = Method(title, explainer._unit, explainer._detail(task), settings)
+        return replace(
+            record,
+            attributions={**record.attributions, label: attributions},
+            methods={**record.methods, label: method},
+            notes=[*record.notes, *notes],
+        )
+
+    def _warn(self, message: str) -> None:
+        # From another thread a warning would land in an unrelated cell; the widget shows it.
+        if threading.get_ident() == self._home:
+            checks.warn(message)
+
+
+def _describe(error: Exception) -> str:
+    return str(error) if type(error) is ValueError else f"{type(error).__name__}: {error}"
+
+
+def _settle(
+    wanted: dict[str, Explainer], task: Task, *, by_default: bool
+) -> tuple[dict[str, Explainer], dict[str, str]]:
+    settled, skipped = {}, {}
+    for label, explainer in wanted.items():
+        try:
+            settled[label] = explainer._settled(task)
+        except NotApplicableError as why:
+            skipped[label] = f"The explainer {label!r} does not apply: {why}."
+    if skipped and not by_default:
+        usable = _settle(read_explainers(DEFAULTS), task, by_default=True)[0]
+        options = f"use {checks.listed(usable)}, or " if usable else "use "
+        raise ValueError(f"{' '.join(skipped.values())} Here you can {options}your own function.")
+    return settled, skipped
+
+
+def _first_record(task: Task, quantity: Quantity, p: float, repeatable: bool) -> Record:
+    warnings = [dominant_column_note(task.data), None if repeatable else _RANDOM_MODEL]
+    notes = [note for note in warnings if note]
+    for note in notes:
+        checks.warn(note)
+    if quantity.follows_prediction and quantity.labels and len(np.unique(task.targets)) > 1:
+        notes.append(_BORDER_NOTE)
+    libraries = ["numpy", "scipy", *(name for name in ("torch", "sklearn") if name in sys.modules)]
+    versions = {"xaiwidgets": __version__, **{name: library_version(name) for name in libraries}}
+    return Record(
+        task.data,
+        p,
+        outputs=task.outputs,
+        class_names=quantity.labels and [str(label) for label in quantity.labels],
+        predicted=quantity.predict(task.outputs),
+        targets=task.targets,
+        explained=quantity.phrase,
+        notes=notes,
+        provenance={"seed": task.seed, "output": quantity.name, "versions": versions},
+    )

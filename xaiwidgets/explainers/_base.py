@@ -1,0 +1,96 @@
+"""What the engine needs of an explanation method."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, fields, is_dataclass
+from typing import TYPE_CHECKING, Any, ClassVar, Self, cast
+
+import numpy as np
+
+from .._inputs.classes import Integers
+from .._inputs.data import Data, Floats
+from .._inputs.model import Model
+
+if TYPE_CHECKING:
+    from .._inputs.torch_model import TorchModel
+
+# Takes rows (k, columns) and their target outputs (k,), and gives attributions (k, features).
+Explain = Callable[[Floats, Integers], Floats]
+
+
+class NotApplicableError(ValueError):
+    """The method cannot explain this model or data. Its text is a clause that says why."""
+
+
+@dataclass(frozen=True, eq=False)
+class Task:
+    model: Model
+    data: Data
+    outputs: Floats
+    targets: Integers
+    seed: int
+
+    def differentiable_model(self) -> TorchModel:
+        if self.model.no_gradients:
+            raise NotApplicableError(f"it needs gradients, and {self.model.no_gradients}")
+        return cast("TorchModel", self.model)
+
+
+class Explainer(ABC):
+    """Members are private, so that a method's public face is its constructor alone."""
+
+    _name: ClassVar[str]  # its label in a list
+    _title: ClassVar[str]
+    # "slope" is output per unit of a feature; "contribution" is a part of the output.
+    _unit: str | None = None
+
+    def _settled(self, task: Task) -> Self:
+        """Check the settings against the task, and return a copy with no default left open."""
+        return self
+
+    @abstractmethod
+    def _prepare(self, task: Task, seed: int) -> Explain:
+        """Make the random draws, and do the work that all rows share."""
+
+    def _calls_per_row(self, task: Task) -> int | None:
+        """Return the model evaluations for one row, or None if all rows must go in one call."""
+        return None
+
+    @property
+    def _shares_draws(self) -> bool:
+        return bool(getattr(self, "shared_draws", True))
+
+    @property
+    def _uses_global_generators(self) -> bool:
+        return False
+
+    def _identity(self) -> Any:
+        """Return all that decides the results besides the task, or None if that is unknown."""
+        return self
+
+    def _detail(self, task: Task) -> str:
+        return ""
+
+    def _settings(self) -> dict[str, Any]:
+        """Return the settings that can be written as JSON."""
+        given = {f.name: getattr(self, f.name) for f in fields(self)} if is_dataclass(self) else {}
+        return {
+            name: value.item() if isinstance(value, np.generic) else value
+            for name, value in given.items()
+            if value is None or np.isscalar(value)
+        }
+
+    def _review(self, task: Task, attributions: Floats) -> tuple[dict[str, Any], str | None]:
+        """Return measurements of the finished attributions, and a warning if one is due."""
+        return {}, None
+
+
+def batches(rows: int, draws: int, capacity: int) -> Iterator[tuple[slice, slice]]:
+    """Cover rows × draws with even pieces of at most `capacity` points."""
+    pieces = -(-draws // max(capacity, 1))
+    draw_step, row_step = -(-draws // pieces), max(1, capacity // draws)
+    for first_draw in range(0, draws, draw_step):
+        for first_row in range(0, rows, row_step):
+            yield slice(first_row, first_row + row_step), slice(first_draw, first_draw + draw_step)

@@ -1,0 +1,80 @@
+"""The user's own function as an explainer."""
+
+from __future__ import annotations
+
+import inspect
+import types
+from collections.abc import Callable
+from typing import Any
+
+from .._inputs.classes import Integers
+from .._inputs.code import global_names, is_library, referenced
+from .._inputs.data import Floats
+from .._inputs.results import read_attributions
+from ._base import Explain, Explainer, Task
+
+# Names whose use shows that code draws from a global generator.
+_GLOBAL_DRAWS = {
+    *("rand", "randn", "randint", "rand_like", "randn_like", "randperm", "normal_", "uniform_"),
+    *("seed", "manual_seed", "bernoulli", "dropout"),
+    *("NoiseTunnel", "GradientShap", "KernelShap", "Lime", "ShapleyValueSampling"),
+    *("KernelExplainer", "Explainer", "PermutationExplainer", "GradientExplainer"),
+    "LimeTabularExplainer",
+}
+
+
+class Function(Explainer):
+    """Called once with all rows: as ``(model, X)``, or as Quantus calls its functions."""
+
+    def __init__(self, function: Callable[..., Any]) -> None:
+        self.function = function
+        try:
+            signature = inspect.signature(function)
+        except ValueError:  # compiled code may have none
+            self.takes_targets = False
+            return
+        self.takes_targets = {"model", "inputs", "targets"} <= signature.parameters.keys()
+        try:
+            if not self.takes_targets:
+                signature.bind("model", "X")
+        except TypeError:
+            raise TypeError(
+                "An explainer function must take (model, X), or (model, inputs, targets) as in "
+                f"Quantus; this one takes {signature}."
+            ) from None
+
+    def _prepare(self, task: Task, seed: int) -> Explain:
+        def explain(rows: Floats, targets: Integers) -> Floats:
+            model, X = task.model.user, task.model.form.restore(rows, task.data.index)
+            with task.model.gradients_allowed():
+                if self.takes_targets:
+                    inputs = task.model.as_array(rows, X)
+                    result = self.function(model=model, inputs=inputs, targets=targets.copy())
+                else:
+                    result = self.function(model, X)
+            return read_attributions("Its result", result, task.data, targets)
+
+        return explain
+
+    @property
+    def _uses_global_generators(self) -> bool:
+        return _draws_globally(self.function, set())
+
+    def _identity(self) -> Any:
+        # A function can read anything, even files, so only its author can say when it is the same.
+        key = getattr(self.function, "cache_key", None)
+        return None if key is None else (key, getattr(self.function, "__code__", None))
+
+
+def _draws_globally(function: Any, seen: set[int]) -> bool:
+    function = getattr(function, "func", function)
+    if not isinstance(function, types.FunctionType) or id(function) in seen:
+        return False
+    seen.add(id(function))
+    names = set(global_names(function.__code__))
+    own_generator = names & {"default_rng", "RandomState", "Generator", "Random"}
+    if (names & _GLOBAL_DRAWS or "random" in names) and not own_generator:
+        return True
+    return not is_library(function) and any(
+        _draws_globally(value, seen) for value in referenced(function).values()
+    )

@@ -1,0 +1,114 @@
+"""Integrated Gradients (Sundararajan, Taly and Yan, 2017)."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+from typing import Any, Self
+
+import numpy as np
+from scipy.special import roots_legendre
+
+from .._inputs import checks
+from .._inputs.classes import Integers
+from .._inputs.data import Floats
+from .._inputs.results import read_reference_rows
+from ._base import Explain, Explainer, Task, batches
+
+# The completeness error, as a share of the largest change in output, that earns a warning.
+_LARGE_ERROR = 0.1
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class IntegratedGradients(Explainer):
+    """The gradient, integrated along the line from a baseline to the row.
+
+    Attributions are contributions: they sum to the output at the row less that at the baseline.
+
+    Parameters
+    ----------
+    steps : int
+        Gauss-Legendre points on the line. Too few inflate the largest ratio of a ReLU network.
+    baseline : float, row or "mean"
+        Where the line starts; zero by default.
+    backend : {"batched", "captum"}
+        Both give the same numbers, to rounding.
+    """
+
+    steps: int = 128
+    baseline: Any = 0.0
+    backend: str = "batched"
+
+    _name = "ig"
+    _title = "Integrated Gradients"
+    _unit = "contribution"
+
+    def __post_init__(self) -> None:
+        checks.whole_number("steps", self.steps, 1)
+        checks.one_of("backend", self.backend, ["batched", "captum"])
+        if isinstance(self.baseline, str) and self.baseline != "mean":
+            raise ValueError(f'baseline must be a number, a row or "mean"; got {self.baseline!r}.')
+
+    def _settled(self, task: Task) -> Self:
+        task.differentiable_model()
+        if isinstance(self.baseline, str):
+            return self
+        given = 0.0 if self.baseline is None else self.baseline
+        if np.ndim(given) == 0:
+            number = float(checks.as_floats("baseline", given))
+            return replace(self, baseline=checks.real_number("baseline", number, -np.inf))
+        rows = read_reference_rows("baseline", given, task.data)
+        if len(rows) != 1:
+            raise ValueError(f"baseline must be one row, which all rows share; got {len(rows)}.")
+        return replace(self, baseline=rows[0])
+
+    def _start(self, task: Task) -> Floats:
+        values = task.data.values
+        start = values.mean(axis=0) if isinstance(self.baseline, str) else self.baseline
+        return np.full((1, values.shape[1]), start, dtype=np.float64)
+
+    def _calls_per_row(self, task: Task) -> int:
+        return 2 * self.steps
+
+    def _prepare(self, task: Task, seed: int) -> Explain:
+        model, baseline = task.differentiable_model(), self._start(task)
+        if self.backend == "captum":
+            from ._captum import integrated_gradients
+
+            return integrated_gradients(task, baseline, self.steps)
+        entry = model.entry
+        nodes, weights = roots_legendre(self.steps)
+        shares, weights = entry.native((nodes[:, None] + 1) / 2), entry.native(weights / 2)
+        start = entry.embed(entry.native(baseline))
+
+        def explain(rows: Floats, targets: Integers) -> Floats:
+            moves = rows - baseline
+            lines = entry.project(entry.native(moves))
+            total = lines.new_zeros(lines.shape)
+            for some, steps in batches(len(rows), self.steps, entry.capacity):
+                points = start.addcmul(shares[steps], lines[some, None])
+                total[some] += weights[steps] @ entry.gradients(points, targets[some])
+            return task.data.fold(moves * entry.pull_back(total))
+
+        return explain
+
+    def _detail(self, task: Task) -> str:
+        if isinstance(self.baseline, float):
+            start = f"baseline {self.baseline:g}" if self.baseline else "zero baseline"
+        else:
+            start = "mean baseline" if isinstance(self.baseline, str) else "given baseline"
+        return f"{start}, {self.steps:,} steps"
+
+    def _review(self, task: Task, attributions: Floats) -> tuple[dict[str, Any], str | None]:
+        changes = (task.outputs - task.model.outputs(self._start(task)))[
+            np.arange(len(attributions)), task.targets
+        ]
+        errors = np.abs(attributions.sum(axis=1) - changes)
+        worst, largest = float(errors.max()), float(np.abs(changes).max())
+        warning = None
+        if not worst <= _LARGE_ERROR * largest + 1e-5 * np.abs(task.outputs).max():
+            warning = (
+                f"its completeness error is {worst:.2g} at row {errors.argmax()}, where outputs "
+                f"change by at most {largest:.2g}, which inflates its ratios. Use more steps, as "
+                f"in IntegratedGradients(steps={8 * self.steps})."
+            )
+        return {"completeness_error": worst}, warning

@@ -1,0 +1,109 @@
+"""LIME (Ribeiro, Singh and Guestrin, 2016), in its continuous form."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+from scipy.special import ndtri
+
+from .._inputs import checks
+from .._inputs.classes import Integers
+from .._inputs.data import Floats
+from ._base import Explain, Explainer, NotApplicableError, Task, batches
+from ._draws import even_uniforms
+from ._neighbourhood import Neighbourhood
+from ._surrogate import Surrogate
+
+# Samples must outnumber the features, so the design matrix grows with the square of this.
+_MOST_FEATURES = 4096
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class LIME(Explainer):
+    """A linear model with an intercept, fitted to Gaussian samples around the row.
+
+    Attributions are slopes: the change in output for one unit of a feature. A categorical feature
+    gets the effect of the row's own category against one drawn from the data; a constant one, 0.
+
+    Parameters
+    ----------
+    samples : int, optional
+        Points around each row. By default 2,000, or four for each feature if that is more.
+    k : int, optional
+        Keep at most this many features, picked on the lasso path. By default, all.
+    sigma : float
+        How far the points spread, in standard deviations of each feature. Pixels share one.
+    shared_draws : bool
+        Give every row the same draws. Without that, close pairs measure the sampler.
+    backend : {"batched", "lime"}
+        Both estimate the same slopes, from different draws.
+    """
+
+    samples: int | None = None
+    k: int | None = None
+    sigma: float = 1.0
+    shared_draws: bool = True
+    backend: str = "batched"
+
+    _name = "lime"
+    _title = "LIME"
+    _unit = "slope"
+
+    def __post_init__(self) -> None:
+        if self.samples is not None:
+            checks.whole_number("samples", self.samples, 3)
+        if self.k is not None:
+            checks.whole_number("k", self.k, 1)
+        checks.positive_number("sigma", self.sigma)
+        checks.one_of("backend", self.backend, ["batched", "lime"])
+
+    def _settled(self, task: Task) -> Self:
+        features = len(Neighbourhood(task.data, self.sigma).varied)
+        if features > _MOST_FEATURES:
+            raise NotApplicableError(
+                f"it fits a slope for each feature, up to {_MOST_FEATURES:,}, and X has {features:,}"
+            )
+        samples = int(self.samples or max(2000, 4 * features))
+        fitted = min(features, self.k or features)
+        if samples < fitted + 2:
+            raise ValueError(
+                f"LIME cannot fit {fitted:,} slopes and an intercept to samples={samples:,}. Use "
+                f"at least {fitted + 2:,} samples, or keep fewer features with k=."
+            )
+        return replace(self, samples=samples)
+
+    def _calls_per_row(self, task: Task) -> int:
+        return self.samples or 0
+
+    def _prepare(self, task: Task, seed: int) -> Explain:
+        around, samples = Neighbourhood(task.data, self.sigma), self._calls_per_row(task)
+        generator = np.random.default_rng(seed)
+        donors = around.donors(samples, generator)
+        if self.backend == "lime":
+            from ._lime_library import lime_explain
+
+            return lime_explain(task, around, donors, samples, self.k, seed)
+
+        uniforms = even_uniforms(samples, len(around.varied), generator)
+        design = np.where(around.categorical, uniforms < 0.5, ndtri(uniforms))
+        surrogate = Surrogate(design, around.weights(design))
+        offsets, kept = around.moves(design, donors)
+        entry = task.model.entry
+        keeps = None if kept is None else entry.native(kept)
+        shifts = (entry.project if kept is None else entry.embed)(entry.native(offsets))
+
+        def explain(rows: Floats, targets: Integers) -> Floats:
+            values, own = np.empty((len(rows), samples)), entry.native(rows)[:, None]
+            centres = entry.embed(own)
+            for some, draws in batches(len(rows), samples, entry.capacity):
+                start = centres[some] if keeps is None else entry.project(own[some] * keeps[draws])
+                values[some, draws] = entry.values(start + shifts[draws], targets[some])
+            return around.per_unit(surrogate.slopes(values, self.k))
+
+        return explain
+
+    def _detail(self, task: Task) -> str:
+        kept = f", at most {self.k} features" if self.k else ""
+        return f"{self.samples:,} samples, σ = {self.sigma:g} standard deviations{kept}"

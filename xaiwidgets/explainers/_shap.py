@@ -1,0 +1,165 @@
+"""Interventional Shapley values (Lundberg and Lee, 2017)."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+from functools import cache
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .._inputs import checks
+from .._inputs.classes import Integers
+from .._inputs.data import Data, Floats
+from .._inputs.model import Native
+from .._inputs.results import read_reference_rows
+from ._base import Explain, Explainer, NotApplicableError, Task, batches
+from ._coalitions import ShapleySolver, choose_coalitions
+from ._trees import tree_explain
+
+# Coalitions must outnumber the features, so their matrix grows with the square of this.
+_MOST_FEATURES = 4096
+# The background's part of every point is kept between rows, up to this many numbers.
+_MOST_KEPT_VALUES = 2**25
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class SHAP(Explainer):
+    """Shapley values of all features, against a background of rows.
+
+    Attributions are contributions: they sum to the output at the row less its mean over the
+    background. Tree models use shap's TreeExplainer wherever its values have that sum.
+
+    Parameters
+    ----------
+    background : int or rows
+        The rows that stand in for absent features, or how many of X's to draw.
+    samples : int, optional
+        Coalitions for each row; by default 2,048 and two for each feature. The values are exact
+        where that covers them all, which by default is up to 11 features.
+    shared_draws : bool
+        Give every row the same coalitions. Without that, close pairs measure the sampler.
+    backend : {"batched", "shap"}
+        Exact values are the same in both. Sampled ones come from different draws.
+    """
+
+    background: Any = 20
+    samples: int | None = None
+    shared_draws: bool = True
+    backend: str = "batched"
+
+    _name = "shap"
+    _title = "SHAP"
+    _unit = "contribution"
+
+    def __post_init__(self) -> None:
+        if self.background is None or np.isscalar(self.background):
+            checks.whole_number("background, if it is not rows,", self.background, 1)
+        if self.samples is not None:
+            checks.whole_number("samples", self.samples, 2)
+        checks.one_of("backend", self.backend, ["batched", "shap"])
+
+    def _settled(self, task: Task) -> Self:
+        data = task.data
+        if checks.is_integer(self.background):
+            chosen = np.random.default_rng(task.seed).permutation(len(data))[: self.background]
+            background = data.values[np.sort(chosen)]
+        else:
+            background = read_reference_rows("background", self.background, data)
+        features = len(players(data, background))
+        if features > _MOST_FEATURES:
+            raise NotApplicableError(
+                f"it handles up to {_MOST_FEATURES:,} features, and X has {features:,}"
+            )
+        samples = min(int(self.samples or 2048 + 2 * features), 2**features - 2)
+        # A coalition and its complement make one equation.
+        if samples < 2 * (features - 1):
+            raise ValueError(
+                f"SHAP cannot tell {features:,} features apart with samples={samples:,}. "
+                f"Use at least {2 * features:,}."
+            )
+        return replace(self, background=background, samples=max(samples, 2))
+
+    def _calls_per_row(self, task: Task) -> int:
+        return (self.samples or 0) * len(self.background)
+
+    @property
+    def _uses_global_generators(self) -> bool:
+        return self.backend == "shap"
+
+    def _is_exact(self, data: Data) -> bool:
+        return bool((self.samples or 0) >= 2 ** len(players(data, self.background)) - 2)
+
+    def _prepare(self, task: Task, seed: int) -> Explain:
+        samples = self.samples or 0
+
+        @cache
+        def by_coalitions() -> Explain:
+            if self.backend == "shap":
+                from ._shap_library import kernel_explain
+
+                return kernel_explain(task, self.background, samples, seed)
+            return _batched(task, self.background, samples, seed)
+
+        by_tree = tree_explain(task, self.background, by_coalitions, self._is_exact(task.data))
+        return by_tree or by_coalitions()
+
+    def _detail(self, task: Task) -> str:
+        background = f"{len(self.background):,} background rows"
+        if tree_explain(task, self.background, None, self._is_exact(task.data)):
+            return f"{background}, by TreeExplainer"
+        return f"{background}, " + (
+            "exact" if self._is_exact(task.data) else f"{self.samples:,} coalitions"
+        )
+
+    def _settings(self) -> dict[str, Any]:
+        return {"background": len(self.background), **super()._settings()}
+
+
+def players(data: Data, background: Floats) -> NDArray[np.intp]:
+    """Return the features that differ anywhere; the others' values are zero."""
+    highest = np.maximum(data.values.max(axis=0), background.max(axis=0))
+    lowest = np.minimum(data.values.min(axis=0), background.min(axis=0))
+    return np.unique(data.feature_of[highest > lowest])
+
+
+def _batched(task: Task, background: Floats, samples: int, seed: int) -> Explain:
+    data, entry = task.data, task.model.entry
+    playing = players(data, background)
+    masks, weights = choose_coalitions(len(playing), samples, np.random.default_rng(seed))
+    solver = ShapleySolver(masks, weights)
+    by_feature = np.ones((len(masks) + 1, data.feature_count), dtype=bool)  # the last is the row
+    by_feature[:-1, playing] = masks
+    present = entry.native(by_feature[:, data.feature_of])
+    others = entry.native(background)
+    expected = task.model.outputs(background).mean(axis=0)
+    lowest, highest = background.min(axis=0), background.max(axis=0)
+    kept: dict[int, Native] = {}
+    width = entry.embed(others).shape[1]
+    keeps = len(present) * len(others) * width <= _MOST_KEPT_VALUES
+
+    def absent_part(draws: slice) -> Native:
+        if draws.start in kept:
+            return kept[draws.start]
+        part = entry.embed((1 - present[draws, None]) * others)
+        if keeps:
+            kept[draws.start] = part
+        return part
+
+    def explain(rows: Floats, targets: Integers) -> Floats:
+        gains, own = np.empty((len(rows), len(present))), entry.native(rows)
+        current, absent = None, None
+        for some, draws in batches(len(rows), len(present), max(1, entry.capacity // len(others))):
+            if draws != current:
+                current, absent = draws, absent_part(draws)
+            points = entry.project(own[some, None] * present[draws])[:, :, None] + absent
+            values = entry.values(points.reshape(len(points), -1, width), targets[some])
+            gains[some, draws] = values.reshape(points.shape[:3]).mean(axis=2, dtype=np.float64)
+        gains -= expected[targets, None]
+        idle = data.fold(((rows != lowest) | (rows != highest)).astype(float))[:, playing] == 0
+        attributions = np.zeros((len(rows), data.feature_count))
+        attributions[:, playing] = solver.solve(gains[:, :-1], gains[:, -1], idle)
+        return attributions
+
+    return explain

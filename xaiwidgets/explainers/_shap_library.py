@@ -1,0 +1,42 @@
+"""The `backend="shap"` of SHAP."""
+
+from __future__ import annotations
+
+import numpy as np
+import shap
+
+from .._inputs.classes import Integers
+from .._inputs.data import Floats
+from .._inputs.randomness import generators_seeded
+from ._base import Explain, Task
+
+
+def kernel_explain(task: Task, background: Floats, samples: int, seed: int) -> Explain:
+    """Run KernelExplainer on the numbers of rows, not their values.
+
+    Each feature holds the number of the row that it is taken from. That keeps one-hot groups
+    together, and keeps shap from treating values within 1e-5 of each other as equal.
+    """
+    data = task.data
+    columns = np.arange(len(data.feature_of))
+
+    def explain_row(row: Floats, target: int) -> Floats:
+        pool = np.vstack([background, row])
+        sources = np.tile(np.arange(len(pool), dtype=float)[:, None], data.feature_count)
+        same = data.fold((background != row).astype(float)) == 0
+        sources[:-1][same] = len(background)
+
+        def predict(numbers: Floats) -> Floats:
+            points = pool[numbers.astype(np.intp)[:, data.feature_of], columns]
+            return task.model.outputs(points)[:, target]
+
+        # It draws from NumPy's global generator, and keeps ten features unless told otherwise.
+        with generators_seeded(seed):
+            explainer = shap.KernelExplainer(predict, sources[:-1])
+            found = explainer.shap_values(sources[-1], nsamples=samples, l1_reg=False, silent=True)
+        return np.asarray(found)
+
+    def explain(rows: Floats, targets: Integers) -> Floats:
+        return np.array(list(map(explain_row, rows, targets)))
+
+    return explain

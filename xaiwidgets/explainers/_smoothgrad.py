@@ -1,0 +1,86 @@
+"""SmoothGrad (Smilkov and others, 2017)."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from .._inputs import checks
+from .._inputs.classes import Integers
+from .._inputs.data import Data, Floats
+from ._base import Explain, Explainer, Task, batches
+from ._draws import even_normals
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class SmoothGrad(Explainer):
+    """The signed gradient, averaged over Gaussian noise around the row.
+
+    Attributions are slopes: the change in output for one unit of a feature.
+
+    Parameters
+    ----------
+    samples : int
+        Noisy copies of each row.
+    sigma : float
+        The noise, in standard deviations of each feature. Pixels share one standard deviation.
+        With 0, this is the plain gradient.
+    shared_draws : bool
+        Give every row the same noise. Without that, close pairs measure the sampler.
+    backend : {"batched", "captum"}
+        Both give the same numbers, to rounding.
+    """
+
+    samples: int = 64
+    sigma: float = 0.25
+    shared_draws: bool = True
+    backend: str = "batched"
+
+    _name = "smoothgrad"
+    _title = "SmoothGrad"
+    _unit = "slope"
+
+    def __post_init__(self) -> None:
+        checks.whole_number("samples", self.samples, 1)
+        checks.real_number("sigma", self.sigma, 0)
+        checks.one_of("backend", self.backend, ["batched", "captum"])
+
+    def _settled(self, task: Task) -> Self:
+        task.differentiable_model()
+        return self
+
+    def _calls_per_row(self, task: Task) -> int:
+        return 2 * self.samples
+
+    def _prepare(self, task: Task, seed: int) -> Explain:
+        data, entry = task.data, task.differentiable_model().entry
+        noise = even_normals(int(self.samples), len(data.feature_of), np.random.default_rng(seed))
+        noise *= self.sigma * data.spread[data.feature_of]
+        if self.backend == "captum":
+            from ._captum import mean_gradients
+
+            by_column = mean_gradients(task, noise)
+            return lambda rows, targets: fold_slopes(by_column(rows, targets), rows, data)
+        offsets = entry.project(entry.native(noise))
+
+        def explain(rows: Floats, targets: Integers) -> Floats:
+            centres = entry.embed(entry.native(rows))
+            total = centres.new_zeros(centres.shape)
+            for some, draws in batches(len(rows), self.samples, entry.capacity):
+                points = centres[some, None] + offsets[draws]
+                total[some] += entry.gradients(points, targets[some]).sum(dim=1)
+            return fold_slopes(entry.pull_back(total) / self.samples, rows, data)
+
+        return explain
+
+    def _detail(self, task: Task) -> str:
+        return f"{self.samples:,} samples, σ = {self.sigma:g} standard deviations"
+
+
+def fold_slopes(slopes: Floats, rows: Floats, data: Data) -> Floats:
+    """A category has no slope, so it gets the effect of the row's own against an average one."""
+    for columns in data.groups.values():
+        slopes[:, columns] *= rows[:, columns] - data.values[:, columns].mean(axis=0)
+    return data.fold(slopes)
