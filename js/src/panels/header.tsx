@@ -4,7 +4,7 @@ import { counted } from "../draw/format";
 import type { Store } from "../state/store";
 
 function ProgressBar({ store }: { store: Store }) {
-  const { label = "Starting", fraction = 0 } = store.progress.value ?? {};
+  const { label = "Working", fraction = 0 } = store.progress.value ?? {};
   return (
     <div class="xw-progress">
       <span role="status">{label}</span>
@@ -39,9 +39,9 @@ export function Header({ store }: { store: Store }) {
           {error}
         </p>
       ))}
-      {status?.skipped.map(({ name, reason }) => (
-        <p key={name} class="xw-notice">
-          <b>No results for {name}:</b> {reason}
+      {status?.skipped.map((reason) => (
+        <p key={reason} class="xw-notice">
+          {reason}
         </p>
       ))}
     </div>

@@ -119,7 +119,8 @@ export interface Status {
   /** The series that have been sent, in order. */
   names: string[];
   waiting: string[];
-  skipped: { name: string; reason: string }[];
+  /** A sentence for each explainer that has no results. */
+  skipped: string[];
   notes: string[];
   error: string | null;
 }

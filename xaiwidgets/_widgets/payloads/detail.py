@@ -1,0 +1,49 @@
+"""Answers to the browser's questions: detail that would be too large to send ahead."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..._metrics.tables import Floats, widened
+from ..._study.study import Study
+from ..codec import Payload
+from .pictures import Album
+
+
+def answer(study: Study, album: Album | None, question: dict[str, Any]) -> Payload:
+    pairs, record = study._pairs, study._record
+    features, attributions = record.data.features, record.attributions
+    match question:
+        case {"kind": "neighbours", "row": row, "r": r}:
+            return {"rows": _near(pairs.distances_from(row), r)}
+        case {"kind": "partner", "row": row, "r": r, "name": name}:
+            near = _near(pairs.distances_from(row), r)
+            return {"row": near[pairs.ratios_from(name, row)[near].argmax()] if len(near) else None}
+        case {"kind": "pair", "i": i, "j": j, "names": names}:
+            return {
+                "distance": pairs.distances_from(i)[j],
+                "ratios": np.array([pairs.ratios_from(name, i)[j] for name in names]),
+            }
+        case {"kind": "column", "feature": feature, "names": names}:
+            return {
+                "values": features[:, feature],
+                "arrows": [attributions[name][:, feature].astype(np.float32) for name in names],
+            }
+        case {"kind": "values", "rows": rows, "names": names}:
+            return {
+                "values": features[rows],
+                "attributions": [attributions[name][rows].astype(np.float32) for name in names],
+            }
+        case {"kind": "pictures", "rows": rows, "names": names} if album:
+            return {
+                "pictures": album.pictures(rows),
+                "heatMaps": [album.heat_maps(attributions[name][rows]) for name in names],
+            }
+    raise ValueError(f"The explorer cannot answer {question!r}.")
+
+
+def _near(distances: Floats, r: float) -> NDArray[np.uint32]:
+    return np.flatnonzero((distances > 0) & (distances <= widened(r))).astype(np.uint32)

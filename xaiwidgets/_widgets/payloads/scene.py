@@ -1,0 +1,100 @@
+"""The rows of a study and their explanations, as the panels draw them."""
+
+from __future__ import annotations
+
+import math
+
+import numpy as np
+
+from ..._metrics.tables import RatioTable
+from ..._study.record import MODEL, Method, Record
+from ..codec import Payload
+from . import outcomes, scores
+from .pictures import Album
+from .projection import projections
+
+# Up to this many values, every row is sent ahead and the inspector needs no kernel. With four
+# explainers a table's value costs 24 bytes, and a pixel 5.
+_TABLE_VALUES_AHEAD = 150_000
+_PIXELS_AHEAD = 800_000
+
+# These explainers keep their colour from one study to the next.
+_FIXED_SLOTS = {"ig": 0, "smoothgrad": 1, "lime": 2, "shap": 3}
+
+
+def colour_slots(labels: list[str]) -> dict[str, int]:
+    """Give each explainer its own position in the palette."""
+    fixed = {label: _FIXED_SLOTS[label] for label in labels if label in _FIXED_SLOTS}
+    free = (slot for slot in range(len(labels) + len(fixed)) if slot not in fixed.values())
+    return {label: fixed[label] if label in fixed else next(free) for label in labels}
+
+
+class Scene:
+    """What all the explainers of one study have in common."""
+
+    def __init__(self, record: Record) -> None:
+        data = record.data
+        self.album = Album(data.picture, data.features) if data.picture else None
+        self._projections = projections(data)
+        self._ahead = data.features.size <= (_PIXELS_AHEAD if self.album else _TABLE_VALUES_AHEAD)
+
+    def overview(self, record: Record) -> Payload:
+        data, album = record.data, self.album
+        explained_output = None
+        if record.outputs is not None and record.predicted is not None and record.explained:
+            explained_output = outcomes.explained_output(record, record.outputs).astype(np.float32)
+        return {
+            "rows": len(data),
+            "explained": record.explained,
+            "facts": _facts(record),
+            "rowLabels": data.row_labels,
+            "features": [
+                {"title": title, "levels": data.categories.get(position)}
+                for position, title in enumerate([] if album else data.feature_names)
+            ],
+            "projections": [outcomes.column(one.title, one.positions) for one in self._projections],
+            "outcomes": outcomes.outcomes(record),
+            "explainedOutput": explained_output,
+            "surface": record.surface and outcomes.surface(record.surface, record),
+            "picture": album and album.shape,
+            "thumbnails": album and album.thumbnails(),
+            "columns": data.features.T if self._ahead and not album else None,
+            "pictures": album.pictures(slice(None)) if self._ahead and album else None,
+        }
+
+    def series(self, record: Record, name: str, table: RatioTable, slot: int | None) -> Payload:
+        method = record.methods.get(name, Method("Model output" if name == MODEL else name))
+        payload: Payload = {
+            "name": name,
+            "title": method.title,
+            "slot": slot,
+            "unit": method.unit,
+            "detail": method.detail,
+            "lamRange": scores.lam_range(table),
+            "grid": scores.grid(table),
+            "projections": [],
+            "columns": None,
+            "heatMaps": None,
+        }
+        if name != MODEL:
+            attributions = record.attributions[name]
+            payload["projections"] = [
+                (attributions @ one.direction).astype(np.float32) for one in self._projections
+            ]
+            if self._ahead and self.album:
+                payload["heatMaps"] = self.album.heat_maps(attributions)
+            elif self._ahead:
+                payload["columns"] = attributions.T.astype(np.float32)
+        return payload
+
+
+def _facts(record: Record) -> list[str]:
+    data = record.data
+    if data.picture:
+        sizes = [f"{len(data):,} images of {data.picture.height} × {data.picture.width} pixels"]
+    else:
+        features = data.feature_count
+        sizes = [f"{len(data):,} rows", f"{features:,} feature{'' if features == 1 else 's'}"]
+    norm = "L∞" if math.isinf(record.p) else f"L{record.p:g}"
+    units = "standardised features" if data.scale else "raw values"
+    return [*sizes, f"{norm} distances on {units}", "all pairs of rows"]

@@ -1,0 +1,92 @@
+"""Tables of scores, cut down to what the browser looks up."""
+
+from __future__ import annotations
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..._metrics.tables import Floats, RatioTable, widened
+from ..codec import Payload
+
+# Worst pairs kept for every radius: as many lines as a scatter plot can show.
+WORST_KEPT = 200
+# Flat regions give ratios near zero, which would stretch a log axis without end.
+_WIDEST_RANGE = 1e4
+
+
+def counts(table: RatioTable, keep: NDArray[np.bool_] | slice = slice(None)) -> Payload:
+    """Return how many near pairs keep to each λ that `keep` picks."""
+    dtype = np.uint32 if table.distances.distinct_pairs < 2**32 else np.float64
+    return {
+        "radii": table.distances.radii,
+        "lams": table.lams[keep],
+        "within": table.within[:, keep].astype(dtype),
+    }
+
+
+def grid(table: RatioTable) -> Payload:
+    """Return everything that depends on the radius."""
+    low, high = level_range(table)
+    worst = table.worst
+    # Inside a flat stretch of the curves, the counts follow from those at its two ends.
+    rises = (np.diff(table.within, axis=1) != 0).any(axis=0)
+    return {
+        "counts": counts(table, np.append(True, rises) | np.append(rises, True)),
+        "pairs": table.distances.pairs.astype(np.float64),
+        "rowsCounted": table.distances.rows_with_neighbours.astype(np.uint32),
+        "scores": {
+            "normalised": table.normalised_astuteness,
+            "meanRatio": table.mean_ratio,
+            "maxRatio": table.max_ratio,
+            "locality": table.locality,
+            "meanLle": table.mean_lle,
+            "meanAs": table.mean_as,
+        },
+        "levels": {
+            "lle": levels(table.local_lipschitz, low, high).T,
+            "as": levels(table.average_sensitivity, low, high).T,
+        },
+        "levelRange": [low, high],
+        "worst": {
+            "kept": WORST_KEPT,
+            "i": worst["i"].astype(np.uint32),
+            "j": worst["j"].astype(np.uint32),
+            "distance": worst["distance"],
+            "ratio": worst["ratio"],
+            "firstStop": first_stops(worst["distance"], table.distances.radii),
+        },
+    }
+
+
+def first_stops(distances: Floats, radii: Floats) -> NDArray[np.uint8]:
+    """Return the first of `radii` at which each pair is near. Identical rows never are."""
+    stops = np.searchsorted(widened(radii), distances)
+    return np.where(distances > 0, stops, len(radii)).astype(np.uint8)
+
+
+def level_range(table: RatioTable) -> tuple[float, float]:
+    """Return the stretch that holds nearly every row's LLE and AS, at every radius."""
+    means = table.average_sensitivity
+    positive = means[means > 0]
+    if len(positive) == 0:
+        return 0.5, 1.0
+    high = float(table.row_max.max())
+    low = max(np.quantile(positive, 0.02), min(high / _WIDEST_RANGE, np.median(positive) / 10))
+    return min(float(low), high / 2), high
+
+
+def levels(values: Floats, low: float, high: float) -> NDArray[np.uint8]:
+    """Return 1 to 255 on a log scale from `low` to `high`, and 0 for NaN."""
+    position = np.log(np.clip(values, low, high) / low) / np.log(high / low)
+    return np.nan_to_num(np.rint(1 + 254 * position)).astype(np.uint8)
+
+
+def lam_range(table: RatioTable) -> list[float] | None:
+    """Return the λ values between which the curve rises, or None if every ratio is zero."""
+    largest = float(table.row_max.max())
+    if largest == 0:
+        return None
+    positive = table.within[-1] - table.within[-1, 0]
+    early, middle = table.lams[np.searchsorted(positive, positive[-1] * np.array([0.01, 0.5]))]
+    low = max(early, middle / 100) or largest
+    return [float(min(low, largest / 2)), largest]
