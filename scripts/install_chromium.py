@@ -18,7 +18,7 @@ def main() -> None:
 
 
 def is_installed() -> bool:
-    if shutil.which("chromium") or shutil.which("chromium-browser"):
+    if any(map(shutil.which, ["chromium", "chromium-browser", "google-chrome"])):
         return True
     with sync_playwright() as playwright:
         return Path(playwright.chromium.executable_path).exists()
