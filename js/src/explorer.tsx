@@ -2,7 +2,7 @@ import { render } from "preact";
 import { useErrorBoundary, useLayoutEffect, useState } from "preact/hooks";
 import { pageTheme, ThemeContext } from "./draw/theme";
 import { PANELS } from "./panels";
-import { Header, Notes } from "./panels/header";
+import { Header } from "./panels/header";
 import { Sliders } from "./panels/sliders";
 import type { Store } from "./state/store";
 
@@ -56,7 +56,6 @@ function Explorer({ store, element }: { store: Store; element: HTMLElement }) {
                 <GuardedPanel key={name} name={name} store={store} />
               ))}
             </div>
-            <Notes store={store} />
           </>
         )}
       </section>

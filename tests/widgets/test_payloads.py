@@ -37,7 +37,7 @@ def check_grid(grid, name):
         for key, values in (("lle", truth.lle), ("as", truth.sensitivity)):
             levels = grid["levels"][key][stop]
             decoded = np.where(levels, low * (high / low) ** ((levels - 1.0) / 254), np.nan)
-            np.testing.assert_allclose(decoded, np.maximum(values, low), rtol=0.02)
+            np.testing.assert_allclose(decoded, np.maximum(values, low), rtol=0.025)
 
 
 @pytest.mark.parametrize("name", ["rough", "model"])

@@ -35,7 +35,7 @@ export function drawPoints(
   for (let row = 0; row < rows; row++) if (isVisible(cloud, row)) visible++;
   if (visible > MOST_SHAPED_MARKERS) return stampPoints(context, cloud, paint, selected);
 
-  const area = visible > 800 ? 18 : visible > 300 ? 26 : 38;
+  const area = visible > 800 ? 14 : visible > 300 ? 19 : 30;
   const paths: Path2D[] = [];
   const density = context.getTransform().a;
   context.strokeStyle = outline;
@@ -87,7 +87,7 @@ export interface Arrows {
   scale: number;
 }
 
-export const TYPICAL_ARROW_PX = 22;
+export const TYPICAL_ARROW_PX = 25;
 const LONGEST_ARROW_PX = 2 * TYPICAL_ARROW_PX;
 
 export function drawArrows(context: Context, cloud: Cloud, arrows: Arrows, rows: number[]) {

@@ -5,9 +5,7 @@ import { mount } from "../explorer";
 import { createStore, type Store } from "../state/store";
 import { type Packed, unpack } from "./codec";
 import type { Host } from "./host";
-
-// Long enough to swallow the steps of a drag, short enough for a linked widget to feel live.
-const SAVE_DELAY_MS = 60;
+import { traitSync } from "./trait-sync";
 
 type Reply = { id: string; tree?: unknown; error?: string };
 
@@ -16,7 +14,6 @@ function widgetHost(model: AnyModel): Host {
   // Every browser tab on this kernel hears every reply.
   const tab = Math.random().toString(36).slice(2);
   let asked = 0;
-  let saveTimer: ReturnType<typeof setTimeout> | undefined;
 
   model.on("msg:custom", (reply: Reply, buffers: DataView[]) => {
     waiting.get(reply.id)?.(reply, buffers);
@@ -36,16 +33,7 @@ function widgetHost(model: AnyModel): Host {
       model.on("change:_parts", readNewParts);
       readNewParts();
     },
-    watchTrait(name, listener) {
-      const report = () => listener(model.get(name));
-      model.on(`change:${name}`, report);
-      report();
-    },
-    setTrait(name, value) {
-      model.set(name, value);
-      clearTimeout(saveTimer);
-      saveTimer = setTimeout(() => model.save_changes(), SAVE_DELAY_MS);
-    },
+    ...traitSync(model),
     ask(question) {
       const id = `${tab}-${asked++}`;
       return new Promise((resolve, reject) => {

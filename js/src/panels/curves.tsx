@@ -119,13 +119,13 @@ function Chart({ store, width, normalised }: ChartProps) {
         </g>
         {store.readings.value.map((reading) => {
           const { series, slice } = reading;
-          const within = store.within(reading);
-          if (within === undefined || slice.pairs === 0) return null;
+          const astuteness = store.astuteness(reading);
+          if (astuteness === undefined || slice.pairs === 0) return null;
           const colour = seriesColour(theme, series.slot);
           return (
             <path
               key={series.name}
-              transform={`translate(${x(lam / unit(reading))},${y(within / slice.pairs)})`}
+              transform={`translate(${x(lam / unit(reading))},${y(astuteness)})`}
               d={symbolPath(series.slot ?? 0, series.slot === null ? 36 : 84)}
               fill={series.slot === null ? theme.paper : colour}
               stroke={series.slot === null ? colour : theme.paper}
@@ -153,8 +153,8 @@ function Chart({ store, width, normalised }: ChartProps) {
 function Legend({ store, normalised }: Omit<ChartProps, "width">) {
   const value = (reading: Reading) => {
     if (normalised) return reading.exact ? share(reading.slice.scores.normalised) : PENDING;
-    const within = store.within(reading);
-    return within === undefined ? PENDING : share(within / reading.slice.pairs);
+    const astuteness = store.astuteness(reading);
+    return astuteness === undefined ? PENDING : share(astuteness);
   };
   return (
     <ul class="xw-legend" aria-label={normalised ? "Area under each curve" : "Astuteness at λ"}>
@@ -178,7 +178,7 @@ export function Curves({ store }: { store: Store }) {
       help={
         normalised
           ? "Each curve is stretched to end at its own largest ratio. The area under it is the normalised astuteness."
-          : "The share of near pairs that keep to λ. A curve that rises sooner is steadier. Drag across to move λ."
+          : "Astuteness is the share of near pairs that keep to λ, so a curve that rises sooner is steadier. Drag across the plot to move λ."
       }
       pending={!store.active.value.exact}
       tools={

@@ -1,4 +1,3 @@
-import { max, min } from "d3-array";
 import { scaleLog } from "d3-scale";
 import { useMemo, useState } from "preact/hooks";
 import { BottomAxis, logTicks, type Scale } from "../draw/axes";
@@ -16,8 +15,10 @@ const MEASURES = {
   lle: { title: "LLE", axis: "LLE: largest ratio", mean: "meanLle" },
   as: { title: "AS", axis: "AS: mean ratio", mean: "meanAs" },
 } as const;
-const ROW_HEIGHT = 42;
-const BAR_PX = 4;
+const ROW_HEIGHT = 44;
+// Under the bars there is room for the mark of the mean.
+const BASE = ROW_HEIGHT - 7;
+const BAR_PX = 5;
 
 interface RidgeProps {
   store: Store;
@@ -52,9 +53,9 @@ function Ridge({ store, reading, measure, x, width }: RidgeProps) {
       Array.from(totals, (total, bin) => ({
         from: (bin * width) / bins,
         to: ((bin + 1) * width) / bins - 0.6,
-        height: ((ROW_HEIGHT - 10) * total) / tallest,
+        height: ((BASE - 5) * total) / tallest,
       })),
-      ROW_HEIGHT,
+      BASE,
     );
 
   const select = (rows: number[]) => {
@@ -90,22 +91,21 @@ function Ridge({ store, reading, measure, x, width }: RidgeProps) {
       {...gestures}
     >
       <svg width={width} height={ROW_HEIGHT} aria-hidden="true">
+        <line class="xw-frame" x2={width} y1={BASE} y2={BASE} />
         <path
           d={path(all)}
           fill={colour}
           opacity={selected ? 0.22 : series.slot === null ? 0.5 : 0.85}
         />
         {selected && <path d={path(binned(selected))} fill={colour} />}
-        {mean > 0 && (
-          <path class="xw-mean" d={`M${confine(x(mean))},${ROW_HEIGHT - 6}l3.5,6h-7Z`} />
-        )}
+        {mean > 0 && <path class="xw-mean" d={`M${confine(x(mean))},${BASE + 1}l3.5,5h-7Z`} />}
         {brushHolds && (
           <rect
             class="xw-brush"
             x={brush.span[0]}
             y="3"
             width={brush.span[1] - brush.span[0]}
-            height={ROW_HEIGHT - 3}
+            height={BASE - 3}
           />
         )}
         <HoverTicks store={store} levels={levels} place={(level) => confine(place(level))} />
@@ -116,7 +116,7 @@ function Ridge({ store, reading, measure, x, width }: RidgeProps) {
 
 function HoverTicks(props: { store: Store; levels: Uint8Array; place(level: number): number }) {
   const levels = props.store.hovered.value.map((row) => props.levels[row]!).filter(Boolean);
-  const path = levels.map((level) => `M${props.place(level)},6V${ROW_HEIGHT}`).join("");
+  const path = levels.map((level) => `M${props.place(level)},5V${BASE}`).join("");
   return <path class="xw-hover-tick" d={path} />;
 }
 
@@ -132,13 +132,9 @@ function LamRule({ store, x, width }: { store: Store; x: Scale; width: number })
 
 function Ridges({ store, measure }: { store: Store; measure: RowMeasure }) {
   const [ref, width] = useWidth();
-  const series = store.series.value;
-  // One axis for all radii, so that dragging r moves the bars and not the ticks.
-  const x = useMemo(() => {
-    const varying = series.filter(({ lamRange }) => lamRange).map(({ grid }) => grid.levelRange);
-    const [low = 0.1, high = 10] = [min(varying, ([from]) => from), max(varying, ([, to]) => to)];
-    return scaleLog([low / 1.2, high * 1.2], [0, width]);
-  }, [series, width]);
+  const lams = store.lamStops.value;
+  // The axis of the curves, whatever the radius, so that dragging r moves bars and not ticks.
+  const x = useMemo(() => scaleLog([lams[0]!, lams.at(-1)!], [0, width]), [lams, width]);
   return (
     <div ref={ref} class="xw-ridges">
       {width > 0 && (
@@ -173,7 +169,7 @@ export function Distributions({ store }: { store: Store }) {
     <Panel
       name="distributions"
       title="Sensitivity by row"
-      help="Each row's local Lipschitz estimate (LLE) and average sensitivity (AS), on log scales; ▲ is the mean. Drag across a histogram to select rows."
+      help="Each row's local Lipschitz estimate (LLE) and average sensitivity (AS); ▲ marks the mean. Drag across a histogram to select rows."
       pending={!store.active.value.exact}
     >
       <div class="xw-ridge-grid" style={{ "--xw-row-height": `${ROW_HEIGHT}px` }}>

@@ -1,6 +1,5 @@
 /** What is explained, how far the work has come, and what went wrong. */
 
-import { counted } from "../draw/format";
 import type { Store } from "../state/store";
 
 function ProgressBar({ store }: { store: Store }) {
@@ -20,14 +19,26 @@ export function Header({ store }: { store: Store }) {
   const overview = store.overview.value;
   const status = store.status.value;
   const errors = [status?.error, store.problem.value].filter(Boolean);
+  const settings = store.explainers.value
+    .filter(({ detail }) => detail)
+    .map(({ title, detail }) => `${title}: ${detail}.`);
   return (
     <div class="xw-header">
-      <h3>
-        {overview?.explained
-          ? `How stable are explanations of the ${overview.explained.replace(/^the /, "")}?`
-          : "How stable are these explanations?"}
-      </h3>
-      <p class="xw-facts">{overview?.facts.join(" · ")}</p>
+      <h3>How stable are these explanations?</h3>
+      <p class="xw-facts">
+        {overview?.explained && (
+          <>
+            Explaining the <b>{overview.explained}</b> ·{" "}
+          </>
+        )}
+        {overview?.facts.join(" · ")}
+      </p>
+      <ul class="xw-notes" aria-label="Settings and notes">
+        {settings.length > 0 && <li>{settings.join(" ")}</li>}
+        {status?.notes.map((note) => (
+          <li key={note}>{note}</li>
+        ))}
+      </ul>
       {status?.state === "running" && <ProgressBar store={store} />}
       {status?.state === "cancelled" && (
         <p class="xw-notice" role="status">
@@ -45,27 +56,5 @@ export function Header({ store }: { store: Store }) {
         </p>
       ))}
     </div>
-  );
-}
-
-export function Notes({ store }: { store: Store }) {
-  const duplicates = store.stops.value!.duplicatePairs;
-  const notes = [...store.status.value!.notes];
-  if (duplicates > 0) {
-    notes.push(
-      `Left out, because they have no ratio: ${counted(duplicates, "pair")} of identical rows.`,
-    );
-  }
-  const settings = store.explainers.value
-    .filter(({ detail }) => detail)
-    .map(({ title, detail }) => `${title}: ${detail}.`);
-  if (settings.length > 0) notes.push(settings.join(" "));
-  if (notes.length === 0) return null;
-  return (
-    <ul class="xw-notes" aria-label="Notes">
-      {notes.map((note) => (
-        <li key={note}>{note}</li>
-      ))}
-    </ul>
   );
 }

@@ -9,6 +9,8 @@ import { SeriesName } from "../ui/series-name";
 interface ScoreColumn {
   title: string;
   help: string;
+  /** A few words under the heading on how to read the score. */
+  hint?: string;
   read(reading: Reading, store: Store): number | undefined;
   /** Scores on a scale of 0 to 1 get a bar. The others carry each explainer's own unit. */
   bar?: boolean;
@@ -20,21 +22,21 @@ const score = (name: ScoreName) => (reading: Reading) =>
 const COLUMNS: ScoreColumn[] = [
   {
     title: "Astuteness at λ",
+    hint: "higher is steadier",
     help: "The share of near pairs whose ratio is at most λ. Higher is steadier.",
-    read(reading, store) {
-      const within = store.within(reading);
-      return within === undefined ? undefined : within / reading.slice.pairs;
-    },
+    read: (reading, store) => store.astuteness(reading),
     bar: true,
   },
   {
     title: "Normalised astuteness",
+    hint: "shape, not size",
     help: "1 − mean ratio ÷ max ratio. One outlier raises it, and noise scores well, so never read it alone.",
     read: score("normalised"),
     bar: true,
   },
   {
     title: "Locality",
+    hint: "lower is steadier",
     help: "Mean change over near pairs ÷ mean change over all pairs. It has no unit: lower is smoother, and 1 is noise.",
     read: score("locality"),
     bar: true,
@@ -63,7 +65,12 @@ function Head({ explain }: { explain(column?: ScoreColumn): void }) {
       <tr>
         <th scope="col">Explainer</th>
         {COLUMNS.map((column) => (
-          <th key={column.title} scope="col" onPointerEnter={() => explain(column)}>
+          <th
+            key={column.title}
+            scope="col"
+            data-hint={column.hint}
+            onPointerEnter={() => explain(column)}
+          >
             <button
               type="button"
               class="xw-term"
@@ -138,6 +145,11 @@ export function Scores({ store }: { store: Store }) {
     slice.rowsCounted < rows
       ? `${count(slice.rowsCounted)} of ${count(rows)} rows have a neighbour.`
       : "Every row has a neighbour.";
+  const { duplicatePairs } = store.stops.value!;
+  const leftOut =
+    duplicatePairs > 0
+      ? `Identical rows have no ratio, which leaves out ${counted(duplicatePairs, "pair")}.`
+      : "";
   return (
     <Panel
       name="scores"
@@ -157,7 +169,7 @@ export function Scores({ store }: { store: Store }) {
             <b>{explained.title}.</b> {explained.help}
           </>
         ) : (
-          exact && `Exact over ${counted(slice.pairs, "near pair")}. ${coverage}`
+          exact && `Exact over ${counted(slice.pairs, "near pair")}. ${coverage} ${leftOut}`
         )}
       </p>
     </Panel>

@@ -56,7 +56,7 @@ function LamSlider({ store }: { store: Store }) {
   const { series, slice } = reading;
   const ladder = store.lamStops.value;
   const lam = store.lam.value;
-  const within = store.within(reading);
+  const breaking = store.breaking(reading);
   const stride = Math.ceil(ladder.length / MOST_LAM_BARS);
   const bars = consecutive(ladder.filter((_, k) => k % stride === 0)).map(([from, to]) => ({
     from,
@@ -74,14 +74,15 @@ function LamSlider({ store }: { store: Store }) {
       alarm
       colour={seriesColour(useTheme(), series.slot)}
     >
-      {within === undefined ? (
+      {breaking === undefined ? (
         COMPUTING
       ) : (
         <>
-          <b class={within < slice.pairs ? "xw-alarm" : undefined}>
-            {count(slice.pairs - within)} break{slice.pairs - within === 1 && "s"} λ
+          <b class={breaking > 0 ? "xw-alarm" : undefined}>
+            {count(breaking)} of them {breaking === 1 ? "breaks" : "break"} λ
           </b>
-          : {series.slot === null ? "the output" : series.title} changes by over λ × their distance.
+          : the {series.slot === null ? "outputs" : "explanations"} differ by more than λ ×
+          distance.
         </>
       )}
     </Slider>
@@ -103,14 +104,17 @@ function Focus({ store }: { store: Store }) {
           store.activeName.value = name;
         }}
       />
-      {selected > 0 && (
-        <span class="xw-selection">
-          <span role="status">{counted(selected, "row")} selected</span>
-          <button type="button" class="xw-button" onClick={() => store.select([])}>
-            Clear
-          </button>
-        </span>
-      )}
+      <span class="xw-selection">
+        <span role="status">{selected > 0 ? counted(selected, "row") : "No rows"} selected</span>
+        <button
+          type="button"
+          class="xw-button"
+          disabled={selected === 0}
+          onClick={() => store.select([])}
+        >
+          Clear
+        </button>
+      </span>
     </div>
   );
 }

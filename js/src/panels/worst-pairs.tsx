@@ -17,7 +17,7 @@ function Pager({ page, pages, turn }: { page: number; pages: number; turn(page: 
         disabled={page === 0}
         onClick={() => turn(page - 1)}
       >
-        ‹
+        ←
       </button>
       <button
         type="button"
@@ -25,7 +25,7 @@ function Pager({ page, pages, turn }: { page: number; pages: number; turn(page: 
         disabled={page >= pages - 1}
         onClick={() => turn(page + 1)}
       >
-        ›
+        →
       </button>
     </span>
   );
@@ -34,7 +34,7 @@ function Pager({ page, pages, turn }: { page: number; pages: number; turn(page: 
 function PairTable({ store, pairs }: { store: Store; pairs: Pair[] }) {
   const reading = store.active.value;
   const { series, slice } = reading;
-  const breaking = slice.pairs - (store.within(reading) ?? slice.pairs);
+  const breaking = store.breaking(reading) ?? 0;
   const inspected = shownPair(slice.worst, store.selection.value);
   const writeDistance = columnFormat(pairs.map(({ distance }) => distance));
   const writeRatio = columnFormat(pairs.map(({ ratio }) => ratio));
@@ -92,7 +92,8 @@ export function WorstPairs({ store }: { store: Store }) {
   const [paging, setPaging] = useState<{ page: number; of: string }>();
   // Clicking a pair selects two rows, which must not shrink the list that was clicked.
   const filter = store.selection.value.length > 2 ? store.selected.value : null;
-  const pairs = filter ? slice.worst.filter(({ i, j }) => filter[i] || filter[j]) : slice.worst;
+  const touching = filter ? slice.worst.filter(({ i, j }) => filter[i] || filter[j]) : [];
+  const pairs = touching.length > 0 ? touching : slice.worst;
   const list = JSON.stringify([series.name, slice.radius, pairs.length]);
   const page = paging?.of === list ? paging.page : 0;
   return (
@@ -101,7 +102,7 @@ export function WorstPairs({ store }: { store: Store }) {
       title="Worst pairs"
       help={
         filter
-          ? `Those of the ${count(slice.worst.length)} worst pairs for ${series.title} that hold a selected row.`
+          ? `${touching.length > 0 ? "Those" : "None"} of the ${count(slice.worst.length)} worst pairs for ${series.title} ${touching.length > 0 ? "that hold" : "holds"} a selected row.`
           : `The near pairs with the largest ratios for ${series.title}. Click one to inspect it.`
       }
       pending={!exact}
@@ -116,9 +117,7 @@ export function WorstPairs({ store }: { store: Store }) {
       {pairs.length > 0 ? (
         <PairTable store={store} pairs={pairs.slice(page * PAGE, (page + 1) * PAGE)} />
       ) : (
-        <Empty>
-          {slice.pairs === 0 ? "No near pairs at this radius" : "None of them holds a selected row"}
-        </Empty>
+        <Empty>No near pairs at this radius</Empty>
       )}
     </Panel>
   );

@@ -54,6 +54,8 @@ export function createStore(host: Host) {
     }),
   );
   const activeName = signal<string>();
+  const within = ({ series, slice, exact }: Reading) =>
+    exact ? countWithin(slice, lam.value, typed(series)?.counts) : undefined;
 
   return {
     host,
@@ -92,9 +94,16 @@ export function createStore(host: Host) {
       () =>
         readings.value.find((one) => one.series.name === activeName.value) ?? readings.value[0]!,
     ),
-    /** Near pairs that keep to λ, or undefined while that count is on its way. */
-    within: ({ series, slice, exact }: Reading) =>
-      exact ? countWithin(slice, lam.value, typed(series)?.counts) : undefined,
+    /** Near pairs whose ratio is above λ, or undefined while that count is on its way. */
+    breaking(reading: Reading) {
+      const count = within(reading);
+      return count === undefined ? undefined : reading.slice.pairs - count;
+    },
+    /** Undefined while it is on its way, and NaN if there is no near pair. */
+    astuteness(reading: Reading) {
+      const count = within(reading);
+      return count === undefined ? undefined : count / reading.slice.pairs;
+    },
     rowName: (row: number) => overview.value?.rowLabels?.[row] ?? String(row),
   };
 }

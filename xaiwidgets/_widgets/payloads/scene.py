@@ -97,4 +97,4 @@ def _facts(record: Record) -> list[str]:
         sizes = [f"{len(data):,} rows", f"{features:,} feature{'' if features == 1 else 's'}"]
     norm = "L∞" if math.isinf(record.p) else f"L{record.p:g}"
     units = "standardised features" if data.scale else "raw values"
-    return [*sizes, f"{norm} distances on {units}", "all pairs of rows"]
+    return [*sizes, f"{norm} distances on {units}"]

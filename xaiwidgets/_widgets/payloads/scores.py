@@ -10,8 +10,10 @@ from ..codec import Payload
 
 # Worst pairs kept for every radius: as many lines as a scatter plot can show.
 WORST_KEPT = 200
-# Flat regions give ratios near zero, which would stretch a log axis without end.
-_WIDEST_RANGE = 1e4
+# Flat regions give ratios near zero, which would stretch a log scale without end. These say how
+# far below the high ratios the levels of the rows, and the axis of λ, still reach.
+_LEVEL_DEPTH = 1e4
+_AXIS_DEPTH = 100
 
 
 def counts(table: RatioTable, keep: NDArray[np.bool_] | slice = slice(None)) -> Payload:
@@ -71,7 +73,7 @@ def level_range(table: RatioTable) -> tuple[float, float]:
     if len(positive) == 0:
         return 0.5, 1.0
     high = float(table.row_max.max())
-    low = max(np.quantile(positive, 0.02), min(high / _WIDEST_RANGE, np.median(positive) / 10))
+    low = max(positive.min(), np.quantile(positive, 0.9) / _LEVEL_DEPTH)
     return min(float(low), high / 2), high
 
 
@@ -87,6 +89,6 @@ def lam_range(table: RatioTable) -> list[float] | None:
     if largest == 0:
         return None
     positive = table.within[-1] - table.within[-1, 0]
-    early, middle = table.lams[np.searchsorted(positive, positive[-1] * np.array([0.01, 0.5]))]
-    low = max(early, middle / 100) or largest
+    early, late = table.lams[np.searchsorted(positive, positive[-1] * np.array([0.01, 0.9]))]
+    low = max(early, late / _AXIS_DEPTH) or largest
     return [float(min(low, largest / 2)), largest]

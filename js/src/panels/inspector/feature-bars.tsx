@@ -43,10 +43,10 @@ function BarCell({ value, reach, change }: { value: number; reach: number; chang
   return (
     <td class="xw-bar-cell" data-change={change}>
       <div>
+        <span>{brief(value)}</span>
         <span class="xw-bar">
           <span style={{ left: `${value < 0 ? 50 - size : 50}%`, width: `${size}%` }} />
         </span>
-        <span>{brief(value)}</span>
       </div>
     </td>
   );
@@ -100,11 +100,21 @@ export function FeatureBars({
               <th scope="col">Feature</th>
               {rows.map(() => (
                 <>
-                  <th scope="col">Value</th>
-                  {attributions && <th scope="col">Attribution</th>}
+                  <th scope="col" class="xw-feature-value">
+                    Value
+                  </th>
+                  {attributions && (
+                    <th scope="col" class="xw-bar-cell">
+                      Attribution
+                    </th>
+                  )}
                 </>
               ))}
-              {showChange && <th scope="col">Change</th>}
+              {showChange && (
+                <th scope="col" class="xw-bar-cell">
+                  Change
+                </th>
+              )}
             </tr>
           </thead>
           <tbody>

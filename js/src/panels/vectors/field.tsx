@@ -26,7 +26,7 @@ import { type Navigation, Stage } from "./stage";
 const MARGIN = { top: 2, right: 2, bottom: 38, left: 52 };
 const HEIGHT = 322;
 // Beyond this many arrows the plot turns into fur.
-const MOST_ARROWS = 320;
+const MOST_ARROWS = 400;
 const ARROW_GAP_PX = 13;
 
 export interface FieldProps {
@@ -68,9 +68,9 @@ function useCloud([xAxis, yAxis]: [Axis, Axis], { viewport }: Navigation, width:
 
 /** The worst pairs, as far down the list as they break λ. */
 function useBroken(store: Store, reading: Reading) {
-  const { pairs, worst } = reading.slice;
-  const total = pairs - (store.within(reading) ?? pairs);
-  const drawn = Math.min(total, worst.length);
+  const { worst } = reading.slice;
+  const total = store.breaking(reading);
+  const drawn = Math.min(total ?? 0, worst.length);
   return { total, links: useMemo(() => worst.slice(0, drawn), [worst, drawn]) };
 }
 
@@ -101,7 +101,7 @@ function BrokenPairs({
 
 function BrokenCaption({ store, reading }: Pick<FieldProps, "store" | "reading">) {
   const { total, links } = useBroken(store, reading);
-  if (store.within(reading) === undefined) return null;
+  if (total === undefined) return null;
   return (
     <span>
       <span class="xw-link-key" />
@@ -156,7 +156,7 @@ export function Field(props: FieldProps) {
     (context: CanvasRenderingContext2D) => {
       if (showThumbnails || !arrows) return;
       context.strokeStyle = context.fillStyle = seriesColour(theme, series.slot);
-      context.lineWidth = 1.15;
+      context.lineWidth = 1.25;
       context.globalAlpha = selected ? 0.18 : 0.9;
       drawArrows(context, cloud, arrows, marked);
       context.globalAlpha = 1;

@@ -1,0 +1,75 @@
+import { scaleLog } from "d3-scale";
+import { expect, test } from "vitest";
+import { logTicks } from "../src/draw/axes";
+import { brief, columnFormat, percent } from "../src/draw/format";
+import { insidePolygon, nearestRow, nextRow, spaceOut } from "../src/draw/geometry";
+import { rebin } from "../src/draw/histogram";
+import { panned, WHOLE, zoomed } from "../src/draw/viewport";
+
+const cloud = {
+  x: new Float32Array([10, 19, 21, 60, 150]),
+  y: new Float32Array([10, 10, 40, 12, 10]),
+  width: 100,
+  height: 100,
+};
+
+test("numbers are short, and tiny ones are not rounded to nothing", () => {
+  expect([0, 0.5, 1234.5, 2e-7, Number.NaN].map((value) => brief(value))).toEqual([
+    "0",
+    "0.5",
+    "1,235",
+    "2e-7",
+    "–",
+  ]);
+  expect([12, 0.00042, 0].map(columnFormat([12, 0.00042, 0]))).toEqual([
+    "12.00000",
+    "0.00042",
+    "0.00000",
+  ]);
+  expect(columnFormat([0, Number.NaN])(0)).toBe("0.000");
+  expect(columnFormat([3e-9])(3e-9)).toBe("3.000e-9");
+  expect([0, 1, 99_999, 100_000].map((part) => percent(part, 100_000))).toEqual([
+    "0%",
+    "<0.1%",
+    ">99.9%",
+    "100%",
+  ]);
+});
+
+test.each([2, 10, 1e3, 1e12])("a log axis over a factor of %d has ticks with room", (factor) => {
+  const ticks = logTicks(scaleLog([0.7, 0.7 * factor], [0, 400]), 40);
+  expect(ticks.length).toBeGreaterThan(1);
+  for (const [k, tick] of ticks.slice(1).entries()) {
+    expect(tick.at - ticks[k]!.at).toBeGreaterThanOrEqual(40);
+  }
+});
+
+test("rows are found by lasso, pointer and arrow key", () => {
+  expect(
+    insidePolygon(cloud, [
+      [15, 0],
+      [70, 0],
+      [70, 20],
+      [15, 20],
+    ]),
+  ).toEqual([1, 3]);
+  expect(nearestRow(cloud, [17, 12], 10)).toBe(1);
+  expect(nearestRow(cloud, [90, 90], 10)).toBeUndefined();
+  expect(nextRow(cloud, 1, [1, 0])).toBe(3);
+  expect(nextRow(cloud, 3, [1, 0])).toBeUndefined();
+});
+
+test("thinning keeps the earlier of two rows that overlap, across cell borders too", () => {
+  expect(spaceOut(cloud, [1, 0, 2, 3], 15)).toEqual([1, 2, 3]);
+});
+
+test("rebinning splits counts and loses none at the ends", () => {
+  expect([...rebin([4, 8, 2], (k) => 2 * k - 1.5, 3)]).toEqual([6, 4, 4]);
+});
+
+test("zoom holds its anchor still, and the window stays on the plot", () => {
+  const view = zoomed(WHOLE, 4, [1, 0.5]);
+  expect(view).toEqual({ left: 0.75, top: 0.375, size: 0.25 });
+  expect(panned(view, [1, -1])).toEqual({ left: 0.75, top: 0.125, size: 0.25 });
+  expect(zoomed(view, 0.01)).toEqual(WHOLE);
+});

@@ -1,0 +1,194 @@
+"""A real JupyterLab on loopback, driven through Chromium.
+
+The browser tests, the widget benchmark and the screenshot script all use it.
+"""
+
+import json
+import os
+import secrets
+import shutil
+import subprocess
+import sys
+import tempfile
+import time
+from contextlib import contextmanager
+from pathlib import Path
+
+from playwright.sync_api import sync_playwright
+
+NOTEBOOK = "explorer.ipynb"
+PATIENCE_SECONDS = 120
+
+SETTINGS = {
+    "notebook-extension/tracker": {"windowingMode": "none"},
+    "apputils-extension/notification": {"fetchNews": "false", "checkForUpdates": False},
+    "docmanager-extension/plugin": {"autosave": False},
+}
+
+KERNEL_READY = """() => window.jupyterapp?.shell.currentWidget?.sessionContext?.session?.kernel
+    ?.status === 'idle'"""
+
+RUN_CELL = """async ([code, wait]) => {
+    const notebook = jupyterapp.shell.currentWidget.content;
+    const cells = notebook.model.sharedModel;
+    cells.addCell({ cell_type: 'code', source: code, metadata: { trusted: true } });
+    notebook.activeCellIndex = cells.cells.length - 1;
+    const cell = notebook.activeCell;
+    const finished = jupyterapp.commands.execute('notebook:run-cell');
+    if (!wait) return [];
+    await finished;
+    return cell.model.outputs.toJSON();
+}"""
+
+# Straight to the kernel: no cell is added, so nothing on the page moves.
+EXECUTE = """async (code) => {
+    const kernel = jupyterapp.shell.currentWidget.sessionContext.session.kernel;
+    const future = kernel.requestExecute({ code, store_history: false });
+    const outputs = [];
+    future.onIOPub = (message) => outputs.push(message.content);
+    await future.done;
+    return outputs;
+}"""
+
+
+def find_chromium():
+    """Return the browser to use, or None for the one that Playwright installs."""
+    on_path = map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))
+    return os.environ.get("XAIWIDGETS_CHROMIUM") or next(filter(None, on_path), None)
+
+
+class Lab:
+    """One notebook, open in one page."""
+
+    def __init__(self, page, url):
+        self.page = page
+        self.requests = []
+        self.errors = []
+        page.on("request", lambda request: self.requests.append(request.url))
+        page.on("websocket", lambda socket: self.requests.append(socket.url))
+        page.on("pageerror", lambda error: self.errors.append(error.stack or error.message))
+        page.on("dialog", lambda dialog: dialog.accept())
+        page.goto(url)
+        self._wait_for_kernel()
+        self.command("application:toggle-left-area")
+
+    def command(self, name, **arguments):
+        script = "async ([name, args]) => { await jupyterapp.commands.execute(name, args) }"
+        self.page.evaluate(script, [name, arguments])
+
+    def run_cell(self, code, *, wait=True):
+        _printed(self.page.evaluate(RUN_CELL, [code, wait]))
+
+    def execute(self, code):
+        """Run code in the kernel, and return what it printed."""
+        return _printed(self.page.evaluate(EXECUTE, code))
+
+    def value(self, expression):
+        printed = self.execute(f"print(__import__('json').dumps({expression}))")
+        return json.loads(printed.splitlines()[-1])
+
+    def wait_for(self, condition):
+        """Wait until a Python expression is true in the kernel."""
+        deadline = time.monotonic() + 20
+        while not self.value(f"bool({condition})"):
+            if time.monotonic() > deadline:
+                raise TimeoutError(f"Still false in the kernel: {condition}")
+            time.sleep(0.05)
+
+    def show(self, call, *, state="done"):
+        """Make `explorer = <call>` the notebook's only cell, and return the widget's locator."""
+        self.execute("if 'explorer' in globals(): explorer.close()")
+        self.page.evaluate("""() => {
+            const cells = jupyterapp.shell.currentWidget.content.model.sharedModel;
+            cells.deleteCellRange(0, cells.cells.length);
+        }""")
+        self.run_cell(f"explorer = {call}\nexplorer")
+        self.page.locator(f".xw[data-state={state}]").wait_for(timeout=PATIENCE_SECONDS * 1000)
+        return self.page.locator(".xw")
+
+    def set_theme(self, name):
+        self.command("apputils:change-theme", theme=f"JupyterLab {name.title()}")
+        themed = self.page.locator(f"body[data-jp-theme-name='JupyterLab {name.title()}']")
+        themed.wait_for(state="attached")
+        self.page.locator("#jupyterlab-splash").wait_for(state="detached")
+
+    def reload(self):
+        self.command("docmanager:save")
+        self.page.reload()
+        self._wait_for_kernel()
+
+    def _wait_for_kernel(self):
+        self.page.wait_for_function(KERNEL_READY, timeout=PATIENCE_SECONDS * 1000)
+        self.page.locator("#jupyterlab-splash").wait_for(state="detached")
+
+
+def _printed(outputs):
+    for output in outputs:
+        if "traceback" in output:
+            raise RuntimeError("The kernel raised:\n" + "\n".join(output["traceback"]))
+    return "".join("".join(output["text"]) for output in outputs if output.get("name") == "stdout")
+
+
+def _prepare(home):
+    """Write an empty notebook and Lab's settings, and return an environment confined to them."""
+    kernel = {"name": "python3", "display_name": "Python 3", "language": "python"}
+    notebook = {"cells": [], "metadata": {"kernelspec": kernel}, "nbformat": 4, "nbformat_minor": 5}
+    (home / NOTEBOOK).write_text(json.dumps(notebook))
+    for plugin, settings in SETTINGS.items():
+        path = home / "config/lab/user-settings/@jupyterlab" / f"{plugin}.jupyterlab-settings"
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(json.dumps(settings))
+    return os.environ | {
+        "JUPYTER_CONFIG_DIR": str(home / "config"),
+        "JUPYTER_DATA_DIR": str(home / "data"),
+        "JUPYTER_RUNTIME_DIR": str(home / "runtime"),
+        "JUPYTER_TOKEN": secrets.token_hex(16),
+        "IPYTHONDIR": str(home / "ipython"),
+        "XAIWIDGETS_CACHE_DIR": str(home / "cache"),
+    }
+
+
+@contextmanager
+def _server(home):
+    environment = _prepare(home)
+    options = [
+        "--no-browser",
+        "--allow-root",
+        "--ip=127.0.0.1",
+        "--port=0",
+        "--LabApp.expose_app_in_browser=True",
+        "--LabApp.extension_manager=readonly",
+        "--LabApp.check_for_updates_class=jupyterlab.NeverCheckForUpdate",
+    ]
+    log = home / "server.log"
+    with log.open("w") as stream:
+        server = subprocess.Popen(
+            [sys.executable, "-m", "jupyterlab", *options],
+            cwd=home,
+            env=environment,
+            stdout=stream,
+            stderr=subprocess.STDOUT,
+        )
+    try:
+        deadline = time.monotonic() + PATIENCE_SECONDS
+        while "is running at" not in log.read_text():
+            if server.poll() is not None or time.monotonic() > deadline:
+                raise RuntimeError(f"JupyterLab did not start:\n{log.read_text()}")
+            time.sleep(0.1)
+        info = json.loads(next((home / "runtime").glob("jpserver-*.json")).read_text())
+        yield f"http://127.0.0.1:{info['port']}/lab/tree/{NOTEBOOK}?token={info['token']}"
+    finally:
+        server.terminate()
+        server.wait()
+
+
+@contextmanager
+def open_lab(*, width=1400, height=2000, pixel_ratio=1):
+    with tempfile.TemporaryDirectory() as home, sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=find_chromium())
+        with _server(Path(home)) as url:
+            page = browser.new_page(
+                viewport={"width": width, "height": height}, device_scale_factor=pixel_ratio
+            )
+            yield Lab(page, url)
+            browser.close()

@@ -1,0 +1,131 @@
+import pytest
+from browser.actions import (
+    LAM,
+    RADIUS,
+    check_scores,
+    drag_slider,
+    drawn,
+    inspected_rows,
+    shown_scores,
+    slider,
+    slider_value,
+    stage,
+)
+from playwright.sync_api import expect
+from widgets import cases
+
+X = cases.rows()
+SMALL = "xw.explore(cases.study(cases.rows()))"
+
+
+def explaining(explainers):
+    return f"xw.explore(cases.model, cases.rows(), {explainers}, cache=False)"
+
+
+def test_iris_shows_the_numbers_of_its_study(lab):
+    lab.execute("model, X, y = xw.examples.load('iris')")
+    widget = lab.show("xw.explore(model, X, y=y)")
+    expect(widget).to_contain_text("Explaining the probability of the predicted class")
+    expect(widget).to_contain_text("zero baseline")
+    expect(widget).to_contain_text("virginica")
+    drag_slider(widget, RADIUS, 0.3)
+    lab.wait_for(f"explorer.r == {slider_value(widget, RADIUS)}")
+    summary = lab.value("explorer.study.summary(explorer.r).to_dict('index')")
+    shown = list(shown_scores(widget).values())
+    for name, row in zip(["ig", "smoothgrad", "lime", "shap"], shown, strict=False):
+        astuteness = lab.value(f"explorer.study.astuteness({name!r}, explorer.lam, explorer.r)")
+        assert row["Astuteness at λ"] == pytest.approx(astuteness, abs=5.01e-4)
+        assert row["Max ratio"] == pytest.approx(summary[name]["max_ratio"], abs=5.01e-4)
+    assert len(shown) == 5
+
+
+def test_it_fills_in_as_explainers_finish_and_reports_a_failure(lab):
+    explainers = (
+        "dict(smooth=cases.smooth, broken=cases.broken, gate=cases.Gate(), rough=cases.rough)"
+    )
+    widget = lab.show(explaining(explainers), state="running")
+    expect(widget).to_contain_text("no <b>luck</b> today")
+    expect(widget.get_by_role("row", name="rough")).to_contain_text("still to come")
+    lab.execute("explorer.r = 0.777")
+    pairs = len(cases.Truth(X, "smooth", 0.777).ratios)
+    expect(widget).to_contain_text(f"{pairs} near pairs")
+    lab.execute("cases.Gate.opened.set()")
+    expect(widget).to_have_attribute("data-state", "done")
+    expect(widget.get_by_role("progressbar")).to_have_count(0)
+    check_scores(widget, X, 0.777, slider_value(widget, LAM))
+
+
+def test_cancel_keeps_what_has_finished(lab):
+    explainers = "dict(smooth=cases.smooth, gate=cases.Gate(), rough=cases.rough)"
+    widget = lab.show(explaining(explainers), state="running")
+    expect(widget.locator("tr[data-name=smooth]")).to_be_visible()
+    widget.get_by_role("button", name="Cancel").click()
+    lab.wait_for("explorer._run.cancelled")
+    lab.execute("cases.Gate.opened.set()")
+    expect(widget).to_contain_text("Cancelled.")
+    expect(widget).to_contain_text("'rough' did not finish")
+    assert "smooth" in shown_scores(widget)
+
+
+def test_two_views_move_together_and_close_together(lab):
+    views = lab.show(SMALL)
+    lab.run_cell("explorer")
+    expect(views).to_have_count(2)
+    drag_slider(views.first, RADIUS, 0.2)
+    check_scores(views.last, X, slider_value(views.first, RADIUS), slider_value(views.first, LAM))
+    lab.command("notebook:clear-cell-output")
+    expect(views).to_have_count(1)
+    lab.execute("explorer.lam = 0.3")
+    expect(slider(views, LAM)).to_have_attribute("aria-valuetext", "0.3")
+    lab.execute("explorer.close()")
+    expect(views).to_have_count(0)
+
+
+def test_it_survives_a_reload(lab):
+    widget = lab.show(SMALL)
+    lab.execute("explorer.r, explorer.lam, explorer.selection = 0.777, 0.6543, [3, 40]")
+    expect(inspected_rows(widget)).to_have_text(["Row 3", "Row 40"])
+    lab.reload()
+    check_scores(widget, X, 0.777, 0.6543)
+    expect(inspected_rows(widget)).to_have_text(["Row 3", "Row 40"])
+    drag_slider(widget, RADIUS, 0.8)
+    lab.wait_for(f"explorer.r == {slider_value(widget, RADIUS)}")
+
+
+def test_it_follows_the_theme(lab):
+    widget = lab.show(SMALL)
+    expect(stage(widget)).to_be_visible()
+    light = drawn(widget)
+    try:
+        lab.set_theme("dark")
+        expect(widget).to_have_css("color", "rgb(232, 235, 240)")
+        assert drawn(widget) != light
+    finally:
+        lab.set_theme("light")
+    expect(widget).to_have_css("color", "rgb(28, 35, 48)")
+
+
+def test_nothing_sticks_out_of_a_narrow_window(lab):
+    size = lab.page.viewport_size
+    try:
+        lab.page.set_viewport_size({**size, "width": 600})
+        widget = lab.show("xw.explore(cases.hostile_study())")
+        expect(stage(widget)).to_be_visible()
+        assert widget.evaluate("(root) => root.scrollWidth - root.clientWidth") == 0
+    finally:
+        lab.page.set_viewport_size(size)
+
+
+def test_names_stay_text(lab):
+    widget = lab.show("xw.explore(cases.hostile_study())")
+    widget.get_by_role("combobox", name="Across").select_option(cases.HOSTILE[0])
+    expect(widget.locator(".xw-field")).to_contain_text(cases.HOSTILE[0])
+    assert set(widget.locator(".xw-inspector tbody th").all_text_contents()) == set(cases.HOSTILE)
+    for text in ["<u>mine</u>", "<b>a</b>", "Row <i>"]:
+        expect(widget).to_contain_text(text)
+    expect(widget.locator("img, script, i, u, mjx-container")).to_have_count(0)
+
+
+def test_only_the_chosen_panels_are_shown(lab):
+    widget = lab.show("xw.explore(cases.study(cases.rows()), panels=['worst_pairs', 'scores'])")
+    expect(widget.get_by_role("heading", level=4)).to_have_text(["Worst pairs", "Scores"])
