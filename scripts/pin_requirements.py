@@ -13,6 +13,8 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parents[1]
 PINS = ROOT / "requirements-dev.txt"
 HEADER = "# The development environment. `make pins` writes this file from pyproject.toml.\n"
+# torch has no build for these, and pins made only for them would leak into the next resolution.
+INTEL_MACS = "platform_machine == 'x86_64' and sys_platform == 'darwin'"
 
 
 def main(uv_arguments: list[str]) -> None:
@@ -30,8 +32,9 @@ def main(uv_arguments: list[str]) -> None:
         options = ["--universal", "--python-version=3.11", "--no-header", "--no-annotate", "-q"]
         files = [f"--excludes={excluded}", f"--output-file={resolved}"]
         subprocess.run([*command, *options, *files, *uv_arguments], cwd=ROOT, check=True)
-        pins = [line for line in resolved.read_text().splitlines() if line[:1].isalnum()]
+        lines = resolved.read_text().splitlines()
 
+    pins = [line for line in lines if line[:1].isalnum() and INTEL_MACS not in line]
     pins.append(f"torch=={torch.version.partition('+')[0]}")
     pins.sort(key=lambda pin: pin.partition("==")[0])
     PINS.write_text(HEADER + "\n".join(pins) + "\n")
