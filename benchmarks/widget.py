@@ -44,7 +44,7 @@ SWEEP = """async (slider) => {
             port1.onmessage = () => resolve(redraws.push(performance.now() - start));
             port2.postMessage(null);
         }));
-        if (slider.getAttribute('aria-valuetext') === before) throw new Error('Nothing was redrawn');
+        if (slider.getAttribute('aria-valuetext') === before) throw new Error('No redraw');
     }
     return { redraws, frames: starts.slice(1).map((start, k) => start - starts[k]) };
 }"""

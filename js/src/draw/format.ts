@@ -1,7 +1,14 @@
-import { format } from "d3-format";
+import { format as compile } from "d3-format";
 
 export const MISSING = "–";
 export const PENDING = "…";
+
+const compiled = new Map<string, (value: number) => string>();
+
+function format(specifier: string) {
+  if (!compiled.has(specifier)) compiled.set(specifier, compile(specifier));
+  return compiled.get(specifier)!;
+}
 
 export const count = format(",d");
 

@@ -20,7 +20,7 @@ export interface Paint {
 }
 
 // Without a GPU, filling paths takes longer than a frame beyond this many markers.
-const MOST_SHAPED_MARKERS = 1500;
+export const MOST_SHAPED_MARKERS = 1500;
 const FADED = 0.2;
 
 export function drawPoints(
@@ -32,7 +32,9 @@ export function drawPoints(
 ) {
   const rows = cloud.x.length;
   let visible = 0;
-  for (let row = 0; row < rows; row++) if (isVisible(cloud, row)) visible++;
+  for (let row = 0; row < rows && visible <= MOST_SHAPED_MARKERS; row++) {
+    if (isVisible(cloud, row)) visible++;
+  }
   if (visible > MOST_SHAPED_MARKERS) return stampPoints(context, cloud, paint, selected);
 
   const area = visible > 800 ? 14 : visible > 300 ? 19 : 30;
@@ -65,7 +67,8 @@ function stampPoints(context: Context, cloud: Cloud, paint: Paint, selected: Uin
     return red | (green << 8) | (blue << 16);
   });
   for (const onTop of selected ? [0, 1] : [1]) {
-    const opacity = (onTop ? 215 : 255 * FADED) << 24;
+    // Dots are pale unless selected, so that arrows and lines show on top of them.
+    const opacity = (255 * (selected ? (onTop ? 0.9 : FADED) : 0.5)) << 24;
     for (let row = 0; row < cloud.x.length; row++) {
       if (selected && selected[row] !== onTop) continue;
       const left = Math.round(cloud.x[row]! * density - side / 2);

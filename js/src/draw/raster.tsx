@@ -28,8 +28,7 @@ export function heatImage(
   valueAt: (pixel: number) => number,
   ramp: (t: number) => string,
 ) {
-  const colours = range(255).map((step) => channels(ramp(step / 254)));
-  return rasterise(size, (pixel) => colours[Math.round(127 * (1 + valueAt(pixel)))]!);
+  return rasterise(size, (pixel) => channels(ramp((1 + valueAt(pixel)) / 2)));
 }
 
 export function toCanvas(image: ImageData): HTMLCanvasElement {

@@ -1,4 +1,4 @@
-import { interpolateRgb, piecewise } from "d3-interpolate";
+import { interpolateRgb, piecewise, quantize } from "d3-interpolate";
 import { createContext } from "preact";
 import { useContext } from "preact/hooks";
 
@@ -15,7 +15,11 @@ export interface Theme {
   diverging: (t: number) => string;
 }
 
-const ramp = (colours: string) => piecewise(interpolateRgb, colours.split(" "));
+/** A function from 0..1 to one of 255 colours, all mixed once: a slider asks for each every frame. */
+function ramp(colours: string) {
+  const steps = quantize<string>(piecewise(interpolateRgb, colours.split(" ")), 255);
+  return (t: number) => steps[Math.round(254 * Math.max(0, Math.min(1, t)))]!;
+}
 
 // Series follow Okabe and Ito's colour-blind-safe set, and classes Paul Tol's muted one. The
 // sequential ramps are stretches of viridis, running away from the colour of the page.
@@ -56,8 +60,15 @@ export function seriesColour(theme: Theme, slot: number | null): string {
   return slot === null ? theme.ink : cycle(theme.series, slot);
 }
 
+const parsed = new Map<string, [number, number, number]>();
+
 /** Red, green and blue of a colour written as `#rrggbb` or `rgb(…)`. */
 export function channels(colour: string): [number, number, number] {
+  if (!parsed.has(colour)) parsed.set(colour, parse(colour));
+  return parsed.get(colour)!;
+}
+
+function parse(colour: string): [number, number, number] {
   const [red = 0, green = 0, blue = 0] = colour.startsWith("#")
     ? [1, 3, 5].map((start) => Number.parseInt(colour.slice(start, start + 2), 16))
     : (colour.match(/[\d.]+/g) ?? []).map(Number);

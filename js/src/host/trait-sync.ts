@@ -2,7 +2,7 @@ import type { AnyModel } from "@anywidget/types";
 import type { Host } from "./host";
 
 // Long enough to swallow most steps of a drag, short enough for a linked widget to feel live.
-export const SAVE_DELAY_MS = 80;
+export const SAVE_DELAY_MS = 120;
 
 type Model = Pick<AnyModel, "get" | "set" | "on" | "save_changes">;
 

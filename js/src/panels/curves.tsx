@@ -38,23 +38,32 @@ function Lines({ store, width, normalised, x }: ChartProps & { x: Scale }) {
     ([lam]) => x(lam),
     ([, astuteness]) => y(astuteness),
   ).digits(1);
+  const axes = useMemo(
+    () => (
+      <>
+        {" "}
+        <LeftAxis
+          ticks={linearTicks(y, 60)}
+          title="Astuteness"
+          width={width}
+          height={HEIGHT}
+          margin={MARGIN.left}
+          grid
+        />
+        <BottomAxis
+          ticks={normalised ? linearTicks(x, 70) : logTicks(x, 46)}
+          title={normalised ? "λ as a share of each curve's largest ratio" : "λ (log scale)"}
+          width={width}
+          height={HEIGHT}
+        />
+      </>
+    ),
+    [x, width, normalised],
+  );
   const activeLast = [...store.readings.value.filter((reading) => reading !== active), active];
   return (
     <>
-      <LeftAxis
-        ticks={linearTicks(y, 60)}
-        title="Astuteness"
-        width={width}
-        height={HEIGHT}
-        margin={MARGIN.left}
-        grid
-      />
-      <BottomAxis
-        ticks={normalised ? linearTicks(x, 70) : logTicks(x, 46)}
-        title={normalised ? "λ as a share of each curve's largest ratio" : "λ (log scale)"}
-        width={width}
-        height={HEIGHT}
-      />
+      {axes}
       {activeLast.map(({ series, slice }) => {
         const path = trace(curvePoints(slice, store.lamStops.value, normalised));
         const colour = seriesColour(theme, series.slot);

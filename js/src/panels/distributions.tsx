@@ -5,7 +5,7 @@ import { rowsWhere } from "../draw/geometry";
 import { barsPath, rebin, tally } from "../draw/histogram";
 import { type Point, useGestures, useWidth } from "../draw/hooks";
 import { seriesColour, useTheme } from "../draw/theme";
-import { levelValue } from "../state/lookup";
+
 import type { RowMeasure } from "../state/payload";
 import type { Reading, Store } from "../state/store";
 import { Panel } from "../ui/controls";
@@ -40,7 +40,9 @@ function Ridge({ store, reading, measure, x, width }: RidgeProps) {
   const levels = slice.levels[measure];
   const selected = store.selected.value;
   const [brush, setBrush] = useState<{ span: Point; rows?: number[] }>();
-  const place = (level: number) => x(levelValue(slice.levelRange, level));
+  // Levels and the axis are both logarithmic, so one is a linear function of the other.
+  const [lowest, highest] = slice.levelRange.map((value) => x(value)) as Point;
+  const place = (level: number) => lowest + ((highest - lowest) * (level - 1)) / 254;
   const confine = (across: number) => Math.max(0, Math.min(width, across));
 
   const bins = Math.floor(width / BAR_PX);

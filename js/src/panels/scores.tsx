@@ -1,4 +1,4 @@
-import { useState } from "preact/hooks";
+import { useMemo, useState } from "preact/hooks";
 import { columnFormat, count, counted, PENDING, share } from "../draw/format";
 import { seriesColour, useTheme } from "../draw/theme";
 import type { ScoreName } from "../state/payload";
@@ -100,7 +100,7 @@ function Body({ store }: { store: Store }) {
         <tr
           key={series.name}
           data-name={series.name}
-          data-active={series === store.active.value.series}
+          data-active={series === store.activeSeries.value}
           style={{ "--xw-accent": seriesColour(theme, series.slot) }}
         >
           <th scope="row">
@@ -139,6 +139,7 @@ function Body({ store }: { store: Store }) {
 
 export function Scores({ store }: { store: Store }) {
   const [explained, explain] = useState<ScoreColumn>();
+  const head = useMemo(() => <Head explain={explain} />, []);
   const { slice, exact } = store.active.value;
   const rows = store.overview.value!.rows;
   const coverage =
@@ -159,7 +160,7 @@ export function Scores({ store }: { store: Store }) {
     >
       <div class="xw-scroll">
         <table aria-label="Scores">
-          <Head explain={explain} />
+          {head}
           <Body store={store} />
         </table>
       </div>

@@ -99,7 +99,7 @@ function Focus({ store }: { store: Store }) {
           value: series.name,
           label: <SeriesName series={series} />,
         }))}
-        value={store.active.value.series.name}
+        value={store.activeSeries.value.name}
         onChange={(name) => {
           store.activeName.value = name;
         }}

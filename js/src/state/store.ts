@@ -54,6 +54,10 @@ export function createStore(host: Host) {
     }),
   );
   const activeName = signal<string>();
+  /** The reading that single-explainer panels show. Read it only once the store is ready. */
+  const active = computed(
+    () => readings.value.find((one) => one.series.name === activeName.value) ?? readings.value[0]!,
+  );
   const within = ({ series, slice, exact }: Reading) =>
     exact ? countWithin(slice, lam.value, typed(series)?.counts) : undefined;
 
@@ -89,11 +93,8 @@ export function createStore(host: Host) {
     explainers,
     readings,
     activeName,
-    /** The reading that single-explainer panels show. Read it only once the store is ready. */
-    active: computed(
-      () =>
-        readings.value.find((one) => one.series.name === activeName.value) ?? readings.value[0]!,
-    ),
+    active,
+    activeSeries: computed(() => active.value.series),
     /** Near pairs whose ratio is above λ, or undefined while that count is on its way. */
     breaking(reading: Reading) {
       const count = within(reading);

@@ -32,6 +32,7 @@ export function Segmented<Value>({ label, options, value, onChange }: ChoiceProp
 }
 
 export function Menu<Value>({ label, options, value, onChange }: ChoiceProps<Value>) {
+  const chosen = options.findIndex((option) => option.value === value);
   // There may be thousands of features to choose from.
   const items = useMemo(
     () => options.map((option) => <option key={option.value}>{option.label}</option>),
@@ -43,7 +44,8 @@ export function Menu<Value>({ label, options, value, onChange }: ChoiceProps<Val
       <select
         aria-label={label}
         ref={(select) => {
-          if (select) select.selectedIndex = options.findIndex((option) => option.value === value);
+          // Setting it forces a layout, even when nothing changes.
+          if (select && select.selectedIndex !== chosen) select.selectedIndex = chosen;
         }}
         onChange={(event) => onChange(options[event.currentTarget.selectedIndex]!.value)}
       >

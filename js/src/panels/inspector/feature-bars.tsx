@@ -5,7 +5,7 @@ import { brief, count } from "../../draw/format";
 import { seriesColour, useTheme } from "../../draw/theme";
 import type { Store } from "../../state/store";
 import { useAnswer } from "../../state/use-answer";
-import { Empty } from "../../ui/controls";
+import { Fetched } from "../../ui/fetched";
 import { Outcomes } from "../../ui/outcomes";
 
 export const SHOWN_FEATURES = 10;
@@ -13,7 +13,7 @@ export const SHOWN_FEATURES = 10;
 /** Feature values and the attributions of the explainer in focus, by row and then feature. */
 function useValues(store: Store, rows: number[]) {
   const { columns } = store.overview.value!;
-  const { series } = store.active.value;
+  const series = store.activeSeries.value;
   const names = series.slot === null ? [] : [series.name];
   const { answer, error } = useAnswer(store.host, "values", columns ? null : { rows, names });
   if (!columns) return { values: answer?.values, attributions: answer?.attributions[0], error };
@@ -52,20 +52,31 @@ function BarCell({ value, reach, change }: { value: number; reach: number; chang
   );
 }
 
-export function FeatureBars({
-  store,
-  rows,
-  search,
-}: {
+interface FeatureBarsProps {
   store: Store;
   rows: number[];
   search: string;
-}) {
+}
+
+export function FeatureBars(props: FeatureBarsProps) {
+  const { values, attributions, error } = useValues(props.store, props.rows);
+  const { slot } = props.store.activeSeries.value;
+  return (
+    <Fetched waiting="Fetching these rows from Python…" error={error}>
+      {values && <BarTable {...props} slot={slot} values={values} attributions={attributions} />}
+    </Fetched>
+  );
+}
+
+interface BarTableProps extends FeatureBarsProps {
+  slot: number | null;
+  values: ArrayLike<number>[];
+  attributions: (number[] | Float32Array)[] | undefined;
+}
+
+function BarTable({ store, rows, search, slot, values, attributions }: BarTableProps) {
   const overview = store.overview.value!;
-  const { series } = store.active.value;
-  const colour = seriesColour(useTheme(), series.slot);
-  const { values, attributions, error } = useValues(store, rows);
-  if (!values) return <Empty>{error ?? "Fetching these rows from Python…"}</Empty>;
+  const colour = seriesColour(useTheme(), slot);
 
   const contrasts = contrast(attributions ?? values);
   const ranked = rankFeatures(

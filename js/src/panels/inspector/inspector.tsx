@@ -1,4 +1,4 @@
-import { useState } from "preact/hooks";
+import { useMemo, useState } from "preact/hooks";
 import { brief, PENDING } from "../../draw/format";
 import type { Store } from "../../state/store";
 import { useAnswer } from "../../state/use-answer";
@@ -24,7 +24,10 @@ export function Inspector({ store }: { store: Store }) {
   const subject = useSubject(store);
   const [search, setSearch] = useState("");
   const { picture, features } = store.overview.value!;
-  const { rows, reason } = subject;
+  const { reason } = subject;
+  // A new radius often leaves the rows as they were, and then there is nothing to redraw.
+  const [first, second] = subject.rows;
+  const rows = useMemo(() => [first, second].filter((row) => row !== undefined), [first, second]);
   return (
     <Panel
       name="inspector"

@@ -4,10 +4,10 @@ import { useMemo } from "preact/hooks";
 import { brief } from "../../draw/format";
 import { heatImage, pictureImage, Ramp, Raster } from "../../draw/raster";
 import { useTheme } from "../../draw/theme";
-import type { HeatMaps, PictureShape } from "../../state/payload";
+import type { HeatMaps, PictureShape, Questions, Series } from "../../state/payload";
 import type { Store } from "../../state/store";
 import { useAnswer } from "../../state/use-answer";
-import { Empty } from "../../ui/controls";
+import { Fetched } from "../../ui/fetched";
 import { Outcomes } from "../../ui/outcomes";
 import { SeriesName } from "../../ui/series-name";
 
@@ -54,19 +54,29 @@ function HeatMap(props: { shape: PictureShape; maps: HeatMaps; place: number; la
   return <Raster image={image} label={label} />;
 }
 
-export function Pictures({
-  store,
-  rows,
-  shape,
-}: {
+interface PicturesProps {
   store: Store;
   rows: number[];
   shape: PictureShape;
-}) {
-  const { answer, error } = usePictures(store, rows);
+}
+
+export function Pictures(props: PicturesProps) {
+  const { answer, error } = usePictures(props.store, props.rows);
+  const explainers = props.store.explainers.value;
+  return (
+    <Fetched waiting="Fetching these pictures from Python…" error={error}>
+      {answer && <Gallery {...props} explainers={explainers} answer={answer} />}
+    </Fetched>
+  );
+}
+
+interface GalleryProps extends PicturesProps {
+  explainers: Series[];
+  answer: Questions["pictures"][1];
+}
+
+function Gallery({ store, rows, shape, explainers, answer }: GalleryProps) {
   const { diverging } = useTheme();
-  const explainers = store.explainers.value;
-  if (!answer) return <Empty>{error ?? "Fetching these pictures from Python…"}</Empty>;
   return (
     <div class="xw-scroll">
       <div class="xw-pictures" style={{ "--xw-columns": explainers.length + 1 }}>

@@ -6,7 +6,13 @@ import { BottomAxis, LeftAxis, linearTicks, type Scale, shorten } from "../../dr
 import { count, counted } from "../../draw/format";
 import { type Cloud, isVisible, rowsWhere, spaceOut } from "../../draw/geometry";
 import { Layer } from "../../draw/layer";
-import { drawArrows, drawLinks, drawPoints, drawRings } from "../../draw/marks";
+import {
+  drawArrows,
+  drawLinks,
+  drawPoints,
+  drawRings,
+  MOST_SHAPED_MARKERS,
+} from "../../draw/marks";
 import { seriesColour, useTheme } from "../../draw/theme";
 import { windowOn } from "../../draw/viewport";
 import type { Column } from "../../state/payload";
@@ -226,7 +232,7 @@ export function Field(props: FieldProps) {
           }}
         >
           {surface && <Layer width={width} height={HEIGHT} paint={paintSurface} />}
-          {visible.length > 1500 ? [points, ...strokes] : [...strokes, points]}
+          {visible.length > MOST_SHAPED_MARKERS ? [points, ...strokes] : [...strokes, points]}
           {(frames || selected) && <Layer width={width} height={HEIGHT} paint={paintTop} />}
           <Hover store={store} cloud={cloud} thumbnails={thumbnails} />
           <Stage

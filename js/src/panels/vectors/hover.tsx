@@ -4,7 +4,7 @@ import { useCallback, useMemo } from "preact/hooks";
 import { counted } from "../../draw/format";
 import { type Cloud, isVisible } from "../../draw/geometry";
 import { Layer } from "../../draw/layer";
-import { drawLinks, drawRings, drawSpotlight } from "../../draw/marks";
+import { drawLinks, drawRings, drawSpotlight, MOST_SHAPED_MARKERS } from "../../draw/marks";
 import { useTheme } from "../../draw/theme";
 import { neighboursOf } from "../../state/lookup";
 import type { Store } from "../../state/store";
@@ -47,7 +47,12 @@ function Highlight({ store, cloud, thumbnails, rows }: HoverProps & { rows: numb
       const others = partner === undefined ? (neighbours ?? []) : [partner];
       if (partner !== undefined || neighbours) {
         context.fillStyle = `${theme.paper}b8`;
-        drawSpotlight(context, cloud, [row, ...others], cloud.x.length > 1500 ? 1.5 : 4);
+        drawSpotlight(
+          context,
+          cloud,
+          [row, ...others],
+          cloud.x.length > MOST_SHAPED_MARKERS ? 1.5 : 4,
+        );
       }
       context.strokeStyle = theme.ink;
       if (others.length <= MOST_SPOKES) {
