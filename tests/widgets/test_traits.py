@@ -105,6 +105,8 @@ def test_an_error_in_an_observer_is_shown_in_the_widget(explore):
     with pytest.raises(ZeroDivisionError):
         explorer.set_state({"selection": [1]})
     assert "ZeroDivisionError" in part(explorer, "problem")
+    explorer.set_state({"lam": 1})
+    assert part(explorer, "problem") is None
 
 
 def test_a_failed_explainer_leaves_the_others(explore):
@@ -113,6 +115,15 @@ def test_a_failed_explainer_leaves_the_others(explore):
     (skipped,) = status["skipped"]
     assert "'broken'" in skipped
     assert "luck" in skipped
+
+
+def test_a_failed_run_is_shown_and_raised(explore):
+    explorer = explore(cases.model, X, {"broken": cases.broken})
+    status = finished(explorer)
+    assert status["state"] == "failed"
+    assert "luck" in status["error"]
+    with pytest.raises(ValueError, match="luck"):
+        _ = explorer.study
 
 
 def test_cancel_keeps_what_has_finished(explore):

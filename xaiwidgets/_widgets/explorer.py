@@ -118,6 +118,8 @@ class Explorer(PartsWidget):
         except Exception as error:
             self._show_problem(error)
             raise
+        if "problem" in self._revisions:
+            self._publish({"problem": None})
 
     @traitlets.default("selection")
     def _starting_selection(self) -> list[int]:

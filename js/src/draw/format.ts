@@ -39,6 +39,8 @@ export function percent(part: number, whole: number): string {
 export function columnFormat(values: number[]): (value: number) => string {
   const smallest = Math.min(...values.filter((value) => value > 0));
   const decimals = Math.max(3, 1 - Math.floor(Math.log10(smallest)));
-  const write = format(decimals > 6 ? ".3e" : `,.${decimals}f`);
+  const write = format(
+    decimals > 6 || values.some((value) => value >= 1e5) ? ".3e" : `,.${decimals}f`,
+  );
   return (value) => (Number.isFinite(value) ? write(value) : MISSING);
 }

@@ -21,8 +21,8 @@ function ramp(colours: string) {
   return (t: number) => steps[Math.round(254 * Math.max(0, Math.min(1, t)))]!;
 }
 
-// Series follow Okabe and Ito's colour-blind-safe set, and classes Paul Tol's muted one. The
-// sequential ramps are stretches of viridis, running away from the colour of the page.
+// Series follow Okabe and Ito's colour-blind-safe set, and classes are greyer, so that arrows stand
+// out from them. The sequential ramps are stretches of viridis that run away from the page's colour.
 export const LIGHT: Theme = {
   name: "light",
   ink: "#1c2330",
@@ -30,7 +30,7 @@ export const LIGHT: Theme = {
   muted: "#9aa2af",
   alarm: "#d92b3a",
   series: ["#0072b2", "#dd8a00", "#009e73", "#b95fa0", "#3fa7dc", "#8a6a3b", "#6b5fd0", "#879400"],
-  classes: "#4b3f99 #3fa79a #c9a93c #b5659d #6fb3dd #2c7a45 #d98b6a #882255 #8f9436 #6d7685".split(
+  classes: "#463c85 #b79a55 #5f9ea6 #a8678f #8fb2dc #3d7450 #d39578 #772a4d #8f9448 #6d7685".split(
     " ",
   ),
   sequential: ramp("#c8e020 #5ec962 #21a585 #2a788e #414487 #440154"),
@@ -44,7 +44,7 @@ export const DARK: Theme = {
   muted: "#6b7380",
   alarm: "#ff6470",
   series: ["#56aef0", "#f2ac2e", "#2fc79b", "#e08cc6", "#9adcf5", "#c4a06a", "#a198f5", "#c3cf45"],
-  classes: "#9c90ee #55c2b4 #e0cb74 #d98bc2 #92cdf0 #58b274 #eba587 #c9588c #b5ba55 #9fa8b6".split(
+  classes: "#9d93de #d6c28b #74b5bc #cf94b9 #aac8ee #6aa981 #e3aa90 #b8628a #adb265 #9fa8b6".split(
     " ",
   ),
   sequential: ramp("#414487 #2a788e #22a884 #7ad151 #fde725"),

@@ -15,10 +15,13 @@ const MEASURES = {
   lle: { title: "LLE", axis: "LLE: largest ratio", mean: "meanLle" },
   as: { title: "AS", axis: "AS: mean ratio", mean: "meanAs" },
 } as const;
-const ROW_HEIGHT = 44;
 // Under the bars there is room for the mark of the mean.
-const BASE = ROW_HEIGHT - 7;
+const FOOT_PX = 7;
 const BAR_PX = 5;
+
+/** A few explainers share about the height of the list of worst pairs. */
+const rowHeight = (store: Store) =>
+  Math.max(40, Math.min(80, Math.round(228 / store.series.value.length)));
 
 interface RidgeProps {
   store: Store;
@@ -39,6 +42,8 @@ function Ridge({ store, reading, measure, x, width }: RidgeProps) {
   const { series, slice } = reading;
   const levels = slice.levels[measure];
   const selected = store.selected.value;
+  const height = rowHeight(store);
+  const base = height - FOOT_PX;
   const [brush, setBrush] = useState<{ span: Point; rows?: number[] }>();
   // Levels and the axis are both logarithmic, so one is a linear function of the other.
   const [lowest, highest] = slice.levelRange.map((value) => x(value)) as Point;
@@ -49,15 +54,16 @@ function Ridge({ store, reading, measure, x, width }: RidgeProps) {
   const binned = (mask?: Uint8Array) =>
     rebin(tally(levels, mask).subarray(1), (k) => (place(k + 0.5) / width) * bins, bins);
   const all = binned();
-  const tallest = Math.max(...all);
+  // The first bar holds all that lies below the axis, and must not flatten the others.
+  const tallest = Math.max(...all.subarray(1), all[0]! / 5);
   const path = (totals: Float64Array) =>
     barsPath(
       Array.from(totals, (total, bin) => ({
         from: (bin * width) / bins,
         to: ((bin + 1) * width) / bins - 0.6,
-        height: ((BASE - 5) * total) / tallest,
+        height: (base - 5) * Math.min(1, total / tallest),
       })),
-      BASE,
+      base,
     );
 
   const select = (rows: number[]) => {
@@ -92,33 +98,43 @@ function Ridge({ store, reading, measure, x, width }: RidgeProps) {
       onClick={({ detail }) => detail === 0 && select(topTenth(levels))}
       {...gestures}
     >
-      <svg width={width} height={ROW_HEIGHT} aria-hidden="true">
-        <line class="xw-frame" x2={width} y1={BASE} y2={BASE} />
+      <svg width={width} height={height} aria-hidden="true">
+        <line class="xw-frame" x2={width} y1={base} y2={base} />
         <path
           d={path(all)}
           fill={colour}
           opacity={selected ? 0.22 : series.slot === null ? 0.5 : 0.85}
         />
         {selected && <path d={path(binned(selected))} fill={colour} />}
-        {mean > 0 && <path class="xw-mean" d={`M${confine(x(mean))},${BASE + 1}l3.5,5h-7Z`} />}
+        {mean > 0 && <path class="xw-mean" d={`M${confine(x(mean))},${base + 1}l3.5,5h-7Z`} />}
         {brushHolds && (
           <rect
             class="xw-brush"
             x={brush.span[0]}
             y="3"
             width={brush.span[1] - brush.span[0]}
-            height={BASE - 3}
+            height={base - 3}
           />
         )}
-        <HoverTicks store={store} levels={levels} place={(level) => confine(place(level))} />
+        <HoverTicks
+          base={base}
+          store={store}
+          levels={levels}
+          place={(level) => confine(place(level))}
+        />
       </svg>
     </button>
   );
 }
 
-function HoverTicks(props: { store: Store; levels: Uint8Array; place(level: number): number }) {
+function HoverTicks(props: {
+  base: number;
+  store: Store;
+  levels: Uint8Array;
+  place(level: number): number;
+}) {
   const levels = props.store.hovered.value.map((row) => props.levels[row]!).filter(Boolean);
-  const path = levels.map((level) => `M${props.place(level)},5V${BASE}`).join("");
+  const path = levels.map((level) => `M${props.place(level)},5V${props.base}`).join("");
   return <path class="xw-hover-tick" d={path} />;
 }
 
@@ -171,10 +187,10 @@ export function Distributions({ store }: { store: Store }) {
     <Panel
       name="distributions"
       title="Sensitivity by row"
-      help="Each row's local Lipschitz estimate (LLE) and average sensitivity (AS); ▲ marks the mean. Drag across a histogram to select rows."
+      help="Each row's local Lipschitz estimate (LLE) and average sensitivity (AS). ▲ marks the mean, and the first bar holds all lower values. Drag across a histogram to select rows."
       pending={!store.active.value.exact}
     >
-      <div class="xw-ridge-grid" style={{ "--xw-row-height": `${ROW_HEIGHT}px` }}>
+      <div class="xw-ridge-grid" style={{ "--xw-row-height": `${rowHeight(store)}px` }}>
         <div class="xw-ridge-names">
           {store.series.value.map((series) => (
             <SeriesName key={series.name} series={series} />

@@ -81,8 +81,7 @@ function LamSlider({ store }: { store: Store }) {
           <b class={breaking > 0 ? "xw-alarm" : undefined}>
             {count(breaking)} of them {breaking === 1 ? "breaks" : "break"} λ
           </b>
-          : the {series.slot === null ? "outputs" : "explanations"} differ by more than λ ×
-          distance.
+          : the {series.slot === null ? "outputs" : "explanations"} differ by over λ × distance.
         </>
       )}
     </Slider>

@@ -76,7 +76,7 @@ function PairTable({ store, pairs }: { store: Store; pairs: Pair[] }) {
                   class="xw-meter"
                   style={{ "--xw-filled": ratio / slice.scores.maxRatio || 0 }}
                 />
-                {writeRatio(ratio)}
+                <span class="xw-ratio">{writeRatio(ratio)}</span>
                 <span class="xw-verdict xw-alarm">{rank < breaking && "> λ"}</span>
               </td>
             </tr>

@@ -17,7 +17,7 @@ export function surfaceCanvas({ strength, classes }: Surface, theme: Theme): HTM
     const [row, column] = [Math.floor(pixel / size.width), pixel % size.width];
     const level = strength[row]![column]!;
     if (!classes) return [...channels(theme.sequential(level)), 56];
-    return [...cycle(tints, classes[row]![column]!), 6 + 52 * level];
+    return [...cycle(tints, classes[row]![column]!), 5 + 36 * level];
   });
   return toCanvas(image);
 }

@@ -3,7 +3,7 @@
 import { scaleLinear } from "d3-scale";
 import { useCallback, useMemo } from "preact/hooks";
 import { BottomAxis, LeftAxis, linearTicks, type Scale, shorten } from "../../draw/axes";
-import { count, counted } from "../../draw/format";
+import { count } from "../../draw/format";
 import { type Cloud, isVisible, rowsWhere, spaceOut } from "../../draw/geometry";
 import { Layer } from "../../draw/layer";
 import {
@@ -24,6 +24,7 @@ import {
   THUMBNAIL_PX,
   type Thumbnails,
 } from "./backdrop";
+import { BrokenCaption, BrokenPairs } from "./broken-pairs";
 import { byLle, byOutcome, ColourKey } from "./colouring";
 import { Hover } from "./hover";
 import { type Axis, arrowsOn } from "./plane";
@@ -72,51 +73,6 @@ function useCloud([xAxis, yAxis]: [Axis, Axis], { viewport }: Navigation, width:
   }, [xAxis, yAxis, viewport, width]);
 }
 
-/** The worst pairs, as far down the list as they break λ. */
-function useBroken(store: Store, reading: Reading) {
-  const { worst } = reading.slice;
-  const total = store.breaking(reading);
-  const drawn = Math.min(total ?? 0, worst.length);
-  return { total, links: useMemo(() => worst.slice(0, drawn), [worst, drawn]) };
-}
-
-function BrokenPairs({
-  store,
-  reading,
-  cloud,
-}: Pick<FieldProps, "store" | "reading"> & { cloud: Cloud }) {
-  const { links } = useBroken(store, reading);
-  const { alarm } = useTheme();
-  const paint = useCallback(
-    (context: CanvasRenderingContext2D) => {
-      context.strokeStyle = alarm;
-      // A few pairs should leap out; hundreds should stay a veil.
-      context.globalAlpha = Math.max(0.2, Math.min(0.9, 3 / Math.sqrt(links.length)));
-      context.lineWidth = links.length > 40 ? 1 : 1.5;
-      drawLinks(context, cloud, links);
-      // The worst pairs are often too close together for a line to show.
-      const tiny = links.filter(
-        ({ i, j }) => Math.hypot(cloud.x[i]! - cloud.x[j]!, cloud.y[i]! - cloud.y[j]!) < 6,
-      );
-      drawRings(context, cloud, new Set(tiny.map(({ i }) => i)), 5.5);
-    },
-    [links, cloud, alarm],
-  );
-  return <Layer width={cloud.width} height={cloud.height} paint={paint} />;
-}
-
-function BrokenCaption({ store, reading }: Pick<FieldProps, "store" | "reading">) {
-  const { total, links } = useBroken(store, reading);
-  if (total === undefined) return null;
-  return (
-    <span>
-      <span class="xw-link-key" />
-      {total > links.length && `worst ${count(links.length)} of `}
-      {counted(total, "pair")} over λ
-    </span>
-  );
-}
-
 export function Field(props: FieldProps) {
   const { store, reading, axes, outcome, thumbnails, showThumbnails, navigation } = props;
   const [xAxis, yAxis] = axes;
@@ -158,9 +114,11 @@ export function Field(props: FieldProps) {
       drawPoints(context, cloud, colouring, selected, theme.paper),
     [cloud, colouring, selected, theme],
   );
-  const paintArrows = useCallback(
+  const frames = showThumbnails ? colouring : null;
+  const paintMarks = useCallback(
     (context: CanvasRenderingContext2D) => {
-      if (showThumbnails || !arrows) return;
+      if (frames) return drawThumbnails(context, cloud, thumbnails!, marked, frames, selected);
+      if (!arrows) return;
       context.strokeStyle = context.fillStyle = seriesColour(theme, series.slot);
       context.lineWidth = 1.25;
       context.globalAlpha = selected ? 0.18 : 0.9;
@@ -173,19 +131,17 @@ export function Field(props: FieldProps) {
         marked.filter((row) => selected?.[row]),
       );
     },
-    [cloud, arrows, marked, selected, showThumbnails, series, theme],
+    [cloud, arrows, marked, selected, frames, thumbnails, series, theme],
   );
-  const frames = showThumbnails ? colouring : null;
-  const paintTop = useCallback(
+  const paintPicked = useCallback(
     (context: CanvasRenderingContext2D) => {
       context.strokeStyle = theme.ink;
       context.lineWidth = 1.6;
-      if (selection.length <= 2) drawRings(context, cloud, selection, 7);
+      drawRings(context, cloud, selection, showThumbnails ? 0.75 * THUMBNAIL_PX : 7);
       if (selection.length === 2)
         drawLinks(context, cloud, [{ i: selection[0]!, j: selection[1]! }]);
-      if (frames) drawThumbnails(context, cloud, thumbnails!, marked, frames, selected);
     },
-    [cloud, selection, selected, frames, thumbnails, marked, theme],
+    [cloud, selection, showThumbnails, theme],
   );
 
   const frame = useMemo(
@@ -212,10 +168,10 @@ export function Field(props: FieldProps) {
     [props.width, width, xAxis, yAxis, x, y],
   );
   const thinned = (showThumbnails || arrows) && marked.length < visible.length;
-  // A dense cloud would bury whatever lay under it, so there the points go underneath.
+  // Points go on top of their arrows, but under pictures, and under everything when they are dense.
   const points = <Layer key="points" width={width} height={HEIGHT} paint={paintPoints} />;
   const strokes = [
-    <Layer key="arrows" width={width} height={HEIGHT} paint={paintArrows} />,
+    <Layer key="marks" width={width} height={HEIGHT} paint={paintMarks} />,
     <BrokenPairs key="pairs" store={store} reading={reading} cloud={cloud} />,
   ];
   return (
@@ -232,8 +188,12 @@ export function Field(props: FieldProps) {
           }}
         >
           {surface && <Layer width={width} height={HEIGHT} paint={paintSurface} />}
-          {visible.length > MOST_SHAPED_MARKERS ? [points, ...strokes] : [...strokes, points]}
-          {(frames || selected) && <Layer width={width} height={HEIGHT} paint={paintTop} />}
+          {showThumbnails || visible.length > MOST_ARROWS
+            ? [points, ...strokes]
+            : [...strokes, points]}
+          {selected && selection.length <= 2 && (
+            <Layer width={width} height={HEIGHT} paint={paintPicked} />
+          )}
           <Hover store={store} cloud={cloud} thumbnails={thumbnails} />
           <Stage
             store={store}

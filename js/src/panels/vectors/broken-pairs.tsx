@@ -1,0 +1,55 @@
+/** The red lines between pairs that break λ: the only layer that the λ slider repaints. */
+
+import { useCallback, useMemo } from "preact/hooks";
+import { count, counted } from "../../draw/format";
+import type { Cloud } from "../../draw/geometry";
+import { Layer } from "../../draw/layer";
+import { drawLinks, drawRings } from "../../draw/marks";
+import { useTheme } from "../../draw/theme";
+import type { Reading, Store } from "../../state/store";
+
+interface BrokenProps {
+  store: Store;
+  reading: Reading;
+}
+
+/** The worst pairs, as far down the list as they break λ. */
+function useBroken(store: Store, reading: Reading) {
+  const { worst } = reading.slice;
+  const total = store.breaking(reading);
+  const drawn = Math.min(total ?? 0, worst.length);
+  return { total, links: useMemo(() => worst.slice(0, drawn), [worst, drawn]) };
+}
+
+export function BrokenPairs({ store, reading, cloud }: BrokenProps & { cloud: Cloud }) {
+  const { links } = useBroken(store, reading);
+  const { alarm } = useTheme();
+  const paint = useCallback(
+    (context: CanvasRenderingContext2D) => {
+      context.strokeStyle = alarm;
+      // A few pairs should leap out; hundreds should stay a veil.
+      context.globalAlpha = Math.min(0.9, 5 / Math.sqrt(links.length));
+      context.lineWidth = links.length > 40 ? 1 : 1.5;
+      drawLinks(context, cloud, links);
+      // The worst pairs are often too close together for a line to show.
+      const tiny = links.filter(
+        ({ i, j }) => Math.hypot(cloud.x[i]! - cloud.x[j]!, cloud.y[i]! - cloud.y[j]!) < 6,
+      );
+      drawRings(context, cloud, new Set(tiny.map(({ i }) => i)), 5.5);
+    },
+    [links, cloud, alarm],
+  );
+  return <Layer width={cloud.width} height={cloud.height} paint={paint} />;
+}
+
+export function BrokenCaption({ store, reading }: BrokenProps) {
+  const { total, links } = useBroken(store, reading);
+  if (total === undefined) return null;
+  return (
+    <span>
+      <span class="xw-link-key" />
+      {total > links.length && `worst ${count(links.length)} of `}
+      {counted(total, "pair")} over λ
+    </span>
+  );
+}
