@@ -27,10 +27,11 @@ class Witness:
         self._model = model
         half = _WITNESS_POINTS // 2
         self._points = np.vstack([rows[:: max(1, len(rows) // half)][:half], probes[:half]])
-        if answers(model, self._points) is None:
-            self._points = self._points[: min(half, len(rows))]
         self._answers = answers(model, self._points)
-        self.repeatable = self._holds() and self._holds()
+        if self._answers is None:
+            self._points = self._points[: min(half, len(rows))]
+            self._answers = answers(model, self._points)
+        self.repeatable = self._holds()
 
     def confirm(self) -> None:
         if self.repeatable and not self._holds():

@@ -78,7 +78,7 @@ class Cache:
         except OSError as error:
             self._writable = False
             warn(
-                f"The cache folder {self._disk.folder} cannot be written ({error.strerror or error}), "
-                "so these results will not outlast this process. Free some space, or choose "
-                "another folder with cache= or XAIWIDGETS_CACHE_DIR."
+                f"The cache folder {self._disk.folder} cannot be written "
+                f"({error.strerror or error}), so these results will not outlast this process. "
+                "Free some space, or choose another folder with cache= or XAIWIDGETS_CACHE_DIR."
             )

@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .._inputs.data import Floats
+from .._inputs.model import NoShortcutError
 from .._inputs.randomness import generators_seeded
 from ..explainers._base import Explain, Explainer, Task
 from .cache import Cache
@@ -50,7 +51,15 @@ class Work:
 
 
 def explain_chunk(work: Work, item: tuple[str, Rows, bool]) -> Floats:
-    label, rows, seed_globals = item
+    try:
+        return _explain_rows(work, *item)
+    except NoShortcutError:  # the network takes another course on a batch of this size
+        work.task.model.drop_shortcut()
+        work.forget()
+        return _explain_rows(work, *item)
+
+
+def _explain_rows(work: Work, label: str, rows: Rows, seed_globals: bool) -> Floats:
     task, explainer = work.task, work.explainers[label]
     values, targets = task.data.values[rows], task.targets[rows]
     with generators_seeded(task.seed) if seed_globals else nullcontext():

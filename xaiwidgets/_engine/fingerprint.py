@@ -183,7 +183,8 @@ def _object_parts(thing: Any) -> list[tuple[str, Any]]:
     if dataclasses.is_dataclass(thing):
         return [kind, *((f.name, getattr(thing, f.name, None)) for f in dataclasses.fields(thing))]
     if isinstance(thing, getattr(sys.modules.get("torch.jit"), "ScriptModule", ())):
-        return [("code", getattr(thing, "code", "")), ("weights", thing.state_dict())]
+        scripted: Any = thing
+        return [("code", getattr(scripted, "code", "")), ("weights", scripted.state_dict())]
     try:
         # What pickle would store: this reaches the state of compiled trees and boosters.
         recipe = thing.__reduce_ex__(4)

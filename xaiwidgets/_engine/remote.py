@@ -46,12 +46,11 @@ class Remote(ABC):
 
 
 def _wait(future: Any) -> Any:
-    while not future.done():
+    # Not result(timeout=...): in Dask, a timeout that falls during the transfer breaks it.
+    done = threading.Event()
+    future.add_done_callback(lambda _: done.set())
+    while not done.wait(_POLL_SECONDS) and not future.done():
         check_cancelled()
-        try:
-            return future.result(timeout=_POLL_SECONDS)
-        except TimeoutError:
-            continue
     return future.result()
 
 
@@ -196,7 +195,7 @@ def _unpack(parcel: _Parcel) -> Any:
             except OSError as error:
                 raise _UnreachableFileError from error
             try:
-                _unpacked[parcel.name] = pickle.loads(content)  # noqa: S301 - the user's own
+                _unpacked[parcel.name] = pickle.loads(content)
             except Exception as error:
                 raise ExecutorError(
                     f"A worker cannot load the model or an explainer ({error}). Install the same "

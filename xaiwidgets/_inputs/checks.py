@@ -85,7 +85,7 @@ def as_numpy(value: Any) -> NDArray[Any]:
     if hasattr(value, "toarray"):
         return np.asarray(value.toarray())
     if isinstance(value, np.ma.MaskedArray):
-        return np.asarray(value.astype(float).filled(np.nan))
+        return np.asarray(np.ma.filled(value.astype(float), np.nan))
     return np.asarray(value)
 
 

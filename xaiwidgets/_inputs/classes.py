@@ -55,7 +55,7 @@ def read_targets(target: Any, labels: list[Any], outputs: Floats) -> Integers:
     if target is None:
         return np.zeros(rows, dtype=np.int64)
     if isinstance(target, str) and target == PREDICTED and target not in labels:
-        return outputs.argmax(axis=1).astype(np.int64)
+        return np.asarray(outputs.argmax(axis=1), dtype=np.int64)
     given = checks.as_numpy(target)
     if given.shape not in ((), (rows,)):
         raise ValueError(

@@ -10,11 +10,10 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any
 
-import numpy as np
 import torch
 
-from . import checks
 from .data import Floats
+from .model import NoShortcutError
 from .torch_model import TorchEntry, TorchModel
 
 _QUESTIONS = {"size", "dim", "numel", "__len__", "is_floating_point", "is_contiguous"}
@@ -22,10 +21,6 @@ _ATTRIBUTES = ("shape", "ndim", "dtype", "device")
 _RESHAPES = {"view", "reshape", "flatten", "squeeze", "unsqueeze", "contiguous", "float", "to"}
 
 Layer = Callable[[torch.Tensor, torch.Tensor | None], torch.Tensor]
-
-
-class _OtherUseError(Exception):
-    """The network does more with its input than flatten it and apply one linear layer."""
 
 
 class _StandIn(torch.Tensor):
@@ -43,25 +38,27 @@ class _StandIn(torch.Tensor):
         cls, func: Any, types: Any, args: tuple[Any, ...] = (), kwargs: dict[str, Any] | None = None
     ) -> Any:
         if not args or not isinstance(args[0], cls):
-            raise _OtherUseError
+            raise NoShortcutError
         this, rest, name = args[0], args[1:], func.__name__
         if func is torch.nn.functional.linear and not kwargs and this.blank.ndim == 2:
             return this.layer(rest[0], rest[1] if len(rest) > 1 else None)
         attribute = getattr(getattr(func, "__self__", None), "__name__", None)
         if name in _QUESTIONS or (name == "__get__" and attribute in _ATTRIBUTES):
             return func(this.blank, *rest, **(kwargs or {}))
+        if func is torch.nn.functional.dropout and (kwargs or {}).get("training") is False:
+            return this
         if name in _RESHAPES:
             blank = func(this.blank, *rest, **(kwargs or {}))
             if blank.dtype == this.blank.dtype and blank.shape[:1] == this.blank.shape[:1]:
                 return cls.of(blank, this.layer)
-        raise _OtherUseError
+        raise NoShortcutError
 
 
 class LinearStart(TorchEntry):
     def __init__(self, model: TorchModel, weight: torch.Tensor, bias: torch.Tensor | None) -> None:
         super().__init__(model)
         self.weight, self.bias = weight.detach(), None if bias is None else bias.detach()
-        self.capacity = max(self.capacity, model.rows_for(len(weight)))
+        self.capacity = model.rows_for(max(len(weight), model.widest_hidden))
 
     def project(self, offsets: torch.Tensor) -> torch.Tensor:
         return offsets @ self.weight.T
@@ -82,51 +79,25 @@ def _run(model: TorchModel, rows: int, layer: Layer) -> torch.Tensor:
     def once(weight: torch.Tensor, bias: torch.Tensor | None) -> torch.Tensor:
         nonlocal used
         if used:
-            raise _OtherUseError
+            raise NoShortcutError
         used = True
         return layer(weight, bias)
 
     blank = torch.zeros((), dtype=model.dtype, device=model.device).expand(rows, *model.row_shape)
     result = model.call(_StandIn.of(blank, once))
     if not used:
-        raise _OtherUseError
+        raise NoShortcutError
     return model.finish(result, rows)
 
 
-def find_linear_start(model: TorchModel, rows: Floats) -> LinearStart | None:
-    """Return the shortcut, if there is one and it agrees with the plain path on these rows."""
-    if model.dtype not in (torch.float32, torch.float64):  # rounding would hide a difference
-        return None
+def linear_start(model: TorchModel, rows: Floats) -> LinearStart:
+    """Run the network once to find its first layer. Raises if it does not start with one."""
     found: list[tuple[torch.Tensor, torch.Tensor | None]] = []
 
     def record(weight: torch.Tensor, bias: torch.Tensor | None) -> torch.Tensor:
         found.append((weight, bias))
         return torch.nn.functional.linear(model.tensor(rows), weight, bias)
 
-    try:
-        with torch.no_grad():
-            _run(model, len(rows), record)
-        shortcut = LinearStart(model, *found[0])
-        return shortcut if agrees(shortcut, model, rows) else None
-    except Exception:  # whatever the stand-in broke, the plain path still works
-        return None
-
-
-def agrees(shortcut: TorchEntry, model: TorchModel, rows: Floats) -> bool:
-    tolerance = 1e3 * torch.finfo(model.dtype).eps
-    outputs = model.outputs(rows)
-    targets = np.arange(len(rows)) % outputs.shape[1]
-
-    def answers(entry: TorchEntry) -> list[Any]:
-        # In two parts, the way that explainers build their points.
-        half = entry.native(rows / 2)
-        points = (entry.embed(half) + entry.project(half))[:, None]
-        found = [entry.values(points.clone(), targets)]
-        if model.no_gradients is None:
-            found.append(entry.pull_back(entry.gradients(points, targets)[:, 0]))
-        return found
-
-    return all(
-        np.allclose(checks.as_numpy(fast), plain, rtol=0, atol=tolerance * np.abs(plain).max())
-        for fast, plain in zip(answers(shortcut), answers(TorchEntry(model)), strict=True)
-    )
+    with torch.no_grad():
+        _run(model, len(rows), record)
+    return LinearStart(model, *found[0])

@@ -26,6 +26,10 @@ _BATCH_ROWS = 2**15
 SMALLEST_PROBABILITY = 1e-12
 
 
+class NoShortcutError(Exception):
+    """The network does more with its input than flatten it and apply one linear layer."""
+
+
 class Entry:
     """Where perturbed rows enter the model.
 
@@ -60,12 +64,16 @@ class Model:
         self.call = call
         self.form = form
         self.conversion: str | None = None
+        self.output_count = 1  # known once the model has answered
         self.batch_rows = int(np.clip(_BATCH_VALUES // width, 1, _BATCH_ROWS))
         self.no_gradients: str | None = f"a {type(user).__name__} has no gradients"
         self.entry = Entry(self)
 
     def tune(self, points: Floats) -> None:
         """Find the fastest way to run the model that gives the same answers at these points."""
+
+    def drop_shortcut(self) -> None:
+        """Run the whole model from now on."""
 
     def gradients_allowed(self) -> AbstractContextManager[None]:
         """Lift any `no_grad` that the caller is under."""
@@ -80,6 +88,7 @@ class Model:
         for start in range(0, len(values), self.batch_rows):
             check_cancelled()
             parts.append(self._batch_outputs(values[start : start + self.batch_rows]))
+        self.output_count = parts[0].shape[1]
         return parts[0] if len(parts) == 1 else np.concatenate(parts)
 
     def _batch_outputs(self, values: Floats) -> Floats:

@@ -43,9 +43,8 @@ class Quantity:
         if self.follows_prediction:
             return f"{self.name} of the predicted class"
         label = self.labels[1 if single else self.targets[0]]
-        return (
-            f"{self.name} of class {label}" if fixed else f"{self.name} of each row's given class"
-        )
+        shown = f"“{label}”" if isinstance(label, str) else label
+        return f"{self.name} of " + (f"class {shown}" if fixed else "each row's given class")
 
 
 def choose_quantity(

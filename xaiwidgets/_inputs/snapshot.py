@@ -10,6 +10,7 @@ import copy
 import functools
 import sys
 import types
+from collections import OrderedDict
 from typing import Any
 
 import numpy as np
@@ -115,14 +116,17 @@ def _module_copy(module: Any) -> Any:
                 "Remove what copy.deepcopy(model) fails on."
             ) from error
     # The copy may hold further modules outside its own tree, in a list or an enclosing object.
-    for part in [twin, *filter(is_module, memo.values())]:
-        part.eval()
+    for part in [twin, *memo.values()]:
+        if isinstance(part, torch.nn.Module) and (part is twin or part.training):
+            part.eval()
     return twin
 
 
 def _copy_awkward(value: Any, memo: dict[int, Any]) -> None:
-    """Tell deepcopy what to do with attributes that it would fail on."""
-    if checks.is_tensor(value):
+    """Tell deepcopy what to do with attributes that it would fail on or dawdle over."""
+    if type(value) in (dict, OrderedDict, set) and not value:
+        memo[id(value)] = type(value)()  # a dozen in each layer, and slow to copy the general way
+    elif checks.is_tensor(value):
         if not value.is_leaf:  # a kept activation, or a normalised weight
             memo[id(value)] = value.detach().clone()
     elif type(value) in (list, tuple, dict):

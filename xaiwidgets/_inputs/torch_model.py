@@ -24,6 +24,7 @@ _LEAST_ROWS = 64
 _MOST_VALUES = 2**23
 _ACCELERATOR_FACTOR = 8
 _CHECKED_POINTS = 24
+_FEW_CLASSES = 16
 
 
 @contextmanager
@@ -52,10 +53,16 @@ class TorchEntry(Entry):
 
     def gradients(self, points: torch.Tensor, targets: NDArray[np.int64]) -> torch.Tensor:
         """Rows do not affect each other, so one backward pass on a sum gives every gradient."""
+        return self.values_and_gradients(points, targets)[1]
+
+    def values_and_gradients(
+        self, points: torch.Tensor, targets: NDArray[np.int64]
+    ) -> tuple[torch.Tensor, torch.Tensor]:
         with gradients_enabled():
             leaf = (points.clone() if points.is_inference() else points.detach()).requires_grad_()
             # The clone lets a model work in place on its input.
-            return torch.autograd.grad(self._chosen(leaf.clone(), targets).sum(), leaf)[0]
+            values = self._chosen(leaf.clone(), targets)
+            return values, torch.autograd.grad(values.sum(), leaf)[0]
 
     def _chosen(self, points: torch.Tensor, targets: NDArray[np.int64]) -> torch.Tensor:
         check_cancelled()
@@ -63,8 +70,8 @@ class TorchEntry(Entry):
         outputs = self.head(points.reshape(-1, width)).reshape(rows, draws, -1)
         if (targets == targets[0]).all():
             return outputs[..., int(targets[0])]
-        columns = torch.tensor(targets, device=outputs.device)[:, None, None]
-        return outputs.gather(2, columns.expand(rows, draws, 1))[..., 0]
+        columns = torch.tensor(targets, device=outputs.device)[None, :, None]
+        return outputs.permute(2, 0, 1).gather(0, columns.expand(1, rows, draws))[0]
 
 
 class TorchModel(Model):
@@ -83,15 +90,17 @@ class TorchModel(Model):
         self.row_shape = row_shape or (1,)
         self.dtype, self.device = like.dtype, like.device
         self.no_gradients = None
-        self.widest = int(np.prod(row_shape))
-        self.batch_rows = self.rows_for(self.widest)
+        self.widest_hidden = 1
+        self.batch_rows = self.rows_for(int(np.prod(row_shape)))
         self.entry = TorchEntry(self)
 
     def tune(self, points: Floats) -> None:
-        from .linear_start import find_linear_start  # it builds on this module
+        from .shortcuts import best_entry  # it builds on this module
 
-        self._examine(points[:3])
-        self.entry = find_linear_start(self, points[:_CHECKED_POINTS]) or TorchEntry(self)
+        self.entry = best_entry(self, points[:_CHECKED_POINTS])
+
+    def drop_shortcut(self) -> None:
+        self.entry = TorchEntry(self)
 
     def gradients_allowed(self) -> AbstractContextManager[None]:
         return gradients_enabled()
@@ -101,7 +110,7 @@ class TorchModel(Model):
 
     def tensor(self, array: NDArray[Any]) -> torch.Tensor:
         with torch.inference_mode(False):
-            shared = torch.from_numpy(np.require(array, requirements="CW"))
+            shared = torch.from_numpy(np.require(array, requirements=["C", "W"]))
             return shared.to(self.device, self.dtype, copy=True)
 
     def forward(self, flat: torch.Tensor) -> torch.Tensor:
@@ -117,7 +126,7 @@ class TorchModel(Model):
     def convert(self, outputs: torch.Tensor) -> torch.Tensor:
         single = outputs.shape[1] == 1
         if self.conversion == "probability":
-            return outputs.sigmoid() if single else outputs.softmax(dim=1)
+            return outputs.sigmoid() if single else softmax_of_rows(outputs)
         if self.conversion == "logit":
             logs = outputs.clamp(min=SMALLEST_PROBABILITY).log()
             if single:
@@ -129,25 +138,14 @@ class TorchModel(Model):
         rows = max(_CACHED_VALUES // widest, min(_LEAST_ROWS, _MOST_VALUES // widest), 1)
         return rows if self.device.type == "cpu" else rows * _ACCELERATOR_FACTOR
 
-    def _examine(self, rows: Floats) -> None:
-        """Try a few rows, to learn whether gradients flow and how wide the activations get."""
-        widths = [1]
-
-        def note(saved: torch.Tensor) -> torch.Tensor:
-            if saved.grad_fn is not None and saved.shape[:1] == (len(rows),):
-                widths.append(saved.numel() // len(rows))
-            return saved
-
-        try:
-            with torch.autograd.graph.saved_tensors_hooks(note, lambda saved: saved):
-                self.entry.gradients(self.tensor(rows)[None], np.zeros(1, dtype=np.int64))
-        except Exception as error:
-            self.no_gradients = f"no gradient flows from the model's output to its input ({error})"
-        self.batch_rows = self.rows_for(max(self.widest, *widths))
-
     def _batch_outputs(self, values: Floats) -> Floats:
         with torch.no_grad():
             return checks.as_numpy(self.forward(self.tensor(values))).astype(np.float64)
+
+
+def softmax_of_rows(scores: torch.Tensor) -> torch.Tensor:
+    # Along a short last axis, torch's softmax costs more than a small network does.
+    return scores.T.softmax(dim=0).T if scores.shape[1] < _FEW_CLASSES else scores.softmax(dim=1)
 
 
 def example_tensor(model: Any, X: Any) -> torch.Tensor:

@@ -10,12 +10,15 @@ from __future__ import annotations
 from functools import partial
 
 import numpy as np
+from numpy.typing import NDArray
 
 from .compiled import compiled
-from .tables import Floats, Integers
+from .tables import Floats
 from .tiles import Block, Cloud, Mapper, paired_distances, sample_pairs
 
-_MOST_KEPT = 8_000_000
+Counts = NDArray[np.int32]
+
+_MOST_KEPT = 16_000_000
 _BINS = 4096
 # Standard errors on each side of the sample's median: about one bracket in 16,000 misses.
 _MARGIN = 4.0
@@ -39,40 +42,47 @@ def _select(cloud: Cloud, ranks: list[int], low: float, high: float, mapper: Map
     """Return the distances at these places in the sorted order, expected in [low, high]."""
     edges = np.linspace(low, high, _BINS + 1)
     histogram = np.zeros(_BINS, np.int64)
-    kept: list[tuple[Floats, Integers]] = []
+    kept: list[tuple[Floats, Counts]] = []
     below, distinct, largest = 0, 0, 0.0
     sift = partial(_sift_block, low=low, high=high)
     for fewer, values, counts, farthest in mapper(sift, cloud, cloud.blocks()):
         below, distinct, largest = below + fewer, distinct + len(values), max(largest, farthest)
-        np.add.at(histogram, np.searchsorted(edges[1:-1], values, side="right"), counts)
+        bins = np.searchsorted(edges[1:-1], values, side="right")
+        histogram += np.bincount(bins, counts, _BINS).astype(np.int64)
         if distinct <= _MOST_KEPT:
             kept.append((values, counts))
         else:
             kept.clear()
 
-    if kept:
-        values, counts = (np.concatenate(parts) for parts in zip(*kept, strict=True))
-        order = np.argsort(values)
-        values, reached = values[order], below + np.cumsum(counts[order])
+    reached = below + np.cumsum(histogram)
     found = []
     for rank in ranks:
+        k = int(np.searchsorted(reached, rank, side="right"))
         if rank < below:
             found += _select(cloud, [rank], 0.0, low, mapper)
-        elif rank >= below + histogram.sum():
+        elif k == _BINS:
             found += _select(cloud, [rank], high, largest, mapper)
         elif kept:
-            found.append(float(values[np.searchsorted(reached, rank, side="right")]))
+            found.append(_within_bin(kept, edges, k, rank - (reached[k] - histogram[k])))
         elif high - low <= 1e-12 * high:
             found.append(high)
         else:
-            k = int(np.searchsorted(below + np.cumsum(histogram), rank, side="right"))
             found += _select(cloud, [rank], edges[k], edges[k + 1], mapper)
     return found
 
 
+def _within_bin(kept: list[tuple[Floats, Counts]], edges: Floats, k: int, rank: int) -> float:
+    limits = edges[k], edges[k + 1] if k + 1 < _BINS else np.inf
+    cuts = [slice(*np.searchsorted(values, limits)) for values, _ in kept]
+    values = np.concatenate([part[0][cut] for part, cut in zip(kept, cuts, strict=True)])
+    counts = np.concatenate([part[1][cut] for part, cut in zip(kept, cuts, strict=True)])
+    order = np.argsort(values)
+    return float(values[order][np.searchsorted(np.cumsum(counts[order]), rank, side="right")])
+
+
 def _sift_block(
     cloud: Cloud, block: Block, *, low: float, high: float
-) -> tuple[int, Floats, Integers, float]:
+) -> tuple[int, Floats, Counts, float]:
     below, largest, inside = 0, 0.0, []
     buffer = np.empty(min(cloud.tile_rows, len(cloud)) ** 2 + 1)
     for top, side, in_turn in cloud.tiles(block):
@@ -82,7 +92,7 @@ def _sift_block(
         inside.append(buffer[:count].copy())
     # Data on a grid has huge ties, which this keeps small.
     values, counts = np.unique(np.concatenate(inside), return_counts=True)
-    return below, values, counts, largest
+    return below, values, counts.astype(np.int32), largest
 
 
 @compiled

@@ -107,7 +107,7 @@ class Pairs:
         # The scores at the default radius then cost nothing more.
         for stop in np.flatnonzero((radii == self._memory.median) | (len(radii) == 1)):
             for name, table in found.items():
-                self._memory.remember(name, table.at(stop))
+                self._memory.remember(name, table.at(int(stop)))
         return {name: found[name] for name in names}
 
     def at_radius(self, names: Sequence[str], radius: float) -> dict[str, RatioTable]:

@@ -89,7 +89,7 @@ class Plan:
         with generators_restored():
             wrapped = wrap_model(model, X, data, form)
             quantity = choose_quantity(wrapped, data, labels, target, output)
-            probes = probe_points(data)
+            probes = probe_points(data, thorough=self.resources.cache.enabled)
             wrapped.tune(probes)
             self._witness = Witness(wrapped, data.values, probes)
             task = Task(wrapped, data, quantity.outputs, quantity.targets, seed)

@@ -144,7 +144,7 @@ def _pack_index(index: pd.Index[Any], arrays: ArrayDict) -> list[dict[str, Any]]
 def _unpack_index(levels: list[dict[str, Any]], arrays: ArrayDict) -> pd.Index[Any]:
     parts: list[pd.Index[Any]] = []
     for k, level in enumerate(levels):
-        part = pd.Index(arrays[f"index_{k}"], name=level["name"])
+        part: Any = pd.Index(arrays[f"index_{k}"], name=level["name"])
         if level["zone"]:
             part = pd.DatetimeIndex(part).tz_localize("UTC")
             # A zone that is unknown here leaves the same instants in UTC.

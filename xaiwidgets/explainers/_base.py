@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, fields, is_dataclass
+from dataclasses import dataclass, is_dataclass
 from typing import TYPE_CHECKING, Any, ClassVar, Self, cast
 
 import numpy as np
@@ -75,7 +75,7 @@ class Explainer(ABC):
 
     def _settings(self) -> dict[str, Any]:
         """Return the settings that can be written as JSON."""
-        given = {f.name: getattr(self, f.name) for f in fields(self)} if is_dataclass(self) else {}
+        given = vars(self) if is_dataclass(self) else {}
         return {
             name: value.item() if isinstance(value, np.generic) else value
             for name, value in given.items()

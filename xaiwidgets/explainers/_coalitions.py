@@ -103,6 +103,6 @@ class ShapleySolver:
             if zero.any() and not zero.all() and np.isfinite(row).all():
                 # The same regression, with those values held at zero.
                 columns = self._inverse[:, zero]
-                row -= columns @ np.linalg.solve(columns[zero], row[zero])
+                row[:] -= columns @ np.linalg.solve(columns[zero], row[zero])
         values[idle] = 0
         return values

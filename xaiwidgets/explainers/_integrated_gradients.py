@@ -76,8 +76,8 @@ class IntegratedGradients(Explainer):
 
             return integrated_gradients(task, baseline, self.steps)
         entry = model.entry
-        nodes, weights = roots_legendre(self.steps)
-        shares, weights = entry.native((nodes[:, None] + 1) / 2), entry.native(weights / 2)
+        nodes, widths = roots_legendre(self.steps)
+        shares, weights = entry.native((nodes[:, None] + 1) / 2), entry.native(widths / 2)
         start = entry.embed(entry.native(baseline))
 
         def explain(rows: Floats, targets: Integers) -> Floats:

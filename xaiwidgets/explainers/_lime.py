@@ -12,7 +12,7 @@ from .._inputs import checks
 from .._inputs.classes import Integers
 from .._inputs.data import Floats
 from ._base import Explain, Explainer, NotApplicableError, Task, batches
-from ._draws import even_uniforms
+from ._draws import sobol_uniforms
 from ._neighbourhood import Neighbourhood
 from ._surrogate import Surrogate
 
@@ -63,7 +63,7 @@ class LIME(Explainer):
         features = len(Neighbourhood(task.data, self.sigma).varied)
         if features > _MOST_FEATURES:
             raise NotApplicableError(
-                f"it fits a slope for each feature, up to {_MOST_FEATURES:,}, and X has {features:,}"
+                f"it handles up to {_MOST_FEATURES:,} features, and X has {features:,}"
             )
         samples = int(self.samples or max(2000, 4 * features))
         fitted = min(features, self.k or features)
@@ -86,7 +86,7 @@ class LIME(Explainer):
 
             return lime_explain(task, around, donors, samples, self.k, seed)
 
-        uniforms = even_uniforms(samples, len(around.varied), generator)
+        uniforms = sobol_uniforms(samples, len(around.varied), generator)
         design = np.where(around.categorical, uniforms < 0.5, ndtri(uniforms))
         surrogate = Surrogate(design, around.weights(design))
         offsets, kept = around.moves(design, donors)

@@ -23,7 +23,7 @@ class Neighbourhood:
         if not self.categorical.any():
             return None
         rows = np.resize(generator.permutation(len(self.data)), count)
-        return self.data.values[generator.permutation(rows)]
+        return np.asarray(self.data.values[generator.permutation(rows)])
 
     def weights(self, design: Floats) -> Floats:
         """Weigh by distance from the row, with the lime package's Gaussian kernel and width."""

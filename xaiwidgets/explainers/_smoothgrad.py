@@ -11,7 +11,7 @@ from .._inputs import checks
 from .._inputs.classes import Integers
 from .._inputs.data import Data, Floats
 from ._base import Explain, Explainer, Task, batches
-from ._draws import even_normals
+from ._draws import latin_normals
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -56,7 +56,7 @@ class SmoothGrad(Explainer):
 
     def _prepare(self, task: Task, seed: int) -> Explain:
         data, entry = task.data, task.differentiable_model().entry
-        noise = even_normals(int(self.samples), len(data.feature_of), np.random.default_rng(seed))
+        noise = latin_normals(int(self.samples), len(data.feature_of), np.random.default_rng(seed))
         noise *= self.sigma * data.spread[data.feature_of]
         if self.backend == "captum":
             from ._captum import mean_gradients

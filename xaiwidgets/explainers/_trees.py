@@ -37,7 +37,7 @@ def tree_explain(
             attempt = _attempt(task, background, output)
             if attempt(data.values[trial], task.targets[trial])[1].mean() > 0.5:
                 break
-        except Exception:  # noqa: S112 - shap has many ways to say that it lacks a model
+        except Exception:  # shap has many ways to say that it lacks a model
             continue
     else:
         return None
