@@ -101,6 +101,8 @@ def test_awkward_data_gives_valid_json_and_ascending_stops(explore, rows):
     assert np.all(np.diff(radii) > 0)
     assert explorer.r in radii
     assert part(explorer, "series:constant")["lamRange"] is None
+    assert part(explorer, "series:constant")["grid"]["levels"]["lle"].max() == 1
+    assert part(explorer, "series:same")["grid"]["levels"]["lle"][-1].min() > 1
     for name, packed in explorer.get_state().items():
         if name.startswith("_part:"):
             json.dumps(packed["tree"], allow_nan=False)

@@ -30,9 +30,8 @@ class Feed:
         pairs = study._pairs
         self.study = study
         self.median = pairs.median_distance
-        self.first_lam = stops.first_lam(
-            pairs.sample_ratios(MODEL if MODEL in pairs.names else pairs.names[0])
-        )
+        model_first = sorted(pairs.names, key=lambda name: name != MODEL)
+        self.first_lam = stops.first_lam(map(pairs.sample_ratios, model_first))
         self.lams = stops.lam_ladder(self.first_lam)
         # By the triangle inequality, no two rows are farther apart than this.
         beyond_all = stops.just_above(2 * float(pairs.distances_from(0).max()))

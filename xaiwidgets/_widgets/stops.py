@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Iterable
 
 import numpy as np
 
@@ -46,10 +47,10 @@ def radius_stops(sampled: Floats, median: float, beyond_all: float, rows: int) -
     return np.unique([*(stop for stop in stops if 0 < stop < high), median, beyond_all])
 
 
-def first_lam(sampled_ratios: Floats) -> float:
-    """Return a round λ that about nine in ten of these ratios keep to."""
-    positive = sampled_ratios[sampled_ratios > 0]
-    typical = float(np.quantile(positive, 0.9)) if len(positive) else 1.0
+def first_lam(samples: Iterable[Floats]) -> float:
+    """Return a round λ that about nine ratios in ten keep to, in the first sample not all zero."""
+    positive = next((ratios[ratios > 0] for ratios in samples if ratios.any()), np.ones(1))
+    typical = float(np.quantile(positive, 0.9))
     ladder = lam_ladder(typical)
     return float(ladder[np.searchsorted(ladder, typical)])
 

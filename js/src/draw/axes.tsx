@@ -1,3 +1,6 @@
+// Ticks have no transform, and marks use fill-opacity and not opacity: either would add a paint
+// group, and the browser sorts all groups anew on each step of a slider.
+
 import { range } from "d3-array";
 import type { ScaleContinuousNumeric } from "d3-scale";
 import { brief } from "./format";
@@ -49,20 +52,20 @@ interface AxisProps {
   /** Size of the plotting area, whose top left corner is the origin. */
   width: number;
   height: number;
-  grid?: boolean;
 }
 
 // Roughly the width of a character of an axis title.
 const CHARACTER_PX = 6.2;
 
-export function BottomAxis({ ticks, title, width, height, grid }: AxisProps) {
+export function BottomAxis({ ticks, title, width, height }: AxisProps) {
   return (
     <g class="xw-axis" transform={`translate(0,${height})`} text-anchor="middle">
       {ticks.map(({ at, label }) => (
-        <g key={label} transform={`translate(${at},0)`}>
-          {grid && <line class="xw-gridline" y2={-height} />}
-          <line y2="4" />
-          <text y="16">{label}</text>
+        <g key={at}>
+          <line x1={at} x2={at} y2="4" />
+          <text x={at} y="16">
+            {label}
+          </text>
         </g>
       ))}
       <line x2={width} />
@@ -80,13 +83,13 @@ export function LeftAxis({
   height,
   grid,
   margin,
-}: AxisProps & { margin: number }) {
+}: AxisProps & { margin: number; grid?: boolean }) {
   return (
     <g class="xw-axis">
       {ticks.map(({ at, label }) => (
-        <g key={label} transform={`translate(0,${at})`}>
-          {grid ? <line class="xw-gridline" x2={width} /> : <line x2="-4" />}
-          <text x="-7" dy="0.34em" text-anchor="end">
+        <g key={at}>
+          <line class={grid ? "xw-gridline" : undefined} x2={grid ? width : -4} y1={at} y2={at} />
+          <text x="-7" y={at} dy="0.34em" text-anchor="end">
             {label}
           </text>
         </g>

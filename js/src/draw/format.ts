@@ -20,7 +20,7 @@ export function counted(amount: number, noun: string): string {
 export function brief(value: number, digits = 3): string {
   if (!Number.isFinite(value)) return MISSING;
   const size = Math.abs(value);
-  if (size !== 0 && (size < 1e-4 || size >= 1e7)) return format(`.${digits - 1}~e`)(value);
+  if (size !== 0 && (size < 1e-4 || size >= 1e6)) return format(`.${digits - 1}~e`)(value);
   return format(size >= 10 ** digits ? ",d" : `,.${digits}~r`)(value);
 }
 
@@ -42,5 +42,5 @@ export function columnFormat(values: number[]): (value: number) => string {
   const write = format(
     decimals > 6 || values.some((value) => value >= 1e5) ? ".3e" : `,.${decimals}f`,
   );
-  return (value) => (Number.isFinite(value) ? write(value) : MISSING);
+  return (value) => (Number.isFinite(value) ? write(value).replace("e+0", "") : MISSING);
 }

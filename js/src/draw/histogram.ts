@@ -1,7 +1,11 @@
+const tallies = new WeakMap<Uint8Array, Uint32Array>();
+
 /** Counts of the values 0 to 255, among all rows or among those marked in `mask`. */
 export function tally(levels: Uint8Array, mask?: Uint8Array): Uint32Array {
+  if (!mask && tallies.has(levels)) return tallies.get(levels)!;
   const counts = new Uint32Array(256);
-  for (let row = 0; row < levels.length; row++) if (!mask || mask[row]) counts[levels[row]!]!++;
+  for (let row = 0; row < levels.length; row++) counts[levels[row]!]! += mask ? mask[row]! : 1;
+  if (!mask) tallies.set(levels, counts);
   return counts;
 }
 
@@ -28,13 +32,15 @@ export interface Bar {
   height: number;
 }
 
+const tenths = (value: number) => Math.round(10 * value) / 10;
+
 /** An SVG path of bars that stand on `y = base`. Any bar above zero stays visible. */
 export function barsPath(bars: Bar[], base: number): string {
   return bars
     .filter(({ height }) => height > 0)
     .map(({ from, to, height }) => {
       const top = base - Math.max(1, height);
-      return `M${from.toFixed(1)},${base}V${top.toFixed(1)}H${to.toFixed(1)}V${base}Z`;
+      return `M${tenths(from)},${base}V${tenths(top)}H${tenths(to)}V${base}Z`;
     })
     .join("");
 }

@@ -61,20 +61,22 @@ function stampPoints(context: Context, cloud: Cloud, paint: Paint, selected: Uin
   const density = width / cloud.width;
   const side = Math.round((cloud.x.length > 8000 ? 2 : 3) * density);
   const image = context.createImageData(width, height);
-  const pixels = new Uint32Array(image.data.buffer);
-  const colours = paint.styles.map(({ colour }) => {
+  const pixels = new Int32Array(image.data.buffer);
+  const { x: xs, y: ys } = cloud;
+  const { groups, styles } = paint;
+  const colours = Int32Array.from(styles, ({ colour }) => {
     const [red, green, blue] = channels(colour);
     return red | (green << 8) | (blue << 16);
   });
   for (const onTop of selected ? [0, 1] : [1]) {
     // Dots are pale unless selected, so that arrows and lines show on top of them.
     const opacity = (255 * (selected ? (onTop ? 0.9 : FADED) : 0.5)) << 24;
-    for (let row = 0; row < cloud.x.length; row++) {
+    for (let row = 0; row < xs.length; row++) {
       if (selected && selected[row] !== onTop) continue;
-      const left = Math.round(cloud.x[row]! * density - side / 2);
-      const top = Math.round(cloud.y[row]! * density - side / 2);
+      const left = Math.floor(xs[row]! * density - side / 2 + 0.5);
+      const top = Math.floor(ys[row]! * density - side / 2 + 0.5);
       if (left < 0 || top < 0 || left + side > width || top + side > height) continue;
-      const colour = colours[paint.groups[row]!]! | opacity;
+      const colour = colours[groups[row]!]! | opacity;
       for (let y = top; y < top + side; y++) {
         for (let x = left; x < left + side; x++) pixels[y * width + x] = colour;
       }

@@ -33,7 +33,7 @@ export const LIGHT: Theme = {
   classes: "#463c85 #b79a55 #5f9ea6 #a8678f #8fb2dc #3d7450 #d39578 #772a4d #8f9448 #6d7685".split(
     " ",
   ),
-  sequential: ramp("#c8e020 #5ec962 #21a585 #2a788e #414487 #440154"),
+  sequential: ramp("#a8d02c #52bf68 #21a585 #2a788e #414487 #440154"),
   diverging: ramp("#15508f #6aaed6 #f6f6f4 #f2a254 #a8420a"),
 };
 

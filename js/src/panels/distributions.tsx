@@ -47,12 +47,18 @@ function Ridge({ store, reading, measure, x, width }: RidgeProps) {
   const [brush, setBrush] = useState<{ span: Point; rows?: number[] }>();
   // Levels and the axis are both logarithmic, so one is a linear function of the other.
   const [lowest, highest] = slice.levelRange.map((value) => x(value)) as Point;
-  const place = (level: number) => lowest + ((highest - lowest) * (level - 1)) / 254;
+  const exactly = (level: number) => lowest + ((highest - lowest) * (level - 1)) / 254;
+  // The first level holds the zeros, which lie to the left of any axis.
+  const place = (level: number) => (level > 1 ? exactly(level) : 0);
   const confine = (across: number) => Math.max(0, Math.min(width, across));
 
   const bins = Math.floor(width / BAR_PX);
-  const binned = (mask?: Uint8Array) =>
-    rebin(tally(levels, mask).subarray(1), (k) => (place(k + 0.5) / width) * bins, bins);
+  const binned = (mask?: Uint8Array) => {
+    const counts = tally(levels, mask);
+    const totals = rebin(counts.subarray(2), (k) => (exactly(k + 1.5) / width) * bins, bins);
+    totals[0]! += counts[1]!;
+    return totals;
+  };
   const all = binned();
   // The first bar holds all that lies below the axis, and must not flatten the others.
   const tallest = Math.max(...all.subarray(1), all[0]! / 5);
@@ -103,7 +109,7 @@ function Ridge({ store, reading, measure, x, width }: RidgeProps) {
         <path
           d={path(all)}
           fill={colour}
-          opacity={selected ? 0.22 : series.slot === null ? 0.5 : 0.85}
+          fill-opacity={selected ? 0.22 : series.slot === null ? 0.5 : 0.85}
         />
         {selected && <path d={path(binned(selected))} fill={colour} />}
         {mean > 0 && <path class="xw-mean" d={`M${confine(x(mean))},${base + 1}l3.5,5h-7Z`} />}
@@ -153,6 +159,19 @@ function Ridges({ store, measure }: { store: Store; measure: RowMeasure }) {
   const lams = store.lamStops.value;
   // The axis of the curves, whatever the radius, so that dragging r moves bars and not ticks.
   const x = useMemo(() => scaleLog([lams[0]!, lams.at(-1)!], [0, width]), [lams, width]);
+  const axis = useMemo(
+    () => (
+      <svg width={width} height="38" aria-hidden="true">
+        <BottomAxis
+          ticks={logTicks(x, 38)}
+          title={MEASURES[measure].axis}
+          width={width}
+          height={0}
+        />
+      </svg>
+    ),
+    [x, width, measure],
+  );
   return (
     <div ref={ref} class="xw-ridges">
       {width > 0 && (
@@ -167,14 +186,7 @@ function Ridges({ store, measure }: { store: Store; measure: RowMeasure }) {
               width={width}
             />
           ))}
-          <svg width={width} height="38" aria-hidden="true">
-            <BottomAxis
-              ticks={logTicks(x, 38)}
-              title={MEASURES[measure].axis}
-              width={width}
-              height={0}
-            />
-          </svg>
+          {axis}
           <LamRule store={store} x={x} width={width} />
         </>
       )}

@@ -50,11 +50,13 @@ export function Header({ store }: { store: Store }) {
           {error}
         </p>
       ))}
-      {status?.skipped.map((reason) => (
-        <p key={reason} class="xw-notice">
-          {reason}
-        </p>
-      ))}
+      {status && status.skipped.length > 0 && (
+        <div class="xw-notice">
+          {status.skipped.map((reason) => (
+            <p key={reason}>{reason}</p>
+          ))}
+        </div>
+      )}
     </div>
   );
 }

@@ -4,6 +4,7 @@ import { seriesColour, useTheme } from "../draw/theme";
 import type { ScoreName } from "../state/payload";
 import type { Reading, Store } from "../state/store";
 import { Panel } from "../ui/controls";
+import { Meter } from "../ui/meter";
 import { SeriesName } from "../ui/series-name";
 
 interface ScoreColumn {
@@ -118,9 +119,7 @@ function Body({ store }: { store: Store }) {
             const value = values[row];
             return (
               <td key={column.title}>
-                {column.bar && (
-                  <span class="xw-meter" style={{ "--xw-filled": Math.min(1, value || 0) }} />
-                )}
+                {column.bar && <Meter share={value ?? 0} />}
                 {value === undefined ? PENDING : write(value)}
               </td>
             );

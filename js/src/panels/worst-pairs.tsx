@@ -1,9 +1,10 @@
-import { useState } from "preact/hooks";
+import { useMemo, useState } from "preact/hooks";
 import { columnFormat, count } from "../draw/format";
 import { seriesColour, useTheme } from "../draw/theme";
 import type { Pair } from "../state/lookup";
 import type { Store } from "../state/store";
 import { Empty, Panel } from "../ui/controls";
+import { Meter } from "../ui/meter";
 import { shownPair } from "./inspector/subject";
 
 const PAGE = 8;
@@ -72,10 +73,7 @@ function PairTable({ store, pairs }: { store: Store; pairs: Pair[] }) {
               </th>
               <td>{writeDistance(distance)}</td>
               <td>
-                <span
-                  class="xw-meter"
-                  style={{ "--xw-filled": ratio / slice.scores.maxRatio || 0 }}
-                />
+                <Meter share={ratio / slice.scores.maxRatio} />
                 <span class="xw-ratio">{writeRatio(ratio)}</span>
                 <span class="xw-verdict xw-alarm">{rank < breaking && "> λ"}</span>
               </td>
@@ -94,6 +92,8 @@ export function WorstPairs({ store }: { store: Store }) {
   const filter = store.selection.value.length > 2 ? store.selected.value : null;
   const touching = filter ? slice.worst.filter(({ i, j }) => filter[i] || filter[j]) : [];
   const pairs = touching.length > 0 ? touching : slice.worst;
+  const { rowLabels } = store.overview.value!;
+  const hasLongLabels = useMemo(() => rowLabels?.some(({ length }) => length > 6), [rowLabels]);
   const list = JSON.stringify([series.name, slice.radius, pairs.length]);
   const page = paging?.of === list ? paging.page : 0;
   return (
@@ -106,6 +106,7 @@ export function WorstPairs({ store }: { store: Store }) {
           : `The near pairs with the largest ratios for ${series.title}. Click one to inspect it.`
       }
       pending={!exact}
+      wide={hasLongLabels}
       tools={
         <Pager
           page={page}

@@ -58,7 +58,7 @@ export interface Grid {
   pairs: Float64Array;
   rowsCounted: Uint32Array;
   scores: Record<ScoreName, Float64Array>;
-  /** By radius, then row: 0 for no neighbour, else 1..255 on a log scale over `levelRange`. */
+  /** By radius, then row: 0 for no neighbour, else a log scale on which `levelRange` is 1..255. */
   levels: Record<RowMeasure, Uint8Array[]>;
   levelRange: [number, number];
   /** Largest ratio first. Complete for the first `kept` pairs at every radius. */

@@ -68,10 +68,7 @@ export function Slider(props: SliderProps) {
       BAR_HEIGHT,
     );
   return (
-    <div
-      class="xw-slider"
-      style={{ "--xw-accent": props.colour, "--xw-filled": shares.get(value) }}
-    >
+    <div class="xw-slider" style={{ "--xw-accent": props.colour }}>
       <div class="xw-slider-head">
         <span class="xw-slider-name">{label}</span>
         <ValueBox symbol={props.symbol} value={value} onChange={onChange} />
@@ -102,6 +99,7 @@ export function Slider(props: SliderProps) {
       </div>
       <input
         type="range"
+        style={{ "--xw-filled": shares.get(value) }}
         aria-label={label}
         aria-valuetext={asText(value)}
         min={0}

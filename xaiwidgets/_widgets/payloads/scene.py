@@ -45,7 +45,7 @@ class Scene:
             explained_output = outcomes.explained_output(record, record.outputs).astype(np.float32)
         return {
             "rows": len(data),
-            "explained": record.explained,
+            "explained": record.explained and record.explained.removeprefix("the "),
             "facts": _facts(record),
             "rowLabels": data.row_labels,
             "features": [

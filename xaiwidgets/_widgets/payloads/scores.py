@@ -73,14 +73,15 @@ def level_range(table: RatioTable) -> tuple[float, float]:
     if len(positive) == 0:
         return 0.5, 1.0
     high = float(table.row_max.max())
-    low = max(positive.min(), np.quantile(positive, 0.9) / _LEVEL_DEPTH)
+    # Starting below the smallest value keeps the first level for zeros and what is cut off.
+    low = max(0.8 * positive.min(), np.quantile(positive, 0.9) / _LEVEL_DEPTH)
     return min(float(low), high / 2), high
 
 
 def levels(values: Floats, low: float, high: float) -> NDArray[np.uint8]:
     """Return 1 to 255 on a log scale from `low` to `high`, and 0 for NaN."""
     position = np.log(np.clip(values, low, high) / low) / np.log(high / low)
-    return np.nan_to_num(np.rint(1 + 254 * position)).astype(np.uint8)
+    return np.asarray(np.nan_to_num(np.rint(1 + 254 * position)), dtype=np.uint8)
 
 
 def lam_range(table: RatioTable) -> list[float] | None:

@@ -21,7 +21,7 @@ const MOST_LABELS = 12;
 /** Larger values get larger markers as well as another colour. */
 function rampStyle(theme: Theme, t: number): MarkStyle {
   const confined = Math.max(0, Math.min(1, t));
-  return { colour: theme.sequential(confined), shape: 0, size: 0.55 + 1.2 * confined };
+  return { colour: theme.sequential(confined), shape: 0, size: 0.7 + 1.1 * confined };
 }
 
 export function byOutcome(theme: Theme, { title, values, levels }: Column): Colouring {

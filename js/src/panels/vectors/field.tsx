@@ -6,13 +6,7 @@ import { BottomAxis, LeftAxis, linearTicks, type Scale, shorten } from "../../dr
 import { count } from "../../draw/format";
 import { type Cloud, isVisible, rowsWhere, spaceOut } from "../../draw/geometry";
 import { Layer } from "../../draw/layer";
-import {
-  drawArrows,
-  drawLinks,
-  drawPoints,
-  drawRings,
-  MOST_SHAPED_MARKERS,
-} from "../../draw/marks";
+import { drawArrows, drawLinks, drawPoints, drawRings } from "../../draw/marks";
 import { seriesColour, useTheme } from "../../draw/theme";
 import { windowOn } from "../../draw/viewport";
 import type { Column } from "../../state/payload";
@@ -30,7 +24,7 @@ import { Hover } from "./hover";
 import { type Axis, arrowsOn } from "./plane";
 import { type Navigation, Stage } from "./stage";
 
-const MARGIN = { top: 2, right: 2, bottom: 38, left: 52 };
+const MARGIN = { top: 2, right: 2, bottom: 38 };
 const HEIGHT = 322;
 // Beyond this many arrows the plot turns into fur.
 const MOST_ARROWS = 400;
@@ -48,12 +42,18 @@ export interface FieldProps {
   width: number;
 }
 
+/** Room on the left for the title and for tick labels, which are longer for large values. */
+function leftMargin({ levels, extent }: Axis): number {
+  const size = Math.max(...extent.map(Math.abs));
+  return levels ? 96 : size < 0.1 || size >= 1000 ? 72 : 52;
+}
+
 function ticksOf({ levels }: Axis, scale: Scale, spacing: number) {
   if (!levels) return linearTicks(scale, spacing);
   const stride = Math.ceil(spacing / Math.abs(scale(1) - scale(0)));
   const end = Math.max(...scale.range());
   return levels
-    .map((level, code) => ({ at: scale(code), label: shorten(level, spacing / 8) }))
+    .map((level, code) => ({ at: scale(code), label: shorten(level, 11) }))
     .filter(({ at }, code) => code % stride === 0 && at >= 0 && at <= end);
 }
 
@@ -78,7 +78,8 @@ export function Field(props: FieldProps) {
   const [xAxis, yAxis] = axes;
   const { series, slice } = reading;
   const theme = useTheme();
-  const width = props.width - MARGIN.left - MARGIN.right;
+  const left = leftMargin(yAxis);
+  const width = props.width - left - MARGIN.right;
   const { x, y, cloud, visible } = useCloud(axes, navigation, width);
   const selected = store.selected.value;
   const selection = store.selection.value;
@@ -147,14 +148,14 @@ export function Field(props: FieldProps) {
   const frame = useMemo(
     () => (
       <svg width={props.width} height={HEIGHT + MARGIN.top + MARGIN.bottom} aria-hidden="true">
-        <g transform={`translate(${MARGIN.left},${MARGIN.top})`}>
+        <g transform={`translate(${left},${MARGIN.top})`}>
           <rect class="xw-frame" width={width} height={HEIGHT} />
           <LeftAxis
             ticks={ticksOf(yAxis, y, 56)}
             title={yAxis.title}
             width={width}
             height={HEIGHT}
-            margin={MARGIN.left}
+            margin={left}
           />
           <BottomAxis
             ticks={ticksOf(xAxis, x, 80)}
@@ -165,7 +166,7 @@ export function Field(props: FieldProps) {
         </g>
       </svg>
     ),
-    [props.width, width, xAxis, yAxis, x, y],
+    [props.width, left, width, xAxis, yAxis, x, y],
   );
   const thinned = (showThumbnails || arrows) && marked.length < visible.length;
   // Points go on top of their arrows, but under pictures, and under everything when they are dense.
@@ -181,7 +182,7 @@ export function Field(props: FieldProps) {
         <div
           class="xw-layers"
           style={{
-            left: `${MARGIN.left}px`,
+            left: `${left}px`,
             top: `${MARGIN.top}px`,
             width: `${width}px`,
             height: `${HEIGHT}px`,
