@@ -18,7 +18,7 @@ import pandas as pd
 import xxhash
 
 from .._inputs.checks import as_numpy, is_tensor
-from .._inputs.code import global_names, is_library, referenced
+from .._inputs.code import closure_values, global_names, is_library, referenced
 
 # A leaf's digest, or the parts of something larger.
 State = str | dict[str, "State"]
@@ -169,7 +169,8 @@ def _code_parts(thing: Any) -> str | list[tuple[str, Any]] | None:
 def _function_parts(function: types.FunctionType) -> list[tuple[str, Any]]:
     if is_library(function):
         # A decorator from a library may wrap the user's function.
-        return [("name", _name(function)), ("wraps", getattr(function, "__wrapped__", None))]
+        wraps = getattr(function, "__wrapped__", None)
+        return [("<name>", _name(function)), ("<wraps>", wraps), *closure_values(function).items()]
     values, names = referenced(function), global_names(function.__code__)
     for name, module in list(values.items()):
         if isinstance(module, types.ModuleType) and not is_library(module):

@@ -31,6 +31,7 @@ class Data:
     picture: Picture | None = None
     scale: str | None = None
     fixed_divisors: Floats | None = None  # a subset keeps the units of the whole
+    source: Any = None  # a copy of the user's table, or the form of their array; never saved
 
     def __post_init__(self) -> None:
         self.values.flags.writeable = False
@@ -40,7 +41,8 @@ class Data:
 
     def take(self, rows: NDArray[np.intp]) -> Data:
         index = None if self.index is None else self.index[rows]
-        return replace(self, values=self.values[rows], index=index, fixed_divisors=self.divisors)
+        values, divisors = self.values[rows], self.divisors
+        return replace(self, values=values, index=index, fixed_divisors=divisors, source=None)
 
     @cached_property
     def feature_of(self) -> NDArray[np.intp]:

@@ -79,7 +79,9 @@ def read_frame(X: Any, encoded: Collection[Any]) -> tuple[Data, FrameForm]:
 
     plain_index = polars or (X.index.equals(pd.RangeIndex(len(X))) and X.index.name is None)
     index = None if plain_index else X.index.copy(deep=True)
-    data = Data(values, (len(columns),), names, index, level_names)
+    data = Data(
+        values, (len(columns),), names, index, level_names, source=X.clone() if polars else X.copy()
+    )
     return data, FrameForm(columns, own_levels, frozenset(single), polars)
 
 

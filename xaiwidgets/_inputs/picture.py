@@ -26,6 +26,20 @@ class Picture:
             return np.moveaxis(flat.reshape(*rest, self.channels, self.height, self.width), -3, -1)
         return flat.reshape(*rest, self.height, self.width, self.channels)
 
+    def flatten(self, arranged: NDArray[Any]) -> NDArray[Any]:
+        """Undo `arrange`."""
+        own = np.moveaxis(arranged, -1, -3) if self.channels_first else arranged
+        return own.reshape(*arranged.shape[:-3], -1)
+
+    @property
+    def patch_side(self) -> int:
+        """The side of the squares that occlusion hides: about 14 to a side of the image."""
+        return max(1, round(min(self.height, self.width) / 14))
+
+    def patch_shape(self, axes: int) -> tuple[int, ...]:
+        square, depth = (self.patch_side,) * 2, (self.channels,) * (axes - 2)
+        return (*depth, *square) if self.channels_first else (*square, *depth)
+
 
 def find_picture(values: NDArray[np.float64], row_shape: tuple[int, ...]) -> Picture | None:
     match row_shape:

@@ -46,7 +46,6 @@ def read_attributions(
     folded = array.shape[1] != data.values.shape[1]
     if names is not None and data.column_names is not None:
         array = _in_order(what, array, names, data.feature_names if folded else data.column_names)
-    checks.require_finite(f"{what}:", array, "Every attribution must be a finite number.")
     return array if folded else data.fold(array)
 
 

@@ -60,7 +60,8 @@ def read_rows(
 
 
 def _read_array(X: Any, names: Any) -> tuple[Data, ArrayForm]:
-    values = checks.as_floats("X", X)
+    given = X if checks.is_tensor(X) else _as_array(X)
+    values = checks.as_floats("X", given)
     if values.ndim == 0:
         raise TypeError(f"X must be an array, a tensor or a DataFrame of rows; got {X!r}.")
     checks.require_two_rows(len(values))
@@ -69,9 +70,17 @@ def _read_array(X: Any, names: Any) -> tuple[Data, ArrayForm]:
     # Perturbed rows are fractional, so whole numbers go back as floats.
     single = str(getattr(X, "dtype", "")).endswith("float32")
     form = ArrayForm(row_shape, np.dtype(np.float32 if single else np.float64), checks.is_tensor(X))
+    data = Data(values, row_shape, source=replace(form, dtype=checks.as_numpy(given[:1]).dtype))
     if names is not None and row_shape == (len(names),):
-        return Data(values, row_shape, column_names=[str(name) for name in names]), form
-    return Data(values, row_shape, picture=find_picture(values, row_shape)), form
+        return replace(data, column_names=[str(name) for name in names]), form
+    return replace(data, picture=find_picture(values, row_shape)), form
+
+
+def _as_array(X: Any) -> Any:
+    try:
+        return checks.as_numpy(X)
+    except ValueError as error:
+        raise ValueError("The rows of X differ in shape. Pad or resize them to one.") from error
 
 
 def _require_finite(data: Data) -> None:

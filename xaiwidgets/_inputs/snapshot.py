@@ -11,6 +11,7 @@ import functools
 import sys
 import types
 from collections import OrderedDict
+from contextlib import nullcontext
 from typing import Any
 
 import numpy as np
@@ -50,7 +51,7 @@ class _Copier:
 
     def _fresh(self, thing: Any) -> Any:
         if is_module(thing):
-            return _module_copy(thing)
+            return deep_snapshot(thing)
         if isinstance(thing, np.ndarray) or checks.is_tensor(thing):
             return thing.copy() if isinstance(thing, np.ndarray) else thing.detach().clone()
         if isinstance(thing, types.FunctionType):
@@ -100,24 +101,23 @@ def _is_model(thing: object) -> bool:
     return is_module(thing) or is_estimator(thing)
 
 
-def _module_copy(module: Any) -> Any:
-    import torch
-
-    with torch.inference_mode(False):
-        memo: dict[int, Any] = {}
-        for part in module.modules():
-            for value in vars(part).values():
-                _copy_awkward(value, memo)
-        try:
-            twin = copy.deepcopy(module, memo)
-        except (TypeError, RuntimeError) as error:
-            raise TypeError(
-                f"model cannot be copied ({error}), and explaining the original could change it. "
-                "Remove what copy.deepcopy(model) fails on."
-            ) from error
-    # The copy may hold further modules outside its own tree, in a list or an enclosing object.
-    for part in [twin, *memo.values()]:
-        if isinstance(part, torch.nn.Module) and (part is twin or part.training):
+def deep_snapshot(thing: Any) -> Any:
+    """Copy a module, or anything that holds modules, with every module in evaluation mode."""
+    torch = sys.modules.get("torch")
+    memo: dict[int, Any] = {}
+    for part in thing.modules() if is_module(thing) else ():
+        for value in vars(part).values():
+            _copy_awkward(value, memo)
+    try:
+        with torch.inference_mode(False) if torch else nullcontext():
+            twin = copy.deepcopy(thing, memo)
+    except (TypeError, RuntimeError) as error:
+        raise TypeError(
+            f"The model or an explainer cannot be copied ({error}), and running the original "
+            "could change it. Remove what copy.deepcopy fails on."
+        ) from error
+    for part in [twin, *memo.values()] if torch else ():
+        if torch and isinstance(part, torch.nn.Module) and (part is twin or part.training):
             part.eval()
     return twin
 

@@ -118,10 +118,14 @@ class TorchModel(Model):
 
     def finish(self, result: Any, rows: int) -> torch.Tensor:
         """Turn what the model returned into a matrix of the explained quantity."""
+        return self.convert(self.as_scores(result, rows))
+
+    def as_scores(self, result: Any, rows: int) -> torch.Tensor:
         result = unwrap_output(result)
         if not isinstance(result, torch.Tensor):
             result = self.tensor(checks.as_floats("The model's output", result))
-        return self.convert(as_matrix(result, rows))
+        scores: torch.Tensor = as_matrix(result, rows)
+        return scores
 
     def convert(self, outputs: torch.Tensor) -> torch.Tensor:
         single = outputs.shape[1] == 1

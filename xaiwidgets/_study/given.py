@@ -56,6 +56,8 @@ def record_from_arrays(
         name: read_attributions(f"attributions[{name!r}]", value, data, targets)
         for name, value in attributions.items()
     }
+    for name, array in arrays.items():
+        checks.require_finite(f"attributions[{name!r}] holds", array, "Fix or drop those rows.")
     notes = [note for note in [dominant_column_note(data)] if note]
     for note in notes:
         checks.warn(note)

@@ -30,7 +30,8 @@ from .._inputs.results import read_labels
 from .._inputs.rows import dominant_column_note, read_rows
 from .._inputs.wrapping import require_model, wrap_model
 from ..explainers._base import Explainer, NotApplicableError, Task
-from ..explainers._choice import DEFAULTS, read_explainers
+from ..explainers._choice import known_name, read_explainers
+from .exports import own_rows
 from .given import require_labels
 from .pairs import Resources
 from .record import Method, Record
@@ -99,6 +100,12 @@ class Plan:
             surface = decision_surface(wrapped, data, quantity)
 
         self._work = Work(task, settled)
+        self._explainers = None if explainers is None else wanted
+        self.options: dict[str, Any] = {
+            **{"y": labels, "target": target, "output": output, "p": p, "scale": scale},
+            **{"groups": groups, "seed": seed, "cache": cache, "executor": executor},
+            **{"progress": progress, "background": background},
+        }
         self._home = threading.get_ident()
         self._early: dict[str, Floats | Exception] = {}
         self._start = _first_record(task, quantity, p, self._witness.repeatable)
@@ -112,6 +119,12 @@ class Plan:
     @property
     def labels(self) -> list[str]:
         return list(self._work.explainers)
+
+    def changed(self, **options: Any) -> Plan:
+        """Plan the same model, data and explainers with another `target`, `output` or `p`."""
+        task = self._work.task
+        X = own_rows(task.data, np.arange(len(task.data)))
+        return Plan(task.model.user, X, self._explainers, **(self.options | options))
 
     def studies(self, reporter: reporters.Reporter) -> Iterator[Study]:
         """Yield a study with no explainers, and then one more complete after each."""
@@ -153,7 +166,7 @@ class Plan:
                     own_thread=at_home,
                 )
             checks.require_finite(
-                "It gave", attributions, "Check that the model is finite around those rows."
+                "It gave", attributions, "Check it, and the model, around those rows."
             )
         except (ModelChangedError, ExecutorError):
             raise
@@ -169,7 +182,8 @@ class Plan:
             self._warn(note)
         if explainer._unit == "slope":
             attributions *= task.data.divisors
-        title = explainer._title if label == getattr(explainer, "_name", None) else label
+        built_in = known_name(label) == getattr(explainer, "_name", "")
+        title = explainer._title if built_in else label
         settings = {"method": type(explainer).__name__, **explainer._settings(), **measured}
         method = Method(title, explainer._unit, explainer._detail(task), settings)
         return replace(
@@ -199,7 +213,9 @@ def _settle(
         except NotApplicableError as why:
             skipped[label] = f"The explainer {label!r} does not apply: {why}."
     if skipped and not by_default:
-        usable = _settle(read_explainers(DEFAULTS), task, by_default=True)[0]
+        usable = _settle(
+            read_explainers([*read_explainers(None), "occlusion"]), task, by_default=True
+        )[0]
         options = f"use {checks.listed(usable)}, or " if usable else "use "
         raise ValueError(f"{' '.join(skipped.values())} Here you can {options}your own function.")
     return settled, skipped

@@ -14,7 +14,7 @@ from numpy.typing import ArrayLike
 from .._engine.executors import Workers
 from .._inputs import checks
 from .._metrics.tables import Floats, RatioTable
-from . import frames, storage
+from . import exports, frames, storage
 from .given import record_from_arrays
 from .pairs import Pairs, Resources
 from .record import MODEL, Record
@@ -168,6 +168,16 @@ class Study:
             names = list(self._record.attributions) or [MODEL]
         return frames.summary(self._tables([names] if isinstance(names, str) else names, r))
 
+    def to_frame(self, name: str) -> pd.DataFrame:
+        """Return one explainer's attributions, with X's index and a column for each feature."""
+        self._require_explainer(name)
+        return exports.attribution_frame(self._record, name)
+
+    def to_shap(self, name: str) -> Any:
+        """Return one explainer's attributions as a ``shap.Explanation``, for shap's plots."""
+        self._require_explainer(name)
+        return exports.shap_explanation(self._record, name)
+
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write one file that `load` opens without the model. A failure keeps the old file."""
         storage.write(self._record, path)
@@ -178,6 +188,10 @@ class Study:
         if name == MODEL and self._record.outputs is None:
             raise ValueError("This study has no model outputs. Pass outputs= to Study.")
         checks.one_of("name", name, self._pairs.names)
+
+    def _require_explainer(self, name: str) -> None:
+        self._require(name)
+        checks.one_of("name", name, list(self._record.attributions))
 
     def _radius(self, r: float | None) -> float:
         return self.median_distance if r is None else checks.real_number("r", r, 0, infinite=True)

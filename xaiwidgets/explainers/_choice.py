@@ -2,69 +2,102 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+import re
+from collections.abc import Mapping
+from importlib import import_module
 from typing import Any
 
 from .._inputs import checks
 from ._base import Explainer
+from ._foreign import comes_from, unbound
 from ._function import Function
-from ._integrated_gradients import IntegratedGradients
-from ._lime import LIME
-from ._shap import SHAP
-from ._smoothgrad import SmoothGrad
+from ._given import Given
 
-BY_NAME: dict[str, Callable[[], Explainer]] = {
-    "ig": IntegratedGradients,
-    "smoothgrad": SmoothGrad,
-    "lime": LIME,
-    "shap": SHAP,
+# Each loads on first use, since captum and lime take seconds to import.
+_BY_NAME = {
+    "ig": ("_integrated_gradients", "IntegratedGradients"),
+    "smoothgrad": ("_smoothgrad", "SmoothGrad"),
+    "lime": ("_lime", "LIME"),
+    "shap": ("_shap", "SHAP"),
+    "saliency": ("_simple", "Saliency"),
+    "input_x_gradient": ("_simple", "InputTimesGradient"),
+    "deeplift": ("_captum_object", "DeepLift"),
+    "gradientshap": ("_simple", "GradientShap"),
+    "occlusion": ("_simple", "Occlusion"),
+    "lime_defaults": ("_lime_object", "LimeDefaults"),
 }
-DEFAULTS = ("ig", "smoothgrad", "lime", "shap")
+_BY_PACKAGE = {
+    "captum": ("_captum_object", "CaptumObject"),
+    "shap.explainers": ("_shap_object", "ShapObject"),
+    "lime": ("_lime_object", "LimeObject"),
+}
+_OTHER_SPELLINGS = {"integratedgradients": "ig", "limedefault": "lime_defaults"}
+_DEFAULTS = ("ig", "smoothgrad", "lime", "shap")
+
+
+def known_name(text: str) -> str | None:
+    """Match a built-in name, whatever its case and punctuation."""
+    letters = re.sub(r"[\s_-]", "", text.lower().replace("×", "x"))
+    return ({name.replace("_", ""): name for name in _BY_NAME} | _OTHER_SPELLINGS).get(letters)
 
 
 def read_explainers(given: Any) -> dict[str, Explainer]:
     if isinstance(given, Mapping):
-        return {label: _read(item) for label, item in given.items()}
-    if hasattr(given, "shape"):
-        raise TypeError(
-            "explainers must be a list of names or a dict, but it is an array. Pass labels as "
-            'y=y, and attributions that you have as {"name": array}.'
-        )
+        return {label: _read(label, item) for label, item in given.items()}
+    items = _DEFAULTS if given is None else given if isinstance(given, list | tuple) else [given]
     chosen = {}
-    for item in (
-        DEFAULTS if given is None else given if isinstance(given, list | tuple) else [given]
-    ):
-        explainer = _read(item)
-        label = item.lower() if isinstance(item, str) else _label(item)
+    for item in items:
+        if hasattr(item, "shape"):
+            raise TypeError(
+                "explainers must be a list of names or a dict, but it holds an array. Pass labels "
+                'as y=y, and attributions that you have as {"name": array}.'
+            )
+        label = _label(item)
         if label in chosen:
             raise ValueError(
                 f"Two explainers would be labelled {label!r}. Label each yourself, as in "
                 '{"first": ..., "second": ...}.'
             )
-        chosen[label] = explainer
+        chosen[label] = _read(label, item)
     return chosen
 
 
 def _label(item: Any) -> str:
-    if isinstance(item, Explainer):
-        return item._name
-    name = getattr(getattr(item, "func", item), "__name__", type(item).__name__)
-    return "function" if name == "<lambda>" else str(name)
+    if isinstance(item, str | Explainer):
+        return item if isinstance(item, str) else item._name
+    thing = unbound(item)[0]
+    name = str(getattr(thing, "__name__", type(thing).__name__))
+    return "function" if name == "<lambda>" else name
 
 
-def _read(item: Any) -> Explainer:
+def _load(module: str, name: str) -> Any:
+    return getattr(import_module(f".{module}", __package__), name)
+
+
+def _read(label: str, item: Any) -> Explainer:
+    explainer: Explainer
     if isinstance(item, Explainer):
         return item
     if isinstance(item, str):
-        checks.one_of("An explainer's name", item.lower(), list(BY_NAME))
-        return BY_NAME[item.lower()]()
+        name = known_name(item) or item
+        checks.one_of("An explainer's name", name, list(_BY_NAME))
+        explainer = _load(*_BY_NAME[name])()
+        return explainer
     if isinstance(item, type):
         raise TypeError(
             f"{item.__name__} is a class. Pass an instance, as in {item.__name__}(...)."
         )
+    if hasattr(item, "shape") or isinstance(item, list):
+        return Given(label, item)
+    thing, options = unbound(item)
+    for package, adapter in _BY_PACKAGE.items():
+        if comes_from(thing, package):
+            explainer = _load(*adapter)(thing, options)
+            return explainer
     if callable(item):
         return Function(item)
     raise TypeError(
-        f"An explainer must be one of the names {checks.listed(BY_NAME)}, an object from "
-        f"xaiwidgets.explainers, or a function (model, X) -> array; got a {type(item).__name__}."
+        f"An explainer must be one of the names {checks.listed(_BY_NAME)}, an explainer from "
+        "xaiwidgets.explainers, captum, shap or lime, a function (model, X) -> array, or an array "
+        f"of attributions; got a {type(item).__name__}."
     )

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import inspect
 import types
 from collections.abc import Callable
@@ -28,20 +29,7 @@ class Function(Explainer):
 
     def __init__(self, function: Callable[..., Any]) -> None:
         self.function = function
-        try:
-            signature = inspect.signature(function)
-        except ValueError:  # compiled code may have none
-            self.takes_targets = False
-            return
-        self.takes_targets = {"model", "inputs", "targets"} <= signature.parameters.keys()
-        try:
-            if not self.takes_targets:
-                signature.bind("model", "X")
-        except TypeError:
-            raise TypeError(
-                "An explainer function must take (model, X), or (model, inputs, targets) as in "
-                f"Quantus; this one takes {signature}."
-            ) from None
+        self.takes_targets = _takes_targets(function)
 
     def _prepare(self, task: Task, seed: int) -> Explain:
         def explain(rows: Floats, targets: Integers) -> Floats:
@@ -49,7 +37,7 @@ class Function(Explainer):
             with task.model.gradients_allowed():
                 if self.takes_targets:
                     inputs = task.model.as_array(rows, X)
-                    result = self.function(model=model, inputs=inputs, targets=targets.copy())
+                    result = self.function(model, inputs, targets.copy())
                 else:
                     result = self.function(model, X)
             return read_attributions("Its result", result, task.data, targets)
@@ -64,6 +52,22 @@ class Function(Explainer):
         # A function can read anything, even files, so only its author can say when it is the same.
         key = getattr(self.function, "cache_key", None)
         return None if key is None else (key, getattr(self.function, "__code__", None))
+
+
+def _takes_targets(function: Callable[..., Any]) -> bool:
+    try:
+        signature = inspect.signature(function)
+    except ValueError:  # compiled code may have none
+        return False
+    named = list(signature.parameters)[2:3] == ["targets"]
+    for count in (3,) if named else (2, 3):
+        with contextlib.suppress(TypeError):
+            signature.bind(*range(count))
+            return count == 3
+    raise TypeError(
+        "An explainer function must take (model, X), or (model, inputs, targets) as in Quantus; "
+        f"this one takes {signature}."
+    )
 
 
 def _draws_globally(function: Any, seen: set[int]) -> bool:

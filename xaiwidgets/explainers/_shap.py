@@ -63,8 +63,7 @@ class SHAP(Explainer):
     def _settled(self, task: Task) -> Self:
         data = task.data
         if checks.is_integer(self.background):
-            chosen = np.random.default_rng(task.seed).permutation(len(data))[: self.background]
-            background = data.values[np.sort(chosen)]
+            background = drawn_background(task, self.background)
         else:
             background = read_reference_rows("background", self.background, data)
         features = len(players(data, background))
@@ -115,6 +114,11 @@ class SHAP(Explainer):
 
     def _settings(self) -> dict[str, Any]:
         return {"background": len(self.background), **super()._settings()}
+
+
+def drawn_background(task: Task, count: int) -> Floats:
+    chosen = np.random.default_rng(task.seed).permutation(len(task.data))[:count]
+    return task.data.values[np.sort(chosen)]
 
 
 def players(data: Data, background: Floats) -> NDArray[np.intp]:

@@ -1,0 +1,62 @@
+"""Rows and attributions in the forms that the user's other tools take."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from .._inputs.data import Data
+from .._inputs.frames import is_frame
+from .record import Record
+
+
+def own_rows(data: Data, positions: NDArray[np.intp]) -> Any:
+    """Return rows as the user gave them, or as near to that as a saved study knows."""
+    source = data.source
+    if is_frame(source):
+        return source.iloc[positions].copy() if hasattr(source, "iloc") else source[positions]
+    if source is not None:
+        return source.restore(data.values[positions])
+    if data.column_names is None:
+        return data.values[positions].reshape(len(positions), *data.row_shape)
+    return _table(data.values, data.column_names, data.levels, data).iloc[positions]
+
+
+def attribution_frame(record: Record, name: str) -> pd.DataFrame:
+    data = record.data
+    return pd.DataFrame(record.attributions[name], data.index, data.feature_names, copy=True)
+
+
+def shap_explanation(record: Record, name: str) -> Any:
+    import shap
+
+    data, values = record.data, record.attributions[name].copy()
+    bases = np.zeros(len(data))
+    outputs, targets = record.outputs, record.targets
+    if outputs is not None and targets is not None and record.methods[name].unit == "contribution":
+        bases = outputs[np.arange(len(data)), targets] - values.sum(axis=1)
+    if data.picture:  # shap's image plot takes channels last
+        return shap.Explanation(
+            data.picture.arrange(values), bases, data.picture.arrange(data.values)
+        )
+    shown = _table(data.features, data.feature_names, data.categories, data).to_numpy()
+    return shap.Explanation(
+        values,
+        bases,
+        data.features.copy(),
+        display_data=shown if data.categories else None,
+        feature_names=list(data.feature_names),
+    )
+
+
+def _table(
+    values: NDArray[np.float64], names: list[str], levels: dict[int, list[str]], data: Data
+) -> pd.DataFrame:
+    columns = {
+        name: np.array(levels[k], dtype=object)[column.astype(np.intp)] if k in levels else column
+        for k, (name, column) in enumerate(zip(names, values.T, strict=True))
+    }
+    return pd.DataFrame(columns, index=data.index)

@@ -1,0 +1,175 @@
+"""A captum attribution object as an explainer, and the captum methods that have a name here."""
+
+from __future__ import annotations
+
+import inspect
+from typing import Any, Self
+
+import captum.attr
+import numpy as np
+import torch
+
+from .._inputs import checks
+from .._inputs.cancel import check_cancelled
+from .._inputs.classes import Integers
+from .._inputs.data import Floats
+from .._inputs.snapshot import deep_snapshot, is_module
+from .._inputs.torch_model import TorchModel, gradients_enabled
+from ._base import Explain, Explainer, NotApplicableError, Task, batches
+from ._foreign import ANOTHER_OUTPUT, Foreign, row_by_row
+from ._shap import drawn_background
+from ._smoothgrad import fold_slopes
+
+_SLOPES = {"Saliency", "GuidedBackprop", "Deconvolution"}
+_CONTRIBUTIONS = {
+    *("IntegratedGradients", "InputXGradient", "DeepLift", "DeepLiftShap", "GradientShap"),
+    *("Occlusion", "FeatureAblation", "ShapleyValues", "ShapleyValueSampling", "KernelShap"),
+}
+# These draw nothing, so rows can go in batches.
+_DETERMINISTIC = _SLOPES | {"InputXGradient", "IntegratedGradients", "Occlusion", "FeatureAblation"}
+_BACKGROUND_ROWS = 20
+
+
+class CaptumObject(Foreign):
+    def __init__(self, explainer: Any, options: dict[str, Any]) -> None:
+        if taken := options.keys() & {"inputs", "target", "return_convergence_delta"}:
+            raise ValueError(
+                f"Leave {checks.listed(sorted(taken))} out of a captum explainer's options. "
+                "X and target= set what is explained."
+            )
+        super().__init__(explainer, options)
+        self.inner = getattr(self.explainer, "attribution_method", self.explainer)
+        kind = type(self.inner).__name__
+        self._unit = "slope" if kind in _SLOPES else None
+        if kind in _CONTRIBUTIONS and self.inner.multiplies_by_inputs:
+            self._unit = "contribution"
+
+    def _settled(self, task: Task) -> Self:
+        if not isinstance(task.model, TorchModel):
+            raise NotApplicableError("captum needs a model of tensors")
+        return self
+
+    def _calls_per_row(self, task: Task) -> int | None:  # type: ignore[override]
+        # A baseline for each row, or a shuffle among rows, needs all of them together.
+        baselines = self.options.get("baselines")
+        paired = "Shap" not in type(self.inner).__name__ and np.shape(baselines)[:1] == (
+            len(task.data),
+        )
+        together = paired or isinstance(self.inner, captum.attr.FeaturePermutation)
+        return None if together else super()._calls_per_row(task)
+
+    def _prepare(self, task: Task, seed: int) -> Explain:
+        model: TorchModel = task.model  # type: ignore[assignment]
+        options = _required_options(self.inner, task) | self.options
+        scalar = self._own_outputs(task).ndim == 1
+
+        def explain(rows: Floats, targets: Integers) -> Floats:
+            found = _attribute(self.explainer, model, rows, None if scalar else targets, options)
+            if self._unit == "slope":
+                return fold_slopes(found, rows, task.data)
+            return task.data.fold(found)
+
+        if self._calls_per_row(task) is None:
+            return explain
+        if type(self.explainer).__name__ in _DETERMINISTIC:
+            return _in_batches(explain, max(1, model.batch_rows // 50))
+        return row_by_row(explain, seed)
+
+    def _own_outputs(self, task: Task) -> Floats:
+        model: TorchModel = task.model  # type: ignore[assignment]
+        forward = getattr(self.inner, "forward_func", None) or self.inner.model
+        extra = self.options.get("additional_forward_args", ())
+        rows = model.tensor(task.data.values[:2]).reshape(-1, *model.row_shape)
+        with torch.no_grad():
+            return checks.as_numpy(forward(rows, *(extra if isinstance(extra, tuple) else [extra])))
+
+    def _review(self, task: Task, attributions: Floats) -> tuple[dict[str, Any], str | None]:
+        own, explained = self._own_outputs(task).reshape(2, -1), task.outputs[:2]
+        same = own.shape == explained.shape and np.allclose(own, explained, rtol=1e-2, atol=1e-4)
+        return {}, None if same else ANOTHER_OUTPUT
+
+
+class _Explained(torch.nn.Module):
+    """The explained output as a module, whose layers DeepLIFT can hook."""
+
+    def __init__(self, model: TorchModel) -> None:
+        super().__init__()
+        self.network, self.finish = deep_snapshot(model.call), model.finish
+        # DeepLIFT must see a conversion as a layer too.
+        self.squash: torch.nn.Module = torch.nn.Identity()
+        if model.conversion == "probability":
+            self.finish = model.as_scores
+            self.squash = torch.nn.Sigmoid() if model.output_count == 1 else torch.nn.Softmax(dim=1)
+
+    def forward(self, rows: torch.Tensor) -> torch.Tensor:
+        return self.squash(self.finish(self.network(rows.clone()), len(rows)))  # type: ignore[no-any-return]
+
+
+class DeepLift(Explainer):
+    """captum's DeepLift (Shrikumar, Greenside and Kundaje, 2017) from a zero baseline."""
+
+    _name = "deeplift"
+    _title = "DeepLIFT"
+    _unit = "contribution"
+
+    def _settled(self, task: Task) -> Self:
+        if not is_module(task.differentiable_model().call):
+            raise NotApplicableError("it reads a network's layers, and the model is a function")
+        return self
+
+    def _calls_per_row(self, task: Task) -> int:
+        return 4
+
+    def _prepare(self, task: Task, seed: int) -> Explain:
+        model = task.differentiable_model()
+
+        def explain(rows: Floats, targets: Integers) -> Floats:
+            # It hooks the layers that it is given, so calls in two threads must not share them.
+            method = captum.attr.DeepLift(_Explained(model))
+            return task.data.fold(_attribute(method, model, rows, targets, {}))
+
+        return _in_batches(explain, model.batch_rows)
+
+    def _detail(self, task: Task) -> str:
+        return "zero baseline"
+
+
+def _required_options(method: Any, task: Task) -> dict[str, Any]:
+    """Fill in the options that captum has no default for."""
+    model: TorchModel = task.model  # type: ignore[assignment]
+    parameters = inspect.signature(method.attribute).parameters
+    required = {name for name, one in parameters.items() if one.default is one.empty}
+    options: dict[str, Any] = {}
+    if "baselines" in required:
+        rows = drawn_background(task, _BACKGROUND_ROWS)
+        options["baselines"] = model.tensor(rows).reshape(-1, *model.row_shape)
+    if "sliding_window_shapes" in required:
+        picture = task.data.picture if len(model.row_shape) > 1 else None
+        window = (
+            picture.patch_shape(len(model.row_shape)) if picture else (1,) * len(model.row_shape)
+        )
+        options |= {"sliding_window_shapes": window, "strides": window}
+    return options
+
+
+def _attribute(
+    method: Any, model: TorchModel, rows: Floats, targets: Integers | None, options: dict[str, Any]
+) -> Floats:
+    check_cancelled()
+    with gradients_enabled():
+        inputs = model.tensor(rows).reshape(-1, *model.row_shape).requires_grad_()
+        # One plain int is the only target that every method takes.
+        target = None if targets is None else targets.tolist() if len(rows) > 1 else int(targets[0])
+        found = checks.as_floats("Its result", method.attribute(inputs, target=target, **options))
+    if found.size != rows.size:
+        raise ValueError(
+            f"It gives each row attributions of shape {found.shape[1:]}, but rows have shape "
+            f"{model.row_shape}. For a layer method, pass a function that maps them to the input."
+        )
+    return found.reshape(rows.shape)
+
+
+def _in_batches(explain: Explain, size: int) -> Explain:
+    return lambda rows, targets: np.vstack(
+        [explain(rows[some], targets[some]) for some, _ in batches(len(rows), 1, size)]
+    )

@@ -1,0 +1,82 @@
+"""What the adapters to the user's own captum, shap and lime objects share."""
+
+from __future__ import annotations
+
+import functools
+import types
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .._inputs.classes import Integers
+from .._inputs.data import Data, Floats
+from .._inputs.randomness import generators_seeded
+from .._inputs.snapshot import deep_snapshot, snapshot
+from ._base import Explain, Explainer, Task
+
+ANOTHER_OUTPUT = (
+    "it was built on its own model, whose output is not the one explained here (log-odds "
+    "rather than a probability, perhaps). Compare it with the others by locality, not by ratios."
+)
+
+
+def unbound(item: Any) -> tuple[Any, dict[str, Any]]:
+    """Return the object and the options in an object, its bound method, or a partial of that."""
+    options: dict[str, Any] = {}
+    if isinstance(item, functools.partial) and not item.args:
+        item, options = item.func, dict(item.keywords)
+    return item.__self__ if isinstance(item, types.MethodType) else item, options
+
+
+def comes_from(thing: Any, package: str) -> bool:
+    return any(kind.__module__.startswith(f"{package}.") for kind in type(thing).__mro__)
+
+
+class Foreign(Explainer):
+    """Works on a copy of the object, since explaining changes their state and their models'."""
+
+    def __init__(self, explainer: Any, options: dict[str, Any]) -> None:
+        self.explainer, self.options = deep_snapshot((explainer, options))
+        # A deep copy shares functions, and with them any network that they call.
+        for holder in (self.explainer, *vars(self.explainer).values()):
+            for name in ("forward_func", "f", "inner_model"):
+                function = getattr(holder, "__dict__", {}).get(name)
+                if isinstance(function, types.FunctionType):
+                    setattr(holder, name, snapshot(function))
+
+    def _calls_per_row(self, task: Task) -> int:
+        return 1000  # a guess, which only sets the size of chunks
+
+    @property
+    def _uses_global_generators(self) -> bool:
+        return True
+
+    def _detail(self, task: Task) -> str:
+        kind = type(self.explainer)
+        return f"{kind.__module__.partition('.')[0]}'s {kind.__name__}, as given"
+
+    def _settings(self) -> dict[str, Any]:
+        plain = {k: v for k, v in self.options.items() if isinstance(v, int | float | str)}
+        return {"method": type(self.explainer).__name__, **plain}
+
+
+def row_by_row(explain: Explain, seed: int) -> Explain:
+    """Give each row the same draws from a library that takes them from the global generators."""
+
+    def each(rows: Floats, targets: Integers) -> Floats:
+        parts = []
+        for k in range(len(rows)):
+            with generators_seeded(seed):
+                parts.append(explain(rows[[k]], targets[[k]]))
+        return np.vstack(parts)
+
+    return each
+
+
+def own_order(names: Any, data: Data) -> NDArray[np.intp]:
+    """Return X's columns in the order of an explainer's own names, where those are X's too."""
+    own = [] if names is None else [str(name) for name in names]
+    if data.column_names is not None and sorted(own) == sorted(data.column_names):
+        return np.array([data.column_names.index(name) for name in own])
+    return np.arange(data.values.shape[1])

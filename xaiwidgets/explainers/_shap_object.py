@@ -1,0 +1,89 @@
+"""The user's own shap explainer."""
+
+from __future__ import annotations
+
+import inspect
+from typing import Any
+
+import numpy as np
+
+from .._inputs import checks
+from .._inputs.cancel import check_cancelled
+from .._inputs.classes import Integers
+from .._inputs.data import Floats
+from .._inputs.estimators import fitted_names
+from .._inputs.frames import is_frame
+from .._inputs.snapshot import deep_snapshot
+from ._base import Explain, Task
+from ._foreign import ANOTHER_OUTPUT, Foreign, own_order, row_by_row
+
+_DETERMINISTIC = {"TreeExplainer", "LinearExplainer"}
+_ON_TENSORS = {"DeepExplainer", "GradientExplainer"}
+
+
+class ShapObject(Foreign):
+    _unit = "contribution"
+
+    def __init__(self, explainer: Any, options: dict[str, Any]) -> None:
+        super().__init__(explainer, options)
+        background = getattr(self.explainer, "data", None)
+        rows = getattr(background, "data", None)
+        if hasattr(background, "groups") and getattr(rows, "dtype", np.dtype(float)).kind in "iub":
+            # KernelExplainer writes each row into an array of its background's type.
+            background.data = rows.astype(float)  # type: ignore[union-attr]
+
+    def _prepare(self, task: Task, seed: int) -> Explain:
+        explainer, data = deep_snapshot(self.explainer), task.data
+        kinds = {kind.__name__ for kind in type(explainer).__mro__}
+        order = own_order(_names(explainer, task.model.user), data)
+        if "KernelExplainer" in kinds and "SamplingExplainer" not in kinds:
+            method, options = explainer.shap_values, {"l1_reg": False, "silent": True}
+        elif kinds & _ON_TENSORS:
+            method, options = explainer.shap_values, {}
+        else:
+            quiet = "silent" in inspect.signature(explainer.__call__).parameters
+            method, options = explainer, {"silent": True} if quiet else {}
+
+        def explain(rows: Floats, targets: Integers) -> Floats:
+            check_cancelled()
+            given = task.model.form.restore(rows)
+            if kinds & _ON_TENSORS:
+                given = task.differentiable_model().tensor(rows).reshape(-1, *data.row_shape)
+            elif is_frame(given):
+                given = given[[given.columns[k] for k in order]]
+                given = given if hasattr(given, "iloc") else given.to_numpy()
+            elif checks.is_tensor(given):
+                given = checks.as_numpy(given)
+            with task.model.gradients_allowed():
+                result = method(given, **(options | self.options))
+            values = checks.as_floats("Its result", getattr(result, "values", result))
+            values = values.reshape(len(rows), rows.shape[1], -1)
+            if values.shape[2] > 1:
+                values = values[np.arange(len(rows)), :, targets]
+            else:  # for two classes, one set of values stands for class 1
+                against = (targets == 0) & (task.outputs.shape[1] == 2)
+                values = values[..., 0] * np.where(against, -1, 1)[:, None]
+            return data.fold(values[:, np.argsort(order)])
+
+        return explain if kinds & _DETERMINISTIC else row_by_row(explain, seed)
+
+    def _review(self, task: Task, attributions: Floats) -> tuple[dict[str, Any], str | None]:
+        if type(self.explainer).__name__ in ("GradientExplainer", "SamplingExplainer"):
+            return {}, None  # their values sum to the output only on average
+        outputs = task.outputs[np.arange(len(attributions)), task.targets]
+        bases = outputs - attributions.sum(axis=1)
+        drift = max(np.ptp(bases[task.targets == target]) for target in np.unique(task.targets))
+        slack = 0.02 * np.ptp(task.outputs) + 1e-5 * np.abs(outputs).max()
+        return {}, ANOTHER_OUTPUT if drift > slack else None
+
+
+def _names(explainer: Any, model: Any) -> Any:
+    """Return the columns in the order that the explainer's own model takes them."""
+    inner = getattr(getattr(explainer, "model", None), "original_model", None)
+    candidates = [
+        fitted_names(inner),
+        getattr(explainer, "data_feature_names", None),
+        getattr(getattr(explainer, "masker", None), "feature_names", None),
+        fitted_names(model),
+    ]
+    return next((names for names in candidates if names is not None), None)

@@ -1,0 +1,146 @@
+"""Methods that need no settings, and so have a name but no public class."""
+
+from __future__ import annotations
+
+from typing import Self
+
+import numpy as np
+from scipy.stats import mode
+
+from .._inputs.classes import Integers
+from .._inputs.data import Data, Floats
+from .._inputs.model import Entry
+from ._base import Explain, Explainer, Task, batches
+from ._shap import drawn_background
+from ._smoothgrad import fold_slopes
+
+
+class _OnGradients(Explainer):
+    def _settled(self, task: Task) -> Self:
+        task.differentiable_model()
+        return self
+
+    def _calls_per_row(self, task: Task) -> int:
+        return 2
+
+
+def _gradients(task: Task, rows: Floats, targets: Integers) -> Floats:
+    entry = task.differentiable_model().entry
+    parts = [
+        entry.pull_back(
+            entry.gradients(entry.embed(entry.native(rows[some]))[:, None], targets[some])[:, 0]
+        )
+        for some, _ in batches(len(rows), 1, entry.capacity)
+    ]
+    return np.vstack(parts)
+
+
+class Saliency(_OnGradients):
+    """The gradient, with its sign."""
+
+    _name = "saliency"
+    _title = "Saliency"
+    _unit = "slope"
+
+    def _prepare(self, task: Task, seed: int) -> Explain:
+        return lambda rows, targets: fold_slopes(_gradients(task, rows, targets), rows, task.data)
+
+    def _detail(self, task: Task) -> str:
+        return "signed gradient"
+
+
+class InputTimesGradient(_OnGradients):
+    _name = "input_x_gradient"
+    _title = "Input × gradient"
+    _unit = "contribution"
+
+    def _prepare(self, task: Task, seed: int) -> Explain:
+        return lambda rows, targets: task.data.fold(rows * _gradients(task, rows, targets))
+
+
+class GradientShap(_OnGradients):
+    """Expected gradients (Erion and others, 2021).
+
+    captum's picks baselines at random for each row. Using each equally often, at evenly spread
+    points, shares the draws between rows and is exact for a linear model.
+    """
+
+    _name = "gradientshap"
+    _title = "GradientSHAP"
+    _unit = "contribution"
+    _BACKGROUND_ROWS = 20
+    _POINTS_EACH = 8
+
+    def _calls_per_row(self, task: Task) -> int:
+        return 2 * self._BACKGROUND_ROWS * self._POINTS_EACH
+
+    def _prepare(self, task: Task, seed: int) -> Explain:
+        background, count = drawn_background(task, self._BACKGROUND_ROWS), self._POINTS_EACH
+        shares = (
+            np.arange(count) + np.random.default_rng(seed).random((len(background), count))
+        ) / count
+
+        def explain(rows: Floats, targets: Integers) -> Floats:
+            total = np.zeros(rows.shape)
+            for start, along in zip(background, shares, strict=True):
+                for share in along:
+                    total += (rows - start) * _gradients(
+                        task, start + share * (rows - start), targets
+                    )
+            return task.data.fold(total / shares.size)
+
+        return explain
+
+    def _detail(self, task: Task) -> str:
+        rows = min(self._BACKGROUND_ROWS, len(task.data))
+        return f"{rows} background rows, {self._POINTS_EACH} points each"
+
+
+class Occlusion(Explainer):
+    """The drop in output when one feature, or one patch of an image, is hidden.
+
+    captum's needs tensors and knows no categories; this serves any model.
+    """
+
+    _name = "occlusion"
+    _title = "Occlusion"
+    _unit = "contribution"
+
+    def _calls_per_row(self, task: Task) -> int:
+        return int(_parts(task.data).max()) + 2
+
+    def _prepare(self, task: Task, seed: int) -> Explain:
+        data, parts = task.data, _parts(task.data)
+        hidden = np.zeros(len(parts))
+        for feature in data.categories:
+            codes = data.features[:, feature]
+            columns = data.feature_of == feature
+            hidden[columns] = data.values[np.argmax(codes == mode(codes).mode), columns]
+        choices = np.arange(parts.max() + 2)  # the last hides nothing
+        part_of_feature = parts[np.unique(data.feature_of, return_index=True)[1]]
+
+        def explain(rows: Floats, targets: Integers) -> Floats:
+            values = np.empty((len(rows), len(choices)))
+            for some, draws in batches(len(rows), len(choices), task.model.batch_rows):
+                points = np.where(choices[draws, None] == parts, hidden, rows[some, None])
+                values[some, draws] = Entry(task.model).values(points, targets[some])
+            return (values[:, -1:] - values[:, :-1])[:, part_of_feature]
+
+        return explain
+
+    def _detail(self, task: Task) -> str:
+        if picture := task.data.picture:
+            return f"{picture.patch_side} × {picture.patch_side} patches set to 0"
+        return "numbers set to 0" + (
+            ", categories to the commonest" if task.data.categories else ""
+        )
+
+
+def _parts(data: Data) -> Integers:
+    """Return, for each column, the part that it is hidden with."""
+    if not (picture := data.picture):
+        return data.feature_of
+    down, across, _ = (
+        np.indices((picture.height, picture.width, picture.channels)) // picture.patch_side
+    )
+    return picture.flatten(down * (across.max() + 1) + across)
