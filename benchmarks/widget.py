@@ -51,7 +51,7 @@ SWEEP = """async (slider) => {
 
 
 def sweep(lab: Lab, slider: str, case: str) -> None:
-    # The other slider rests where there is most to draw.
+    lab.page.wait_for_timeout(1000)  # lets the last sweep reach Python, and the page settle
     lab.execute("explorer.r, explorer.lam = starting_values")
     times = lab.page.get_by_role("slider", name=slider).evaluate(SWEEP)
     redraws = times["redraws"]
@@ -75,8 +75,8 @@ def main(arguments: Sequence[str] | None = None) -> None:
         print(f"{options.rows:,} rows, {options.features} features, four explainers and the model")
         print(f"First payload, with the bundle: {lab.value(STATE_BYTES) / 1e6:.2f} MB")
         print(f"{'Redraw of all six panels, ms':<46}{'median':>8}{'90%':>8}{'frame gap':>12}")
-        sweep(lab, "Radius r", "colour by class")
-        sweep(lab, "Lipschitz constant λ", "colour by class")
+        sweep(lab, "Radius r", "plain colours")
+        sweep(lab, "Lipschitz constant λ", "plain colours")
         widget.get_by_role("combobox", name="Colour").select_option("LLE")
         sweep(lab, "Radius r", "colour by LLE")
         lab.execute(f"explorer.selection = range({options.rows // 4})")

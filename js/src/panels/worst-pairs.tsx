@@ -39,9 +39,9 @@ function PairTable({ store, pairs }: { store: Store; pairs: Pair[] }) {
   const inspected = shownPair(slice.worst, store.selection.value);
   const writeDistance = columnFormat(pairs.map(({ distance }) => distance));
   const writeRatio = columnFormat(pairs.map(({ ratio }) => ratio));
-  const hover = (rows: number[]) => () => {
-    store.hovered.value = rows;
-  };
+  // Rows slide under a resting pointer, which must not take the scatter plot's keyboard cursor.
+  const hover = (rows: number[]) => () => store.hover(rows);
+  const leave = () => store.hovered.peek().length === 2 && store.hover([]);
   return (
     <table
       aria-label="Worst pairs"
@@ -54,7 +54,7 @@ function PairTable({ store, pairs }: { store: Store; pairs: Pair[] }) {
           <th scope="col">Ratio</th>
         </tr>
       </thead>
-      <tbody onPointerLeave={hover([])}>
+      <tbody onPointerLeave={leave}>
         {pairs.map((pair) => {
           const { i, j, distance, ratio } = pair;
           const rank = slice.worst.indexOf(pair);
@@ -62,12 +62,12 @@ function PairTable({ store, pairs }: { store: Store; pairs: Pair[] }) {
             <tr
               key={rank}
               data-active={pair === inspected}
-              onPointerEnter={hover([i, j])}
+              onPointerMove={hover([i, j])}
               onClick={() => store.select([i, j])}
             >
               <th scope="row">
                 <span class="xw-rank">{rank + 1}</span>
-                <button type="button" onFocus={hover([i, j])} onBlur={hover([])}>
+                <button type="button" onFocus={hover([i, j])} onBlur={leave}>
                   {store.rowName(i)} and {store.rowName(j)}
                 </button>
               </th>

@@ -53,6 +53,7 @@ export function createStore(host: Host) {
       return { series: one, slice, exact: slice.radius === r.value };
     }),
   );
+  const hovered = signal<number[]>([]);
   const activeName = signal<string>();
   /** The reading that single-explainer panels show. Read it only once the store is ready. */
   const active = computed(
@@ -87,7 +88,10 @@ export function createStore(host: Host) {
       return mask;
     }),
     /** The rows under the pointer or the keyboard's cursor: one, or the two of a pair. */
-    hovered: signal<number[]>([]),
+    hovered,
+    hover(rows: number[]) {
+      if (rows.join() !== hovered.peek().join()) hovered.value = rows;
+    },
 
     series,
     explainers,

@@ -33,10 +33,7 @@ export function Stage({ store, cloud, navigation: { tool, move }, label }: Stage
   const [lasso, setLasso] = useState<Point[] | null>(null);
   const { width, height } = cloud;
 
-  const hover = (row: number | undefined) => {
-    const rows = row === undefined ? [] : [row];
-    if (rows.join() !== store.hovered.peek().join()) store.hovered.value = rows;
-  };
+  const hover = (row: number | undefined) => store.hover(row === undefined ? [] : [row]);
   const pick = (row: number | undefined, toggle: boolean) => {
     const selection = store.selection.peek();
     if (!toggle) return store.select(row === undefined ? [] : [row]);
