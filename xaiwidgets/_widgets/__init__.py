@@ -1,5 +1,5 @@
 """The Jupyter widgets, and the payloads that they send to the browser."""
 
-from .explore import explore
+from .entry import explore
 
 __all__ = ["explore"]
