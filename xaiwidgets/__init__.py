@@ -6,12 +6,13 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from . import examples, explainers
     from ._study.evaluate import evaluate
+    from ._study.reports.layers import stable_rank
     from ._study.study import Study, load
     from ._widgets import explore
 
 __version__ = "0.1.0"
 
-__all__ = ["Study", "evaluate", "examples", "explainers", "explore", "load"]
+__all__ = ["Study", "evaluate", "examples", "explainers", "explore", "load", "stable_rank"]
 
 # Each name loads on first use, which keeps the import instant.
 _HOMES = {
@@ -19,6 +20,7 @@ _HOMES = {
     "evaluate": "._study.evaluate",
     "explore": "._widgets",
     "load": "._study.study",
+    "stable_rank": "._study.reports.layers",
 }
 
 

@@ -65,7 +65,7 @@ def assert_same(found, expected):
 
 
 def has_shortcut(model):
-    return isinstance(Plan(model, X, [])._work.task.model.entry, linear_start.LinearStart)
+    return isinstance(Plan(model, X, []).live.task.model.entry, linear_start.LinearStart)
 
 
 @pytest.mark.parametrize("name", [*STARTS_LINEAR, *DOES_NOT])

@@ -63,7 +63,7 @@ def answers(model: Model, points: Floats, *, quiet: bool = True) -> Floats | Non
 
 
 def task_key(task: Task, probes: Floats) -> str:
-    """Digest everything but the explainer that decides the attributions."""
+    """Digest the model and the data."""
     model, data = task.model, task.data
     before = read_state(model.user)
     off_data = answers(model, probes)
@@ -79,6 +79,4 @@ def task_key(task: Task, probes: Floats) -> str:
         behaviour,
         model.conversion,
         (data.values, data.row_shape, data.column_names, data.levels, data.groups, data.picture),
-        task.targets,
-        task.seed,
     )

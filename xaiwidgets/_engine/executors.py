@@ -33,7 +33,7 @@ def on_all_cores(
     if len(items) < 2 or not cores or cores < 2:
         yield from in_turn(function, shared, items)
         return
-    with _SingleThreadedBlas.hold(), ThreadPoolExecutor(cores, "xaiwidgets") as pool:
+    with SingleThreadedBlas.hold(), ThreadPoolExecutor(cores, "xaiwidgets") as pool:
         yield from _in_order(ThreadRemote(pool, cores), function, shared, items)
 
 
@@ -112,8 +112,11 @@ def _in_order(
             future.cancel()
 
 
-class _SingleThreadedBlas:
-    """One product on each core beats all cores on each product. The setting is process-wide."""
+class SingleThreadedBlas:
+    """For work that has threads of its own, which idle BLAS threads would spin against.
+
+    The setting is process-wide.
+    """
 
     _lock = threading.Lock()
     _holders = 0

@@ -4,18 +4,19 @@ from __future__ import annotations
 
 import threading
 from collections.abc import Callable, Mapping
-from contextlib import nullcontext
+from contextlib import ExitStack, nullcontext
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from .._inputs.cancel import in_background
 from .._inputs.data import Floats
 from .._inputs.model import NoShortcutError
 from .._inputs.randomness import generators_seeded
 from ..explainers._base import Explain, Explainer, Task
 from .cache import Cache
-from .executors import Workers, in_turn
+from .executors import SingleThreadedBlas, Workers, in_turn
 from .fingerprint import digest, library_version
 from .progress import Watch
 
@@ -61,7 +62,7 @@ def explain_chunk(work: Work, item: tuple[str, Rows, bool]) -> Floats:
 
 def _explain_rows(work: Work, label: str, rows: Rows, seed_globals: bool) -> Floats:
     task, explainer = work.task, work.explainers[label]
-    values, targets = task.data.values[rows], task.targets[rows]
+    values, targets = task.rows.values[rows], task.targets[rows]
     with generators_seeded(task.seed) if seed_globals else nullcontext():
         if explainer._shares_draws:
             return work.prepared(label)(values, targets)
@@ -84,27 +85,23 @@ def explain_all(
     workers: Workers,
     watch: Watch,
     confirm: Callable[[], None],
-    own_thread: bool,
 ) -> Floats:
-    """Return (n, features). `confirm` raises if a chunk must not be kept.
-
-    Only the user's `own_thread` may borrow the global generators: elsewhere their next cell could
-    be drawing from them.
-    """
+    """Return a row of results for each row. `confirm` raises if a chunk must not be kept."""
     task, explainer = work.task, work.explainers[label]
     calls = explainer._calls_per_row(task)
     if calls is None:
-        sources = np.arange(len(task.data))
+        sources = np.arange(len(task.rows))
         chunks = [sources]
     else:
         sources = _first_with_same_result(task, explainer)
         chunks = _split(np.unique(sources), calls, task)
     identity = explainer._identity()
     backend = library_version(str(getattr(explainer, "backend", "")))
-    prefix = task_key and identity is not None and digest(task_key, identity, backend)
+    asked = task.seed, task.targets, task.elsewhere and task.elsewhere.values
+    prefix = task_key and identity is not None and digest(task_key, identity, backend, asked)
     keys = [digest(prefix, rows) if prefix else None for rows in chunks]
 
-    result = np.empty((len(task.data), task.data.feature_count))
+    result = np.empty((len(task.rows), task.data.feature_count + explainer._predicts))
     missing = []
     for key, rows in zip(keys, chunks, strict=True):
         stored = cache.get(key)
@@ -113,11 +110,15 @@ def explain_all(
         else:
             result[rows] = stored["attributions"]
 
-    items = [(label, rows, own_thread and calls is None) for _, rows in missing]
+    # In the background, the user's next cell could be drawing from the global generators.
+    items = [(label, rows, calls is None and not in_background()) for _, rows in missing]
     mapper = in_turn if calls is None else workers.mapper(in_turn)
     done = len(chunks) - len(missing)
-    try:
-        watch(done, len(chunks))
+    watch(done, len(chunks))
+    with ExitStack() as stack:
+        stack.callback(work.forget)
+        if missing and calls is not None and not task.model.no_gradients:  # torch takes the cores
+            stack.enter_context(SingleThreadedBlas.hold())
         for part, (key, rows) in zip(mapper(explain_chunk, work, items), missing, strict=True):
             confirm()
             if np.isfinite(part).all():
@@ -125,8 +126,6 @@ def explain_all(
             result[rows] = part
             done += 1
             watch(done, len(chunks))
-    finally:
-        work.forget()
     twins = np.flatnonzero(sources != np.arange(len(sources)))
     result[twins] = result[sources[twins]]
     return result
@@ -135,8 +134,8 @@ def explain_all(
 def _first_with_same_result(task: Task, explainer: Explainer) -> Rows:
     """Identical rows are explained once, so that rounding cannot set them apart."""
     if not explainer._shares_draws:
-        return np.arange(len(task.data))
-    cases = task.data.first_twin * task.outputs.shape[1] + task.targets
+        return np.arange(len(task.rows))
+    cases = task.rows.first_twin * task.outputs.shape[1] + task.targets
     _, first, case = np.unique(cases, return_index=True, return_inverse=True)
     return first[case]
 
@@ -148,6 +147,6 @@ def _split(rows: Rows, calls: int, task: Task) -> list[Rows]:
     count = max(batches / _BATCHES_PER_CHUNK, min(_LEAST_CHUNKS, batches / 8))
     if task.model.no_gradients:
         count = max(count, min(_LEAST_CHUNKS, batches))
-    widest = max(task.data.values.shape[1], calls // 32)
+    widest = max(task.rows.values.shape[1], calls // 32)
     count = max(min(count, _MOST_CHUNKS), len(rows) * widest / _MOST_CHUNK_VALUES)
     return np.array_split(rows, int(np.clip(np.ceil(count), 1, len(rows))))

@@ -10,6 +10,7 @@ import psutil
 from .disk import positive_setting
 
 _DEFAULT_CORE_HOURS = 1.0
+_SURELY_FITS = 100_000_000
 
 
 def pair_seconds(rows: int, widths: Sequence[int], p: float) -> float:
@@ -23,8 +24,7 @@ def require_feasible(rows: int, widths: Sequence[int], p: float, *, spread_out: 
     """`widths` are those of the rows and of each array that is compared with them."""
     # The arrays, two working copies of the rows, and the explorer's sums for each row.
     needed = rows * (8 * (sum(widths) + 2 * widths[0]) + 1000 * len(widths))
-    memory = psutil.virtual_memory().total
-    if needed > memory:
+    if needed > _SURELY_FITS and needed > (memory := psutil.virtual_memory().total):
         raise ValueError(
             f"{rows:,} rows of {widths[0]:,} features need about {needed / 1e9:,.0f} GB of memory, "
             f"and this machine has {memory / 1e9:,.0f} GB. Use fewer explainers, or pass a sample "

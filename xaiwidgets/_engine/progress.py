@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager
+from contextvars import ContextVar
 
 # Called with the work done and the work in all. It may raise, to stop the work.
 Watch = Callable[[float, float], None]
@@ -12,6 +13,9 @@ Watch = Callable[[float, float], None]
 Reporter = Callable[[str], AbstractContextManager[Watch]]
 
 _QUIET_SECONDS = 1.0
+
+# Set by a background thread, whose progress belongs in a widget and not in the current cell.
+redirected: ContextVar[Reporter | None] = ContextVar("redirected", default=None)
 
 
 @contextmanager

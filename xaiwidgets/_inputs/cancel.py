@@ -12,6 +12,10 @@ class Cancelled(BaseException):
     """Like KeyboardInterrupt, this passes through code that handles an explainer's errors."""
 
 
+def in_background() -> bool:
+    return stop_signal.get() is not None
+
+
 def check_cancelled() -> None:
     signal = stop_signal.get()
     if signal is not None and signal.is_set():

@@ -118,6 +118,6 @@ def too_few_rows(found: str) -> ValueError:
     return ValueError(f"Robustness compares pairs, so two distinct rows are needed, but {found}.")
 
 
-def require_two_rows(count: int) -> None:
-    if count < 2:
-        raise too_few_rows(f"X has {'one row' if count else 'no rows'}")
+def require_rows(count: int) -> None:
+    if not count:
+        raise too_few_rows("X has no rows")

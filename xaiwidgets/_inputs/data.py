@@ -30,7 +30,6 @@ class Data:
     groups: dict[str, list[int]] = field(default_factory=dict)  # one-hot columns, by feature name
     picture: Picture | None = None
     scale: str | None = None
-    fixed_divisors: Floats | None = None  # a subset keeps the units of the whole
     source: Any = None  # a copy of the user's table, or the form of their array; never saved
 
     def __post_init__(self) -> None:
@@ -39,10 +38,9 @@ class Data:
     def __len__(self) -> int:
         return len(self.values)
 
-    def take(self, rows: NDArray[np.intp]) -> Data:
-        index = None if self.index is None else self.index[rows]
-        values, divisors = self.values[rows], self.divisors
-        return replace(self, values=values, index=index, fixed_divisors=divisors, source=None)
+    def with_values(self, values: Floats) -> Data:
+        """Return other rows with the same columns."""
+        return replace(self, values=values, index=None, source=None)
 
     @cached_property
     def feature_of(self) -> NDArray[np.intp]:
@@ -52,7 +50,7 @@ class Data:
             leader[columns] = min(columns)
         return np.unique(leader, return_inverse=True)[1]
 
-    @property
+    @cached_property
     def feature_count(self) -> int:
         return int(self.feature_of.max()) + 1
 
@@ -130,15 +128,15 @@ class Data:
             for start in range(0, len(features), step)
         ) / len(features)
         if self.picture:
-            return np.full(len(mean), np.sqrt(np.mean(variance) + mean.var()))
+            return np.full(len(mean), np.sqrt(np.mean(variance) + mean.var()) or 1.0)
         varies = features.max(axis=0) > features.min(axis=0)
+        if not varies.any():  # a single row has only its own units to go by
+            return np.where(self.categorical, 0.0, 1.0)
         return np.where(varies & ~self.categorical, np.sqrt(variance), 0.0)
 
     @cached_property
     def divisors(self) -> Floats:
         """The size of one unit of distance along each feature."""
-        if self.fixed_divisors is not None:
-            return self.fixed_divisors
         if self.scale is None:
             return np.ones(self.feature_count)
         return np.where(self.spread > 0, self.spread, 1.0)

@@ -53,7 +53,7 @@ def is_frame(X: object) -> bool:
 
 
 def read_frame(X: Any, encoded: Collection[Any]) -> tuple[Data, FrameForm]:
-    checks.require_two_rows(len(X))
+    checks.require_rows(len(X))
     polars = not isinstance(X, pd.DataFrame)
     columns = list(X.columns)
     names = [str(name) for name in columns]

@@ -40,6 +40,7 @@ def read_rows(
     groups: Mapping[str, Any] | None = None,
     names: Any = None,
     encoded: Collection[Any] = (),
+    pairs_needed: bool = True,
 ) -> tuple[Data, Form]:
     """Check X and copy it.
 
@@ -52,7 +53,9 @@ def read_rows(
     if data.values.shape[1] == 0:
         raise ValueError("X has no columns. Pass one row an instance and one column a feature.")
     _require_finite(data)
-    if (data.values.max(axis=0) == data.values.min(axis=0)).all():
+    if pairs_needed and len(data) == 1:
+        raise checks.too_few_rows("X has one row; to probe around it, pass neighbours=10")
+    if pairs_needed and (data.values.max(axis=0) == data.values.min(axis=0)).all():
         raise checks.too_few_rows(f"all {len(data):,} rows of X are identical")
     if groups is not None:
         data = replace(data, groups=read_groups(groups, data), picture=None)
@@ -64,7 +67,7 @@ def _read_array(X: Any, names: Any) -> tuple[Data, ArrayForm]:
     values = checks.as_floats("X", given)
     if values.ndim == 0:
         raise TypeError(f"X must be an array, a tensor or a DataFrame of rows; got {X!r}.")
-    checks.require_two_rows(len(values))
+    checks.require_rows(len(values))
     row_shape = values.shape[1:]
     values = values.reshape(len(values), int(np.prod(row_shape)))
     # Perturbed rows are fractional, so whole numbers go back as floats.

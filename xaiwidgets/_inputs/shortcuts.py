@@ -44,7 +44,7 @@ def _examine(model: TorchModel, rows: Floats) -> Answers:
     try:
         with torch.autograd.graph.saved_tensors_hooks(note, lambda saved: saved):
             plain = _answers(TorchEntry(model), rows)
-    except Exception as error:
+    except RuntimeError as error:  # what torch raises for a detached or no_grad computation
         model.no_gradients = f"no gradient flows from the model's output to its input ({error})"
         return []
     model.widest_hidden = max(set(widths) - {rows.shape[1]}, default=1)

@@ -18,7 +18,7 @@ from .model import SMALLEST_PROBABILITY, Entry, Model, as_matrix, unwrap_output
 from .rows import Form
 
 # A batch's widest activations should stay in the processor's cache...
-_CACHED_VALUES = 2**18
+_CACHED_VALUES = 2**19
 # ...but convolutions want some rows to share their weights, as far as memory allows.
 _LEAST_ROWS = 64
 _MOST_VALUES = 2**23
@@ -35,6 +35,11 @@ def gradients_enabled() -> Iterator[None]:
 
 class TorchEntry(Entry):
     model: TorchModel
+
+    @property
+    def gradient_capacity(self) -> int:
+        """A backward pass keeps the activations, and adds as many gradients."""
+        return max(self.capacity // 2, min(self.capacity, _LEAST_ROWS))
 
     def native(self, array: NDArray[Any]) -> torch.Tensor:
         return self.model.tensor(array)

@@ -34,8 +34,9 @@ class Stops(NamedTuple):
         cells = limits[(limits > 0) & np.isfinite(limits)].view(np.int64) >> _CELL_SHIFT
         first, last = (int(cells[0]), int(cells[-1])) if len(cells) else (0, 0)
         lower_edges = (np.arange(first, last + 2) << _CELL_SHIFT).view(np.float64)
-        table = np.searchsorted(limits, lower_edges).astype(np.uint32)
-        table[0] = 0  # the first cell also takes everything below it
+        table = np.searchsorted(limits, lower_edges)
+        # The first cell also takes everything below it, and the last everything above.
+        table = np.concatenate([[0], table[1:], [len(limits)]]).astype(np.uint32)
         return cls(np.append(limits, np.inf), table, first)
 
 
@@ -49,11 +50,15 @@ def locate(values: Floats, stops: Stops, places: Places) -> None:
         return
     bits = values.view(np.int64)
     for j in range(len(values)):
-        cell = min(max((bits[j] >> _CELL_SHIFT) - first_cell, 0), len(table) - 1)
-        place = table[np.uint64(cell)]
-        while values[j] > limits[place]:
-            place += np.uint32(1)
-        places[j] = place
+        cell = np.uint64(min(max((bits[j] >> _CELL_SHIFT) - first_cell, 0), len(table) - 2))
+        low, high = np.int64(table[cell]), np.int64(table[cell + np.uint64(1)])
+        while low < high:  # most cells hold no limit
+            middle = (low + high) >> 1
+            if values[j] > limits[middle]:
+                low = middle + 1
+            else:
+                high = middle
+        places[j] = low
 
 
 @compiled
@@ -126,6 +131,30 @@ def add_ratios(
             for j in range(len(row)):
                 histogram[ring[j], places[j], 0] += 1
                 histogram[ring[j], places[j], 1] += ratios[j]
+
+
+@compiled
+def add_row_histograms(
+    tile: Floats,
+    changes: Floats,
+    rings: Places,
+    diagonal: bool,
+    lams: Stops,
+    top: Floats,
+    side: Floats,
+) -> None:
+    """Like the `histogram` of `add_ratios`, but for each row, and for the first ring alone."""
+    ratios, places = np.empty(tile.shape[1]), np.empty(tile.shape[1], np.uint32)
+    for i in range(tile.shape[0]):
+        for j in range(len(ratios)):
+            ratios[j] = changes[i, j] / tile[i, j] if tile[i, j] > 0 else 0.0
+        locate(ratios, lams, places)
+        for j in range(i + 1 if diagonal else 0, len(ratios)):
+            if rings[i, j] == 0:
+                top[i, places[j], 0] += 1
+                top[i, places[j], 1] += ratios[j]
+                side[j, places[j], 0] += 1
+                side[j, places[j], 1] += ratios[j]
 
 
 @compiled

@@ -10,25 +10,31 @@ import numpy as np
 from numpy.typing import NDArray
 
 from . import kernels
-from .tables import WORST_PAIR, DistanceTable, Floats, RatioTable
+from .tables import WORST_PAIR, DistanceTable, Floats, Integers, RatioTable
 from .tiles import Block, Cloud, Mapper
 
 
 @dataclass(frozen=True)
-class _Request:
-    radii: Floats
-    lams: Floats
-    top: int
+class Request:
+    radii: Floats  # ascending
+    lams: Floats  # ascending
+    top: int = 0  # worst pairs to keep for every radius
+    by_row: bool = False  # also count each row's pairs for each lambda, at the first radius
+    # With a label for each row, count only the pairs whose labels are the same, or differ.
+    labels: Integers | None = None
+    same_label: bool = True
 
 
 class _Sums:
     """Running sums by ring (see `kernels`), for one block's rows or for all of them."""
 
-    def __init__(self, rows: int, channels: int, request: _Request) -> None:
+    def __init__(self, rows: int, channels: int, request: Request) -> None:
         rings = len(request.radii) + 2
         self.neighbours = np.zeros((rows, rings), np.int64)
         self.by_row = [np.zeros((rows, rings, 3)) for _ in range(channels)]
         self.histograms = np.zeros((channels, rings, len(request.lams) + 1, 2))
+        shape = (rows, len(request.lams) + 1, 2)
+        self.row_histograms = [np.zeros(shape) for _ in range(channels if request.by_row else 0)]
         self.worst = np.full((channels, len(request.radii), request.top, 4), -1.0)
         self.differing = np.zeros(channels, np.int64)
         self.smallest, self.largest = np.inf, 0.0
@@ -42,6 +48,8 @@ class _Sums:
                 largest = np.maximum(mine[here, :, 0], theirs[there, :, 0])
                 mine[here] += theirs[there]
                 mine[here, :, 0] = largest
+            for mine, theirs in zip(self.row_histograms, part.row_histograms, strict=True):
+                mine[here] += theirs[there]
             offset += len(span)
         for mine, theirs in zip(self.worst, part.worst, strict=True):
             kernels.merge_worst(mine, theirs)
@@ -52,20 +60,9 @@ class _Sums:
 
 
 def scan_pairs(
-    points: Floats,
-    channels: Sequence[Floats],
-    *,
-    p: float,
-    radii: Floats,
-    lams: Floats,
-    top: int,
-    mapper: Mapper,
+    points: Floats, channels: Sequence[Floats], p: float, request: Request, mapper: Mapper
 ) -> list[RatioTable]:
-    """Compare each channel (an explainer's attributions, or outputs) with `points`.
-
-    `radii` and `lams` ascend. The `top` worst pairs are kept for every radius.
-    """
-    request = _Request(radii, lams, top)
+    """Compare each channel (an explainer's attributions, or outputs) with `points`."""
     cloud = Cloud.of([points, *channels], p)
     blocks = cloud.blocks()
     sums = _Sums(len(points), len(channels), request)
@@ -74,16 +71,16 @@ def scan_pairs(
         sums.merge(part, block)
 
     distances = DistanceTable(
-        radii=radii,
+        radii=request.radii,
         row_pairs=np.cumsum(sums.neighbours[:, :-2], axis=1),
         row_distinct=sums.neighbours[:, :-1].sum(axis=1),
         smallest=float(sums.smallest),
         largest=float(sums.largest),
     )
-    return [_accumulate(sums, k, distances, lams) for k in range(len(channels))]
+    return [_accumulate(sums, k, distances, request.lams) for k in range(len(channels))]
 
 
-def _scan_block(cloud: Cloud, block: Block, *, request: _Request) -> _Sums:
+def _scan_block(cloud: Cloud, block: Block, *, request: Request) -> _Sums:
     radii, lams = kernels.Stops.of(request.radii), kernels.Stops.of(request.lams)
     side_offset = 0 if block[0] == block[1] else len(block[0])
     sums = _Sums(side_offset + len(block[1]), len(cloud.arrays) - 1, request)
@@ -91,6 +88,11 @@ def _scan_block(cloud: Cloud, block: Block, *, request: _Request) -> _Sums:
         a = slice(top.start - block[0].start, None)
         b = slice(side.start - block[1].start + side_offset, None)
         tile = next(in_turn)
+        if request.labels is not None:
+            same = (
+                request.labels[top.start : top.stop, None] == request.labels[side.start : side.stop]
+            )
+            tile[same != request.same_label] = 0  # left out, as identical rows are
         rings = np.zeros(tile.shape, np.uint32)
         smallest, largest, identical = kernels.count_neighbours(
             tile, top == side, radii, rings, sums.neighbours[a], sums.neighbours[b]
@@ -108,6 +110,9 @@ def _scan_block(cloud: Cloud, block: Block, *, request: _Request) -> _Sums:
                 sums.histograms[k],
                 sums.worst[k],
             )
+            if request.by_row:
+                own = sums.row_histograms[k]
+                kernels.add_row_histograms(tile, changes, rings, top == side, lams, own[a], own[b])
             if identical:
                 sums.differing[k] += np.count_nonzero(changes[rings == len(radii.limits)])
     return sums
@@ -130,6 +135,10 @@ def _accumulate(sums: _Sums, channel: int, distances: DistanceTable, lams: Float
         row_change_all=by_row[:, -1, 2].copy(),
         differing_duplicates=int(sums.differing[channel]),
         worst=_worst_pairs(sums.worst[channel]),
+        top=sums.worst.shape[2],
+        row_within=sums.row_histograms[channel][:, :-1].cumsum(axis=1)
+        if sums.row_histograms
+        else None,
     )
 
 

@@ -6,6 +6,7 @@ Every array is cumulative over the radii: entry ``k`` covers all pairs with ``0 
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
+from typing import ClassVar
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -31,6 +32,11 @@ def quotient(top: ArrayLike, bottom: ArrayLike) -> Floats:
     return result
 
 
+def area_sums(counts: ArrayLike, sums: Floats, lams: Floats) -> Floats:
+    """Sum 1 - ratio / λ over the pairs within each λ, given their count and sum of ratios."""
+    return np.asarray(np.maximum(counts - sums / np.where(lams > 0, lams, 1), 0))
+
+
 @dataclass(frozen=True)
 class DistanceTable:
     """Counts of near pairs, which depend on the rows alone."""
@@ -41,10 +47,13 @@ class DistanceTable:
     smallest: float  # the smallest distance above zero
     largest: float
 
+    # How many rows a pair is counted for. Sampled neighbourhoods make it one.
+    ends: ClassVar[int] = 2
+
     @property
     def pairs(self) -> Integers:
         """Near pairs at each radius."""
-        total: Integers = self.row_pairs.sum(axis=0) // 2
+        total: Integers = self.row_pairs.sum(axis=0) // self.ends
         return total
 
     @property
@@ -79,6 +88,8 @@ class RatioTable:
     row_change_all: Floats  # (n,): the same over all its pairs of distinct rows
     differing_duplicates: int  # pairs of identical rows that were explained differently
     worst: NDArray[np.void]  # WORST_PAIR, largest ratio first: the worst few for every radius
+    top: int  # how many that is: within a radius, the pairs after these may have gaps
+    row_within: Floats | None = None  # (n, L, [count, sum]) at the first radius, on request
 
     @property
     def astuteness(self) -> Floats:
@@ -87,7 +98,7 @@ class RatioTable:
 
     @property
     def mean_ratio(self) -> Floats:
-        return quotient(self.row_sum.sum(axis=0), 2 * self.distances.pairs)
+        return quotient(self.row_sum.sum(axis=0), self.distances.row_pairs.sum(axis=0))
 
     @property
     def max_ratio(self) -> Floats:
@@ -100,8 +111,20 @@ class RatioTable:
 
     @property
     def locality(self) -> Floats:
-        near = quotient(self.row_change.sum(axis=0), self.distances.pairs)
-        return quotient(near, quotient(self.row_change_all.sum(), self.distances.distinct_pairs))
+        near = quotient(self.row_change.sum(axis=0), self.distances.row_pairs.sum(axis=0))
+        return quotient(near, self.overall_change)
+
+    @property
+    def overall_change(self) -> float:
+        """The mean distance between the explanations of any two distinct rows."""
+        return float(quotient(self.row_change_all.sum(), self.distances.row_distinct.sum()))
+
+    @property
+    def area(self) -> Floats:
+        """(R, L): the mean astuteness from 0 to each lambda, 1 - mean(min(ratio, λ)) / λ."""
+        return quotient(
+            area_sums(self.within, self.within_sum, self.lams), self.distances.pairs[:, None]
+        )
 
     @property
     def local_lipschitz(self) -> Floats:
@@ -140,4 +163,5 @@ class RatioTable:
             row_sum=self.row_sum[:, [stop]],
             row_change=self.row_change[:, [stop]],
             worst=self.worst_within(stop),
+            row_within=None,
         )

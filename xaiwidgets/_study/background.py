@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 
-from .._engine.progress import Watch
+from .._engine.progress import Watch, redirected
 from .._inputs.cancel import Cancelled, check_cancelled, stop_signal
 from .plan import Plan
 from .study import Study
@@ -76,11 +76,12 @@ class BackgroundRun:
         self, on_study: Callable[[Study], None], on_end: Callable[[BaseException | None], None]
     ) -> None:
         stop_signal.set(self._stop)
+        redirected.set(self._reporter)
         source = self._source
         try:
-            for study in [source] if isinstance(source, Study) else source.studies(self._reporter):
+            for study in [source] if isinstance(source, Study) else source.studies():
                 self._latest = study
-                study._pairs.find_median(self.watch("Finding the median distance"))
+                study._pairs.find_median()
                 on_study(study)
         except Cancelled:
             self._note_cancelled()
@@ -103,7 +104,7 @@ class BackgroundRun:
             if label not in record.attributions
         }
         record = replace(record, skipped=unfinished | record.skipped)
-        self._latest = Study._of(record, self._source.resources, self._latest)
+        self._latest = self._latest._with(record)
 
     def _wind_down(self) -> None:
         self.cancel()

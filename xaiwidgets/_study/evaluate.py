@@ -21,6 +21,8 @@ def evaluate(
     p: float = 2,
     scale: str | None = None,
     groups: Mapping[str, Sequence[Any]] | None = None,
+    neighbours: int | None = None,
+    r: float | None = None,
     seed: int = 0,
     cache: bool | str | os.PathLike[str] = True,
     executor: Any = None,
@@ -38,8 +40,8 @@ def evaluate(
     X : array, tensor or DataFrame
         One row an instance.
     explainers : list or dict, optional
-        Names, objects from `xaiwidgets.explainers`, or functions ``(model, X) -> array``; a dict
-        gives their labels. By default, those of ``"ig"``, ``"smoothgrad"``, ``"lime"`` and
+        Names; objects from `xaiwidgets.explainers`, captum, shap or lime; or functions
+        ``(model, X) -> array``. A dict gives their labels, and may hold attributions too. By default, those of ``"ig"``, ``"smoothgrad"``, ``"lime"`` and
         ``"shap"`` that apply. A function is cached only if it has a ``cache_key`` attribute.
     y : array, optional
         Labels, used for colours and for scores by class.
@@ -55,6 +57,12 @@ def evaluate(
         model still gets raw values.
     groups : mapping, optional
         For each categorical feature, its one-hot columns, which are then treated as one.
+    neighbours : int, optional
+        Compare each row with this many points drawn uniformly within r of it, in place of the
+        real rows there, and score its largest ratio. This reaches radii smaller than any real
+        pair, and works on a single row. Each new radius calls the explainers again.
+    r : float, optional
+        With `neighbours`, the radius that ``r=None`` means; by default the median distance.
     seed : int
         Decides every random draw.
     cache : bool or folder
@@ -74,13 +82,15 @@ def evaluate(
         p=p,
         scale=scale,
         groups=groups,
+        neighbours=neighbours,
+        r=r,
         seed=seed,
         cache=cache,
         executor=executor,
         progress=progress,
     )
-    *_, study = plan.studies(plan.resources.reporter)
-    if plan.resources.workers.spread_out:
+    *_, study = plan.studies()
+    if executor is not None:
         # The executor may be closed before the first score is asked for.
-        study._pairs.at_radius(study._pairs.names, study.median_distance)
+        study._pairs.at_radius(study._pairs.names, study._pairs.default_radius)
     return study

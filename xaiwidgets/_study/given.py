@@ -11,13 +11,15 @@ from .._inputs import checks
 from .._inputs.classes import class_names, is_probability, predicted_classes
 from .._inputs.results import is_shap_explanation, read_attributions, read_labels, read_outputs
 from .._inputs.rows import dominant_column_note, read_rows
-from .record import MODEL, Method, Record
+from .record import CONTROLS, MODEL, Method, Record
 
 
 def require_labels(labels: Iterable[Any]) -> None:
     for label in labels:
         if not isinstance(label, str) or not label:
             raise TypeError(f"An explainer's label must be text, and not empty; got {label!r}.")
+        if label in CONTROLS:
+            raise ValueError(f"The label {label!r} stands for a built-in control. Choose another.")
         if label == MODEL:
             raise ValueError(
                 f"The label {MODEL!r} stands for the model's own output. Choose another."

@@ -15,17 +15,18 @@ from numpy.typing import ArrayLike
 
 from .. import __version__
 from .._engine import progress
-from .._engine.cache import Cache
-from .._engine.executors import Workers, on_all_cores, watched
+from .._engine.executors import on_all_cores, watched
 from .._engine.files import Arrays
 from .._engine.fingerprint import digest
 from .._engine.limits import pair_seconds
 from .._metrics.distances import norms
 from .._metrics.median import median_distance
-from .._metrics.scan import scan_pairs
+from .._metrics.outliers import Outliers, find_outliers
+from .._metrics.scan import Request, scan_pairs
 from .._metrics.tables import DistanceTable, Floats, RatioTable, quotient
 from .._metrics.tiles import Mapper, paired_distances, sample_pairs
-from .record import Record
+from .record import IDENTITY, NOISE, Record
+from .resources import Resources
 
 _SAMPLED_PAIRS = 20_000
 _REMEMBERED_TABLES = 64
@@ -35,27 +36,30 @@ _STORE_FROM_SECONDS = 2.0
 DEFAULT_TOP = 100
 
 
-@dataclasses.dataclass(frozen=True)
-class Resources:
-    """What a study may use for its passes."""
-
-    workers: Workers = dataclasses.field(default_factory=Workers)
-    cache: Cache = dataclasses.field(default_factory=lambda: Cache(False))
-    reporter: progress.Reporter = progress.bar
-
-
 class Pairs:
     def __init__(self, record: Record, resources: Resources, earlier: Pairs | None = None) -> None:
         """`earlier` is a study of the same rows and norm with fewer explainers."""
         self.resources = resources
-        self._channels = record.channels
+        self._record = record
         self._p = record.p
         self._points: Floats = earlier._points if earlier else record.data.points(record.p)
         self._memory: _Memory = earlier._memory if earlier else _Memory()
 
     @property
     def names(self) -> list[str]:
-        return list(self._channels)
+        return list(self._record.channels)
+
+    @property
+    def default_radius(self) -> float:
+        return self.median_distance
+
+    def channel(self, name: str) -> Floats:
+        """Return the array that a name stands for, the controls included."""
+        if name == NOISE:
+            shape = len(self._points), self._record.data.feature_count
+            # A stream of its own: test data is often drawn from seed 0.
+            return np.random.default_rng([0x6E6F, 0x697365]).standard_normal(shape)
+        return self._points if name == IDENTITY else self._record.channels[name]
 
     @property
     def median_distance(self) -> float:
@@ -85,30 +89,40 @@ class Pairs:
         watch: progress.Watch | None = None,
     ) -> dict[str, RatioTable]:
         """Compare all pairs once. `radii` and `lams` ascend."""
-        radii, lams = np.array(radii, dtype=np.float64), np.array(lams, dtype=np.float64)
-        keys = {name: self._key([self._channels[name]], radii, lams, top) for name in names}
+        radii = np.array(radii, dtype=np.float64)
+        found = self.scan(names, Request(radii, np.array(lams, dtype=np.float64), top), watch)
+        # The scores at the default radius then cost nothing more.
+        for stop in np.flatnonzero((radii == self._memory.median) | (len(radii) == 1)):
+            for name, table in found.items() if top >= DEFAULT_TOP else ():
+                self._memory.remember(name, table.at(int(stop)))
+        return found
+
+    def scan(
+        self, names: Sequence[str], request: Request, watch: progress.Watch | None = None
+    ) -> dict[str, RatioTable]:
+        channels = {name: self.channel(name) for name in names}
+        keys = {name: self._key([array], request) for name, array in channels.items()}
         stored = {name: self.resources.cache.get(key) for name, key in keys.items()}
         found = {name: _from_arrays(arrays) for name, arrays in stored.items() if arrays}
         if missing := [name for name in names if name not in found]:
-            channels = [self._channels[name] for name in missing]
             with self._mapper("Comparing pairs", watch) as mapper:
-                scanned = scan_pairs(
-                    self._points,
-                    channels,
-                    p=self._p,
-                    radii=radii,
-                    lams=lams,
-                    top=top,
-                    mapper=mapper,
-                )
+                arrays = [channels[name] for name in missing]
+                scanned = scan_pairs(self._points, arrays, self._p, request, mapper)
             for name, table in zip(missing, scanned, strict=True):
                 self.resources.cache.put(keys[name], _to_arrays(table), in_memory=False)
                 found[name] = table
-        # The scores at the default radius then cost nothing more.
-        for stop in np.flatnonzero((radii == self._memory.median) | (len(radii) == 1)):
-            for name, table in found.items():
-                self._memory.remember(name, table.at(int(stop)))
         return {name: found[name] for name in names}
+
+    def outliers(self, name: str, table: RatioTable) -> Outliers:
+        """Find, for each radius of the table, the few pairs that its score hangs on."""
+
+        def without(row: int) -> RatioTable:
+            labels = (np.arange(len(self._points)) == row).astype(np.int64)
+            return self.scan([name], Request(table.distances.radii, np.empty(0), labels=labels))[
+                name
+            ]
+
+        return find_outliers(table, without)
 
     def at_radius(self, names: Sequence[str], radius: float) -> dict[str, RatioTable]:
         """Return tables with this one radius, from memory where possible."""
@@ -123,13 +137,13 @@ class Pairs:
     def sample_ratios(self, name: str) -> Floats:
         """Ratios of those sampled pairs that are not identical rows."""
         distances = self._sampled_distances
-        return self._sampled(self._channels[name])[distances > 0] / distances[distances > 0]
+        return self._sampled(self.channel(name))[distances > 0] / distances[distances > 0]
 
     def distances_from(self, row: int) -> Floats:
         return self._from_row(self._points, row)
 
     def ratios_from(self, name: str, row: int) -> Floats:
-        return quotient(self._from_row(self._channels[name], row), self.distances_from(row))
+        return quotient(self._from_row(self.channel(name), row), self.distances_from(row))
 
     @cached_property
     def _sampled_distances(self) -> Floats:
@@ -151,7 +165,7 @@ class Pairs:
 
     @contextmanager
     def _mapper(self, label: str, watch: progress.Watch | None) -> Iterator[Mapper]:
-        with nullcontext(watch) if watch else self.resources.reporter(label) as chosen:
+        with nullcontext(watch) if watch else self.resources.report(label) as chosen:
             yield watched(self.resources.workers.mapper(on_all_cores), chosen)
 
 
@@ -177,7 +191,8 @@ class _Memory:
 
 def _to_arrays(table: RatioTable) -> Arrays:
     fields = {**vars(table.distances), **vars(table)}
-    return {name: np.asarray(value) for name, value in fields.items() if name != "distances"}
+    del fields["distances"]
+    return {name: np.asarray(value) for name, value in fields.items() if value is not None}
 
 
 def _from_arrays(arrays: Arrays) -> RatioTable:

@@ -4,9 +4,7 @@ from __future__ import annotations
 
 import os
 import sys
-import threading
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import nullcontext
 from dataclasses import replace
 from typing import Any
 
@@ -17,11 +15,11 @@ from .._engine import progress as reporters
 from .._engine.behaviour import ModelChangedError, Witness, task_key
 from .._engine.cache import Cache
 from .._engine.executors import Workers
-from .._engine.explaining import Work, explain_all
 from .._engine.fingerprint import library_version
 from .._engine.limits import require_feasible
 from .._engine.remote import ExecutorError
 from .._inputs import checks, estimators
+from .._inputs.cancel import in_background
 from .._inputs.data import Floats
 from .._inputs.probes import probe_points
 from .._inputs.quantity import Quantity, choose_quantity
@@ -29,12 +27,15 @@ from .._inputs.randomness import generators_restored
 from .._inputs.results import read_labels
 from .._inputs.rows import dominant_column_note, read_rows
 from .._inputs.wrapping import require_model, wrap_model
+from ..explainers import IntegratedGradients
 from ..explainers._base import Explainer, NotApplicableError, Task
 from ..explainers._choice import known_name, read_explainers
 from .exports import own_rows
 from .given import require_labels
-from .pairs import Resources
+from .live import LiveModel
 from .record import Method, Record
+from .resources import Resources
+from .sampled import SampledPairs, require_samplable
 from .study import Study
 from .surface import decision_surface
 
@@ -63,6 +64,8 @@ class Plan:
         p: float = 2,
         scale: str | None = None,
         groups: Mapping[str, Sequence[Any]] | None = None,
+        neighbours: int | None = None,
+        r: float | None = None,
         seed: int = 0,
         cache: bool | str | os.PathLike[str] = True,
         executor: Any = None,
@@ -72,131 +75,151 @@ class Plan:
         require_model(model)
         p, seed = checks.norm_order(p), checks.whole_number("seed", seed, 0)
         checks.one_of("output", output, [None, "probability", "logit"])
+        neighbours, r = _read_protocol(neighbours, r)
         wanted = read_explainers(explainers)
         require_labels(wanted)
         reporter = reporters.bar if progress else reporters.silent
-        self.resources = Resources(Workers(executor), Cache(cache), reporter)
+        resources = Resources(Workers(executor), Cache(cache), reporter)
         data, form = read_rows(
             X,
             scale=scale,
             groups=groups,
             names=estimators.fitted_names(model),
             encoded=estimators.encoded_columns(model),
+            pairs_needed=neighbours is None,
         )
         widths = [data.feature_count] * (1 + max(1, len(wanted)))
-        require_feasible(len(data), widths, p, spread_out=self.resources.workers.spread_out)
+        require_feasible(len(data), widths, p, spread_out=resources.workers.spread_out)
         labels = read_labels(y, data)
 
         with generators_restored():
             wrapped = wrap_model(model, X, data, form)
             quantity = choose_quantity(wrapped, data, labels, target, output)
-            probes = probe_points(data, thorough=self.resources.cache.enabled)
+            probes = probe_points(data, thorough=resources.cache.enabled)
             wrapped.tune(probes)
-            self._witness = Witness(wrapped, data.values, probes)
+            witness = Witness(wrapped, data.values, probes)
             task = Task(wrapped, data, quantity.outputs, quantity.targets, seed)
             settled, skipped = _settle(wanted, task, by_default=explainers is None)
-            cacheable = self.resources.cache.enabled and self._witness.repeatable
-            self._key = task_key(task, probes) if cacheable else None
+            if neighbours:
+                require_samplable(data, settled)
+            key = task_key(task, probes) if resources.cache.enabled and witness.repeatable else None
             surface = decision_surface(wrapped, data, quantity)
 
-        self._work = Work(task, settled)
+        self.live = LiveModel(task, quantity, wanted, settled, key, witness, resources)
         self._explainers = None if explainers is None else wanted
         self.options: dict[str, Any] = {
-            **{"y": labels, "target": target, "output": output, "p": p, "scale": scale},
-            **{"groups": groups, "seed": seed, "cache": cache, "executor": executor},
-            **{"progress": progress, "background": background},
+            "y": labels,
+            "target": target,
+            "output": output,
+            "p": p,
+            "scale": scale,
+            "groups": groups,
+            "neighbours": neighbours,
+            "r": r,
+            "seed": seed,
+            "cache": cache,
+            "executor": executor,
+            "progress": progress,
+            "background": background,
         }
-        self._home = threading.get_ident()
-        self._early: dict[str, Floats | Exception] = {}
-        self._start = _first_record(task, quantity, p, self._witness.repeatable)
-        self._start = replace(self._start, y=labels, surface=surface, skipped=skipped)
-        if background:
-            # These need the global generators, which the user's next cell may want too.
-            for label, explainer in settled.items():
-                if explainer._uses_global_generators or not self._witness.repeatable:
-                    self._early[label] = self._explain(label, reporter)
+        self._start = replace(
+            _first_record(task, quantity, p, witness.repeatable),
+            y=labels,
+            surface=surface,
+            skipped=skipped,
+            neighbours=neighbours,
+            radius=r,
+        )
+        self._first = Study._of(self._start, resources, self.live)
+        # These need the global generators, which the user's next cell may want too.
+        self._early = {
+            label: self._explain(label)
+            for label, explainer in settled.items()
+            if background and (explainer._uses_global_generators or not witness.repeatable)
+        }
 
     @property
     def labels(self) -> list[str]:
-        return list(self._work.explainers)
+        return list(self.live.explainers)
 
     def changed(self, **options: Any) -> Plan:
         """Plan the same model, data and explainers with another `target`, `output` or `p`."""
-        task = self._work.task
+        task = self.live.task
         X = own_rows(task.data, np.arange(len(task.data)))
         return Plan(task.model.user, X, self._explainers, **(self.options | options))
 
-    def studies(self, reporter: reporters.Reporter) -> Iterator[Study]:
+    def studies(self) -> Iterator[Study]:
         """Yield a study with no explainers, and then one more complete after each."""
-        record = self._start
-        study = Study._of(record, self.resources)
+        study, failures = self._first, 0
         yield study
-        failures = []
         for label in self.labels:
-            outcome = (
-                self._early.pop(label) if label in self._early else self._explain(label, reporter)
-            )
+            record = study._record
+            outcome = self._early.pop(label) if label in self._early else self._explain(label)
             if isinstance(outcome, Exception):
-                failures.append(outcome)
+                failures += 1
                 reason = f"The explainer {label!r} failed. {_describe(outcome)}"
                 record = replace(record, skipped={**record.skipped, label: reason})
-                if len(failures) == len(self.labels):
+                if failures == len(self.labels):
                     raise ValueError(" ".join(record.skipped[k] for k in self.labels)) from outcome
-                self._warn(reason)
+                _warn(reason)
             else:
                 record = self._with_result(record, label, outcome)
-            study = Study._of(record, self.resources, study)
+            study = study._with(record)
             yield study
 
-    def _explain(self, label: str, reporter: reporters.Reporter) -> Floats | Exception:
-        at_home = threading.get_ident() == self._home
+    def _explain(self, label: str) -> Floats | Exception:
         try:
-            with (
-                reporter(f"Explaining with {label}") as watch,
-                generators_restored() if at_home else nullcontext(),
-            ):
-                attributions = explain_all(
-                    self._work,
-                    label,
-                    task_key=self._key,
-                    cache=self.resources.cache,
-                    workers=self.resources.workers,
-                    watch=watch,
-                    confirm=self._witness.confirm,
-                    own_thread=at_home,
-                )
-            checks.require_finite(
-                "It gave", attributions, "Check it, and the model, around those rows."
-            )
+            results = self.live.explain(label)
+            if isinstance(pairs := self._first._pairs, SampledPairs):
+                pairs.changes(label, pairs.default_radius)
         except (ModelChangedError, ExecutorError):
             raise
         except Exception as error:  # one explainer's failure must not cost the others' results
             return error
-        return attributions
+        return results
 
-    def _with_result(self, record: Record, label: str, attributions: Floats) -> Record:
-        task, explainer = self._work.task, self._work.explainers[label]
+    def _with_result(self, record: Record, label: str, results: Floats) -> Record:
+        task, explainer = self.live.task, self.live.explainers[label]
+        attributions = np.ascontiguousarray(results[:, : task.data.feature_count])
+        if explainer._predicts:
+            record.extras[f"surrogate/{label}"] = results[:, -1].copy()
+        if isinstance(explainer, IntegratedGradients):
+            record.extras[f"baseline/{label}"] = explainer._start(task)
         measured, warning = explainer._review(task, attributions)
         notes = [f"{label!r}: {warning}"] if warning else []
         for note in notes:
-            self._warn(note)
-        if explainer._unit == "slope":
-            attributions *= task.data.divisors
+            _warn(note)
         built_in = known_name(label) == getattr(explainer, "_name", "")
         title = explainer._title if built_in else label
         settings = {"method": type(explainer).__name__, **explainer._settings(), **measured}
         method = Method(title, explainer._unit, explainer._detail(task), settings)
         return replace(
             record,
-            attributions={**record.attributions, label: attributions},
+            attributions={
+                **record.attributions,
+                label: self.live.in_study_units(label, attributions),
+            },
             methods={**record.methods, label: method},
             notes=[*record.notes, *notes],
         )
 
-    def _warn(self, message: str) -> None:
-        # From another thread a warning would land in an unrelated cell; the widget shows it.
-        if threading.get_ident() == self._home:
-            checks.warn(message)
+
+def _warn(message: str) -> None:
+    # From the background a warning would land in an unrelated cell; the widget shows it.
+    if not in_background():
+        checks.warn(message)
+
+
+def _read_protocol(neighbours: Any, r: Any) -> tuple[int | None, float | None]:
+    if neighbours is not None:
+        radius = None if r is None else checks.positive_number("r", r)
+        return checks.whole_number("neighbours", neighbours, 1), radius
+    if r is not None:
+        raise ValueError(
+            "r here sets the radius of sampled neighbourhoods, so it needs neighbours=. For pairs "
+            "of real rows, give r to the scores instead, as in study.summary(r=...)."
+        )
+    return None, None
 
 
 def _describe(error: Exception) -> str:

@@ -13,6 +13,10 @@ from .._metrics.tables import Floats, Integers
 
 # The name under which the model's own output is scored like an explainer.
 MODEL = "model"
+# The controls: explanations that are pure noise, and that are the rows themselves.
+NOISE = "control: noise"
+IDENTITY = "control: identity"
+CONTROLS = (NOISE, IDENTITY)
 
 
 @dataclass(frozen=True)
@@ -51,6 +55,11 @@ class Record:
     skipped: dict[str, str] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
     provenance: dict[str, Any] = field(default_factory=dict)  # the seed and library versions
+    # Under the sampled protocol: points in each row's ball, and the radius that r=None means.
+    neighbours: int | None = None
+    radius: float | None = None
+    # What the model was asked besides, by "kind/name". It grows as checks are run.
+    extras: dict[str, NDArray[Any]] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         for array in self.channels.values():

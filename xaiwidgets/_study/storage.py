@@ -22,12 +22,20 @@ FORMAT = "xaiwidgets-study"
 VERSION = 1
 
 _ROW_ARRAYS = ("outputs", "y", "predicted", "targets")
-_PLAIN_FIELDS = ("class_names", "explained", "skipped", "notes", "provenance")
+_PLAIN_FIELDS = (
+    "class_names",
+    "explained",
+    "skipped",
+    "notes",
+    "provenance",
+    "neighbours",
+    "radius",
+)
 
 ArrayDict = dict[str, NDArray[Any]]
 
 
-def write(record: Record, path: str | os.PathLike[str]) -> None:
+def require_destination(path: str | os.PathLike[str]) -> Path:
     destination = Path(path).expanduser().resolve()
     if destination.is_dir():
         raise IsADirectoryError(
@@ -35,11 +43,16 @@ def write(record: Record, path: str | os.PathLike[str]) -> None:
         )
     if not destination.parent.is_dir():
         raise FileNotFoundError(f"The folder {destination.parent} does not exist. Create it first.")
-    data = record.data
+    return destination
+
+
+def write(record: Record, path: str | os.PathLike[str]) -> None:
+    destination = require_destination(path)
+    data, extras = record.data, dict(record.extras)
     # Labels are the user's text, so they stay out of the archive's member names.
     arrays: dict[str, Any] = {
         "values": data.values,
-        "divisors": data.fixed_divisors,
+        **{f"extra_{k}": array for k, array in enumerate(extras.values())},
         **{f"attributions_{k}": array for k, array in enumerate(record.attributions.values())},
         **{name: getattr(record, name) for name in _ROW_ARRAYS},
         **{f"surface_{k}": v for k, v in (vars(record.surface) if record.surface else {}).items()},
@@ -55,6 +68,7 @@ def write(record: Record, path: str | os.PathLike[str]) -> None:
         "groups": data.groups,
         "picture": data.picture and dataclasses.asdict(data.picture),
         "scale": data.scale,
+        "extras": list(extras),
         "explainers": {name: vars(record.methods[name]) for name in record.attributions},
         **{name: getattr(record, name) for name in _PLAIN_FIELDS},
     }
@@ -103,7 +117,6 @@ def _unpack(manifest: dict[str, Any], arrays: ArrayDict) -> Record:
         groups=manifest["groups"],
         picture=manifest["picture"] and Picture(**manifest["picture"]),
         scale=manifest["scale"],
-        fixed_divisors=arrays.get("divisors"),
     )
     methods = {name: Method(**fields) for name, fields in manifest["explainers"].items()}
     surface = None
@@ -118,6 +131,7 @@ def _unpack(manifest: dict[str, Any], arrays: ArrayDict) -> Record:
         attributions={name: arrays[f"attributions_{k}"] for k, name in enumerate(methods)},
         methods=methods,
         surface=surface,
+        extras={name: arrays[f"extra_{k}"] for k, name in enumerate(manifest["extras"])},
         **rest,
     )
     # The compiled loops check no bounds.

@@ -4,23 +4,34 @@ from __future__ import annotations
 
 import os
 from collections.abc import Mapping, Sequence
-from types import MappingProxyType
-from typing import Any, overload
+from typing import Any
 
-import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
 from .._engine.executors import Workers
-from .._inputs import checks
-from .._metrics.tables import Floats, RatioTable
-from . import exports, frames, storage
+from . import exports, storage
 from .given import record_from_arrays
-from .pairs import Pairs, Resources
-from .record import MODEL, Record
+from .live import LiveModel
+from .pairs import Pairs
+from .record import Record
+from .reports import (
+    agreement,
+    bounds,
+    breakdown,
+    faithfulness,
+    field_metrics,
+    layers,
+    sampling_noise,
+    uncertainty,
+    verdict,
+)
+from .resources import Resources
+from .sampled import SampledPairs
+from .scores import Scores
 
 
-class Study:
+class Study(Scores):
     """How much explanations change between nearby rows, exactly, over all pairs.
 
     `evaluate` makes a study from a model. Make one yourself from attributions that you have.
@@ -68,105 +79,122 @@ class Study:
         self._pairs = Pairs(self._record, Resources(workers))
 
     @classmethod
-    def _of(cls, record: Record, resources: Resources, earlier: Study | None = None) -> Study:
+    def _of(
+        cls,
+        record: Record,
+        resources: Resources,
+        live: LiveModel | None = None,
+        earlier: Pairs | None = None,
+    ) -> Study:
         study = cls.__new__(cls)
-        study._record = record
-        study._pairs = Pairs(record, resources, earlier._pairs if earlier else None)
+        study._record, study._live = record, live
+        if record.neighbours:
+            study._pairs = SampledPairs(record, resources, live, earlier)
+        else:
+            study._pairs = Pairs(record, resources, earlier)
         return study
+
+    def _with(self, record: Record) -> Study:
+        """Return the study of the same rows with more explainers, keeping what is known."""
+        return self._of(record, self._pairs.resources, self._live, self._pairs)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return _reopened, (self._record,)
 
-    def __repr__(self) -> str:
-        record = self._record
-        parts = [
-            f"{len(record.data):,} rows",
-            f"{record.data.feature_count:,} features",
-            ", ".join(record.attributions) or "no explainers",
-            *([record.explained] if record.explained else []),
-            f"p = {record.p:g}",
-        ]
-        return f"<Study: {' · '.join(parts)}>"
+    def verdict(self, r: float | None = None) -> verdict.Verdict:
+        """Say which explainer to prefer, and why. It prints as sentences.
 
-    @property
-    def attributions(self) -> Mapping[str, Floats]:
-        """Each explainer's attributions, as a read-only array of X's shape."""
-        shape = (len(self._record.data), *self._record.data.feature_shape)
-        flat = self._record.attributions
-        return MappingProxyType({name: array.reshape(shape) for name, array in flat.items()})
-
-    @property
-    def skipped(self) -> Mapping[str, str]:
-        """The explainers that did not apply, failed or were cancelled, each with the reason."""
-        return MappingProxyType(self._record.skipped)
-
-    @property
-    def median_distance(self) -> float:
-        """The median distance over all pairs of rows: what ``r=None`` means."""
-        return self._pairs.median_distance
-
-    @overload
-    def astuteness(self, name: str, lam: float, r: float | None = None) -> float: ...
-    @overload
-    def astuteness(self, name: str, lam: ArrayLike, r: float | None = None) -> Any: ...
-    def astuteness(self, name: str, lam: ArrayLike, r: float | None = None) -> Any:
-        """Return the share of near pairs whose ratio is at most `lam`, which may be an array.
-
-        For ``"model"`` this is its probabilistic Lipschitzness.
+        ``.ranking`` holds tiers of names by locality, best first; explainers that the data cannot
+        separate share a tier. ``.uninformative`` holds those that are constant, no better than
+        noise, or no more faithful than chance, and ``.reasons`` says which.
         """
-        self._require(name)
-        lams = checks.as_floats("lam", lam)
-        if not (lams >= 0).all():
-            raise ValueError(f"lam must be at least 0, and not NaN; got {lam!r}.")
-        stops, places = np.unique(lams.ravel(), return_inverse=True)
-        table = self._pairs.tables([name], [self._radius(r)], stops, top=0)[name]
-        _warn_if_empty(table)
-        shares = table.astuteness[0, places].reshape(lams.shape)
-        return shares if shares.ndim else float(shares)
+        return verdict.verdict(self, r)
 
-    def curve(self, name: str, r: float | None = None, *, normalised: bool = False) -> pd.DataFrame:
-        """Return exact points of the astuteness curve, in the columns ``lam`` and ``astuteness``.
-
-        They run from 0 to the largest ratio, which `normalised` scales to 1.
-        """
-        largest = self._table(name, r).max_ratio[0]
-        # Evenly spaced, and denser near zero, where the curve rises if one pair is an outlier.
-        shares = np.union1d(np.linspace(0, 1, 401), np.geomspace(1e-6, 1, 241))
-        lams = shares * (largest if largest > 0 else 1.0)
-        found = np.nan if np.isnan(largest) else self.astuteness(name, lams, r)
-        return pd.DataFrame({"lam": shares if normalised else lams, "astuteness": found})
-
-    def normalised_astuteness(self, name: str, r: float | None = None) -> float:
-        """Return the area under the normalised curve: 1 - mean ratio / largest ratio.
-
-        One outlying pair raises it, so read it beside the other columns of `summary`.
-        """
-        return float(self._table(name, r).normalised_astuteness[0])
-
-    def local_lipschitz(self, name: str, r: float | None = None) -> Floats:
-        """Return each row's largest ratio over its near pairs, or NaN if it has none."""
-        return self._table(name, r).local_lipschitz[:, 0]
-
-    def average_sensitivity(self, name: str, r: float | None = None) -> Floats:
-        """Return each row's mean ratio over its near pairs, or NaN if it has none."""
-        return self._table(name, r).average_sensitivity[:, 0]
-
-    def worst_pairs(self, name: str, r: float | None = None, *, k: int = 10) -> pd.DataFrame:
-        """Return the `k` near pairs with the largest ratios; ``i`` and ``j`` are row positions."""
-        k = checks.whole_number("k", k, 1)
-        table = self._table(name, r)
-        k = min(k, int(table.distances.pairs[0]))
-        if len(table.worst) < k:
-            table = self._pairs.tables([name], table.distances.radii, top=k)[name]
-        return frames.worst_pairs(table.worst[:k], self._record)
-
-    def summary(
-        self, r: float | None = None, *, names: Sequence[str] | None = None
+    def intervals(
+        self, lam: ArrayLike, r: float | None = None, *, names: Sequence[str] | None = None
     ) -> pd.DataFrame:
-        """Return every score, with a row for each explainer, or for each of `names`."""
-        if names is None:
-            names = list(self._record.attributions) or [MODEL]
-        return frames.summary(self._tables([names] if isinstance(names, str) else names, r))
+        """Return astuteness at `lam`, and the area up to it, with 95% intervals.
+
+        Several values of `lam` give bands for a curve, indexed by explainer and lam.
+        """
+        return uncertainty.intervals(self, lam, r, names)
+
+    def differences(self, r: float | None = None, *, lam: float | None = None) -> pd.DataFrame:
+        """Return each score of one explainer less that of another, with paired 95% intervals.
+
+        The scores are locality and mean ratio; with `lam`, astuteness and area too.
+        """
+        return uncertainty.differences(self, r, lam)
+
+    def breakdown(self, by: Any = "class", r: float | None = None) -> pd.DataFrame:
+        """Return scores for parts of the data, indexed by part and explainer.
+
+        `by` is ``"class"`` (predicted), ``"label"`` (y), or row positions such as an explorer's
+        selection; each part's rows are compared with all of their neighbours. ``"border"`` splits
+        the pairs instead, into those within and those across predicted classes.
+        """
+        return breakdown.breakdown(self, by, r)
+
+    def by_row(self, name: str, r: float | None = None) -> pd.DataFrame:
+        """Return each row's instability beside its prediction and that prediction's margin."""
+        return breakdown.by_row(self, name, r)
+
+    def feature_changes(self, name: str, r: float | None = None, *, k: int = 20) -> pd.DataFrame:
+        """Return the share of the change that each feature carries in the `k` worst pairs."""
+        return breakdown.feature_changes(self, name, r, k)
+
+    def agreement(self, *, k: int = 3) -> pd.DataFrame:
+        """Return how far each two explainers agree on which features matter in a row."""
+        return agreement.agreement(self, k)
+
+    def faithfulness(self) -> pd.DataFrame:
+        """Return how well each explainer predicts the effect of replacing some features."""
+        return faithfulness.faithfulness(self)
+
+    def sampling_noise(
+        self, r: float | None = None, *, seeds: int = 3, rows: Any = None
+    ) -> pd.DataFrame:
+        """Return how much each random explainer's result for the same row changes with the seed.
+
+        It explains `rows`, by default all, once for each of `seeds` seeds.
+        """
+        return sampling_noise.sampling_noise(self, r, seeds, rows)
+
+    def sample_sweep(self, *, tolerance: float = 0.05, rows: Any = None) -> pd.DataFrame:
+        """Return the sampling noise with fewer and more samples, and how many are enough.
+
+        Enough is where two seeds differ by at most `tolerance` of an explanation's size.
+        """
+        return sampling_noise.sample_sweep(self, tolerance, rows)
+
+    def field_metrics(
+        self, *, samples: int = 20, noise: float = 0.2, per_row: bool = False
+    ) -> pd.DataFrame:
+        """Return max- and average sensitivity, and relative input, output and representation
+        stability, as Quantus defines them, all from one set of perturbations.
+
+        Each of `samples` perturbations adds noise from U(-noise, noise) to every numeric feature;
+        captum's ``sensitivity_max`` is ``max_sensitivity`` at ``noise=0.02, samples=10``. The
+        table holds means over rows, unless `per_row`.
+        """
+        return field_metrics.field_metrics(self, samples, noise, per_row)
+
+    def bounds(self, r: float | None = None, *, alpha: float = 0.05) -> pd.DataFrame:
+        """Return the λ that the paper's theorems promise for IG, SmoothGrad and LIME.
+
+        ``published`` takes the model's measured constant at level 1 - `alpha`, and can fail;
+        ``certified`` takes a true upper bound, where one is known, and cannot. LIME's theorem is
+        about its surrogates' predictions, so its row measures those.
+        """
+        return bounds.bounds(self, r, alpha)
+
+    def layers(self) -> pd.DataFrame:
+        """Return the stable ranks and Lipschitz bounds of a torch model, a row for each layer.
+
+        Bounds are in the 2-norm and run from the input to that layer, so the last row is the
+        whole model's. Where no upper bound is known it is NaN, and ``note`` says why.
+        """
+        return layers.layers(self)
 
     def to_frame(self, name: str) -> pd.DataFrame:
         """Return one explainer's attributions, with X's index and a column for each feature."""
@@ -179,42 +207,15 @@ class Study:
         return exports.shap_explanation(self._record, name)
 
     def save(self, path: str | os.PathLike[str]) -> None:
-        """Write one file that `load` opens without the model. A failure keeps the old file."""
+        """Write one file that `load` opens without the model. A failure keeps the old file.
+
+        It holds the results of `faithfulness` and, unless they would take long and have not been
+        asked for, of `layers`.
+        """
+        storage.require_destination(path)
+        faithfulness.keep(self)
+        layers.keep(self)
         storage.write(self._record, path)
-
-    def _require(self, name: str) -> None:
-        if isinstance(name, str) and name in self._record.skipped:
-            raise ValueError(f"{name!r} has no results. {self._record.skipped[name]}")
-        if name == MODEL and self._record.outputs is None:
-            raise ValueError("This study has no model outputs. Pass outputs= to Study.")
-        checks.one_of("name", name, self._pairs.names)
-
-    def _require_explainer(self, name: str) -> None:
-        self._require(name)
-        checks.one_of("name", name, list(self._record.attributions))
-
-    def _radius(self, r: float | None) -> float:
-        return self.median_distance if r is None else checks.real_number("r", r, 0, infinite=True)
-
-    def _table(self, name: str, r: float | None) -> RatioTable:
-        return self._tables([name], r)[name]
-
-    def _tables(self, names: Sequence[str], r: float | None) -> dict[str, RatioTable]:
-        for name in names:
-            self._require(name)
-        tables = self._pairs.at_radius(names, self._radius(r))
-        for name in names[:1]:
-            _warn_if_empty(tables[name])
-        return tables
-
-
-def _warn_if_empty(table: RatioTable) -> None:
-    distances = table.distances
-    if not distances.pairs[0]:
-        checks.warn(
-            f"No two distinct rows are within r = {distances.radii[0]:g}, so the scores are NaN. "
-            f"The smallest distance is {distances.smallest:.10g}: choose an r at least that large."
-        )
 
 
 def _reopened(record: Record) -> Study:

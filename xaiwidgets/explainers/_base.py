@@ -31,6 +31,13 @@ class Task:
     outputs: Floats
     targets: Integers
     seed: int
+    # Points near the data to explain in its place; outputs and targets are then theirs.
+    elsewhere: Data | None = None
+
+    @property
+    def rows(self) -> Data:
+        """What is explained. Noise scales, backgrounds and donors always come from `data`."""
+        return self.elsewhere or self.data
 
     def differentiable_model(self) -> TorchModel:
         if self.model.no_gradients:
@@ -45,6 +52,12 @@ class Explainer(ABC):
     _title: ClassVar[str]
     # "slope" is output per unit of a feature; "contribution" is a part of the output.
     _unit: str | None = None
+    # Whether the seed can change the result.
+    _is_random = False
+    # Whether it can be run again, on other points or with another seed.
+    _reruns = True
+    # Whether its result has one more column: the surrogate's prediction at the row.
+    _predicts = False
 
     def _settled(self, task: Task) -> Self:
         """Check the settings against the task, and return a copy with no default left open."""
@@ -70,6 +83,10 @@ class Explainer(ABC):
         """Return all that decides the results besides the task, or None if that is unknown."""
         return self
 
+    def _efforts(self, task: Task) -> dict[str, dict[int, Explainer]]:
+        """For each setting that counts draws, return this explainer with fewer and with more."""
+        return {}
+
     def _detail(self, task: Task) -> str:
         return ""
 
@@ -85,6 +102,13 @@ class Explainer(ABC):
     def _review(self, task: Task, attributions: Floats) -> tuple[dict[str, Any], str | None]:
         """Return measurements of the finished attributions, and a warning if one is due."""
         return {}, None
+
+
+def sweep_counts(count: int, least: int) -> list[int]:
+    """Return the counts of a sweep: a sixteenth, a quarter, the count itself and four times it."""
+    return sorted(
+        {value for value in (count // 16, count // 4, count, 4 * count) if value >= least}
+    )
 
 
 def batches(rows: int, draws: int, capacity: int) -> Iterator[tuple[slice, slice]]:

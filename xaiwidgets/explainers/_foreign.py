@@ -36,6 +36,8 @@ def comes_from(thing: Any, package: str) -> bool:
 class Foreign(Explainer):
     """Works on a copy of the object, since explaining changes their state and their models'."""
 
+    _is_random = True  # it may be
+
     def __init__(self, explainer: Any, options: dict[str, Any]) -> None:
         self.explainer, self.options = deep_snapshot((explainer, options))
         # A deep copy shares functions, and with them any network that they call.
@@ -58,7 +60,10 @@ class Foreign(Explainer):
 
     def _settings(self) -> dict[str, Any]:
         plain = {k: v for k, v in self.options.items() if isinstance(v, int | float | str)}
-        return {"method": type(self.explainer).__name__, **plain}
+        return {
+            "method": f"{type(self.explainer).__module__}.{type(self.explainer).__name__}",
+            **plain,
+        }
 
 
 def row_by_row(explain: Explain, seed: int) -> Explain:

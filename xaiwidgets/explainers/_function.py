@@ -27,20 +27,22 @@ _GLOBAL_DRAWS = {
 class Function(Explainer):
     """Called once with all rows: as ``(model, X)``, or as Quantus calls its functions."""
 
+    _is_random = True  # it may be
+
     def __init__(self, function: Callable[..., Any]) -> None:
         self.function = function
         self.takes_targets = _takes_targets(function)
 
     def _prepare(self, task: Task, seed: int) -> Explain:
         def explain(rows: Floats, targets: Integers) -> Floats:
-            model, X = task.model.user, task.model.form.restore(rows, task.data.index)
+            model, X = task.model.user, task.model.form.restore(rows, task.rows.index)
             with task.model.gradients_allowed():
                 if self.takes_targets:
                     inputs = task.model.as_array(rows, X)
                     result = self.function(model, inputs, targets.copy())
                 else:
                     result = self.function(model, X)
-            return read_attributions("Its result", result, task.data, targets)
+            return read_attributions("Its result", result, task.rows, targets)
 
         return explain
 

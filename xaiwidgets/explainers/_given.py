@@ -9,6 +9,8 @@ from ._base import Explain, Explainer, Task
 
 
 class Given(Explainer):
+    _reruns = False
+
     def __init__(self, label: str, attributions: Any) -> None:
         self.label, self.attributions = label, attributions
         self._unit = "contribution" if is_shap_explanation(attributions) else None

@@ -11,7 +11,7 @@ from scipy.special import ndtri
 from .._inputs import checks
 from .._inputs.classes import Integers
 from .._inputs.data import Floats
-from ._base import Explain, Explainer, NotApplicableError, Task, batches
+from ._base import Explain, Explainer, NotApplicableError, Task, batches, sweep_counts
 from ._draws import sobol_uniforms
 from ._neighbourhood import Neighbourhood
 from ._surrogate import Surrogate
@@ -50,6 +50,8 @@ class LIME(Explainer):
     _name = "lime"
     _title = "LIME"
     _unit = "slope"
+    _is_random = True
+    _predicts = True
 
     def __post_init__(self) -> None:
         if self.samples is not None:
@@ -100,9 +102,16 @@ class LIME(Explainer):
             for some, draws in batches(len(rows), samples, entry.capacity):
                 start = centres[some] if keeps is None else entry.project(own[some] * keeps[draws])
                 values[some, draws] = entry.values(start + shifts[draws], targets[some])
-            return around.per_unit(surrogate.slopes(values, self.k))
+            slopes = surrogate.slopes(values, self.k)
+            at_row = surrogate.predict(values, slopes, around.categorical.astype(float))
+            return np.column_stack([around.per_unit(slopes), at_row])
 
         return explain
+
+    def _efforts(self, task: Task) -> dict[str, dict[int, Explainer]]:
+        samples = self._settled(task)._calls_per_row(task)
+        least = min(samples, 2 * min(task.data.feature_count, self.k or samples) + 2)
+        return {"samples": {n: replace(self, samples=n) for n in sweep_counts(samples, least)}}
 
     def _detail(self, task: Task) -> str:
         kept = f", at most {self.k} features" if self.k else ""

@@ -47,9 +47,9 @@ def lime_explain(
         slopes = np.zeros(width)
         for feature, slope in explanation.local_exp[1]:  # sorted by size; entry 0 is negated
             slopes[feature] = slope
-        return slopes
+        return np.append(around.per_unit(slopes[None]), explanation.local_pred)
 
     def explain(rows: Floats, targets: Integers) -> Floats:
-        return around.per_unit(np.array(list(map(explain_row, rows, targets))))
+        return np.array(list(map(explain_row, rows, targets)))
 
     return explain

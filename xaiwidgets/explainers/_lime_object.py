@@ -64,6 +64,7 @@ class LimeDefaults(Explainer):
 
     _name = "lime_defaults"
     _title = "LIME, library defaults"
+    _is_random = True
 
     def _settled(self, task: Task) -> Self:
         if task.data.groups:

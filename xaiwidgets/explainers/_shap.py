@@ -11,10 +11,10 @@ from numpy.typing import NDArray
 
 from .._inputs import checks
 from .._inputs.classes import Integers
-from .._inputs.data import Data, Floats
+from .._inputs.data import Floats
 from .._inputs.model import Native
 from .._inputs.results import read_reference_rows
-from ._base import Explain, Explainer, NotApplicableError, Task, batches
+from ._base import Explain, Explainer, NotApplicableError, Task, batches, sweep_counts
 from ._coalitions import ShapleySolver, choose_coalitions
 from ._trees import tree_explain
 
@@ -52,6 +52,7 @@ class SHAP(Explainer):
     _name = "shap"
     _title = "SHAP"
     _unit = "contribution"
+    _is_random = True
 
     def __post_init__(self) -> None:
         if self.background is None or np.isscalar(self.background):
@@ -66,7 +67,9 @@ class SHAP(Explainer):
             background = drawn_background(task, self.background)
         else:
             background = read_reference_rows("background", self.background, data)
-        features = len(players(data, background))
+        features = len(players(task, background))
+        if len(data) == 1 and checks.is_integer(self.background):
+            raise NotApplicableError("a single row is no background; give SHAP(background=rows)")
         if features > _MOST_FEATURES:
             raise NotApplicableError(
                 f"it handles up to {_MOST_FEATURES:,} features, and X has {features:,}"
@@ -87,8 +90,8 @@ class SHAP(Explainer):
     def _uses_global_generators(self) -> bool:
         return self.backend == "shap"
 
-    def _is_exact(self, data: Data) -> bool:
-        return bool((self.samples or 0) >= 2 ** len(players(data, self.background)) - 2)
+    def _is_exact(self, task: Task) -> bool:
+        return bool((self.samples or 0) >= 2 ** len(players(task, self.background)) - 2)
 
     def _prepare(self, task: Task, seed: int) -> Explain:
         samples = self.samples or 0
@@ -101,15 +104,28 @@ class SHAP(Explainer):
                 return kernel_explain(task, self.background, samples, seed)
             return _batched(task, self.background, samples, seed)
 
-        by_tree = tree_explain(task, self.background, by_coalitions, self._is_exact(task.data))
+        by_tree = tree_explain(task, self.background, by_coalitions, self._is_exact(task))
         return by_tree or by_coalitions()
+
+    def _efforts(self, task: Task) -> dict[str, dict[int, Explainer]]:
+        settled, efforts = self._settled(task), {}
+        exact = settled._is_exact(task)
+        if not exact and not tree_explain(task, settled.background, None, exact):
+            # The background is held, so that only the coalitions differ between seeds.
+            samples = settled.samples or 0
+            counts = sweep_counts(samples, min(samples, 4 * task.data.feature_count))
+            efforts["samples"] = {n: replace(settled, samples=n) for n in counts}
+        if checks.is_integer(self.background):
+            counts = sorted({min(n, len(task.data)) for n in sweep_counts(self.background, 2)})
+            efforts["background"] = {n: replace(self, background=n) for n in counts}
+        return {name: dict(variants) for name, variants in efforts.items()}
 
     def _detail(self, task: Task) -> str:
         background = f"{len(self.background):,} background rows"
-        if tree_explain(task, self.background, None, self._is_exact(task.data)):
+        if tree_explain(task, self.background, None, self._is_exact(task)):
             return f"{background}, by TreeExplainer"
         return f"{background}, " + (
-            "exact" if self._is_exact(task.data) else f"{self.samples:,} coalitions"
+            "exact" if self._is_exact(task) else f"{self.samples:,} coalitions"
         )
 
     def _settings(self) -> dict[str, Any]:
@@ -121,8 +137,11 @@ def drawn_background(task: Task, count: int) -> Floats:
     return task.data.values[np.sort(chosen)]
 
 
-def players(data: Data, background: Floats) -> NDArray[np.intp]:
+def players(task: Task, background: Floats) -> NDArray[np.intp]:
     """Return the features that differ anywhere; the others' values are zero."""
+    data = task.data
+    if task.elsewhere is not None:  # the same for every batch of points, to share the draws
+        return np.arange(data.feature_count)
     highest = np.maximum(data.values.max(axis=0), background.max(axis=0))
     lowest = np.minimum(data.values.min(axis=0), background.min(axis=0))
     return np.unique(data.feature_of[highest > lowest])
@@ -130,7 +149,7 @@ def players(data: Data, background: Floats) -> NDArray[np.intp]:
 
 def _batched(task: Task, background: Floats, samples: int, seed: int) -> Explain:
     data, entry = task.data, task.model.entry
-    playing = players(data, background)
+    playing = players(task, background)
     masks, weights = choose_coalitions(len(playing), samples, np.random.default_rng(seed))
     solver = ShapleySolver(masks, weights)
     by_feature = np.ones((len(masks) + 1, data.feature_count), dtype=bool)  # the last is the row

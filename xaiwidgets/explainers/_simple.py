@@ -68,6 +68,7 @@ class GradientShap(_OnGradients):
     _name = "gradientshap"
     _title = "GradientSHAP"
     _unit = "contribution"
+    _is_random = True
     _BACKGROUND_ROWS = 20
     _POINTS_EACH = 8
 

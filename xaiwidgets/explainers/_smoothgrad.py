@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
@@ -10,7 +10,7 @@ import numpy as np
 from .._inputs import checks
 from .._inputs.classes import Integers
 from .._inputs.data import Data, Floats
-from ._base import Explain, Explainer, Task, batches
+from ._base import Explain, Explainer, Task, batches, sweep_counts
 from ._draws import latin_normals
 
 
@@ -41,6 +41,7 @@ class SmoothGrad(Explainer):
     _name = "smoothgrad"
     _title = "SmoothGrad"
     _unit = "slope"
+    _is_random = True
 
     def __post_init__(self) -> None:
         checks.whole_number("samples", self.samples, 1)
@@ -68,12 +69,15 @@ class SmoothGrad(Explainer):
         def explain(rows: Floats, targets: Integers) -> Floats:
             centres = entry.embed(entry.native(rows))
             total = centres.new_zeros(centres.shape)
-            for some, draws in batches(len(rows), self.samples, entry.capacity):
+            for some, draws in batches(len(rows), self.samples, entry.gradient_capacity):
                 points = centres[some, None] + offsets[draws]
                 total[some] += entry.gradients(points, targets[some]).sum(dim=1)
             return fold_slopes(entry.pull_back(total) / self.samples, rows, data)
 
         return explain
+
+    def _efforts(self, task: Task) -> dict[str, dict[int, Explainer]]:
+        return {"samples": {n: replace(self, samples=n) for n in sweep_counts(self.samples, 1)}}
 
     def _detail(self, task: Task) -> str:
         return f"{self.samples:,} samples, σ = {self.sigma:g} standard deviations"

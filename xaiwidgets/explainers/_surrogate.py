@@ -34,6 +34,10 @@ class Surrogate:
                 row[:] = np.nan
         return slopes
 
+    def predict(self, values: Floats, slopes: Floats, point: Floats) -> Floats:
+        """Return each fitted model's value at one point of the design."""
+        return np.asarray(values @ self.shares + slopes @ (point - self.centre))
+
     @cached_property
     def _inverse(self) -> Floats:
         try:

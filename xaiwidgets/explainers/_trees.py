@@ -31,11 +31,11 @@ def tree_explain(
     # TreeExplainer cannot take categories, and sums over a group are not the group's values.
     if not is_tree or data.categories:
         return None
-    trial = np.linspace(0, len(data) - 1, _TRIAL_ROWS).astype(np.intp)
+    trial = np.linspace(0, len(task.rows) - 1, _TRIAL_ROWS).astype(np.intp)
     for output in ("raw",) if exact_fallback else ("raw", "probability"):
         try:
             attempt = _attempt(task, background, output)
-            if attempt(data.values[trial], task.targets[trial])[1].mean() > 0.5:
+            if attempt(task.rows.values[trial], task.targets[trial])[1].mean() > 0.5:
                 break
         except Exception:  # shap has many ways to say that it lacks a model
             continue

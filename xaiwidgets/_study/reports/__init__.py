@@ -1,0 +1,1 @@
+"""The checks behind the methods of `Study`, one to a file."""

@@ -1,0 +1,44 @@
+"""Whether explainers name the same features."""
+
+from __future__ import annotations
+
+import itertools
+
+import numpy as np
+import pandas as pd
+from scipy.stats import rankdata
+
+from ..._inputs import checks
+from ..._metrics.faithfulness import correlations
+from ..._metrics.tables import Floats, quotient
+from ..record import Record
+from ..scores import Scores
+
+
+def importance(record: Record, name: str, attributions: Floats) -> Floats:
+    """Return sizes that compare across features: a slope counts for one standard deviation."""
+    data = record.data
+    if record.methods[name].unit != "slope":
+        return np.abs(attributions)
+    return np.asarray(
+        np.abs(attributions) * np.where(data.categorical, 1, data.spread / data.divisors)
+    )
+
+
+def agreement(study: Scores, k: int) -> pd.DataFrame:
+    record = study._record
+    k = min(checks.whole_number("k", k, 1), record.data.feature_count)
+    sizes = {name: importance(record, name, values) for name, values in record.attributions.items()}
+    ranks = {name: rankdata(values, axis=1) for name, values in sizes.items()}
+    tops = {
+        name: np.argsort(-values, axis=1, kind="stable")[:, :k] for name, values in sizes.items()
+    }
+    rows = []
+    for first, second in itertools.combinations(sizes, 2):
+        # A row whose attributions are all alike has no top feature.
+        ranked = np.isfinite(by_row := correlations(ranks[first], ranks[second]))
+        same = (tops[first][:, :, None] == tops[second][:, None, :])[ranked]
+        totals = same[:, 0, 0].sum(), same.sum() / k, by_row[ranked].sum()
+        rows.append((first, second, *quotient(totals, ranked.sum())))
+    columns = ["first", "second", "same_top_feature", "top_k_overlap", "rank_correlation"]
+    return pd.DataFrame(rows, columns=columns).set_index(columns[:2])

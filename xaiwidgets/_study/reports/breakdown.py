@@ -1,0 +1,124 @@
+"""Where an explainer breaks: in which rows, across which borders, and through which features."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from ..._inputs import checks
+from ..._metrics.scan import Request
+from ..._metrics.tables import Floats, RatioTable, quotient
+from ..record import Record
+from ..sampled import SampledPairs
+from ..scores import Scores
+
+_MOST_CLASSES = 1000
+
+
+def breakdown(study: Scores, by: Any, r: float | None) -> pd.DataFrame:
+    record, names = study._record, study._names(None)
+    if isinstance(by, str):
+        checks.one_of("by, if it is not rows,", by, ["class", "label", "border"])
+        labels = _labels(record, by)
+    else:
+        labels = np.where(
+            np.isin(np.arange(len(record.data)), study._rows(by)), "selected", "the rest"
+        )
+    tables = study._tables(names, r)
+    parts: dict[Any, tuple[dict[str, RatioTable], NDArray[np.bool_]]] = {}
+    if isinstance(by, str) and by == "border":
+        if record.neighbours:
+            raise ValueError(
+                'by="border" splits pairs of real rows. Use by="class" with neighbours=.'
+            )
+        radii, codes = np.array([study._radius(r)]), pd.factorize(labels)[0]
+        for part, same in (("within a class", True), ("across classes", False)):
+            request = Request(radii, np.empty(0), labels=codes, same_label=same)
+            parts[part] = study._pairs.scan(names, request), np.ones(len(labels), dtype=bool)
+    else:
+        parts = {part: (tables, labels == part) for part in np.unique(labels).tolist()}
+    rows = {
+        (part, name): _scores(own[name], members, tables[name].overall_change)
+        for part, (own, members) in parts.items()
+        for name in names
+    }
+    return pd.DataFrame.from_dict(rows, orient="index").rename_axis(["part", "explainer"])
+
+
+def _labels(record: Record, by: str) -> NDArray[Any]:
+    predicted = record.predicted_names
+    labels = record.y if by == "label" or predicted is None else predicted
+    if labels is None or (labels.dtype.kind == "f" and (labels % 1).any()):
+        source = "y=" if by == "label" else "a classifier, or y="
+        raise ValueError(f"by={by!r} needs classes, from {source}. Or pass the rows of one part.")
+    if len(np.unique(labels)) > _MOST_CLASSES:
+        raise ValueError(
+            f"y has over {_MOST_CLASSES:,} different values. Pass the rows of one part."
+        )
+    return labels
+
+
+def _scores(table: RatioTable, members: NDArray[np.bool_], overall_change: float) -> dict[str, Any]:
+    """A pair counts once for each of its rows that is a member."""
+    neighbours = table.distances.row_pairs[members, 0]
+    count, lle = neighbours.sum(), table.row_max[members, 0]
+    return {
+        "rows": int(np.count_nonzero(neighbours)),
+        "neighbours": int(count),
+        "mean_ratio": float(quotient(table.row_sum[members, 0].sum(), count)),
+        "max_ratio": lle.max() if count else np.nan,
+        "locality": float(quotient(table.row_change[members, 0].sum(), count * overall_change)),
+        "mean_lle": float(quotient(lle.sum(), np.count_nonzero(neighbours))),
+    }
+
+
+def margins(record: Record) -> Floats | None:
+    """Return how far each row's top output is ahead of the next."""
+    if record.predicted is None or record.outputs is None:
+        return None
+    if record.outputs.shape[1] == 1:
+        single = record.outputs[:, 0]
+        is_probability = record.provenance.get("output", "probability") == "probability"
+        return np.abs(2 * single - 1 if is_probability else single)
+    second, first = np.sort(record.outputs, axis=1)[:, -2:].T
+    return np.asarray(first - second)
+
+
+def by_row(study: Scores, name: str, r: float | None) -> pd.DataFrame:
+    record, table = study._record, study._table(name, r)
+    columns = {
+        "local_lipschitz": table.local_lipschitz[:, 0],
+        "average_sensitivity": table.average_sensitivity[:, 0],
+        "neighbours": record.neighbours or table.distances.row_pairs[:, 0],
+        "predicted": record.predicted_names,
+        "margin": margins(record),
+        "y": record.y,
+    }
+    known = {column: values for column, values in columns.items() if values is not None}
+    return pd.DataFrame(known, record.data.index, copy=True)
+
+
+def feature_changes(study: Scores, name: str, r: float | None, k: int) -> pd.DataFrame:
+    study._require_explainer(name)
+    record, pairs, worst = study._record, study._pairs, study.worst_pairs(name, r, k=k)
+    data, i, j = record.data, worst["i"].to_numpy(), worst["j"].to_numpy()
+    if isinstance(pairs, SampledPairs):
+        points = [pairs.worst_point(name, int(row), study._radius(r)) for row in i]
+        changes = np.array([point.attributions - point.own_attributions for point in points])
+        steps = np.array([point.features for point in points]) - data.features[i]
+    else:
+        changes = record.attributions[name][j] - record.attributions[name][i]
+        steps = data.features[j] - data.features[i]
+    steps = np.where(data.categorical, steps != 0, steps / data.divisors)
+    columns = {"share_of_change": _shares(changes), "share_of_distance": _shares(steps)}
+    table = pd.DataFrame(columns, pd.Index(data.feature_names, name="feature"))
+    return table.sort_values("share_of_change", ascending=False, kind="stable")
+
+
+def _shares(differences: Floats) -> Floats:
+    """Average each feature's share of a pair's squared difference, so that pairs weigh the same."""
+    squares = differences[np.any(differences, axis=1)] ** 2
+    return quotient((squares / squares.sum(axis=1, keepdims=True)).sum(axis=0), len(squares))

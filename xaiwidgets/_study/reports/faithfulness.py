@@ -1,0 +1,109 @@
+"""Running the faithfulness trials on the model. `_metrics.faithfulness` scores them."""
+
+from __future__ import annotations
+
+import contextlib
+
+import numpy as np
+import pandas as pd
+
+from ..._engine.behaviour import answers
+from ..._engine.fingerprint import digest
+from ..._metrics.faithfulness import Faithfulness, Reading, Trials, judge
+from ..._metrics.tables import Floats
+from ...explainers._base import batches
+from ..record import Record
+from ..scores import Scores
+
+_TRIALS = 64
+_MOST_VALUES = 2**22
+
+
+class UncheckableError(ValueError):
+    pass
+
+
+def faithfulness(study: Scores) -> pd.DataFrame:
+    rows = {name: judged(study, name) for name in study._record.attributions}
+    table = pd.DataFrame(
+        rows.values(), pd.Index(list(rows), name="explainer"), Faithfulness._fields
+    )
+    names = {"score": "faithfulness", "low": "faithfulness_low", "high": "faithfulness_high"}
+    return table.rename(columns=names)
+
+
+def keep(study: Scores) -> None:
+    """Run the check now, so that a saved study gives the same verdict."""
+    # What stops it here stops the verdict too, which then says so.
+    with contextlib.suppress(ValueError, RuntimeError):
+        faithfulness(study)
+
+
+def judged(study: Scores, name: str) -> Faithfulness:
+    record, key = study._record, f"faithfulness/{name}"
+    if key not in record.extras:
+        if record.data.feature_count < 2 or len(record.data) < 2:
+            raise UncheckableError(
+                "Faithfulness compares features and rows, so it needs two of each."
+            )
+        data, attributions = record.data, record.attributions[name]
+        # Built-in slopes are in the study's units; anyone else's are in the model's.
+        features = data.scaled_features if record.methods[name].unit == "slope" else data.features
+        with study._pairs.resources.report(f"Checking the faithfulness of {name}"):
+            found = judge(attributions, features, data.categorical, _readings(study, name))
+        record.extras[key] = np.array(found)
+    score, low, high, chance, faithful = record.extras[key].tolist()
+    return Faithfulness(score, low, high, chance, bool(faithful))
+
+
+def _readings(study: Scores, name: str) -> list[Reading]:
+    """Return each way that these attributions could be meant."""
+    record = study._record
+    unit, unsigned = record.methods[name].unit, _has_no_sign(record.attributions[name])
+    divisors = record.data.divisors if unit == "slope" else 1.0
+    from_rows = _trials(study, None, divisors)
+    readings = [Reading(from_rows, True, False)] if unit != "contribution" else []
+    if unit != "slope":
+        # Contributions are measured from a background, or from a baseline: zero unless known.
+        baseline = record.extras.get(f"baseline/{name}", np.zeros((1, record.data.values.shape[1])))
+        readings.append(Reading(from_rows, False, False))
+        with contextlib.suppress(UncheckableError):
+            readings.append(Reading(_trials(study, baseline, divisors), False, False))
+    return [*readings, Reading(from_rows, False, True)] if unsigned else readings
+
+
+def _has_no_sign(attributions: Floats) -> bool:
+    return bool((attributions >= 0).all())
+
+
+def _trials(study: Scores, baseline: Floats | None, divisors: Floats | float) -> Trials:
+    record, data = study._record, study._record.data
+    generator = np.random.default_rng([record.provenance.get("seed", 0), 1])
+    places = generator.permuted(np.tile(np.arange(data.feature_count), (_TRIALS, 1)), axis=1)
+    masks = places < max(1, round(data.feature_count / 4))
+    references = data.values[generator.integers(len(data), size=_TRIALS)]
+    if baseline is not None:
+        references = np.where(data.categorical[data.feature_of], references, baseline)
+    key = "trials/" + ("rows" if baseline is None else digest(baseline))
+    if key not in record.extras:
+        record.extras[key] = _drops(study, record, masks[:, data.feature_of], references)
+    if not np.isfinite(record.extras[key]).all():
+        raise UncheckableError("Faithfulness cannot be checked: the model fails on mixed rows.")
+    return Trials(masks, data.with_values(references).features / divisors, record.extras[key])
+
+
+def _drops(study: Scores, record: Record, masks: Floats, references: Floats) -> Floats:
+    live, values = study._live_model("Checking faithfulness"), record.data.values
+    task = live.task
+    drops = np.empty((len(values), _TRIALS))
+    pieces = list(batches(len(values), _TRIALS, _MOST_VALUES // values.shape[1]))
+    with live.in_use(), live.resources.report("Replacing features") as watch:
+        for done, (rows, trials) in enumerate(pieces):
+            watch(done, len(pieces))
+            points = np.where(masks[trials], references[trials], values[rows, None])
+            outputs = answers(task.model, points.reshape(-1, values.shape[1]), quiet=False)
+            if outputs is None:
+                return np.full(drops.shape, np.nan)
+            change = task.outputs[rows, None] - outputs.reshape(*points.shape[:2], -1)
+            drops[rows, trials] = change[np.arange(len(points)), :, task.targets[rows]]
+    return drops

@@ -1,0 +1,191 @@
+"""Stable rank and Lipschitz bounds, layer by layer."""
+
+from __future__ import annotations
+
+import contextlib
+import math
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+
+from ..._engine.limits import pair_seconds
+from ..._inputs import checks
+from ..._inputs.snapshot import is_module
+from ..._metrics.stable_rank import lower_bounds, rank_of, singular_values, spread
+from ..._metrics.tables import Floats
+from ..pairs import Pairs
+from ..record import Record
+from ..scores import Scores
+
+if TYPE_CHECKING:
+    from ..._inputs.lipschitz import Layer
+
+_PREFIX = "layers/"
+# Saving a study runs the layers unasked only if that takes less than this.
+_QUICK_SECONDS = 10.0
+# Embeddings are held together up to this many numbers, and one alone up to the second.
+_HELD_VALUES = 2**26
+_MOST_VALUES = 2**29
+
+
+def stable_rank(matrix: Any, *, squared: bool = False, centred: bool = False) -> float:
+    """Return a matrix's Frobenius norm over its spectral norm: between 1 and the root of its rank.
+
+    Parameters
+    ----------
+    matrix : array, tensor or DataFrame
+        Axes after the first are flattened, so this takes attributions of images, or a kernel.
+    squared : bool
+        Square it, which gives the stable rank as most authors define it.
+    centred : bool
+        Subtract the mean row first.
+
+    A matrix of zeros gives 0.
+    """
+    array = checks.as_floats("matrix", matrix)
+    if array.ndim < 2 or not array.size:
+        raise ValueError(f"matrix must have rows and columns; got shape {array.shape}.")
+    array = array.reshape(len(array), -1)
+    checks.require_finite("matrix holds", array, "Fill in or drop those values.")
+    if centred:
+        array -= array[0]  # so that identical rows give exact zeros
+        array -= array.mean(axis=0)
+    return rank_of(singular_values(array)) ** (2 if squared else 1)
+
+
+def layers(study: Scores) -> pd.DataFrame:
+    extras = study._record.extras
+    if f"{_PREFIX}layer" not in extras:
+        extras.update({_PREFIX + name: column for name, column in _measure(study).items()})
+    columns = {
+        key.removeprefix(_PREFIX): extras[key] for key in list(extras) if key.startswith(_PREFIX)
+    }
+    spectra = {
+        name: [row[~np.isnan(row)] for row in column]
+        for name, column in columns.items()
+        if column.ndim == 2
+    }
+    return pd.DataFrame(columns | spectra, copy=True).set_index("layer")
+
+
+def keep(study: Scores) -> None:
+    if study._live is None or not is_module(study._live.task.model.call):
+        return
+    upper_bound(study)
+    # A network whose layers cannot be read must still be saved.
+    with contextlib.suppress(ValueError, RuntimeError):
+        data = study._record.data
+        widths = [width for layer in _traced(study) for width in (data.feature_count, layer.width)]
+        if pair_seconds(len(data), widths, 2) + 1e-8 * len(data) * sum(widths) < _QUICK_SECONDS:
+            layers(study)
+
+
+def upper_bound(study: Scores) -> tuple[float, str]:
+    """Return a true Lipschitz constant of the model in the study's units, or NaN and why not."""
+    extras = study._record.extras
+    if "upper/bound" not in extras:
+        if study._record.data.categories:
+            return math.nan, "Nothing is certified: the proofs need numeric features alone."
+        if study._live is None or not is_module(study._live.task.model.call):
+            return math.nan, "Nothing is certified: an upper bound on L needs a torch module."
+        last = _traced(study)[-1]
+        extras["upper/note"], extras["upper/bound"] = np.array(last.note), np.array(last.upper)
+    return float(extras["upper/bound"]), str(extras["upper/note"])
+
+
+def _traced(study: Scores) -> list[Layer]:
+    live = study._live_model("Looking at layers, unless layers() was called before saving,")
+    if not is_module(live.task.model.call):
+        raise ValueError(
+            f"layers() needs a torch module, and the model is a {type(live.task.model.user).__name__}. "
+            "xw.stable_rank takes any matrix."
+        )
+    from ..._inputs.lipschitz import trace_layers
+
+    data = study._record.data
+    # One unit of the study's distance moves the model's input at most this far.
+    stretch = float(data.divisors.max()) * (math.sqrt(2) if data.groups else 1.0)
+    with live.in_use():
+        return trace_layers(live.task.model, data.values[:2], stretch)
+
+
+def _measure(study: Scores) -> dict[str, Any]:
+    traced = _traced(study)
+    from ..._inputs.activations import embeddings
+
+    live, data = study._live_model("layers()"), study._record.data
+    widest = max(layer.width for layer in traced)
+    if len(data) * widest > _MOST_VALUES:
+        raise ValueError(
+            f"A layer of {widest:,} units on {len(data):,} rows needs {len(data) * widest * 8 / 1e9:.0f} GB. "
+            f"Make a study of at most {_MOST_VALUES // widest:,} rows for layers()."
+        )
+    inputs, rows = spread(data.points(2)), []
+    step = max(1, _HELD_VALUES // (len(data) * widest))
+    with live.resources.report("Measuring layers") as watch:
+        for start in range(0, len(traced), step):
+            watch(start, len(traced))
+            some = traced[start : start + step]
+            with live.in_use():
+                found = embeddings(live.task.model, data.values, [layer.call for layer in some])
+            for layer, embedding, largest in zip(
+                some, found, _max_ratios(study, found), strict=True
+            ):
+                rows.append(_row(layer, embedding, inputs, largest))
+    columns: dict[str, Any] = {name: [row[name] for row in rows] for name in rows[0]}
+    for name in ("singular_values", "weight_singular_values"):
+        longest = max(1, *map(len, columns[name]))
+        columns[name] = [
+            np.pad(v, (0, longest - len(v)), constant_values=np.nan) for v in columns[name]
+        ]
+    arrays = {name: np.array(column) for name, column in columns.items()}
+    return arrays | _whole_model_columns(study._record, arrays)
+
+
+def _max_ratios(study: Scores, found: list[Floats]) -> list[float]:
+    channels = {str(k): embedding for k, embedding in enumerate(found)}
+    pairs = Pairs(Record(study._record.data, 2.0, channels), study._pairs.resources)
+    return [float(t.max_ratio[0]) for t in pairs.tables(list(channels), [np.inf], top=0).values()]
+
+
+def _row(layer: Layer, embedding: Floats, inputs: Any, largest: float) -> dict[str, Any]:
+    checks.require_finite(
+        f"Layer {layer.name!r} gives", embedding, "Fix the model, or drop those rows."
+    )
+    values, own = singular_values(embedding), spread(embedding)
+    by_distances, by_stable_rank = lower_bounds(inputs, own)
+    weights = np.empty(0) if layer.weight is None else singular_values(layer.weight)
+    return {
+        "layer": layer.name,
+        "kind": layer.kind,
+        "width": layer.width,
+        "stable_rank": rank_of(values),
+        "stable_rank_centred": own.centred_rank,
+        "weight_stable_rank": rank_of(weights) if len(weights) else np.nan,
+        "weight_norm": weights[0] if len(weights) else np.nan,
+        "lipschitz_lower": by_distances,
+        "lipschitz_lower_by_rank": by_stable_rank,
+        "max_ratio": largest,
+        "lipschitz_upper": layer.upper,
+        "note": layer.note,
+        "singular_values": values,
+        "weight_singular_values": weights,
+    }
+
+
+def _whole_model_columns(record: Record, columns: dict[str, Any]) -> dict[str, Any]:
+    ranks, weighted = (
+        np.nan_to_num(columns["weight_stable_rank"]),
+        np.isfinite(columns["weight_norm"]),
+    )
+    product = np.cumprod(np.where(weighted, columns["weight_norm"], 1.0))
+    # A classifier is known by its last hidden layer, and an autoencoder by its output.
+    reconstructs = record.predicted is None and columns["width"][-1] == record.data.values.shape[1]
+    last_hidden = np.flatnonzero(weighted)[-1] - 1 if weighted.any() else -1
+    headline = len(ranks) - 1 if reconstructs or last_hidden < 0 else last_hidden
+    return {
+        "generalisation": product * np.sqrt(np.cumsum(ranks)),
+        "generalisation_squared_ranks": product * np.sqrt(np.cumsum(ranks**2)),
+        "headline": np.arange(len(ranks)) == headline,
+    }

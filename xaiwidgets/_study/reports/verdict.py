@@ -1,0 +1,188 @@
+"""Which explainer to prefer: what is set aside, how the rest rank, and the words for it."""
+
+from __future__ import annotations
+
+import html
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from ..._engine.behaviour import ModelChangedError
+from ..._metrics import intervals
+from ..._metrics.intervals import Estimate
+from ..._metrics.tables import RatioTable
+from ..scores import Scores
+from .faithfulness import UncheckableError, judged
+from .uncertainty import separated
+
+CONSTANT = "constant"
+NOISY = "no better than noise"
+UNFAITHFUL = "no more faithful than chance"
+
+# Stricter than the other intervals: at 95%, noise would get through one time in forty.
+_NOISE_LEVEL = 0.999
+# Single precision leaves about this much jitter on an explanation that is really constant.
+_JITTER = 1e-5
+
+
+@dataclass(frozen=True)
+class Verdict:
+    ranking: list[list[str]]
+    uninformative: list[str]
+    reasons: dict[str, str]
+    sentences: list[str]
+
+    def __str__(self) -> str:
+        return "\n".join(self.sentences)
+
+    def __repr__(self) -> str:
+        return str(self)
+
+    def _repr_html_(self) -> str:
+        first, *rest = map(html.escape, self.sentences)
+        # The classes keep MathJax from reading a label's dollar signs.
+        return f'<p class="tex2jax_ignore mathjax_ignore"><b>{first}</b> {" ".join(rest)}</p>'
+
+
+def verdict(study: Scores, r: float | None) -> Verdict:
+    return verdict_from(study, study._tables(list(study._record.attributions), r))
+
+
+def verdict_from(study: Scores, tables: dict[str, RatioTable]) -> Verdict:
+    """Judge from the explainers' tables at one radius."""
+    if obstacle := _obstacle(study, tables):
+        return Verdict([], [], {}, [obstacle])
+    localities = {name: intervals.locality(table) for name, table in tables.items()}
+    reasons, unchecked = {}, None
+    for name, locality in localities.items():
+        if _is_constant(study, name):
+            reasons[name] = CONSTANT
+        elif not intervals.positive_interval(locality, _NOISE_LEVEL)[1][0] < 1:
+            reasons[name] = NOISY
+        elif unchecked is None:
+            unchecked = _why_unchecked(study, name)
+            if unchecked is None and not judged(study, name).faithful:
+                reasons[name] = UNFAITHFUL
+    ranking = _tiers({name: one for name, one in localities.items() if name not in reasons})
+    words = _Words(study, tables, localities)
+    sentences = [
+        *words.preference(ranking),
+        *words.set_aside(reasons),
+        words.published(ranking),
+        *words.not_checked(unchecked),
+    ]
+    return Verdict(ranking, list(reasons), reasons, sentences)
+
+
+def _obstacle(study: Scores, tables: dict[str, RatioTable]) -> str | None:
+    if not tables:
+        return "There is no explainer to judge."
+    distances = next(iter(tables.values())).distances
+    if not distances.distinct_pairs:
+        return "There is no verdict: locality needs different rows to compare with."
+    if not distances.pairs[0]:
+        return (
+            f"There is no verdict: no two rows are within r = {distances.radii[0]:.3g}. "
+            f"The closest are {distances.smallest:.3g} apart."
+        )
+    if not study._record.neighbours and distances.pairs[0] == distances.distinct_pairs:
+        return "There is no verdict: every pair is near, so nothing is local. Choose a smaller r."
+    return None
+
+
+def _is_constant(study: Scores, name: str) -> bool:
+    attributions = study._record.attributions[name]
+    highest, lowest = attributions.max(axis=0), attributions.min(axis=0)
+    return bool((highest - lowest).max() <= _JITTER * max(highest.max(), -lowest.min()))
+
+
+def _why_unchecked(study: Scores, name: str) -> str | None:
+    if study._live is None and f"faithfulness/{name}" not in study._record.extras:
+        return "Faithfulness was not checked, since that needs the model: a smooth explainer can still be wrong."
+    try:
+        judged(study, name)
+    except UncheckableError as error:
+        return str(error)
+    except ModelChangedError:
+        return "Faithfulness was not checked, since the model has changed since it was explained."
+    return None
+
+
+def _tiers(localities: dict[str, Estimate]) -> list[list[str]]:
+    """Cut the order only where everything above is separated from everything below."""
+    order = sorted(localities, key=lambda name: round(float(localities[name].value[0]), 9))
+    tiers: list[list[str]] = []
+    for k, name in enumerate(order):
+        if all(separated(localities[a], localities[b]) for a in order[:k] for b in order[k:]):
+            tiers.append([])
+        tiers[-1].append(name)
+    return tiers
+
+
+@dataclass
+class _Words:
+    study: Scores
+    tables: dict[str, RatioTable]
+    localities: dict[str, Estimate]
+
+    def preference(self, ranking: list[list[str]]) -> list[str]:
+        at = f"at r = {next(iter(self.tables.values())).distances.radii[0]:.3g}"
+        if not ranking:
+            return [f"No explainer can be recommended {at}."]
+        best, rest = ranking[0], [name for tier in ranking[1:] for name in tier]
+        if len(best) == 1:
+            low, high = (end[0] for end in intervals.positive_interval(self.localities[best[0]]))
+            sentences = [
+                f"Prefer {self.names(best)} {at}.",
+                f"Its explanations change {self.localities[best[0]].value[0]:.2f} times as much "
+                f"between neighbours as between any two rows (95% interval {low:.2f} to {high:.2f}); "
+                "for noise, that locality is 1.",
+            ]
+        else:
+            sentences = [
+                f"Prefer {self.names(best, 'or')} {at}: the data cannot separate them.",
+                f"They have the lowest locality, {self.names(best, scored=True)}: that is how much "
+                "explanations change between neighbours against any two rows, and 1 for noise.",
+            ]
+        if rest:
+            sentences.append(f"Clearly less stable: {self.names(rest, scored=True)}.")
+        return sentences
+
+    def set_aside(self, reasons: dict[str, str]) -> list[str]:
+        endings = {
+            CONSTANT: "the same for every row, so stability says nothing (a linear model does that to slopes)",
+            NOISY: "not clearly steadier between neighbours than noise; a smaller r may tell more",
+            UNFAITHFUL: "smooth, but no better than chance at predicting what the model does",
+        }
+        return [
+            f"Set aside: {self.names(names, scored=reason == NOISY)}, {ending}."
+            for reason, ending in endings.items()
+            if (names := [name for name in reasons if reasons[name] == reason])
+        ]
+
+    def published(self, ranking: list[list[str]]) -> str:
+        scores = {name: float(t.normalised_astuteness[0]) for name, t in self.tables.items()}
+        top = max(scores, key=lambda name: round(scores[name], 9))
+        verb = "agrees, with" if ranking and top in ranking[0] else "would have picked"
+        said = f"The published score, normalised astuteness, {verb} {self.names([top])} ({scores[top]:.3f})"
+        if len(scores) == 1:
+            said = f"Its published score, normalised astuteness, is {scores[top]:.3f}"
+        outliers = self.study._pairs.outliers(top, self.tables[top])
+        if count := int(outliers.pairs[0]):
+            cause = f"{count} pairs" if count > 1 else "one pair"
+            cause = cause if outliers.row[0] < 0 else f"the pairs of row {outliers.row[0]}"
+            return f"{said}, but that hangs on {cause}, and is {outliers.score_without[0]:.3f} without."
+        return f"{said}."
+
+    def not_checked(self, unchecked: str | None) -> list[str]:
+        skipped = list(self.study._record.skipped)
+        missing = [f"Not judged, having no results: {self.names(skipped)}."] if skipped else []
+        return [*([unchecked] if unchecked else []), *missing]
+
+    def names(self, names: Iterable[str], joint: str = "and", *, scored: bool = False) -> str:
+        methods = self.study._record.methods
+        texts = [
+            (methods[name].title if name in methods else name)
+            + (f" ({self.localities[name].value[0]:.2f})" if scored else "")
+            for name in names
+        ]
+        return f"{', '.join(texts[:-1])} {joint} {texts[-1]}" if len(texts) > 1 else texts[0]
