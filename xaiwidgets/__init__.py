@@ -4,21 +4,36 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from . import examples, explainers
+    from . import examples, explainers, plots
     from ._study.evaluate import evaluate
     from ._study.reports.layers import stable_rank
     from ._study.study import Study, load
-    from ._widgets import explore
+    from ._widgets.comparison.entry import compare
+    from ._widgets.entry import explore
+    from ._widgets.image.entry import explore_image
 
 __version__ = "0.1.0"
 
-__all__ = ["Study", "evaluate", "examples", "explainers", "explore", "load", "stable_rank"]
+__all__ = [
+    "Study",
+    "compare",
+    "evaluate",
+    "examples",
+    "explainers",
+    "explore",
+    "explore_image",
+    "load",
+    "plots",
+    "stable_rank",
+]
 
 # Each name loads on first use, which keeps the import instant.
 _HOMES = {
     "Study": "._study.study",
+    "compare": "._widgets.comparison.entry",
     "evaluate": "._study.evaluate",
-    "explore": "._widgets",
+    "explore": "._widgets.entry",
+    "explore_image": "._widgets.image.entry",
     "load": "._study.study",
     "stable_rank": "._study.reports.layers",
 }
