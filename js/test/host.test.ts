@@ -32,7 +32,7 @@ test("a drag shows at once, is saved once, and outlasts an old echo", () => {
     },
     save_changes: () => saved.push(r),
   };
-  const sync = traitSync(model as never);
+  const sync = traitSync<{ r: number }>(model as never);
   sync.watchTrait("r", (value) => shown.push(value));
   sync.setTrait("r", 2);
   sync.setTrait("r", 3);

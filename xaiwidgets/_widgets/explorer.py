@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import threading
 from collections.abc import Sequence
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -13,22 +12,9 @@ import traitlets
 from .._inputs import checks
 from .._study.background import BackgroundRun
 from .._study.study import Study
-from .base import PartsWidget
-from .codec import pack
+from .base import PartsWidget, bundled, described
 from .feed import Feed
 from .typed_stops import TypedStops
-
-_STATIC = Path(__file__).parent / "static"
-
-
-def _bundled(name: str) -> str:
-    try:
-        return (_STATIC / name).read_text(encoding="utf-8")
-    except FileNotFoundError:
-        raise ImportError(
-            "The explorer's front end has not been built. Install xaiwidgets with pip, or run "
-            "`npm ci && npm run build` in the js folder of the checkout."
-        ) from None
 
 
 class _Limit(traitlets.TraitType[float, float]):
@@ -61,8 +47,8 @@ class Explorer(PartsWidget):
     model has been run on the rows, but never for an explainer.
     """
 
-    _esm = _bundled("explorer.js")
-    _css = _bundled("explorer.css")
+    _esm = bundled("explorer.js")
+    _css = bundled("explorer.css")
 
     r = _Limit().tag(sync=True, awaited=True)
     lam = _Limit().tag(sync=True, awaited=True)
@@ -89,7 +75,6 @@ class Explorer(PartsWidget):
         super().__init__()
         for name, value in limits.items():
             self.set_trait(name, value)
-        self.on_msg(self._on_message)
         self._publish_status("running")
         run.start(self._on_study, self._on_progress if show_progress else _ignore, self._on_end)
 
@@ -107,19 +92,7 @@ class Explorer(PartsWidget):
         self._run.cancel()
         if self._typed:
             self._typed.close()
-        with self._publishing:
-            super().close()
-            self._parts.clear()
-
-    def set_state(self, sync_data: dict[str, Any]) -> None:
-        # When the browser moves a slider, an error in the user's observer belongs to no cell.
-        try:
-            super().set_state(sync_data)
-        except Exception as error:
-            self._show_problem(error)
-            raise
-        if "problem" in self._revisions:
-            self._publish({"problem": None})
+        super().close()
 
     @traitlets.default("selection")
     def _starting_selection(self) -> list[int]:
@@ -177,23 +150,18 @@ class Explorer(PartsWidget):
             "waiting": missing if state == "running" else [],
             "skipped": list(skipped.values()),
             "notes": record.notes if record else [],
-            "error": self._error and _described(self._error),
+            "error": self._error and described(self._error),
         }
         self._publish({"status": status})
 
-    def _show_problem(self, error: Exception) -> None:
-        self._publish({"problem": _described(error)})
-
-    def _on_message(self, _widget: Any, message: dict[str, Any], _buffers: Any) -> None:
+    def _hear(self, message: dict[str, Any]) -> None:
         if message.get("cancel"):
             self.cancel()
-        elif self._feed and "question" in message:
-            try:
-                reply = pack(self._feed.answer(message["question"]))
-            except Exception as error:
-                self.send({"id": message["id"], "error": _described(error)})
-            else:
-                self.send({"id": message["id"], "tree": reply["tree"]}, reply["buffers"])
+
+    def _answer(self, question: dict[str, Any]) -> Any:
+        if self._feed is None:
+            raise RuntimeError("The model has not been run yet.")
+        return self._feed.answer(question)
 
 
 def row_positions(selection: Any, rows: int) -> list[int]:
@@ -212,10 +180,6 @@ def row_positions(selection: Any, rows: int) -> list[int]:
             f"selection must hold row positions from 0 to {rows - 1}; got {checks.listed(outside)}."
         )
     return list(dict.fromkeys(chosen.tolist()))
-
-
-def _described(error: BaseException) -> str:
-    return f"{type(error).__name__}: {error}"
 
 
 def _ignore(_label: str, _fraction: float) -> None:

@@ -1,20 +1,24 @@
-import type { Question } from "../state/payload";
+/** All that a widget needs from the page it lives in. `Traits` are the values that Python shares. */
+export interface WidgetHost<Traits> {
+  /** Report every named part of the payload: those already here, then each as it arrives. */
+  watchParts(listener: (name: string, part: unknown) => void): void;
+  /** Report a trait's value now, and whenever it changes. A trait has one listener. */
+  watchTrait<Name extends keyof Traits & string>(
+    name: Name,
+    listener: (value: Traits[Name]) => void,
+  ): void;
+  setTrait<Name extends keyof Traits & string>(name: Name, value: Traits[Name]): void;
+  /** Fetch detail from the widget's `_answer`. Rejects with Python's error. */
+  ask(question: object): Promise<unknown>;
+  /** Send a message to the widget's `_hear`, and expect no reply. */
+  tell(message: object): void;
+}
 
-/** The values that Python can read and set. `r` and `lam` are absent until they are known. */
+/** The explorer's traits. `r` and `lam` are absent until they are known. */
 export interface Traits {
   r: number | undefined;
   lam: number | undefined;
   selection: number[];
 }
 
-/** All that the explorer needs from the page it lives in. */
-export interface Host {
-  /** Report every named part of the payload: those already here, then each as it arrives. */
-  watchParts(listener: (name: string, part: unknown) => void): void;
-  /** Report a trait's value now, and whenever it changes. */
-  watchTrait<Name extends keyof Traits>(name: Name, listener: (value: Traits[Name]) => void): void;
-  setTrait<Name extends keyof Traits>(name: Name, value: Traits[Name]): void;
-  /** Fetch detail that was too large to send ahead. */
-  ask(question: Question): Promise<unknown>;
-  cancel(): void;
-}
+export type Host = WidgetHost<Traits>;

@@ -1,5 +1,5 @@
 import type { AnyModel } from "@anywidget/types";
-import type { Host } from "./host";
+import type { WidgetHost } from "./host";
 
 // Long enough to swallow most steps of a drag, short enough for a linked widget to feel live.
 export const SAVE_DELAY_MS = 120;
@@ -7,7 +7,9 @@ export const SAVE_DELAY_MS = 120;
 type Model = Pick<AnyModel, "get" | "set" | "on" | "save_changes">;
 
 /** Changes reach the page at once, and the widget's model a few times a second. */
-export function traitSync(model: Model): Pick<Host, "watchTrait" | "setTrait"> {
+export function traitSync<Traits>(
+  model: Model,
+): Pick<WidgetHost<Traits>, "watchTrait" | "setTrait"> {
   const listeners = new Map<string, (value: never) => void>();
   const unsaved = new Map<string, unknown>();
 

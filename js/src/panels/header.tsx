@@ -8,7 +8,7 @@ function ProgressBar({ store }: { store: Store }) {
     <div class="xw-progress">
       <span role="status">{label}</span>
       <progress aria-label="Progress" value={fraction} />
-      <button type="button" class="xw-button" onClick={() => store.host.cancel()}>
+      <button type="button" class="xw-button" onClick={() => store.host.tell({ cancel: true })}>
         Cancel
       </button>
     </div>
