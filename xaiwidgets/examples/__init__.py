@@ -1,5 +1,23 @@
 """Small trained networks with their data, ready to explore."""
 
+from typing import TYPE_CHECKING, Any
+
+from .._metrics.reconstruction import psnr
 from ._load import load
 
-__all__ = ["load"]
+if TYPE_CHECKING:
+    from ._gaussian import Gaussian
+
+__all__ = ["Gaussian", "load", "psnr"]
+
+
+def __getattr__(name: str) -> Any:
+    if name == "Gaussian":  # it subclasses a torch module, and torch takes seconds to import
+        from ._gaussian import Gaussian
+
+        return Gaussian
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -1,45 +1,91 @@
-"""Fully connected classifiers, built and trained without touching a global random generator."""
+"""Fully connected networks, built and trained without touching a global random generator."""
 
 from __future__ import annotations
 
+from collections.abc import Callable
+from copy import deepcopy
 from itertools import pairwise
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 if TYPE_CHECKING:
-    from torch import nn
+    from torch import Tensor, nn
 
     from ._datasets import Dataset
 
 # Names of torch.nn classes, so that an option can be checked before torch is imported.
-ACTIVATIONS = {"relu": "ReLU", "tanh": "Tanh", "sigmoid": "Sigmoid"}
+_BUILT_IN = {"relu": "ReLU", "tanh": "Tanh", "sigmoid": "Sigmoid"}
+_GAUSSIAN_WIDTHS = {"gaussian": 1.0, "sharp": 0.3, "distorted": 3.0}
+ACTIVATIONS = [*_BUILT_IN, *_GAUSSIAN_WIDTHS]
 
 _TABLE_WIDTH = 32
 _IMAGE_WIDTH = 128
-_STEPS = 300
+_CODE_WIDTH = 64
+_CLASSIFIER_STEPS = 300
+_AUTOENCODER_EPOCHS = 12
+_AUTOENCODER_BATCH = 64
 
 
-def train_classifier(data: Dataset, *, depth: int, activation: str, seed: int) -> nn.Sequential:
+def named_activation(name: str) -> nn.Module:
+    from torch import nn
+
+    from ._gaussian import Gaussian
+
+    if name in _GAUSSIAN_WIDTHS:
+        return Gaussian(_GAUSSIAN_WIDTHS[name])
+    activation: nn.Module = getattr(nn, _BUILT_IN[name])()
+    return activation
+
+
+def train_classifier(data: Dataset, depth: int, activation: nn.Module, seed: int) -> nn.Sequential:
     """Return a network of `depth` linear layers, fitted to `data`, that gives probabilities."""
     import torch
 
-    # The caller may have switched gradients off, which would leave nothing to train with.
-    with torch.inference_mode(False), torch.enable_grad():
-        network = _build(data, depth, activation, np.random.default_rng(seed))
-        # Deep networks diverge at the rate that suits shallow ones.
-        _fit(network, data, rate=1e-2 if depth <= 4 else 2e-3)
+    hidden = [_IMAGE_WIDTH if data.X.ndim > 2 else _TABLE_WIDTH] * (depth - 1)
+    rng = np.random.default_rng(seed)
+    network = _build(data, [*hidden, len(data.class_names)], activation, rng)
+    X, y = torch.from_numpy(data.X).float(), torch.from_numpy(data.y)
+    _fit(
+        network,
+        lambda: torch.nn.functional.cross_entropy(network(X), y),
+        _CLASSIFIER_STEPS,
+        rate=1e-2 if depth <= 4 else 2e-3,  # deep networks diverge at the shallow ones' rate
+    )
     return network.append(torch.nn.Softmax(dim=1)).eval()
 
 
-def _build(data: Dataset, depth: int, activation: str, rng: np.random.Generator) -> nn.Sequential:
+def train_autoencoder(data: Dataset, depth: int, activation: nn.Module, seed: int) -> nn.Sequential:
+    """Return a network of `depth` linear layers that copies images through a narrow layer."""
+    import torch
+
+    widths = [_IMAGE_WIDTH] * (depth - 1) + [data.X[0].size]
+    widths[depth // 2 - 1] = _CODE_WIDTH
+    rng = np.random.default_rng(seed)
+    network = _build(data, widths, activation, rng)
+    network.append(torch.nn.Unflatten(1, data.X.shape[1:]))
+    # Full-sized weights start most units far out on a narrow bell, where it has no slope.
+    for layer in network:
+        if isinstance(layer, torch.nn.Linear):
+            layer.weight.data *= 0.3
+    X = torch.from_numpy(data.X).float()
+
+    def loss() -> Tensor:
+        batch = X[rng.integers(len(X), size=_AUTOENCODER_BATCH)]
+        return torch.nn.functional.mse_loss(network(batch), batch)
+
+    _fit(network, loss, max(100, _AUTOENCODER_EPOCHS * len(X) // _AUTOENCODER_BATCH), rate=2e-3)
+    return network.eval()
+
+
+def _build(
+    data: Dataset, widths: list[int], activation: nn.Module, rng: np.random.Generator
+) -> nn.Sequential:
     from torch import nn
 
-    holds_images = data.X.ndim > 2
-    hidden = [_IMAGE_WIDTH if holds_images else _TABLE_WIDTH] * (depth - 1)
-    layers: list[nn.Module] = [nn.Flatten()] if holds_images else []
-    for inputs, outputs in pairwise([data.X[0].size, *hidden, len(data.class_names)]):
-        layers += [_he_normal_layer(inputs, outputs, rng), getattr(nn, ACTIVATIONS[activation])()]
+    layers: list[nn.Module] = [nn.Flatten()] if data.X.ndim > 2 else []
+    for inputs, outputs in pairwise([data.X[0].size, *widths]):
+        layers += [_he_normal_layer(inputs, outputs, rng), deepcopy(activation)]
     return nn.Sequential(*layers[:-1])  # the logits take no activation
 
 
@@ -54,21 +100,19 @@ def _he_normal_layer(inputs: int, outputs: int, rng: np.random.Generator) -> nn.
     return layer
 
 
-def _fit(network: nn.Sequential, data: Dataset, rate: float) -> None:
-    """Run full-batch Adam, with the rate falling to zero over the second half."""
+def _fit(network: nn.Sequential, loss: Callable[[], Tensor], steps: int, rate: float) -> None:
+    """Run Adam, with the rate falling to zero over the second half."""
     import torch
 
     # The optimiser classes import torch's compiler, which takes longer than most of these fits.
     from torch.optim.adam import adam
 
-    X, y = torch.from_numpy(data.X).float(), torch.from_numpy(data.y)
     weights: list[torch.Tensor] = list(network.parameters())
     first_moments = [torch.zeros_like(weight) for weight in weights]
     second_moments = [torch.zeros_like(weight) for weight in weights]
     steps_taken = [weight.new_zeros(()) for weight in weights]
-    for step in range(_STEPS):
-        loss = torch.nn.functional.cross_entropy(network(X), y)
-        gradients = list(torch.autograd.grad(loss, weights))
+    for step in range(steps):
+        gradients = list(torch.autograd.grad(loss(), weights))
         with torch.no_grad():
             adam(
                 weights,
@@ -77,7 +121,7 @@ def _fit(network: nn.Sequential, data: Dataset, rate: float) -> None:
                 exp_avg_sqs=second_moments,
                 max_exp_avg_sqs=[],
                 state_steps=steps_taken,
-                lr=rate * min(1.0, 2 * (1 - step / _STEPS)),
+                lr=rate * min(1.0, 2 * (1 - step / steps)),
                 beta1=0.9,
                 beta2=0.999,
                 eps=1e-8,
