@@ -6,7 +6,7 @@ import os
 import platform
 import sys
 
-SUITES = ["explainers", "other_models", "first_use", "pairs", "scale", "widget"]
+SUITES = ["explainers", "other_models", "first_use", "pairs", "field_metrics", "scale", "widget"]
 
 
 def main() -> None:

@@ -97,7 +97,7 @@ def explain_all(
         chunks = _split(np.unique(sources), calls, task)
     identity = explainer._identity()
     backend = library_version(str(getattr(explainer, "backend", "")))
-    asked = task.seed, task.targets, task.elsewhere and task.elsewhere.values
+    asked = task.seed, task.perturbed, task.targets, task.elsewhere and task.elsewhere.values
     prefix = task_key and identity is not None and digest(task_key, identity, backend, asked)
     keys = [digest(prefix, rows) if prefix else None for rows in chunks]
 

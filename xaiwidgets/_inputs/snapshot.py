@@ -11,7 +11,7 @@ import functools
 import sys
 import types
 from collections import OrderedDict
-from contextlib import nullcontext
+from contextlib import ExitStack
 from typing import Any
 
 import numpy as np
@@ -109,7 +109,10 @@ def deep_snapshot(thing: Any) -> Any:
         for value in vars(part).values():
             _copy_awkward(value, memo)
     try:
-        with torch.inference_mode(False) if torch else nullcontext():
+        with ExitStack() as modes:
+            # Otherwise the copy's weights would be inference tensors, or TorchScript's not leaves.
+            for mode in (torch.inference_mode(False), torch.no_grad()) if torch else ():
+                modes.enter_context(mode)
             twin = copy.deepcopy(thing, memo)
     except (TypeError, RuntimeError) as error:
         raise TypeError(

@@ -2,25 +2,32 @@
 
 A *trial* replaces a random subset of a row's features with a reference row's. An explanation
 predicts the drop in output: slopes by slope × the step taken, contributions by their sum over the
-subset. A row's score is the correlation, over the trials, between predicted and real drops. No
-rescaling changes it. This is the faithfulness correlation of Bhatt, Weller and Moura (2020).
+subset. The score is the correlation between predicted and real drops, over all rows and trials.
+It is infidelity (Yeh and others, 2019) at the best scale and offset, so no rescaling changes it.
 """
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.special import stdtrit
 
+from .intervals import Estimate, plain_interval
 from .tables import Floats, quotient
 
-_SCRAMBLES = 99
+_SCRAMBLES = 60
+# The score covers all rows. Its chance level is set on at most this many, evenly spaced.
+_ROWS_FOR_CHANCE = 1000
 # An explanation must beat this share of its own scrambled copies.
 _BEATEN = 0.9
+# Less than the first is too little to matter. More than the second means that the row itself is
+# the right explanation, as it is for a sum of features.
+_BLIND_RANGE = (0.05, 0.7)
+# Predictions beyond this quantile are cut to it, so that a few wild rows do not decide the score.
+_KEPT = 0.98
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,48 +36,57 @@ class Trials:
     references: Floats  # (trials, features): what they are replaced with
     drops: Floats  # (rows, trials): the row's output less the trial's
 
+    def averaged(self, repeats: int) -> Trials:
+        """Merge runs of trials that share a subset: a contribution is a mean over references."""
+        drops = self.drops.reshape(len(self.drops), -1, repeats).mean(axis=2)
+        return Trials(self.masks[::repeats], self.references[::repeats], drops)
+
 
 class Reading(NamedTuple):
     """One way to take an explanation's numbers."""
 
     trials: Trials
-    as_slopes: bool
-    as_sizes: bool  # for attributions with no sign, which can only say how large a drop is
+    as_slopes: bool = False
+    as_sizes: bool = False  # for attributions with no sign, which only say how large a drop is
 
 
 class Faithfulness(NamedTuple):
     score: float
     low: float
     high: float
-    chance: float  # the score that only a tenth of its scrambled copies exceed
+    chance: float
     faithful: bool
 
 
 def judge(
     attributions: Floats, features: Floats, categorical: NDArray[np.bool_], readings: list[Reading]
 ) -> Faithfulness:
-    """Score the best reading, against copies with the features shuffled and signs flipped.
+    """Score the best reading against chance.
 
-    Noise scores 0, but a smooth function of the row that ignores the model can score well above
-    that by luck, and alike in every row. Scrambling all rows the same way measures that luck.
+    Noise scores 0, but a function of the row that ignores the model can score well above that, by
+    luck or because bright pixels tend to matter. So the score must beat the explanation's own
+    scrambled copies, and its interval must clear the score of the row itself.
     """
+    scorers = [_scorer(reading, features, categorical, slice(None)) for reading in readings]
+    own, winner = max(((one(attributions), one) for one in scorers), key=lambda it: it[0].value)
+    blind = float(np.clip(winner(features).value, *_BLIND_RANGE))
 
-    def by_row(values: Floats) -> Floats:
-        each = [_row_scores(values, features, categorical, reading) for reading in readings]
-        return max(each, key=np.mean)
-
-    scores, signed = by_row(attributions), not readings[-1].as_sizes
-    copies = [by_row(copy).mean() for copy in _scrambled(attributions, signed)]
-    score, rows = float(scores.mean()), len(scores)
-    reach = stdtrit(rows - 1, 0.975) * scores.std(ddof=1) / np.sqrt(rows) if rows > 1 else np.nan
-    chance = float(np.quantile(copies, _BEATEN)) if copies else 0.0
-    # With no sign and few features, a scrambled copy can be the same explanation.
-    faithful = score > max(chance - 1e-9, 0) and not score - reach <= 0
-    return Faithfulness(score, float(score - reach), float(score + reach), chance, bool(faithful))
+    some = slice(None, None, 1 + len(features) // _ROWS_FOR_CHANCE)
+    scorers = [_scorer(reading, features, categorical, some) for reading in readings]
+    signed = not any(reading.as_sizes for reading in readings)
+    copies = [
+        max(float(one(copy).value) for one in scorers)
+        for copy in _scrambled(attributions[some], signed)
+    ]
+    chance = max(float(np.quantile(copies, _BEATEN, method="lower")), blind)
+    low, high = np.clip(plain_interval(own), -1, 1).tolist()
+    return Faithfulness(float(own.value), low, high, chance, low > blind and own.value > chance)
 
 
 def _scrambled(attributions: Floats, signed: bool) -> Iterator[Floats]:
+    """Shuffle the features and flip signs, the same way in every row; and yield plain noise."""
     generator, count = np.random.default_rng(0), attributions.shape[1]
+    yield generator.standard_normal(attributions.shape)
     seen = {(np.arange(count).tobytes(), np.ones(count).tobytes())}
     for _ in range(_SCRAMBLES):
         order = generator.permutation(count)
@@ -80,23 +96,51 @@ def _scrambled(attributions: Floats, signed: bool) -> Iterator[Floats]:
             yield attributions[:, order] * signs
 
 
-def _row_scores(
-    attributions: Floats, features: Floats, categorical: NDArray[np.bool_], reading: Reading
-) -> Floats:
-    masks, drops = reading.trials.masks.astype(float), reading.trials.drops
-    if reading.as_slopes:
-        # Measured from the references' mean, so that a large offset does not cancel.
-        origin = reading.trials.references.mean(axis=0)
-        here = np.where(categorical, 1.0, features - origin)
-        there = np.where(categorical, 0.0, reading.trials.references - origin)
-        predicted = (attributions * here) @ masks.T - attributions @ (masks * there).T
-    else:
-        predicted = attributions @ masks.T
-    return correlations(predicted, np.abs(drops) if reading.as_sizes else drops, unknown=0.0)
+def _scorer(
+    reading: Reading, features: Floats, categorical: NDArray[np.bool_], rows: slice
+) -> Callable[[Floats], Estimate]:
+    trials, features = reading.trials, features[rows]
+    masks, drops = trials.masks.T.astype(float), trials.drops[rows]
+    # How a row's drops compare with other rows' tells of its total alone, which is half of what
+    # there is to know with two features, and next to nothing with hundreds.
+    levelling = 1 - np.sqrt(2 / len(masks))
+
+    def tamed(values: Floats) -> Floats:
+        return _clipped(values - levelling * values.mean(axis=1, keepdims=True))
+
+    real = tamed(np.abs(drops) if reading.as_sizes else drops)
+    if not reading.as_slopes:
+        return lambda values: _correlation(tamed(values @ masks), real)
+    # Measured from the references' mean, so that a large offset does not cancel.
+    origin = trials.references.mean(axis=0)
+    here = np.where(categorical, 1.0, features - origin)
+    there = masks * np.where(categorical, 0.0, trials.references - origin).T
+    return lambda values: _correlation(tamed((values * here) @ masks - values @ there), real)
 
 
-def correlations(first: Floats, second: Floats, unknown: float = np.nan) -> Floats:
-    """Return Pearson's correlation within each row, or `unknown` where either is constant."""
-    first, second = (part - part.mean(axis=1, keepdims=True) for part in (first, second))
-    sizes = np.linalg.norm(first, axis=1) * np.linalg.norm(second, axis=1)
-    return np.nan_to_num(quotient(np.einsum("ij,ij->i", first, second), sizes), nan=unknown)
+def _clipped(values: Floats) -> Floats:
+    sample = values.ravel()[:: 1 + 2 * (values.size // 8000)]  # an odd step meets every trial
+    middle = np.median(sample)
+    reach = np.quantile(np.abs(sample - middle), _KEPT) or np.abs(values - middle).max() or 1.0
+    return np.asarray(np.clip((values - middle) / reach, -1, 1))
+
+
+def _correlation(a: Floats, b: Floats) -> Estimate:
+    by_row = (
+        np.stack(
+            [
+                a.sum(axis=1),
+                b.sum(axis=1),
+                *(np.einsum("ij,ij->i", *two) for two in ((a, a), (b, b), (a, b))),
+            ]
+        )
+        / a.shape[1]
+    )
+
+    def from_means(means: Floats) -> Floats:
+        mean_a, mean_b, aa, bb, ab = means
+        sizes = np.sqrt(np.maximum((aa - mean_a**2) * (bb - mean_b**2), 0))
+        return np.nan_to_num(quotient(ab - mean_a * mean_b, sizes))
+
+    others = (by_row.sum(axis=1, keepdims=True) - by_row) / (len(a) - 1)
+    return Estimate(from_means(by_row.mean(axis=1)), from_means(others))

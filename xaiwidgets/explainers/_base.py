@@ -31,8 +31,10 @@ class Task:
     outputs: Floats
     targets: Integers
     seed: int
-    # Points near the data to explain in its place; outputs and targets are then theirs.
+    # Some of the rows, or points near them, to explain instead; outputs and targets are theirs.
     elsewhere: Data | None = None
+    # Whether those were perturbed, so that a feature constant in the data may vary among them.
+    perturbed: bool = False
 
     @property
     def rows(self) -> Data:

@@ -140,7 +140,7 @@ def drawn_background(task: Task, count: int) -> Floats:
 def players(task: Task, background: Floats) -> NDArray[np.intp]:
     """Return the features that differ anywhere; the others' values are zero."""
     data = task.data
-    if task.elsewhere is not None:  # the same for every batch of points, to share the draws
+    if task.perturbed:  # the same for every batch of points, to share the draws
         return np.arange(data.feature_count)
     highest = np.maximum(data.values.max(axis=0), background.max(axis=0))
     lowest = np.minimum(data.values.min(axis=0), background.min(axis=0))
@@ -181,6 +181,7 @@ def _batched(task: Task, background: Floats, samples: int, seed: int) -> Explain
             gains[some, draws] = values.reshape(points.shape[:3]).mean(axis=2, dtype=np.float64)
         gains -= expected[targets, None]
         idle = data.fold(((rows != lowest) | (rows != highest)).astype(float))[:, playing] == 0
+        idle &= not task.perturbed  # a row and a point a hair away must be solved alike
         attributions = np.zeros((len(rows), data.feature_count))
         attributions[:, playing] = solver.solve(gains[:, :-1], gains[:, -1], idle)
         return attributions

@@ -9,7 +9,6 @@ import pandas as pd
 from scipy.stats import rankdata
 
 from ..._inputs import checks
-from ..._metrics.faithfulness import correlations
 from ..._metrics.tables import Floats, quotient
 from ..record import Record
 from ..scores import Scores
@@ -36,9 +35,16 @@ def agreement(study: Scores, k: int) -> pd.DataFrame:
     rows = []
     for first, second in itertools.combinations(sizes, 2):
         # A row whose attributions are all alike has no top feature.
-        ranked = np.isfinite(by_row := correlations(ranks[first], ranks[second]))
+        ranked = np.isfinite(by_row := _correlations(ranks[first], ranks[second]))
         same = (tops[first][:, :, None] == tops[second][:, None, :])[ranked]
         totals = same[:, 0, 0].sum(), same.sum() / k, by_row[ranked].sum()
         rows.append((first, second, *quotient(totals, ranked.sum())))
     columns = ["first", "second", "same_top_feature", "top_k_overlap", "rank_correlation"]
     return pd.DataFrame(rows, columns=columns).set_index(columns[:2])
+
+
+def _correlations(first: Floats, second: Floats) -> Floats:
+    """Return Pearson's correlation within each row, or NaN where either is constant."""
+    first, second = (part - part.mean(axis=1, keepdims=True) for part in (first, second))
+    sizes = np.linalg.norm(first, axis=1) * np.linalg.norm(second, axis=1)
+    return quotient(np.einsum("ij,ij->i", first, second), sizes)

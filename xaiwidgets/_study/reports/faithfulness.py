@@ -6,6 +6,7 @@ import contextlib
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from ..._engine.behaviour import answers
 from ..._engine.fingerprint import digest
@@ -15,7 +16,9 @@ from ...explainers._base import batches
 from ..record import Record
 from ..scores import Scores
 
-_TRIALS = 64
+_SUBSETS = 32
+# References that each subset is tried with.
+_REPEATS = 8
 _MOST_VALUES = 2**22
 
 
@@ -62,14 +65,15 @@ def _readings(study: Scores, name: str) -> list[Reading]:
     unit, unsigned = record.methods[name].unit, _has_no_sign(record.attributions[name])
     divisors = record.data.divisors if unit == "slope" else 1.0
     from_rows = _trials(study, None, divisors)
-    readings = [Reading(from_rows, True, False)] if unit != "contribution" else []
+    averaged = from_rows.averaged(_REPEATS)
+    readings = [Reading(from_rows, as_slopes=True)] if unit != "contribution" else []
     if unit != "slope":
         # Contributions are measured from a background, or from a baseline: zero unless known.
         baseline = record.extras.get(f"baseline/{name}", np.zeros((1, record.data.values.shape[1])))
-        readings.append(Reading(from_rows, False, False))
+        readings.append(Reading(averaged))
         with contextlib.suppress(UncheckableError):
-            readings.append(Reading(_trials(study, baseline, divisors), False, False))
-    return [*readings, Reading(from_rows, False, True)] if unsigned else readings
+            readings.append(Reading(_trials(study, baseline, divisors)))
+    return [*readings, Reading(averaged, as_sizes=True)] if unsigned else readings
 
 
 def _has_no_sign(attributions: Floats) -> bool:
@@ -79,9 +83,10 @@ def _has_no_sign(attributions: Floats) -> bool:
 def _trials(study: Scores, baseline: Floats | None, divisors: Floats | float) -> Trials:
     record, data = study._record, study._record.data
     generator = np.random.default_rng([record.provenance.get("seed", 0), 1])
-    places = generator.permuted(np.tile(np.arange(data.feature_count), (_TRIALS, 1)), axis=1)
-    masks = places < max(1, round(data.feature_count / 4))
-    references = data.values[generator.integers(len(data), size=_TRIALS)]
+    places = generator.permuted(np.tile(np.arange(data.feature_count), (_SUBSETS, 1)), axis=1)
+    masks = places < data.feature_count // 2
+    masks = masks.repeat(_REPEATS if baseline is None else 1, axis=0)
+    references = data.values[generator.integers(len(data), size=len(masks))]
     if baseline is not None:
         references = np.where(data.categorical[data.feature_of], references, baseline)
     key = "trials/" + ("rows" if baseline is None else digest(baseline))
@@ -92,11 +97,11 @@ def _trials(study: Scores, baseline: Floats | None, divisors: Floats | float) ->
     return Trials(masks, data.with_values(references).features / divisors, record.extras[key])
 
 
-def _drops(study: Scores, record: Record, masks: Floats, references: Floats) -> Floats:
+def _drops(study: Scores, record: Record, masks: NDArray[np.bool_], references: Floats) -> Floats:
     live, values = study._live_model("Checking faithfulness"), record.data.values
     task = live.task
-    drops = np.empty((len(values), _TRIALS))
-    pieces = list(batches(len(values), _TRIALS, _MOST_VALUES // values.shape[1]))
+    drops = np.empty((len(values), len(masks)))
+    pieces = list(batches(len(values), len(masks), _MOST_VALUES // values.shape[1]))
     with live.in_use(), live.resources.report("Replacing features") as watch:
         for done, (rows, trials) in enumerate(pieces):
             watch(done, len(pieces))
