@@ -24,6 +24,7 @@ _BY_NAME = {
     "deeplift": ("_captum_object", "DeepLift"),
     "gradientshap": ("_simple", "GradientShap"),
     "occlusion": ("_simple", "Occlusion"),
+    "image_lime": ("_image_lime", "ImageLIME"),
     "lime_defaults": ("_lime_object", "LimeDefaults"),
 }
 _BY_PACKAGE = {

@@ -1,0 +1,70 @@
+/** The parts made by `_widgets/image/payloads.py`, and the widget's traits. */
+
+export interface Subject {
+  picture: { width: number; height: number; channels: number; pixels: Uint8Array };
+  size: string;
+  fill: string;
+  quantity: string;
+  classifies: boolean;
+  names: string[];
+  outputs: Float64Array;
+}
+
+export interface Cut {
+  /** The count that was asked for, or null for the user's own map. */
+  segments: number | null;
+  labels: Uint16Array;
+  /** What each superpixel is hidden with. */
+  colours: Uint8Array[];
+  centres: Uint16Array[];
+  /** 1 where hiding the superpixel changes nothing. */
+  inert: Uint8Array;
+  typicalDistance: number;
+}
+
+export interface Fit {
+  column: number;
+  sigma: number;
+  samples: number;
+  effectiveSamples: number;
+  /** For each plotted sample, a bit for each superpixel: 1 where it is shown. */
+  masks: Uint8Array[];
+  values: Float64Array;
+  distances: Float32Array;
+  proximities: Float32Array;
+  examples: number[];
+  path: { superpixels: number[]; penalties: Float64Array; weights: Float32Array[] };
+  /** The rest have an entry for each of these values of K. */
+  ks: number[];
+  knots: number[];
+  weights: Float64Array[];
+  intercepts: Float64Array;
+  rSquared: Float64Array;
+}
+
+export interface Probe {
+  hidden: number[];
+  outputs: Float64Array;
+}
+
+export type Status =
+  | { state: "running"; done: number; wanted: number }
+  | { state: "done" | "failed"; error: string | null };
+
+export interface Parts {
+  subject: Subject;
+  cut: Cut;
+  fit: Fit;
+  probe: Probe;
+  status: Status;
+  problem: string;
+}
+
+export interface Traits {
+  k: number;
+  sigma: number;
+  samples: number;
+  segments: number | null;
+  hidden: number[];
+  _column: number;
+}

@@ -1,0 +1,139 @@
+/** Step 4: the lasso path, and where K cuts it. */
+
+import { extent, least, range } from "d3-array";
+import { scaleLinear, scaleLog } from "d3-scale";
+import { line } from "d3-shape";
+import { BottomAxis, LeftAxis, linearTicks, logTicks } from "../../draw/axes";
+import { counted } from "../../draw/format";
+import { type Point, useGestures } from "../../draw/hooks";
+import { Empty, Panel } from "../../ui/controls";
+import { Slider } from "../../ui/slider";
+import { clamped, signName, stopsWith } from "../numbers";
+import type { Fit } from "../payload";
+import type { Store, Surrogate } from "../store";
+import { MARGIN, usePlot } from "./plot";
+import { Waiting } from "./waiting";
+
+const MOST_K = 30;
+const LABEL_PX = 12;
+const LABEL_ROOM_PX = 14;
+// The path is straight in the penalty, so it bends on a logarithmic axis.
+const POINTS_A_LEG = 6;
+
+function Chart({ store, fit, surrogate }: { store: Store; fit: Fit; surrogate: Surrogate }) {
+  const { ref, size, svg, origin } = usePlot();
+  const { superpixels, penalties, weights } = fit.path;
+  const [width, height] = [size.width - LABEL_ROOM_PX, size.height];
+  const largest = penalties[0]!;
+  // The path ends at a penalty of zero, which has no logarithm.
+  const smallest = Math.min(...penalties.filter((penalty) => penalty > 1e-5 * largest)) / 2;
+  const x = scaleLog([1.15 * largest, smallest], [0, width]).clamp(true);
+  const [low = 0, high = 0] = extent([0, ...weights.flatMap((row) => [...row])]);
+  const y = scaleLinear([low - 0.04 * (high - low), high + 0.1 * (high - low)], [height, 0]);
+  const between = (row: ArrayLike<number>, at: number) => {
+    const [before, after] = [row[Math.floor(at)]!, row[Math.ceil(at)]!];
+    return before + (at % 1) * (after - before);
+  };
+  const steps = range((penalties.length - 1) * POINTS_A_LEG + 1).map((k) => k / POINTS_A_LEG);
+  const curve = (row: Float32Array) =>
+    line<number>(
+      (at) => x(between(penalties, at)),
+      (at) => y(between(row, at)),
+    )(steps)!;
+  const cutAt = (knot: number) => x(penalties[knot]!);
+  const move = ([across]: Point) => {
+    const gap = (place: number) => Math.abs(cutAt(fit.knots[place]!) + MARGIN.left - across);
+    store.set("k", fit.ks[least(range(fit.ks.length), gap)!]!);
+  };
+  const gestures = useGestures({ click: move, drag: (path) => move(path.at(-1)!) });
+
+  const lines = superpixels
+    .map((id, place) => {
+      const [row, weight] = [weights[place]!, surrogate.weights[id]!];
+      return { id, row, weight, end: y(row.at(-1)!) };
+    })
+    .sort((one, other) => Math.abs(one.weight) - Math.abs(other.weight));
+  const labelled: typeof lines = [];
+  for (const entry of lines.filter(({ weight }) => weight !== 0).reverse()) {
+    if (labelled.every(({ end }) => Math.abs(end - entry.end) >= LABEL_PX)) labelled.push(entry);
+  }
+  const at = cutAt(surrogate.knot);
+  const ascending = scaleLog([smallest, 1.15 * largest], [width, 0]);
+  return (
+    <div ref={ref} class="xw-plot xw-draggable">
+      {width > 0 && (
+        <svg {...svg} {...gestures} role="img" aria-label="Each superpixel's lasso weight">
+          <g transform={origin}>
+            <rect class="xw-beyond" x={at} width={width - at} height={height} />
+            <LeftAxis
+              ticks={linearTicks(y, 55)}
+              title="Lasso weight"
+              {...{ width, height, margin: MARGIN.left, grid: true }}
+            />
+            <BottomAxis
+              ticks={logTicks(ascending, 48)}
+              title="Penalty (log scale, falling)"
+              {...{ width, height }}
+            />
+            {lines.map(({ id, row, weight }) => (
+              <path
+                key={id}
+                class="xw-lasso"
+                d={curve(row)}
+                data-sign={weight ? signName(weight) : undefined}
+                data-pointed={id === store.pointed.value}
+              />
+            ))}
+            {labelled.map(({ id, end }) => (
+              <text key={id} class="xw-formula" x={width + 4} y={end + 4}>
+                {id}
+              </text>
+            ))}
+            <g class="xw-lam-line">
+              <line x1={at} x2={at} y2={height} />
+              <rect x={at - 25} y="-8" width="50" height="18" rx="9" />
+              <text x={at} y="5" text-anchor="middle">
+                K = {store.k.value}
+              </text>
+            </g>
+          </g>
+        </svg>
+      )}
+    </div>
+  );
+}
+
+export function LassoPath({ store }: { store: Store }) {
+  const [fit, surrogate, k] = [store.fit.value, store.surrogate.value, store.k.value];
+  const usable = store.cut.value!.inert.filter((flag) => !flag).length;
+  return (
+    <Panel
+      name="path"
+      title="Keep the first K"
+      help="As the lasso's penalty falls, superpixels enter the fit one by one. Drag the line to move K."
+    >
+      {!(fit && surrogate) ? (
+        <Waiting store={store} />
+      ) : fit.path.superpixels.length > 0 ? (
+        <Chart store={store} fit={fit} surrogate={surrogate} />
+      ) : (
+        <Empty>No superpixel moves the output</Empty>
+      )}
+      <Slider
+        label="Superpixels kept, K"
+        symbol="K"
+        stops={stopsWith(k, range(1, clamped(usable, 2, MOST_K) + 1))}
+        value={k}
+        onChange={(value) => store.set("k", clamped(value, 1))}
+        bars={[]}
+        colour="var(--xw-ink)"
+      >
+        {surrogate && (
+          <>
+            <b>{counted(surrogate.regions.length, "superpixel")}</b>, refitted with no penalty.
+          </>
+        )}
+      </Slider>
+    </Panel>
+  );
+}

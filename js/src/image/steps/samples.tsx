@@ -1,0 +1,119 @@
+/** Step 2: perturbed copies, with their weights and predictions. */
+
+import { range } from "d3-array";
+import { brief, count } from "../../draw/format";
+import { Panel } from "../../ui/controls";
+import { Meter } from "../../ui/meter";
+import { Slider } from "../../ui/slider";
+import { clamped, outputText, stopsWith } from "../numbers";
+import type { Fit } from "../payload";
+import { Picture } from "../picture";
+import { hiddenIn, type Store } from "../store";
+import { Kernel } from "./kernel";
+import { Waiting } from "./waiting";
+
+const SAMPLE_STOPS = [20, 50, 100, 200, 300, 500, 750, 1000, 1500, 2000, 3000, 5000];
+// From an eighth of the typical distance to four times it.
+const SIGMA_FACTORS = range(-24, 17).map((step) => 2 ** (step / 8));
+
+export function SampleCard({ store, fit, sample }: { store: Store; fit: Fit; sample: number }) {
+  const subject = store.subject.value!;
+  const [value, weight] = [fit.values[sample]!, fit.proximities[sample]!];
+  const hidden = hiddenIn(fit, sample);
+  const label = sample === 0 ? "The original" : `A copy with ${hidden.length} superpixels hidden`;
+  return (
+    <>
+      <Picture store={store} label={label} hidden={hidden}>
+        {sample === 0 && <span class="xw-tag">Original</span>}
+      </Picture>
+      <span class="xw-sample-facts">
+        <span>Model</span>
+        {subject.quantity === "probability" ? <Meter share={value} /> : <span />}
+        <b>{outputText(subject, value)}</b>
+        <span>Weight</span>
+        <Meter share={weight} />
+        <b>{weight < 0.0005 ? "<0.001" : weight.toFixed(3)}</b>
+      </span>
+    </>
+  );
+}
+
+function Gallery({ store }: { store: Store }) {
+  const fit = store.fit.value;
+  if (!fit) return <Waiting store={store} />;
+  return (
+    <div class="xw-gallery">
+      {fit.examples.map((sample) => (
+        <button
+          key={sample}
+          type="button"
+          class="xw-sample"
+          title="Hide the same superpixels in step 1"
+          onClick={() => store.set("hidden", hiddenIn(fit, sample))}
+        >
+          <SampleCard store={store} fit={fit} sample={sample} />
+        </button>
+      ))}
+      <Kernel fit={fit} sigma={store.sigma.value} />
+    </div>
+  );
+}
+
+function Sliders({ store }: { store: Store }) {
+  const [samples, sigma, fit] = [store.samples.value, store.sigma.value, store.fit.value];
+  const typical = store.cut.value!.typicalDistance;
+  const sigmas = SIGMA_FACTORS.map((factor) =>
+    factor === 1 ? typical : Number((factor * typical).toPrecision(3)),
+  );
+  const tooFew = fit && fit.effectiveSamples < store.surrogate.value!.regions.length + 2;
+  return (
+    <div class="xw-slider-pair">
+      <Slider
+        label="Samples"
+        symbol="samples"
+        stops={stopsWith(samples, SAMPLE_STOPS)}
+        value={samples}
+        onChange={(value) => store.set("samples", clamped(value, 3))}
+        bars={[]}
+        colour="var(--xw-ink)"
+      >
+        Each copy is run through the model once.
+      </Slider>
+      <Slider
+        label="Kernel width σ"
+        symbol="σ"
+        stops={stopsWith(sigma, sigmas)}
+        value={sigma}
+        onChange={(value) => store.set("sigma", value || sigmas[0]!)}
+        bars={[]}
+        colour="var(--xw-ink)"
+      >
+        {fit && (
+          <>
+            {count(fit.samples)} weighted copies count as{" "}
+            <b class={tooFew ? "xw-alarm" : undefined}>
+              {brief(fit.effectiveSamples, 2)}
+              {tooFew && ", too few"}
+            </b>
+            .
+          </>
+        )}
+      </Slider>
+    </div>
+  );
+}
+
+export function Samples({ store }: { store: Store }) {
+  return (
+    <Panel
+      name="samples"
+      title="Hide some at random, and ask the model"
+      help={`Each copy hides each superpixel with probability ½, filling them with ${store.subject.value!.fill}. The nearer a copy stays to the image, the more weight it gets. These run from the nearest to the farthest.`}
+    >
+      <div class="xw-exhibit">
+        <Gallery store={store} />
+      </div>
+      <Sliders store={store} />
+    </Panel>
+  );
+}

@@ -1,0 +1,157 @@
+/** Step 1: the superpixels, any of which can be hidden by hand. */
+
+import { least, maxIndex, range } from "d3-array";
+import type { TargetedKeyboardEvent } from "preact";
+import { useState } from "preact/hooks";
+import { count, counted, PENDING } from "../../draw/format";
+import { Panel } from "../../ui/controls";
+import { Slider } from "../../ui/slider";
+import { clamped, outputText, stopsWith } from "../numbers";
+import { Badge, Picture, PointedOutline, pointsAt } from "../picture";
+import type { Store } from "../store";
+
+const STOPS = [4, 9, 16, 25, 36, 48, 60, 80, 100, 125, 150, 200];
+const MOST_SEGMENTS = 4096;
+const DIRECTIONS: Record<string, [number, number]> = {
+  ArrowLeft: [-1, 0],
+  ArrowRight: [1, 0],
+  ArrowUp: [0, -1],
+  ArrowDown: [0, 1],
+};
+
+/** The nearest centre in a direction, with a step aside counting double. */
+function neighbour(centres: Uint16Array[], from: number, [right, down]: [number, number]) {
+  const offset = (id: number) => {
+    const [x, y] = [centres[id]![0]! - centres[from]![0]!, centres[id]![1]! - centres[from]![1]!];
+    return { ahead: x * right + y * down, aside: Math.abs(x * down + y * right) };
+  };
+  const ahead = range(centres.length).filter((id) => offset(id).ahead > 0);
+  return least(ahead, (id) => offset(id).ahead + 2 * offset(id).aside) ?? from;
+}
+
+function Regions({ store }: { store: Store }) {
+  const [paths, hidden] = [store.outlines.value, store.hidden.value];
+  const [cursor, setCursor] = useState(0);
+  const onKeyDown = (id: number) => (event: TargetedKeyboardEvent<SVGPathElement>) => {
+    const direction = DIRECTIONS[event.key];
+    if (direction) {
+      const next = neighbour(store.cut.value!.centres, id, direction);
+      setCursor(next);
+      (event.currentTarget.parentElement!.children[next] as SVGElement).focus();
+    } else if (event.key === " " || (event.key === "Enter" && !event.shiftKey)) store.toggle(id);
+    else return;
+    event.preventDefault();
+  };
+  return (
+    <>
+      <path class="xw-borders-shadow" d={paths.join("")} />
+      <path class="xw-borders" d={paths.join("")} />
+      <g class="xw-regions">
+        {paths.map((path, id) => (
+          // biome-ignore lint/a11y/useSemanticElements: an input cannot take a region's shape
+          <path
+            key={id}
+            d={path}
+            role="checkbox"
+            aria-label={`Hide superpixel ${id}`}
+            aria-checked={hidden.includes(id)}
+            tabindex={id === Math.min(cursor, paths.length - 1) ? 0 : -1}
+            onClick={() => store.toggle(id)}
+            onKeyDown={onKeyDown(id)}
+            {...pointsAt(store, id)}
+          />
+        ))}
+      </g>
+      <PointedOutline store={store} />
+    </>
+  );
+}
+
+function PointedBadge({ store }: { store: Store }) {
+  const id = store.pointed.value;
+  return id === null ? null : <Badge store={store} id={id} />;
+}
+
+function Prediction({ store }: { store: Store }) {
+  const [subject, hidden, column] = [store.subject.value!, store.hidden.value, store._column.value];
+  const probe = store.probe.value;
+  const outputs = probe?.hidden.join() === hidden.join() ? probe.outputs : null;
+  const surrogate = store.fit.value?.column === column ? store.surrogate.value : null;
+  const text = (value?: number) => (value === undefined ? PENDING : outputText(subject, value));
+  const top = outputs && subject.classifies ? maxIndex(outputs) : column;
+  return (
+    <div class="xw-prediction" role="status">
+      <p>
+        <span>Model</span> <b>{text(subject.outputs[column])}</b>
+        {hidden.length > 0 && (
+          <>
+            {" → "}
+            <b class="xw-now">{text(outputs?.[column])}</b>
+          </>
+        )}
+      </p>
+      <p>
+        <span>Surrogate</span> <b>{text(surrogate?.without(hidden))}</b>
+      </p>
+      <p class="xw-prediction-note">
+        {hidden.length > 0 ? `${count(hidden.length)} hidden` : "Nothing hidden"}
+        {top !== column && ` · top class: ${subject.names[top]}, ${text(outputs?.[top])}`}
+      </p>
+    </div>
+  );
+}
+
+function SegmentsSlider({ store }: { store: Store }) {
+  const [segments, { inert }] = [store.segments.value, store.cut.value!];
+  const unchanged = inert.reduce((total, flag) => total + flag, 0);
+  const found = (
+    <>
+      <b>{counted(inert.length, "superpixel")}</b>
+      {segments === null && " in your map"}
+      {unchanged > 0 && `; hiding changes ${count(inert.length - unchanged)} of them`}.
+    </>
+  );
+  if (segments === null) return <p class="xw-caption">{found}</p>;
+  return (
+    <Slider
+      label="Segments"
+      symbol="segments"
+      stops={stopsWith(segments, STOPS)}
+      value={segments}
+      onChange={(value) => store.set("segments", clamped(value, 2, MOST_SEGMENTS))}
+      bars={[]}
+      colour="var(--xw-ink)"
+    >
+      {found}
+    </Slider>
+  );
+}
+
+export function Superpixels({ store }: { store: Store }) {
+  const hidden = store.hidden.value;
+  return (
+    <Panel
+      name="cut"
+      title="Cut into superpixels"
+      help="Patches of similar pixels are the features. Click one to hide it and ask the model again."
+      tools={
+        <button
+          type="button"
+          class="xw-button"
+          disabled={hidden.length === 0}
+          onClick={() => store.set("hidden", [])}
+        >
+          Show all
+        </button>
+      }
+    >
+      <div class="xw-exhibit">
+        <Picture store={store} label="The image" hidden={hidden} marks={<Regions store={store} />}>
+          <PointedBadge store={store} />
+        </Picture>
+        <Prediction store={store} />
+      </div>
+      <SegmentsSlider store={store} />
+    </Panel>
+  );
+}

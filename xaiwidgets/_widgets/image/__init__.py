@@ -1,0 +1,1 @@
+"""The widget that shows LIME at work on one image."""

@@ -1,0 +1,140 @@
+"""The image widget and its traits."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+import traitlets
+
+from ..._inputs import checks
+from ...explainers._superpixels import Fill, Labels, read_segments
+from ..base import PartsWidget, bundled
+from .explanation import ImageExplanation
+from .subject import Subject
+from .worker import Settings, Worker
+
+
+class ImageExplorer(PartsWidget):
+    """The widget that `explore_image` returns.
+
+    Attributes
+    ----------
+    k, samples : int
+        The most superpixels in the explanation, and the number of copies of the image.
+    sigma : float
+        The kernel's width, in the units of the pixels.
+    segments : int or None
+        About how many superpixels to find. None stands for the label map that was passed.
+    target : class
+        What is explained.
+    hidden : list of int
+        The superpixels that have been clicked away. New superpixels empty it.
+
+    All are traits: set, observe and link them.
+    """
+
+    _esm = bundled("image.js")
+    _css = bundled("image.css")
+
+    k = traitlets.Any().tag(sync=True)
+    sigma = traitlets.Any().tag(sync=True)
+    samples = traitlets.Any().tag(sync=True)
+    segments = traitlets.Any().tag(sync=True)
+    hidden = traitlets.Any().tag(sync=True)
+    target = traitlets.Any()
+    # The browser goes by position, since labels need be neither distinct nor fit for JSON.
+    _column = traitlets.Int().tag(sync=True)
+
+    def __init__(
+        self,
+        subject: Subject,
+        *,
+        column: int,
+        segments: int | Labels,
+        k: int,
+        samples: int,
+        sigma: float | None,
+        fill: Fill,
+        seed: int,
+    ) -> None:
+        self._subject, self._ready = subject, False
+        label_map = segments if isinstance(segments, np.ndarray) else None
+        self._has_map = label_map is not None
+        self._worker = Worker(subject, label_map, fill, seed, self._publish)
+        super().__init__()
+        with self.hold_sync():
+            self.segments = None if self._has_map else segments
+            self.k, self.samples, self.hidden, self._column = k, samples, [], column
+            self.sigma = sigma or self._worker.cut(self.segments).typical_distance
+        self.target = subject.labels[column]
+        self._ready = True
+        self._request_update()
+
+    @property
+    def explanation(self) -> ImageExplanation:
+        """The surrogate for the current settings. Waits until all samples have been run."""
+        # Users' observers may read it before this widget's own have run.
+        self._request_update()
+        return self._worker.explanation()
+
+    def close(self) -> None:
+        """Stop calling the model, and remove the widget from the page."""
+        self._worker.close()
+        super().close()
+
+    @traitlets.validate("k", "samples")
+    def _as_count(self, proposal: dict[str, Any]) -> int:
+        name = proposal["trait"].name
+        return checks.whole_number(name, proposal["value"], 1 if name == "k" else 3)
+
+    @traitlets.validate("sigma")
+    def _as_width(self, proposal: dict[str, Any]) -> float:
+        return checks.positive_number("sigma", proposal["value"])
+
+    @traitlets.validate("segments")
+    def _as_segment_count(self, proposal: dict[str, Any]) -> Any:
+        if proposal["value"] is None and self._has_map:
+            return None
+        return read_segments(checks.whole_number("segments", proposal["value"], 2))
+
+    @traitlets.validate("target")
+    def _as_label(self, proposal: dict[str, Any]) -> Any:
+        return self._subject.labels[self._subject.column(proposal["value"])]
+
+    @traitlets.validate("hidden")
+    def _as_superpixels(self, proposal: dict[str, Any]) -> list[int]:
+        given = proposal["value"]
+        chosen = checks.as_numpy(list(given) if isinstance(given, set) else given)
+        if chosen.ndim != 1 or (chosen.size and chosen.dtype.kind not in "iu"):
+            raise TypeError(f"hidden must be a list of superpixels' numbers; got {given!r:.80}.")
+        if chosen.size:
+            count = self._worker.cut(self.segments).count
+            if chosen.min() < 0 or chosen.max() >= count:
+                raise ValueError(
+                    f"hidden must hold numbers from 0 to {count - 1}; got {checks.listed(chosen)}."
+                )
+        return sorted(set(chosen.tolist()))
+
+    @traitlets.observe("segments")
+    def _show_everything(self, _change: Any) -> None:
+        self.hidden = []
+        self._request_update()
+
+    @traitlets.observe("target")
+    def _follow_target(self, _change: Any) -> None:
+        if self._subject.labels[self._column] != self.target:
+            self._column = self._subject.labels.index(self.target)
+
+    @traitlets.observe("_column")
+    def _follow_column(self, _change: Any) -> None:
+        self._request_update()
+        self.target = self._subject.labels[self._column]
+
+    @traitlets.observe("k", "sigma", "samples", "hidden")
+    def _request_update(self, _change: Any = None) -> None:
+        if self._ready:
+            hidden = tuple(self.hidden)
+            self._worker.want(
+                Settings(self.segments, self.samples, self.sigma, self.k, self._column, hidden)
+            )

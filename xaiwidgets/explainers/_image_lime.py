@@ -1,0 +1,142 @@
+"""LIME for images (Ribeiro, Singh and Guestrin, 2016)."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+from typing import Any, Self
+
+import numpy as np
+
+from .._inputs import checks
+from .._inputs.classes import Integers
+from .._inputs.data import Floats
+from .._inputs.picture import Picture
+from ._base import Explain, Explainer, NotApplicableError, Task, batches, sweep_counts
+from ._mask_fit import MaskFit
+from ._superpixels import Coins, Superpixels, read_fill, read_segments, settle
+
+# A model that is entered after its first layer takes far more points than fit as images.
+_BATCH_VALUES = 2**22
+_REVIEWED_ROWS = 8
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class ImageLIME(Explainer):
+    """A sparse linear model of the output, fitted to copies of the image with superpixels hidden.
+
+    Each copy z hides each superpixel with probability ½, and has the weight exp(−‖x − z‖²/σ²).
+    Every pixel's attribution, in every channel, is the weight of its superpixel: how much higher
+    the output is with that superpixel shown than with it hidden.
+
+    Parameters
+    ----------
+    segments : int or array, optional
+        About how many superpixels to find in each image; by default 60, or 25 if a side is under
+        64 pixels. Or one (height, width) map, with any labels, for all images.
+    k : int, optional
+        Keep at most this many superpixels, picked on the lasso path. By default, all.
+    samples : int
+        Copies of each image, of which the first is the image itself.
+    sigma : float, optional
+        The kernel's width, in the units of the pixels. By default each image's root mean square
+        distance from its copies.
+    fill : {"median", "segment_mean"}, number or one number for each channel
+        What a hidden superpixel shows. The image's median colour is the background of a digit and
+        a neutral tone of a photograph. The lime package uses each superpixel's own mean.
+    shared_draws : bool
+        Hide the same places in every image. Without that, close pairs measure the sampler.
+    """
+
+    segments: Any = None
+    k: int | None = None
+    samples: int = 1000
+    sigma: float | None = None
+    fill: Any = "median"
+    shared_draws: bool = True
+
+    _name = "image_lime"
+    _title = "Image LIME"
+    _unit = "contribution"
+    _is_random = True
+    _predicts = True
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "segments", read_segments(self.segments))
+        object.__setattr__(self, "fill", read_fill(self.fill))
+        checks.whole_number("samples", self.samples, 3)
+        if self.k is not None:
+            checks.whole_number("k", self.k, 1)
+        if self.sigma is not None:
+            checks.positive_number("sigma", self.sigma)
+
+    def _settled(self, task: Task) -> Self:
+        settled = replace(self, segments=settle(_picture(task), self.segments, self.fill))
+        if self.samples < settled._fitted + 2:
+            raise ValueError(
+                f"ImageLIME cannot fit {settled._fitted:,} weights and an intercept to "
+                f"samples={self.samples:,}. Use at least {settled._fitted + 2:,} samples, or keep "
+                "fewer superpixels with k=."
+            )
+        return settled
+
+    @property
+    def _segment_count(self) -> int:
+        return self.segments if isinstance(self.segments, int) else int(self.segments.max()) + 1
+
+    @property
+    def _fitted(self) -> int:
+        return min(self._segment_count, self.k or self._segment_count)
+
+    def _calls_per_row(self, task: Task) -> int:
+        return self.samples
+
+    def _prepare(self, task: Task, seed: int) -> Explain:
+        picture, entry, coins = _picture(task), task.model.entry, Coins(seed, self.samples)
+        capacity = min(entry.capacity, _BATCH_VALUES // task.data.values.shape[1])
+
+        def explain_one(row: Floats, target: Integers) -> Floats:
+            cut = Superpixels(picture, row, self.segments, self.fill)
+            masks, values = coins.masks(cut.streams), np.empty(self.samples)
+            for _, draws in batches(1, self.samples, capacity):
+                points = entry.embed(entry.native(cut.rows(masks[draws])))
+                values[draws] = entry.values(points[None], target)[0]
+            fit = MaskFit(cut, masks, values, self.sigma or cut.typical_distance, self.k)
+            weights = fit.weights(self.k)
+            return np.append(weights[cut.of_column], fit.intercept(weights) + weights.sum())
+
+        return lambda rows, targets: np.vstack(list(map(explain_one, rows, targets[:, None])))
+
+    def _review(self, task: Task, attributions: Floats) -> tuple[dict[str, Any], str | None]:
+        if self.sigma is None:
+            return {}, None
+        coins = Coins(task.seed, self.samples)
+        for row in task.rows.values[:_REVIEWED_ROWS]:
+            cut = Superpixels(_picture(task), row, self.segments, self.fill)
+            fit = MaskFit(cut, coins.masks(cut.streams), np.zeros(self.samples), self.sigma, None)
+            needed = min(self._fitted, np.count_nonzero(cut.costs)) + 1
+            if fit.effective_samples < needed and self.sigma < cut.typical_distance:
+                return {}, (
+                    f"With sigma={self.sigma:g}, ImageLIME's {self.samples:,} samples count as only "
+                    f"{fit.effective_samples:.1f}, because they lie about "
+                    f"{cut.typical_distance:.3g} from the image. Raise sigma, or leave it out."
+                )
+        return {}, None
+
+    def _efforts(self, task: Task) -> dict[str, dict[int, Explainer]]:
+        least = min(self.samples, 2 * self._settled(task)._fitted + 2)
+        return {"samples": {n: replace(self, samples=n) for n in sweep_counts(self.samples, least)}}
+
+    def _detail(self, task: Task) -> str:
+        about = "about " if isinstance(self.segments, int) else ""
+        kept = f", at most {self.k} kept" if self.k else ""
+        width = f", σ = {self.sigma:g}" if self.sigma else ""
+        return f"{about}{self._segment_count:,} superpixels{kept}, {self.samples:,} samples{width}"
+
+
+def _picture(task: Task) -> Picture:
+    if task.data.picture is None:
+        raise NotApplicableError(
+            "it needs images of shape (H, W), (C, H, W) or (H, W, C), and the rows of X have "
+            f"shape {task.data.row_shape}"
+        )
+    return task.data.picture
