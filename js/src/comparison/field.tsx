@@ -1,0 +1,163 @@
+/** One model's rows and explanation vectors, with its worst pairs in red. */
+
+import { range } from "d3-array";
+import { scaleLinear } from "d3-scale";
+import { useCallback, useMemo } from "preact/hooks";
+import { BottomAxis, LeftAxis, linearTicks, type Scale, shorten } from "../draw/axes";
+import { count, counted } from "../draw/format";
+import type { Cloud } from "../draw/geometry";
+import { Layer } from "../draw/layer";
+import { drawArrows, drawLinks, drawPoints, drawRings, type Paint } from "../draw/marks";
+import { seriesColour, useTheme } from "../draw/theme";
+import { paddedExtent } from "../draw/viewport";
+import { drawSurface, surfaceCanvas } from "../panels/vectors/backdrop";
+import type { Column } from "../state/payload";
+import { LEFT_PX } from "./curve";
+import type { Store } from "./store";
+
+const MARGIN = { top: 2, right: 4, bottom: 38 };
+const TALLEST_PX = 320;
+// Markers are drawn for a plot this wide, and shrink in a narrower one.
+const FULL_SIZE_PX = 420;
+
+type Context = CanvasRenderingContext2D;
+
+interface FieldProps {
+  store: Store;
+  model: number;
+  width: number;
+  /** Positions among the plane's axes. */
+  axes: [number, number];
+  /** The length of a typical arrow, shared by all models so that their arrows compare. */
+  typical: number;
+  colouring: Paint;
+}
+
+function ticksOf({ levels }: Column, scale: Scale, spacing: number) {
+  if (!levels) return linearTicks(scale, spacing);
+  const stride = Math.ceil(spacing / Math.abs(scale(1) - scale(0)));
+  const end = Math.max(...scale.range());
+  return levels
+    .map((level, code) => ({ at: scale(code), label: shorten(level, 5) }))
+    .filter(({ at }, code) => code % stride === 0 && at >= 0 && at <= end);
+}
+
+/** The worst pairs, as far down the list as they break λ. */
+function brokenPairs(store: Store, model: number) {
+  const total = store.breaking(store.series.value, model);
+  const { result, stop } = store.curve(store.series.value, model)!;
+  const [i, j] = [result.worst.i[stop]!, result.worst.j[stop]!];
+  return { total, i, j, drawn: Math.min(total ?? 0, i.length) };
+}
+
+function BrokenPairs({ store, model, cloud }: { store: Store; model: number; cloud: Cloud }) {
+  const { i, j, drawn } = brokenPairs(store, model);
+  const { alarm } = useTheme();
+  const paint = useCallback(
+    (context: Context) => {
+      const links = range(drawn).map((k) => ({ i: i[k]!, j: j[k]! }));
+      context.strokeStyle = alarm;
+      context.globalAlpha = Math.min(0.9, 5 / Math.sqrt(drawn));
+      context.lineWidth = 1.2;
+      drawLinks(context, cloud, links);
+      // The worst pairs are often too close together for a line to show.
+      const tiny = links.filter(
+        ({ i, j }) => Math.hypot(cloud.x[i]! - cloud.x[j]!, cloud.y[i]! - cloud.y[j]!) < 5,
+      );
+      drawRings(context, cloud, new Set(tiny.map(({ i }) => i)), 4.5);
+    },
+    [i, j, drawn, cloud, alarm],
+  );
+  return <Layer width={cloud.width} height={cloud.height} paint={paint} />;
+}
+
+function BrokenCaption({ store, model }: { store: Store; model: number }) {
+  const { total, drawn } = brokenPairs(store, model);
+  const sampled = store.overview.value!.neighbours !== null;
+  return (
+    <p class="xw-caption">
+      {total !== undefined && (
+        <>
+          <span class={sampled ? "xw-ring-key" : "xw-link-key"} />
+          {total > drawn && `worst ${count(drawn)} of `}
+          {counted(total, sampled ? "row" : "pair")} over λ
+        </>
+      )}
+    </p>
+  );
+}
+
+export function Field({ store, model, width: outer, axes, typical, colouring }: FieldProps) {
+  const theme = useTheme();
+  const { models, planes } = store.overview.value!;
+  const own = models[model]!;
+  const plane = planes[own.plane]!;
+  const width = outer - LEFT_PX - MARGIN.right;
+  const height = Math.min(width, TALLEST_PX);
+  const [across, up] = axes;
+  const [xAxis, yAxis] = [plane.axes[across]!, plane.axes[up]!];
+  const { x, y, cloud } = useMemo(() => {
+    const x = scaleLinear(paddedExtent(xAxis.values), [0, width]);
+    const y = scaleLinear(paddedExtent(yAxis.values), [height, 0]);
+    const place = (axis: Column, scale: Scale) => Float32Array.from(axis.values, (at) => scale(at));
+    return { x, y, cloud: { x: place(xAxis, x), y: place(yAxis, y), width, height } };
+  }, [xAxis, yAxis, width, height]);
+
+  const surface = across === 0 && up === 1 ? own.surface : null;
+  const components = own.arrows[store.series.value];
+  const colour = seriesColour(theme, store.focus.value.slot);
+  const paintArrows = useCallback(
+    (context: Context) => {
+      if (surface) drawSurface(context, surfaceCanvas(surface, theme), surface, [x, y]);
+      if (!components) return;
+      const pick = (all: Float32Array) => Float32Array.from(plane.arrowRows, (row) => all[row]!);
+      const tails = { ...cloud, x: pick(cloud.x), y: pick(cloud.y) };
+      const scale = (8 + height / 22) / typical;
+      context.strokeStyle = context.fillStyle = colour;
+      context.lineWidth = 1.1;
+      context.globalAlpha = 0.9;
+      const arrows = { x: components[across]!, y: components[up]!, scale };
+      drawArrows(context, tails, arrows, range(plane.arrowRows.length));
+    },
+    [surface, components, across, up, plane, cloud, x, y, height, typical, colour, theme],
+  );
+  const paintPoints = useCallback(
+    (context: Context) => {
+      const shrink = Math.min(1, width / FULL_SIZE_PX);
+      const styles = colouring.styles.map((style) => ({ ...style, size: style.size * shrink }));
+      drawPoints(context, cloud, { ...colouring, styles }, null, "transparent");
+    },
+    [cloud, colouring, width],
+  );
+
+  const size = { width, height };
+  return (
+    <>
+      <div class="xw-field">
+        <svg
+          width={outer}
+          height={height + MARGIN.top + MARGIN.bottom}
+          role="img"
+          aria-label={`${components ? "Rows and arrows" : "Rows"} for ${own.name}`}
+        >
+          <g transform={`translate(${LEFT_PX},${MARGIN.top})`}>
+            <rect class="xw-frame" {...size} />
+            <LeftAxis
+              ticks={ticksOf(yAxis, y, 56)}
+              title={yAxis.title}
+              margin={LEFT_PX}
+              {...size}
+            />
+            <BottomAxis ticks={ticksOf(xAxis, x, 70)} title={xAxis.title} {...size} />
+          </g>
+        </svg>
+        <div class="xw-layers" style={{ left: `${LEFT_PX}px`, top: `${MARGIN.top}px` }}>
+          <Layer paint={paintArrows} {...size} />
+          <Layer paint={paintPoints} {...size} />
+          <BrokenPairs store={store} model={model} cloud={cloud} />
+        </div>
+      </div>
+      <BrokenCaption store={store} model={model} />
+    </>
+  );
+}

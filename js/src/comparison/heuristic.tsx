@@ -1,0 +1,123 @@
+/** The paper's heuristic, put to the test: does a lower stable rank mean a steadier model? */
+
+import { group } from "d3-array";
+import { counted } from "../draw/format";
+import { useWidth } from "../draw/hooks";
+import { Empty, Menu, Panel, Segmented } from "../ui/controls";
+import { interpretation } from "./interpretation";
+import { type Mark, RankPlot } from "./rank-plot";
+import { SCORE_OPTIONS, SCORES } from "./scores";
+import type { Store } from "./store";
+
+const MOST_NAMED = 4;
+
+function listed(names: string[]): string {
+  const rest = names.length - MOST_NAMED;
+  return names.slice(0, MOST_NAMED).join(", ") + (rest > 0 ? ` and ${rest} more` : "");
+}
+
+function Finding({ store, marks }: { store: Store; marks: Mark[] }) {
+  const score = store.score.value;
+  const rho = store.correlation(score, store.series.value, store.centred.value);
+  if (rho === undefined) return <p class="xw-finding xw-pending">Waiting for Python…</p>;
+  const tied = [marks.map(({ rank }) => rank), marks.map(({ value }) => value)].some(
+    (values) => new Set(values).size < marks.length,
+  );
+  const evidence = {
+    rho,
+    models: marks.length,
+    tied,
+    beyondChance: store.overview.value!.beyondChance[marks.length]!,
+    expectedSign: SCORES[score].higherIsSteadier ? -1 : 1,
+  };
+  return (
+    <p class="xw-finding">
+      {!Number.isNaN(rho) && (
+        <b>
+          Spearman's rank correlation is {rho.toFixed(2).replace("-", "−")} over{" "}
+          {counted(marks.length, "model")}.{" "}
+        </b>
+      )}
+      {interpretation(evidence)}
+    </p>
+  );
+}
+
+function Plot({ store, width }: { store: Store; width: number }) {
+  const { models, ranks } = store.overview.value!;
+  const [score, centred] = [store.score.value, store.centred.value];
+  const all = models.map(({ name }, model) => ({
+    model,
+    name,
+    rank: (centred ? ranks.stable_rank_centred : ranks.stable_rank)[model]!,
+    value: store.value(score, store.series.value, model) ?? Number.NaN,
+  }));
+  const marks = all.filter(({ rank, value }) => !Number.isNaN(rank + value));
+  const of = ranks.psnr ? "the reconstructions" : "the last hidden layer";
+  return (
+    <>
+      <RankPlot
+        store={store}
+        marks={marks}
+        width={width}
+        xTitle={`${centred ? "Centred stable" : "Stable"} rank of ${of}`}
+        yTitle={`${SCORES[score].title}: ${store.focus.value.title}`}
+      />
+      <Finding store={store} marks={marks} />
+    </>
+  );
+}
+
+export function Heuristic({ store }: { store: Store }) {
+  const [ref, width] = useWidth();
+  const { models } = store.overview.value!;
+  const unranked = models.filter(({ whyNoRank }) => whyNoRank);
+  const reasons = Array.from(
+    group(unranked, ({ whyNoRank }) => whyNoRank),
+    ([reason, some]) => `No stable rank for ${listed(some.map(({ name }) => name))}. ${reason}`,
+  );
+  const none = unranked.length === models.length;
+  const trend = SCORES[store.score.value].higherIsSteadier ? "fall" : "rise";
+  return (
+    <Panel
+      name="heuristic"
+      title="Stable rank against robustness"
+      help={`Stable rank measures how many directions a layer's outputs fill. The paper's heuristic is that a higher one means a less steady model, so these points should ${trend} to the right.`}
+    >
+      {!none && (
+        <div class="xw-plot-options">
+          <Menu
+            label="Robustness"
+            options={SCORE_OPTIONS}
+            value={store.score.value}
+            onChange={(score) => store.set("score", score)}
+          />
+          <Segmented
+            label="Kind of stable rank"
+            options={[
+              { value: false, label: "Plain" },
+              { value: true, label: "Centred" },
+            ]}
+            value={store.centred.value}
+            onChange={(centred) => {
+              store.centred.value = centred;
+            }}
+          />
+        </div>
+      )}
+      <div ref={ref}>
+        {none ? (
+          <Empty>{reasons.join(" ")}</Empty>
+        ) : (
+          width > 0 && <Plot store={store} width={width} />
+        )}
+      </div>
+      {!none &&
+        reasons.map((reason) => (
+          <p key={reason} class="xw-caption">
+            {reason}
+          </p>
+        ))}
+    </Panel>
+  );
+}

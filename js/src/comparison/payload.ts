@@ -1,0 +1,100 @@
+/** What Python sends. The types mirror `overview.py` and `blocks.py` in `_widgets/comparison/`. */
+
+import type { Column, Numbers, PictureShape, Surface } from "../state/payload";
+
+export type Score =
+  | "astuteness"
+  | "normalised_astuteness"
+  | "locality"
+  | "mean_ratio"
+  | "max_ratio"
+  | "mean_lle"
+  | "mean_as";
+
+export interface Traits {
+  r: number;
+  lam: number;
+  explainer: string;
+  score: Score;
+  shown: string[];
+}
+
+/** An explainer, or with a null slot the models' own output. */
+export interface Series {
+  name: string;
+  title: string;
+  slot: number | null;
+  unit: string | null;
+}
+
+/** One set of rows. Models that were studied on the same rows share it. */
+export interface Plane {
+  rows: number;
+  /** Principal components if there are any, then the features if there are few. */
+  axes: Column[];
+  arrowRows: Uint32Array;
+}
+
+export interface Model {
+  name: string;
+  plane: number;
+  layer: string;
+  whyNoRank: string;
+  outcome: Column | null;
+  surface: Surface | null;
+  /** By series, then axis, then position in the plane's `arrowRows`. */
+  arrows: (Float32Array[] | null)[];
+  /** By series: why it has no results, if it was tried. */
+  skipped: (string | null)[];
+}
+
+export interface Gallery {
+  shape: PictureShape;
+  rows: Uint32Array;
+  originals: Uint8Array[];
+  copies: { model: number; pixels: Uint8Array[]; psnr: Float64Array }[];
+}
+
+export interface Overview {
+  explained: string | null;
+  facts: string[];
+  /** Points in each row's ball, or null where pairs of real rows are compared. */
+  neighbours: number | null;
+  notes: string[];
+  series: Series[];
+  planes: Plane[];
+  models: Model[];
+  /** By model. Only autoencoders have a PSNR. */
+  ranks: {
+    stable_rank: Float64Array;
+    stable_rank_centred: Float64Array;
+    lipschitz_lower: Float64Array;
+    lipschitz_upper: Float64Array;
+    psnr?: Float64Array;
+  };
+  /** By number of models: the size of correlation that chance reaches one time in twenty. */
+  beyondChance: Float64Array;
+  galleries: Gallery[];
+  /** The λ values that the curves are drawn through. */
+  plotted: Float64Array;
+  median: number | null;
+}
+
+/** One explainer of one model. Every list is by radius. */
+export interface Result {
+  pairs: Numbers;
+  /** Then by λ: the near pairs whose ratio is at most that. */
+  within: Numbers[];
+  scores: Record<Exclude<Score, "astuteness">, Float64Array>;
+  /** Then by ratio, largest first. */
+  worst: { i: Numbers[]; j: Numbers[] };
+}
+
+export interface Block {
+  radii: Float64Array;
+  lams: Float64Array;
+  /** By series, then model. */
+  results: (Result | null)[][];
+  /** By series, plain or centred rank, score, radius, and for astuteness λ. */
+  correlations: Record<Score, Float32Array[]>[][];
+}

@@ -1,0 +1,111 @@
+/** A numbered point for each model, named too where there is room. */
+
+import { scaleLinear } from "d3-scale";
+import { BottomAxis, LeftAxis, linearTicks, shorten } from "../draw/axes";
+import { brief } from "../draw/format";
+import { seriesColour, useTheme } from "../draw/theme";
+import { paddedExtent } from "../draw/viewport";
+import { SCORES } from "./scores";
+import type { Store } from "./store";
+
+const MARGIN = { top: 8, right: 8, bottom: 40, left: 60 };
+const HEIGHT = 250;
+const RADIUS = 9;
+const CHARACTER_PX = 6.3;
+
+export interface Mark {
+  model: number;
+  name: string;
+  rank: number;
+  value: number;
+}
+
+interface Box {
+  left: number;
+  right: number;
+  y: number;
+}
+
+/** Put each name to the right of its point, or else to the left, or else nowhere. */
+function placeNames(points: { x: number; y: number; text: string }[], width: number) {
+  const taken: Box[] = points.map(({ x, y }) => ({ left: x - RADIUS, right: x + RADIUS, y }));
+  const isFree = ({ left, right, y }: Box) =>
+    left >= 0 &&
+    right <= width &&
+    taken.every((box) => box.right < left || box.left > right || Math.abs(box.y - y) > RADIUS + 6);
+  return points.map(({ x, y, text }) => {
+    const [gap, length] = [RADIUS + 3, CHARACTER_PX * text.length];
+    const sides = [x + gap, x - gap - length].map((left) => ({ left, right: left + length, y }));
+    const side = sides.findIndex(isFree);
+    if (side < 0) return null;
+    taken.push(sides[side]!);
+    return side === 0 ? { x: gap, anchor: "start" as const } : { x: -gap, anchor: "end" as const };
+  });
+}
+
+interface PlotProps {
+  store: Store;
+  marks: Mark[];
+  width: number;
+  xTitle: string;
+  yTitle: string;
+}
+
+export function RankPlot({ store, marks, width: outer, xTitle, yTitle }: PlotProps) {
+  const colour = seriesColour(useTheme(), store.focus.value.slot);
+  const size = { width: outer - MARGIN.left - MARGIN.right, height: HEIGHT };
+  const x = scaleLinear(paddedExtent(marks.map(({ rank }) => rank)), [0, size.width]);
+  const y = scaleLinear(paddedExtent(marks.map(({ value }) => value)), [HEIGHT, 0]);
+  // The padding must not suggest values that the score cannot take.
+  const ceiling = SCORES[store.score.value].higherIsSteadier ? y(1) - 0.5 : 0;
+  const yTicks = linearTicks(y, 50).filter(({ at }) => at >= ceiling && at <= y(0) + 0.5);
+  const points = marks.map((mark) => ({
+    ...mark,
+    x: x(mark.rank),
+    y: y(mark.value),
+    text: shorten(mark.name, 20),
+  }));
+  const names = placeNames(points, size.width);
+  const hovered = points.find(({ model }) => model === store.hovered.value);
+  return (
+    <svg
+      width={outer}
+      height={HEIGHT + MARGIN.top + MARGIN.bottom}
+      role="img"
+      aria-label={`${yTitle}, against ${xTitle}`}
+    >
+      <g transform={`translate(${MARGIN.left},${MARGIN.top})`} style={{ "--xw-accent": colour }}>
+        <LeftAxis
+          ticks={marks.length ? yTicks : []}
+          title={yTitle}
+          margin={MARGIN.left}
+          grid
+          {...size}
+        />
+        <BottomAxis ticks={marks.length ? linearTicks(x, 80) : []} title={xTitle} {...size} />
+        {points.map((point, k) => (
+          <g
+            key={point.model}
+            class="xw-model-point"
+            transform={`translate(${point.x},${point.y})`}
+            data-shown={store.shown.value.includes(point.model)}
+            onPointerEnter={() => store.hover(point.model)}
+            onPointerLeave={() => store.hover(undefined)}
+          >
+            <title>{`${point.name}: rank ${brief(point.rank, 4)}, score ${brief(point.value, 4)}`}</title>
+            <circle r={RADIUS} />
+            <text class="xw-model-number" dy="0.35em">
+              {point.model + 1}
+            </text>
+            {names[k] && (
+              <text x={names[k].x} dy="0.35em" text-anchor={names[k].anchor}>
+                {point.text}
+              </text>
+            )}
+          </g>
+        ))}
+        {hovered && <circle class="xw-model-halo" cx={hovered.x} cy={hovered.y} r={RADIUS + 3} />}
+      </g>
+    </svg>
+  );
+}

@@ -1,0 +1,107 @@
+/** For autoencoders: how good the copies are, and originals beside them. */
+
+import { useMemo } from "preact/hooks";
+import { brief, share } from "../draw/format";
+import { pictureImage, Raster } from "../draw/raster";
+import type { PictureShape } from "../state/payload";
+import { Panel } from "../ui/controls";
+import { ModelName } from "./names";
+import type { Gallery } from "./payload";
+import type { Store } from "./store";
+
+const decibels = (psnr: number) => (psnr === Number.POSITIVE_INFINITY ? "∞" : psnr.toFixed(1));
+
+function Picture({
+  shape,
+  pixels,
+  label,
+}: {
+  shape: PictureShape;
+  pixels: Uint8Array;
+  label: string;
+}) {
+  return (
+    <Raster image={useMemo(() => pictureImage(shape, pixels), [shape, pixels])} label={label} />
+  );
+}
+
+function Pictures({ store, gallery }: { store: Store; gallery: Gallery }) {
+  const { shape, rows, originals } = gallery;
+  const { models } = store.overview.value!;
+  const copies = store.shown.value.flatMap((shown) =>
+    gallery.copies.filter(({ model }) => model === shown),
+  );
+  if (copies.length === 0) return null;
+  return (
+    <div class="xw-gallery" style={{ "--xw-columns": rows.length }}>
+      <span>Original</span>
+      {originals.map((pixels, k) => (
+        <figure key={rows[k]}>
+          <Picture shape={shape} pixels={pixels} label={`Row ${rows[k]}, original`} />
+          <figcaption>row {rows[k]}</figcaption>
+        </figure>
+      ))}
+      {copies.map(({ model, pixels: pictures, psnr }) => [
+        <ModelName key={model} store={store} model={model} />,
+        pictures.map((pixels, k) => (
+          <figure key={`${model} ${rows[k]}`}>
+            <Picture
+              shape={shape}
+              pixels={pixels}
+              label={`Row ${rows[k]} as ${models[model]!.name} reconstructs it`}
+            />
+            <figcaption>{decibels(psnr[k]!)} dB</figcaption>
+          </figure>
+        )),
+      ])}
+    </div>
+  );
+}
+
+export function Reconstructions({ store }: { store: Store }) {
+  const { models, ranks, galleries } = store.overview.value!;
+  return (
+    <Panel
+      name="reconstructions"
+      title="Reconstructions"
+      help="PSNR is the peak signal-to-noise ratio: higher is a closer copy. A perfect autoencoder has a Lipschitz constant L of 1 on the data; a blurry one draws rows together, which lowers the bound. Bounds are in the 2-norm."
+      wide
+    >
+      <div class="xw-scroll">
+        <table aria-label="Reconstructions">
+          <thead>
+            <tr>
+              {[
+                "Model",
+                "Mean PSNR (dB)",
+                "Stable rank",
+                "Lower bound on L",
+                "Upper bound on L",
+              ].map((title) => (
+                <th key={title} scope="col">
+                  {title}
+                </th>
+              ))}
+            </tr>
+          </thead>
+          <tbody>
+            {models.map(({ name }, model) => (
+              <tr key={name}>
+                <th scope="row">
+                  <ModelName store={store} model={model} />
+                </th>
+                <td>{decibels(ranks.psnr![model]!)}</td>
+                <td>{share(ranks.stable_rank[model]!)}</td>
+                <td>{share(ranks.lipschitz_lower[model]!)}</td>
+                <td>{brief(ranks.lipschitz_upper[model]!, 4)}</td>
+              </tr>
+            ))}
+          </tbody>
+        </table>
+      </div>
+      {galleries.map((gallery, k) => (
+        <Pictures key={k} store={store} gallery={gallery} />
+      ))}
+    </Panel>
+  );
+}

@@ -1,0 +1,193 @@
+/** A column for each chosen model: its curve above its field of vectors, all on the same axes. */
+
+import { extent, quantile } from "d3-array";
+import { useMemo, useState } from "preact/hooks";
+import { brief, count, PENDING, share } from "../draw/format";
+import { useWidth } from "../draw/hooks";
+import { type Theme, useTheme } from "../draw/theme";
+import { byOutcome, type Colouring, ColourKey } from "../panels/vectors/colouring";
+import { Empty, Menu, Panel } from "../ui/controls";
+import { CurveChart } from "./curve";
+import { Field } from "./field";
+import { ModelName } from "./names";
+import type { Model, Overview } from "./payload";
+import type { Store } from "./store";
+
+const NARROWEST_PX = 235;
+const GAP_PX = 14;
+
+function Picker({ store }: { store: Store }) {
+  return (
+    <fieldset class="xw-picker" aria-label="Models side by side">
+      {store.overview.value!.models.map(({ name }, model) => (
+        <label key={name}>
+          <input
+            type="checkbox"
+            aria-label={name}
+            checked={store.shown.value.includes(model)}
+            onChange={() => store.toggle(name)}
+          />
+          <ModelName store={store} model={model} />
+        </label>
+      ))}
+    </fieldset>
+  );
+}
+
+/** Models with the same kind of outcome share one colour scale, and so one key. */
+function colourings(theme: Theme, { models, planes }: Overview): Colouring[] {
+  return models.map(({ outcome, plane }) => {
+    if (!outcome) {
+      const styles = [{ colour: theme.muted, shape: 0, size: 1 }];
+      return { groups: new Uint8Array(planes[plane]!.rows), styles, labels: [] };
+    }
+    if (outcome.levels) return byOutcome(theme, outcome);
+    const alike = models.filter(
+      (one) => one.outcome?.title === outcome.title && !one.outcome.levels,
+    );
+    const limits = alike.flatMap((one) => extent(one.outcome!.values) as number[]);
+    return byOutcome(theme, {
+      ...outcome,
+      values: Float64Array.from([...outcome.values, ...limits]),
+    });
+  });
+}
+
+/** A high quantile of the arrows' lengths, so that one outlier cannot shrink the rest. */
+function typicalLength(models: Model[], series: number, [across, up]: [number, number]): number {
+  const lengths = models.flatMap(({ arrows }) => {
+    const own = arrows[series];
+    return own ? Array.from(own[across]!, (x, row) => Math.hypot(x, own[up]![row]!)) : [];
+  });
+  return quantile(lengths, 0.85) || quantile(lengths, 1) || 1;
+}
+
+function Astuteness({ store, model }: { store: Store; model: number }) {
+  const value = store.value("astuteness", store.series.value, model);
+  return <b>{value === undefined ? PENDING : share(value)}</b>;
+}
+
+function Heading({ store, model }: { store: Store; model: number }) {
+  const rank = store.overview.value!.ranks.stable_rank[model]!;
+  return (
+    <figcaption>
+      <ModelName store={store} model={model} />
+      <span class="xw-outcome">
+        {store.has(store.series.value, model) && (
+          <span>
+            Astuteness <Astuteness store={store} model={model} />
+          </span>
+        )}
+        {rank >= 0 && (
+          <span>
+            Stable rank <b>{brief(rank, 4)}</b>
+          </span>
+        )}
+      </span>
+    </figcaption>
+  );
+}
+
+function help(isOutput: boolean) {
+  const field = isOutput
+    ? "Below it are the rows; the model's own output has no arrows."
+    : "Below it, each arrow is a row's explanation, on one scale for all models.";
+  return `A curve that rises sooner is steadier; the faint ones are the other models on show. ${field} Red marks what breaks λ.`;
+}
+
+export function SideBySide({ store }: { store: Store }) {
+  const [ref, width] = useWidth();
+  const theme = useTheme();
+  const overview = store.overview.value!;
+  const { models, planes } = overview;
+  const [series, focus, shown] = [store.series.value, store.focus.value, store.shown.value];
+  const [axes, setAxes] = useState<[number, number]>([0, 1]);
+  const colours = useMemo(() => colourings(theme, overview), [theme, overview]);
+  const typical = useMemo(
+    () =>
+      typicalLength(
+        shown.map((model) => models[model]!),
+        series,
+        axes,
+      ),
+    [shown, models, series, axes],
+  );
+  const fitting = Math.max(1, Math.floor((width + GAP_PX) / (NARROWEST_PX + GAP_PX)));
+  const columns = Math.min(
+    fitting,
+    Math.max(2, Math.ceil(shown.length / Math.ceil(shown.length / fitting)) || 0),
+  );
+  const each = Math.floor((width + GAP_PX) / columns) - GAP_PX;
+  const options = planes[0]!.axes.map(({ title }, value) => ({
+    value,
+    label: title.replace(/^(PC \d) \(\d+% of variance\)$/, "$1"),
+  }));
+  const keys = shown.map((model) => JSON.stringify([colours[model]!.labels, colours[model]!.ramp]));
+  const oneKey = new Set(keys).size === 1;
+  const thinned = shown
+    .map((model) => planes[models[model]!.plane]!)
+    .find((one) => one.arrowRows.length < one.rows);
+  return (
+    <Panel
+      name="side-by-side"
+      title="Side by side"
+      help={help(focus.slot === null)}
+      pending={!store.radiusKnown.value}
+      wide
+      tools={
+        options.length > 2 && (
+          <>
+            <Menu
+              label="Across"
+              options={options}
+              value={axes[0]}
+              onChange={(x) => setAxes([x, axes[1]])}
+            />
+            <Menu
+              label="Up"
+              options={options}
+              value={axes[1]}
+              onChange={(y) => setAxes([axes[0], y])}
+            />
+          </>
+        )
+      }
+    >
+      <Picker store={store} />
+      <div ref={ref} class="xw-columns" style={{ columnGap: `${GAP_PX}px` }}>
+        {width > 0 &&
+          shown.map((model) => (
+            <figure key={model} style={{ width: `${each}px` }}>
+              <Heading store={store} model={model} />
+              {store.has(series, model) ? (
+                <>
+                  <CurveChart store={store} model={model} width={each} />
+                  <Field
+                    store={store}
+                    model={model}
+                    width={each}
+                    axes={axes}
+                    typical={typical}
+                    colouring={colours[model]!}
+                  />
+                  {!oneKey && <ColourKey colouring={colours[model]!} />}
+                </>
+              ) : (
+                <Empty>
+                  {models[model]!.skipped[series] ??
+                    `This study has no results for ${focus.title}.`}
+                </Empty>
+              )}
+            </figure>
+          ))}
+      </div>
+      {shown.length === 0 && <Empty>Tick a model to show it here.</Empty>}
+      <div class="xw-field-key">
+        {oneKey && <ColourKey colouring={colours[shown[0]!]!} />}
+        {thinned && focus.slot !== null && (
+          <span>Arrows on {count(thinned.arrowRows.length)} rows, chosen at random</span>
+        )}
+      </div>
+    </Panel>
+  );
+}

@@ -1,0 +1,112 @@
+/** One score for every model and explainer. */
+
+import { max, min } from "d3-array";
+import { columnFormat, PENDING, share } from "../draw/format";
+import { seriesColour, useTheme } from "../draw/theme";
+import { Menu, Panel } from "../ui/controls";
+import { Meter } from "../ui/meter";
+import { ExplainerName, ModelName } from "./names";
+import { SCORE_OPTIONS, SCORES } from "./scores";
+import type { Store } from "./store";
+
+// With more explainers than this, the table needs a row of the page to itself.
+const MOST_BESIDE_THE_PLOT = 3;
+
+function Body({ store }: { store: Store }) {
+  const theme = useTheme();
+  const { models, series, ranks } = store.overview.value!;
+  const score = store.score.value;
+  const { higherIsSteadier, share: isShare } = SCORES[score];
+  const columns = series.map((one, position) => {
+    const values = models.map((_, model) => store.value(score, position, model));
+    const [low, high] = [min(values, Number), max(values, Number)];
+    return {
+      series: one,
+      values,
+      write: isShare ? share : columnFormat(values.map(Number)),
+      full: isShare ? Math.max(1, high ?? 1) : (high ?? 1),
+      best: low === high ? null : higherIsSteadier ? high : low,
+    };
+  });
+  const rank = store.centred.value ? ranks.stable_rank_centred : ranks.stable_rank;
+  return (
+    <tbody onPointerLeave={() => store.hover(undefined)}>
+      {models.map(({ name }, model) => (
+        <tr
+          key={name}
+          data-hovered={store.hovered.value === model}
+          onPointerEnter={() => store.hover(model)}
+        >
+          <th scope="row">
+            <ModelName store={store} model={model} />
+          </th>
+          <td>{share(rank[model]!)}</td>
+          {columns.map(({ series, values, write, full, best }) => {
+            const value = values[model];
+            return (
+              <td
+                key={series.name}
+                data-best={value === best}
+                data-focus={series === store.focus.value}
+                style={{ "--xw-accent": seriesColour(theme, series.slot) }}
+              >
+                {!Number.isNaN(value) && <Meter share={(value ?? 0) / full} />}
+                {value === undefined ? PENDING : write(value)}
+              </td>
+            );
+          })}
+        </tr>
+      ))}
+    </tbody>
+  );
+}
+
+export function ScoreTable({ store }: { store: Store }) {
+  const { series } = store.overview.value!;
+  const { help, higherIsSteadier } = SCORES[store.score.value];
+  const gaps = store.stops.value!.results.flat().includes(null);
+  return (
+    <Panel
+      name="by-explainer"
+      title="Model by explainer"
+      help={help}
+      wide={series.length > MOST_BESIDE_THE_PLOT}
+      tools={
+        <Menu
+          label="Score"
+          options={SCORE_OPTIONS}
+          value={store.score.value}
+          onChange={(score) => store.set("score", score)}
+        />
+      }
+    >
+      <div class="xw-scroll">
+        <table aria-label="Scores">
+          <thead>
+            <tr>
+              <th scope="col">Model</th>
+              <th scope="col">{store.centred.value ? "Centred rank" : "Stable rank"}</th>
+              {series.map((one) => (
+                <th key={one.name} scope="col" data-unit={one.unit}>
+                  <button
+                    type="button"
+                    aria-pressed={one === store.focus.value}
+                    onClick={() => store.set("explainer", one.name)}
+                  >
+                    <ExplainerName series={one} />
+                  </button>
+                </th>
+              ))}
+            </tr>
+          </thead>
+          <Body store={store} />
+        </table>
+      </div>
+      <p class="xw-caption">
+        Bold is the {higherIsSteadier ? "highest" : "lowest"} in its column.
+        {series.length > 1 && " Read down a column: explainers differ in their units."}
+        {gaps && " A dash stands where a study lacks the explainer."}
+      </p>
+    </Panel>
+  );
+}

@@ -1,0 +1,1 @@
+"""The widget that sets several models side by side."""

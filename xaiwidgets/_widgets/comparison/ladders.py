@@ -1,0 +1,67 @@
+"""The stops that the two sliders share between all the models."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+import numpy as np
+
+from ..._metrics.tables import Floats
+from .. import stops
+from .blocks import Block
+from .lineup import Lineup
+
+# Each curve adds to the payload as this many rows do in an explorer, so many get fewer radii.
+_ROWS_A_CURVE = 300
+# Under the sampled protocol each radius costs a run of the explainers for each sampled point.
+_SAMPLED_FACTORS = (0.5, 2.0)
+# Room at both ends of the λ axis shows each curve flat before and after its rise.
+_MARGIN = 1.3
+
+
+def starting_radius(lineup: Lineup) -> float:
+    default, held = lineup.first._pairs.default_radius, lineup.held_radii
+    return min(held, key=lambda radius: abs(radius - default)) if held else default
+
+
+def starting_lam(lineup: Lineup, r: float) -> float:
+    return stops.first_lam(_pooled_ratios(lineup, name, r) for name in lineup.names)
+
+
+def first_block(lineup: Lineup, r: float, lam: float, typical_lam: float) -> tuple[Block, Floats]:
+    """Return the scores at all the stops, `r` and `lam` among them, and the λ values to plot."""
+    ladder = stops.lam_ladder(typical_lam)
+    lams = np.union1d(ladder, [lam])
+    if lineup.neighbours:
+        around = [r, *(stops.rounded(factor * r, 2) for factor in _SAMPLED_FACTORS)]
+        block = Block.measure(lineup, lineup.held_radii or sorted(around), lams)
+    else:
+        block = _over_real_pairs(lineup, r, lams)
+    ranges = [result.lam_range for result in block.all_results if result.lam_range]
+    low = min((start for start, _ in ranges), default=0.1)
+    high = max((end for _, end in ranges), default=10.0)
+    plotted = ladder[(ladder >= low / _MARGIN) & (ladder <= high * _MARGIN)]
+    return block.with_lams(np.isin(lams, [*plotted, lam])), plotted
+
+
+def _over_real_pairs(lineup: Lineup, r: float, lams: Floats) -> Block:
+    pairs, studies = lineup.first._pairs, lineup.studies.values()
+    # By the triangle inequality, no two rows are farther apart than this.
+    beyond_all = stops.just_above(2 * max(one._pairs.distances_from(0).max() for one in studies))
+    curves = sum(len(study._pairs.names) for study in studies)
+    load = max(_ROWS_A_CURVE * curves, *map(len, lineup.row_sets))
+    radii = stops.radius_stops(pairs.sample_distances(), pairs.median_distance, beyond_all, load)
+    block = Block.measure(lineup, np.union1d(radii, [r]), lams)
+    if r >= radii[-2] and r != pairs.median_distance:
+        return block
+    # The pass has found the largest distance, and every radius from there on gives the same.
+    last = stops.just_above(max(result.largest_distance for result in block.all_results))
+    return replace(block, radii=np.append(block.radii[:-1], last))
+
+
+def _pooled_ratios(lineup: Lineup, name: str, r: float) -> Floats:
+    """Return some ratios of every model that has the explainer. No score comes from these."""
+    each = [study._pairs for study in lineup.studies.values() if name in study._pairs.names]
+    if lineup.neighbours:
+        return np.concatenate([one.at_radius([name], r)[name].row_max[:, 0] for one in each])
+    return np.concatenate([one.sample_ratios(name) for one in each])

@@ -1,0 +1,151 @@
+"""The studies to compare: refused where one r cannot serve them all, and labelled where it can."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+from typing import Any
+
+import numpy as np
+
+from ..._inputs import checks
+from ..._inputs.data import Data
+from ..._study.record import MODEL, Record
+from ..._study.sampled import SampledPairs
+from ..._study.study import Study
+
+_EXAMPLE = 'compare({"relu": study_a, "tanh": study_b})'
+
+# What gives a distance its meaning, and how to make it agree.
+_MUST_AGREE: list[tuple[str, Callable[[Record], str], str]] = [
+    ("row shapes", lambda record: str(record.data.feature_shape), "the same X"),
+    ("norms", lambda record: f"p={record.p!r}", "the same p"),
+    ("scales", lambda record: f"scale={record.data.scale!r}", "the same scale"),
+    ("protocols", lambda record: f"neighbours={record.neighbours}", "the same neighbours"),
+]
+
+
+class Lineup:
+    def __init__(self, studies: Any) -> None:
+        self.studies = _read(studies)
+        self.records = {label: study._record for label, study in self.studies.items()}
+        self.first = next(iter(self.studies.values()))
+        self._require_agreement()
+        self._require_same_features()
+        found = dict.fromkeys(name for record in self.records.values() for name in record.channels)
+        # Every explainer that any study has, then the models' own output.
+        self.names = sorted(found, key=lambda name: name == MODEL)
+        self.row_sets: list[Data] = []
+        self.row_set_of = {label: self._place(one.data) for label, one in self.records.items()}
+
+    @property
+    def neighbours(self) -> int | None:
+        return self.first._record.neighbours
+
+    @property
+    def held_radii(self) -> list[float] | None:
+        """The only radii to be had, where sampled studies came without their models."""
+        held = [
+            set(study._pairs.known_radii)
+            for study in self.studies.values()
+            if isinstance(study._pairs, SampledPairs) and not study._pairs.can_sample
+        ]
+        return sorted(set.intersection(*held)) if held else None
+
+    def checked_radius(self, value: Any) -> float:
+        r = checks.real_number("r", value, 0)
+        if self.neighbours and r == 0:
+            raise ValueError("With sampled neighbourhoods, r must be above 0.")
+        held = self.held_radii
+        if held is not None and r not in held:
+            have = f"They share r = {checks.listed(held)}" if held else "They share no radius"
+            raise ValueError(
+                f"Sampling at r = {r:g} needs the models, which saved studies do not hold. {have}. "
+                "For another, call summary(r) on each study before saving it."
+            )
+        return r
+
+    def notes(self) -> list[str]:
+        """Return a sentence on each difference between the studies that could mislead."""
+        found = []
+        if len(self.row_sets) > 1:
+            sets = {
+                label: f"set {k + 1}, of {len(self.row_sets[k]):,} rows"
+                for label, k in self.row_set_of.items()
+            }
+            units = " Each set is standardised on its own." if self.row_sets[0].scale else ""
+            found.append(
+                f"The studies are on different rows: {_grouped(sets)}. Scores differ with the rows "
+                f"as well as with the model, and each set has its own axes.{units}"
+            )
+        explained = {label: one.explained for label, one in self.records.items() if one.explained}
+        if len(set(explained.values())) > 1:
+            found.append(f"The studies explain different outputs: {_grouped(explained)}.")
+        for name in self.names:
+            methods = {
+                label: f"{method.title} with {method.detail}" if method.detail else method.title
+                for label, record in self.records.items()
+                if (method := record.methods.get(name))
+            }
+            if len(set(methods.values())) > 1:
+                found.append(f"“{name}” was not run alike for all models: {_grouped(methods)}.")
+        return found
+
+    def _place(self, data: Data) -> int:
+        for position, other in enumerate(self.row_sets):
+            if np.array_equal(data.values, other.values):
+                return position
+        self.row_sets.append(data)
+        return len(self.row_sets) - 1
+
+    def _require_agreement(self) -> None:
+        for what, describe, remedy in _MUST_AGREE:
+            settings = {label: describe(record) for label, record in self.records.items()}
+            if len(set(settings.values())) > 1:
+                raise ValueError(
+                    f"The studies have different {what}, so one r and λ would not mean the same "
+                    f"for all: {_grouped(settings)}. Make them with {remedy}."
+                )
+
+    def _require_same_features(self) -> None:
+        named = [(label, one.data) for label, one in self.records.items() if one.data.column_names]
+        for label, data in named[1:]:
+            first_label, first = named[0]
+            for ours, theirs in zip(first.feature_names, data.feature_names, strict=True):
+                if ours != theirs:
+                    raise ValueError(
+                        f"The studies have different features: {first_label!r} has {ours!r} where "
+                        f"{label!r} has {theirs!r}. Make them with the same columns, in one order."
+                    )
+
+
+def _read(studies: Any) -> dict[str, Study]:
+    if not isinstance(studies, Mapping):
+        raise TypeError(
+            f"studies must map each model's name to its Study, as in {_EXAMPLE}; "
+            f"got a {type(studies).__name__}."
+        )
+    for label, study in studies.items():
+        if not isinstance(label, str):
+            raise TypeError(f"Each model's name must be a string; got {label!r}. Use str() on it.")
+        if not isinstance(study, Study):
+            raise TypeError(
+                f"studies[{label!r}] must be a Study; got a {type(study).__name__}. "
+                "Make one with xw.evaluate(model, X), or take an explorer's .study."
+            )
+        if not study._record.channels:
+            raise ValueError(f"studies[{label!r}] has no explainer and no model output to score.")
+    if len(studies) < 2:
+        raise ValueError(
+            f"compare needs at least two studies, as in {_EXAMPLE}; got {len(studies)}. "
+            "xw.explore shows a single one."
+        )
+    return dict(studies)
+
+
+def _grouped(values: Mapping[str, str]) -> str:
+    """Write each distinct value once, with the models that have it."""
+    owners: dict[str, list[str]] = {}
+    for label, value in values.items():
+        owners.setdefault(value, []).append(label)
+    parts = [f"{value} for {checks.listed(labels, 3)}" for value, labels in owners.items()]
+    return "; ".join(parts[:4]) + (f"; and {len(parts) - 4} more" if len(parts) > 4 else "")

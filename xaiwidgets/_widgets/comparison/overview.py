@@ -1,0 +1,164 @@
+"""All that the browser draws and no slider changes. js/src/comparison/payload.ts has the types."""
+
+from __future__ import annotations
+
+import math
+
+import numpy as np
+import pandas as pd
+
+from ..._inputs.data import Data
+from ..._metrics.reconstruction import psnr
+from ..._study.record import MODEL, Record
+from ..codec import Payload
+from ..payloads import outcomes
+from ..payloads.pictures import Album
+from ..payloads.projection import projections, spread_rows
+from ..payloads.scene import colour_slots
+from .correlation import beyond_chance
+from .lineup import Lineup
+
+# More arrows than this turn a small plot into fur.
+_MOST_ARROWS = 250
+# A table's own features can be the axes while it has this few of them, and of values in all.
+_MOST_AXES, _MOST_AXIS_VALUES = 12, 150_000
+_MOST_PICTURES, _PICTURE_BYTES = 10, 4_000_000
+
+
+class Plane:
+    """The axes on which one set of rows is drawn, and the rows that get arrows."""
+
+    def __init__(self, data: Data, *, with_features: bool) -> None:
+        self._data = data
+        # A single row has no principal components, so its first two features stand in.
+        self._projections = projections(data) if len(data) > 1 or data.feature_count == 1 else []
+        few = 0 if len(self._projections) == 2 else min(2, data.feature_count)
+        self._features = data.feature_count if with_features else few
+        self._arrow_rows = spread_rows(len(data), _MOST_ARROWS)
+
+    def payload(self) -> Payload:
+        data = self._data
+        own = [
+            outcomes.column(data.feature_names[k], data.features[:, k], data.categories.get(k))
+            for k in range(self._features)
+        ]
+        return {
+            "rows": len(data),
+            "axes": [outcomes.column(one.title, one.positions) for one in self._projections] + own,
+            "arrowRows": self._arrow_rows.astype(np.uint32),
+        }
+
+    def arrows(self, record: Record, name: str) -> np.typing.NDArray[np.float32] | None:
+        """Return (axes, rows with arrows), or None for what is not an explainer of this study."""
+        if name not in record.attributions:
+            return None
+        chosen = record.attributions[name][self._arrow_rows]
+        along = [chosen @ one.direction for one in self._projections]
+        return np.vstack([*along, chosen[:, : self._features].T]).astype(np.float32)
+
+
+def overview(lineup: Lineup, ranks: pd.DataFrame) -> Payload:
+    with_features = all(
+        data.feature_count <= _MOST_AXES and data.features.size <= _MOST_AXIS_VALUES
+        for data in lineup.row_sets
+    )
+    planes = [Plane(data, with_features=with_features) for data in lineup.row_sets]
+    autoencoders = "psnr" in ranks
+    explained = {record.explained for record in lineup.records.values()}
+    common = explained.pop() if len(explained) == 1 and lineup.names != [MODEL] else None
+    models = []
+    for position, (label, record) in enumerate(lineup.records.items()):
+        plane, study = planes[lineup.row_set_of[label]], lineup.studies[label]
+        models.append(
+            {
+                "name": label,
+                "plane": lineup.row_set_of[label],
+                "layer": ranks["layer"].iloc[position],
+                "whyNoRank": ranks["note"].iloc[position],
+                "outcome": _outcome(record, autoencoder=autoencoders),
+                "surface": None
+                if autoencoders or record.surface is None
+                else outcomes.surface(record.surface, record),
+                "arrows": [plane.arrows(record, name) for name in lineup.names],
+                "skipped": [study.skipped.get(name) for name in lineup.names],
+            }
+        )
+    return {
+        "explained": common and common.removeprefix("the "),
+        "facts": _facts(lineup),
+        "neighbours": lineup.neighbours,
+        "notes": lineup.notes(),
+        "series": _series(lineup),
+        "planes": [plane.payload() for plane in planes],
+        "models": models,
+        "ranks": {name: ranks[name].to_numpy(np.float64) for name in ranks.select_dtypes("number")},
+        "beyondChance": np.array([beyond_chance(count) for count in range(len(models) + 1)]),
+        "galleries": _galleries(lineup) if autoencoders else [],
+    }
+
+
+def _outcome(record: Record, *, autoencoder: bool) -> Payload | None:
+    """Return what colours the rows: the prediction, or failing that the truth."""
+    if autoencoder and record.outputs is not None:
+        errors = ((record.outputs - record.data.values) ** 2).mean(axis=1)
+        return outcomes.column("Reconstruction error (RMS)", np.sqrt(errors))
+    return next(iter(outcomes.outcomes(record)), None)
+
+
+def _series(lineup: Lineup) -> list[Payload]:
+    slots = colour_slots([name for name in lineup.names if name != MODEL])
+    found = []
+    for name in lineup.names:
+        methods = [one.methods[name] for one in lineup.records.values() if name in one.methods]
+        titles, units = {one.title for one in methods}, {one.unit for one in methods}
+        title = "Model output" if name == MODEL else titles.pop() if len(titles) == 1 else name
+        unit = units.pop() if len(units) == 1 else None
+        found.append({"name": name, "title": title, "slot": slots.get(name), "unit": unit})
+    return found
+
+
+def _facts(lineup: Lineup) -> list[str]:
+    data, p = lineup.row_sets[0], lineup.first._record.p
+    sizes = sorted({len(rows) for rows in lineup.row_sets})
+    count = f"{sizes[0]:,}" + (f" to {sizes[-1]:,}" if len(sizes) > 1 else "")
+    rows, features = ("" if size == 1 else "s" for size in (sizes[-1], data.feature_count))
+    if data.picture:
+        shape = [f"{count} image{rows} of {data.picture.height} × {data.picture.width} pixels"]
+    else:
+        shape = [f"{count} row{rows}", f"{data.feature_count:,} feature{features}"]
+    norm = "L∞" if math.isinf(p) else f"L{p:g}"
+    units = "standardised features" if data.scale else "raw values"
+    return [f"{len(lineup.studies)} models", *shape, f"{norm} distances on {units}"]
+
+
+def _galleries(lineup: Lineup) -> list[Payload]:
+    """Return, for each set of images, some originals and each model's copies of them."""
+    found = []
+    for row_set, data in enumerate(lineup.row_sets):
+        if data.picture is None:
+            continue
+        budget = _PICTURE_BYTES // (data.values.shape[1] * (len(lineup.records) + 1))
+        rows = spread_rows(len(data), min(_MOST_PICTURES, max(1, budget)))
+        copies = {
+            model: record.outputs[rows]
+            for model, (label, record) in enumerate(lineup.records.items())
+            if lineup.row_set_of[label] == row_set and record.outputs is not None
+        }
+        originals, low, high = data.values[rows], data.values.min(), data.values.max()
+        # The two last rows put every picture on the scale of all the originals.
+        limits = np.broadcast_to([[low], [high]], (2, originals.shape[1]))
+        stacked = np.vstack([originals, *copies.values(), limits]).clip(low, high)
+        album = Album(data.picture, stacked)
+        strips = np.split(album.pictures(slice(-2)), 1 + len(copies))
+        found.append(
+            {
+                "shape": album.shape,
+                "rows": rows.astype(np.uint32),
+                "originals": strips[0],
+                "copies": [
+                    {"model": model, "pixels": strip, "psnr": psnr(originals, own, peak=high - low)}
+                    for (model, own), strip in zip(copies.items(), strips[1:], strict=True)
+                ],
+            }
+        )
+    return found

@@ -1,0 +1,88 @@
+"""What is known of each model whatever r and λ are: stable rank, bounds on L, and PSNR."""
+
+from __future__ import annotations
+
+import contextlib
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ..._inputs.classes import is_probability
+from ..._inputs.snapshot import is_module
+from ..._metrics.reconstruction import psnr
+from ..._metrics.stable_rank import lower_bounds, spread
+from ..._study.record import Record
+from ..._study.reports.layers import stable_rank, upper_bound
+from ..._study.study import Study
+from .lineup import Lineup
+
+RANK_KINDS = ("stable_rank", "stable_rank_centred")
+_NUMBERS = (*RANK_KINDS, "lipschitz_lower", "lipschitz_upper")
+
+
+def are_autoencoders(lineup: Lineup) -> bool:
+    records = lineup.records.values()
+    shaped = all(
+        one.outputs is not None and one.outputs.shape == one.data.values.shape for one in records
+    )
+    return shaped and any(map(_reconstructs, records))
+
+
+def _reconstructs(record: Record) -> bool:
+    """Two features and two classes have one shape too, so a table must be copied tolerably."""
+    rows, outputs = record.data.values, record.outputs
+    assert outputs is not None
+    if record.data.picture:
+        return True
+    explains_half = ((outputs - rows) ** 2).mean() < rows.var(axis=0).mean() / 2
+    return bool(explains_half) and not is_probability(outputs)
+
+
+def rank_table(lineup: Lineup) -> pd.DataFrame:
+    """Return a row for each model. `note` says why one has no stable rank."""
+    measure = _of_reconstructions if are_autoencoders(lineup) else _of_layers
+    blank = dict.fromkeys(_NUMBERS, np.nan) | {"layer": "", "note": ""}
+    rows = [blank | measure(study) for study in lineup.studies.values()]
+    return pd.DataFrame(rows, index=pd.Index(list(lineup.studies), name="study"))
+
+
+def _of_layers(study: Study) -> dict[str, Any]:
+    try:
+        layers = study.layers()
+    except (ValueError, RuntimeError) as error:
+        return {"note": _why_no_layers(study, error)}
+    headline, whole = layers[layers["headline"]].iloc[0], layers.iloc[-1]
+    return {
+        **{kind: headline[kind] for kind in RANK_KINDS},
+        "lipschitz_lower": whole["lipschitz_lower"],
+        "lipschitz_upper": whole["lipschitz_upper"],
+        "layer": str(headline.name),
+    }
+
+
+def _why_no_layers(study: Study, error: Exception) -> str:
+    if study._live is None:
+        return (
+            "Stable rank needs a network's hidden layer, and a study made from arrays, or saved "
+            "without its layers(), holds none."
+        )
+    if not is_module(study._live.task.model.call):
+        return "Stable rank needs a hidden layer, and only a torch module's layers can be read."
+    return f"The layers could not be read. {error}"
+
+
+def _of_reconstructions(study: Study) -> dict[str, Any]:
+    """An autoencoder is known by its output, so this needs neither the model nor its layers."""
+    data, outputs = study._record.data, study._record.outputs
+    assert outputs is not None
+    found = {
+        "stable_rank": stable_rank(outputs),
+        "stable_rank_centred": stable_rank(outputs, centred=True),
+        "lipschitz_lower": lower_bounds(spread(data.points(2)), spread(outputs))[0],
+        "layer": "output",
+        "psnr": psnr(data.values, outputs).mean(),
+    }
+    with contextlib.suppress(ValueError, RuntimeError):  # a network that cannot be traced has none
+        found["lipschitz_upper"] = upper_bound(study)[0]
+    return found

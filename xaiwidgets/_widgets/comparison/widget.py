@@ -1,0 +1,165 @@
+"""The comparison widget: its traits, its tables, and its answers to the browser."""
+
+from __future__ import annotations
+
+from concurrent.futures import Future, ThreadPoolExecutor
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import traitlets
+
+from ..._engine import progress
+from ..._inputs import checks
+from ..base import PartsWidget, bundled
+from ..codec import Payload
+from . import ladders
+from .blocks import SCORES, Block
+from .correlation import spearman
+from .lineup import Lineup
+from .overview import overview
+from .ranks import RANK_KINDS, rank_table
+
+# This many models fit in one row of a notebook.
+_SHOWN_AT_FIRST = 4
+
+
+class Comparison(PartsWidget):
+    """The widget that `compare` returns.
+
+    Attributes
+    ----------
+    r : float
+        The radius within which two rows are near.
+    lam : float
+        The Lipschitz constant λ.
+    explainer : str
+        The explainer in focus, or ``"model"`` for the models' own output.
+    score : str
+        What the table holds and the stable rank is plotted against: ``"astuteness"``,
+        ``"normalised_astuteness"``, ``"locality"``, ``"mean_ratio"``, ``"max_ratio"``,
+        ``"mean_lle"`` or ``"mean_as"``.
+    shown : list of str
+        The names of the models that appear side by side.
+
+    All five are traits: set, observe and link them.
+    """
+
+    _esm = bundled("comparison.js")
+    _css = bundled("comparison.css")
+
+    r = traitlets.Any().tag(sync=True)
+    lam = traitlets.Any().tag(sync=True)
+    explainer = traitlets.Any().tag(sync=True)
+    score = traitlets.Any(SCORES[0]).tag(sync=True)
+    shown = traitlets.Any().tag(sync=True)
+
+    def __init__(self, lineup: Lineup, *, r: float | None, lam: float | None) -> None:
+        # Made first, because even a widget that fails to open is closed when it is collected.
+        self._worker = ThreadPoolExecutor(
+            1, "xaiwidgets-comparison", progress.redirected.set, (progress.silent,)
+        )
+        self._lineup = lineup
+        r = lineup.checked_radius(ladders.starting_radius(lineup) if r is None else r)
+        lam = None if lam is None else checks.real_number("lam", lam, 0)
+        typical_lam = ladders.starting_lam(lineup, r)
+        lam = typical_lam if lam is None else lam
+        self._block, plotted = ladders.first_block(lineup, r, lam, typical_lam)
+        self._ranks = rank_table(lineup)
+        self._rank_kinds = [self._ranks[kind].to_numpy(np.float64) for kind in RANK_KINDS]
+        median = None if lineup.neighbours else lineup.first.median_distance
+        parts = {
+            "overview": overview(lineup, self._ranks) | {"plotted": plotted, "median": median},
+            "block": self._block.payload(self._rank_kinds),
+        }
+        super().__init__()
+        self.r, self.lam, self.explainer = r, lam, lineup.names[0]
+        self.shown = list(lineup.studies)[:_SHOWN_AT_FIRST]
+        self._publish(parts)
+
+    def table(self, score: str | None = None) -> pd.DataFrame:
+        """Return a score at the current r and λ: a row for each model, a column for each explainer.
+
+        `score` defaults to the one on show. A model that lacks an explainer has NaN there.
+        """
+        score = self.score if score is None else score
+        checks.one_of("score", score, SCORES)
+        return self._frame(self._current_block(), score)
+
+    def ranks(self) -> pd.DataFrame:
+        """Return each model's stable rank and bounds on L, and an autoencoder's mean PSNR in dB.
+
+        ``layer`` names the layer whose stable rank it is; ``note`` says why a model has none.
+        """
+        return self._ranks.copy()
+
+    def correlations(self, *, centred: bool = False) -> pd.DataFrame:
+        """Return Spearman's correlation over the models between stable rank and robustness.
+
+        It has a row for each score and a column for each explainer, at the current r and λ. Each
+        value is over the models that have both numbers, and NaN where either is the same for all.
+        """
+        block, ranks = self._current_block(), self._rank_kinds[bool(centred)]
+        rows = [spearman(ranks, self._frame(block, score).to_numpy().T) for score in SCORES]
+        return pd.DataFrame(rows, pd.Index(SCORES, name="score"), self._columns())
+
+    def close(self) -> None:
+        """Remove the widget from the page, and free its data."""
+        self._worker.shutdown(wait=False, cancel_futures=True)
+        if self.comm is not None:
+            super().close()
+
+    def set_state(self, sync_data: dict[str, Any]) -> None:
+        try:
+            super().set_state(sync_data)
+        except Exception:
+            self.send_state(list(sync_data))  # so that the page does not keep a refused value
+            raise
+
+    @traitlets.validate("r")
+    def _as_radius(self, proposal: dict[str, Any]) -> float:
+        return self._lineup.checked_radius(proposal["value"])
+
+    @traitlets.validate("lam")
+    def _as_lam(self, proposal: dict[str, Any]) -> float:
+        return checks.real_number("lam", proposal["value"], 0)
+
+    @traitlets.validate("explainer", "score")
+    def _as_choice(self, proposal: dict[str, Any]) -> str:
+        name = proposal["trait"].name
+        checks.one_of(name, proposal["value"], SCORES if name == "score" else self._lineup.names)
+        return str(proposal["value"])
+
+    @traitlets.validate("shown")
+    def _as_model_names(self, proposal: dict[str, Any]) -> list[str]:
+        names = proposal["value"]
+        if not isinstance(names, list | tuple | pd.Index):
+            raise TypeError(f"shown must be a list of the models' names; got {names!r:.80}.")
+        for name in names:
+            checks.one_of("Each of shown", name, list(self._lineup.studies))
+        return list(dict.fromkeys(names))
+
+    def _answer(self, question: dict[str, Any]) -> Future[Payload]:
+        """Measure at a value that is not a stop, along the whole of the other slider."""
+        r, lam = self._lineup.checked_radius(question["r"]), float(question["lam"])
+        if r in self._block.radii:
+            radii, lams = self._block.radii, np.array([lam])
+        else:
+            radii, lams = np.array([r]), np.union1d(self._block.lams, [lam])
+        return self._worker.submit(
+            lambda: Block.measure(self._lineup, radii, lams).payload(self._rank_kinds)
+        )
+
+    def _current_block(self) -> Block:
+        if self.r in self._block.radii and self.lam in self._block.lams:
+            return self._block
+        return Block.measure(self._lineup, [self.r], [self.lam])
+
+    def _frame(self, block: Block, score: str) -> pd.DataFrame:
+        stop = np.searchsorted(block.radii, self.r)
+        place = np.searchsorted(block.lams, self.lam) if score == "astuteness" else 0
+        values = [block.values(name, score)[stop, place] for name in self._lineup.names]
+        return pd.DataFrame(np.transpose(values), self._ranks.index, self._columns())
+
+    def _columns(self) -> pd.Index[str]:
+        return pd.Index(self._lineup.names, name="explainer")
