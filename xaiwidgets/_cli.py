@@ -1,4 +1,4 @@
-"""The `xaiwidgets` command: open the notebooks, print an example's scores, look after the cache."""
+"""The `xaiwidgets` command: the notebooks, an example's scores, the experiments and the cache."""
 
 import argparse
 import os
@@ -41,6 +41,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
                 _lab(options.folder, for_lab)
             case "demo":
                 _demo(options.example)
+            case "reproduce":
+                _reproduce(options.folder, quick=options.quick, seeds=options.seeds)
             case "cache":
                 _cache(clear=options.clear or options.action == "clear")
             case _:
@@ -81,6 +83,25 @@ def _parser() -> argparse.ArgumentParser:
     demo.add_argument(
         "example", nargs="?", choices=list(DATASETS), default="iris", help="default: %(default)s"
     )
+
+    reproduce = commands.add_parser(
+        "reproduce",
+        help="recompute the paper's tables and figures",
+        description="Write report.md, CSV tables and figures into FOLDER, replacing earlier ones. "
+        "Finished runs are kept there, so an interrupted command carries on where it stopped.",
+    )
+    reproduce.add_argument(
+        "folder",
+        nargs="?",
+        type=Path,
+        default=Path("xaiwidgets-reproduction"),
+        metavar="FOLDER",
+        help="default: %(default)s",
+    )
+    reproduce.add_argument(
+        "--quick", action="store_true", help="few rows and depths: seconds, not minutes"
+    )
+    reproduce.add_argument("--seeds", type=int, metavar="N", help="default: 5, or 1 with --quick")
 
     cache = commands.add_parser("cache", help="show or clear the saved explanations")
     cache.add_argument("action", nargs="?", choices=["clear"], help="remove every entry")
@@ -145,6 +166,21 @@ def _demo(example: str) -> None:
     )
     scores = summary[list(_DEMO_COLUMNS)].rename(columns=_DEMO_COLUMNS).rename_axis(None)
     print(scores.to_string(float_format="{:.4f}".format, col_space=11), _DEMO_KEY, sep="\n\n")
+
+
+def _reproduce(folder: Path, quick: bool, seeds: int | None) -> None:
+    from .examples._reproduction.command import reproduce
+    from .examples._reproduction.plan import FULL, QUICK
+
+    if seeds is None:
+        seeds = 1 if quick else 5
+    report = reproduce(
+        folder.expanduser(),
+        QUICK if quick else FULL,
+        seeds,
+        lambda line: print(line, file=sys.stderr),
+    )
+    print(f"Wrote {report}, with the tables and figures beside it.")
 
 
 def _cache(clear: bool) -> None:

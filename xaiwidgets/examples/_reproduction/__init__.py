@@ -1,0 +1,1 @@
+"""The experiments of the paper, recomputed beside its published values."""

@@ -1,0 +1,36 @@
+"""Every experiment, from training to the report."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from itertools import product
+from pathlib import Path
+
+from ..._inputs import checks
+from . import runs
+from .figures import draw_figures
+from .plan import Network, Plan
+from .report import write_report
+from .results import Results
+
+
+def reproduce(folder: Path, plan: Plan, seeds: int, tell: Callable[[str], None]) -> Path:
+    """Do the runs that `folder` does not hold yet, and return the path of the report."""
+    checks.whole_number("--seeds", seeds, 1)
+    if folder.exists() and not folder.is_dir():
+        raise NotADirectoryError(f"FOLDER must be a folder, but {folder} is a file.")
+    # Each size has its own runs, so that a quick one never overwrites a full one's.
+    kept = folder / f"runs-{plan.name}"
+    kept.mkdir(parents=True, exist_ok=True)
+    done: dict[Network, list[runs.Run]] = {network: [] for network in plan.networks}
+    total = seeds * len(done)
+    for count, (seed, network) in enumerate(product(range(seeds), plan.networks), 1):
+        effort = plan.effort(network)
+        earlier = runs.finished(kept, network, seed, effort)
+        run = earlier or runs.perform(kept, network, seed, effort)
+        done[network].append(run)
+        state = "already done" if earlier else f"{run.cpu_seconds:.1f} CPU s"
+        tell(f"{count}/{total} {network}, seed {seed}: {state}")
+        for message in run.warnings:
+            tell(f"  Warning: {message}")
+    return write_report(folder, Results(plan, done), draw_figures(folder, kept))

@@ -1,0 +1,140 @@
+"""One run: train a network from one seed, score it under both protocols, and keep the result."""
+
+from __future__ import annotations
+
+import json
+import time
+import warnings
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ... import __version__
+from ..._metrics.reconstruction import psnr
+from ..._study.evaluate import evaluate
+from ..._study.record import MODEL
+from ..._study.study import Study
+from ...explainers import LIME, SHAP, IntegratedGradients
+from .._load import load
+from .plan import AUTOENCODER, PICTURED, PROTOCOLS, Effort, Network
+
+_SCORES = ["normalised_astuteness", "mean_ratio", "max_ratio", "locality", "mean_lle", "mean_as"]
+
+
+@dataclass(frozen=True)
+class Run:
+    settings: dict[str, Any]
+    facts: dict[str, float]  # what no protocol affects
+    scores: dict[str, dict[str, dict[str, float]]]  # by protocol, explainer and measure
+    warnings: list[str]
+    cpu_seconds: float
+
+
+def study_path(folder: Path, network: Network, protocol: str) -> Path:
+    return folder / f"{network}-{protocol}.study"
+
+
+def finished(folder: Path, network: Network, seed: int, effort: Effort) -> Run | None:
+    """Return the run if it is on disk, whole, and was made with the same settings."""
+    try:
+        run = Run(**json.loads(_run_path(folder, network, seed).read_text(encoding="utf-8")))
+    except (FileNotFoundError, ValueError, TypeError):
+        return None
+    studies = [study_path(folder, network, protocol) for protocol in PROTOCOLS]
+    if _is_pictured(network, seed) and not all(path.exists() for path in studies):
+        return None
+    return run if run.settings == _settings(effort) else None
+
+
+def perform(folder: Path, network: Network, seed: int, effort: Effort) -> Run:
+    started = time.process_time()
+    path = _run_path(folder, network, seed)
+    path.unlink(missing_ok=True)  # or an interruption could pair old scores with new studies
+    with warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("always", UserWarning)
+        studies, facts = _studies(network, seed, effort)
+        scores = {protocol: _scores(study) for protocol, study in studies.items()}
+    if _is_pictured(network, seed):
+        for protocol, study in studies.items():
+            study.save(study_path(folder, network, protocol))
+    messages = sorted({str(warning.message) for warning in caught})
+    run = Run(_settings(effort), facts, scores, messages, time.process_time() - started)
+    path.write_text(json.dumps(asdict(run), indent=1), encoding="utf-8")
+    return run
+
+
+def _run_path(folder: Path, network: Network, seed: int) -> Path:
+    return folder / f"{network}-seed-{seed}.json"
+
+
+def _is_pictured(network: Network, seed: int) -> bool:
+    return seed == 0 and network in PICTURED
+
+
+def _settings(effort: Effort) -> dict[str, Any]:
+    return {"version": __version__, **asdict(effort)}
+
+
+def _studies(
+    network: Network, seed: int, effort: Effort
+) -> tuple[dict[str, Study], dict[str, float]]:
+    example, depth, activation = network
+    model, X, y = load(
+        example, depth=depth, activation=activation, rows=effort.trained_rows, seed=seed
+    )
+    explainers = [] if example == AUTOENCODER else _explainers(X, depth, seed, effort)
+
+    def study_of(count: int | None, **protocol: Any) -> Study:
+        rows = _spread(len(X), count)
+        study = evaluate(
+            model, X[rows], explainers, y=y[rows], seed=seed, cache=False, progress=False, **protocol
+        )
+        if study.skipped:
+            raise ValueError(f"On {network}, seed {seed}: {' '.join(study.skipped.values())}")
+        return study
+
+    pairs = study_of(effort.paired_rows)
+    sampled = study_of(effort.sampled_rows, neighbours=effort.neighbours, r=pairs.median_distance)
+    return {"pairs": pairs, "sampled": sampled}, _facts(pairs, example == AUTOENCODER)
+
+
+def _spread(rows: int, count: int | None) -> NDArray[np.intp]:
+    """Choose rows at even steps, since Iris is sorted by class."""
+    count = min(rows, count or rows)
+    return np.arange(count) * rows // count
+
+
+def _explainers(X: NDArray[np.float64], depth: int, seed: int, effort: Effort) -> list[Any]:
+    # Given as rows, so that both protocols have the same background.
+    background = np.random.default_rng(seed).permutation(X)[: effort.shap_background]
+    return [
+        IntegratedGradients(steps=max(effort.least_ig_steps, effort.ig_steps_a_layer * depth)),
+        LIME(samples=effort.lime_samples),
+        SHAP(background=background, samples=effort.shap_samples),
+    ]
+
+
+def _scores(study: Study) -> dict[str, dict[str, float]]:
+    summary = study.summary(names=[*study.attributions, MODEL])
+    return {name: {key: float(summary[key][name]) for key in _SCORES} for name in summary.index}
+
+
+def _facts(study: Study, reconstructs: bool) -> dict[str, float]:
+    layers, record = study.layers(), study._record
+    headline = layers[layers["headline"]].iloc[0]
+    facts = {
+        "r": study.median_distance,
+        "stable_rank": headline["stable_rank"],
+        "stable_rank_centred": headline["stable_rank_centred"],
+        "lipschitz_lower": layers["lipschitz_lower"].iloc[-1],
+    }
+    if reconstructs:
+        assert record.outputs is not None
+        facts["psnr"] = psnr(record.data.values, record.outputs).mean()
+    else:
+        facts["accuracy"] = np.mean(record.predicted == record.y)
+        facts["completeness_error"] = record.methods["ig"].settings["completeness_error"]
+    return {name: float(value) for name, value in facts.items()}
