@@ -61,6 +61,7 @@ class PartsWidget(anywidget.AnyWidget):
             super().set_state(sync_data)
         except Exception as error:
             self._show_problem(error)
+            self.send_state([name for name in sync_data if name in self.keys])  # undoes a refusal
             raise
         self._clear_problem()
 

@@ -8,13 +8,11 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from .._inputs import checks
-from .._study.background import BackgroundRun
 from .._study.plan import Plan
 from .._study.study import Study
+from . import sampling
 from .explorer import Explorer
-
-# In their default order. js/src/panels/index.ts has a component for each.
-PANELS = ("curves", "vectors", "scores", "distributions", "worst_pairs", "inspector")
+from .layout import chosen_layout, default_layout
 
 
 def explore(
@@ -28,6 +26,7 @@ def explore(
     p: float = 2,
     scale: str | None = None,
     groups: Mapping[str, Sequence[Any]] | None = None,
+    neighbours: int | None = None,
     seed: int = 0,
     cache: bool | str | os.PathLike[str] = True,
     executor: Any = None,
@@ -53,11 +52,17 @@ def explore(
         default is those of ``"ig"``, ``"smoothgrad"``, ``"lime"`` and ``"shap"`` that apply.
     y, target, output, p, scale, groups, seed, cache, executor
         As for `evaluate`.
+    neighbours : int, optional
+        Compare each row with this many points sampled within r of it, in place of the real rows
+        there. X may then be a single row. Each of the slider's six radii runs the explainers again.
     progress : bool, default True
         Whether the widget reports each step of the work.
     panels : list of str, optional
-        Which panels to show, in order: any of ``"curves"``, ``"vectors"``, ``"scores"``,
-        ``"distributions"``, ``"worst_pairs"`` and ``"inspector"``. The default is all.
+        Which panels to show, in order and without tabs: any of ``"verdict"``, ``"curves"``,
+        ``"vectors"``, ``"scores"``, ``"distributions"``, ``"worst_pairs"``, ``"inspector"``,
+        ``"breakdown"``, ``"radius"``, ``"noise"``, ``"faithfulness"``, ``"field_metrics"``,
+        ``"guarantees"`` and ``"layers"``. By default the first four are shown, and the rest are
+        in tabs below them.
     r : float, optional
         The starting radius. The default is the median distance between rows.
     lam : float, optional
@@ -68,8 +73,8 @@ def explore(
     -------
     widget
         Its traits ``r``, ``lam`` and ``selection`` (row positions) can be set, observed and
-        linked. ``study`` waits for the `Study`, ``cancel()`` stops the work, and ``close()``
-        removes the widget as well.
+        linked. ``selected_rows`` gives the selected rows of X, ``study`` waits for the `Study`,
+        ``cancel()`` stops the work, and ``close()`` removes the widget as well.
 
     Examples
     --------
@@ -80,7 +85,7 @@ def explore(
     >>> list(explorer.study.attributions)
     ['ig', 'shap']
     """
-    shown = _checked_panels(panels)
+    layout = None if panels is None else chosen_layout(panels)
     limits = {
         name: checks.real_number(name, value, 0)
         for name, value in (("r", r), ("lam", lam))
@@ -95,31 +100,25 @@ def explore(
         "p": p,
         "scale": scale,
         "groups": groups,
+        "neighbours": neighbours,
         "seed": seed,
         "cache": cache,
         "executor": executor,
     }
+    source: Plan | Study
     if isinstance(model, Study):
         _refuse_options(options)
-        run, data, labels = BackgroundRun(model), model._record.data, list(model.attributions)
+        source = study = model
     elif X is None:
         raise TypeError("explore needs the rows too: explore(model, X), or else explore(study).")
     else:
-        plan = Plan(model, **options, progress=progress, background=True)
-        run, data, labels = BackgroundRun(plan), plan._start.data, plan.labels
-    return Explorer(
-        run, rows=len(data), labels=labels, panels=shown, limits=limits, show_progress=progress
-    )
-
-
-def _checked_panels(panels: Sequence[str] | None) -> list[str]:
-    if panels is None:
-        return list(PANELS)
-    if not isinstance(panels, list | tuple):
-        raise TypeError(f"panels must be a list of names, such as ['scores']; got {panels!r}.")
-    for name in panels:
-        checks.one_of("Each of panels", name, PANELS)
-    return list(dict.fromkeys(panels))
+        radius = None if neighbours is None else r
+        source = Plan(model, **options, r=radius, progress=progress, background=True)
+        study = source._first
+    if "r" in limits:
+        sampling.require_radius(study, limits["r"])
+    layout = layout or default_layout(len(study._record.data))
+    return Explorer(source, layout, limits=limits, show_progress=progress)
 
 
 def _refuse_options(options: dict[str, Any]) -> None:

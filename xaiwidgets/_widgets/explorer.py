@@ -1,20 +1,25 @@
-"""The explorer widget: its traits, and the background work that fills it in."""
+"""The explorer widget: its traits, and which study it shows."""
 
 from __future__ import annotations
 
-import threading
-from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 import traitlets
 
 from .._inputs import checks
-from .._study.background import BackgroundRun
+from .._study.exports import own_rows
+from .._study.plan import Plan
 from .._study.study import Study
-from .base import PartsWidget, bundled, described
-from .feed import Feed
-from .typed_stops import TypedStops
+from . import sampling
+from .base import PartsWidget, bundled
+from .checks.runner import CheckRunner
+from .choices import Choices, Chosen
+from .layout import Layout
+from .session import Session
+
+# Finished studies that the header's menus can return to without any work.
+_REMEMBERED = 4
 
 
 class _Limit(traitlets.TraitType[float, float]):
@@ -55,44 +60,48 @@ class Explorer(PartsWidget):
     selection = traitlets.Any().tag(sync=True)
 
     def __init__(
-        self,
-        run: BackgroundRun,
-        *,
-        rows: int,
-        labels: list[str],
-        panels: Sequence[str],
-        limits: dict[str, float],
-        show_progress: bool,
+        self, source: Plan | Study, layout: Layout, *, limits: dict[str, float], show_progress: bool
     ) -> None:
-        self._run = run
-        self._rows = rows
-        self._labels = labels
-        self._panels = list(panels)
-        self._feed: Feed | None = None
-        self._typed: TypedStops | None = None
-        self._error: BaseException | None = None
-        self._starting_values_settled = threading.Event()
+        self._layout, self._show_progress = layout, show_progress
+        self._choices = Choices(source) if isinstance(source, Plan) else None
+        self._chosen: Chosen = self._choices.first if self._choices else ()
+        # The page keeps the last study until the next has something to draw.
+        self._session = self._shown = self._new_session(source)
+        self._sessions = {self._chosen: self._session}
+        self._data = self._session.first_study._record.data
+        self._norm_of_r = self._session.first_study._record.p
+        self._has_started = False
+        self._checks = CheckRunner(self._publish, lambda: self.study)
         super().__init__()
         for name, value in limits.items():
             self.set_trait(name, value)
-        self._publish_status("running")
-        run.start(self._on_study, self._on_progress if show_progress else _ignore, self._on_end)
+        self._session.start()
 
     @property
     def study(self) -> Study:
         """The numbers behind the widget. Waits until every explainer has finished."""
-        return self._run.wait()
+        while True:
+            session = self._session
+            study = session.run.wait()
+            if session is self._session:
+                return study
+
+    @property
+    def selected_rows(self) -> Any:
+        """The selected rows, in the form in which X was given."""
+        return own_rows(self._data, np.array(self.selection, dtype=np.intp))
 
     def cancel(self) -> None:
         """Stop explaining, and keep what has finished."""
-        self._run.cancel()
+        self._session.run.cancel()
 
     def close(self) -> None:
         """Stop all work, remove the widget from the page and free its data."""
-        self._run.cancel()
-        if self._typed:
-            self._typed.close()
         super().close()
+        self._checks.close()
+        for session in self._sessions.values():
+            session.close()
+        self._sessions, self._shown = {}, self._session
 
     @traitlets.default("selection")
     def _starting_selection(self) -> list[int]:
@@ -100,68 +109,121 @@ class Explorer(PartsWidget):
 
     @traitlets.validate("selection")
     def _as_row_positions(self, proposal: dict[str, Any]) -> list[int]:
-        return row_positions(proposal["value"], self._rows)
+        return row_positions(proposal["value"], len(self._data))
+
+    @traitlets.validate("r")
+    def _as_usable_radius(self, proposal: dict[str, Any]) -> float:
+        study, r = self._session.first_study, float(proposal["value"])
+        sampling.require_radius(study, r)
+        sampling.sample_on_this_thread(study, [r])
+        return r
 
     @traitlets.observe("r", "lam")
     def _request_stops(self, _change: Any = None) -> None:
-        if self._typed and self._starting_values_settled.is_set():
-            self._typed.want(self.r, self.lam)
+        if self._has_started and self._shown is self._session:
+            self._session.want_stops(self.r, self.lam)
 
     def _starting_values(self) -> dict[str, float]:
-        self._starting_values_settled.wait()
-        if self._feed is None:
+        session = self._session
+        session.settled.wait()
+        if session.feed is None:
             raise RuntimeError(
                 "r and lam have no starting values, because the run "
-                + (f"failed: {self._error}" if self._error else "was cancelled first.")
-            ) from self._error
-        return {"r": self._feed.median, "lam": self._feed.first_lam}
+                + (f"failed: {session.error}" if session.error else "was cancelled first.")
+            ) from session.error
+        return {"r": session.feed.first_r, "lam": session.feed.first_lam}
 
-    def _on_study(self, study: Study) -> None:
-        if self._feed is None:
-            self._feed = Feed(study, self._labels, self._publish)
-            self._typed = TypedStops(self._feed, self._show_problem)
-            self._starting_values_settled.set()
+    def _hear(self, message: dict[str, Any]) -> None:
+        match message:
+            case {"cancel": True}:
+                self.cancel()
+            case {"check": check}:
+                self._checks.handle(check)
+            case {"intervals": request}:
+                self._shown.want_intervals(request)
+            case {"choose": option, "position": position} if self._choices:
+                self._choose(self._choices, self._choices.after(self._chosen, option, position))
+            case _:
+                super()._hear(message)
+
+    def _answer(self, question: dict[str, Any]) -> Any:
+        return self._shown.answer(question)
+
+    def _new_session(self, source: Plan | Study) -> Session:
+        return Session(source, self._layout, self._receive, show_progress=self._show_progress)
+
+    def _choose(self, choices: Choices, chosen: Chosen) -> None:
+        """Turn to the study of another class, output or norm."""
+        known = self._sessions.get(chosen)
+        if known and known.state == "done":
+            session = known
+        else:
+            try:
+                session = self._new_session(choices.plan(chosen))
+            except Exception:
+                self._publish(self._menus())  # puts the menu back
+                raise
+        if session.first_study._record.p == self._norm_of_r:
+            sampling.sample_on_this_thread(session.first_study, [self.r])
+        with self._publishing:
+            previous, self._session, self._chosen = self._session, session, chosen
+            self._publish({**self._menus(), "problem": None, "progress": None})
+        previous.pause()
+        self._remember(chosen, session)
+        self._checks.reset()
+        if session is known:
+            self._receive(session, {"status": session.parts["status"]})
+        else:
+            session.start()
+
+    def _remember(self, chosen: Chosen, session: Session) -> None:
+        kept = {
+            key: other
+            for key, other in self._sessions.items()
+            if key != chosen and other.state == "done"
+        }
+        self._sessions = dict([*kept.items(), (chosen, session)][-_REMEMBERED:])
+
+    def _menus(self) -> dict[str, Any]:
+        if self._choices is None:
+            return {}
+        menus = self._choices.payload(self._chosen)
+        return {"choices": {"menus": menus, "changing": self._shown is not self._session}}
+
+    def _receive(self, session: Session, parts: dict[str, Any]) -> None:
+        """Take parts from any session, on any thread, and pass on those that belong on the page."""
+        with self._publishing:
+            if self.comm is None:
+                return
+            session.parts |= {name: part for name, part in parts.items() if name != "problem"}
+            if session is not self._session:
+                return
+            status = parts.get("status")
+            if session is self._shown or "progress" in parts:
+                self._publish(parts)
+            elif status and (status["names"] or status["state"] != "running"):
+                gone, self._shown = dict.fromkeys(self._shown.parts), session
+                self._publish(gone | session.parts | self._menus())
+            if session is not self._shown or session.feed is None:
+                return
+        # Outside the lock, since the user's observers run.
+        if not self._has_started:
             # Reading a trait makes its starting value the current one, unless the user was first.
             _ = self.r, self.lam
             self.send_state(["r", "lam"])
-        self._feed.add(study, self._run.watch("Comparing pairs"))
-        self._publish_status("running")
-        self._request_stops()
+            self._has_started = True
+            self._publish(self._menus())
+        if status:
+            self._follow_norm(session.first_study._record.p, session.feed.first_r)
+            self._request_stops()
 
-    def _on_progress(self, label: str, fraction: float) -> None:
-        self._publish({"progress": {"label": label, "fraction": fraction}})
-
-    def _on_end(self, error: BaseException | None) -> None:
-        self._error = error
-        self._starting_values_settled.set()
-        self._publish_status("failed" if error else "cancelled" if self._run.cancelled else "done")
-
-    def _publish_status(self, state: str) -> None:
-        record = self._feed.study._record if self._feed else None
-        sent = self._feed.sent if self._feed else []
-        skipped = dict(record.skipped) if record else {}
-        missing = [name for name in self._labels if name not in sent and name not in skipped]
-        if state != "running":
-            skipped |= {name: f"The explainer {name!r} did not finish." for name in missing}
-        status = {
-            "state": state,
-            "panels": self._panels,
-            "names": sent,
-            "waiting": missing if state == "running" else [],
-            "skipped": list(skipped.values()),
-            "notes": record.notes if record else [],
-            "error": self._error and described(self._error),
-        }
-        self._publish({"status": status})
-
-    def _hear(self, message: dict[str, Any]) -> None:
-        if message.get("cancel"):
-            self.cancel()
-
-    def _answer(self, question: dict[str, Any]) -> Any:
-        if self._feed is None:
-            raise RuntimeError("The model has not been run yet.")
-        return self._feed.answer(question)
+    def _follow_norm(self, p: float, first_r: float) -> None:
+        if p != self._norm_of_r:
+            self._norm_of_r = p
+            try:
+                self.r = first_r
+            except Exception as error:  # an observer's error must not end the run
+                self._show_problem(error)
 
 
 def row_positions(selection: Any, rows: int) -> list[int]:
@@ -180,7 +242,3 @@ def row_positions(selection: Any, rows: int) -> list[int]:
             f"selection must hold row positions from 0 to {rows - 1}; got {checks.listed(outside)}."
         )
     return list(dict.fromkeys(chosen.tolist()))
-
-
-def _ignore(_label: str, _fraction: float) -> None:
-    """Report no progress."""

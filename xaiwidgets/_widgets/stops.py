@@ -18,6 +18,11 @@ _DECADES_EACH_WAY = 8
 _ROWS_TIMES_RADII = 480_000
 _FEWEST_RADII, _MOST_RADII = 12, 48
 
+# Under the sampled protocol each radius runs every explainer again.
+_SAMPLED_RADII = 6
+# How many times smaller than the largest the smallest is. Past that, rounding errors take over.
+_SAMPLED_SPAN = (100, 10_000)
+
 
 def rounded(value: float, digits: int) -> float:
     return float(f"{value:.{digits - 1}e}")
@@ -45,6 +50,17 @@ def radius_stops(sampled: Floats, median: float, beyond_all: float, rows: int) -
         for radius, gap in zip(wanted, gaps, strict=True)
     ]
     return np.unique([*(stop for stop in stops if 0 < stop < high), median, beyond_all])
+
+
+def sampled_radii(first: float, median: float, closest: float) -> Floats:
+    """Return `first`, and round radii from the median down to below the closest real pair."""
+    high = max(first, median)
+    below_real = closest / 2 if math.isfinite(closest) else high
+    low = min(first, float(np.clip(below_real, high / _SAMPLED_SPAN[1], high / _SAMPLED_SPAN[0])))
+    radii = np.array([rounded(radius, 1) for radius in np.geomspace(low, high, _SAMPLED_RADII)])
+    radii[-1] = high
+    radii[np.abs(np.log(radii / first)).argmin()] = first
+    return np.unique(radii)
 
 
 def first_lam(samples: Iterable[Floats]) -> float:

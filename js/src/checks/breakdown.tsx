@@ -147,7 +147,8 @@ function Features(props: { store: Store; name: string; result: Results["features
         ]}
       />
       <p class="xw-caption">
-        A bar that passes its tick changes more than the feature itself does.
+        The bar is a feature's share of the change in the explanation, and the tick its share of the
+        distance between the rows.
         {result.count > rows.length && ` These are the top ${rows.length} of ${result.count}.`}
       </p>
     </>

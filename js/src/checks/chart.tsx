@@ -75,6 +75,12 @@ export function Chart(props: ChartProps) {
   ).defined(known);
   const moveTo = ([across]: Point) => onDrag?.(x.invert(across));
   const gestures = useGestures({ click: moveTo, drag: (path) => moveTo(path.at(-1)!) });
+  const placed = rules
+    .filter((rule) => Number.isFinite(rule.x ?? rule.y))
+    .map((rule) => {
+      const upright = rule.x !== undefined;
+      return { ...rule, upright, place: upright ? x(rule.x!) : y(rule.y!) };
+    });
   const box = { width, height };
   const total = height + MARGIN.top + MARGIN.bottom;
   return (
@@ -109,26 +115,26 @@ export function Chart(props: ChartProps) {
                   )}
                 </g>
               ))}
-              {rules.map(({ label, level = 0, dashed, ...at }) => {
-                const upright = at.x !== undefined;
-                const place = upright ? x(at.x!) : y(at.y!);
+              {placed.map(({ label, place, upright, dashed }) => (
+                <path
+                  key={label}
+                  class="xw-rule"
+                  d={upright ? `M${place},0V${height}` : `M0,${place}H${width}`}
+                  stroke-dasharray={dashed ? "3 3" : undefined}
+                />
+              ))}
+              {placed.map(({ label, place, upright, level = 0 }) => {
                 const flipped = !upright || place > width - 7 * label.length;
                 return (
-                  Number.isFinite(at.x ?? at.y) && (
-                    <g key={label} class="xw-rule">
-                      <path
-                        d={upright ? `M${place},0V${height}` : `M0,${place}H${width}`}
-                        stroke-dasharray={dashed ? "3 3" : undefined}
-                      />
-                      <text
-                        x={upright ? place + (flipped ? -5 : 5) : width}
-                        y={upright ? height - 6 - 14 * level : place - 4}
-                        text-anchor={flipped ? "end" : "start"}
-                      >
-                        {label}
-                      </text>
-                    </g>
-                  )
+                  <text
+                    key={label}
+                    class="xw-rule-label"
+                    x={upright ? place + (flipped ? -5 : 5) : width}
+                    y={upright ? height - 6 - 14 * level : place - 4}
+                    text-anchor={flipped ? "end" : "start"}
+                  >
+                    {label}
+                  </text>
                 );
               })}
               {onDrag && <rect class="xw-lam-handle" {...box} {...gestures} />}

@@ -94,7 +94,7 @@ interface CheckProps<Name extends Kind> {
   title: string;
   help: ComponentChildren;
   options?: Options;
-  /** Makes the check wait for a button, which says this and then on how many rows. */
+  /** Makes the check wait for a button, which says this with the number in place of ROWS. */
   action?: string;
   /** Offers to run on the selected rows alone. */
   bySelection?: boolean;
@@ -111,7 +111,7 @@ export function Check<Name extends Kind>(props: CheckProps<Name>) {
   const { result, request, note, error, work, stale } = check;
   const onAll = (
     <Button onClick={() => check.run(options)}>
-      {action ?? "Run"} on all {counted(store.overview.value!.rows, "row")}
+      {action?.replace("ROWS", `all ${counted(store.overview.value!.rows, "row")}`) ?? "Run"}
     </Button>
   );
   const onSelected = rows && (

@@ -52,7 +52,7 @@ export function FieldMetrics({ store }: { store: Store }) {
         options={{ samples, noise }}
         title="The field's other metrics"
         help="Quantus and captum compare each row with noisy copies of itself, so r and λ play no part. Lower is steadier."
-        action={`Explain ${samples} noisy copies`}
+        action={`Explain ${samples} noisy copies of ROWS`}
         tools={<Segmented label="Noise" options={DEFAULTS} value={noise} onChange={setNoise} />}
         wide
       >

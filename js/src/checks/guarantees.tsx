@@ -23,7 +23,7 @@ function Promises({ store, result }: { store: Store; result: Results["guarantees
   // One axis for every explainer and every α, so that only the marks move with the slider.
   const [low, high] = logDomain([
     ...Object.values(result.curves).flatMap(([lams]) => [...lams]),
-    ...all.flatMap((row) => [row.published, certified(row)]).filter((lam) => lam > 0),
+    ...all.flatMap((row) => [row.published, certified(row)]),
   ]);
   // Explainers share sentences of their notes.
   const notes = new Set(rows.flatMap((row) => row.note.split(/(?<=\.) /)));
@@ -93,6 +93,7 @@ function Promises({ store, result }: { store: Store; result: Results["guarantees
               ]}
               rules={[
                 mark("needed", needed, 0),
+                mark("model's L", lipschitz, 3),
                 mark("published", published, 1),
                 mark("certified", certified(row), 2),
               ]}

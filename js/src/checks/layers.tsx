@@ -24,13 +24,23 @@ const layerName = ({ layer, kind }: LayerRow) => (
   </>
 );
 
+const SMALLEST_SHARE = 1e-3;
+
+/** Shares of the largest value, as far as the first that falls off the chart. */
 const relative = (curve: Curve) =>
-  pointsOf(curve).map(([place, value]): Point => [place, value / curve[1][0]!]);
+  pointsOf(curve)
+    .map(([place, value]): Point => [place, value / curve[1][0]!])
+    .filter((_, k, all) => k === 0 || all[k - 1]![1] > SMALLEST_SHARE);
 
 function Spectra({ rows }: { rows: LayerRow[] }) {
   const theme = useTheme();
   const [place, setPlace] = useState(rows.findIndex((row) => row.headline));
   const chosen = rows[place] ?? rows[0]!;
+  // An activation has no weights, so it is shown with those that feed it.
+  const weighted = rows
+    .slice(0, place + 1)
+    .filter((row) => row.weight_stable_rank >= 0)
+    .at(-1);
   const own = relative(chosen.singular_values);
   const lines: Line[] = [
     ...rows.map((row) => ({
@@ -38,12 +48,18 @@ function Spectra({ rows }: { rows: LayerRow[] }) {
       colour: theme.muted,
       width: 0.6,
     })),
-    { points: relative(chosen.weight_singular_values), colour: theme.ink, dashed: true },
+    {
+      points: weighted ? relative(weighted.weight_singular_values) : [],
+      colour: theme.ink,
+      dashed: true,
+    },
     {
       points: own,
       colour: theme.ink,
       width: 2.4,
-      marks: own.slice(0, 10).map((at) => ({ at })),
+      marks: own
+        .filter(([place, share]) => place <= 10 && share > SMALLEST_SHARE)
+        .map((at) => ({ at })),
     },
   ];
   const longest = max(lines, ({ points }) => points.at(-1)?.[0])!;
@@ -78,7 +94,7 @@ function Spectra({ rows }: { rows: LayerRow[] }) {
           label={`Singular values of layer ${chosen.layer}`}
           height={190}
           x={{ title: "Singular value, in order (log scale)", domain: [1, longest + 1], log: true }}
-          y={{ title: "Share of the largest (log scale)", domain: [1e-3, 1], log: true }}
+          y={{ title: "÷ the largest (log scale)", domain: [SMALLEST_SHARE, 1], log: true }}
           lines={lines}
         />
         <ul class="xw-legend">
@@ -86,13 +102,13 @@ function Spectra({ rows }: { rows: LayerRow[] }) {
             <Swatch shape={0} colour={theme.ink} />
             embedding of layer {chosen.layer}
           </li>
-          {chosen.weight_stable_rank >= 0 && (
+          {weighted && (
             <li>
               <Swatch shape={null} colour={theme.ink} />
-              its weights
+              weights of layer {weighted.layer}
             </li>
           )}
-          <li>thin: other layers</li>
+          <li class="xw-unit">grey: other embeddings</li>
         </ul>
       </div>
     </div>
@@ -152,7 +168,7 @@ export function Layers({ store }: { store: Store }) {
         kind="layers"
         title="Layers"
         help="Stable rank says how many directions a matrix really uses: it is 1 when one singular value dominates. Choose a layer to see its spectrum."
-        action={large ? "Measure every layer" : undefined}
+        action={large ? "Measure every layer on ROWS" : undefined}
         wide
       >
         {(result) => (
@@ -167,7 +183,8 @@ export function Layers({ store }: { store: Store }) {
         kind="ranks"
         title="Stable rank of the attributions"
         help="Near 1, an explainer gives much the same explanation for every row, up to its size."
-        action={large ? "Find the singular values" : undefined}
+        action={large ? "Find the singular values of ROWS" : undefined}
+        wide
       >
         {(result) => (
           <Table

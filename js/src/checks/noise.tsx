@@ -79,7 +79,7 @@ export function Noise({ store }: { store: Store }) {
         options={{ r: store.r.value }}
         title="Change with the seed"
         help="How much the explanation of the same row changes when only the random seed does."
-        action="Explain with 3 seeds"
+        action="Explain ROWS with 3 seeds"
         bySelection
       >
         {(result) => (
@@ -106,7 +106,7 @@ export function Noise({ store }: { store: Store }) {
         kind="sweep"
         title="How many samples are enough"
         help="The noise between two seeds with fewer and with more samples. A ring marks the number in use."
-        action="Explain with 1/16 to 4 times the samples"
+        action="Explain ROWS with 1/16 to 4 times the samples"
         bySelection
       >
         {(result) => <SweepChart store={store} result={result} />}

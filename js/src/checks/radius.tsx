@@ -1,10 +1,9 @@
 /** Whether the ranking holds as r varies, and whether the data can tell two explainers apart. */
 
-import { least, max, median } from "d3-array";
+import { least, max, median, nice } from "d3-array";
 import { scaleLinear } from "d3-scale";
 import { useMemo, useState } from "preact/hooks";
-import { linearTicks } from "../draw/axes";
-import { brief } from "../draw/format";
+import { brief, columnFormat } from "../draw/format";
 import type { Point } from "../draw/hooks";
 import { seriesColour, useTheme } from "../draw/theme";
 import { countWithin, nearestIndex, sliceAt } from "../state/lookup";
@@ -14,7 +13,7 @@ import { Menu, Panel, Segmented } from "../ui/controls";
 import { Chart, logDomain } from "./chart";
 import { Check } from "./check";
 import { rowsOf } from "./results";
-import { Bar, BarAxis, named, Table } from "./table";
+import { Bar, BarAxis, named, seriesOf, Table } from "./table";
 
 type Score = ScoreName | "astuteness";
 
@@ -27,6 +26,9 @@ const SCORES: { value: Score; label: string }[] = [
   { value: "meanLle", label: "Mean LLE" },
   { value: "meanAs", label: "Mean AS" },
 ];
+
+// Scores this close differ by rounding: at the largest radius every locality is 1.
+const TIE = 1e-6;
 
 function scoreByRadius(series: Series, score: Score, lam: number): Point[] {
   return Array.from(series.grid.counts.radii, (r, stop) => {
@@ -42,7 +44,8 @@ function leaders(all: Series[], curves: Point[][], sign: number): string {
   curves[0]!.forEach(([r], stop) => {
     const at = (one: Series) => sign * curves[all.indexOf(one)]![stop]![1];
     const best = least(all, at);
-    const alone = best && all.filter((one) => at(one) === at(best)).length === 1;
+    const alone =
+      best && all.filter((one) => at(one) - at(best) <= TIE * Math.abs(at(best))).length === 1;
     if (alone && best.title !== runs.at(-1)?.[0]) runs.push([best.title, r]);
   });
   if (all.length < 2 || !runs.length) return "";
@@ -136,8 +139,15 @@ function Differences({ store }: { store: Store }) {
     >
       {(result) => {
         const rows = rowsOf(result).filter((row) => row.score === score);
-        const reach = max(rows, ({ low, high }) => Math.max(-low, high)) || 1;
+        const widest = max(rows, ({ low, high }) => Math.max(-low, high)) || 1;
+        const reach = nice(0, widest, 4)[1];
         const scale = scaleLinear([-reach, reach], [0, 100]);
+        const write = columnFormat(rows.map((row) => Math.abs(row.high - row.difference)));
+        const steadier = (row: (typeof rows)[number]) => {
+          const [one, other] = [row.first, row.second].map((name) => seriesOf(store, name)?.unit);
+          if (score !== "locality" && one && other && one !== other) return "units differ";
+          return row.separated ? (row.difference < 0 ? "first" : "second") : "unclear";
+        };
         return (
           <Table
             label="Paired differences"
@@ -153,7 +163,10 @@ function Differences({ store }: { store: Store }) {
                 ),
               ],
               [
-                <BarAxis key="axis" ticks={linearTicks(scale, 45)} />,
+                <BarAxis
+                  key="axis"
+                  ticks={[-reach, 0, reach].map((at) => ({ at: scale(at), label: brief(at) }))}
+                />,
                 (row) => (
                   <Bar
                     scale={scale}
@@ -166,12 +179,9 @@ function Differences({ store }: { store: Store }) {
               ],
               [
                 "Difference",
-                ({ difference, high }) => `${brief(difference)} ± ${brief(high - difference, 2)}`,
+                ({ difference, high }) => `${write(difference)} ± ${write(high - difference)}`,
               ],
-              [
-                "Steadier",
-                (row) => (row.separated ? (row.difference < 0 ? "first" : "second") : "unclear"),
-              ],
+              ["Steadier", steadier],
             ]}
           />
         );

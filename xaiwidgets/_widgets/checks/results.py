@@ -19,7 +19,7 @@ ALPHAS = np.array([0, 1, 2, 5, 10, 20, 30, 50, 75, 100, 150, 200, 250, 300, 400,
 _WORST_PAIRS = 20
 _FEATURES_SHOWN = 10
 _TOP_FEATURES = 3
-_CURVE_POINTS = 90
+_CURVE_POINTS = 150
 _SPECTRUM_POINTS = 120
 _SEEDS = 3
 _TOLERANCE = 0.05
@@ -135,21 +135,19 @@ def _guarantees(study: Study, r: float) -> Payload:
             "The theorems cover the built-in Integrated Gradients, SmoothGrad, Saliency and "
             "LIME, and this study has none of them."
         )
-    curves = {}
-    for name in table.index.unique("explainer"):
-        own = table.loc[name]
-        on_surrogates = own["theorem"].iloc[0] == "4.4"
-        pairs = bounds.predictions(study, name) if on_surrogates else study._pairs
-        lams = _curve_lams(own["needed"].to_numpy())
-        curves[name] = [lams, pairs.tables([name], [r], lams, top=0)[name].astuteness[0]]
+    needed, curves = table["needed"].to_numpy(), {}
+    lams = _curve_lams(needed[needed > 0] if (needed > 0).any() else np.ones(1))
+    for name, theorem in table["theorem"].xs(0.0, level="alpha").items():
+        pairs = bounds.predictions(study, str(name)) if theorem == "4.4" else study._pairs
+        (measured,) = pairs.tables([str(name)], [r], lams, top=0).values()
+        curves[name] = [lams, measured.astuteness[0]]
     return {"table": columns(table), "curves": curves}
 
 
 def _curve_lams(needed: Floats) -> Floats:
-    """Return λ values from well below the median ratio to the largest, through each of `needed`."""
-    positive = needed[needed > 0] if (needed > 0).any() else np.ones(1)
-    low = max(positive.min() / 30, positive.max() / 1e5)
-    return np.union1d(np.geomspace(low, positive.max(), _CURVE_POINTS), positive[positive > low])
+    """Return λ values from well below the median ratios to the largest, through each of `needed`."""
+    low = max(needed.min() / 10, needed.max() / 1e7)
+    return np.union1d(np.geomspace(low, needed.max(), _CURVE_POINTS), needed[needed > low])
 
 
 def _layers(study: Study) -> Payload:
@@ -196,5 +194,5 @@ CHECKS: dict[str, Callable[..., Payload]] = {
     "ranks": _ranks,
 }
 
-# These run the model many times.
-COSTLY = frozenset({"noise", "sweep", "faithfulness", "field_metrics", "layers"})
+# These can take minutes, so each has a thread of its own and holds up no other tab.
+COSTLY = frozenset({"noise", "sweep", "faithfulness", "field_metrics", "guarantees", "layers"})

@@ -6,20 +6,20 @@ A request is ``{"kind": ..., **options}``, or ``{"cancel": kind}``. Each kind ha
 
 from __future__ import annotations
 
-import atexit
 import json
 import threading
 import time
 from collections import OrderedDict
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 from ..._engine.progress import Watch, redirected
 from ..._inputs import checks
 from ..._inputs.cancel import Cancelled, check_cancelled, stop_signal
 from ..._study.study import Study
 from ..codec import Payload
+from ..worker import Worker
 from .results import CHECKS, COSTLY
 
 _REPORT_SECONDS = 0.2
@@ -29,7 +29,7 @@ _REMEMBERED = 16  # outcomes of each kind
 @dataclass(eq=False)
 class _Job:
     request: Payload
-    stop: threading.Event = field(default_factory=threading.Event)
+    stop: threading.Event | None = None  # from when it starts
     reported: float = 0.0
 
     @property
@@ -50,21 +50,20 @@ class CheckRunner:
         self._lock = threading.RLock()
         self._jobs: dict[str, _Job] = {}  # the one wanted job of each kind
         self._memory: dict[str, OrderedDict[str, Payload]] = {}
-        # One for costly checks and one for the rest, so that a sweep holds up no other tab.
-        self._workers: dict[bool, threading.Thread] = {}
+        quick = Worker("checks")
+        self._workers = {kind: Worker(kind) if kind in COSTLY else quick for kind in CHECKS}
         self._resets = 0
         self._closed = False
 
     def handle(self, request: Payload) -> None:
         """Start or cancel a check, and return at once."""
-        kind = request.get("cancel", request.get("kind"))
+        kind = str(request.get("cancel", request.get("kind")))
         checks.one_of("The kind of check", kind, list(CHECKS))
         job = _Job(request)
         with self._lock:
             if self._closed or (kind in self._jobs and self._jobs[kind].key == job.key):
                 return
-            if earlier := self._jobs.pop(str(kind), None):
-                earlier.stop.set()
+            self._drop(kind)
             if "cancel" in request:
                 self._publish({f"check:{kind}:work": None})
             elif known := self._memory.setdefault(job.kind, OrderedDict()).get(job.key):
@@ -72,7 +71,7 @@ class CheckRunner:
             else:
                 self._jobs[job.kind] = job
                 self._report(job, "Waiting for earlier work", None)
-                self._ensure_worker(job.kind in COSTLY)
+                self._workers[kind].submit(lambda: self._run(job))
 
     def reset(self) -> None:
         """Forget everything, because the study was replaced. Open tabs then ask again."""
@@ -89,49 +88,26 @@ class CheckRunner:
             self._forget()
 
     def _forget(self) -> None:
-        for job in self._jobs.values():
-            job.stop.set()
-        self._jobs.clear()
+        for kind in list(self._jobs):
+            self._drop(kind)
         self._memory.clear()
 
-    def _ensure_worker(self, costly: bool) -> None:
-        if costly in self._workers:
-            return
-        if not self._workers:
-            # Python aborts if it exits while a thread is inside torch.
-            atexit.register(self._wind_down)
-        self._workers[costly] = threading.Thread(
-            target=self._work, args=(costly,), name="xaiwidgets checks", daemon=True
-        )
-        self._workers[costly].start()
+    def _drop(self, kind: str) -> None:
+        job = self._jobs.pop(kind, None)
+        if job and job.stop:
+            job.stop.set()
 
-    def _wind_down(self) -> None:
-        self.close()
-        for worker in list(self._workers.values()):
-            worker.join(10)
-
-    def _work(self, costly: bool) -> None:
-        while job := self._next(costly):
-            try:
-                outcome = self._outcome(job)
-            except Cancelled:
-                # The study's own run can be the one that was cancelled.
-                outcome = {"error": "The check was cancelled."}
-            with self._lock:
-                if self._jobs.get(job.kind) is job:
-                    del self._jobs[job.kind]
-                    self._remember(job, outcome)
-                    self._send(job, outcome)
-
-    def _next(self, costly: bool) -> _Job | None:
+    def _run(self, job: _Job) -> None:
         with self._lock:
-            for kind, job in self._jobs.items():
-                if (kind in COSTLY) == costly:
-                    return job
-            del self._workers[costly]
-            if not self._workers and threading.main_thread().is_alive():
-                atexit.unregister(self._wind_down)
-            return None
+            if self._jobs.get(job.kind) is not job:
+                return
+            job.stop = stop_signal.get()
+        outcome = self._outcome(job)
+        with self._lock:
+            if self._jobs.get(job.kind) is job:
+                del self._jobs[job.kind]
+                self._remember(job, outcome)
+                self._send(job, outcome)
 
     def _outcome(self, job: _Job) -> Payload:
         @contextmanager
@@ -144,7 +120,6 @@ class CheckRunner:
             watch(0, 1)
             yield watch
 
-        stop_signal.set(job.stop)
         redirected.set(reporter)
         options = {name: value for name, value in job.request.items() if name != "kind"}
         try:
@@ -154,7 +129,7 @@ class CheckRunner:
             return {"result": CHECKS[job.kind](study, **options)}
         except ValueError as refusal:
             return {"note": str(refusal)}
-        except (Exception, SystemExit) as error:  # a user's model may raise anything
+        except (Exception, SystemExit, Cancelled) as error:  # a model may raise anything
             return {"error": f"{type(error).__name__}: {error}"}
 
     def _remember(self, job: _Job, outcome: Payload) -> None:

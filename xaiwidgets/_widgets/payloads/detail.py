@@ -8,6 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..._metrics.tables import Floats, widened
+from ..._study.record import MODEL
+from ..._study.sampled import Point, SampledPairs
 from ..._study.study import Study
 from ..codec import Payload
 from .pictures import Album
@@ -42,7 +44,36 @@ def answer(study: Study, album: Album | None, question: dict[str, Any]) -> Paylo
                 "pictures": album.pictures(rows),
                 "heatMaps": [album.heat_maps(attributions[name][rows]) for name in names],
             }
+        case {"kind": "point", "row": row, "r": r, "name": name} if isinstance(pairs, SampledPairs):
+            return _beside_its_row(study, album, pairs.worst_point(name, row, r), row, name)
     raise ValueError(f"The explorer cannot answer {question!r}.")
+
+
+def _beside_its_row(
+    study: Study, album: Album | None, point: Point, row: int, name: str
+) -> Payload:
+    """Return a row and its worst sampled point in the form of two rows."""
+    features = np.stack([study._record.data.features[row], point.features])
+    explained = [] if name == MODEL else [np.stack([point.own_attributions, point.attributions])]
+    found: Payload = {
+        "distance": point.distance,
+        "ratio": point.ratio,
+        "outcomes": _outcomes(study, point, row),
+    }
+    if album:
+        heat_maps = [album.heat_maps(both) for both in explained]
+        return found | {"pictures": album.pictures_of(features), "heatMaps": heat_maps}
+    return found | {"values": features, "attributions": explained}
+
+
+def _outcomes(study: Study, point: Point, row: int) -> Payload:
+    quantity = study._live_model("Showing a sampled point").quantity
+    predicted = quantity.predict(point.outputs[None])
+    column = point.outputs.argmax() if quantity.follows_prediction else quantity.targets[row]
+    return {
+        "predicted": None if predicted is None else int(predicted[0]),
+        "output": float(point.outputs[column]),
+    }
 
 
 def _near(distances: Floats, r: float) -> NDArray[np.uint32]:

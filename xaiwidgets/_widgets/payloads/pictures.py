@@ -29,7 +29,10 @@ class Album:
         return _shape(self._picture.arrange(self._features[0]))
 
     def pictures(self, rows: list[int] | slice) -> NDArray[np.uint8]:
-        return self._as_bytes(self._picture.arrange(self._features[rows]))
+        return self.pictures_of(self._features[rows])
+
+    def pictures_of(self, features: Floats) -> NDArray[np.uint8]:
+        return self._as_bytes(self._picture.arrange(features))
 
     def thumbnails(self) -> Payload:
         """Return small copies of as many rows as the budget allows."""
@@ -55,7 +58,8 @@ class Album:
         return image
 
     def _as_bytes(self, images: Floats) -> NDArray[np.uint8]:
-        shares = (images - self._darkest) / (self._brightest - self._darkest)
+        # A sampled point can lie outside the range of the rows.
+        shares = np.clip((images - self._darkest) / (self._brightest - self._darkest or 1), 0, 1)
         return np.asarray(np.rint(255 * shares), dtype=np.uint8).reshape(len(images), -1)
 
 

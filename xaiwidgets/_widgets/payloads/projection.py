@@ -27,7 +27,7 @@ def projections(data: Data) -> list[Projection]:
     rows, features = data.features.shape
     if features == 1:
         return [Projection("Row position", np.arange(rows, dtype=np.float64), np.zeros(1))]
-    if features == 2:
+    if features == 2 or rows == 1:
         return []
     fitted = max(3, min(_FITTED_ROWS, _FITTED_VALUES // features))
     sample = data.scaled_features[spread_rows(rows, fitted)]

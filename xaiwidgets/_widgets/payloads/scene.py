@@ -6,12 +6,13 @@ import math
 
 import numpy as np
 
-from ..._metrics.tables import RatioTable
 from ..._study.record import MODEL, Method, Record
+from ..._study.study import Study
 from ..codec import Payload
 from . import outcomes, scores
 from .pictures import Album
 from .projection import projections
+from .verdicts import Scored
 
 # Up to this many values, every row is sent ahead and the inspector needs no kernel. With four
 # explainers a table's value costs 24 bytes, and a pixel 5.
@@ -38,7 +39,8 @@ class Scene:
         self._projections = projections(data)
         self._ahead = data.features.size <= (_PIXELS_AHEAD if self.album else _TABLE_VALUES_AHEAD)
 
-    def overview(self, record: Record) -> Payload:
+    def overview(self, study: Study) -> Payload:
+        record = study._record
         data, album = record.data, self.album
         explained_output = None
         if record.outputs is not None and record.predicted is not None and record.explained:
@@ -47,6 +49,8 @@ class Scene:
             "rows": len(data),
             "explained": record.explained and record.explained.removeprefix("the "),
             "facts": _facts(record),
+            "sampled": record.neighbours
+            and {"points": record.neighbours, "live": bool(study._live)},
             "rowLabels": data.row_labels,
             "features": [
                 {"title": title, "levels": data.categories.get(position)}
@@ -62,7 +66,7 @@ class Scene:
             "pictures": album.pictures(slice(None)) if self._ahead and album else None,
         }
 
-    def series(self, record: Record, name: str, table: RatioTable, slot: int | None) -> Payload:
+    def series(self, record: Record, name: str, scored: Scored, slot: int | None) -> Payload:
         method = record.methods.get(name, Method("Model output" if name == MODEL else name))
         payload: Payload = {
             "name": name,
@@ -70,8 +74,8 @@ class Scene:
             "slot": slot,
             "unit": method.unit,
             "detail": method.detail,
-            "lamRange": scores.lam_range(table),
-            "grid": scores.grid(table),
+            "lamRange": scores.lam_range(scored.table),
+            "grid": scores.grid(*scored),
             "projections": [],
             "columns": None,
             "heatMaps": None,
@@ -88,13 +92,19 @@ class Scene:
         return payload
 
 
+def norm_name(p: float) -> str:
+    return "L∞" if math.isinf(p) else f"L{p:g}"
+
+
 def _facts(record: Record) -> list[str]:
     data = record.data
-    if data.picture:
-        sizes = [f"{len(data):,} images of {data.picture.height} × {data.picture.width} pixels"]
+    if picture := data.picture:
+        sizes = [f"{_counted(len(data), 'image')} of {picture.height} × {picture.width} pixels"]
     else:
-        features = data.feature_count
-        sizes = [f"{len(data):,} rows", f"{features:,} feature{'' if features == 1 else 's'}"]
-    norm = "L∞" if math.isinf(record.p) else f"L{record.p:g}"
+        sizes = [_counted(len(data), "row"), _counted(data.feature_count, "feature")]
     units = "standardised features" if data.scale else "raw values"
-    return [*sizes, f"{norm} distances on {units}"]
+    return [*sizes, f"{norm_name(record.p)} distances on {units}"]
+
+
+def _counted(amount: int, noun: str) -> str:
+    return f"{amount:,} {noun}{'' if amount == 1 else 's'}"

@@ -5,7 +5,11 @@ from __future__ import annotations
 import numpy as np
 from numpy.typing import NDArray
 
+from ..._metrics import intervals
+from ..._metrics.outliers import Outliers
 from ..._metrics.tables import Floats, RatioTable, widened
+from ..._study.record import NOISE
+from ..._study.sampled import SampledTable
 from ..codec import Payload
 
 # Worst pairs kept for every radius: as many lines as a scatter plot can show.
@@ -17,25 +21,23 @@ _AXIS_DEPTH = 100
 
 
 def counts(table: RatioTable, keep: NDArray[np.bool_] | slice = slice(None)) -> Payload:
-    """Return how many near pairs keep to each λ that `keep` picks."""
+    """Return how many near pairs keep to each λ that `keep` picks, and the sum of their ratios."""
     dtype = np.uint32 if table.distances.distinct_pairs < 2**32 else np.float64
     return {
         "radii": table.distances.radii,
         "lams": table.lams[keep],
         "within": table.within[:, keep].astype(dtype),
+        "sums": table.within_sum[:, keep],
     }
 
 
-def grid(table: RatioTable) -> Payload:
-    """Return everything that depends on the radius."""
-    low, high = level_range(table)
-    worst = table.worst
+def curves(table: RatioTable) -> Payload:
+    """Return the counts that draw the curves, and the scores that do not depend on λ."""
     # Inside a flat stretch of the curves, the counts follow from those at its two ends.
     rises = (np.diff(table.within, axis=1) != 0).any(axis=0)
     return {
         "counts": counts(table, np.append(True, rises) | np.append(rises, True)),
         "pairs": table.distances.pairs.astype(np.float64),
-        "rowsCounted": table.distances.rows_with_neighbours.astype(np.uint32),
         "scores": {
             "normalised": table.normalised_astuteness,
             "meanRatio": table.mean_ratio,
@@ -43,6 +45,29 @@ def grid(table: RatioTable) -> Payload:
             "locality": table.locality,
             "meanLle": table.mean_lle,
             "meanAs": table.mean_as,
+        },
+    }
+
+
+def control(name: str, table: RatioTable) -> Payload:
+    return {"kind": "noise" if name == NOISE else "identity", "grid": curves(table)}
+
+
+def grid(table: RatioTable, outliers: Outliers) -> Payload:
+    """Return everything that depends on the radius."""
+    low, high = level_range(table)
+    worst, radii = table.worst, table.distances.radii
+    own_stops = table.worst_stop.astype(np.uint8) if isinstance(table, SampledTable) else None
+    return curves(table) | {
+        "rowsCounted": table.distances.rows_with_neighbours.astype(np.uint32),
+        "intervals": {
+            "locality": np.array(intervals.positive_interval(intervals.locality(table))),
+            "meanRatio": np.array(intervals.positive_interval(intervals.mean_ratio(table))),
+        },
+        "outliers": {
+            "pairs": outliers.pairs.tolist(),
+            "row": outliers.row.tolist(),
+            "scoreWithout": outliers.score_without,
         },
         "levels": {
             "lle": levels(table.local_lipschitz, low, high).T,
@@ -55,7 +80,8 @@ def grid(table: RatioTable) -> Payload:
             "j": worst["j"].astype(np.uint32),
             "distance": worst["distance"],
             "ratio": worst["ratio"],
-            "firstStop": first_stops(worst["distance"], table.distances.radii),
+            "firstStop": first_stops(worst["distance"], radii) if own_stops is None else own_stops,
+            "cumulative": own_stops is None,
         },
     }
 
@@ -89,7 +115,9 @@ def lam_range(table: RatioTable) -> list[float] | None:
     largest = float(table.row_max.max())
     if largest == 0:
         return None
-    positive = table.within[-1] - table.within[-1, 0]
+    # The largest radius holds every pair, unless each radius has sampled points of its own.
+    within = table.within.sum(axis=0) if isinstance(table, SampledTable) else table.within[-1]
+    positive = within - within[0]
     early, late = table.lams[np.searchsorted(positive, positive[-1] * np.array([0.01, 0.9]))]
     low = max(early, late / _AXIS_DEPTH) or largest
     return [float(min(low, largest / 2)), largest]
