@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import Any, overload
 
 import pandas as pd
 from numpy.typing import ArrayLike
@@ -14,6 +14,7 @@ from . import exports, storage
 from .given import record_from_arrays
 from .live import LiveModel
 from .pairs import Pairs
+from .publication import methods, tables
 from .record import Record
 from .reports import (
     agreement,
@@ -205,6 +206,45 @@ class Study(Scores):
         """Return one explainer's attributions as a ``shap.Explanation``, for shap's plots."""
         self._require_explainer(name)
         return exports.shap_explanation(self._record, name)
+
+    @overload
+    def to_csv(
+        self, path: None = None, *, r: float | None = None, lam: float | None = None
+    ) -> str: ...
+    @overload
+    def to_csv(
+        self, path: str | os.PathLike[str], *, r: float | None = None, lam: float | None = None
+    ) -> None: ...
+    def to_csv(
+        self, path: tables.Destination = None, *, r: float | None = None, lam: float | None = None
+    ) -> str | None:
+        """Write the scores of `summary` as CSV, or with no `path` return the text.
+
+        `lam` adds the columns of `intervals`. A label that a spreadsheet would run as a formula
+        gets an apostrophe in front. A failure keeps the old file.
+        """
+        return tables.to_csv(self, path, r, lam)
+
+    @overload
+    def to_latex(
+        self, path: None = None, *, r: float | None = None, lam: float | None = None
+    ) -> str: ...
+    @overload
+    def to_latex(
+        self, path: str | os.PathLike[str], *, r: float | None = None, lam: float | None = None
+    ) -> None: ...
+    def to_latex(
+        self, path: tables.Destination = None, *, r: float | None = None, lam: float | None = None
+    ) -> str | None:
+        """Write the scores and their intervals as a LaTeX table, or with no `path` return the text.
+
+        `lam` adds the astuteness there. The table needs booktabs. A failure keeps the old file.
+        """
+        return tables.to_latex(self, path, r, lam)
+
+    def methods(self, r: float | None = None, *, lam: float | None = None) -> str:
+        """Return a paragraph with the settings, seed and versions needed to repeat the study."""
+        return methods.methods(self, r, lam)
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write one file that `load` opens without the model. A failure keeps the old file.

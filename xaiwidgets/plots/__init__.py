@@ -1,8 +1,28 @@
-"""The explorer's panels as matplotlib figures. Each function takes ``ax=`` and returns the axes."""
+"""The explorer's panels as matplotlib figures. Each takes ``ax=`` and returns the axes."""
 
+from ._checks import breakdown, faithfulness, field_metrics
 from ._curves import curves
 from ._inspector import inspector
+from ._noise import noise
+from ._pairs import pairs
+from ._radius import radius
 from ._scores import distributions, scores, worst_pairs
+from ._theory import guarantees, layers
 from ._vectors import vectors
 
-__all__ = ["curves", "distributions", "inspector", "scores", "vectors", "worst_pairs"]
+__all__ = [
+    "breakdown",
+    "curves",
+    "distributions",
+    "faithfulness",
+    "field_metrics",
+    "guarantees",
+    "inspector",
+    "layers",
+    "noise",
+    "pairs",
+    "radius",
+    "scores",
+    "vectors",
+    "worst_pairs",
+]

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from .._inputs import checks
+from .._study.record import CONTROLS, MODEL
 from .._study.study import Study
 from . import _style as style
 
@@ -17,6 +18,8 @@ if TYPE_CHECKING:
     from .._metrics.tables import Floats
 
 _POINTS = 400
+# A band costs a count for each row at each of its points.
+_BAND_POINTS = 100
 
 
 def curves(
@@ -26,6 +29,8 @@ def curves(
     names: Sequence[str] | None = None,
     normalised: bool = False,
     lam: float | None = None,
+    band: bool = False,
+    controls: bool = False,
     ax: Axes | None = None,
 ) -> Axes:
     """Draw the share of near pairs that keep to λ, for each explainer.
@@ -42,6 +47,10 @@ def curves(
         Otherwise λ is on a log axis.
     lam : float, optional
         Mark this λ, and give each astuteness there in the key. Only on curves not normalised.
+    band : bool
+        Shade each explainer's pointwise 95% interval.
+    controls : bool
+        Add the curves of pure noise, and of the rows themselves as explanations.
     ax : matplotlib Axes, optional
         By default, those of a new figure.
 
@@ -51,54 +60,82 @@ def curves(
     """
     chosen = style.chosen_series(study, names)
     if lam is not None:
-        lam = checks.positive_number("lam", lam)
+        lam = checks.real_number("lam", lam, 0)
         if normalised:
             raise ValueError("Normalised curves each have their own λ scale. Leave out lam.")
-    lams = np.linspace(0, 1, _POINTS) if normalised else _log_lams(study, r, chosen, lam)
+    if controls:
+        chosen += style.chosen_series(study, CONTROLS)
+    r = style.near_radius(study, r, chosen)
     ax = style.prepared(ax)
-    entries = []
-    for position, series in enumerate(chosen):
-        label = series.title
-        if normalised:
-            x, y = study.curve(series.name, r, normalised=True).to_numpy().T
-            label += f"  {study.normalised_astuteness(series.name, r):.3f}"
-        else:
-            x, y = lams, study.astuteness(series.name, lams, r)
-        if lam is not None:
-            label += f"  {study.astuteness(series.name, lam, r):.3f}"
-        (line,) = ax.plot(
-            x,
-            y,
-            color=series.colour,
-            linestyle="-" if series.marker else "--",
-            linewidth=1.8 if series.marker else 1.2,
-            marker=series.marker,
-            markevery=(0.04 + 0.05 * position, 0.25),  # staggered, for curves that coincide
-            markersize=6,
-            markeredgecolor="white",
-            markeredgewidth=0.6,
-            label=series.title,
-        )
-        entries.append((line, label))
-    ax.set(xlim=(lams[0], lams[-1]), ylim=(-0.01, 1.03), ylabel="Astuteness")
-    ax.set_xlabel("λ ÷ largest ratio" if normalised else "λ (log scale)", **style.PLAIN)
-    if not normalised:
-        style.log_x(ax)
-    if lam is not None:
-        entries.append((ax.axvline(lam, color=style.MUTED, linewidth=1), f"λ = {lam:g}"))
+    if normalised:
+        key = _draw_normalised(ax, study, r, chosen, band)
+    else:
+        key = _draw_raw(ax, study, r, chosen, band, lam)
+    ax.set_ylim(-0.01, 1.03)
+    style.labels(ax, "λ ÷ largest ratio" if normalised else "λ (log scale)", "Astuteness")
     style.grid(ax.yaxis)
-    style.title(ax, style.protocol(study, r).capitalize())
-    style.legend_below(ax, entries)
+    style.title(ax, f"Astuteness, {style.protocol(study, r)}")
+    style.legend_below(ax, key)
     return ax
 
 
-def _log_lams(
-    study: Study, r: float | None, chosen: list[style.Series], lam: float | None
-) -> Floats:
+def _draw_raw(
+    ax: Axes, study: Study, r: float, chosen: list[style.Series], band: bool, lam: float | None
+) -> style.Key:
+    lams = _log_lams(study, r, chosen, lam)
+    stops = np.union1d(lams, [] if lam is None else [lam])
+    tables = study._pairs.tables([series.name for series in chosen], [r], stops, top=0)
+    key = []
+    for place, series in enumerate(chosen):
+        shares = tables[series.name].astuteness[0]
+        score = "" if lam is None else f"  {shares[np.searchsorted(stops, lam)]:.3f}"
+        line = style.line(ax, series, stops[stops > 0], shares[stops > 0], place)
+        key.append((line, series.title + score))
+    if band:
+        _draw_bands(ax, study, r, chosen, lams)
+    style.log_scale(ax.xaxis, lams)
+    if lam is not None:
+        key.append((ax.axvline(lam or lams[0], color=style.MUTED, linewidth=1), f"λ = {lam:g}"))
+    return key
+
+
+def _draw_normalised(
+    ax: Axes, study: Study, r: float, chosen: list[style.Series], band: bool
+) -> style.Key:
+    key = []
+    for place, series in enumerate(chosen):
+        x, y = study.curve(series.name, r, normalised=True).to_numpy().T
+        table = study._table(series.name, r)
+        label = f"{series.title}  {table.normalised_astuteness[0]:.3f}"
+        key.append((style.line(ax, series, x, y, place), label))
+        if band and (largest := table.max_ratio[0]):
+            _draw_bands(ax, study, r, [series], x * largest, unit=largest)
+    ax.set_xlim(0, 1)
+    return key
+
+
+def _draw_bands(
+    ax: Axes, study: Study, r: float, chosen: list[style.Series], lams: Floats, unit: float = 1
+) -> None:
+    explainers = study._record.attributions
+    banded = [one for one in chosen if one.marker or (one.name == MODEL and not explainers)]
+    if not banded:
+        return
+    some = lams[np.linspace(0, len(lams) - 1, _BAND_POINTS).round().astype(int)]
+    table = study.intervals(some, r, names=[series.name for series in banded])
+    for series in banded:
+        own = table.loc[series.name]
+        # At 0 and 1 there is no interval, and the band closes on the curve.
+        low, high = (own[f"astuteness_{end}"].fillna(own["astuteness"]) for end in ("low", "high"))
+        style.band(ax, series, some / unit, low, high)
+
+
+def _log_lams(study: Study, r: float, chosen: list[style.Series], lam: float | None) -> Floats:
     """Run from well below the smallest mean ratio to just past the largest ratio."""
     tables = study._tables([series.name for series in chosen], r).values()
     varied = [table for table in tables if table.max_ratio[0] > 0]
-    lows = [table.mean_ratio[0] / 20 for table in varied] or [0.01]
     highs = [table.max_ratio[0] for table in varied] or [1.0]
-    marked = [] if lam is None else [lam / 1.3, lam]
-    return np.geomspace(min(lows + marked), 1.3 * max(highs + marked), _POINTS)
+    # A constant explanation's ratios are rounding errors, which must not squeeze the others.
+    low = max(min((table.mean_ratio[0] for table in varied), default=0.2) / 20, max(highs) / 1e7)
+    marked = [lam / 1.3, lam] if lam else []
+    return np.geomspace(min([low, *marked]), 1.3 * max(highs + marked), _POINTS)

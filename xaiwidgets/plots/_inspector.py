@@ -2,21 +2,30 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
+from .._metrics.tables import Floats
+from .._study.sampled import SampledPairs
 from .._study.study import Study
 from . import _style as style
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
+    from .._inputs.data import Data
     from .._inputs.picture import Picture
 
 _MOST_ROWS = 6
 _MOST_FEATURES = 12
 _HATCHES = ["", "////", "....", "xxxx", "\\\\\\\\", "||||"]
+
+
+class _Shown(NamedTuple):
+    captions: list[str]
+    features: Floats
+    attributions: Floats
 
 
 def inspector(
@@ -29,8 +38,8 @@ def inspector(
 ) -> Axes:
     """Draw some rows' explanations: bars for a table, and heat maps under images.
 
-    Bars show the 12 features with the largest attributions. Heat maps sum over channels, and
-    share one scale on which zero is neutral.
+    Bars show the 12 features with the largest attributions, and the values of one or two rows.
+    Heat maps sum over channels, and share one scale on which zero is neutral.
 
     Parameters
     ----------
@@ -40,7 +49,8 @@ def inspector(
     r : float, optional
         Without `rows`, the radius; by default the study's.
     rows : int or list of int, optional
-        Up to six row positions. By default, those of the worst pair.
+        Up to six row positions. By default the worst pair: with sampled neighbourhoods, the
+        worst row beside its worst point.
     ax : matplotlib Axes, optional
         By default, those of a new figure. Images go in its ``child_axes``.
 
@@ -48,85 +58,110 @@ def inspector(
     -------
     matplotlib.axes.Axes
     """
-    series = style.one_series(study, name)
-    study._require_explainer(series.name)
+    series = style.one_explainer(study, name)
     if rows is None:
-        rows = study.worst_pairs(series.name, r, k=1)[["i", "j"]].to_numpy().ravel()
-        if not len(rows):
-            raise ValueError("No pair is within r, so none is the worst. Give rows=, or a larger r.")
-    chosen = study._rows(np.atleast_1d(rows)).tolist()
-    if len(chosen) > _MOST_ROWS:
-        raise ValueError(f"rows can hold at most {_MOST_ROWS} positions; got {len(chosen):,}.")
-    picture = study._record.data.picture
-    if picture is None:
-        ax = _draw_bars(ax, study, series, chosen)
+        shown = _worst(study, series.name, style.near_radius(study, r, [series]))
     else:
-        ax = _draw_images(ax, study, series, chosen, picture)
-    style.title(ax, series.title)
+        chosen = study._rows(np.atleast_1d(rows)).tolist()
+        if len(chosen) > _MOST_ROWS:
+            raise ValueError(f"rows can hold at most {_MOST_ROWS} positions; got {len(chosen):,}.")
+        shown = _of_rows(study, series.name, chosen)
+    data = study._record.data
+    if data.picture is None:
+        ax = _draw_bars(ax, data, series, shown)
+    else:
+        ax = _draw_images(ax, data, shown, data.picture)
+    style.title(ax, series.title + (": the worst pair" if rows is None else ""))
     return ax
 
 
-def _caption(study: Study, row: int) -> str:
-    predicted = study._record.predicted_names
-    return f"Row {style.row_name(study, row)}" + ("" if predicted is None else f": {predicted[row]}")
+def _worst(study: Study, name: str, r: float) -> _Shown:
+    rows = sorted(set(study.worst_pairs(name, r, k=1)[["i", "j"]].to_numpy()[0].tolist()))
+    shown, pairs = _of_rows(study, name, rows), study._pairs
+    if not (isinstance(pairs, SampledPairs) and pairs.can_sample):
+        return shown
+    point = pairs.worst_point(name, rows[0], r)
+    return _Shown(
+        [*shown.captions, "Its worst point"],
+        np.vstack([shown.features, point.features]),
+        np.vstack([point.own_attributions, point.attributions]),
+    )
 
 
-def _draw_bars(ax: Axes | None, study: Study, series: style.Series, rows: list[int]) -> Axes:
-    record = study._record
-    values = record.attributions[series.name][rows]
-    shown = np.argsort(-np.abs(values).max(axis=0), kind="stable")[:_MOST_FEATURES]
-    ax = style.prepared(ax, (5.6, 1.7 + len(shown) * (0.12 + 0.14 * len(rows))))
-    thickness = 0.76 / len(rows)
-    entries = []
-    for k, row in enumerate(rows):
+def _of_rows(study: Study, name: str, rows: list[int]) -> _Shown:
+    record, captions = study._record, [f"Row {style.row_name(study, row)}" for row in rows]
+    if (predicted := record.predicted_names) is not None:
+        classes = (style.short(str(label), 18) for label in predicted[rows])
+        captions = [f"{caption}: {label}" for caption, label in zip(captions, classes, strict=True)]
+    return _Shown(captions, record.data.features[rows], record.attributions[name][rows])
+
+
+def _draw_bars(ax: Axes | None, data: Data, series: style.Series, shown: _Shown) -> Axes:
+    values, count = shown.attributions, len(shown.captions)
+    largest = np.argsort(-np.abs(values).max(axis=0), kind="stable")[:_MOST_FEATURES].tolist()
+    ax = style.prepared(ax, (5.6, 1.7 + len(largest) * (0.12 + 0.14 * count)))
+    thickness = 0.76 / count
+    key: style.Key = []
+    for k, caption in enumerate(shown.captions):
         bars = ax.barh(
-            np.arange(len(shown)) + (k - (len(rows) - 1) / 2) * thickness,
-            values[k, shown],
+            np.arange(len(largest)) + (k - (count - 1) / 2) * thickness,
+            values[k, largest],
             height=0.85 * thickness,
             facecolor="white" if k else series.colour,
             edgecolor=series.colour,
             hatch=_HATCHES[k],
             linewidth=0.8,
         )
-        entries.append((bars[0], _caption(study, row)))
+        key.append((bars[0], caption))
+    for place, feature in enumerate(largest if count <= 2 else []):
+        texts = (_value(data, feature, value) for value in shown.features[:, feature])
+        style.side_note(ax, " → ".join(dict.fromkeys(texts)), place)
     ax.use_sticky_edges = False
     ax.axvline(0, color=style.INK, linewidth=0.8)
     ax.spines["left"].set_visible(False)
-    style.name_rows(ax, [record.data.feature_names[k] for k in shown])
+    ax.locator_params(axis="x", nbins=4)
+    style.name_rows(ax, [data.feature_names[k] for k in largest])
     style.grid(ax.xaxis)
-    left_out = values.shape[1] > len(shown)
-    ax.set_xlabel("Attribution" + f" (largest {len(shown)} of {values.shape[1]:,})" * left_out)
-    style.legend_below(ax, entries)
+    left_out = data.feature_count > len(largest)
+    style.labels(
+        ax, "Attribution" + f" (largest {len(largest)} of {data.feature_count:,})" * left_out
+    )
+    style.legend_below(ax, key)
     return ax
 
 
-def _draw_images(
-    ax: Axes | None, study: Study, series: style.Series, rows: list[int], picture: Picture
-) -> Axes:
-    features = study._record.data.features
-    darkest, span = features.min(), np.ptp(features) or 1.0
-    images = picture.arrange((features[rows] - darkest) / span)
-    maps = picture.arrange(study._record.attributions[series.name][rows]).sum(axis=-1)
+def _value(data: Data, feature: int, value: float) -> str:
+    levels = data.categories.get(feature)
+    return style.short(levels[int(value)], 14) if levels else f"{float(f'{value:.4g}'):,g}"
+
+
+def _draw_images(ax: Axes | None, data: Data, shown: _Shown, picture: Picture) -> Axes:
+    count = len(shown.captions)
+    darkest, span = data.features.min(), np.ptp(data.features) or 1.0
+    # A sampled point can lie outside the range of the rows.
+    images = picture.arrange(np.clip((shown.features - darkest) / span, 0, 1))
+    if images.shape[-1] != 3:
+        images = images.mean(axis=-1)
+    maps = picture.arrange(shown.attributions).sum(axis=-1)
     peak = float(np.abs(maps).max()) or 1.0
-    ax = style.prepared(ax, (0.9 + 1.7 * len(rows), 4.0))
-    # In units of one image's width, with room for the captions and the colour bar.
+    ax = style.prepared(ax, (0.9 + 1.7 * count, 4.0))
+    # In units of one image's width, with room for the captions and the colour bar's numbers.
     tall = picture.height / picture.width
-    ax.set(xlim=(0, 1.06 * len(rows) + 0.1), ylim=(0, 2 * tall + 0.22), aspect="equal")
+    ax.set(xlim=(0, 1.06 * count + 0.4), ylim=(0, 2 * tall + 0.22), aspect="equal", anchor="NW")
     ax.set_axis_off()
 
     def cell(left: float, bottom: float, width: float = 1) -> Axes:
         inset = ax.inset_axes((left, bottom, width, tall), transform=ax.transData)
         inset.spines[:].set_color(style.MUTED)
-        inset.set(xticks=[], yticks=[])
+        inset.set(xticks=[], yticks=[], in_layout=False)
         return inset
 
-    for k, row in enumerate(rows):
+    for k, caption in enumerate(shown.captions):
         above = cell(1.06 * k, tall + 0.06)
         above.imshow(images[k], cmap="gray", vmin=0, vmax=1, interpolation="nearest")
-        above.set_title(_caption(study, row), fontsize=style.SMALL, pad=3, **style.PLAIN)
+        above.set_title(caption, fontsize=style.SMALL, color=style.INK, pad=3, **style.PLAIN)
         heat = cell(1.06 * k, 0).imshow(
             maps[k], style.ramp(style.DIVERGING), vmin=-peak, vmax=peak, interpolation="nearest"
         )
-    bar = ax.figure.colorbar(heat, cax=cell(1.06 * len(rows), 0, 0.06))
-    bar.ax.tick_params(color=style.MUTED, labelsize=style.SMALL)
+    style.colour_bar(heat, cell(1.06 * count, 0, 0.06))
     return ax

@@ -8,7 +8,9 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from .._inputs import checks
+from .._study.record import CONTROLS
 from .._study.study import Study
+from . import _measures as measures
 from . import _style as style
 
 if TYPE_CHECKING:
@@ -16,14 +18,6 @@ if TYPE_CHECKING:
 
     from .._metrics.tables import Floats
 
-_SCORES = {
-    "locality": "Locality (lower is steadier; noise scores 1)",
-    "normalised_astuteness": "Normalised astuteness (shape, not size)",
-    "mean_ratio": "Mean ratio",
-    "max_ratio": "Largest ratio",
-    "mean_lle": "Mean local Lipschitz estimate",
-    "mean_as": "Mean average sensitivity",
-}
 _BY_ROW = {"lle": "Local Lipschitz estimate", "as": "Average sensitivity"}
 _BINS = 48
 
@@ -33,7 +27,9 @@ def scores(
     r: float | None = None,
     *,
     measure: str = "locality",
+    lam: float | None = None,
     names: Sequence[str] | None = None,
+    controls: bool = False,
     ax: Axes | None = None,
 ) -> Axes:
     """Draw one score of each explainer as a bar, with its 95% interval where it has one.
@@ -44,10 +40,15 @@ def scores(
     r : float, optional
         The radius; by default the study's.
     measure : str
-        ``"locality"``, ``"normalised_astuteness"``, ``"mean_ratio"``, ``"max_ratio"``,
-        ``"mean_lle"`` or ``"mean_as"``. The last four compare only explainers of one unit.
+        ``"locality"``, ``"normalised_astuteness"``, ``"astuteness"``, ``"mean_ratio"``,
+        ``"max_ratio"``, ``"mean_lle"`` or ``"mean_as"``. The last five compare only explainers
+        of one unit.
+    lam : float, optional
+        The λ of ``"astuteness"``.
     names : list of str, optional
         By default every explainer, and ``"model"``.
+    controls : bool
+        Add pure noise, and the rows themselves as explanations.
     ax : matplotlib Axes, optional
         By default, those of a new figure.
 
@@ -56,20 +57,26 @@ def scores(
     matplotlib.axes.Axes
     """
     chosen = style.chosen_series(study, names)
-    checks.one_of("measure", measure, list(_SCORES))
-    names = [series.name for series in chosen]
-    table = study.summary(study._radius(r), names=names).loc[names]
-    values = table[measure].to_numpy()
+    label = measures.label(measure, lam)
+    if controls:
+        chosen += style.chosen_series(study, CONTROLS)
+    r, names = style.near_radius(study, r, chosen), [series.name for series in chosen]
     ax = style.prepared(ax, (5.6, _height(len(chosen))))
-    ends = values
-    if f"{measure}_low" in table:
-        ends = table[f"{measure}_high"].to_numpy()
-        ax.hlines(range(len(chosen)), table[f"{measure}_low"], ends, color=style.INK, zorder=3)
+    if lam is None:
+        tables = study._tables(names, r)
+        values, lows, highs = np.hstack([measures.read(tables[name], measure) for name in names])
+    else:
+        table = study.intervals(lam, r, names=names).loc[names]
+        values, lows, highs = table[[measure, f"{measure}_low", f"{measure}_high"]].to_numpy().T
     # Ink would hide the model's interval.
     colours = [series.colour if series.marker else style.MUTED for series in chosen]
-    _bars(ax, [series.title for series in chosen], values, ends, colours)
-    ax.set_xlabel(_SCORES[measure])
-    style.title(ax, style.protocol(study, r).capitalize())
+    _bars(ax, [series.title for series in chosen], values, highs, colours)
+    ax.hlines(range(len(chosen)), lows, highs, color=style.INK, linewidth=1.2, zorder=3)
+    if measure in measures.SHARES:
+        ax.set_xticks([0, 0.5, 1])
+        ax.set_xlim(0, 1.25)
+    style.labels(ax, f"{label}\n{measures.advice(measure)}")
+    style.title(ax, f"Scores, {style.protocol(study, r)}")
     return ax
 
 
@@ -100,7 +107,7 @@ def worst_pairs(
     matplotlib.axes.Axes
     """
     series = style.one_series(study, name)
-    pairs = study.worst_pairs(series.name, r, k=k)
+    pairs = study.worst_pairs(series.name, style.near_radius(study, r, [series]), k=k)
     labels = [
         " and ".join(style.row_name(study, row) for row in dict.fromkeys(pair))
         for pair in zip(pairs["i"], pairs["j"], strict=True)
@@ -108,9 +115,9 @@ def worst_pairs(
     ratios = pairs["ratio"].to_numpy()
     ax = style.prepared(ax, (5.6, _height(len(pairs))))
     _bars(ax, labels, ratios, ratios, series.colour)
-    ax.set_xlabel("Ratio: change in explanation ÷ distance", **style.PLAIN)
-    ax.set_ylabel("Row" if study._record.neighbours else "Rows")
-    style.title(ax, f"{series.title}, {style.protocol(study, r)}")
+    rows = "Row" if study._record.neighbours else "Rows"
+    style.labels(ax, f"Ratio: change in {measures.changing(series)} ÷ distance", rows)
+    style.title(ax, f"{series.title}: worst pairs within r = {study._radius(r):.3g}")
     return ax
 
 
@@ -144,38 +151,40 @@ def distributions(
     """
     chosen = style.chosen_series(study, names)
     checks.one_of("measure", measure, list(_BY_ROW))
+    r = style.near_radius(study, r, chosen)
     read = study.local_lipschitz if measure == "lle" else study.average_sensitivity
     found = [row[~np.isnan(row)] for row in (read(series.name, r) for series in chosen)]
     edges = _log_edges(np.concatenate(found))
     ax = style.prepared(ax, (5.6, 1.2 + 0.6 * len(chosen)))
     for position, (series, values) in enumerate(zip(chosen, found, strict=True)):
-        if not len(values):
-            continue
         counts, _ = np.histogram(np.maximum(values, edges[0]), edges)
         base, mean = position + 0.3, values.mean()
         ax.stairs(
-            base - 0.72 * counts / counts.max(), edges, baseline=base, fill=True, color=series.colour
+            base - 0.72 * counts / counts.max(),
+            edges,
+            baseline=base,
+            fill=True,
+            color=series.colour,
         )
         ax.axhline(base, color=style.MUTED, linewidth=0.6)
         ax.plot(max(mean, edges[0]), base + 0.09, "^", color=style.INK, markersize=4, clip_on=False)
-        _note(ax, f"mean {style.number(mean)}", (1, position), xycoords=ax.get_yaxis_transform())
-    ax.set_xlim(edges[0], edges[-1])
-    style.log_x(ax)
+        style.side_note(ax, f"mean {style.number(mean)}", position)
+    style.log_scale(ax.xaxis, edges)
     style.name_rows(ax, [series.title for series in chosen])
     ax.spines["left"].set_visible(False)
-    ax.set_xlabel(f"{_BY_ROW[measure]} of a row (log scale)")
-    style.title(ax, style.protocol(study, r).capitalize())
+    style.labels(ax, f"{_BY_ROW[measure]} (log scale)")
+    style.title(ax, f"Rows, {style.protocol(study, r)}")
     return ax
 
 
 def _log_edges(values: Floats) -> Floats:
-    positive = values[values > 0] if (values > 0).any() else np.ones(1)
+    positive = style.positive(values)
     lowest = max(positive.min(), positive.max() / 1e5)
     return np.geomspace(lowest / 1.2, positive.max() * 1.2, _BINS + 1)
 
 
 def _height(bars: int) -> float:
-    return 1.2 + 0.3 * max(2, bars)
+    return 1.3 + 0.3 * max(2, bars)
 
 
 def _bars(ax: Axes, labels: list[str], values: Floats, ends: Floats, colour: Any) -> None:
@@ -183,20 +192,7 @@ def _bars(ax: Axes, labels: list[str], values: Floats, ends: Floats, colour: Any
     ends = np.nan_to_num(np.where(np.isfinite(ends), ends, values))
     ax.barh(range(len(values)), np.nan_to_num(values), height=0.62, color=colour)
     for position, (value, end) in enumerate(zip(values, ends, strict=True)):
-        _note(ax, "undefined" if np.isnan(value) else style.number(value), (end, position))
-    style.name_rows(ax, labels or ["no near pair"])
-    ax.set_xlim(0, 1.15 * (ends.max(initial=0) or 1))
+        style.note(ax, style.number(value), (end, position))
+    style.name_rows(ax, labels)
+    ax.set_xlim(0, 1.25 * (ends.max(initial=0) or 1))
     style.grid(ax.xaxis)
-
-
-def _note(ax: Axes, text: str, place: tuple[float, float], **options: Any) -> None:
-    ax.annotate(
-        text,
-        place,
-        xytext=(5, 0),
-        textcoords="offset points",
-        va="center",
-        fontsize=style.SMALL,
-        color=style.INK,
-        **options,
-    )

@@ -2,17 +2,24 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from .._study.record import CONTROLS, MODEL
+import numpy as np
+
+from .._metrics.tables import Floats
+from .._study.record import IDENTITY, MODEL, NOISE
 from .._study.study import Study
 
 if TYPE_CHECKING:
     from matplotlib.artist import Artist
     from matplotlib.axes import Axes
     from matplotlib.axis import Axis
+    from matplotlib.cm import ScalarMappable
     from matplotlib.colors import Colormap
+
+    Key = list[tuple[Artist, str]]
 
 # The light theme of js/src/draw/theme.ts, and the shapes of symbols.tsx beside it.
 INK, MUTED, ALARM = "#1c2330", "#9aa2af", "#d92b3a"
@@ -23,13 +30,22 @@ CLASSES = [
 ]
 SEQUENTIAL = ["#a8d02c", "#52bf68", "#21a585", "#2a788e", "#414487", "#440154"]
 DIVERGING = ["#15508f", "#6aaed6", "#f6f6f4", "#f2a254", "#a8420a"]
-MARKERS = ["o", "^", "s", "D", "P", "*", "X"]
+# matplotlib's own three-armed marker cannot be filled.
+_WYE = [
+    (reach * math.sin(math.radians(arm + turn)), -reach * math.cos(math.radians(arm + turn)))
+    for arm in (0, 120, 240, 360)
+    for turn, reach in ((-21, 1.0), (21, 1.0), (60, 0.41))
+][:10]
+MARKERS: list[Any] = ["o", "^", "s", "D", "P", "*", _WYE]
 
 # For any text that holds a user's words, which neither mathtext nor TeX may read.
 PLAIN: dict[str, Any] = {"parse_math": False, "usetex": False}
 SMALL = "small"
+# More dots than this are kept as pixels in PDF and SVG, which viewers would be slow to draw.
+MOST_SHAPES = 3000
 
 _GRID = "#e9ebef"
+_LONGEST_LABEL = 36
 _FIXED_SLOTS = {"ig": 0, "smoothgrad": 1, "lime": 2, "shap": 3}
 
 
@@ -37,7 +53,15 @@ class Series(NamedTuple):
     name: str
     title: str
     colour: str
-    marker: str
+    marker: Any = ""  # the model and the controls have none
+    dashes: str = "-"
+
+
+_REFERENCES = {
+    MODEL: Series(MODEL, "Model output", INK, dashes="--"),
+    NOISE: Series(NOISE, "Control: noise", MUTED, dashes=":"),
+    IDENTITY: Series(IDENTITY, "Control: ψ = x", MUTED, dashes="-."),
+}
 
 
 def require_study(study: object) -> None:
@@ -59,18 +83,49 @@ def one_series(study: Study, name: str | None) -> Series:
     return chosen_series(study, None if name is None else [name])[0]
 
 
+def explainers(study: Study) -> list[Series]:
+    require_study(study)
+    if not study._record.attributions:
+        raise ValueError("This plot needs an explainer, and the study has only model outputs.")
+    return chosen_series(study, list(study._record.attributions))
+
+
+def one_explainer(study: Study, name: str | None) -> Series:
+    first = explainers(study)[0]
+    if name is None:
+        return first
+    study._require_explainer(name)
+    return _series(study, name)
+
+
 def _series(study: Study, name: str) -> Series:
     record = study._record
-    if name == MODEL:
-        return Series(name, "Model output", INK, "")
-    if name in CONTROLS:
-        return Series(name, name, MUTED, "")
+    if name in _REFERENCES:
+        return _REFERENCES[name]
     taken = {_FIXED_SLOTS[label] for label in record.attributions if label in _FIXED_SLOTS}
     others = [label for label in record.attributions if label not in _FIXED_SLOTS]
     free = [slot for slot in range(len(record.attributions) + len(taken)) if slot not in taken]
     slot = _FIXED_SLOTS[name] if name in _FIXED_SLOTS else free[others.index(name)]
-    title = record.methods[name].title if name in record.methods else name
+    title = short(record.methods[name].title)
     return Series(name, title, SERIES[slot % len(SERIES)], MARKERS[slot % len(MARKERS)])
+
+
+def has_pairs(study: Study, r: float | None, names: Sequence[str] | None = None) -> bool:
+    """Ask without the study's warning, which from a thread would land in any cell."""
+    tables = study._pairs.at_radius(study._names(names), study._radius(r))
+    return bool(next(iter(tables.values())).distances.pairs[0])
+
+
+def near_radius(study: Study, r: float | None, chosen: Sequence[Series]) -> float:
+    """Return the radius that `r` means, provided that some pair is within it."""
+    radius, names = study._radius(r), [series.name for series in chosen]
+    if not has_pairs(study, radius, names):
+        smallest = study._pairs.at_radius(names, radius)[names[0]].distances.smallest
+        raise ValueError(
+            f"No two distinct rows are within r = {radius:g}, so there is nothing to draw. "
+            f"The smallest distance is {smallest:.10g}: choose an r at least that large."
+        )
+    return radius
 
 
 def prepared(ax: Axes | None, size: tuple[float, float] = (5.2, 3.8)) -> Axes:
@@ -98,47 +153,93 @@ def title(ax: Axes, text: str) -> None:
     ax.set_title(text, loc="left", fontsize="medium", color=INK, **PLAIN)
 
 
+def labels(ax: Axes, x: str, y: str = "") -> None:
+    ax.set_xlabel(x, color=INK, **PLAIN)
+    ax.set_ylabel(y, color=INK, **PLAIN)
+
+
 def protocol(study: Study, r: float | None) -> str:
     neighbours = study._record.neighbours
-    compared = f"{neighbours} sampled points" if neighbours else "all pairs"
+    compared = f"{neighbours} sampled points a row" if neighbours else "all pairs"
     return f"{compared} within r = {study._radius(r):.3g}"
 
 
-def name_rows(ax: Axes, labels: Sequence[str]) -> None:
+def line(ax: Axes, series: Series, x: Any, y: Any, place: int = 0, **options: Any) -> Artist:
+    """Draw a series' line. Its markers are staggered by `place`, for lines that coincide."""
+    look: dict[str, Any] = {
+        "color": series.colour,
+        "linestyle": series.dashes,
+        "linewidth": 1.8 if series.marker else 1.2,
+        "marker": series.marker,
+        "markevery": (0.04 + 0.05 * (place % 5), 0.25),
+        "markersize": 6,
+        "markeredgecolor": "white",
+        "markeredgewidth": 0.6,
+        "label": series.title,
+    }
+    return ax.plot(x, y, **(look | options))[0]
+
+
+def band(ax: Axes, series: Series, x: Any, low: Any, high: Any) -> None:
+    ax.fill_between(x, low, high, color=series.colour, alpha=0.15, linewidth=0)
+
+
+def note(ax: Axes, text: str, place: tuple[float, float], **options: Any) -> None:
+    """Write just to the right of a place."""
+    look: dict[str, Any] = {"xytext": (5, 0), "va": "center", "color": INK, "fontsize": SMALL}
+    ax.annotate(text, place, textcoords="offset points", **(look | PLAIN | options))
+
+
+def side_note(ax: Axes, text: str, row: float) -> None:
+    note(ax, text, (1, row), xycoords=ax.get_yaxis_transform())
+
+
+def name_rows(ax: Axes, names: Sequence[str]) -> None:
     """Label the positions 0, 1, ... from the top down, as in a table."""
-    ax.set_yticks(range(len(labels)), labels, **PLAIN)
-    ax.set_ylim(len(labels) - 0.5, -0.5)
+    ax.set_yticks(range(len(names)), [short(name) for name in names], **PLAIN)
+    ax.set_ylim(len(names) - 0.5, -0.5)
     ax.tick_params(axis="y", length=0)
 
 
-def log_x(ax: Axes) -> None:
-    """Use a log axis with plain numbers. Call it once the limits are set."""
+def log_scale(axis: Axis, values: Any, pad: float = 1.0) -> None:
+    """Span the positive values on a log axis with plain numbers."""
     from matplotlib import ticker
 
-    low, high = ax.get_xlim()
-    ax.set_xscale("log")
-    ax.set_xlim(low, high)
+    drawn = positive(values)
+    low, high = drawn.min() / pad, drawn.max() * pad
+    side = "x" if axis is axis.axes.xaxis else "y"
+    axis.axes.set(**{f"{side}lim": (low, high)})
+    axis.axes.set(**{f"{side}scale": "log"})
     if high / low < 4:
-        ax.xaxis.set_major_locator(ticker.MaxNLocator(5))
+        axis.set_major_locator(ticker.MaxNLocator(5))
     else:
-        steps = (1, 2, 5) if high / low < 40 else (1, 3) if high / low < 2000 else (1,)
-        ax.xaxis.set_major_locator(ticker.LogLocator(subs=steps))
-    ax.xaxis.set_major_formatter(ticker.StrMethodFormatter("{x:,g}"))
-    ax.xaxis.set_minor_locator(ticker.NullLocator())
+        steps = (1, 2, 5) if high / low < 40 else (1, 3) if high / low < 500 else (1,)
+        axis.set_major_locator(ticker.LogLocator(subs=steps, numticks=6))
+    axis.set_major_formatter(ticker.StrMethodFormatter("{x:,g}"))
+    axis.set_minor_locator(ticker.NullLocator())
+
+
+def positive(values: Any) -> Floats:
+    """Return what a log axis can show of the values, or else 1."""
+    flat = np.ravel(np.asarray(values, dtype=np.float64))
+    kept = flat[np.isfinite(flat) & (flat > 0)]
+    return kept if len(kept) else np.ones(1)
 
 
 def legend_below(ax: Axes, entries: Sequence[tuple[Artist, str]]) -> None:
     """Put the key under the axis label, where it can hide no data."""
     from matplotlib.transforms import ScaledTranslation
 
-    longest = max(len(label) for _, label in entries)
+    letters = 44 if ax.yaxis_inverted() else 58  # the names of rows take some of the width
+    widths = sorted((len(label) + 6 for _, label in entries), reverse=True)
+    drop = 3.5 * ax.xaxis.label.get_fontproperties().get_size_in_points() / 72
     legend = ax.legend(
         [handle for handle, _ in entries],
         [" "] * len(entries),  # matplotlib would drop a label that starts with an underscore
         loc="upper left",
         bbox_to_anchor=(0, 0),
-        bbox_transform=ax.transAxes + ScaledTranslation(0, -0.5, ax.figure.dpi_scale_trans),
-        ncols=max(1, min(5, 52 // (longest + 6))),
+        bbox_transform=ax.transAxes + ScaledTranslation(0, -drop, ax.figure.dpi_scale_trans),
+        ncols=max(1, int(np.count_nonzero(np.cumsum(widths) <= letters))),
         frameon=False,
         fontsize=SMALL,
         borderaxespad=0,
@@ -157,10 +258,24 @@ def ramp(colours: Sequence[str]) -> Colormap:
     return LinearSegmentedColormap.from_list("xaiwidgets", list(colours), N=255)
 
 
+def colour_bar(marks: ScalarMappable, place: Axes, text: str = "", **options: Any) -> None:
+    bar = place.figure.colorbar(marks, cax=place, **options)
+    bar.set_label(text, color=INK, fontsize=SMALL, **PLAIN)
+    place.spines[:].set_visible(False)
+    place.tick_params(which="both", color=MUTED, labelcolor=INK, labelsize=SMALL)
+
+
 def row_name(study: Study, row: int) -> str:
-    labels = study._record.data.row_labels
-    return str(row) if labels is None else labels[row]
+    names = study._record.data.row_labels
+    return str(row) if names is None else short(names[row], _LONGEST_LABEL // 2)
+
+
+def short(text: str, most: int = _LONGEST_LABEL) -> str:
+    """Cut out the middle, since long names often differ only at their ends."""
+    return text if len(text) <= most else f"{text[: most // 2]}…{text[1 - most // 2 :]}"
 
 
 def number(value: float) -> str:
-    return f"{value:,.0f}" if abs(value) >= 1000 else f"{value:#.3g}".rstrip(".")
+    if math.isnan(value):
+        return "undefined"
+    return f"{value:,.0f}" if 999.5 <= abs(value) < 1e6 else f"{value:#.3g}".rstrip(".")

@@ -3,28 +3,37 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
 from .._inputs import checks
-from .._metrics.tables import widened
+from .._inputs.data import Data
+from .._metrics.tables import Floats, widened
+from .._study.projection import projections, spread_rows
+from .._study.record import Record
 from .._study.study import Study
+from . import _colouring as colouring
 from . import _style as style
 
 if TYPE_CHECKING:
     from matplotlib.artist import Artist
     from matplotlib.axes import Axes
 
-    from .._inputs.data import Data
-    from .._metrics.tables import Floats
-    from .._study.record import Record, Surface
-
 _MOST_ARROWS = 400
 _MOST_PAIRS = 200
-_MOST_NAMED_CLASSES = 20
+_MOST_NAMED_LEVELS = 12
 # A long arrow, as a share of the axes' width.
 _ARROW = 0.08
+
+
+class Side(NamedTuple):
+    """One axis of the plane."""
+
+    title: str
+    positions: Floats
+    direction: Floats
+    feature: int | None = None
 
 
 def vectors(
@@ -33,10 +42,12 @@ def vectors(
     r: float | None = None,
     *,
     features: Sequence[str | int] | None = None,
+    colour: str | None = None,
     lam: float | None = None,
+    rows: Any = None,
     ax: Axes | None = None,
 ) -> Axes:
-    """Draw the rows by predicted class, with each explanation as an arrow.
+    """Draw the rows on a plane, with each explanation as an arrow.
 
     Of more than 400 rows, a fixed random 400 get an arrow.
 
@@ -44,14 +55,18 @@ def vectors(
     ----------
     study : Study
     name : str, optional
-        An explainer; by default the first.
+        An explainer; by default the first. ``"model"`` has no arrows.
     r : float, optional
-        With `lam`, the radius; by default the study's.
+        The radius, for `lam` and for colouring by LLE; by default the study's.
     features : two names or positions, optional
         The axes. By default the data's two features, or else its two principal components.
+    colour : {"Predicted", "Output", "True", "LLE"}, optional
+        What colours the rows. By default, the first of the first three that the study has.
     lam : float, optional
         Join in red the near pairs whose ratio is over this, up to the worst 200. With sampled
         neighbourhoods, ring those rows.
+    rows : list of int, optional
+        Row positions to mark as selected.
     ax : matplotlib Axes, optional
         By default, those of a new figure.
 
@@ -60,50 +75,32 @@ def vectors(
     matplotlib.axes.Axes
     """
     series = style.one_series(study, name)
-    study._require_explainer(series.name)
-    record = study._record
-    if lam is not None:
-        lam = checks.real_number("lam", lam, 0)
-    titles, points, directions = _plane(record.data, features)
-    ax = style.prepared(ax, (4.8, 4.8))
-    entries = _draw_rows(ax, record, points)
-    if lam is not None:
-        entries += _draw_breaks(ax, study, series.name, r, lam, points)
-    _draw_arrows(ax, points, record.attributions[series.name] @ directions.T, series.colour)
-    ax.margins(0.1)
-    ax.set(xlim=ax.get_xlim(), ylim=ax.get_ylim())  # fixed, since the surface reaches further
-    if record.surface is not None and np.array_equal(directions, np.eye(2)):
-        _draw_surface(ax, record.surface)
-    ax.set_xlabel(titles[0], **style.PLAIN)
-    ax.set_ylabel(titles[1], **style.PLAIN)
-    style.title(ax, series.title)
-    if entries:
-        style.legend_below(ax, entries)
-    return ax
-
-
-def _plane(data: Data, features: Sequence[str | int] | None) -> tuple[list[str], Floats, Floats]:
-    """Return the axes' titles, the rows' positions, and each axis as a direction in features."""
-    if data.feature_count == 1:
-        raise ValueError("vectors needs two features, and X has one. Try plots.inspector.")
-    if features is None and data.feature_count > 2:
-        from sklearn.decomposition import PCA
-
-        if len(data) < 2:
-            raise ValueError("One row has no principal components. Choose two with features=.")
-        # The order of category codes means nothing, so they count only where little else is left.
-        counted = ~data.categorical | (np.count_nonzero(~data.categorical) < 2)
-        pca = PCA(2, random_state=0)
-        points = pca.fit_transform(data.scaled_features * counted)
-        shares = enumerate(pca.explained_variance_ratio_, 1)
-        return [f"PC {k} ({share:.0%} of variance)" for k, share in shares], points, pca.components_
-    features = (0, 1) if features is None else features
-    if isinstance(features, str) or np.ndim(features) != 1 or len(features) != 2:
+    data = study._record.data
+    if features is None:
+        sides = plane(data, None)
+    elif isinstance(features, str) or np.ndim(features) != 1 or len(features) != 2:
         raise ValueError(f"features must be two names or positions; got {features!r}.")
-    chosen = [_position(data, feature) for feature in features]
-    directions = np.zeros((2, data.feature_count))
-    directions[[0, 1], chosen] = 1
-    return [data.feature_names[k] for k in chosen], data.features[:, chosen], directions
+    else:
+        sides = [_feature_side(data, _position(data, feature)) for feature in features]
+    return draw_field(study, series, sides, r=r, colour=colour, lam=lam, rows=rows, ax=ax)
+
+
+def plane(data: Data, positions: Sequence[int] | None) -> list[Side]:
+    """Return the axes at two positions in the explorer's list: projections, then features."""
+    if len(data) == 1:
+        raise ValueError("One row makes no scatter plot. Try plots.inspector.")
+    found = [Side(one.title, one.positions, one.direction) for one in projections(data)]
+    if positions is None:
+        positions = (1, 0) if data.feature_count == 1 else (0, 1)
+    count = len(found) + data.feature_count
+    if len(positions) != 2 or not all(checks.is_integer(k) and 0 <= k < count for k in positions):
+        raise ValueError(f"plane must be two positions below {count:,}; got {positions!r}.")
+    return [found[k] if k < len(found) else _feature_side(data, k - len(found)) for k in positions]
+
+
+def _feature_side(data: Data, feature: int) -> Side:
+    direction = (np.arange(data.feature_count) == feature).astype(np.float64)
+    return Side(data.feature_names[feature], data.features[:, feature], direction, feature)
 
 
 def _position(data: Data, feature: Any) -> int:
@@ -113,31 +110,75 @@ def _position(data: Data, feature: Any) -> int:
     return data.feature_names.index(feature)
 
 
-def _draw_rows(ax: Axes, record: Record, points: Floats) -> list[tuple[Artist, str]]:
-    crowded = len(points) > 2 * _MOST_ARROWS
-    look: dict[str, Any] = {"s": 5 if crowded else 18, "linewidths": 0 if crowded else 0.4}
-    look |= {"edgecolors": "white", "zorder": 3}
-    classes, names = record.predicted, record.class_names
-    if classes is None and record.y is not None:
-        labels, classes = np.unique(record.y.astype(str), return_inverse=True)
-        names = labels.tolist()
-    if classes is None or len(np.unique(classes)) > _MOST_NAMED_CLASSES:
-        ax.scatter(*points.T, color=style.INK, **look)
-        return []
-    entries: list[tuple[Artist, str]] = []
-    for k in np.unique(classes).tolist():
-        colour, marker = style.CLASSES[k % len(style.CLASSES)], style.MARKERS[k % len(style.MARKERS)]
-        dots = ax.scatter(*points[classes == k].T, color=colour, marker=marker, **look)
-        entries.append((dots, names[k] if names else str(k)))
-    return entries
+def draw_field(
+    study: Study,
+    series: style.Series,
+    sides: list[Side],
+    *,
+    r: float | None,
+    colour: str | None,
+    lam: float | None,
+    rows: Any,
+    ax: Axes | None,
+    window: Sequence[float] | None = None,
+) -> Axes:
+    record, outcome = study._record, _outcome(study, series.name, r, colour)
+    selected = None if rows is None else study._rows(np.atleast_1d(rows))
+    if lam is not None:
+        lam, r = checks.real_number("lam", lam, 0), study._radius(r)
+    points = np.column_stack([side.positions for side in sides])
+    ax = style.prepared(ax, (4.8, 4.8))
+    key = colouring.draw_rows(ax, points, outcome)
+    if selected is not None:
+        rings = ax.scatter(*points[selected].T, s=55, c="none", edgecolors=style.INK, zorder=4)
+        key.append((rings, f"{len(selected):,} selected"))
+    if lam is not None:
+        key.append(_draw_breaks(ax, study, series.name, study._radius(r), lam, points))
+    _label_sides(ax, record.data, sides)
+    ax.margins(0.1)
+    # The limits are fixed here, since the surface reaches further.
+    left, right, bottom, top = (*ax.get_xlim(), *ax.get_ylim()) if window is None else window
+    ax.set(xlim=(left, right), ylim=(bottom, top))
+    if series.name in record.attributions:
+        inside = ((points >= (left, bottom)) & (points <= (right, top))).all(axis=1)
+        directions = np.column_stack([side.direction for side in sides])
+        arrows = record.attributions[series.name] @ directions
+        key += _draw_arrows(ax, points[inside], arrows[inside], series.colour)
+    _draw_surface(ax, record, [side.feature for side in sides])
+    style.title(ax, series.title)
+    if key:
+        style.legend_below(ax, key)
+    return ax
 
 
-def _draw_arrows(ax: Axes, points: Floats, arrows: Floats, colour: str) -> None:
-    rows = np.sort(np.random.default_rng(0).permutation(len(points))[:_MOST_ARROWS])
+def _outcome(
+    study: Study, name: str, r: float | None, colour: str | None
+) -> colouring.Outcome | None:
+    known = colouring.outcomes(study._record)
+    if colour is None:
+        return next(iter(known.values()), None)
+    checks.one_of("colour", colour, [*known, colouring.LLE])
+    if colour in known:
+        return known[colour]
+    table = study._pairs.at_radius([name], study._radius(r))[name]
+    return colouring.Outcome(colouring.LLE, table.local_lipschitz[:, 0])
+
+
+def _label_sides(ax: Axes, data: Data, sides: list[Side]) -> None:
+    style.labels(ax, *(style.short(side.title, 48) for side in sides))
+    for axis, side in zip((ax.xaxis, ax.yaxis), sides, strict=True):
+        levels = None if side.feature is None else data.categories.get(side.feature)
+        if levels and len(codes := np.unique(side.positions)) <= _MOST_NAMED_LEVELS:
+            most = max(6, 48 // len(codes)) if axis is ax.xaxis else 18
+            axis.set_ticks(codes, [style.short(levels[int(k)], most) for k in codes], **style.PLAIN)
+
+
+def _draw_arrows(ax: Axes, points: Floats, arrows: Floats, colour: str) -> style.Key:
+    rows = spread_rows(len(points), _MOST_ARROWS)
     lengths = np.hypot(*arrows[rows].T)
+    if not lengths.any():
+        return []
     long = max(np.quantile(lengths, 0.9), lengths.max() / 2.5)
-    if not long:
-        return
     field = ax.quiver(
         *points[rows].T,
         *arrows[rows].T,
@@ -149,38 +190,59 @@ def _draw_arrows(ax: Axes, points: Floats, arrows: Floats, colour: str) -> None:
         headwidth=4,
         zorder=2,
     )
-    key = float(f"{long:.1g}")
-    left = 1 - _ARROW * key / long
+    unit = float(f"{long:.1g}")
     options: dict[str, Any] = {"labelpos": "W", "fontproperties": {"size": style.SMALL}}
-    ax.quiverkey(field, left - _ARROW, 1.035, key, f"{key:g}", labelsep=0.05, **options)
+    start = 1 - _ARROW * unit / long
+    ax.quiverkey(field, start, 1.035, unit, f"{unit:g}", labelcolor=style.INK, **options)
+    if len(rows) == len(points):
+        return []
+    return [(ax.plot([], [], color=colour)[0], f"arrows on {len(rows)} of {len(points):,} rows")]
 
 
 def _draw_breaks(
-    ax: Axes, study: Study, name: str, r: float | None, lam: float, points: Floats
-) -> list[tuple[Artist, str]]:
+    ax: Axes, study: Study, name: str, r: float, lam: float, points: Floats
+) -> tuple[Artist, str]:
     from matplotlib.collections import LineCollection
 
-    worst = study.worst_pairs(name, r, k=_MOST_PAIRS)
-    pairs = worst.loc[worst["ratio"] > widened(lam), ["i", "j"]].to_numpy()
+    table = study._pairs.tables([name], [r], [lam], top=_MOST_PAIRS)[name]
+    worst = table.worst_within(0)[:_MOST_PAIRS]
+    worst = worst[worst["ratio"] > widened(lam)]
     marks: Artist
     if study._record.neighbours:
-        marks = ax.scatter(*points[pairs[:, 0]].T, s=60, facecolors="none", edgecolors=style.ALARM)
+        marks = ax.scatter(*points[worst["i"]].T, s=70, c="none", edgecolors=style.ALARM)
     else:
-        lines = LineCollection(list(points[pairs]), color=style.ALARM, linewidth=0.7, alpha=0.5)
-        marks = ax.add_collection(lines)
-    count = f"worst {_MOST_PAIRS}" if len(pairs) == _MOST_PAIRS else len(pairs)
-    return [(marks, f"{count} over λ = {lam:g}")]
+        ends = points[np.column_stack([worst["i"], worst["j"]])]
+        marks = ax.add_collection(
+            LineCollection(list(ends), color=style.ALARM, linewidth=0.7, alpha=0.4, zorder=1)
+        )
+    if not table.distances.pairs[0]:
+        return marks, f"no pair within r = {r:.3g}"
+    broken = int(table.distances.pairs[0] - table.within[0, 0])
+    count = f"worst {len(worst)} of {broken:,}" if len(worst) < broken else broken
+    return marks, f"{count} over λ = {lam:g}"
 
 
-def _draw_surface(ax: Axes, surface: Surface) -> None:
+def _draw_surface(ax: Axes, record: Record, features: list[int | None]) -> None:
     from matplotlib.colors import to_rgba_array
 
-    look: dict[str, Any] = {"origin": "lower", "aspect": "auto", "interpolation": "bilinear"}
-    half_x, half_y = np.diff(surface.x)[0] / 2, np.diff(surface.y)[0] / 2
-    edges = surface.x[0] - half_x, surface.x[-1] + half_x
-    look |= {"extent": (*edges, surface.y[0] - half_y, surface.y[-1] + half_y), "zorder": 0}
+    surface = record.surface
+    if surface is None or features not in ([0, 1], [1, 0]):
+        return
     if surface.predicted is not None:
         colours = to_rgba_array(style.CLASSES)[surface.predicted % len(style.CLASSES)]
-        ax.imshow(0.86 + 0.14 * colours, **look)
-    elif surface.outputs.shape[-1] == 1:
-        ax.imshow(surface.outputs[..., 0], cmap=style.ramp(style.SEQUENTIAL), alpha=0.18, **look)
+    else:
+        output = surface.outputs[..., 0 if record.targets is None else record.targets[0]]
+        lifted = np.nan_to_num(output - np.nanmin(output), posinf=0.0)
+        colours = style.ramp(style.SEQUENTIAL)(lifted / (lifted.max() or 1.0))
+    x, y = surface.x, surface.y
+    if features == [1, 0]:
+        x, y, colours = y, x, colours.swapaxes(0, 1)
+    half_x, half_y = (x[1] - x[0]) / 2, (y[1] - y[0]) / 2
+    ax.imshow(
+        0.86 + 0.14 * colours,
+        extent=(x[0] - half_x, x[-1] + half_x, y[0] - half_y, y[-1] + half_y),
+        origin="lower",
+        aspect="auto",
+        interpolation="bilinear",
+        zorder=0,
+    )

@@ -6,12 +6,12 @@ import math
 
 import numpy as np
 
+from ..._study.projection import projections
 from ..._study.record import MODEL, Method, Record
 from ..._study.study import Study
 from ..codec import Payload
 from . import outcomes, scores
 from .pictures import Album
-from .projection import projections
 from .verdicts import Scored
 
 # Up to this many values, every row is sent ahead and the inspector needs no kernel. With four

@@ -1,0 +1,50 @@
+"""Axes for the scatter plot that are not features."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .._inputs.data import Data
+from .._metrics.tables import Floats
+
+# The directions are fitted on at most this many rows and values; all rows are then projected.
+_FITTED_ROWS = 2000
+_FITTED_VALUES = 2**23
+
+
+@dataclass(frozen=True)
+class Projection:
+    title: str
+    positions: Floats  # (n,)
+    direction: Floats  # (features,): an attribution's component along the axis is a dot product
+
+
+def projections(data: Data) -> list[Projection]:
+    """Return two principal components, or what is missing to make a plane of fewer features."""
+    rows, features = data.features.shape
+    if features == 1:
+        return [Projection("Row position", np.arange(rows, dtype=np.float64), np.zeros(1))]
+    if features == 2 or rows == 1:
+        return []
+    fitted = max(3, min(_FITTED_ROWS, _FITTED_VALUES // features))
+    sample = data.scaled_features[spread_rows(rows, fitted)]
+    centre = sample.mean(axis=0)
+    # The order of category codes means nothing, so they count only where little else is left.
+    counted = ~data.categorical | (np.count_nonzero(~data.categorical) < 2)
+    _, sizes, directions = np.linalg.svd((sample - centre) * counted, full_matrices=False)
+    found = []
+    for number, (size, direction) in enumerate(zip(sizes[:2], directions[:2], strict=True), 1):
+        upright = direction * np.sign(direction[np.abs(direction).argmax()])
+        exact = len(sample) == rows and counted.all()
+        share = f" ({(size / np.linalg.norm(sizes)) ** 2:.0%} of variance)" if exact else ""
+        positions = data.scaled_features @ upright - centre @ upright
+        found.append(Projection(f"PC {number}{share}", positions, upright))
+    return found
+
+
+def spread_rows(rows: int, most: int) -> NDArray[np.intp]:
+    """Return every row, or a fixed random choice of `most`, in order."""
+    return np.sort(np.random.default_rng(0).permutation(rows)[:most])

@@ -1,0 +1,152 @@
+"""The paragraph that lets a reader repeat a study."""
+
+from __future__ import annotations
+
+import hashlib
+import math
+from collections.abc import Iterable
+
+from ... import __version__
+from ..._inputs import checks
+from ..record import Method, Record
+from ..scores import Scores
+
+_LIBRARY_NAMES = {"python": "Python", "sklearn": "scikit-learn", "skimage": "scikit-image"}
+# Results of a run, which a method keeps among its settings.
+_MEASURED = ("completeness",)
+
+
+def methods(study: Scores, r: float | None, lam: float | None) -> str:
+    record = study._record
+    if lam is not None:
+        lam = checks.real_number("lam", lam, 0, infinite=True)
+    sentences = [
+        *_subject(record),
+        *_explainers(record),
+        _distances(record),
+        _neighbourhoods(study, r),
+        *_scores(record, lam),
+        _software(record),
+    ]
+    return " ".join(sentences)
+
+
+def _subject(record: Record) -> list[str]:
+    data, model = record.data, record.provenance.get("model")
+    if picture := data.picture:
+        channels = _counted(data.feature_count // (picture.height * picture.width), "channel")
+        rows = f"{_counted(len(data), 'image')} of {picture.height} × {picture.width} pixels"
+        rows += f" in {channels}"
+    else:
+        rows = f"{_counted(len(data), 'row')} of {_counted(data.feature_count, 'feature')}"
+        rows += f", {len(data.categories):,} of them categorical" if data.categories else ""
+    digest = hashlib.sha256(data.values.astype("<f8").tobytes()).hexdigest()[:12]
+    sentences = [f"The data were {rows} (SHA-256 of the float64 values: {digest}…)."]
+    if data.groups:
+        sentences.append(
+            f"The one-hot columns of {_joined(data.groups)} counted as one feature each, "
+            "with their attributions summed."
+        )
+    if record.explained:
+        of_model = f"The model was {model}, and we" if model else "We"
+        sentences.append(f"{of_model} explained {_with_article(record.explained)}.")
+    return sentences
+
+
+def _with_article(phrase: str) -> str:
+    return phrase if phrase.startswith(("the ", "each ", "output ")) else f"the {phrase}"
+
+
+def _explainers(record: Record) -> list[str]:
+    if "seed" not in record.provenance:
+        given = f"The attributions of {_joined(record.methods)}"
+        given = given if record.methods else "The model's outputs"
+        return [f"{given} were supplied as arrays, so how they were made is not recorded here."]
+    described = [_described(method) for method in record.methods.values()]
+    used = "The explainers were" if len(described) > 1 else "The explainer was"
+    return [
+        *([f"{used} {_joined(described)}."] if described else []),
+        *record.skipped.values(),
+        f"The random seed was {record.provenance['seed']}.",
+    ]
+
+
+def _described(method: Method) -> str:
+    settings = {
+        name: value for name, value in method.settings.items() if not name.startswith(_MEASURED)
+    }
+    kind = settings.pop("method", "")
+    call = ", ".join(f"{name}={value!r}" for name, value in settings.items())
+    parts = [method.detail, f"{kind} with {call}" if call else kind]
+    return f"{method.title} ({'; '.join(part for part in parts if part)})"
+
+
+def _distances(record: Record) -> str:
+    data, norm = record.data, "L∞" if math.isinf(record.p) else f"L{_exact(record.p)}"
+    units = "the raw values"
+    if data.scale:
+        units = "features divided by their standard deviation"
+        if any(method.unit == "slope" for method in record.methods.values()):
+            units += ", with slopes in the same units"
+    categories = "; a different category counted as a difference of 1" if data.categories else ""
+    return f"All distances were in the {norm} norm, on {units}{categories}."
+
+
+def _neighbourhoods(study: Scores, r: float | None) -> str:
+    record, radius = study._record, study._radius(r)
+    is_median = record.radius is None and radius == study.median_distance
+    within = f"r = {_exact(radius)}" + (" (the median distance between rows)" if is_median else "")
+    if record.neighbours:
+        return (
+            f"Each row was compared with {_counted(record.neighbours, 'point')} drawn uniformly "
+            f"from the ball of radius {within} around it, and scored by its worst point."
+        )
+    distances = study._table(study._names(None)[0], radius).distances
+    twins = distances.duplicate_pairs
+    left_out = f", leaving out {_counted(twins, 'pair')} of identical rows" if twins else ""
+    return (
+        f"We compared every pair of rows within {within}{left_out}: "
+        f"{int(distances.pairs[0]):,} of {_counted(distances.distinct_pairs, 'pair')}."
+    )
+
+
+def _scores(record: Record, lam: float | None) -> list[str]:
+    at = "λ" if lam is None else f"λ = {_exact(lam)}"
+    counted = "rows whose largest" if record.neighbours else "those pairs whose"
+    return [
+        "A ratio is the distance between two explanations over the distance between their inputs.",
+        f"Astuteness is the share of {counted} ratio is at most {at}; normalised astuteness is "
+        "1 − mean ratio / largest ratio; and locality is the mean change in explanation between "
+        "neighbours over that between any two rows.",
+        "Intervals are 95% jackknife intervals over rows, with r held fixed.",
+    ]
+
+
+def _software(record: Record) -> str:
+    """Scores are not saved, so they come from this version, whichever made the attributions."""
+    versions = record.provenance.get("versions", {})
+    named = _joined(
+        f"{_LIBRARY_NAMES.get(name, name)} {version}"
+        for name, version in versions.items()
+        if version
+    )
+    scored = f"The scores were computed with xaiwidgets {__version__}."
+    if not named:
+        return scored
+    return f"The study was made with {named}." + (
+        "" if versions.get("xaiwidgets") == __version__ else f" {scored}"
+    )
+
+
+def _exact(value: float) -> str:
+    """Keep every digit: a rounded radius can hold other pairs."""
+    return "∞" if math.isinf(value) else repr(float(value)).removesuffix(".0")
+
+
+def _counted(amount: int, noun: str) -> str:
+    return f"{amount:,} {noun}{'' if amount == 1 else 's'}"
+
+
+def _joined(items: Iterable[str]) -> str:
+    texts = list(items)
+    return " and ".join([", ".join(texts[:-1]), texts[-1]] if len(texts) > 1 else texts)

@@ -1,0 +1,114 @@
+"""The scores as CSV and as LaTeX."""
+
+from __future__ import annotations
+
+import math
+import os
+import uuid
+from collections.abc import Callable
+from typing import Any
+
+import pandas as pd
+
+from ..._engine.files import UNFINISHED_SUFFIX
+from ..._inputs import checks
+from ..record import MODEL
+from ..reports.uncertainty import intervals
+from ..scores import Scores
+from ..storage import require_destination
+from . import tex
+
+Destination = str | os.PathLike[str] | None
+
+# A spreadsheet runs a cell that starts with one of these.
+_FORMULA_STARTS = ("=", "+", "-", "@")
+
+_HEADINGS = {
+    "astuteness": ("Astuteness", r"at $\lambda$"),
+    "normalised_astuteness": ("Normalised", "astuteness"),
+    "locality": ("", "Locality"),
+    "mean_ratio": ("Mean", "ratio"),
+    "max_ratio": ("Max", "ratio"),
+    "mean_lle": ("Mean", "LLE"),
+    "mean_as": ("Mean", "AS"),
+}
+
+
+def to_csv(study: Scores, path: Destination, r: float | None, lam: float | None) -> str | None:
+    def text() -> str:
+        return _scores(study, r, lam).rename(index=_inert).to_csv(lineterminator="\n")
+
+    return _deliver(text, path, marked=True)
+
+
+def to_latex(study: Scores, path: Destination, r: float | None, lam: float | None) -> str | None:
+    return _deliver(lambda: _tabular(study, _scores(study, r, lam)), path, marked=False)
+
+
+def _scores(study: Scores, r: float | None, lam: float | None) -> pd.DataFrame:
+    settings = {} if lam is None else {"lam": checks.real_number("lam", lam, 0, infinite=True)}
+    radius = study._radius(r)
+    table = study.summary(radius)
+    at_lam = [] if lam is None else [intervals(study, lam, radius, None)]
+    return pd.concat([pd.DataFrame({"r": radius, **settings}, table.index), *at_lam, table], axis=1)
+
+
+def _inert(label: str) -> str:
+    return f"'{label}" if label.lstrip().startswith(_FORMULA_STARTS) else label
+
+
+def _tabular(study: Scores, table: pd.DataFrame) -> str:
+    """Each interval goes under its score, so that the table fits the width of a page."""
+    shown = [score for score in _HEADINGS if score in table]
+    upper, lower = zip(*(_HEADINGS[score] for score in shown), strict=True)
+    lines = [r"\toprule", _line("", *upper), _line("Explainer", *lower), r"\midrule"]
+    for name, row in table.iterrows():
+        title = "Model output" if name == MODEL else study._record.methods[str(name)].title
+        lines.append(_line(tex.escaped(title), *(tex.number(row[score]) for score in shown)))
+        lines.append(_line("", *(_interval(row, score) for score in shown)))
+    note = rf"\multicolumn{{{1 + len(shown)}}}{{l}}{{{_note(study, table.iloc[0])}}}"
+    return "\n".join(
+        [
+            r"% Needs \usepackage{booktabs}.",
+            r"{\footnotesize\setlength{\tabcolsep}{3pt}%",
+            rf"\begin{{tabular}}{{l{'c' * len(shown)}}}",
+            *lines,
+            r"\bottomrule",
+            _line(note),
+            "\\end{tabular}}\n",
+        ]
+    )
+
+
+def _line(*cells: str) -> str:
+    return " & ".join(cells) + r" \\"
+
+
+def _interval(row: pd.Series[Any], score: str) -> str:
+    low, high = (row.get(f"{score}_{end}", math.nan) for end in ("low", "high"))
+    return "" if math.isnan(low) else rf"{{\tiny [{tex.number(low)}, {tex.number(high)}]}}"
+
+
+def _note(study: Scores, row: pd.Series[Any]) -> str:
+    settings = f"$r$ = {tex.number(row['r'])}"
+    if "lam" in row:
+        settings += rf", $\lambda$ = {tex.number(row['lam'])}"
+    neighbours = study._record.neighbours
+    compared = f"{neighbours} sampled points a row" if neighbours else f"{row['pairs']:,.0f} pairs"
+    return rf"{settings}; {compared}. Brackets hold 95\% intervals."
+
+
+def _deliver(make: Callable[[], str], path: Destination, *, marked: bool) -> str | None:
+    """Return the text, or write it whole or not at all."""
+    if path is None:
+        return make()
+    destination, text = require_destination(path), make()
+    # Without the byte order mark, Excel reads UTF-8 as a local encoding.
+    encoding = "utf-8-sig" if marked and not text.isascii() else "utf-8"
+    draft = destination.with_name(f".{uuid.uuid4().hex}{UNFINISHED_SUFFIX}")
+    try:
+        draft.write_bytes(text.encode(encoding))
+        draft.replace(destination)
+    finally:
+        draft.unlink(missing_ok=True)
+    return None

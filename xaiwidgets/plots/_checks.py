@@ -1,0 +1,133 @@
+"""Where explanations break, whether they are faithful, and the field's other metrics."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from .._inputs import checks
+from .._study.study import Study
+from . import _dots as dots
+from . import _measures as measures
+from . import _style as style
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+_PART_SCORES = ["locality", "mean_ratio", "max_ratio", "mean_lle"]
+_MOST_PARTS = 20
+_FIELD_METRICS = {
+    "max_sensitivity": "Max-sensitivity",
+    "avg_sensitivity": "Average sensitivity",
+    "relative_input_stability": "Relative input\nstability",
+    "relative_output_stability": "Relative output\nstability",
+    "relative_representation_stability": "Relative represen-\ntation stability",
+}
+
+
+def breakdown(
+    study: Study,
+    r: float | None = None,
+    *,
+    by: Any = "class",
+    measure: str = "locality",
+    ax: Axes | None = None,
+) -> Axes:
+    """Draw each explainer's score in each part of the data, or in the 20 largest parts.
+
+    Parameters
+    ----------
+    study : Study
+    r : float, optional
+        The radius; by default the study's.
+    by : {"class", "label", "border"} or row positions
+        As in `Study.breakdown`.
+    measure : {"locality", "mean_ratio", "max_ratio", "mean_lle"}
+    ax : matplotlib Axes, optional
+        By default, those of a new figure.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+    """
+    style.require_study(study)
+    chosen = style.chosen_series(study, study._names(None))
+    checks.one_of("measure", measure, _PART_SCORES)
+    table = study.breakdown(by, style.near_radius(study, r, chosen))
+    parts = table.index.get_level_values("part")[:: len(chosen)]
+    sizes = table["rows"].to_numpy()[:: len(chosen)]
+    shown = np.sort(np.argsort(-sizes, kind="stable")[:_MOST_PARTS])
+    values = table[measure].to_numpy().reshape(len(parts), len(chosen))[shown]
+    ax = dots.striped(ax, [str(part) for part in parts[shown]])
+    log = measure != "locality"
+    key = dots.draw(ax, chosen, values, log=log)
+    for row, size in enumerate(sizes[shown]):
+        style.side_note(ax, f"{size:,} row{'s' * int(size != 1)}" if size else "no near pair", row)
+    scale = " (log scale)" if log else f" {measures.advice(measure)}"
+    style.labels(ax, measures.TITLES[measure] + scale)
+    split = f"By {by}" if isinstance(by, str) else "By selection"
+    cut = f" (largest {len(shown)} of {len(parts):,})" if len(shown) < len(parts) else ""
+    style.title(ax, f"{split}{cut}, r = {study._radius(r):.3g}")
+    style.legend_below(ax, key)
+    return ax
+
+
+def faithfulness(study: Study, *, ax: Axes | None = None) -> Axes:
+    """Draw each explainer's faithfulness with its 95% interval, and the level of chance.
+
+    Parameters
+    ----------
+    study : Study
+        It needs the model, or to have been saved with it.
+    ax : matplotlib Axes, optional
+        By default, those of a new figure.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+    """
+    chosen, table = style.explainers(study), study.faithfulness()
+    columns = ["faithfulness", "faithfulness_low", "faithfulness_high", "chance"]
+    scores, lows, highs, chance = table[columns].to_numpy(np.float64).T
+    ax = dots.striped(ax, [series.title for series in chosen], 0.3)
+    rows = np.arange(len(chosen))
+    bars = ax.hlines(rows, lows, highs, color=style.INK, linewidth=1.2)
+    (ticks,) = ax.plot(chance, rows, "|", color=style.INK, markersize=12, markeredgewidth=1.4)
+    for row, (series, faithful) in enumerate(zip(chosen, table["faithful"], strict=True)):
+        style.line(ax, series, [scores[row]], [row], markevery=None, markersize=7)
+        style.side_note(ax, f"{scores[row]:.3f}" + ("" if faithful else ", as chance"), row)
+    ax.set_xlim(np.nan_to_num([lows, chance]).min(initial=0) - 0.04, 1.04)
+    style.labels(ax, "Faithfulness (1 is a perfect prediction)")
+    style.title(ax, "Predicting the model's changes")
+    style.legend_below(ax, [(bars, "95% interval"), (ticks, "chance")])
+    return ax
+
+
+def field_metrics(
+    study: Study, *, samples: int = 20, noise: float = 0.2, ax: Axes | None = None
+) -> Axes:
+    """Draw the metrics of `Study.field_metrics`, which explains noisy copies of every row.
+
+    Parameters
+    ----------
+    study : Study
+        It needs the model.
+    samples, noise : int, float
+        As in `Study.field_metrics`.
+    ax : matplotlib Axes, optional
+        By default, those of a new figure.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+    """
+    style.explainers(study)
+    table = study.field_metrics(samples=samples, noise=noise)
+    table = table[list(_FIELD_METRICS)].dropna(axis="columns", how="all")
+    ax = dots.striped(ax, [_FIELD_METRICS[metric] for metric in table.columns])
+    key = dots.draw(ax, style.chosen_series(study, list(table.index)), table.to_numpy().T, log=True)
+    style.labels(ax, "Mean over rows (log scale; lower is steadier)")
+    style.title(ax, f"{samples} noisy copies of each row, ±{noise:g}")
+    style.legend_below(ax, key)
+    return ax

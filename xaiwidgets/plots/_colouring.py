@@ -1,0 +1,104 @@
+"""The rows of the scatter plot, coloured by an outcome or by their instability."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from .._metrics.tables import Floats
+from .._study.record import Record
+from . import _style as style
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+LLE = "LLE"
+
+# Whole numbers with more distinct values than this are a quantity, not classes.
+_MOST_CLASSES = 12
+_CROWDED_ROWS = 800
+
+
+class Outcome(NamedTuple):
+    title: str
+    values: NDArray[Any]
+    levels: list[str] | None = None  # with these, the values are positions among them
+
+
+def outcomes(record: Record) -> dict[str, Outcome]:
+    """Return the columns of the explorer's colour menu, by title."""
+    found, classes = [], record.class_names or []
+    if record.predicted is not None:
+        found.append(Outcome("Predicted", record.predicted, classes))
+    elif (outputs := record.outputs) is not None:
+        own = record.targets if record.targets is not None and outputs.shape[1] > 1 else 0
+        found.append(Outcome("Output", outputs[np.arange(len(outputs)), own]))
+    if record.y is not None:
+        found.append(_truth(record.y, classes, regression=bool(found) and not classes))
+    return {outcome.title: outcome for outcome in found}
+
+
+def _truth(y: NDArray[Any], classes: list[str], *, regression: bool) -> Outcome:
+    codes, distinct = pd.factorize(y, sort=True, use_na_sentinel=False)
+    if y.dtype.kind in "fiu":
+        if regression or (distinct % 1).any() or len(distinct) > max(_MOST_CLASSES, len(classes)):
+            return Outcome("True", y.astype(np.float64))
+        distinct = distinct.astype(np.int64)
+        if not set(map(str, distinct)) <= set(classes) and 0 <= y.min() <= y.max() < len(classes):
+            return Outcome("True", y.astype(np.int64), classes)
+    # A class keeps the colour that it has as a prediction.
+    levels = list(dict.fromkeys([*classes, *map(str, distinct)]))
+    return Outcome(
+        "True", pd.Index(levels).get_indexer(pd.Index(map(str, distinct)))[codes], levels
+    )
+
+
+def draw_rows(ax: Axes, points: Floats, outcome: Outcome | None) -> style.Key:
+    crowded = len(points) > _CROWDED_ROWS
+    look: dict[str, Any] = {"s": 5 if crowded else 20, "linewidths": 0 if crowded else 0.4}
+    look |= {"edgecolors": "white", "zorder": 3, "rasterized": len(points) > style.MOST_SHAPES}
+    if outcome is None:
+        ax.scatter(*points.T, color=style.INK, **look)
+        return []
+    if outcome.levels is None:
+        return _draw_quantity(ax, points, outcome, look)
+    key: style.Key = []
+    for k in np.unique(outcome.values).tolist():
+        colour, marker = (
+            style.CLASSES[k % len(style.CLASSES)],
+            style.MARKERS[k % len(style.MARKERS)],
+        )
+        dots = ax.scatter(*points[outcome.values == k].T, color=colour, marker=marker, **look)
+        key.append((dots, style.short(outcome.levels[k])))
+    if len(key) > _MOST_CLASSES:
+        blank = ax.plot([], [], " ")[0]
+        return [*key[:_MOST_CLASSES], (blank, f"and {len(key) - _MOST_CLASSES} more")]
+    return key
+
+
+def _draw_quantity(ax: Axes, points: Floats, outcome: Outcome, look: dict[str, Any]) -> style.Key:
+    from matplotlib.colors import LogNorm, Normalize
+
+    known, key = np.isfinite(outcome.values), []
+    if not known.all():
+        marks = ax.scatter(*points[~known].T, color=style.MUTED, marker="P", **look)
+        key.append((marks, "no neighbour" if outcome.title == LLE else "unknown"))
+    if known.any():
+        values = outcome.values[known]
+        scale, options = Normalize(values.min(), values.max(), clip=True), {}
+        if outcome.title == LLE and values.any():
+            # The lowest twentieth is skipped: flat regions have ratios of almost nothing.
+            low = float(np.quantile(style.positive(values), 0.05))
+            if values.max() > 10 * low:
+                values, scale = np.maximum(values, low), LogNorm(low, values.max())
+                options = {"format": "{x:,g}"}
+        # Larger values get larger markers as well as another colour.
+        sized = look | {"s": look["s"] * (0.7 + 1.1 * scale(values))}
+        dots = ax.scatter(
+            *points[known].T, c=values, norm=scale, cmap=style.ramp(style.SEQUENTIAL), **sized
+        )
+        style.colour_bar(dots, ax.inset_axes((1.03, 0, 0.03, 1)), outcome.title, **options)
+    return list(key)

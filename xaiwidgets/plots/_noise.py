@@ -1,0 +1,92 @@
+"""How much of an explanation is the sampler's doing."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from .._inputs import checks
+from .._study.study import Study
+from . import _dots as dots
+from . import _style as style
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+_SEED_SCORES = {
+    "relative_to_size": "Noise ÷ size of\nan explanation",
+    "relative_to_neighbours": "Noise ÷ change\nbetween near rows",
+    "top_feature_changes": "Share whose top\nfeature changes",
+}
+_TOLERANCE = 0.05
+# Less noise than this is rounding, and is drawn at the foot of the axis.
+_QUIETEST = 1e-4
+
+
+def noise(
+    study: Study,
+    r: float | None = None,
+    *,
+    show: str = "seeds",
+    rows: Any = None,
+    ax: Axes | None = None,
+) -> Axes:
+    """Draw how much the random explainers change with the seed. It runs them again.
+
+    Parameters
+    ----------
+    study : Study
+        It needs the model.
+    r : float, optional
+        The radius, for the change between near rows; by default the study's.
+    show : {"seeds", "sweep"}
+        The table of `Study.sampling_noise`, or the noise against the number of samples from
+        `Study.sample_sweep`.
+    rows : list of int, optional
+        The rows to explain again; by default all.
+    ax : matplotlib Axes, optional
+        By default, those of a new figure.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+    """
+    chosen = style.explainers(study)
+    checks.one_of("show", show, ["seeds", "sweep"])
+    if show == "sweep":
+        return _draw_sweep(study, rows, ax)
+    table = study.sampling_noise(style.near_radius(study, r, chosen), rows=rows)
+    if table.empty:
+        raise ValueError("No explainer here draws random samples, so the seed changes nothing.")
+    ax = dots.striped(ax, list(_SEED_SCORES.values()))
+    values = table[list(_SEED_SCORES)].to_numpy().T
+    key = dots.draw(ax, style.chosen_series(study, list(table.index)), values, log=False)
+    style.labels(ax, "Change with the seed alone")
+    style.title(ax, f"Sampling noise on {table['rows'].iloc[0]:,} rows")
+    style.legend_below(ax, key)
+    return ax
+
+
+def _draw_sweep(study: Study, rows: Any, ax: Axes | None) -> Axes:
+    table = study.sample_sweep(tolerance=_TOLERANCE, rows=rows).reset_index()
+    if table.empty:
+        raise ValueError("No explainer here has a number of samples to vary.")
+    table["noise"] = np.maximum(table["relative_to_size"], _QUIETEST)
+    ax = style.prepared(ax)
+    key = []
+    for (name, setting), sweep in table.groupby(["explainer", "setting"], sort=False):
+        series, background = style.one_series(study, str(name)), setting == "background"
+        series = series._replace(dashes="--" if background else "-")
+        line = style.line(ax, series, sweep["count"], sweep["noise"], markevery=None)
+        key.append((line, series.title + ", background" * background))
+    used = table[table["in_use"]]
+    rings = ax.scatter(used["count"], used["noise"], s=120, c="none", edgecolors=style.INK)
+    limit = ax.axhline(_TOLERANCE, color=style.MUTED, linewidth=1, linestyle=":")
+    style.log_scale(ax.xaxis, table["count"], 1.4)
+    style.log_scale(ax.yaxis, [*table["noise"], _TOLERANCE], 1.5)
+    style.grid(ax.yaxis)
+    style.labels(ax, "Samples (log scale)", "Noise ÷ size (log scale)")
+    style.title(ax, "How many samples are enough")
+    style.legend_below(ax, [*key, (rings, "in use"), (limit, f"tolerance {_TOLERANCE:.0%}")])
+    return ax

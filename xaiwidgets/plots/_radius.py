@@ -1,0 +1,119 @@
+"""A score as the radius varies."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from .._inputs import checks
+from .._metrics.tables import Floats
+from .._study.sampled import SampledPairs
+from .._study.study import Study
+from . import _measures as measures
+from . import _style as style
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+_RADII = 30
+
+
+def radius(
+    study: Study,
+    r: float | None = None,
+    *,
+    measure: str = "locality",
+    lam: float | None = None,
+    radii: ArrayLike | None = None,
+    names: Sequence[str] | None = None,
+    band: bool = False,
+    ax: Axes | None = None,
+) -> Axes:
+    """Draw a score against the radius. Where lines cross, the ranking depends on r.
+
+    Parameters
+    ----------
+    study : Study
+    r : float, optional
+        The radius to mark; by default the study's.
+    measure : str
+        As in `scores`.
+    lam : float, optional
+        The λ of ``"astuteness"``.
+    radii : list of float, optional
+        By default 30 that span the distances. With sampled neighbourhoods, where each new radius
+        runs the explainers again: those already sampled, or else r, r / 2, r / 4 and r / 8.
+    names : list of str, optional
+        By default every explainer.
+    band : bool
+        Shade the pointwise 95% intervals of locality or mean ratio.
+    ax : matplotlib Axes, optional
+        By default, those of a new figure.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+    """
+    style.require_study(study)
+    chosen, label = style.chosen_series(study, study._names(names)), measures.label(measure, lam)
+    r = study._radius(r)
+    stops = _default_radii(study, r) if radii is None else _read_radii(radii)
+    lams = [] if lam is None else [lam]
+    tables = study._pairs.tables([series.name for series in chosen], stops, lams, top=0)
+    if np.count_nonzero(tables[chosen[0].name].distances.pairs) < 2:
+        raise ValueError(
+            "A line needs two radii that hold near pairs. Give more, or larger, radii."
+        )
+    found = [measures.read(tables[series.name], measure) for series in chosen]
+    ax = style.prepared(ax)
+    key = []
+    for place, (series, (values, low, high)) in enumerate(zip(chosen, found, strict=True)):
+        every = 1 if len(stops) < 10 else (place % 5, 5)
+        key.append((style.line(ax, series, stops, values, markevery=every), series.title))
+        if band:
+            style.band(ax, series, stops, low, high)
+    if stops[0] <= r <= stops[-1]:
+        key.append((ax.axvline(r, color=style.MUTED, linewidth=1), f"r = {r:.3g}"))
+    _scale_axes(ax, stops, np.array([one[0] for one in found]), measure, label)
+    style.grid(ax.yaxis)
+    style.title(ax, f"Score as r varies {measures.advice(measure)}")
+    style.legend_below(ax, key)
+    return ax
+
+
+def _scale_axes(ax: Axes, radii: Floats, values: Floats, measure: str, label: str) -> None:
+    crowded = np.median(radii) < radii[-1] / 8
+    if crowded:
+        style.log_scale(ax.xaxis, radii, 1.1)
+    else:
+        ax.set_xlim(0, 1.03 * radii[-1])
+    if measure in (*measures.SHARES, "locality"):
+        ax.set_ylim(0, 1.05 * np.nan_to_num(values).max(initial=1))
+    else:
+        style.log_scale(ax.yaxis, values, 1.3)
+        label += " (log scale)"
+    style.labels(ax, "Radius r" + " (log scale)" * bool(crowded), label)
+
+
+def _read_radii(radii: ArrayLike) -> Floats:
+    given = checks.as_floats("radii", radii).ravel().tolist()
+    stops = np.unique([checks.positive_number("Each of radii", one) for one in given])
+    if len(stops) < 2:
+        raise ValueError(f"radii must hold at least two different values; got {radii!r}.")
+    return stops
+
+
+def _default_radii(study: Study, r: float) -> Floats:
+    pairs = study._pairs
+    if isinstance(pairs, SampledPairs):
+        if len(pairs.known_radii) > 1:
+            return np.array(pairs.known_radii)
+        study._live_model("Sampling at other radii")
+        return r / np.array([8, 4, 2, 1])
+    # Denser at the small radii, where the scores change most.
+    shares = np.linspace(0.07, 1, _RADII) ** 2
+    stops = np.quantile(style.positive(pairs.sample_distances()), shares)
+    return np.union1d(stops, [r] if 0 < r < stops[-1] else [])

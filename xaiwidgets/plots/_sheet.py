@@ -1,0 +1,156 @@
+"""Several panels laid out as one figure. It uses no pyplot, so any thread can make one."""
+
+from __future__ import annotations
+
+import math
+import textwrap
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from .._inputs import checks
+from .._study.study import Study
+from . import _style as style
+from ._panels import Panels
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
+
+    from ._panels import Plot
+
+_COLUMN_INCHES = 5.0
+_PLOT_INCHES = 4.5
+_TEXT_POINTS = 10
+_LINE_INCHES = 0.19
+_LETTERS_PER_COLUMN = 64
+
+
+class _Row(NamedTuple):
+    axes: list[Axes]
+    inches: float
+    full: bool  # whether its axes share out the whole width
+
+
+def sheet(
+    study: Study,
+    *,
+    r: float,
+    lam: float,
+    panels: Sequence[str],
+    selection: Sequence[int] = (),
+    view: Mapping[str, Any] | None = None,
+) -> Figure:
+    """Draw the explorer's `panels`, in order and two abreast, leaving out those that do not apply.
+
+    `view` may hold "focus", "normalised", "plane", "colour", "beside" and "window".
+    """
+    from matplotlib.figure import Figure
+
+    state = Panels(study, r, lam, selection, view or {})
+    plots = state.plots()
+    for name in panels:
+        checks.one_of("Each of panels", name, ["verdict", *plots])
+    figure = Figure(facecolor="white")
+    obstacles: list[str] = []
+    drawn = {name: _draw(figure, plots.get(name, []), obstacles) for name in dict.fromkeys(panels)}
+    count = sum(map(len, drawn.values()))
+    columns = 1 if count == 1 and "verdict" not in drawn else 2
+    rows = [_text(figure, _heading(state), columns, weight="bold")]
+    if not style.has_pairs(study, state.r):
+        rows.append(_text(figure, "No two distinct rows are within r.", columns))
+    elif not count and obstacles:
+        rows.append(_text(figure, obstacles[0], columns))
+    for name, axes in drawn.items():
+        if name == "verdict":
+            rows += _verdict(figure, state, columns)
+        elif name == "scores" and axes:
+            rows.append(_score_table(axes))
+        else:
+            _flow(rows, axes, abreast=name == "vectors")
+    _arrange(figure, rows, columns)
+    return figure
+
+
+def _draw(figure: Figure, plots: list[Plot], obstacles: list[str]) -> list[Axes]:
+    drawn = []
+    for plot in plots:
+        ax = figure.add_subplot()
+        try:
+            drawn.append(plot(ax=ax))
+        except ValueError as error:
+            obstacles.append(str(error))
+            ax.remove()
+    return drawn
+
+
+def _heading(state: Panels) -> str:
+    record = state.study._record
+    subject = f"Explaining {record.explained}" if record.explained else "Given attributions"
+    if not record.attributions and not record.explained:
+        subject = "The model's outputs"
+    rows = f"{len(record.data):,} {'image' if record.data.picture else 'row'}"
+    norm = "L∞" if math.isinf(record.p) else f"L{record.p:g}"
+    facts = [
+        rows + "s" * (len(record.data) > 1),
+        norm,
+        f"r = {state.r:.5g}",
+        f"λ = {state.lam:.5g}",
+    ]
+    # No line may break within a fact.
+    return " · ".join([subject, *(fact.replace(" ", "\N{NO-BREAK SPACE}") for fact in facts)])
+
+
+def _verdict(figure: Figure, state: Panels, columns: int) -> list[_Row]:
+    study = state.study
+    if not study._record.attributions or not style.has_pairs(study, state.r):
+        return []
+    return [_text(figure, " ".join(study.verdict(state.r).sentences), columns)]
+
+
+def _text(figure: Figure, text: str, columns: int, weight: str = "normal") -> _Row:
+    letters = columns * _LETTERS_PER_COLUMN * (0.88 if weight == "bold" else 1)
+    lines = textwrap.wrap(text, int(letters))
+    ax = figure.add_subplot()
+    ax.set_axis_off()
+    look: dict[str, Any] = {"fontsize": _TEXT_POINTS, "weight": weight, "linespacing": 1.35}
+    ax.text(
+        0, 1, "\n".join(lines), va="top", color=style.INK, in_layout=False, **look, **style.PLAIN
+    )
+    return _Row([ax], 0.16 + _LINE_INCHES * len(lines), full=True)
+
+
+def _score_table(axes: list[Axes]) -> _Row:
+    for ax in axes:
+        style.title(ax, "Scores" if ax is axes[0] else "")
+        ax.tick_params(labelleft=ax is axes[0])
+        ax.xaxis.label.set_fontsize(style.SMALL)
+    return _Row(axes, 1.1 + 0.27 * len(axes[0].get_yticks()), full=True)
+
+
+def _flow(rows: list[_Row], axes: list[Axes], *, abreast: bool) -> None:
+    """Fill the last row's gap, unless two plots belong `abreast`; then start new rows."""
+    for k, ax in enumerate(axes):
+        last = rows[-1]
+        if last.full or len(last.axes) == 2 or (abreast and len(axes) == 2 and k == 0):
+            rows.append(_Row([ax], _inches(ax), full=False))
+        else:
+            rows[-1] = _Row([*last.axes, ax], max(last.inches, _inches(ax)), full=False)
+
+
+def _inches(ax: Axes) -> float:
+    """A plot that lists rows from the top down is as tall as its list."""
+    if not ax.yaxis_inverted():
+        return _PLOT_INCHES
+    return 1.6 + 0.34 * max(3, len(ax.get_yticks()))
+
+
+def _arrange(figure: Figure, rows: list[_Row], columns: int) -> None:
+    heights = [row.inches for row in rows]
+    figure.set_size_inches(columns * _COLUMN_INCHES, sum(heights))
+    figure.set_layout_engine("constrained", w_pad=0.1, h_pad=0.06, hspace=0, wspace=0)
+    grid = figure.add_gridspec(len(rows), 1, height_ratios=heights)
+    for k, row in enumerate(rows):
+        cells = grid[k].subgridspec(1, len(row.axes) if row.full else columns)
+        for place, ax in enumerate(row.axes):
+            # A grid to itself keeps one plot's long labels from squeezing its neighbour.
+            ax.set_subplotspec(cells[place] if row.full else cells[place].subgridspec(1, 1)[0])

@@ -1,0 +1,148 @@
+"""What the theorems promise, and the network layer by layer."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+import pandas as pd
+
+from .._inputs import checks
+from .._study.study import Study
+from . import _dots as dots
+from . import _style as style
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+# These marks stand for no explainer, so they keep out of the explainers' colours.
+_DARK, _PALE = style.INK, style.CLASSES[-1]
+_PROMISES = [
+    style.Series("needed", "λ needed", _DARK, "o"),
+    style.Series("published", "λ published", _DARK, ">"),
+    style.Series("certified", "λ certified", style.MUTED, "s"),
+]
+_RANKS = [
+    style.Series("stable_rank", "embedding", _DARK, "o"),
+    style.Series("stable_rank_centred", "centred", style.CLASSES[2], "^"),
+    style.Series("weight_stable_rank", "weights", style.CLASSES[1], "s"),
+]
+_BOUNDS = [
+    style.Series("lipschitz_lower_by_rank", "lower, by rank", style.CLASSES[1], "^"),
+    style.Series("lipschitz_lower", "lower, by distances", style.CLASSES[2], "D"),
+    style.Series("max_ratio", "largest measured", _DARK, "o"),
+    style.Series("lipschitz_upper", "upper", _PALE, "s"),
+]
+_SMALLEST_SHARE = 1e-3
+
+
+def guarantees(
+    study: Study, r: float | None = None, *, alpha: float = 0.05, ax: Axes | None = None
+) -> Axes:
+    """Draw the λ that each theorem promises, beside the λ that the explainer needs.
+
+    LIME's theorem is about its surrogates' predictions, so its row shows those.
+
+    Parameters
+    ----------
+    study : Study
+    r : float, optional
+        The radius; by default the study's.
+    alpha : float
+        The share of near pairs that may break λ.
+    ax : matplotlib Axes, optional
+        By default, those of a new figure.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+    """
+    table = study.bounds(style.near_radius(study, r, style.explainers(study)), alpha=alpha)
+    if table.empty:
+        raise ValueError(
+            "The theorems cover the built-in Integrated Gradients, SmoothGrad, Saliency and "
+            "LIME, and this study has none of them."
+        )
+    table["certified"] = table["certified"].fillna(table["certified_for_predictions"])
+    chosen = style.chosen_series(study, list(table.index))
+    names = [
+        series.title + "\n(its predictions)" * (theorem == "4.4")
+        for series, theorem in zip(chosen, table["theorem"], strict=True)
+    ]
+    ax, constant = dots.striped(ax, names), float(table["lipschitz"].iloc[0])
+    values = table[[mark.name for mark in _PROMISES]].to_numpy(np.float64)
+    key = dots.draw(ax, _PROMISES, values, log=True, spread=0)
+    colours = [series.colour for series in chosen]
+    ax.hlines(range(len(table)), *values.T[:2], color=colours, linewidth=3, zorder=1.8)
+    if constant > 0:
+        rule = ax.axvline(constant, color=style.MUTED, linewidth=1, linestyle="--")
+        key.append((rule, f"model's L = {style.number(constant)}"))
+        style.log_scale(ax.xaxis, [*ax.get_xlim(), constant / 1.8, constant * 1.8])
+    for row, (slack, held) in enumerate(zip(table["slack"], table["held"], strict=True)):
+        margin = f", × {style.number(slack)}" if np.isfinite(slack) else ""
+        style.side_note(ax, f"held{margin}" if held else "broken", row)
+    style.labels(ax, "λ (log scale)")
+    style.title(ax, f"Guarantees at α = {alpha:g}, r = {study._radius(r):.3g}")
+    style.legend_below(ax, key)
+    return ax
+
+
+def layers(study: Study, *, show: str = "ranks", ax: Axes | None = None) -> Axes:
+    """Draw a torch model's layers, from `Study.layers`.
+
+    Parameters
+    ----------
+    study : Study
+        It needs the model, or to have been saved with it.
+    show : {"ranks", "bounds", "spectra"}
+        Each layer's stable ranks; the interval that holds the Lipschitz constant from the input
+        to that layer; or the singular values of its embedding.
+    ax : matplotlib Axes, optional
+        By default, those of a new figure.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+    """
+    style.require_study(study)
+    checks.one_of("show", show, ["ranks", "bounds", "spectra"])
+    table = study.layers()
+    if show == "spectra":
+        return _draw_spectra(table, style.prepared(ax))
+    ax = dots.striped(ax, [f"{layer} {kind}" for layer, kind in table["kind"].items()], 0.3)
+    marks = _RANKS if show == "ranks" else _BOUNDS
+    values = table[[mark.name for mark in marks]].to_numpy(np.float64)
+    key = dots.draw(ax, marks, values, log=show == "bounds", spread=0.45 * (show == "ranks"))
+    if show == "ranks":
+        style.labels(ax, "Stable rank")
+        style.title(ax, "Stable rank by layer")
+    else:
+        ax.hlines(range(len(table)), *values.T[2:], color=style.MUTED, linewidth=3, zorder=1.8)
+        style.labels(ax, "Lipschitz constant from the input (log scale)")
+        style.title(ax, "The interval that holds L")
+    style.legend_below(ax, key)
+    return ax
+
+
+def _draw_spectra(table: pd.DataFrame, ax: Axes) -> Axes:
+    key: dict[bool, style.Key] = {}
+    for layer, values, headline in zip(
+        table.index, table["singular_values"], table["headline"], strict=True
+    ):
+        shares = values / (values.max(initial=0) or 1)
+        colour, width = (style.INK, 2) if headline else (style.MUTED, 0.8)
+        (line,) = ax.plot(
+            np.arange(1, len(shares) + 1),
+            shares,
+            color=colour,
+            linewidth=width,
+            zorder=2 + headline,
+        )
+        key[headline] = [(line, f"layer {style.short(layer)}" if headline else "other layers")]
+    style.log_scale(ax.xaxis, [1, 2, *map(len, table["singular_values"])])
+    style.log_scale(ax.yaxis, [_SMALLEST_SHARE, 1.2])
+    style.grid(ax.yaxis)
+    style.labels(ax, "Singular value, in order (log scale)", "÷ the largest (log scale)")
+    style.title(ax, "Spectra of the embeddings")
+    style.legend_below(ax, [*key.get(True, []), *key.get(False, [])])
+    return ax
