@@ -11,6 +11,7 @@ from pathlib import Path
 import xaiwidgets as xw
 
 from ._engine.disk import DiskCache
+from ._study.storage import require_destination
 from .examples import load
 from .examples._datasets import DATASETS
 
@@ -40,7 +41,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
             case "lab":
                 _lab(options.folder, for_lab)
             case "demo":
-                _demo(options.example)
+                _demo(options.example, options.html)
             case "reproduce":
                 _reproduce(options.folder, quick=options.quick, seeds=options.seeds)
             case "cache":
@@ -82,6 +83,9 @@ def _parser() -> argparse.ArgumentParser:
     demo = commands.add_parser("demo", help="print the scores for an example network")
     demo.add_argument(
         "example", nargs="?", choices=list(DATASETS), default="iris", help="default: %(default)s"
+    )
+    demo.add_argument(
+        "--html", type=Path, metavar="FILE", help="also write the explorer as an offline page"
     )
 
     reproduce = commands.add_parser(
@@ -149,7 +153,9 @@ def _copy_notebooks(folder: Path) -> None:
             print(f"Copied {copy}", flush=True)
 
 
-def _demo(example: str) -> None:
+def _demo(example: str, page: Path | None) -> None:
+    if page:
+        require_destination(page)
     print(f"Training a network on {example} and explaining it...", file=sys.stderr)
     model, X, y = load(example)
     rows = f"{len(X):,} rows"
@@ -166,6 +172,10 @@ def _demo(example: str) -> None:
     )
     scores = summary[list(_DEMO_COLUMNS)].rename(columns=_DEMO_COLUMNS).rename_axis(None)
     print(scores.to_string(float_format="{:.4f}".format, col_space=11), _DEMO_KEY, sep="\n\n")
+    print(f"\n{study.verdict()}")
+    if page:
+        xw.explore(study).save_html(page)
+        print(f"\nWrote {page}")
 
 
 def _reproduce(folder: Path, quick: bool, seeds: int | None) -> None:

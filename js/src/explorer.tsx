@@ -20,7 +20,7 @@ function GuardedPanel({ name, store }: { name: string; store: Store }) {
 
 function Explorer({ store, element }: { store: Store; element: HTMLElement }) {
   return (
-    <Frame element={element} label="Robustness explorer" state={store.status.value?.state}>
+    <Frame element={element} host={store.host} label="Robustness explorer" state={store.status.value?.state}>
       <Header store={store} />
       {store.ready.value && (
         <>

@@ -57,6 +57,23 @@ def find_chromium():
     return os.environ.get("XAIWIDGETS_CHROMIUM") or next(filter(None, on_path), None)
 
 
+_open_browsers = []
+
+
+@contextmanager
+def chromium():
+    """Yield the browser. Playwright cannot be started twice in one thread, so it is shared."""
+    if _open_browsers:
+        yield _open_browsers[0]
+        return
+    with sync_playwright() as playwright:
+        _open_browsers.append(playwright.chromium.launch(executable_path=find_chromium()))
+        try:
+            yield _open_browsers[0]
+        finally:
+            _open_browsers.pop().close()
+
+
 class Lab:
     """One notebook, open in one page."""
 
@@ -184,11 +201,9 @@ def _server(home):
 
 @contextmanager
 def open_lab(*, width=1400, height=2000, pixel_ratio=1):
-    with tempfile.TemporaryDirectory() as home, sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=find_chromium())
-        with _server(Path(home)) as url:
-            page = browser.new_page(
-                viewport={"width": width, "height": height}, device_scale_factor=pixel_ratio
-            )
-            yield Lab(page, url)
-            browser.close()
+    with tempfile.TemporaryDirectory() as home, chromium() as browser, _server(Path(home)) as url:
+        page = browser.new_page(
+            viewport={"width": width, "height": height}, device_scale_factor=pixel_ratio
+        )
+        yield Lab(page, url)
+        page.close()

@@ -5,9 +5,10 @@ from __future__ import annotations
 import os
 import uuid
 import zipfile
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
 import numpy as np
 from numpy.typing import NDArray
@@ -21,21 +22,27 @@ class DamagedFileError(ValueError):
     """The file is not a whole archive of arrays."""
 
 
-def write_arrays(path: Path, arrays: Arrays, *, durable: bool = False) -> None:
-    """Write an `.npz` archive. A `durable` one is on the disk before it replaces the old file."""
+@contextmanager
+def replaced(path: Path, *, durable: bool = True) -> Iterator[BinaryIO]:
+    """Open a draft that takes the place of `path` once whole, and if `durable`, on the disk."""
     draft = path.with_name(f".{uuid.uuid4().hex}{UNFINISHED_SUFFIX}")
     try:
         with draft.open("xb") as file:
-            with zipfile.ZipFile(file, "w") as archive:
-                for name, array in arrays.items():
-                    with archive.open(f"{name}.npy", "w", force_zip64=True) as member:
-                        np.lib.format.write_array(member, np.asarray(array), allow_pickle=False)
+            yield file
             if durable:
                 file.flush()
                 os.fsync(file.fileno())
         draft.replace(path)
     finally:
         draft.unlink(missing_ok=True)
+
+
+def write_arrays(path: Path, arrays: Arrays, *, durable: bool = False) -> None:
+    """Write an `.npz` archive."""
+    with replaced(path, durable=durable) as file, zipfile.ZipFile(file, "w") as archive:
+        for name, array in arrays.items():
+            with archive.open(f"{name}.npy", "w", force_zip64=True) as member:
+                np.lib.format.write_array(member, np.asarray(array), allow_pickle=False)
 
 
 def read_arrays(path: Path) -> dict[str, NDArray[Any]]:

@@ -38,9 +38,7 @@ ArrayDict = dict[str, NDArray[Any]]
 def require_destination(path: str | os.PathLike[str]) -> Path:
     destination = Path(path).expanduser().resolve()
     if destination.is_dir():
-        raise IsADirectoryError(
-            f"{path} is a folder. Give the name of a file to save the study as."
-        )
+        raise IsADirectoryError(f"{path} is a folder. Give the name of a file to write.")
     if not destination.parent.is_dir():
         raise FileNotFoundError(f"The folder {destination.parent} does not exist. Create it first.")
     return destination

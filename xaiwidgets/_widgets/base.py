@@ -3,29 +3,30 @@
 from __future__ import annotations
 
 import itertools
+import os
 import threading
+import uuid
 from collections.abc import Iterable
 from concurrent.futures import Future
-from pathlib import Path
 from typing import Any
 
 import anywidget
+import traitlets
+from IPython.display import display, update_display
 
+from .._engine.files import replaced
+from .._study.storage import require_destination
+from .bundles import bundled
 from .codec import Packed, pack
+from .page import page
+from .still import Still, mime_bundle, someone_is_watching
+from .worker import Worker
+
+__all__ = ["PartsWidget", "bundled", "described"]
 
 _MANIFEST = "_parts"
-_STATIC = Path(__file__).parent / "static"
-
-
-def bundled(name: str) -> str:
-    """Return the text of a built file, such as ``"explorer.js"``."""
-    try:
-        return (_STATIC / name).read_text(encoding="utf-8")
-    except FileNotFoundError:
-        raise ImportError(
-            f"The widget's front end, {name}, has not been built. Install xaiwidgets with pip, "
-            "or run `npm ci && npm run build` in the js folder of the checkout."
-        ) from None
+_PART = "_part:"
+_UNFINISHED = Still(None, None, "This widget was still at work. Run the cell to see it.")
 
 
 def described(error: BaseException) -> str:
@@ -42,18 +43,46 @@ class PartsWidget(anywidget.AnyWidget):
     to no cell is published as the part "problem", which is a sentence or None.
     """
 
+    _bundle: str  # the name of the built script and style sheet
+    _title = "xaiwidgets"
+    _widget_id = traitlets.Unicode().tag(sync=True)
+
+    def __init_subclass__(cls, **options: Any) -> None:
+        if "_bundle" in vars(cls):
+            cls._esm, cls._css = (bundled(f"{cls._bundle}.{end}") for end in ("js", "css"))
+        super().__init_subclass__(**options)
+
     def __init__(self) -> None:
         self._parts: dict[str, Packed] = {}
         self._revisions: dict[str, int] = {}
         self._clock = itertools.count()
         self._publishing = threading.RLock()
-        super().__init__()
+        self._drawing = Worker("still")
+        super().__init__(_widget_id=uuid.uuid4().hex[:12])
         self.on_msg(self._on_message)
 
+    def __repr__(self) -> str:
+        return f"<{type(self).__name__} widget>"
+
+    def save_html(self, path: str | os.PathLike[str]) -> None:
+        """Write the widget as one page that needs neither Python nor a network.
+
+        It waits for any work to end. The page holds the data that the widget shows.
+        """
+        destination = require_destination(path)
+        text = self._page()
+        with replaced(destination) as file:
+            file.write(text.encode())
+
     def close(self) -> None:
+        self._drawing.close()
         with self._publishing:
             super().close()
             self._parts.clear()
+        # ipywidgets keeps these two for as long as the kernel lives.
+        self.on_msg(self._on_message, remove=True)
+        if self.layout is not None:
+            self.layout.close()
 
     def set_state(self, sync_data: dict[str, Any]) -> None:
         # When the browser moves a slider, an error in the user's observer belongs to no cell.
@@ -64,6 +93,46 @@ class PartsWidget(anywidget.AnyWidget):
             self.send_state([name for name in sync_data if name in self.keys])  # undoes a refusal
             raise
         self._clear_problem()
+
+    def _for_page(self) -> dict[str, Any]:
+        """Wait for the work to end, and return parts that a page adds or replaces."""
+        return {}
+
+    def _wait_until_drawn(self) -> None:
+        """Wait until `_still` has something to show."""
+
+    def _still(self) -> Still:
+        return Still(None, None, "Run the cell to see this widget.")
+
+    def _page(self) -> str:
+        if self.comm is None:
+            raise ValueError("This widget is closed, so its data is gone. Open a new one.")
+        added = {name: pack(part) for name, part in self._for_page().items()}
+        with self._publishing:
+            parts = {name.removeprefix(_PART): part for name, part in self._parts.items()}
+        own = [name for name in self.keys if not name.startswith("_") and self._is_known(name)]
+        return page(self._title, self._bundle, self.get_state(own), parts | added)
+
+    def _ipython_display_(self) -> None:
+        if shown := self._repr_mimebundle_():
+            data, metadata = shown
+            display(data, metadata=metadata, raw=True)
+        if not someone_is_watching():
+            display(self._still_bundle(), raw=True)
+            return
+        place = uuid.uuid4().hex
+        display(mime_bundle(_UNFINISHED, self._widget_id), raw=True, display_id=place)
+        self._drawing.submit(
+            lambda: update_display(self._still_bundle(), raw=True, display_id=place)
+        )
+
+    def _still_bundle(self) -> dict[str, str]:
+        try:
+            self._wait_until_drawn()
+            return mime_bundle(self._still(), self._widget_id)
+        except Exception as error:  # the widget itself reports a failed run
+            text = f"There is no picture of this widget. {described(error)}"
+            return mime_bundle(Still(None, None, text), self._widget_id)
 
     def _answer(self, question: dict[str, Any]) -> Any:
         """Return a payload, or a Future of one. An error is sent to whoever asked."""
@@ -81,6 +150,9 @@ class PartsWidget(anywidget.AnyWidget):
             self._publish({"problem": None})
 
     def _on_message(self, _widget: Any, message: dict[str, Any], _buffers: Any) -> None:
+        if "call" in message:
+            self.send({"id": "call"})
+            return
         if "question" not in message:
             try:
                 self._hear(message)
@@ -109,7 +181,7 @@ class PartsWidget(anywidget.AnyWidget):
 
     def _publish(self, parts: dict[str, Any]) -> None:
         """Add or replace parts, in one message."""
-        packed = {f"_part:{name}": pack(payload) for name, payload in parts.items()}
+        packed = {_PART + name: pack(payload) for name, payload in parts.items()}
         with self._publishing:
             if self.comm is None:  # closed, so there is nobody to keep them for
                 return

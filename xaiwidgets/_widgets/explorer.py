@@ -12,7 +12,7 @@ from .._study.exports import own_rows
 from .._study.plan import Plan
 from .._study.study import Study
 from . import sampling
-from .base import PartsWidget, bundled
+from .base import PartsWidget
 from .checks.runner import CheckRunner
 from .choices import Choices, Chosen
 from .layout import Layout
@@ -52,8 +52,8 @@ class Explorer(PartsWidget):
     model has been run on the rows, but never for an explainer.
     """
 
-    _esm = bundled("explorer.js")
-    _css = bundled("explorer.css")
+    _bundle = "explorer"
+    _title = "How stable are these explanations?"
 
     r = _Limit().tag(sync=True, awaited=True)
     lam = _Limit().tag(sync=True, awaited=True)

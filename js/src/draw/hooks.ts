@@ -1,5 +1,6 @@
 import type { TargetedPointerEvent } from "preact";
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
+import { useTheme } from "./theme";
 
 export type Point = [number, number];
 
@@ -35,9 +36,10 @@ const CLICK_SLACK_PX = 4;
 export function useGestures({ hover, click, drag, drop }: Gestures) {
   const press = useRef<{ path: Point[]; moved: boolean } | null>(null);
   type Event = TargetedPointerEvent<Element>;
+  const { zoom } = useTheme();
   const locate = (event: Event): Point => {
     const { left, top } = event.currentTarget.getBoundingClientRect();
-    return [event.clientX - left, event.clientY - top];
+    return [(event.clientX - left) / zoom, (event.clientY - top) / zoom];
   };
   return {
     onPointerDown(event: Event) {

@@ -1,4 +1,5 @@
 import { useLayoutEffect, useRef } from "preact/hooks";
+import { useTheme } from "./theme";
 
 interface LayerProps {
   width: number;
@@ -10,7 +11,7 @@ interface LayerProps {
 /** One of a stack of canvases, so that a slider repaints only the marks that it changes. */
 export function Layer({ width, height, paint }: LayerProps) {
   const ref = useRef<HTMLCanvasElement>(null);
-  const density = Math.min(2, window.devicePixelRatio || 1);
+  const density = Math.min(2, (window.devicePixelRatio || 1) * useTheme().zoom);
   useLayoutEffect(() => {
     const context = ref.current!.getContext("2d")!;
     context.save();

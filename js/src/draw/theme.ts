@@ -4,6 +4,8 @@ import { useContext } from "preact/hooks";
 
 export interface Theme {
   name: "light" | "dark";
+  /** How many screen pixels one CSS pixel takes, before the screen's own density. */
+  zoom: number;
   ink: string;
   paper: string;
   muted: string;
@@ -25,6 +27,7 @@ function ramp(colours: string) {
 // out from them. The sequential ramps are stretches of viridis that run away from the page's colour.
 export const LIGHT: Theme = {
   name: "light",
+  zoom: 1,
   ink: "#1c2330",
   paper: "#ffffff",
   muted: "#9aa2af",
@@ -39,6 +42,7 @@ export const LIGHT: Theme = {
 
 export const DARK: Theme = {
   name: "dark",
+  zoom: 1,
   ink: "#e8ebf0",
   paper: "#111111",
   muted: "#6b7380",

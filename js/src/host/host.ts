@@ -1,5 +1,13 @@
+import type { ReadonlySignal } from "@preact/signals";
+
+/** Whether Python is there, was never there (a saved page), or is gone (a restarted kernel). */
+export type Link = "live" | "page" | "lost";
+
 /** All that a widget needs from the page it lives in. `Traits` are the values that Python shares. */
 export interface WidgetHost<Traits> {
+  /** Tells this widget from the others on the page. */
+  id: string;
+  link: ReadonlySignal<Link>;
   /** Report every named part of the payload: those already here, then each as it arrives. */
   watchParts(listener: (name: string, part: unknown) => void): void;
   /** Report a trait's value now, and whenever it changes. A trait has one listener. */
@@ -19,6 +27,7 @@ export interface Traits {
   r: number | undefined;
   lam: number | undefined;
   selection: number[];
+  presenting: boolean;
 }
 
 export type Host = WidgetHost<Traits>;

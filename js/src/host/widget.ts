@@ -1,24 +1,42 @@
 /** The browser's half of `PartsWidget` in `_widgets/base.py`. */
 
 import type { AnyModel } from "@anywidget/types";
+import { signal } from "@preact/signals";
 import { type Packed, unpack } from "./codec";
-import type { WidgetHost } from "./host";
+import type { Link, WidgetHost } from "./host";
 import { traitSync } from "./trait-sync";
 
 type Reply = { id: string; tree?: unknown; error?: string };
+
+export const NEEDS_PYTHON = {
+  page: "This needs Python, which a saved page does not have",
+  lost: "This needs Python, and the kernel is gone",
+};
 
 export function widgetHost<Traits>(model: AnyModel): WidgetHost<Traits> {
   const waiting = new Map<string, (reply: Reply, buffers: DataView[]) => void>();
   // Every browser tab on this kernel hears every reply.
   const tab = Math.random().toString(36).slice(2);
   let asked = 0;
+  const link = signal<Link>(model.get("_on_page") ? "page" : "live");
 
+  // ipywidgets fires this when a kernel restarts or dies, and also when a widget is restored.
+  // Only a widget that is still there answers the call.
+  model.on("comm_live_update", () => {
+    link.value = "lost";
+    for (const [id, settle] of waiting) settle({ id, error: NEEDS_PYTHON.lost }, []);
+    waiting.clear();
+    model.send({ call: true });
+  });
   model.on("msg:custom", (reply: Reply, buffers: DataView[]) => {
+    link.value = "live";
     waiting.get(reply.id)?.(reply, buffers);
     waiting.delete(reply.id);
   });
 
   return {
+    id: model.get("_widget_id"),
+    link,
     watchParts(listener) {
       const seen = new Map<string, number>();
       const readNewParts = () => {
@@ -33,6 +51,8 @@ export function widgetHost<Traits>(model: AnyModel): WidgetHost<Traits> {
     },
     ...traitSync<Traits>(model),
     ask(question) {
+      const state = link.peek();
+      if (state !== "live") return Promise.reject(new Error(NEEDS_PYTHON[state]));
       const id = `${tab}-${asked++}`;
       return new Promise((resolve, reject) => {
         waiting.set(id, ({ tree, error }, buffers) =>
@@ -41,6 +61,8 @@ export function widgetHost<Traits>(model: AnyModel): WidgetHost<Traits> {
         model.send({ id, question });
       });
     },
-    tell: (message) => model.send(message),
+    tell(message) {
+      if (link.peek() === "live") model.send(message);
+    },
   };
 }

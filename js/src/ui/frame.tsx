@@ -1,6 +1,10 @@
 import type { ComponentChildren } from "preact";
-import { useLayoutEffect, useState } from "preact/hooks";
+import { useLayoutEffect, useMemo, useState } from "preact/hooks";
 import { pageTheme, ThemeContext } from "../draw/theme";
+import type { WidgetHost } from "../host/host";
+
+// Everything grows by this much for a projector: type, lines and markers alike.
+const PRESENTING_ZOOM = 1.5;
 
 function usePageTheme(element: HTMLElement) {
   const [theme, setTheme] = useState(() => pageTheme(element));
@@ -18,19 +22,28 @@ function keepPlainKeys(event: KeyboardEvent) {
   if (!(event.ctrlKey || event.metaKey || event.altKey || runsCell)) event.stopPropagation();
 }
 
+/** Hides the picture that the notebook keeps for where widgets cannot run. */
+function HideStill({ id }: { id: string }) {
+  const still = `.xw-still-${id}`;
+  return <style>{`${still}, .jp-OutputArea-child:has(${still}) { display: none !important }`}</style>;
+}
+
 interface FrameProps {
   /** What the widget is rendered into. */
   element: HTMLElement;
+  host: Pick<WidgetHost<unknown>, "id" | "link">;
   label: string;
   /** Becomes `data-state`, for styles and tests. */
   state?: string;
+  presenting?: boolean;
   children: ComponentChildren;
 }
 
 /** The root of every widget: a labelled region that follows the page's theme and keeps its keys. */
-export function Frame({ element, label, state, children }: FrameProps) {
-  const theme = usePageTheme(element);
-  const colours = { "--xw-ink": theme.ink, "--xw-paper": theme.paper, "--xw-alarm": theme.alarm };
+export function Frame({ element, host, label, state, presenting, children }: FrameProps) {
+  const colours = usePageTheme(element);
+  const zoom = presenting ? PRESENTING_ZOOM : 1;
+  const theme = useMemo(() => ({ ...colours, zoom }), [colours, zoom]);
   return (
     <ThemeContext.Provider value={theme}>
       <section
@@ -38,10 +51,23 @@ export function Frame({ element, label, state, children }: FrameProps) {
         aria-label={label}
         data-theme={theme.name}
         data-state={state}
-        style={colours}
+        data-presenting={presenting}
+        style={{
+          "--xw-ink": theme.ink,
+          "--xw-paper": theme.paper,
+          "--xw-alarm": theme.alarm,
+          zoom: String(zoom),
+        }}
         onKeyDown={keepPlainKeys}
       >
+        {host?.link.value === "lost" && (
+          <p class="xw-notice xw-disconnected" role="status">
+            <b>Disconnected.</b> The kernel has restarted or stopped. What is here still works, but
+            Python hears nothing of it. Run the cell again to reconnect.
+          </p>
+        )}
         {children}
+        {host?.id && <HideStill id={host.id} />}
       </section>
     </ThemeContext.Provider>
   );

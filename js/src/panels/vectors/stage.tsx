@@ -65,7 +65,9 @@ export function Stage({ store, cloud, navigation: { tool, move }, label }: Stage
     if (!(event.ctrlKey || event.metaKey)) return;
     event.preventDefault();
     const factor = ZOOM_STEP ** Math.max(-1, Math.min(1, -event.deltaY / 80));
-    move((view) => zoomed(view, factor, [event.offsetX / width, event.offsetY / height]));
+    const box = event.currentTarget.getBoundingClientRect();
+    const [across, down] = [event.clientX - box.left, event.clientY - box.top];
+    move((view) => zoomed(view, factor, [across / box.width, down / box.height]));
   };
 
   const onKeyDown = (event: TargetedKeyboardEvent<HTMLElement>) => {

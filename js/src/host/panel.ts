@@ -1,0 +1,25 @@
+/** The entry point of `explorer.panel()`: it borrows its explorer's code, data and state. */
+
+import type { AnyWidget } from "@anywidget/types";
+import { ARRIVAL, explorers } from "./directory";
+
+export default {
+  render({ model, el }) {
+    let unmount: (() => void) | undefined;
+    const attach = () => {
+      const mount = explorers().get(model.get("_explorer_id"));
+      if (unmount || !mount) return;
+      el.replaceChildren();
+      unmount = mount(el, model.get("_panel"));
+    };
+    el.textContent = "Waiting for this panel's explorer…";
+    el.style.flex = "1 1 0";
+    el.style.minWidth = "0";
+    addEventListener(ARRIVAL, attach);
+    attach();
+    return () => {
+      removeEventListener(ARRIVAL, attach);
+      unmount?.();
+    };
+  },
+} satisfies AnyWidget;
