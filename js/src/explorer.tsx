@@ -1,43 +1,54 @@
 import { render } from "preact";
-import { useErrorBoundary } from "preact/hooks";
-import { PANELS } from "./panels";
+import { NamedPanel, Panels } from "./panels";
 import { Header } from "./panels/header";
-import { Sliders } from "./panels/sliders";
+import { Tabs } from "./panels/tabs";
 import type { Store } from "./state/store";
+import { IntervalRequests } from "./state/use-intervals";
 import { Frame } from "./ui/frame";
 
-/** A panel that fails says so, and leaves the others standing. */
-function GuardedPanel({ name, store }: { name: string; store: Store }) {
-  const [error] = useErrorBoundary();
-  const Content = PANELS[name]!;
-  if (!error) return <Content store={store} />;
+interface ViewProps {
+  store: Store;
+  element: HTMLElement;
+  /** Shows this panel and nothing else. */
+  only?: string;
+}
+
+function Everything({ store }: { store: Store }) {
+  const { panels } = store.status.value!;
+  const leads = panels[0] === "verdict";
   return (
-    <p class="xw-notice xw-notice-error" role="alert">
-      The {name} panel could not be drawn: {String(error)}
-    </p>
+    <div class="xw-study" aria-busy={store.choices.value?.changing}>
+      {leads && <NamedPanel name="verdict" store={store} />}
+      <NamedPanel name="sliders" store={store} />
+      <Panels names={panels.slice(leads ? 1 : 0)} store={store} />
+      <Tabs store={store} />
+    </div>
   );
 }
 
-function Explorer({ store, element }: { store: Store; element: HTMLElement }) {
+function View({ store, element, only }: ViewProps) {
+  const status = store.status.value;
+  const ready = store.ready.value;
+  const showsIntervals = (only ? [only] : status?.panels)?.some(
+    (name) => name === "curves" || name === "scores",
+  );
   return (
-    <Frame element={element} host={store.host} label="Robustness explorer" state={store.status.value?.state}>
-      <Header store={store} />
-      {store.ready.value && (
-        <>
-          <Sliders store={store} />
-          <div class="xw-panels">
-            {store.status.value!.panels.map((name) => (
-              <GuardedPanel key={name} name={name} store={store} />
-            ))}
-          </div>
-        </>
-      )}
+    <Frame
+      element={element}
+      host={store.host}
+      label={only ? `Robustness explorer: ${only.replace("_", " ")}` : "Robustness explorer"}
+      state={store.choices.value?.changing ? "running" : status?.state}
+      presenting={store.presenting.value}
+    >
+      {!(only && ready) && <Header store={store} />}
+      {ready && (only ? <Panels names={[only]} store={store} /> : <Everything store={store} />)}
+      {ready && showsIntervals && <IntervalRequests store={store} />}
     </Frame>
   );
 }
 
 /** Show a view of `store` in `element`, and return the function that removes it. */
-export function mount(element: HTMLElement, store: Store): () => void {
-  render(<Explorer store={store} element={element} />, element);
+export function mount(element: HTMLElement, store: Store, only?: string): () => void {
+  render(<View store={store} element={element} only={only} />, element);
   return () => render(null, element);
 }

@@ -4,7 +4,7 @@ import { curvePoints } from "../src/panels/curves";
 import { topTenth } from "../src/panels/distributions";
 import { contrast, rankFeatures } from "../src/panels/inspector/feature-bars";
 import { shownPair } from "../src/panels/inspector/subject";
-import { countWithin, neighboursOf, sliceAt } from "../src/state/lookup";
+import { areaUpTo, countWithin, neighboursOf, sliceAt } from "../src/state/lookup";
 import type { Grid, Series } from "../src/state/payload";
 import { createStore } from "../src/state/store";
 
@@ -19,6 +19,7 @@ function grid(radii: [number, number]): Grid {
       radii: floats(...radii),
       lams: floats(0, 0.4, 0.5, 1, 1.5, 2),
       within: [floats(0, 0, 0, 0, 0, 1), floats(0, 0, 1, 2, 2, 3)],
+      sums: [floats(0, 0, 0, 0, 0, 2), floats(0, 0, 0.5, 1.5, 1.5, 3.5)],
     },
     pairs: floats(1, 3),
     rowsCounted: new Uint32Array([2, 3]),
@@ -30,6 +31,8 @@ function grid(radii: [number, number]): Grid {
       meanLle: score,
       meanAs: score,
     },
+    intervals: { locality: [score, score], meanRatio: [score, score] },
+    outliers: { pairs: [0, 0], row: [-1, -1], scoreWithout: score },
     levels: { lle: levels, as: levels },
     levelRange: [0.5, 2],
     worst: {
@@ -39,6 +42,7 @@ function grid(radii: [number, number]): Grid {
       distance: floats(1, 3, 2),
       ratio: floats(2, 1, 0.5),
       firstStop: new Uint8Array([0, 1, 1]),
+      cumulative: true,
     },
   };
 }
@@ -54,14 +58,29 @@ test("a slice lists only the kept pairs that are near", () => {
 test("a count is given only where the table settles it", () => {
   const counts = [0, 0.2, 0.45, 0.5, 1.2, 1.7, 2, 99].map((lam) => countWithin(slice, lam));
   expect(counts).toEqual([0, 0, undefined, 1, 2, undefined, 3, 3]);
-  const typed = { radii: floats(1, 3.5), lams: floats(1.7), within: [floats(0), floats(2)] };
+  const typed = { radii: floats(1, 3.5), lams: floats(1.7), within: [floats(0), floats(2)], sums: [] };
   expect(countWithin(slice, 1.7, typed)).toBe(2);
   expect(countWithin(slice, 1.8, typed)).toBeUndefined();
 });
 
+test("the area up to λ is 1 − mean(min(ratio, λ)) ÷ λ wherever the table settles it", () => {
+  for (const lam of [0.2, 0.5, 1, 1.2, 2, 99]) {
+    const clipped = [2, 1, 0.5].reduce((sum, ratio) => sum + Math.min(ratio, lam), 0);
+    expect(areaUpTo(slice, lam)).toBeCloseTo(1 - clipped / 3 / lam, 12);
+  }
+  expect(areaUpTo(slice, 1.7)).toBeUndefined();
+});
+
+test("sampled points belong to their own radius alone", () => {
+  const own = grid([1, 3.5]);
+  own.worst.cumulative = false;
+  const { worst } = sliceAt({ ...series, grid: own }, undefined, 3.5);
+  expect(worst.map(({ ratio }) => ratio)).toEqual([1, 0.5]);
+});
+
 test("the store shows no number for a new radius until Python has sent it", () => {
   let sendPart: (name: string, part: unknown) => void = () => {};
-  const traits = { r: 3, lam: 1, selection: [] };
+  const traits = { r: 3, lam: 1, selection: [], presenting: false };
   const store = createStore({
     watchParts(listener) {
       sendPart = listener;

@@ -51,7 +51,7 @@ class BackgroundRun:
     def wait(self) -> Study:
         """Return the study; after a cancel, with the explainers that had finished."""
         while not self._ended.wait(0.2):  # a timeout keeps the wait interruptible everywhere
-            pass
+            check_cancelled()
         if self._error is not None or self._latest is None:
             raise self._error or RuntimeError("The work ended before it had a study.")
         return self._latest

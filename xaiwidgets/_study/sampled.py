@@ -131,6 +131,12 @@ class SampledPairs(Pairs):
             extras[key] = np.vstack([self._gaps(own, around) for own, around in parts])
         return extras[key]
 
+    def worst_points(self, name: str, radius: float) -> tuple[Floats, Floats]:
+        """Return the distance to each row's worst point, and the change there."""
+        changes, distances = self.changes(name, radius), radius * self._lengths()
+        worst = np.arange(len(changes)), quotient(changes, distances).argmax(axis=1)
+        return distances[worst], changes[worst]
+
     def worst_point(self, name: str, row: int, radius: float) -> Point:
         """Explain one row's points again, to show the worst."""
         changes, distances = self.changes(name, radius)[row], radius * self._lengths()[row]

@@ -60,7 +60,7 @@ def explore(
     panels : list of str, optional
         Which panels to show, in order and without tabs: any of ``"verdict"``, ``"curves"``,
         ``"vectors"``, ``"scores"``, ``"distributions"``, ``"worst_pairs"``, ``"inspector"``,
-        ``"breakdown"``, ``"radius"``, ``"noise"``, ``"faithfulness"``, ``"field_metrics"``,
+        ``"pairs"``, ``"breakdown"``, ``"radius"``, ``"noise"``, ``"faithfulness"``, ``"field_metrics"``,
         ``"guarantees"`` and ``"layers"``. By default the first four are shown, and the rest are
         in tabs below them.
     r : float, optional
@@ -74,7 +74,8 @@ def explore(
     widget
         Its traits ``r``, ``lam`` and ``selection`` (row positions) can be set, observed and
         linked. ``selected_rows`` gives the selected rows of X, ``study`` waits for the `Study`,
-        ``cancel()`` stops the work, and ``close()`` removes the widget as well.
+        ``cancel()`` stops the work, and ``close()`` removes the widget as well. For lectures and
+        papers it has ``presenting``, ``panel(name)``, ``figure()`` and ``save_html(path)``.
 
     Examples
     --------

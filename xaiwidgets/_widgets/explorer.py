@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import traitlets
@@ -11,12 +11,18 @@ from .._inputs import checks
 from .._study.exports import own_rows
 from .._study.plan import Plan
 from .._study.study import Study
-from . import sampling
+from . import downloads, offline, sampling
 from .base import PartsWidget
 from .checks.runner import CheckRunner
 from .choices import Choices, Chosen
-from .layout import Layout
+from .layout import PANELS, Layout
+from .panel import Panel
 from .session import Session
+from .still import Still
+from .worker import Worker
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 # Finished studies that the header's menus can return to without any work.
 _REMEMBERED = 4
@@ -47,8 +53,10 @@ class Explorer(PartsWidget):
         The Lipschitz constant λ. It starts near the model's own.
     selection : list of int
         The positions of the selected rows.
+    presenting : bool
+        Whether everything is drawn large, for a projector.
 
-    All three are traits: set, observe and link them. Reading a starting value waits until the
+    All four are traits: set, observe and link them. Reading a starting value waits until the
     model has been run on the rows, but never for an explainer.
     """
 
@@ -58,6 +66,7 @@ class Explorer(PartsWidget):
     r = _Limit().tag(sync=True, awaited=True)
     lam = _Limit().tag(sync=True, awaited=True)
     selection = traitlets.Any().tag(sync=True)
+    presenting = traitlets.Bool(False).tag(sync=True)
 
     def __init__(
         self, source: Plan | Study, layout: Layout, *, limits: dict[str, float], show_progress: bool
@@ -72,6 +81,9 @@ class Explorer(PartsWidget):
         self._norm_of_r = self._session.first_study._record.p
         self._has_started = False
         self._checks = CheckRunner(self._publish, lambda: self.study)
+        self._exporting = Worker("export")
+        self._panels: list[Panel] = []
+        self._view: dict[str, Any] = {}  # how the browser's panels are set
         super().__init__()
         for name, value in limits.items():
             self.set_trait(name, value)
@@ -91,6 +103,22 @@ class Explorer(PartsWidget):
         """The selected rows, in the form in which X was given."""
         return own_rows(self._data, np.array(self.selection, dtype=np.intp))
 
+    def panel(self, name: str) -> Panel:
+        """Return one panel as a widget of its own, for another cell or an ipywidgets layout.
+
+        It stays linked to this explorer and its other panels. `name` is ``"sliders"``, or any
+        that ``explore(panels=...)`` takes.
+        """
+        checks.one_of("name", name, ["sliders", *PANELS])
+        if name == "verdict" and name not in self._layout.panels:
+            raise ValueError('This explorer makes no verdict. Add "verdict" to its panels.')
+        self._panels.append(Panel(self._widget_id, name))
+        return self._panels[-1]
+
+    def figure(self) -> Figure:
+        """Return the panels on the screen, as they are set now, as a matplotlib figure."""
+        return self._sheet([*self._layout.panels, *self._view.get("opened", [])])
+
     def cancel(self) -> None:
         """Stop explaining, and keep what has finished."""
         self._session.run.cancel()
@@ -98,7 +126,8 @@ class Explorer(PartsWidget):
     def close(self) -> None:
         """Stop all work, remove the widget from the page and free its data."""
         super().close()
-        self._checks.close()
+        for owned in (self._checks, self._exporting, *self._panels):
+            owned.close()
         for session in self._sessions.values():
             session.close()
         self._sessions, self._shown = {}, self._session
@@ -137,6 +166,8 @@ class Explorer(PartsWidget):
         match message:
             case {"cancel": True}:
                 self.cancel()
+            case {"view": view}:
+                self._view |= view
             case {"check": check}:
                 self._checks.handle(check)
             case {"intervals": request}:
@@ -147,7 +178,32 @@ class Explorer(PartsWidget):
                 super()._hear(message)
 
     def _answer(self, question: dict[str, Any]) -> Any:
+        if question.get("kind") == "export":
+            return self._exporting.submit(lambda: downloads.file(self, question["format"]))
         return self._shown.answer(question)
+
+    def _for_page(self) -> dict[str, Any]:
+        _ = self.study
+        self._session.serve_stops(self.r, self.lam)
+        return offline.parts(self._session, self.r, self.lam, self._checks.finished)
+
+    def _wait_until_drawn(self) -> None:
+        _ = self.study
+
+    def _still(self) -> Still:
+        return offline.still(self.study, self.r, self._sheet(["curves", "vectors"]), self._layout)
+
+    def _sheet(self, panels: list[str]) -> Figure:
+        from ..plots._sheet import sheet
+
+        return sheet(
+            self.study,
+            r=self.r,
+            lam=self.lam,
+            panels=panels,
+            selection=self.selection,
+            view=self._view,
+        )
 
     def _new_session(self, source: Plan | Study) -> Session:
         return Session(source, self._layout, self._receive, show_progress=self._show_progress)

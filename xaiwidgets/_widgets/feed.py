@@ -43,7 +43,7 @@ class Feed:
         self._with_verdicts = False
         self._slots = colour_slots(labels)
         self._publish = publish
-        self._scene: Scene | None = None
+        self.scene: Scene | None = None
         self._distances: Floats | None = None
         self._awaiting_verdict: dict[str, Scored] = {}
 
@@ -51,9 +51,9 @@ class Feed:
         """Send the series of `study` that the browser lacks."""
         self.study = study
         record, pairs = study._record, study._pairs
-        if self._scene is None:
-            self._scene = Scene(record)
-            self._publish({"overview": self._scene.overview(study)})
+        if self.scene is None:
+            self.scene = Scene(record)
+            self._publish({"overview": self.scene.overview(study)})
         names = [name for name in pairs.names if name not in self.sent and self._is_sampled(name)]
         if not names:
             return
@@ -62,7 +62,7 @@ class Feed:
         for name, table in tables.items():
             scored = self._scored(name, _with_radii(table, self.radii))
             self._awaiting_verdict[name] = scored
-            parts[f"series:{name}"] = self._scene.series(
+            parts[f"series:{name}"] = self.scene.series(
                 record, name, scored, self._slots.get(name)
             )
         self._publish(parts)
@@ -105,7 +105,7 @@ class Feed:
         self._publish(parts)
 
     def answer(self, question: dict[str, Any]) -> Payload:
-        return detail.answer(self.study, self._scene.album if self._scene else None, question)
+        return detail.answer(self.study, self.scene.album if self.scene else None, question)
 
     def _is_sampled(self, name: str) -> bool:
         """Explain the sampled points, if there are any, and tell whether that went well."""

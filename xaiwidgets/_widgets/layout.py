@@ -1,4 +1,4 @@
-"""Which panels an explorer shows. js/src/panels/index.ts has a component for each."""
+"""Which panels an explorer shows. js/src/panels/index.tsx has a component for each."""
 
 from __future__ import annotations
 
@@ -9,7 +9,7 @@ _FIRST_SCREEN = ("verdict", "curves", "vectors", "scores")
 # These share the tab called "rows".
 _ROWS = ("distributions", "worst_pairs", "inspector")
 _CHECKS = ("breakdown", "radius", "noise", "faithfulness", "field_metrics", "guarantees", "layers")
-PANELS = (*_FIRST_SCREEN, *_ROWS, *_CHECKS)
+PANELS = (*_FIRST_SCREEN, *_ROWS, "pairs", *_CHECKS)
 
 
 class Layout(NamedTuple):
@@ -20,7 +20,7 @@ class Layout(NamedTuple):
 def default_layout(rows: int) -> Layout:
     if rows == 1:  # nothing to scatter, list or rank
         return Layout(["inspector", "curves", "scores"], list(_CHECKS))
-    return Layout(list(_FIRST_SCREEN), ["rows", *_CHECKS])
+    return Layout(list(_FIRST_SCREEN), ["rows", "pairs", *_CHECKS])
 
 
 def chosen_layout(panels: Sequence[str]) -> Layout:

@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+import contextlib
 import itertools
 import threading
 from collections.abc import Callable
-from concurrent.futures import Future
+from concurrent.futures import CancelledError, Future
 from typing import Any
 
 from .._study.background import BackgroundRun
@@ -57,6 +58,12 @@ class Session:
         if typed := self._typed:
             self._stops.stop(only_waiting=True)
             self._stops.submit(lambda: typed.serve(r, lam)).add_done_callback(self._report)
+
+    def serve_stops(self, r: float, lam: float) -> None:
+        """Return once the parts hold these values."""
+        if typed := self._typed:
+            with contextlib.suppress(CancelledError):  # a later request took its place
+                self._stops.submit(lambda: typed.serve(r, lam)).result()
 
     def want_intervals(self, request: dict[str, Any] | None) -> None:
         """Drop the pass in progress, and start the one for `request`."""

@@ -1,9 +1,9 @@
 /** Asking Python for a check, and the frame that shows how it stands. */
 
-import { type Signal, signal } from "@preact/signals";
 import type { ComponentChildren } from "preact";
 import { useEffect } from "preact/hooks";
 import { counted } from "../draw/format";
+import { NEEDS_PYTHON } from "../host/widget";
 import type { Store } from "../state/store";
 import { Empty, Panel } from "../ui/controls";
 import type { Results } from "./results";
@@ -22,19 +22,7 @@ interface Outcome<Result> {
 // A check waits for the slider or the selection to rest, so a drag does not queue up work.
 const REST_MS = 200;
 
-const partsOf = new WeakMap<Store, Map<string, Signal<unknown>>>();
-
-function part<Part>(store: Store, name: string) {
-  const parts = partsOf.get(store) ?? new Map<string, Signal<unknown>>();
-  const named = (key: string) => parts.get(key) ?? parts.set(key, signal()).get(key)!;
-  if (!partsOf.has(store)) {
-    partsOf.set(store, parts);
-    store.host.watchParts((key, value) => {
-      if (key.startsWith("check:")) named(key).value = value;
-    });
-  }
-  return named(`check:${name}`).value as Part | null | undefined;
-}
+const part = <Part,>(store: Store, name: string) => store.part<Part>(`check:${name}`).value;
 
 export const lastRequest = (store: Store, kind: Kind) =>
   part<Outcome<unknown>>(store, kind)?.request;
@@ -51,6 +39,7 @@ export function useCheck<Name extends Kind>(
 ) {
   const outcome = part<Outcome<Results[Name]>>(store, kind);
   const key = keyOf(options);
+  const link = store.host.link.value;
   const run = (chosen = options) => store.host.tell({ check: { kind, ...chosen } });
   useEffect(() => {
     if (!follow) return;
@@ -59,6 +48,8 @@ export function useCheck<Name extends Kind>(
   }, [key, follow, part(store, "resets")]);
   return {
     ...outcome,
+    /** Why it cannot be run now. */
+    obstacle: link === "live" ? undefined : NEEDS_PYTHON[link],
     stale: !!outcome && keyOf(outcome.request) !== key,
     work: part<{ label: string; fraction: number | null }>(store, `${kind}:work`),
     run,
@@ -74,10 +65,14 @@ function Button({ onClick, children }: { onClick(): void; children: ComponentChi
   );
 }
 
-type State = Pick<ReturnType<typeof useCheck>, "work" | "stale" | "error" | "run" | "cancel">;
+type State = Pick<
+  ReturnType<typeof useCheck>,
+  "work" | "stale" | "error" | "run" | "cancel" | "obstacle"
+>;
 
 /** Progress while a check runs; afterwards, a way to bring it up to date. */
-export function Standing({ work, stale, error, run, cancel }: State) {
+export function Standing({ work, stale, error, run, cancel, obstacle }: State) {
+  if (obstacle) return stale ? <span class="xw-pending">Out of date: needs Python</span> : null;
   if (!work && !stale && !error) return null;
   return (
     <div class="xw-progress">
@@ -108,7 +103,7 @@ export function Check<Name extends Kind>(props: CheckProps<Name>) {
   const rows = bySelection && store.selection.value.length ? store.selection.value : undefined;
   const ranOn = lastRequest(store, kind)?.rows;
   const check = useCheck(store, kind, ranOn && rows ? { ...options, rows } : options, !action);
-  const { result, request, note, error, work, stale } = check;
+  const { result, request, note, error, work, stale, obstacle } = check;
   const onAll = (
     <Button onClick={() => check.run(options)}>
       {action?.replace("ROWS", `all ${counted(store.overview.value!.rows, "row")}`) ?? "Run"}
@@ -136,7 +131,7 @@ export function Check<Name extends Kind>(props: CheckProps<Name>) {
       {result ? (
         <>
           {props.children(result, request!)}
-          {bySelection && (
+          {bySelection && !obstacle && (
             <p class="xw-caption xw-actions">
               {ranOn && <b>Measured on {counted(ranOn.length, "selected row")} alone.</b>}
               {ranOn ? onAll : onSelected}
@@ -150,6 +145,7 @@ export function Check<Name extends Kind>(props: CheckProps<Name>) {
       ) : (
         <Empty>
           {note ??
+            obstacle ??
             (work ? (
               "Working…"
             ) : (

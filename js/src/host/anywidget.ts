@@ -3,6 +3,7 @@
 import type { AnyWidget } from "@anywidget/types";
 import { mount } from "../explorer";
 import { createStore, type Store } from "../state/store";
+import { register } from "./directory";
 import { widgetHost } from "./widget";
 
 export default (() => {
@@ -11,6 +12,7 @@ export default (() => {
   return {
     initialize({ model }) {
       store = createStore(widgetHost(model));
+      return register(store.host.id, (element, panel) => mount(element, store, panel));
     },
     render: ({ el }) => mount(el, store),
   };

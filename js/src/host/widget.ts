@@ -1,7 +1,7 @@
 /** The browser's half of `PartsWidget` in `_widgets/base.py`. */
 
 import type { AnyModel } from "@anywidget/types";
-import { signal } from "@preact/signals";
+import { batch, signal } from "@preact/signals";
 import { type Packed, unpack } from "./codec";
 import type { Link, WidgetHost } from "./host";
 import { traitSync } from "./trait-sync";
@@ -46,7 +46,8 @@ export function widgetHost<Traits>(model: AnyModel): WidgetHost<Traits> {
           listener(name, unpack(model.get(`_part:${name}`) as Packed));
         }
       };
-      model.on("change:_parts", readNewParts);
+      // Parts that come together belong together: half of a new study must never be drawn.
+      model.on("change:_parts", () => batch(readNewParts));
       readNewParts();
     },
     ...traitSync<Traits>(model),

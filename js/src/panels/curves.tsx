@@ -1,22 +1,25 @@
 import { scaleLinear, scaleLog } from "d3-scale";
-import { line } from "d3-shape";
+import { area, line } from "d3-shape";
 import { useMemo, useState } from "preact/hooks";
 import { BottomAxis, LeftAxis, linearTicks, logTicks, type Scale } from "../draw/axes";
 import { brief, PENDING, share } from "../draw/format";
 import { type Point, useGestures, useWidth } from "../draw/hooks";
 import { symbolPath } from "../draw/symbols";
 import { seriesColour, useTheme } from "../draw/theme";
-import { countWithin, nearestIndex, type Slice } from "../state/lookup";
+import { type CurveSlice, countWithin, nearestIndex } from "../state/lookup";
 import type { Reading, Store } from "../state/store";
+import { bandsOf } from "../state/use-intervals";
+import { useViewReport } from "../state/use-view";
 import { Panel, Segmented } from "../ui/controls";
 import { SeriesName } from "../ui/series-name";
+import { ControlLine, ControlName } from "./references";
 
 const MARGIN = { top: 24, right: 14, bottom: 38, left: 46 };
 const HEIGHT = 300;
 const y = scaleLinear([0, 1], [HEIGHT, 0]);
 
 /** Astuteness against λ, or against λ as a share of the largest ratio. */
-export function curvePoints(slice: Slice, lams: number[], normalised: boolean): Point[] {
+export function curvePoints(slice: CurveSlice, lams: number[], normalised: boolean): Point[] {
   if (slice.pairs === 0) return [];
   const at = (lam: number) => countWithin(slice, lam)! / slice.pairs;
   if (!normalised) return lams.map((lam) => [lam, at(lam)]);
@@ -31,6 +34,26 @@ interface ChartProps {
   normalised: boolean;
 }
 
+/** The 95% interval of each explainer's astuteness. At 0 and at 1 there is none. */
+function Bands({ store, x }: { store: Store; x: Scale }) {
+  const theme = useTheme();
+  return (
+    <g class="xw-bands">
+      {store.explainers.value.map(({ name, slot }) => {
+        const bands = bandsOf(store, name);
+        if (!bands) return null;
+        const [low, high] = bands.astuteness;
+        const outline = area<number>(
+          (lam) => x(lam),
+          (_, k) => y(low[k]!),
+          (_, k) => y(high[k]!),
+        ).defined((_, k) => high[k]! > low[k]!);
+        return <path key={name} d={outline(bands.lams) ?? ""} fill={seriesColour(theme, slot)} />;
+      })}
+    </g>
+  );
+}
+
 function Lines({ store, width, normalised, x }: ChartProps & { x: Scale }) {
   const theme = useTheme();
   const active = store.active.value;
@@ -41,7 +64,6 @@ function Lines({ store, width, normalised, x }: ChartProps & { x: Scale }) {
   const axes = useMemo(
     () => (
       <>
-        {" "}
         <LeftAxis
           ticks={linearTicks(y, 60)}
           title="Astuteness"
@@ -64,6 +86,14 @@ function Lines({ store, width, normalised, x }: ChartProps & { x: Scale }) {
   return (
     <>
       {axes}
+      {!normalised && <Bands store={store} x={x} />}
+      {store.controls.value.map(({ kind, slice }) => (
+        <ControlLine
+          key={kind}
+          kind={kind}
+          d={trace(curvePoints(slice, store.lamStops.value, normalised)) ?? ""}
+        />
+      ))}
       {activeLast.map(({ series, slice }) => {
         const path = trace(curvePoints(slice, store.lamStops.value, normalised));
         const colour = seriesColour(theme, series.slot);
@@ -173,6 +203,11 @@ function Legend({ store, normalised }: Omit<ChartProps, "width">) {
           <b>{value(reading)}</b>
         </li>
       ))}
+      {store.controls.value.map(({ kind }) => (
+        <li key={kind} class="xw-soft">
+          <ControlName kind={kind} />
+        </li>
+      ))}
     </ul>
   );
 }
@@ -180,6 +215,7 @@ function Legend({ store, normalised }: Omit<ChartProps, "width">) {
 export function Curves({ store }: { store: Store }) {
   const [normalised, setNormalised] = useState(false);
   const [ref, width] = useWidth();
+  useViewReport(store, { normalised });
   return (
     <Panel
       name="curves"
@@ -187,7 +223,7 @@ export function Curves({ store }: { store: Store }) {
       help={
         normalised
           ? "Each curve is stretched to end at its own largest ratio. The area under it is the normalised astuteness."
-          : "Astuteness is the share of near pairs that keep to λ, so a curve that rises sooner is steadier. Drag across the plot to move λ."
+          : "Astuteness is the share of near pairs that keep to λ, so a curve that rises sooner is steadier. Bands are 95% intervals. Drag to move λ."
       }
       pending={!store.active.value.exact}
       tools={

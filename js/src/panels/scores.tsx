@@ -1,64 +1,12 @@
 import { useMemo, useState } from "preact/hooks";
-import { columnFormat, count, counted, PENDING, share } from "../draw/format";
+import { brief, columnFormat, count, counted, PENDING, share } from "../draw/format";
 import { seriesColour, useTheme } from "../draw/theme";
-import type { ScoreName } from "../state/payload";
 import type { Reading, Store } from "../state/store";
 import { Panel } from "../ui/controls";
 import { Meter } from "../ui/meter";
 import { SeriesName } from "../ui/series-name";
-
-interface ScoreColumn {
-  title: string;
-  help: string;
-  /** A few words under the heading on how to read the score. */
-  hint?: string;
-  read(reading: Reading, store: Store): number | undefined;
-  /** Scores on a scale of 0 to 1 get a bar. The others carry each explainer's own unit. */
-  bar?: boolean;
-}
-
-const score = (name: ScoreName) => (reading: Reading) =>
-  reading.exact ? reading.slice.scores[name] : undefined;
-
-const COLUMNS: ScoreColumn[] = [
-  {
-    title: "Astuteness at λ",
-    hint: "higher is steadier",
-    help: "The share of near pairs whose ratio is at most λ. Higher is steadier.",
-    read: (reading, store) => store.astuteness(reading),
-    bar: true,
-  },
-  {
-    title: "Normalised astuteness",
-    hint: "shape, not size",
-    help: "1 − mean ratio ÷ max ratio. One outlier raises it, and noise scores well, so never read it alone.",
-    read: score("normalised"),
-    bar: true,
-  },
-  {
-    title: "Locality",
-    hint: "lower is steadier",
-    help: "Mean change over near pairs ÷ mean change over all pairs. It has no unit: lower is smoother, and 1 is noise.",
-    read: score("locality"),
-    bar: true,
-  },
-  {
-    title: "Mean ratio",
-    help: "The mean over near pairs. Compare slopes only with slopes, and contributions with contributions.",
-    read: score("meanRatio"),
-  },
-  { title: "Max ratio", help: "The largest ratio of any near pair.", read: score("maxRatio") },
-  {
-    title: "Mean LLE",
-    help: "A row's local Lipschitz estimate is its largest ratio with a neighbour. This is the mean over rows.",
-    read: score("meanLle"),
-  },
-  {
-    title: "Mean AS",
-    help: "A row's average sensitivity is its mean ratio with its neighbours. This is the mean over rows.",
-    read: score("meanAs"),
-  },
-];
+import { ControlName } from "./references";
+import { COLUMNS, type ScoreColumn } from "./score-columns";
 
 function Head({ explain }: { explain(column?: ScoreColumn): void }) {
   return (
@@ -88,6 +36,50 @@ function Head({ explain }: { explain(column?: ScoreColumn): void }) {
   );
 }
 
+const writeEnd = (end: number) => (end >= 1e-4 && end < 100 ? end.toPrecision(3) : brief(end));
+
+function ControlRows({ store }: { store: Store }) {
+  return (
+    <tfoot>
+      {store.controls.value.map(({ kind, slice }) => (
+        <tr key={kind}>
+          <th scope="row">
+            <ControlName kind={kind} />
+            <span class="xw-unit">control</span>
+          </th>
+          {COLUMNS.map(({ title, ofControl }) => (
+            <td key={title}>
+              {ofControl && <Meter share={ofControl(slice)} />}
+              {ofControl && share(ofControl(slice))}
+            </td>
+          ))}
+        </tr>
+      ))}
+    </tfoot>
+  );
+}
+
+/** Says what a fragile score would be without the pairs that it hangs on, and leads to them. */
+function Flag({ store, reading: { series, slice } }: { store: Store; reading: Reading }) {
+  const { pairs, row, scoreWithout } = slice.outliers;
+  const culprits = slice.worst.slice(0, pairs).flatMap(({ i, j }) => [i, j]);
+  return (
+    <li>
+      <b>▲ {series.title}</b>: the normalised astuteness hangs on{" "}
+      <button
+        type="button"
+        class="xw-link"
+        onClick={() => store.inspect(series.name, row < 0 ? [...new Set(culprits)] : [row])}
+      >
+        {row < 0
+          ? counted(pairs, store.sampled.value ? "row" : "pair")
+          : `row ${store.rowName(row)}`}
+      </button>
+      , and is <b>{share(scoreWithout)}</b> without.
+    </li>
+  );
+}
+
 function Body({ store }: { store: Store }) {
   const theme = useTheme();
   const readings = store.readings.value;
@@ -97,7 +89,7 @@ function Body({ store }: { store: Store }) {
   });
   return (
     <tbody>
-      {readings.map(({ series }, row) => (
+      {readings.map(({ series, slice, exact }, row) => (
         <tr
           key={series.name}
           data-name={series.name}
@@ -117,8 +109,13 @@ function Body({ store }: { store: Store }) {
           </th>
           {cells.map(({ column, values, write }) => {
             const value = values[row];
+            const ends = column.interval?.(readings[row]!, store);
             return (
-              <td key={column.title}>
+              <td
+                key={column.title}
+                data-interval={ends?.every(Number.isFinite) ? ends.map(writeEnd).join("–") : ""}
+                data-flag={column.fragile && exact && slice.outliers.pairs > 0 ? "▲ fragile" : null}
+              >
                 {column.bar && <Meter share={value ?? 0} />}
                 {value === undefined ? PENDING : write(value)}
               </td>
@@ -150,6 +147,9 @@ export function Scores({ store }: { store: Store }) {
     duplicatePairs > 0
       ? `Identical rows have no ratio, which leaves out ${counted(duplicatePairs, "pair")}.`
       : "";
+  const basis = store.sampled.value
+    ? "Each row counts as one pair, with its worst sampled point."
+    : `Exact over ${counted(slice.pairs, "near pair")}. ${coverage} ${leftOut}`;
   return (
     <Panel
       name="scores"
@@ -161,6 +161,7 @@ export function Scores({ store }: { store: Store }) {
         <table aria-label="Scores">
           {head}
           <Body store={store} />
+          <ControlRows store={store} />
         </table>
       </div>
       <p class="xw-caption">
@@ -169,9 +170,16 @@ export function Scores({ store }: { store: Store }) {
             <b>{explained.title}.</b> {explained.help}
           </>
         ) : (
-          exact && `Exact over ${counted(slice.pairs, "near pair")}. ${coverage} ${leftOut}`
+          exact && `${basis} Small figures are 95% intervals, with r held fixed.`
         )}
       </p>
+      <ul class="xw-flags" aria-label="Fragile scores">
+        {store.readings.value
+          .filter((reading) => reading.exact && reading.slice.outliers.pairs > 0)
+          .map((reading) => (
+            <Flag key={reading.series.name} store={store} reading={reading} />
+          ))}
+      </ul>
     </Panel>
   );
 }

@@ -4,13 +4,27 @@ import { pairs as consecutive } from "d3-array";
 import { brief, count, counted, percent } from "../draw/format";
 import { seriesColour, useTheme } from "../draw/theme";
 import { mergeStops } from "../state/lam-stops";
-import { countWithin } from "../state/lookup";
+import { countWithin, nearestIndex } from "../state/lookup";
 import type { Store } from "../state/store";
+import { useViewReport } from "../state/use-view";
 import { Segmented } from "../ui/controls";
 import { SeriesName } from "../ui/series-name";
 import { Slider } from "../ui/slider";
 
-const COMPUTING = <span class="xw-pending">Waiting for Python to count this value…</span>;
+function Uncounted({ store }: { store: Store }) {
+  return (
+    <span class="xw-pending">
+      {store.live.value
+        ? "Waiting for Python to count this value…"
+        : "Counting this value needs Python. Move the slider to one of its stops."}
+    </span>
+  );
+}
+
+/** Without Python, a typed value goes to the nearest stop, where the numbers are known. */
+function snapped(store: Store, stops: number[], set: (value: number) => void) {
+  return (value: number) => set(store.live.peek() ? value : stops[nearestIndex(stops, value)]!);
+}
 
 // More bars than this would be too thin to read.
 const MOST_LAM_BARS = 60;
@@ -19,7 +33,9 @@ function RadiusSlider({ store }: { store: Store }) {
   const { radii, median, smallest, distinctPairs } = store.stops.value!;
   const { series, slice, exact } = store.active.value;
   const r = store.r.value;
-  const bars = consecutive(radii).map(([from, to], k) => ({
+  const sampled = store.sampled.value;
+  const stops = mergeStops(radii, store.typedStops.value?.radii ?? []);
+  const bars = consecutive(sampled ? [] : radii).map(([from, to], k) => ({
     from,
     to,
     height: (series.grid.pairs[k + 1]! - series.grid.pairs[k]!) / (to - from),
@@ -28,18 +44,23 @@ function RadiusSlider({ store }: { store: Store }) {
     <Slider
       label="Radius r"
       symbol="r"
-      stops={mergeStops(radii, store.typedStops.value?.radii ?? [], [r])}
+      stops={mergeStops(stops, [r])}
       value={r}
-      onChange={store.setR}
+      onChange={snapped(store, stops, store.setR)}
       bars={bars}
       colour={useTheme().ink}
-      landmark={{ value: median, label: "median" }}
+      landmark={stops.includes(median) ? { value: median, label: "median" } : undefined}
     >
       {!exact ? (
-        COMPUTING
+        <Uncounted store={store} />
+      ) : sampled ? (
+        <>
+          <b>{counted(slice.pairs, "row")}</b>, each against the worst of {count(sampled.points)}{" "}
+          points sampled within r.
+        </>
       ) : slice.pairs === 0 ? (
         <>
-          <b>No near pairs.</b> The closest two rows are {brief(smallest, 4)} apart: raise r.
+          <b>No near pairs.</b> The closest two rows are {brief(smallest!, 4)} apart: raise r.
         </>
       ) : (
         <>
@@ -57,6 +78,7 @@ function LamSlider({ store }: { store: Store }) {
   const ladder = store.lamStops.value;
   const lam = store.lam.value;
   const breaking = store.breaking(reading);
+  const stops = mergeStops(ladder, store.typedStops.value?.lams ?? []);
   const stride = Math.ceil(ladder.length / MOST_LAM_BARS);
   const bars = consecutive(ladder.filter((_, k) => k % stride === 0)).map(([from, to]) => ({
     from,
@@ -67,15 +89,15 @@ function LamSlider({ store }: { store: Store }) {
     <Slider
       label="Lipschitz constant λ"
       symbol="λ"
-      stops={mergeStops(ladder, store.typedStops.value?.lams ?? [], [lam])}
+      stops={mergeStops(stops, [lam])}
       value={lam}
-      onChange={store.setLam}
+      onChange={snapped(store, stops, store.setLam)}
       bars={bars}
       alarm
       colour={seriesColour(useTheme(), series.slot)}
     >
       {breaking === undefined ? (
-        COMPUTING
+        <Uncounted store={store} />
       ) : (
         <>
           <b class={breaking > 0 ? "xw-alarm" : undefined}>
@@ -90,6 +112,7 @@ function LamSlider({ store }: { store: Store }) {
 
 function Focus({ store }: { store: Store }) {
   const selected = store.selection.value.length;
+  useViewReport(store, { focus: store.activeSeries.value.name });
   return (
     <div class="xw-focus">
       <Segmented

@@ -41,7 +41,8 @@ function PairTable({ store, pairs }: { store: Store; pairs: Pair[] }) {
   const writeRatio = columnFormat(pairs.map(({ ratio }) => ratio));
   // Rows slide under a resting pointer, which must not take the scatter plot's keyboard cursor.
   const hover = (rows: number[]) => () => store.hover(rows);
-  const leave = () => store.hovered.peek().length === 2 && store.hover([]);
+  const leave = () =>
+    (store.sampled.peek() || store.hovered.peek().length === 2) && store.hover([]);
   return (
     <table
       aria-label="Worst pairs"
@@ -57,25 +58,27 @@ function PairTable({ store, pairs }: { store: Store; pairs: Pair[] }) {
       <tbody onPointerLeave={leave}>
         {pairs.map((pair) => {
           const { i, j, distance, ratio } = pair;
+          // A sampled point is no row, so its pair names the same row twice.
+          const rows = i === j ? [i] : [i, j];
           const rank = slice.worst.indexOf(pair);
           return (
             <tr
               key={rank}
               data-active={pair === inspected}
-              onPointerMove={hover([i, j])}
-              onClick={() => store.select([i, j])}
+              onPointerMove={hover(rows)}
+              onClick={() => store.select(rows)}
             >
               <th scope="row">
                 <span class="xw-rank">{rank + 1}</span>
-                <button type="button" onFocus={hover([i, j])} onBlur={leave}>
-                  {store.rowName(i)} and {store.rowName(j)}
+                <button type="button" onFocus={hover(rows)} onBlur={leave}>
+                  {rows.map(store.rowName).join(" and ")}
                 </button>
               </th>
               <td>{writeDistance(distance)}</td>
               <td>
                 <Meter share={ratio / slice.scores.maxRatio} />
                 <span class="xw-ratio">{writeRatio(ratio)}</span>
-                <span class="xw-verdict xw-alarm">{rank < breaking && "> λ"}</span>
+                <span class="xw-over xw-alarm">{rank < breaking && "> λ"}</span>
               </td>
             </tr>
           );
@@ -103,7 +106,7 @@ export function WorstPairs({ store }: { store: Store }) {
       help={
         filter
           ? `${touching.length > 0 ? "Those" : "None"} of the ${count(slice.worst.length)} worst pairs for ${series.title} ${touching.length > 0 ? "that hold" : "holds"} a selected row.`
-          : `The near pairs with the largest ratios for ${series.title}. Click one to inspect it.`
+          : `The ${store.sampled.value ? "rows" : "near pairs"} with the largest ratios for ${series.title}. Click one to inspect it.`
       }
       pending={!exact}
       wide={hasLongLabels}

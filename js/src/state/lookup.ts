@@ -1,7 +1,18 @@
 /** Reading Python's tables. Nothing here estimates: a value is exact, or it is undefined. */
 
 import { bisectLeft, minIndex } from "d3-array";
-import type { Counts, Grid, Neighbours, RowMeasure, ScoreName, Series, Typed } from "./payload";
+import type {
+  Counts,
+  Curves,
+  Grid,
+  Neighbours,
+  RowMeasure,
+  ScoreName,
+  Series,
+  Typed,
+} from "./payload";
+
+export type Interval = [low: number, high: number];
 
 export interface Pair {
   i: number;
@@ -10,35 +21,58 @@ export interface Pair {
   ratio: number;
 }
 
-/** One explainer's results at one radius. */
-export interface Slice {
+/** A curve and its scores at one radius. */
+export interface CurveSlice {
   radius: number;
   pairs: number;
-  rowsCounted: number;
   scores: Record<ScoreName, number>;
   lams: Float64Array;
   within: ArrayLike<number>;
+  sums: Float64Array;
+}
+
+/** One explainer's results at one radius. */
+export interface Slice extends CurveSlice {
+  rowsCounted: number;
+  intervals: Record<"locality" | "meanRatio", Interval>;
+  outliers: { pairs: number; row: number; scoreWithout: number };
   levels: Record<RowMeasure, Uint8Array>;
   levelRange: [number, number];
   worst: Pair[];
 }
 
-function cut(grid: Grid, stop: number): Slice {
-  const { kept, i, j, distance, ratio, firstStop } = grid.worst;
-  const worst: Pair[] = [];
-  for (let k = 0; k < firstStop.length && worst.length < kept; k++) {
-    if (firstStop[k]! <= stop) {
-      worst.push({ i: i[k]!, j: j[k]!, distance: distance[k]!, ratio: ratio[k]! });
-    }
-  }
+export function cutCurves(grid: Curves, stop: number): CurveSlice {
   const scores = Object.entries(grid.scores).map(([name, values]) => [name, values[stop]]);
   return {
     radius: grid.counts.radii[stop]!,
     pairs: grid.pairs[stop]!,
-    rowsCounted: grid.rowsCounted[stop]!,
     scores: Object.fromEntries(scores),
     lams: grid.counts.lams,
     within: grid.counts.within[stop]!,
+    sums: grid.counts.sums[stop]!,
+  };
+}
+
+function cut(grid: Grid, stop: number): Slice {
+  const { kept, i, j, distance, ratio, firstStop, cumulative } = grid.worst;
+  const worst: Pair[] = [];
+  for (let k = 0; k < firstStop.length && worst.length < kept; k++) {
+    if (cumulative ? firstStop[k]! <= stop : firstStop[k] === stop) {
+      worst.push({ i: i[k]!, j: j[k]!, distance: distance[k]!, ratio: ratio[k]! });
+    }
+  }
+  const { intervals, outliers } = grid;
+  const interval = (name: keyof typeof intervals) =>
+    intervals[name].map((ends) => ends[stop]!) as Interval;
+  return {
+    ...cutCurves(grid, stop),
+    rowsCounted: grid.rowsCounted[stop]!,
+    intervals: { locality: interval("locality"), meanRatio: interval("meanRatio") },
+    outliers: {
+      pairs: outliers.pairs[stop]!,
+      row: outliers.row[stop]!,
+      scoreWithout: outliers.scoreWithout[stop]!,
+    },
     levels: { lle: grid.levels.lle[stop]!, as: grid.levels.as[stop]! },
     levelRange: grid.levelRange,
     worst,
@@ -56,13 +90,33 @@ export function sliceAt(series: Series, typed: Typed | undefined, r: number): Sl
   return cut(series.grid, nearestIndex(series.grid.counts.radii, r));
 }
 
-/** How many of a slice's near pairs have a ratio of at most `lam`. */
-export function countWithin(slice: Slice, lam: number, typed?: Counts | null): number | undefined {
+type Counted = Pick<CurveSlice, "radius" | "pairs" | "lams" | "within">;
+
+/** The stop whose counts hold at `lam` too. */
+function stopFor(slice: Counted, lam: number): number | undefined {
   const above = bisectLeft(slice.lams, lam);
-  const upper = slice.within[above] ?? slice.pairs;
   // Counts only rise with λ, so between two stops that agree the count is known as well.
-  if (slice.lams[above] === lam || slice.within[above - 1] === upper) return upper;
-  return typed?.within[typed.radii.indexOf(slice.radius)]?.[typed.lams.indexOf(lam)];
+  const agree = slice.within[above - 1] === (slice.within[above] ?? slice.pairs);
+  return slice.lams[above] === lam ? above : agree ? above - 1 : undefined;
+}
+
+function typedCell(table: "within" | "sums", radius: number, lam: number, typed?: Counts | null) {
+  return typed?.[table][typed.radii.indexOf(radius)]?.[typed.lams.indexOf(lam)];
+}
+
+/** How many of a slice's near pairs have a ratio of at most `lam`. */
+export function countWithin(slice: Counted, lam: number, typed?: Counts | null) {
+  const stop = stopFor(slice, lam);
+  return stop === undefined ? typedCell("within", slice.radius, lam, typed) : slice.within[stop];
+}
+
+/** The mean height of the curve from 0 to `lam`: 1 − mean(min(ratio, λ)) ÷ λ. */
+export function areaUpTo(slice: CurveSlice, lam: number, typed?: Counts | null) {
+  const stop = stopFor(slice, lam);
+  const sum = stop === undefined ? typedCell("sums", slice.radius, lam, typed) : slice.sums[stop];
+  const count = countWithin(slice, lam, typed);
+  if (sum === undefined || count === undefined) return undefined;
+  return (count - sum / lam) / slice.pairs;
 }
 
 /** The value that a level from 1 to 255 stands for, good for drawing but not for printing. */
@@ -70,14 +124,19 @@ export function levelValue([low, high]: [number, number], level: number): number
   return low * (high / low) ** ((level - 1) / 254);
 }
 
+/** Where a pair stands in the order of scipy's `pdist`. */
+export function pairPosition(rows: number, one: number, other: number): number {
+  const [i, j] = other < one ? [other, one] : [one, other];
+  return i * rows - (i * (i + 1)) / 2 + j - i - 1;
+}
+
 export function neighboursOf(table: Neighbours, rows: number, row: number, r: number) {
   const stop = table.radii.indexOf(r);
   if (stop < 0) return undefined;
   const found: number[] = [];
   for (let other = 0; other < rows; other++) {
-    const [i, j] = other < row ? [other, row] : [row, other];
-    const position = i * rows - (i * (i + 1)) / 2 + j - i - 1;
-    if (other !== row && table.firstStop[position]! <= stop) found.push(other);
+    if (other !== row && table.firstStop[pairPosition(rows, row, other)]! <= stop)
+      found.push(other);
   }
   return found;
 }

@@ -27,6 +27,8 @@ export interface Overview {
   rows: number;
   explained: string | null;
   facts: string[];
+  /** Set when rows are compared with points sampled around them. `live` if more can be. */
+  sampled: { points: number; live: boolean } | null;
   rowLabels: string[] | null;
   features: { title: string; levels: string[] | null }[];
   /** Axes that are not features, such as principal components. */
@@ -47,17 +49,35 @@ export interface Counts {
   radii: Float64Array;
   lams: Float64Array;
   within: (Uint32Array | Float64Array)[];
+  /** The sum of those ratios. */
+  sums: Float64Array[];
 }
 
 export type ScoreName = "normalised" | "meanRatio" | "maxRatio" | "locality" | "meanLle" | "meanAs";
 export type RowMeasure = "lle" | "as";
 
-/** One explainer's results at several radii. */
-export interface Grid {
+/** The ends of 95% intervals: all the low ones, then all the high ones. */
+export type Ends = [Float64Array, Float64Array];
+
+/** What draws the curves at several radii, and the scores that do not depend on λ. */
+export interface Curves {
   counts: Counts;
   pairs: Float64Array;
-  rowsCounted: Uint32Array;
   scores: Record<ScoreName, Float64Array>;
+}
+
+/** A made-up explanation to hold the others against. */
+export interface Control {
+  kind: "noise" | "identity";
+  grid: Curves;
+}
+
+/** One explainer's results at several radii. */
+export interface Grid extends Curves {
+  rowsCounted: Uint32Array;
+  intervals: Record<"locality" | "meanRatio", Ends>;
+  /** By radius: how many pairs the published score hangs on, and the row they share, or -1. */
+  outliers: { pairs: number[]; row: number[]; scoreWithout: Float64Array };
   /** By radius, then row: 0 for no neighbour, else a log scale on which `levelRange` is 1..255. */
   levels: Record<RowMeasure, Uint8Array[]>;
   levelRange: [number, number];
@@ -69,6 +89,8 @@ export interface Grid {
     distance: Float64Array;
     ratio: Float64Array;
     firstStop: Uint8Array;
+    /** False for sampled points, which belong to their own radius alone. */
+    cumulative: boolean;
   };
 }
 
@@ -102,7 +124,7 @@ export interface Stops {
   radii: Float64Array;
   lams: Float64Array;
   median: number;
-  smallest: number;
+  smallest: number | null;
   distinctPairs: number;
   duplicatePairs: number;
 }
@@ -115,7 +137,10 @@ export interface Neighbours {
 
 export interface Status {
   state: "running" | "done" | "cancelled" | "failed";
+  /** Changes when the header's menus turn to another study. */
+  study: number;
   panels: string[];
+  tabs: string[];
   /** The series that have been sent, in order. */
   names: string[];
   waiting: string[];
@@ -123,6 +148,59 @@ export interface Status {
   skipped: string[];
   notes: string[];
   error: string | null;
+}
+
+export interface Verdict {
+  ranking: string[][];
+  setAside: [name: string, reason: string][];
+  sentences: string[];
+}
+
+export interface Verdicts {
+  radii: Float64Array;
+  verdicts: Verdict[];
+  error?: string;
+}
+
+/** Intervals at one radius, for each of `names` and then each of `lams`. */
+export interface Intervals {
+  r: number;
+  lams: Float64Array;
+  names: string[];
+  bands: Record<"astuteness" | "area", Ends>[];
+}
+
+export interface Choices {
+  menus: { option: string; title: string; items: string[]; chosen: number }[];
+  /** The page still shows the last study. */
+  changing: boolean;
+}
+
+/** Each pair's distance, and the change in each of `names`, in the order of scipy's `pdist`. */
+export interface Dots {
+  names: string[];
+  /** How many rows the pairs come from: a sample, if fewer than the study has. */
+  rows: number;
+  distances: Float32Array;
+  changes: Float32Array[];
+}
+
+/** A row and its worst sampled point, in the form of two rows. */
+export interface SampledPoint extends Partial<Values>, Partial<Pictures> {
+  distance: number;
+  ratio: number;
+  outcomes: { predicted: number | null; output: number };
+}
+
+export interface Values {
+  values: ArrayLike<number>[];
+  /** By explainer, row and feature. */
+  attributions: ArrayLike<number>[][];
+}
+
+export interface Pictures {
+  pictures: Uint8Array[];
+  heatMaps: HeatMaps[];
 }
 
 export interface Progress {
@@ -136,11 +214,11 @@ export interface Questions {
   partner: [{ row: number; r: number; name: string }, { row: number | null }];
   pair: [{ i: number; j: number; names: string[] }, { distance: number; ratios: Float64Array }];
   column: [{ feature: number; names: string[] }, { values: Float64Array; arrows: Float32Array[] }];
-  values: [
-    { rows: number[]; names: string[] },
-    { values: Float64Array[]; attributions: Float32Array[][] },
-  ];
-  pictures: [{ rows: number[]; names: string[] }, { pictures: Uint8Array[]; heatMaps: HeatMaps[] }];
+  values: [{ rows: number[]; names: string[] }, Values];
+  pictures: [{ rows: number[]; names: string[] }, Pictures];
+  point: [{ row: number; r: number; name: string }, SampledPoint];
+  dots: [{ name: string; r: number | null }, Dots];
+  export: [{ format: string }, { name: string; bytes: Uint8Array<ArrayBuffer> }];
 }
 
 export type Question<Kind extends keyof Questions = keyof Questions> = {

@@ -1,10 +1,21 @@
 /** The state that all panels and all views of one explorer share. */
 
-import { computed, type Signal, signal } from "@preact/signals";
+import { batch, computed, type Signal, signal } from "@preact/signals";
 import type { Host, Traits } from "../host/host";
 import { usefulLams } from "./lam-stops";
-import { countWithin, type Slice, sliceAt } from "./lookup";
-import type { Neighbours, Overview, Progress, Series, Status, Stops, Typed } from "./payload";
+import { areaUpTo, countWithin, cutCurves, neighboursOf, type Slice, sliceAt } from "./lookup";
+import type {
+  Choices,
+  Control,
+  Neighbours,
+  Overview,
+  Progress,
+  Series,
+  Status,
+  Stops,
+  Typed,
+  Verdicts,
+} from "./payload";
 
 /** One explainer, or the model, at the current radius. */
 export interface Reading {
@@ -23,7 +34,7 @@ export function createStore(host: Host) {
     return parts.get(name) as Signal<Part | undefined>;
   }
   host.watchParts((name, value) => {
-    part(name).value = value;
+    part(name).value = value ?? undefined;
   });
 
   function trait<Name extends keyof Traits>(name: Name) {
@@ -62,16 +73,47 @@ export function createStore(host: Host) {
   const within = ({ series, slice, exact }: Reading) =>
     exact ? countWithin(slice, lam.value, typed(series)?.counts) : undefined;
 
+  /** The controls that have this very radius. */
+  const controls = computed(() =>
+    ["controls", "typed controls"]
+      .flatMap((name) => part<Control[]>(name).value ?? [])
+      .flatMap(({ kind, grid }) => {
+        const stop = grid.counts.radii.indexOf(r.value);
+        return stop < 0 ? [] : [{ kind, slice: cutCurves(grid, stop) }];
+      }),
+  );
+  const neighbourTables = [part<Neighbours>("neighbours"), part<Neighbours>("typed neighbours")];
+  /** The tab that is open below the panels. */
+  const tab = signal<string>();
+  function select(rows: number[]) {
+    host.setTrait("selection", rows);
+    if (rows.length > 0) tab.value ??= "rows";
+  }
+
   return {
     host,
+    part,
+    live: computed(() => host.link.value === "live"),
+    presenting: trait("presenting"),
+    tab,
+    choices: part<Choices>("choices"),
+    verdicts: [part<Verdicts>("verdicts"), part<Verdicts>("typed verdicts")],
+    controls,
+    /** The rows' own sampled points take the place of other rows. */
+    sampled: computed(() => overview.value?.sampled ?? null),
     status,
     overview,
     stops,
     lamStops: computed(() => (stops.value ? usefulLams(stops.value.lams, series.value) : [])),
     typedStops: part<Pick<Stops, "radii" | "lams">>("typed stops"),
-    neighbourTables: [part<Neighbours>("neighbours"), part<Neighbours>("typed neighbours")],
+    neighbourTables,
+    /** The rows within r of a row, where Python has sent them ahead. */
+    knownNeighbours(row: number) {
+      const table = neighbourTables.find((one) => one.value?.radii.includes(r.value))?.value;
+      return table && neighboursOf(table, overview.value!.rows, row, r.value);
+    },
     progress: part<Progress>("progress"),
-    problem: part<string | null>("problem"),
+    problem: part<string>("problem"),
     ready: computed(() => series.value.length > 0 && r.value >= 0 && lam.value >= 0),
 
     r,
@@ -79,7 +121,14 @@ export function createStore(host: Host) {
     selection,
     setR: (value: number) => host.setTrait("r", value),
     setLam: (value: number) => host.setTrait("lam", value),
-    select: (rows: number[]) => host.setTrait("selection", rows),
+    select,
+    /** Show these rows in the inspector, under this explainer. */
+    inspect: (name: string, rows: number[]) =>
+      batch(() => {
+        activeName.value = name;
+        tab.value = "rows";
+        select(rows);
+      }),
     /** 1 for each selected row, or null when nothing is selected. */
     selected: computed(() => {
       if (!overview.value || selection.value.length === 0) return null;
@@ -109,6 +158,8 @@ export function createStore(host: Host) {
       const count = within(reading);
       return count === undefined ? undefined : count / reading.slice.pairs;
     },
+    area: ({ series, slice, exact }: Reading) =>
+      exact ? areaUpTo(slice, lam.value, typed(series)?.counts) : undefined,
     rowName: (row: number) => overview.value?.rowLabels?.[row] ?? String(row),
   };
 }

@@ -1,6 +1,6 @@
 import { useEffect, useState } from "preact/hooks";
-import type { Host } from "../host/host";
 import type { Question, Questions } from "./payload";
+import type { Store } from "./store";
 
 // A question waits for the slider or the pointer to rest, so a drag does not queue up work.
 const REST_MS = 90;
@@ -12,11 +12,11 @@ interface Outcome<Answer> {
 
 /** Ask Python for detail. Only the answer to the latest question is ever returned. */
 export function useAnswer<Kind extends keyof Questions>(
-  host: Host,
+  { host, status }: Store,
   kind: Kind,
   details: Questions[Kind][0] | null,
 ): Outcome<Questions[Kind][1]> {
-  const key = details && JSON.stringify({ kind, ...details });
+  const key = details && JSON.stringify({ kind, study: status.value?.study, ...details });
   const [latest, setLatest] = useState<Outcome<unknown> & { key: string }>();
   useEffect(() => {
     if (!key) return;

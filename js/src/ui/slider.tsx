@@ -1,5 +1,5 @@
 import type { ComponentChildren } from "preact";
-import { useState } from "preact/hooks";
+import { useEffect, useRef, useState } from "preact/hooks";
 import { type Bar, barsPath } from "../draw/histogram";
 
 interface SliderProps {
@@ -53,6 +53,40 @@ function ValueBox({ symbol, value, onChange }: Pick<SliderProps, "symbol" | "val
   );
 }
 
+// However many stops there are, a sweep takes about this long: time enough to talk over.
+const SWEEP_MS = 9000;
+const LONGEST_STEP_MS = 700;
+
+/** Steps up through the stops. It halts at the last, or when something else moves the slider. */
+function PlayButton({ symbol, stops, value, onChange }: SliderProps) {
+  const [playing, setPlaying] = useState(false);
+  const expected = useRef(value);
+  const stepTo = (next: number) => {
+    expected.current = next;
+    onChange(next);
+  };
+  useEffect(() => {
+    if (!playing) return;
+    const next = stops.find((stop) => stop > value);
+    if (next === undefined || value !== expected.current) return setPlaying(false);
+    const pause = Math.min(LONGEST_STEP_MS, SWEEP_MS / stops.length);
+    const timer = setTimeout(() => stepTo(next), pause);
+    return () => clearTimeout(timer);
+  }, [playing, value]);
+  const toggle = () => {
+    if (!playing) stepTo(value < stops.at(-1)! ? value : stops[0]!);
+    setPlaying(!playing);
+  };
+  const label = playing ? `Stop sweeping ${symbol}` : `Sweep ${symbol}`;
+  return (
+    <button type="button" class="xw-play" aria-label={label} title={label} onClick={toggle}>
+      <svg viewBox="0 0 10 10" aria-hidden="true">
+        <path d={playing ? "M1.5,1h2.5v8H1.5ZM6,1h2.5v8H6Z" : "M2.5,.8 9.3,5 2.5,9.2Z"} />
+      </svg>
+    </button>
+  );
+}
+
 /** A native range input that moves from stop to stop, under a histogram of what it cuts. */
 export function Slider(props: SliderProps) {
   const { label, stops, value, onChange, bars, landmark } = props;
@@ -71,6 +105,7 @@ export function Slider(props: SliderProps) {
     <div class="xw-slider" style={{ "--xw-accent": props.colour }}>
       <div class="xw-slider-head">
         <span class="xw-slider-name">{label}</span>
+        <PlayButton {...props} />
         <ValueBox symbol={props.symbol} value={value} onChange={onChange} />
       </div>
       <div class="xw-slider-bars">

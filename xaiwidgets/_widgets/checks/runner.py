@@ -55,6 +55,12 @@ class CheckRunner:
         self._resets = 0
         self._closed = False
 
+    @property
+    def finished(self) -> list[str]:
+        """The kinds that have a result."""
+        with self._lock:
+            return [kind for kind, known in self._memory.items() if known]
+
     def handle(self, request: Payload) -> None:
         """Start or cancel a check, and return at once."""
         kind = str(request.get("cancel", request.get("kind")))

@@ -12,6 +12,7 @@ from ..._study.record import MODEL
 from ..._study.sampled import Point, SampledPairs
 from ..._study.study import Study
 from ..codec import Payload
+from .dots import dots, sampled_dots
 from .pictures import Album
 
 
@@ -44,6 +45,10 @@ def answer(study: Study, album: Album | None, question: dict[str, Any]) -> Paylo
                 "pictures": album.pictures(rows),
                 "heatMaps": [album.heat_maps(attributions[name][rows]) for name in names],
             }
+        case {"kind": "dots", "name": name, "r": r}:
+            if isinstance(pairs, SampledPairs):
+                return sampled_dots(pairs, name, r)
+            return dots(study, [name])
         case {"kind": "point", "row": row, "r": r, "name": name} if isinstance(pairs, SampledPairs):
             return _beside_its_row(study, album, pairs.worst_point(name, row, r), row, name)
     raise ValueError(f"The explorer cannot answer {question!r}.")

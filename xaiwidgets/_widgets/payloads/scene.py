@@ -7,6 +7,7 @@ import math
 import numpy as np
 
 from ..._study.projection import projections
+from ..._metrics.tables import Floats
 from ..._study.record import MODEL, Method, Record
 from ..._study.study import Study
 from ..codec import Payload
@@ -62,9 +63,27 @@ class Scene:
             "surface": record.surface and outcomes.surface(record.surface, record),
             "picture": album and album.shape,
             "thumbnails": album and album.thumbnails(),
-            "columns": data.features.T if self._ahead and not album else None,
-            "pictures": album.pictures(slice(None)) if self._ahead and album else None,
-        }
+            "columns": None,
+            "pictures": None,
+        } | (self.every_row(record) if self._ahead else {})
+
+    def every_row(self, record: Record) -> Payload:
+        """Return the fields of the overview that the inspector needs to do without Python."""
+        if self.album:
+            return {"pictures": self.album.pictures(slice(None))}
+        return {"columns": record.data.features.T}
+
+    def every_attribution(self, attributions: Floats) -> Payload:
+        """Return the same for a series."""
+        if self.album:
+            return {"heatMaps": self.album.heat_maps(attributions)}
+        return {"columns": attributions.T.astype(np.float32)}
+
+    def bytes_of_all(self, record: Record) -> int:
+        """Return how much those two would add to what was sent."""
+        explainers = len(record.attributions)
+        each = 1 + explainers if self.album else 8 + 4 * explainers
+        return 0 if self._ahead else each * record.data.features.size
 
     def series(self, record: Record, name: str, scored: Scored, slot: int | None) -> Payload:
         method = record.methods.get(name, Method("Model output" if name == MODEL else name))
@@ -85,10 +104,8 @@ class Scene:
             payload["projections"] = [
                 (attributions @ one.direction).astype(np.float32) for one in self._projections
             ]
-            if self._ahead and self.album:
-                payload["heatMaps"] = self.album.heat_maps(attributions)
-            elif self._ahead:
-                payload["columns"] = attributions.T.astype(np.float32)
+            if self._ahead:
+                payload |= self.every_attribution(attributions)
         return payload
 
 

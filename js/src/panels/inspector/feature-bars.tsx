@@ -6,7 +6,7 @@ import { seriesColour, useTheme } from "../../draw/theme";
 import type { Store } from "../../state/store";
 import { useAnswer } from "../../state/use-answer";
 import { Fetched } from "../../ui/fetched";
-import { Outcomes } from "../../ui/outcomes";
+import { RowCard, type Side } from "./row-card";
 
 export const SHOWN_FEATURES = 10;
 
@@ -15,7 +15,7 @@ function useValues(store: Store, rows: number[]) {
   const { columns } = store.overview.value!;
   const series = store.activeSeries.value;
   const names = series.slot === null ? [] : [series.name];
-  const { answer, error } = useAnswer(store.host, "values", columns ? null : { rows, names });
+  const { answer, error } = useAnswer(store, "values", columns ? null : { rows, names });
   if (!columns) return { values: answer?.values, attributions: answer?.attributions[0], error };
   const across = (table: ArrayLike<number>[]) =>
     rows.map((row) => table.map((column) => column[row]!));
@@ -68,13 +68,14 @@ export function FeatureBars(props: FeatureBarsProps) {
   );
 }
 
-interface BarTableProps extends FeatureBarsProps {
+interface BarTableProps extends Omit<FeatureBarsProps, "rows"> {
+  rows: Side[];
   slot: number | null;
   values: ArrayLike<number>[];
-  attributions: (number[] | Float32Array)[] | undefined;
+  attributions: ArrayLike<number>[] | undefined;
 }
 
-function BarTable({ store, rows, search, slot, values, attributions }: BarTableProps) {
+export function BarTable({ store, rows, search, slot, values, attributions }: BarTableProps) {
   const overview = store.overview.value!;
   const colour = seriesColour(useTheme(), slot);
 
@@ -84,7 +85,8 @@ function BarTable({ store, rows, search, slot, values, attributions }: BarTableP
     contrasts,
     search,
   );
-  const reach = max([contrasts, ...(attributions ?? [])], (row) => max(row, Math.abs)) || 1;
+  const reach =
+    max([contrasts, ...(attributions ?? [])], (row) => max(Array.from(row, Math.abs))) || 1;
   const showChange = attributions && rows.length === 2;
   const order =
     rows.length === 2
@@ -97,12 +99,9 @@ function BarTable({ store, rows, search, slot, values, attributions }: BarTableP
           <thead>
             <tr class="xw-row-heads">
               <td />
-              {rows.map((row) => (
-                <th key={row} scope="colgroup" colSpan={attributions ? 2 : 1}>
-                  <div class="xw-row-card">
-                    <b>Row {store.rowName(row)}</b>
-                    <Outcomes overview={overview} row={row} />
-                  </div>
+              {rows.map((side, place) => (
+                <th key={place} scope="colgroup" colSpan={attributions ? 2 : 1}>
+                  <RowCard store={store} side={side} />
                 </th>
               ))}
               {showChange && <td />}

@@ -5,12 +5,14 @@ import { useAnswer } from "../../state/use-answer";
 import { Empty, Panel } from "../../ui/controls";
 import { FeatureBars, SHOWN_FEATURES } from "./feature-bars";
 import { Pictures } from "./pictures";
+import { useSampledInspection } from "./sampled";
 import { type Subject, useSubject } from "./subject";
 
 function PairFacts({ store, subject: { rows, listed } }: { store: Store; subject: Subject }) {
   const [i, j] = rows as [number, number];
   const { name, title } = store.active.value.series;
-  const { answer } = useAnswer(store.host, "pair", listed ? null : { i, j, names: [name] });
+  const { answer, error } = useAnswer(store, "pair", listed ? null : { i, j, names: [name] });
+  if (error) return null;
   const write = (value?: number) => (value === undefined ? PENDING : brief(value, 4));
   return (
     <>
@@ -24,19 +26,21 @@ export function Inspector({ store }: { store: Store }) {
   const subject = useSubject(store);
   const [search, setSearch] = useState("");
   const { picture, features } = store.overview.value!;
-  const { reason } = subject;
+  const sampled = useSampledInspection(store, search);
   // A new radius often leaves the rows as they were, and then there is nothing to redraw.
-  const [first, second] = subject.rows;
+  const [first, second] = (sampled ?? subject).rows;
   const rows = useMemo(() => [first, second].filter((row) => row !== undefined), [first, second]);
   return (
     <Panel
       name="inspector"
       title="Inspector"
       help={
-        <>
-          {reason}
-          {rows.length === 2 && <PairFacts store={store} subject={subject} />}.
-        </>
+        sampled?.help ?? (
+          <>
+            {subject.reason}
+            {rows.length === 2 && <PairFacts store={store} subject={subject} />}.
+          </>
+        )
       }
       pending={!store.active.value.exact}
       wide
@@ -52,7 +56,9 @@ export function Inspector({ store }: { store: Store }) {
         )
       }
     >
-      {rows.length === 0 ? (
+      {sampled?.content ? (
+        sampled.content
+      ) : rows.length === 0 ? (
         <Empty>Select a row, or raise r until there is a near pair</Empty>
       ) : picture ? (
         <Pictures store={store} rows={rows} shape={picture} />

@@ -8,14 +8,14 @@ import type { HeatMaps, PictureShape, Questions, Series } from "../../state/payl
 import type { Store } from "../../state/store";
 import { useAnswer } from "../../state/use-answer";
 import { Fetched } from "../../ui/fetched";
-import { Outcomes } from "../../ui/outcomes";
 import { SeriesName } from "../../ui/series-name";
+import { RowCard, type Side, sideName } from "./row-card";
 
 function usePictures(store: Store, rows: number[]) {
   const { pictures } = store.overview.value!;
   const explainers = store.explainers.value;
   const names = explainers.map(({ name }) => name);
-  const fetched = useAnswer(store.host, "pictures", pictures ? null : { rows, names });
+  const fetched = useAnswer(store, "pictures", pictures ? null : { rows, names });
   if (!pictures) return fetched;
   const pick = ({ pixels, peaks }: HeatMaps) => ({
     pixels: rows.map((row) => pixels[row]!),
@@ -70,12 +70,13 @@ export function Pictures(props: PicturesProps) {
   );
 }
 
-interface GalleryProps extends PicturesProps {
+interface GalleryProps extends Omit<PicturesProps, "rows"> {
+  rows: Side[];
   explainers: Series[];
   answer: Questions["pictures"][1];
 }
 
-function Gallery({ store, rows, shape, explainers, answer }: GalleryProps) {
+export function Gallery({ store, rows, shape, explainers, answer }: GalleryProps) {
   const { diverging } = useTheme();
   return (
     <div class="xw-scroll">
@@ -87,22 +88,15 @@ function Gallery({ store, rows, shape, explainers, answer }: GalleryProps) {
         ))}
         {rows.map((row, place) => (
           <>
-            <div class="xw-row-card">
-              <b>Row {store.rowName(row)}</b>
-              <Outcomes overview={store.overview.value!} row={row} />
-            </div>
-            <Picture
-              shape={shape}
-              bytes={answer.pictures[place]!}
-              label={`Row ${store.rowName(row)}`}
-            />
+            <RowCard store={store} side={row} />
+            <Picture shape={shape} bytes={answer.pictures[place]!} label={sideName(store, row)} />
             {explainers.map(({ name, title }, k) => (
               <HeatMap
                 key={name}
                 shape={shape}
                 maps={answer.heatMaps[k]!}
                 place={place}
-                label={`${title} of row ${store.rowName(row)}`}
+                label={`${sideName(store, row)}, by ${title}`}
               />
             ))}
           </>

@@ -49,7 +49,7 @@ export function BrokenCaption({ store, reading }: BrokenProps) {
     <span>
       <span class="xw-link-key" />
       {total > links.length && `worst ${count(links.length)} of `}
-      {counted(total, "pair")} over λ
+      {counted(total, store.sampled.value ? "row" : "pair")} over λ
     </span>
   );
 }

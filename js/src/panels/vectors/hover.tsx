@@ -6,7 +6,6 @@ import { type Cloud, isVisible } from "../../draw/geometry";
 import { Layer } from "../../draw/layer";
 import { drawLinks, drawRings, drawSpotlight, MOST_SHAPED_MARKERS } from "../../draw/marks";
 import { useTheme } from "../../draw/theme";
-import { neighboursOf } from "../../state/lookup";
 import type { Store } from "../../state/store";
 import { useAnswer } from "../../state/use-answer";
 import { Outcomes } from "../../ui/outcomes";
@@ -17,19 +16,16 @@ const MOST_SPOKES = 250;
 
 function useNeighbours(store: Store, row: number | undefined) {
   const r = store.r.value;
-  const { rows } = store.overview.value!;
-  const table = store.neighbourTables
-    .map((part) => part.value)
-    .find((one) => one?.radii.includes(r));
-  const { answer } = useAnswer(
-    store.host,
-    "neighbours",
-    row === undefined || table ? null : { row, r },
+  const known = useMemo(
+    () => (row === undefined ? undefined : store.knownNeighbours(row)),
+    [row, r, ...store.neighbourTables.map((part) => part.value)],
   );
-  return useMemo(() => {
-    if (row === undefined) return undefined;
-    return table ? neighboursOf(table, rows, row, r) : answer && [...answer.rows];
-  }, [table, rows, row, r, answer]);
+  const question = row === undefined || known ? null : { row, r };
+  const { answer, error } = useAnswer(store, "neighbours", question);
+  return {
+    neighbours: useMemo(() => known ?? (answer && [...answer.rows]), [known, answer]),
+    error,
+  };
 }
 
 interface HoverProps {
@@ -41,7 +37,8 @@ interface HoverProps {
 function Highlight({ store, cloud, thumbnails, rows }: HoverProps & { rows: number[] }) {
   const theme = useTheme();
   const [row, partner] = rows as [number, number?];
-  const neighbours = useNeighbours(store, partner === undefined ? row : undefined);
+  const wantsNeighbours = partner === undefined && !store.sampled.value;
+  const { neighbours, error } = useNeighbours(store, wantsNeighbours ? row : undefined);
   const paint = useCallback(
     (context: CanvasRenderingContext2D) => {
       const others = partner === undefined ? (neighbours ?? []) : [partner];
@@ -86,11 +83,11 @@ function Highlight({ store, cloud, thumbnails, rows }: HoverProps & { rows: numb
         <div class="xw-card" role="status" style={corner}>
           <b>Row {store.rowName(row)}</b>
           <Outcomes overview={store.overview.value!} row={row} />
-          <span>
-            {neighbours
-              ? `${counted(neighbours.length, "neighbour")} within r`
-              : "Finding neighbours…"}
-          </span>
+          {neighbours ? (
+            <span>{counted(neighbours.length, "neighbour")} within r</span>
+          ) : (
+            wantsNeighbours && <span>{error ? `Neighbours: ${error}` : "Finding neighbours…"}</span>
+          )}
         </div>
       )}
     </>

@@ -23,7 +23,7 @@ export function useAxis(store: Store, position: number): { axis?: Axis; error?: 
   const names = explainers.map(({ name }) => name);
   const feature = position < projections.length ? null : position - projections.length;
   const { answer, error } = useAnswer(
-    store.host,
+    store,
     "column",
     feature === null || columns ? null : { feature, names },
   );

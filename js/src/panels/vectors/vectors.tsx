@@ -1,8 +1,9 @@
 import type { ComponentChildren } from "preact";
 import { useMemo, useState } from "preact/hooks";
 import { useWidth } from "../../draw/hooks";
-import { WHOLE, zoomed } from "../../draw/viewport";
+import { WHOLE, windowOn, zoomed } from "../../draw/viewport";
 import type { Store } from "../../state/store";
+import { useViewReport } from "../../state/use-view";
 import { Empty, Menu, Panel, Segmented } from "../../ui/controls";
 import { SeriesName } from "../../ui/series-name";
 import { thumbnailCanvases } from "./backdrop";
@@ -87,6 +88,19 @@ export function Vectors({ store }: { store: Store }) {
     (reading) => reading !== active && reading.series.slot !== null,
   );
   const second = others.find(({ series }) => series.name === rival);
+  const { left, top, size } = viewport;
+  useViewReport(store, {
+    plane: [plane.x, plane.y],
+    colour: outcomes[colour]?.title ?? "LLE",
+    beside: second ? rival : null,
+    window:
+      size < 1 && x.axis && y.axis
+        ? [...windowOn(x.axis.extent, left, size), ...windowOn(y.axis.extent, 1 - top - size, size)]
+        : null,
+  });
+  const breaks = store.sampled.value
+    ? "Red rings mark rows that break λ."
+    : "Red lines join pairs that break λ. Point at a row to see its neighbours.";
   const marks = showThumbnails
     ? "Each picture is a row."
     : active.series.slot === null
@@ -96,7 +110,7 @@ export function Vectors({ store }: { store: Store }) {
     <Panel
       name="vectors"
       title="Explanation vectors"
-      help={`${marks} Red lines join pairs that break λ. Point at a row to see its neighbours.`}
+      help={`${marks} ${breaks}`}
       pending={!active.exact}
       wide={second !== undefined}
       tools={
