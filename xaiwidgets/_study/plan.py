@@ -3,19 +3,16 @@
 from __future__ import annotations
 
 import os
-import sys
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
-from .. import __version__
 from .._engine import progress as reporters
 from .._engine.behaviour import ModelChangedError, Witness, task_key
 from .._engine.cache import Cache
 from .._engine.executors import Workers
-from .._engine.fingerprint import library_version
 from .._engine.limits import require_feasible
 from .._engine.remote import ExecutorError
 from .._inputs import checks, estimators
@@ -33,6 +30,7 @@ from ..explainers._choice import known_name, read_explainers
 from .exports import own_rows
 from .given import require_labels
 from .live import LiveModel
+from .publication import provenance
 from .record import Method, Record
 from .resources import Resources
 from .sampled import SampledPairs, require_samplable
@@ -191,7 +189,7 @@ class Plan:
             _warn(note)
         built_in = known_name(label) == getattr(explainer, "_name", "")
         title = explainer._title if built_in else label
-        settings = {"method": type(explainer).__name__, **explainer._settings(), **measured}
+        settings = provenance.settings(explainer) | measured
         method = Method(title, explainer._unit, explainer._detail(task), settings)
         return replace(
             record,
@@ -201,6 +199,7 @@ class Plan:
             },
             methods={**record.methods, label: method},
             notes=[*record.notes, *notes],
+            provenance=provenance.with_libraries(record.provenance, settings),
         )
 
 
@@ -251,8 +250,6 @@ def _first_record(task: Task, quantity: Quantity, p: float, repeatable: bool) ->
         checks.warn(note)
     if quantity.follows_prediction and quantity.labels and len(np.unique(task.targets)) > 1:
         notes.append(_BORDER_NOTE)
-    libraries = ["numpy", "scipy", *(name for name in ("torch", "sklearn") if name in sys.modules)]
-    versions = {"xaiwidgets": __version__, **{name: library_version(name) for name in libraries}}
     return Record(
         task.data,
         p,
@@ -262,5 +259,5 @@ def _first_record(task: Task, quantity: Quantity, p: float, repeatable: bool) ->
         targets=task.targets,
         explained=quantity.phrase,
         notes=notes,
-        provenance={"seed": task.seed, "output": quantity.name, "versions": versions},
+        provenance=provenance.of_task(task, quantity.name),
     )

@@ -54,7 +54,7 @@ class Record:
     surface: Surface | None = None
     skipped: dict[str, str] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
-    provenance: dict[str, Any] = field(default_factory=dict)  # the seed and library versions
+    provenance: dict[str, Any] = field(default_factory=dict)  # the seed, model and versions
     # Under the sampled protocol: points in each row's ball, and the radius that r=None means.
     neighbours: int | None = None
     radius: float | None = None

@@ -13,7 +13,7 @@ from ..scores import Scores
 
 _LIBRARY_NAMES = {"python": "Python", "sklearn": "scikit-learn", "skimage": "scikit-image"}
 # Results of a run, which a method keeps among its settings.
-_MEASURED = ("completeness",)
+_MEASURED = "completeness_error"
 
 
 def methods(study: Scores, r: float | None, lam: float | None) -> str:
@@ -49,11 +49,11 @@ def _subject(record: Record) -> list[str]:
         )
     if record.explained:
         of_model = f"The model was {model}, and we" if model else "We"
-        sentences.append(f"{of_model} explained {_with_article(record.explained)}.")
+        sentences.append(f"{of_model} explained {with_article(record.explained)}.")
     return sentences
 
 
-def _with_article(phrase: str) -> str:
+def with_article(phrase: str) -> str:
     return phrase if phrase.startswith(("the ", "each ", "output ")) else f"the {phrase}"
 
 
@@ -72,10 +72,10 @@ def _explainers(record: Record) -> list[str]:
 
 
 def _described(method: Method) -> str:
-    settings = {
-        name: value for name, value in method.settings.items() if not name.startswith(_MEASURED)
-    }
+    settings = {name: value for name, value in method.settings.items() if name != _MEASURED}
     kind = settings.pop("method", "")
+    if own := settings.get("callable"):
+        return f"{method.title} ({own})"
     call = ", ".join(f"{name}={value!r}" for name, value in settings.items())
     parts = [method.detail, f"{kind} with {call}" if call else kind]
     return f"{method.title} ({'; '.join(part for part in parts if part)})"
@@ -115,9 +115,11 @@ def _scores(record: Record, lam: float | None) -> list[str]:
     counted = "rows whose largest" if record.neighbours else "those pairs whose"
     return [
         "A ratio is the distance between two explanations over the distance between their inputs.",
-        f"Astuteness is the share of {counted} ratio is at most {at}; normalised astuteness is "
-        "1 − mean ratio / largest ratio; and locality is the mean change in explanation between "
-        "neighbours over that between any two rows.",
+        (
+            f"Astuteness is the share of {counted} ratio is at most {at}; normalised astuteness "
+            "is 1 − mean ratio / largest ratio; and locality is the mean change in explanation "
+            "between neighbours over that between any two rows."
+        ),
         "Intervals are 95% jackknife intervals over rows, with r held fixed.",
     ]
 

@@ -4,13 +4,12 @@ from __future__ import annotations
 
 import math
 import os
-import uuid
 from collections.abc import Callable
 from typing import Any
 
 import pandas as pd
 
-from ..._engine.files import UNFINISHED_SUFFIX
+from ..._engine.files import replaced
 from ..._inputs import checks
 from ..record import MODEL
 from ..reports.uncertainty import intervals
@@ -64,8 +63,9 @@ def _tabular(study: Scores, table: pd.DataFrame) -> str:
     lines = [r"\toprule", _line("", *upper), _line("Explainer", *lower), r"\midrule"]
     for name, row in table.iterrows():
         title = "Model output" if name == MODEL else study._record.methods[str(name)].title
-        lines.append(_line(tex.escaped(title), *(tex.number(row[score]) for score in shown)))
-        lines.append(_line("", *(_interval(row, score) for score in shown)))
+        scores = _line(tex.escaped(title), *(tex.number(row[score]) for score in shown))
+        ends = _line("", *(_interval(row, score) for score in shown))
+        lines += [f"{scores}[-2pt]", f"{ends}[2pt]"]
     note = rf"\multicolumn{{{1 + len(shown)}}}{{l}}{{{_note(study, table.iloc[0])}}}"
     return "\n".join(
         [
@@ -90,12 +90,12 @@ def _interval(row: pd.Series[Any], score: str) -> str:
 
 
 def _note(study: Scores, row: pd.Series[Any]) -> str:
-    settings = f"$r$ = {tex.number(row['r'])}"
+    settings = f"$r$ = {tex.setting(row['r'])}"
     if "lam" in row:
-        settings += rf", $\lambda$ = {tex.number(row['lam'])}"
+        settings += rf", $\lambda$ = {tex.setting(row['lam'])}"
     neighbours = study._record.neighbours
     compared = f"{neighbours} sampled points a row" if neighbours else f"{row['pairs']:,.0f} pairs"
-    return rf"{settings}; {compared}. Brackets hold 95\% intervals."
+    return rf"\rule{{0pt}}{{2.6ex}}{settings}; {compared}. Brackets hold 95\% intervals."
 
 
 def _deliver(make: Callable[[], str], path: Destination, *, marked: bool) -> str | None:
@@ -105,10 +105,6 @@ def _deliver(make: Callable[[], str], path: Destination, *, marked: bool) -> str
     destination, text = require_destination(path), make()
     # Without the byte order mark, Excel reads UTF-8 as a local encoding.
     encoding = "utf-8-sig" if marked and not text.isascii() else "utf-8"
-    draft = destination.with_name(f".{uuid.uuid4().hex}{UNFINISHED_SUFFIX}")
-    try:
-        draft.write_bytes(text.encode(encoding))
-        draft.replace(destination)
-    finally:
-        draft.unlink(missing_ok=True)
+    with replaced(destination) as file:
+        file.write(text.encode(encoding))
     return None

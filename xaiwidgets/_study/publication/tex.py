@@ -51,4 +51,11 @@ def number(value: float) -> str:
     if value and not 1e-4 <= value < 1e6:
         digits, exponent = f"{value:.2e}".split("e")
         return rf"${digits} \times 10^{{{int(exponent)}}}$"
-    return f"{value:,.0f}" if value >= 999.5 else f"{value:#.3g}".rstrip(".")
+    if value >= 999.5:
+        return f"{value:,.0f}".replace(",", r"\,")  # commas part the ends of an interval
+    return f"{value:#.3g}".rstrip(".")
+
+
+def setting(value: float) -> str:
+    """Write a value that was chosen, and not measured, with no zeros added."""
+    return f"{value:.5g}" if 1e-4 <= value < 99_999 or not value else number(value)
