@@ -16,13 +16,14 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 _PART_SCORES = ["locality", "mean_ratio", "max_ratio", "mean_lle"]
+_SPLITS = {"class": "By class", "label": "By label", "border": "At class borders"}
 _MOST_PARTS = 20
 _FIELD_METRICS = {
     "max_sensitivity": "Max-sensitivity",
     "avg_sensitivity": "Average sensitivity",
     "relative_input_stability": "Relative input\nstability",
     "relative_output_stability": "Relative output\nstability",
-    "relative_representation_stability": "Relative represen-\ntation stability",
+    "relative_representation_stability": "Relative representation\nstability",
 }
 
 
@@ -66,7 +67,7 @@ def breakdown(
         style.side_note(ax, f"{size:,} row{'s' * int(size != 1)}" if size else "no near pair", row)
     scale = " (log scale)" if log else f" {measures.advice(measure)}"
     style.labels(ax, measures.TITLES[measure] + scale)
-    split = f"By {by}" if isinstance(by, str) else "By selection"
+    split = _SPLITS[by] if isinstance(by, str) else "By selection"
     cut = f" (largest {len(shown)} of {len(parts):,})" if len(shown) < len(parts) else ""
     style.title(ax, f"{split}{cut}, r = {study._radius(r):.3g}")
     style.legend_below(ax, key)
@@ -87,6 +88,7 @@ def faithfulness(study: Study, *, ax: Axes | None = None) -> Axes:
     -------
     matplotlib.axes.Axes
     """
+    style.require_axes(ax)
     chosen, table = style.explainers(study), study.faithfulness()
     columns = ["faithfulness", "faithfulness_low", "faithfulness_high", "chance"]
     scores, lows, highs, chance = table[columns].to_numpy(np.float64).T
@@ -96,7 +98,7 @@ def faithfulness(study: Study, *, ax: Axes | None = None) -> Axes:
     (ticks,) = ax.plot(chance, rows, "|", color=style.INK, markersize=12, markeredgewidth=1.4)
     for row, (series, faithful) in enumerate(zip(chosen, table["faithful"], strict=True)):
         style.line(ax, series, [scores[row]], [row], markevery=None, markersize=7)
-        style.side_note(ax, f"{scores[row]:.3f}" + ("" if faithful else ", as chance"), row)
+        style.side_note(ax, f"{scores[row]:.3f}" + ("" if faithful else ", not above chance"), row)
     ax.set_xlim(np.nan_to_num([lows, chance]).min(initial=0) - 0.04, 1.04)
     style.labels(ax, "Faithfulness (1 is a perfect prediction)")
     style.title(ax, "Predicting the model's changes")
@@ -123,11 +125,16 @@ def field_metrics(
     matplotlib.axes.Axes
     """
     style.explainers(study)
+    style.require_axes(ax)
     table = study.field_metrics(samples=samples, noise=noise)
     table = table[list(_FIELD_METRICS)].dropna(axis="columns", how="all")
     ax = dots.striped(ax, [_FIELD_METRICS[metric] for metric in table.columns])
-    key = dots.draw(ax, style.chosen_series(study, list(table.index)), table.to_numpy().T, log=True)
-    style.labels(ax, "Mean over rows (log scale; lower is steadier)")
+    # The metrics differ by many powers of ten, so no one axis could hold them.
+    shares = (table / table.max().replace(0, 1)).to_numpy().T
+    key = dots.draw(ax, style.chosen_series(study, list(table.index)), shares, log=False)
+    for row, largest in enumerate(table.max()):
+        style.side_note(ax, f"of {style.number(largest)}", row)
+    style.labels(ax, "Share of the largest (lower is steadier)")
     style.title(ax, f"{samples} noisy copies of each row, ±{noise:g}")
     style.legend_below(ax, key)
     return ax

@@ -58,7 +58,7 @@ def _truth(y: NDArray[Any], classes: list[str], *, regression: bool) -> Outcome:
 
 def draw_rows(ax: Axes, points: Floats, outcome: Outcome | None) -> style.Key:
     crowded = len(points) > _CROWDED_ROWS
-    look: dict[str, Any] = {"s": 5 if crowded else 20, "linewidths": 0 if crowded else 0.4}
+    look: dict[str, Any] = {"s": 5 if crowded else 26, "linewidths": 0 if crowded else 0.3}
     look |= {"edgecolors": "white", "zorder": 3, "rasterized": len(points) > style.MOST_SHAPES}
     if outcome is None:
         ax.scatter(*points.T, color=style.INK, **look)
@@ -82,23 +82,22 @@ def draw_rows(ax: Axes, points: Floats, outcome: Outcome | None) -> style.Key:
 def _draw_quantity(ax: Axes, points: Floats, outcome: Outcome, look: dict[str, Any]) -> style.Key:
     from matplotlib.colors import LogNorm, Normalize
 
-    known, key = np.isfinite(outcome.values), []
+    known = np.isfinite(outcome.values)
+    key: style.Key = []
     if not known.all():
         marks = ax.scatter(*points[~known].T, color=style.MUTED, marker="P", **look)
         key.append((marks, "no neighbour" if outcome.title == LLE else "unknown"))
     if known.any():
         values = outcome.values[known]
-        scale, options = Normalize(values.min(), values.max(), clip=True), {}
+        scale = Normalize(values.min(), values.max())
         if outcome.title == LLE and values.any():
             # The lowest twentieth is skipped: flat regions have ratios of almost nothing.
             low = float(np.quantile(style.positive(values), 0.05))
             if values.max() > 10 * low:
                 values, scale = np.maximum(values, low), LogNorm(low, values.max())
-                options = {"format": "{x:,g}"}
         # Larger values get larger markers as well as another colour.
         sized = look | {"s": look["s"] * (0.7 + 1.1 * scale(values))}
-        dots = ax.scatter(
-            *points[known].T, c=values, norm=scale, cmap=style.ramp(style.SEQUENTIAL), **sized
-        )
-        style.colour_bar(dots, ax.inset_axes((1.03, 0, 0.03, 1)), outcome.title, **options)
-    return list(key)
+        x, y = points[known].T
+        dots = ax.scatter(x, y, c=values, norm=scale, cmap=style.ramp(style.SEQUENTIAL), **sized)
+        style.colour_bar(dots, ax.inset_axes((1.03, 0, 0.03, 1)), outcome.title)
+    return key

@@ -74,7 +74,8 @@ def curves(
     ax.set_ylim(-0.01, 1.03)
     style.labels(ax, "λ ÷ largest ratio" if normalised else "λ (log scale)", "Astuteness")
     style.grid(ax.yaxis)
-    style.title(ax, f"Astuteness, {style.protocol(study, r)}")
+    score = "Normalised astuteness" if normalised else "Astuteness"
+    style.title(ax, f"{score}, {style.protocol(study, r)}")
     style.legend_below(ax, key)
     return ax
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -14,8 +14,6 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 _STRIPE = "#f4f5f7"
-# Smaller values than this share of the largest sit at the end of a log axis.
-_LOG_SPAN = 1e-8
 
 
 def striped(ax: Axes | None, names: Sequence[str], row_inches: float = 0.42) -> Axes:
@@ -33,18 +31,22 @@ def draw(
 ) -> style.Key:
     """`values` is (rows, columns). Each column is set off within its row, by up to `spread`."""
     if log:
-        shown = style.positive(values)
-        values = np.maximum(values, max(shown.min() / 1.5, shown.max() * _LOG_SPAN))
         style.log_scale(ax.xaxis, values, 1.8)
+        values = np.maximum(values, ax.get_xlim()[0])  # zero sits on the edge
     else:
         ax.set_xlim(0, 1.08 * style.positive(values).max())
-    offsets = np.linspace(-spread / 2, spread / 2, len(columns) + 2 * (len(columns) < 3))
-    offsets = offsets[1:-1] if len(columns) < 3 else offsets
+        ax.locator_params(axis="x", nbins=5)
+    offsets = (np.arange(len(columns)) - (len(columns) - 1) / 2) * spread / max(3, len(columns) - 1)
     key = []
     for series, column, offset in zip(columns, values.T, offsets, strict=True):
         if np.isfinite(column).any():
             rows = np.arange(len(column)) + offset
-            look = {"linestyle": "", "markevery": None, "markersize": 7, "clip_on": False}
+            look: dict[str, Any] = {
+                "linestyle": "",
+                "markevery": None,
+                "markersize": 7,
+                "clip_on": False,
+            }
             marks = style.line(ax, series, column, rows, marker=series.marker or "o", **look)
             marks.set_in_layout(False)
             key.append((marks, series.title))

@@ -38,7 +38,7 @@ def inspector(
 ) -> Axes:
     """Draw some rows' explanations: bars for a table, and heat maps under images.
 
-    Bars show the 12 features with the largest attributions, and the values of one or two rows.
+    Bars show the 12 features with the largest attributions, and their values.
     Heat maps sum over channels, and share one scale on which zero is neutral.
 
     Parameters
@@ -99,12 +99,13 @@ def _of_rows(study: Study, name: str, rows: list[int]) -> _Shown:
 def _draw_bars(ax: Axes | None, data: Data, series: style.Series, shown: _Shown) -> Axes:
     values, count = shown.attributions, len(shown.captions)
     largest = np.argsort(-np.abs(values).max(axis=0), kind="stable")[:_MOST_FEATURES].tolist()
-    ax = style.prepared(ax, (5.6, 1.7 + len(largest) * (0.12 + 0.14 * count)))
+    ax = style.prepared(ax, (5.6, 1.7 + len(largest) * (0.08 + 0.17 * count)))
     thickness = 0.76 / count
     key: style.Key = []
     for k, caption in enumerate(shown.captions):
+        places = np.arange(len(largest)) + (k - (count - 1) / 2) * thickness
         bars = ax.barh(
-            np.arange(len(largest)) + (k - (count - 1) / 2) * thickness,
+            places,
             values[k, largest],
             height=0.85 * thickness,
             facecolor="white" if k else series.colour,
@@ -113,9 +114,9 @@ def _draw_bars(ax: Axes | None, data: Data, series: style.Series, shown: _Shown)
             linewidth=0.8,
         )
         key.append((bars[0], caption))
-    for place, feature in enumerate(largest if count <= 2 else []):
-        texts = (_value(data, feature, value) for value in shown.features[:, feature])
-        style.side_note(ax, " → ".join(dict.fromkeys(texts)), place)
+        for place, feature in zip(places, largest, strict=True):
+            style.side_note(ax, _value(data, feature, shown.features[k, feature]), place)
+    style.note(ax, "Value", (1, 0), xycoords="axes fraction", xytext=(5, -7), va="top")
     ax.use_sticky_edges = False
     ax.axvline(0, color=style.INK, linewidth=0.8)
     ax.spines["left"].set_visible(False)
@@ -132,7 +133,11 @@ def _draw_bars(ax: Axes | None, data: Data, series: style.Series, shown: _Shown)
 
 def _value(data: Data, feature: int, value: float) -> str:
     levels = data.categories.get(feature)
-    return style.short(levels[int(value)], 14) if levels else f"{float(f'{value:.4g}'):,g}"
+    return (
+        style.short(levels[int(value)], 14)
+        if levels
+        else f"{float(f'{value:.4g}'):,g}".replace("-", "−")
+    )
 
 
 def _draw_images(ax: Axes | None, data: Data, shown: _Shown, picture: Picture) -> Axes:

@@ -53,6 +53,7 @@ def noise(
     matplotlib.axes.Axes
     """
     chosen = style.explainers(study)
+    style.require_axes(ax)
     checks.one_of("show", show, ["seeds", "sweep"])
     if show == "sweep":
         return _draw_sweep(study, rows, ax)
@@ -81,7 +82,7 @@ def _draw_sweep(study: Study, rows: Any, ax: Axes | None) -> Axes:
         line = style.line(ax, series, sweep["count"], sweep["noise"], markevery=None)
         key.append((line, series.title + ", background" * background))
     used = table[table["in_use"]]
-    rings = ax.scatter(used["count"], used["noise"], s=120, c="none", edgecolors=style.INK)
+    rings = style.rings(ax, used[["count", "noise"]].to_numpy(), 120, style.INK)
     limit = ax.axhline(_TOLERANCE, color=style.MUTED, linewidth=1, linestyle=":")
     style.log_scale(ax.xaxis, table["count"], 1.4)
     style.log_scale(ax.yaxis, [*table["noise"], _TOLERANCE], 1.5)

@@ -33,7 +33,7 @@ def pairs(
 ) -> Axes:
     """Draw each near pair as a dot: its rows' distance against its explanations' distance.
 
-    Pairs a little beyond r are grey. Past 10,000 near pairs, or 1,000 rows, the dots are a fixed
+    Pairs a little beyond r are grey. Past 10,000 near pairs the dots are a fixed
     random sample, and the key says so; its counts are still exact. With sampled neighbourhoods, a
     dot is a row with its worst point.
 
@@ -57,15 +57,15 @@ def pairs(
     lams = [] if lam is None else [checks.real_number("lam", lam, 0)]
     r = style.near_radius(study, r, [series])
     ax = style.prepared(ax, (5.2, 4.4))
-    top = len(study._record.data) if study._record.neighbours else 0
+    total, sampled = int(study._table(series.name, r).distances.pairs[0]), study._record.neighbours
+    # Where the near pairs are few, the list of the worst holds them all.
+    top = total if sampled or total <= _MOST_DOTS else 0
     table = study._pairs.tables([series.name], [r], lams, top=top)[series.name]
-    total = int(table.distances.pairs[0])
-    if study._record.neighbours:
-        worst, reach = table.worst[spread_rows(top, _MOST_DOTS)], 1.1 * r
-        near, far = worst["distance"] * [np.ones(len(worst)), worst["ratio"]], np.empty((2, 0))
-    else:
-        reach = min(1.5 * r, 1.03 * table.distances.largest)
-        near, far = _dots(study, series.name, r, reach)
+    reach = 1.1 * r if sampled else min(1.5 * r, 1.03 * table.distances.largest)
+    near, far = np.empty((2, 2, 0)) if sampled else _dots(study, series.name, r, reach)
+    if top:
+        listed = table.worst_within(0)[spread_rows(top, _MOST_DOTS)]
+        near = np.array([listed["distance"], listed["distance"] * listed["ratio"]])
     key = _draw_dots(ax, series, near, far, total, lams, table.within[0].tolist())
     ax.set(xlim=(0, reach), ylim=(0, 1.05 * (np.hstack([near, far])[1].max(initial=0) or 1)))
     if r <= reach:

@@ -46,7 +46,9 @@ class Panels:
         self._rows = study._rows(selection) if len(selection) else None
         self._focus = style.one_series(study, view.get("focus"))
         self._normalised, self._colour = bool(view.get("normalised")), view.get("colour")
-        checks.one_of("colour", self._colour, [*colouring.outcomes(study._record), "LLE", None])
+        checks.one_of(
+            "colour", self._colour, [*colouring.outcomes(study._record), colouring.LLE, None]
+        )
         beside = [style.one_series(study, view["beside"])] if view.get("beside") else []
         self._fields = [self._focus, *(one for one in beside if one != self._focus)]
         data = study._record.data

@@ -58,6 +58,7 @@ def radius(
     matplotlib.axes.Axes
     """
     style.require_study(study)
+    style.require_axes(ax)
     chosen, label = style.chosen_series(study, study._names(names)), measures.label(measure, lam)
     r = study._radius(r)
     stops = _default_radii(study, r) if radii is None else _read_radii(radii)
@@ -77,11 +78,17 @@ def radius(
             style.band(ax, series, stops, low, high)
     if stops[0] <= r <= stops[-1]:
         key.append((ax.axvline(r, color=style.MUTED, linewidth=1), f"r = {r:.3g}"))
-    _scale_axes(ax, stops, np.array([one[0] for one in found]), measure, label)
+    _scale_axes(ax, stops, _extent(np.array(found), band), measure, label)
     style.grid(ax.yaxis)
     style.title(ax, f"Score as r varies {measures.advice(measure)}")
     style.legend_below(ax, key)
     return ax
+
+
+def _extent(found: Floats, band: bool) -> Floats:
+    """Return the values to fit in. Few pairs give intervals too wide to be among them."""
+    scores = found[:, :1]
+    return np.clip(found, scores / 1.3, scores * 1.3) if band else scores
 
 
 def _scale_axes(ax: Axes, radii: Floats, values: Floats, measure: str, label: str) -> None:
@@ -91,7 +98,7 @@ def _scale_axes(ax: Axes, radii: Floats, values: Floats, measure: str, label: st
     else:
         ax.set_xlim(0, 1.03 * radii[-1])
     if measure in (*measures.SHARES, "locality"):
-        ax.set_ylim(0, 1.05 * np.nan_to_num(values).max(initial=1))
+        ax.set_ylim(0, 1.05 * max(1, style.positive(values).max()))
     else:
         style.log_scale(ax.yaxis, values, 1.3)
         label += " (log scale)"
@@ -112,7 +119,7 @@ def _default_radii(study: Study, r: float) -> Floats:
         if len(pairs.known_radii) > 1:
             return np.array(pairs.known_radii)
         study._live_model("Sampling at other radii")
-        return r / np.array([8, 4, 2, 1])
+        return np.array([r / 8, r / 4, r / 2, r])
     # Denser at the small radii, where the scores change most.
     shares = np.linspace(0.07, 1, _RADII) ** 2
     stops = np.quantile(style.positive(pairs.sample_distances()), shares)

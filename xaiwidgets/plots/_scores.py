@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -70,11 +70,12 @@ def scores(
         values, lows, highs = table[[measure, f"{measure}_low", f"{measure}_high"]].to_numpy().T
     # Ink would hide the model's interval.
     colours = [series.colour if series.marker else style.MUTED for series in chosen]
-    _bars(ax, [series.title for series in chosen], values, highs, colours)
+    write = "{:.3f}".format if measure in measures.SHARES else style.number
+    _bars(ax, [series.title for series in chosen], values, highs, colours, write)
     ax.hlines(range(len(chosen)), lows, highs, color=style.INK, linewidth=1.2, zorder=3)
     if measure in measures.SHARES:
         ax.set_xticks([0, 0.5, 1])
-        ax.set_xlim(0, 1.25)
+        ax.set_xlim(0, 1.3)
     style.labels(ax, f"{label}\n{measures.advice(measure)}")
     style.title(ax, f"Scores, {style.protocol(study, r)}")
     return ax
@@ -114,7 +115,7 @@ def worst_pairs(
     ]
     ratios = pairs["ratio"].to_numpy()
     ax = style.prepared(ax, (5.6, _height(len(pairs))))
-    _bars(ax, labels, ratios, ratios, series.colour)
+    _bars(ax, labels, ratios, ratios, series.colour, style.number)
     rows = "Row" if study._record.neighbours else "Rows"
     style.labels(ax, f"Ratio: change in {measures.changing(series)} ÷ distance", rows)
     style.title(ax, f"{series.title}: worst pairs within r = {study._radius(r):.3g}")
@@ -172,8 +173,10 @@ def distributions(
     style.log_scale(ax.xaxis, edges)
     style.name_rows(ax, [series.title for series in chosen])
     ax.spines["left"].set_visible(False)
-    style.labels(ax, f"{_BY_ROW[measure]} (log scale)")
-    style.title(ax, f"Rows, {style.protocol(study, r)}")
+    gathered = any(values.min() < edges[0] for values in found)
+    caveat = "\nThe first bar holds all that is smaller" * gathered
+    style.labels(ax, f"{_BY_ROW[measure]} (log scale){caveat}")
+    style.title(ax, f"By row, {style.protocol(study, r)}")
     return ax
 
 
@@ -187,12 +190,19 @@ def _height(bars: int) -> float:
     return 1.3 + 0.3 * max(2, bars)
 
 
-def _bars(ax: Axes, labels: list[str], values: Floats, ends: Floats, colour: Any) -> None:
+def _bars(
+    ax: Axes,
+    labels: list[str],
+    values: Floats,
+    ends: Floats,
+    colour: Any,
+    write: Callable[[float], str],
+) -> None:
     """Draw bars, each with its value written past its end."""
     ends = np.nan_to_num(np.where(np.isfinite(ends), ends, values))
     ax.barh(range(len(values)), np.nan_to_num(values), height=0.62, color=colour)
     for position, (value, end) in enumerate(zip(values, ends, strict=True)):
-        style.note(ax, style.number(value), (end, position))
+        style.note(ax, write(value), (end, position))
     style.name_rows(ax, labels)
-    ax.set_xlim(0, 1.25 * (ends.max(initial=0) or 1))
+    ax.set_xlim(0, 1.3 * (ends.max(initial=0) or 1))
     style.grid(ax.xaxis)

@@ -8,6 +8,7 @@ from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from .._inputs import checks
+from .._study.publication.methods import with_article
 from .._study.study import Study
 from . import _style as style
 from ._panels import Panels
@@ -20,6 +21,7 @@ if TYPE_CHECKING:
 
 _COLUMN_INCHES = 5.0
 _PLOT_INCHES = 4.5
+_GAP_INCHES = 0.14
 _TEXT_POINTS = 10
 _LINE_INCHES = 0.19
 _LETTERS_PER_COLUMN = 64
@@ -28,7 +30,7 @@ _LETTERS_PER_COLUMN = 64
 class _Row(NamedTuple):
     axes: list[Axes]
     inches: float
-    full: bool  # whether its axes share out the whole width
+    full: bool  # whether it is closed to other plots
 
 
 def sheet(
@@ -85,7 +87,9 @@ def _draw(figure: Figure, plots: list[Plot], obstacles: list[str]) -> list[Axes]
 
 def _heading(state: Panels) -> str:
     record = state.study._record
-    subject = f"Explaining {record.explained}" if record.explained else "Given attributions"
+    subject = (
+        f"Explaining {with_article(record.explained)}" if record.explained else "Given attributions"
+    )
     if not record.attributions and not record.explained:
         subject = "The model's outputs"
     rows = f"{len(record.data):,} {'image' if record.data.picture else 'row'}"
@@ -116,7 +120,7 @@ def _text(figure: Figure, text: str, columns: int, weight: str = "normal") -> _R
     ax.text(
         0, 1, "\n".join(lines), va="top", color=style.INK, in_layout=False, **look, **style.PLAIN
     )
-    return _Row([ax], 0.16 + _LINE_INCHES * len(lines), full=True)
+    return _Row([ax], 0.1 + _LINE_INCHES * len(lines), full=True)
 
 
 def _score_table(axes: list[Axes]) -> _Row:
@@ -141,16 +145,18 @@ def _inches(ax: Axes) -> float:
     """A plot that lists rows from the top down is as tall as its list."""
     if not ax.yaxis_inverted():
         return _PLOT_INCHES
-    return 1.6 + 0.34 * max(3, len(ax.get_yticks()))
+    rows = len(ax.get_yticks())
+    return min(1.7 + 0.42 * max(3, rows), max(_PLOT_INCHES, 1.7 + 0.36 * rows))
 
 
 def _arrange(figure: Figure, rows: list[_Row], columns: int) -> None:
-    heights = [row.inches for row in rows]
+    # Empty rows part the others, since a layout's own spacing does not reach into nested grids.
+    heights = [inches for row in rows for inches in (_GAP_INCHES, row.inches)][1:]
     figure.set_size_inches(columns * _COLUMN_INCHES, sum(heights))
     figure.set_layout_engine("constrained", w_pad=0.1, h_pad=0.06, hspace=0, wspace=0)
-    grid = figure.add_gridspec(len(rows), 1, height_ratios=heights)
+    grid = figure.add_gridspec(len(heights), 1, height_ratios=heights)
     for k, row in enumerate(rows):
-        cells = grid[k].subgridspec(1, len(row.axes) if row.full else columns)
+        cells = grid[2 * k].subgridspec(1, len(row.axes))
         for place, ax in enumerate(row.axes):
             # A grid to itself keeps one plot's long labels from squeezing its neighbour.
             ax.set_subplotspec(cells[place] if row.full else cells[place].subgridspec(1, 1)[0])

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import textwrap
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -46,6 +47,7 @@ MOST_SHAPES = 3000
 
 _GRID = "#e9ebef"
 _LONGEST_LABEL = 36
+_LONGEST_LINE = 28
 _FIXED_SLOTS = {"ig": 0, "smoothgrad": 1, "lime": 2, "shap": 3}
 
 
@@ -70,6 +72,13 @@ def require_study(study: object) -> None:
             f"study must be a Study; got a {type(study).__name__}. Make one with xw.evaluate, "
             "or pass explorer.study."
         )
+
+
+def require_axes(ax: object) -> None:
+    from matplotlib.axes import Axes
+
+    if ax is not None and not isinstance(ax, Axes):
+        raise TypeError(f"ax must be one matplotlib Axes, or None; got a {type(ax).__name__}.")
 
 
 def chosen_series(study: Study, names: Sequence[str] | None) -> list[Series]:
@@ -130,14 +139,11 @@ def near_radius(study: Study, r: float | None, chosen: Sequence[Series]) -> floa
 
 def prepared(ax: Axes | None, size: tuple[float, float] = (5.2, 3.8)) -> Axes:
     """Return `ax`, or the axes of a new figure, with quiet spines and ticks."""
-    from matplotlib.axes import Axes
-
+    require_axes(ax)
     if ax is None:
         import matplotlib.pyplot as plt
 
         _, ax = plt.subplots(figsize=size, layout="constrained")
-    elif not isinstance(ax, Axes):
-        raise TypeError(f"ax must be one matplotlib Axes, or None; got a {type(ax).__name__}.")
     ax.spines[["top", "right"]].set_visible(False)
     ax.spines[["left", "bottom"]].set_color(MUTED)
     ax.tick_params(which="both", color=MUTED, labelcolor=INK, labelsize=SMALL)
@@ -150,7 +156,8 @@ def grid(axis: Axis) -> None:
 
 
 def title(ax: Axes, text: str) -> None:
-    ax.set_title(text, loc="left", fontsize="medium", color=INK, **PLAIN)
+    # A fixed height spares matplotlib a measurement of every tick, on every draw.
+    ax.set_title(text, loc="left", y=1, fontsize="medium", color=INK, **PLAIN)
 
 
 def labels(ax: Axes, x: str, y: str = "") -> None:
@@ -160,7 +167,7 @@ def labels(ax: Axes, x: str, y: str = "") -> None:
 
 def protocol(study: Study, r: float | None) -> str:
     neighbours = study._record.neighbours
-    compared = f"{neighbours} sampled points a row" if neighbours else "all pairs"
+    compared = f"{neighbours} samples a row" if neighbours else "all pairs"
     return f"{compared} within r = {study._radius(r):.3g}"
 
 
@@ -184,6 +191,10 @@ def band(ax: Axes, series: Series, x: Any, low: Any, high: Any) -> None:
     ax.fill_between(x, low, high, color=series.colour, alpha=0.15, linewidth=0)
 
 
+def rings(ax: Axes, points: Floats, area: float, colour: str) -> Artist:
+    return ax.scatter(points[:, 0], points[:, 1], area, "none", edgecolors=colour, zorder=4)
+
+
 def note(ax: Axes, text: str, place: tuple[float, float], **options: Any) -> None:
     """Write just to the right of a place."""
     look: dict[str, Any] = {"xytext": (5, 0), "va": "center", "color": INK, "fontsize": SMALL}
@@ -196,27 +207,46 @@ def side_note(ax: Axes, text: str, row: float) -> None:
 
 def name_rows(ax: Axes, names: Sequence[str]) -> None:
     """Label the positions 0, 1, ... from the top down, as in a table."""
-    ax.set_yticks(range(len(names)), [short(name) for name in names], **PLAIN)
+    ax.set_yticks(range(len(names)), [_folded(name) for name in names], **PLAIN)
     ax.set_ylim(len(names) - 0.5, -0.5)
     ax.tick_params(axis="y", length=0)
 
 
+def _folded(name: str) -> str:
+    """Put a long name on two lines, which leaves more of the width to the plot."""
+    if len(name) <= _LONGEST_LINE or "\n" in name:
+        return name
+    first = textwrap.wrap(name, _LONGEST_LINE - 6)[0]
+    return f"{first}\n{short(name.removeprefix(first).strip(), _LONGEST_LINE - 6)}"
+
+
 def log_scale(axis: Axis, values: Any, pad: float = 1.0) -> None:
     """Span the positive values on a log axis with plain numbers."""
-    from matplotlib import ticker
-
     drawn = positive(values)
     low, high = drawn.min() / pad, drawn.max() * pad
     side = "x" if axis is axis.axes.xaxis else "y"
     axis.axes.set(**{f"{side}lim": (low, high)})
     axis.axes.set(**{f"{side}scale": "log"})
+    log_ticks(axis, low, high)
+
+
+def log_ticks(axis: Axis, low: float, high: float) -> None:
+    from matplotlib import ticker
+
     if high / low < 4:
         axis.set_major_locator(ticker.MaxNLocator(5))
     else:
         steps = (1, 2, 5) if high / low < 40 else (1, 3) if high / low < 500 else (1,)
         axis.set_major_locator(ticker.LogLocator(subs=steps, numticks=6))
-    axis.set_major_formatter(ticker.StrMethodFormatter("{x:,g}"))
+    axis.set_major_formatter(ticker.FuncFormatter(_tick))
     axis.set_minor_locator(ticker.NullLocator())
+
+
+def _tick(value: float, _position: int | None = None) -> str:
+    if 1e-4 <= value < 1e5 or value <= 0:
+        return f"{value:,g}"
+    digits, exponent = f"{value:.2e}".split("e")
+    return f"{float(digits):g}e{int(exponent)}".replace("-", "−")
 
 
 def positive(values: Any) -> Floats:
@@ -230,7 +260,7 @@ def legend_below(ax: Axes, entries: Sequence[tuple[Artist, str]]) -> None:
     """Put the key under the axis label, where it can hide no data."""
     from matplotlib.transforms import ScaledTranslation
 
-    letters = 44 if ax.yaxis_inverted() else 58  # the names of rows take some of the width
+    letters = 44 if ax.yaxis_inverted() else 64  # the names of rows take some of the width
     widths = sorted((len(label) + 6 for _, label in entries), reverse=True)
     drop = 3.5 * ax.xaxis.label.get_fontproperties().get_size_in_points() / 72
     legend = ax.legend(
@@ -258,9 +288,11 @@ def ramp(colours: Sequence[str]) -> Colormap:
     return LinearSegmentedColormap.from_list("xaiwidgets", list(colours), N=255)
 
 
-def colour_bar(marks: ScalarMappable, place: Axes, text: str = "", **options: Any) -> None:
-    bar = place.figure.colorbar(marks, cax=place, **options)
+def colour_bar(marks: ScalarMappable, place: Axes, text: str = "") -> None:
+    bar = place.figure.colorbar(marks, cax=place)
     bar.set_label(text, color=INK, fontsize=SMALL, **PLAIN)
+    if place.get_yscale() == "log":
+        log_ticks(place.yaxis, *place.get_ylim())
     place.spines[:].set_visible(False)
     place.tick_params(which="both", color=MUTED, labelcolor=INK, labelsize=SMALL)
 

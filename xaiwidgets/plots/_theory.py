@@ -28,9 +28,9 @@ _RANKS = [
     style.Series("weight_stable_rank", "weights", style.CLASSES[1], "s"),
 ]
 _BOUNDS = [
+    style.Series("lipschitz_lower", "lower", style.CLASSES[2], "D"),
     style.Series("lipschitz_lower_by_rank", "lower, by rank", style.CLASSES[1], "^"),
-    style.Series("lipschitz_lower", "lower, by distances", style.CLASSES[2], "D"),
-    style.Series("max_ratio", "largest measured", _DARK, "o"),
+    style.Series("max_ratio", "measured", _DARK, "o"),
     style.Series("lipschitz_upper", "upper", _PALE, "s"),
 ]
 _SMALLEST_SHARE = 1e-3
@@ -57,7 +57,9 @@ def guarantees(
     -------
     matplotlib.axes.Axes
     """
-    table = study.bounds(style.near_radius(study, r, style.explainers(study)), alpha=alpha)
+    style.require_axes(ax)
+    r = style.near_radius(study, r, style.explainers(study))
+    table = study.bounds(r, alpha=alpha)
     if table.empty:
         raise ValueError(
             "The theorems cover the built-in Integrated Gradients, SmoothGrad, Saliency and "
@@ -82,7 +84,7 @@ def guarantees(
         margin = f", × {style.number(slack)}" if np.isfinite(slack) else ""
         style.side_note(ax, f"held{margin}" if held else "broken", row)
     style.labels(ax, "λ (log scale)")
-    style.title(ax, f"Guarantees at α = {alpha:g}, r = {study._radius(r):.3g}")
+    style.title(ax, f"Guarantees at α = {alpha:g}, r = {r:.3g}")
     style.legend_below(ax, key)
     return ax
 
@@ -105,6 +107,7 @@ def layers(study: Study, *, show: str = "ranks", ax: Axes | None = None) -> Axes
     matplotlib.axes.Axes
     """
     style.require_study(study)
+    style.require_axes(ax)
     checks.one_of("show", show, ["ranks", "bounds", "spectra"])
     table = study.layers()
     if show == "spectra":

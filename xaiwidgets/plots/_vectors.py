@@ -124,16 +124,16 @@ def draw_field(
 ) -> Axes:
     record, outcome = study._record, _outcome(study, series.name, r, colour)
     selected = None if rows is None else study._rows(np.atleast_1d(rows))
-    if lam is not None:
-        lam, r = checks.real_number("lam", lam, 0), study._radius(r)
+    radius = 0.0 if lam is None else study._radius(r)  # the default costs a pass over the pairs
+    lam = None if lam is None else checks.real_number("lam", lam, 0)
     points = np.column_stack([side.positions for side in sides])
     ax = style.prepared(ax, (4.8, 4.8))
     key = colouring.draw_rows(ax, points, outcome)
     if selected is not None:
-        rings = ax.scatter(*points[selected].T, s=55, c="none", edgecolors=style.INK, zorder=4)
+        rings = style.rings(ax, points[selected], 55, style.INK)
         key.append((rings, f"{len(selected):,} selected"))
     if lam is not None:
-        key.append(_draw_breaks(ax, study, series.name, study._radius(r), lam, points))
+        key.append(_draw_breaks(ax, study, series.name, radius, lam, points))
     _label_sides(ax, record.data, sides)
     ax.margins(0.1)
     # The limits are fixed here, since the surface reaches further.
@@ -209,7 +209,7 @@ def _draw_breaks(
     worst = worst[worst["ratio"] > widened(lam)]
     marks: Artist
     if study._record.neighbours:
-        marks = ax.scatter(*points[worst["i"]].T, s=70, c="none", edgecolors=style.ALARM)
+        marks = style.rings(ax, points[worst["i"]], 80, style.ALARM)
     else:
         ends = points[np.column_stack([worst["i"], worst["j"]])]
         marks = ax.add_collection(
