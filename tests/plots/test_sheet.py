@@ -91,7 +91,9 @@ def test_the_heading_and_the_verdict(studies):
 
 def test_the_view_is_followed(studies):
     view = {"focus": "cube", "beside": "wavy", "plane": [4, 2], "window": [0, 1, -1, 2]}
-    figure = drawn(studies["no model"], ["vectors", "curves"], view=view | {"normalised": True})
+    figure = drawn(
+        studies["no model"], ["vectors", "curves"], view=view | {"normalised": True, "opened": []}
+    )
     X = normal_rows(40, 3)
     inside = (X[:, 2] >= 0) & (X[:, 2] <= 1) & (X[:, 0] >= -1) & (X[:, 0] <= 2)
     for ax, attributions in zip(figure.axes, [X**3, np.sin(3 * X)], strict=False):
@@ -130,7 +132,6 @@ def test_a_sheet_with_nothing_to_draw_says_why(studies):
     [
         {"panels": ["curve"]},
         {"selection": [40]},
-        {"view": {"color": "LLE"}},
         {"view": {"colour": "Predicted"}},
         {"view": {"focus": "model"}},
         {"view": {"plane": [0, 5]}},

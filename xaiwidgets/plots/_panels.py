@@ -30,8 +30,6 @@ if TYPE_CHECKING:
     # Takes ax=, and raises ValueError where it does not apply.
     Plot = Callable[..., Axes]
 
-_VIEW = ["focus", "normalised", "plane", "colour", "beside", "window"]
-
 
 class Panels:
     """The plots of a study in one state of the explorer. All of that state is checked at once."""
@@ -40,8 +38,6 @@ class Panels:
         self, study: Study, r: float, lam: float, selection: Sequence[int], view: Mapping[str, Any]
     ) -> None:
         style.require_study(study)
-        for option in view:
-            checks.one_of("Each key of view", option, _VIEW)
         self.study, self.r, self.lam = study, study._radius(r), checks.real_number("lam", lam, 0)
         self._rows = study._rows(selection) if len(selection) else None
         self._focus = style.one_series(study, view.get("focus"))

@@ -44,7 +44,7 @@ def sheet(
 ) -> Figure:
     """Draw the explorer's `panels`, in order and two abreast, leaving out those that do not apply.
 
-    `view` may hold "focus", "normalised", "plane", "colour", "beside" and "window".
+    Of `view`, this reads "focus", "normalised", "plane", "colour", "beside" and "window".
     """
     from matplotlib.figure import Figure
 
