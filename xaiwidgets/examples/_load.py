@@ -60,7 +60,8 @@ def load(
     model : torch.nn.Sequential
         A float32 network in eval mode, trained on all of X, that returns a probability for
         each class. It carries ``class_names`` and, except for MNIST, ``feature_names_in_``.
-        The autoencoder returns images of X's shape, which can stray outside [0, 1], and carries neither.
+        The autoencoder carries neither. It returns images of X's shape, which can stray outside
+        [0, 1].
     X : ndarray of float64
         One row, or one image, for each example.
     y : ndarray of int64

@@ -21,7 +21,7 @@ from .plan import (
     XOR_TANH,
     Network,
 )
-from .results import AREA, CENTRED_RANK, RANK, Measure, Results
+from .results import AREA, CENTRED_RANK, RANK, WHOLE_MODEL, Measure, Results
 
 _IG, _LIME, _SHAP, _MODEL = (Measure(AREA, name) for name in ("ig", "lime", "shap", "model"))
 _IG_RATIO, _SHAP_RATIO = Measure("mean_ratio", "ig"), Measure("mean_ratio", "shap")
@@ -30,7 +30,7 @@ _RIVALS = [(PETALS_8, PETALS_16), (MNIST_2, MNIST_4), (XOR_RELU, XOR_TANH)]
 
 
 class _Claim(NamedTuple):
-    source: str  # "Ours" restates the claim above it with another measure
+    source: str  # "Ours" is a variant of the claim above it
     text: str
     held: NDArray[np.bool_]
 
@@ -67,7 +67,7 @@ class _Judge(NamedTuple):
             yield _Claim("Table 2", f"SHAP has a lower mean {title} than IG", held)
         ig, lime, shap = of(every, _IG), of(every, _LIME), of(every, _SHAP)
         yield _Claim("Table 3", "SHAP or LIME scores above IG", (shap > ig) | (lime > ig))
-        yield _Claim("Table 3", "SHAP and LIME both score above IG", (shap > ig) & (lime > ig))
+        yield _Claim("Ours", "SHAP and LIME both score above IG", (shap > ig) & (lime > ig))
         held = of(every, _SHAP_RATIO) < of(every, _IG_RATIO)
         yield _Claim("Ours", "SHAP has a lower mean ratio than IG", held)
 
@@ -78,6 +78,7 @@ class _Judge(NamedTuple):
             ("Table 4", "IG scores higher on 8 layers than on 16", PETALS_8, PETALS_16, _IG),
             ("Table 5", "2 layers have a higher stable rank than 4", MNIST_2, MNIST_4, RANK),
             ("Table 5", "The 4-layer model scores above the 2-layer", MNIST_4, MNIST_2, _MODEL),
+            ("Ours", "It does on all the training rows", MNIST_4, MNIST_2, WHOLE_MODEL),
             ("Table 6", "ReLU has a higher stable rank than tanh", XOR_RELU, XOR_TANH, RANK),
             ("Ours", "ReLU has a higher centred stable rank", XOR_RELU, XOR_TANH, CENTRED_RANK),
             ("Table 6", "The tanh model scores above the ReLU", XOR_TANH, XOR_RELU, _MODEL),

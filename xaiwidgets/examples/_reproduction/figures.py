@@ -28,12 +28,11 @@ from .plan import (
     XOR_RELU,
     Network,
 )
-from .runs import study_path
+from .runs import originals_and_copies, study_path
 
 _Studies = Callable[[Network, str], Study]
 _AUTOENCODERS = {"Sharp": SHARP, "Distorted": DISTORTED}
 _COMPARED = ["ig", "shap"]
-_DIGITS_SHOWN = 8
 
 
 def draw_figures(folder: Path, runs: Path) -> dict[str, str]:
@@ -66,14 +65,15 @@ def _xor_curves(figure: Figure, studies: _Studies) -> None:
 
 def _xor_distributions(figure: Figure, studies: _Studies) -> None:
     for ax, protocol in zip(_halves(figure), PROTOCOLS, strict=True):
-        plots.distributions(studies(XOR_RELU, protocol), names=_COMPARED, ax=ax)
+        study = studies(XOR_RELU, protocol)
+        plots.distributions(study, names=_COMPARED, ax=ax)
+        style.title(ax, style.protocol(study, None).capitalize())
 
 
 def _autoencoder_curves(figure: Figure, studies: _Studies) -> None:
+    lams = np.linspace(0, 1.2, 600)  # a perfect autoencoder's curve is a step at 1
     for ax, protocol in zip(_halves(figure), PROTOCOLS, strict=True):
         both = {title: studies(network, protocol) for title, network in _AUTOENCODERS.items()}
-        largest = max(study.summary()["max_ratio"].max() for study in both.values())
-        lams = np.linspace(0, 1.1 * largest, 400)
         entries = []
         for (title, study), colour, dash in zip(
             both.items(), style.SERIES, ["-", "--"], strict=False
@@ -87,18 +87,19 @@ def _autoencoder_curves(figure: Figure, studies: _Studies) -> None:
 
 
 def _reconstructions(figure: Figure, studies: _Studies) -> None:
-    originals = studies(SHARP, "pairs")._record.data.values
-    strips = {"Original": originals}
+    sharp = studies(SHARP, "pairs")
+    strips = {"Original": originals_and_copies(sharp)[0]}
     for title, network in _AUTOENCODERS.items():
-        copies = studies(network, "pairs")._record.outputs
-        assert copies is not None
+        originals, copies = originals_and_copies(studies(network, "pairs"))
         quality = f"PSNR {psnr(originals, copies).mean():.1f} dB"
         strips[f"{title}\n{quality}\nstable rank {stable_rank(copies):.2f}"] = copies
-    for axes, (label, images) in zip(figure.subplots(3, _DIGITS_SHOWN), strips.items(), strict=True):
-        for ax, image in zip(axes, images, strict=False):
+    _, first_of_each = np.unique(np.asarray(sharp._record.y), return_index=True)
+    grid = figure.subplots(len(strips), len(first_of_each))
+    for axes, (label, images) in zip(grid, strips.items(), strict=True):
+        for ax, image in zip(axes, images[first_of_each], strict=True):
             ax.imshow(image.reshape(28, 28), cmap="gray", vmin=0, vmax=1, interpolation="nearest")
             ax.set(xticks=[], yticks=[])
-        axes[0].set_ylabel(label, rotation=0, ha="right", va="center", labelpad=10)
+        axes[0].set_ylabel(label, rotation=0, ha="right", va="center", labelpad=10, color=style.INK)
 
 
 def _iris_vectors(figure: Figure, studies: _Studies) -> None:
@@ -123,7 +124,7 @@ _FIGURES: list[tuple[Callable[[Figure, _Studies], None], float, str]] = [
     (_xor_curves, 3.8, "Normalised astuteness curves on XOR, with the area under each."),
     (_xor_distributions, 2.6, "Local Lipschitz estimates on XOR."),
     (_autoencoder_curves, 3.6, "Astuteness of the autoencoders."),
-    (_reconstructions, 3.3, "Reconstructions, with means over all the scored digits."),
-    (_iris_vectors, 4.7, "Integrated Gradients on the petals of Iris."),
+    (_reconstructions, 2.6, "The first of each digit; the numbers are over all the scored digits."),
+    (_iris_vectors, 4.7, "Integrated Gradients on the petals of Iris, from a zero baseline."),
     (_zeros, 4.5, "Integrated Gradients for the two closest zeros."),
 ]

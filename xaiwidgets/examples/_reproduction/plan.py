@@ -35,7 +35,7 @@ class Effort:
     paired_rows: int | None = None
     sampled_rows: int
     neighbours: int = 10
-    least_ig_steps: int = 256
+    ig_least_steps: int = 256
     ig_steps_a_layer: int = 64
     lime_samples: int | None = None
     shap_background: int = 20
@@ -66,14 +66,14 @@ class Plan:
 FULL = Plan(
     name="full",
     depths=(2, 4, 8, 16),
-    tables=Effort(sampled_rows=75, lime_samples=1000),
+    tables=Effort(sampled_rows=50, lime_samples=1000),
     digits=Effort(
-        trained_rows=2000,
-        paired_rows=100,
-        sampled_rows=20,
+        trained_rows=1000,
+        paired_rows=60,
+        sampled_rows=10,
         ig_steps_a_layer=32,
         lime_samples=1600,
-        shap_background=3,
+        shap_background=2,
         shap_samples=2000,
     ),
     autoencoders=Effort(paired_rows=500, sampled_rows=100),
@@ -82,14 +82,14 @@ FULL = Plan(
 QUICK = Plan(
     name="quick",
     depths=(2, 4),
-    tables=Effort(paired_rows=100, sampled_rows=15, neighbours=3, lime_samples=200),
+    tables=Effort(paired_rows=60, sampled_rows=12, neighbours=3, lime_samples=200),
     digits=Effort(
-        trained_rows=200,
-        paired_rows=30,
-        sampled_rows=4,
-        neighbours=3,
+        trained_rows=100,
+        paired_rows=25,  # enough to hold the two zeros of Figure 7
+        sampled_rows=3,
+        neighbours=2,
         lime_samples=1000,
-        shap_background=2,
+        shap_background=1,
         shap_samples=1600,
     ),
     autoencoders=Effort(trained_rows=500, paired_rows=60, sampled_rows=15, neighbours=3),

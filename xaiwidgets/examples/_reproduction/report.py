@@ -14,19 +14,23 @@ from .plan import PROTOCOLS
 from .results import TABLES, Results, Table
 
 _PAPER = "Probabilistic Lipschitzness and The Stable Rank for Comparing Explanation Models"
+_KEY = """\
+"All pairs" compares real rows, and "Sampled" each row with points drawn around it; a measure that
+depends on neither has the same value in both columns. "Scores" means normalised astuteness. A claim
+marked "Ours" is a variant of the one above it."""
 
 
 def write_report(folder: Path, results: Results, figures: dict[str, str]) -> Path:
     """Write the page and the CSV files. `figures` gives a caption for each image file."""
     seeds = len(next(iter(results.runs.values())))
+    over = f"the mean ± standard deviation over {seeds} seeds" if seeds > 1 else "from one seed"
     claims = count_claims(results)
     claims.to_csv(folder / "claims.csv", index=False)
     results.to_frame().to_csv(folder / "runs.csv", index=False)
     parts = [
         "# Reproduction",
-        f"The experiments of *{_PAPER}*. Values are the mean ± standard deviation over seeds, of "
-        f'which there are {seeds}. "Scores" means normalised astuteness. Claims marked "Ours" '
-        "restate the one above with another measure.",
+        f"The experiments of *{_PAPER}*. Values are {over}.",
+        _KEY,
         "## Claims",
         _claims(claims),
     ]
@@ -77,7 +81,7 @@ def _values(frame: pd.DataFrame) -> str:
 
 
 def _spread(mean: float, deviation: float) -> str:
-    digits = 3 if mean < 10 else 1
+    digits = 3 if abs(mean) < 10 else 1
     return f"{mean:.{digits}f}" + ("" if math.isnan(deviation) else f" ± {deviation:.{digits}f}")
 
 
@@ -105,11 +109,13 @@ def _networks(results: Results) -> str:
 def _settings(results: Results) -> str:
     plan = results.plan
     efforts = [asdict(effort) for effort in (plan.tables, plan.digits, plan.autoencoders)]
-    rows = [
-        [key, *(str(one[key] or ("all" if key.endswith("rows") else "default")) for one in efforts)]
-        for key in efforts[0]
-    ]
-    return _markdown(["Setting", "XOR and Iris", "MNIST", "Autoencoders (no explainers)"], rows)
+    rows = []
+    for key in efforts[0]:
+        cells = [str(one[key] or ("all" if key.endswith("rows") else "default")) for one in efforts]
+        if key.startswith(("ig", "lime", "shap")):
+            cells[-1] = "–"  # autoencoders are not explained
+        rows.append([key.replace("_", " "), *cells])
+    return _markdown(["Setting", "XOR and Iris", "MNIST", "Autoencoders"], rows)
 
 
 def _markdown(header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:

@@ -77,10 +77,12 @@ _MEASURE_TITLES = {
     "mean_ratio": "mean ratio",
     "stable_rank": "Stable rank",
     "stable_rank_centred": "Stable rank, centred",
+    "whole_model_score": "Model normalised astuteness, all training rows",
     "psnr": "PSNR, dB",
     "lipschitz_lower": "Lower bound on L",
 }
 RANK, CENTRED_RANK = Measure("stable_rank"), Measure("stable_rank_centred")
+WHOLE_MODEL = Measure("whole_model_score")
 
 
 def _cells(
@@ -153,7 +155,12 @@ TABLES = {
         "Table 5: depth on MNIST",
         _cells(
             {"2 layers": MNIST_2, "4 layers": MNIST_4},
-            {RANK: (2.9098, 2.5214), Measure(AREA, "model"): (0.8828, 0.9127)},
+            {
+                RANK: (2.9098, 2.5214),
+                CENTRED_RANK: None,
+                Measure(AREA, "model"): (0.8828, 0.9127),
+                WHOLE_MODEL: (0.8828, 0.9127),
+            },
         ),
     ),
     "table-6": Table(

@@ -37,6 +37,13 @@ def study_path(folder: Path, network: Network, protocol: str) -> Path:
     return folder / f"{network}-{protocol}.study"
 
 
+def originals_and_copies(study: Study) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
+    """Return an autoencoder's inputs and outputs, an image a row."""
+    record = study._record
+    assert record.outputs is not None
+    return record.data.values, record.outputs
+
+
 def finished(folder: Path, network: Network, seed: int, effort: Effort) -> Run | None:
     """Return the run if it is on disk, whole, and was made with the same settings."""
     try:
@@ -85,33 +92,47 @@ def _studies(
     model, X, y = load(
         example, depth=depth, activation=activation, rows=effort.trained_rows, seed=seed
     )
-    explainers = [] if example == AUTOENCODER else _explainers(X, depth, seed, effort)
+    reconstructs = example == AUTOENCODER
+    explainers = [] if reconstructs else _explainers(X, depth, seed, effort)
 
-    def study_of(count: int | None, **protocol: Any) -> Study:
-        rows = _spread(len(X), count)
+    def study_of(count: int | None, methods: list[Any], **options: Any) -> Study:
+        rows = _every_class(y, count)
         study = evaluate(
-            model, X[rows], explainers, y=y[rows], seed=seed, cache=False, progress=False, **protocol
+            model, X[rows], methods, y=y[rows], seed=seed, cache=False, progress=False, **options
         )
         if study.skipped:
             raise ValueError(f"On {network}, seed {seed}: {' '.join(study.skipped.values())}")
         return study
 
-    pairs = study_of(effort.paired_rows)
-    sampled = study_of(effort.sampled_rows, neighbours=effort.neighbours, r=pairs.median_distance)
-    return {"pairs": pairs, "sampled": sampled}, _facts(pairs, example == AUTOENCODER)
+    pairs = study_of(effort.paired_rows, explainers)
+    r = pairs.median_distance
+    sampled = study_of(effort.sampled_rows, explainers, neighbours=effort.neighbours, r=r)
+    if reconstructs:
+        facts = _layer_facts(pairs) | {"psnr": psnr(*originals_and_copies(pairs)).mean()}
+    else:
+        # The paper embeds every training row, which is cheap without explainers.
+        whole = study_of(None, [])
+        facts = _layer_facts(whole) | {
+            "whole_model_score": whole.normalised_astuteness(MODEL),
+            "accuracy": np.mean(whole._record.predicted == y),
+            "completeness_error": pairs._record.methods["ig"].settings["completeness_error"],
+        }
+    facts = {name: float(value) for name, value in {"r": r, **facts}.items()}
+    return {"pairs": pairs, "sampled": sampled}, facts
 
 
-def _spread(rows: int, count: int | None) -> NDArray[np.intp]:
-    """Choose rows at even steps, since Iris is sorted by class."""
-    count = min(rows, count or rows)
-    return np.arange(count) * rows // count
+def _every_class(y: NDArray[np.int64], count: int | None) -> NDArray[np.intp]:
+    """Choose so many rows, from each class in proportion to its size."""
+    count = min(len(y), count or len(y))
+    middles = (2 * np.arange(count) + 1) * len(y) // (2 * count)
+    return np.sort(np.argsort(y, kind="stable")[middles])
 
 
 def _explainers(X: NDArray[np.float64], depth: int, seed: int, effort: Effort) -> list[Any]:
     # Given as rows, so that both protocols have the same background.
     background = np.random.default_rng(seed).permutation(X)[: effort.shap_background]
     return [
-        IntegratedGradients(steps=max(effort.least_ig_steps, effort.ig_steps_a_layer * depth)),
+        IntegratedGradients(steps=max(effort.ig_least_steps, effort.ig_steps_a_layer * depth)),
         LIME(samples=effort.lime_samples),
         SHAP(background=background, samples=effort.shap_samples),
     ]
@@ -122,19 +143,11 @@ def _scores(study: Study) -> dict[str, dict[str, float]]:
     return {name: {key: float(summary[key][name]) for key in _SCORES} for name in summary.index}
 
 
-def _facts(study: Study, reconstructs: bool) -> dict[str, float]:
-    layers, record = study.layers(), study._record
+def _layer_facts(study: Study) -> dict[str, Any]:
+    layers = study.layers()
     headline = layers[layers["headline"]].iloc[0]
-    facts = {
-        "r": study.median_distance,
+    return {
         "stable_rank": headline["stable_rank"],
         "stable_rank_centred": headline["stable_rank_centred"],
         "lipschitz_lower": layers["lipschitz_lower"].iloc[-1],
     }
-    if reconstructs:
-        assert record.outputs is not None
-        facts["psnr"] = psnr(record.data.values, record.outputs).mean()
-    else:
-        facts["accuracy"] = np.mean(record.predicted == record.y)
-        facts["completeness_error"] = record.methods["ig"].settings["completeness_error"]
-    return {name: float(value) for name, value in facts.items()}
