@@ -1,3 +1,4 @@
+import re
 from pathlib import Path
 
 import nbformat
@@ -14,9 +15,61 @@ for shown in list(Out.values()):
         assert not shown.study.skipped, dict(shown.study.skipped)
 """
 
-each_notebook = pytest.mark.parametrize(
-    "path", sorted(FOLDER.glob("*.ipynb")), ids=lambda path: path.name
-)
+# What each lesson's text says of its results, run after its last cell.
+STATEMENTS = {
+    "01": """
+ratio = study.summary()["mean_ratio"]
+assert ratio["shap"] < ratio["ig"] / 3 and ratio["lime"] < ratio["smoothgrad"]
+assert study.verdict().uninformative == ["smoothgrad"]
+assert study.worst_pairs("ig", k=5).eval("predicted_i != predicted_j").all()
+""",
+    "02": """
+assert r == 3.5 and ratios.tolist() == [2, 1, 0.5]
+assert np.isclose(small.astuteness("psi", lam=1), 2 / 3)
+""",
+    "03": """
+assert study.normalised_astuteness("noise") > 0.99
+assert np.allclose(study.summary()["locality"], [0.76, 0.99, 0.60], atol=0.01)
+twins = xw.Study(with_twin, versions).summary()["normalised_astuteness"]
+assert abs(twins["sound"] - 0.5) < 0.01 and twins["corrupted"] > 0.99
+assert study.verdict().ranking == [["lime"]]
+""",
+    "04": """
+assert study.bounds()["held"].all() and (study.bounds()["slack"] > [100, 10, 1000]).all()
+assert not counter.bounds()["held"].any()
+""",
+    "05": """
+gap = layers["lipschitz_upper"] / layers["lipschitz_lower"]
+assert gap.iloc[0] < 1.5 and gap.iloc[-1] > 100
+assert (comparison.correlations().loc[["mean_ratio", "normalised_astuteness"], "ig"] > 0.5).all()
+facts = autoencoders.ranks()[["psnr", "stable_rank", "lipschitz_lower"]]
+assert (facts.loc["sharp"] > facts.loc["distorted"]).all()
+""",
+    "06": """
+assert len(found.regions) == 3 and np.isin(found.regions, found.superpixels[EYE]).all()
+assert fits[1] < fits[3] < fits[100] < 0.95
+""",
+    "07": """
+top = study.feature_changes("shap").iloc[0]
+assert top.name == "body mass index"
+assert 1.5 < top["share_of_change"] / top["share_of_distance"] < 2.5
+""",
+    "08": """
+assert study.faithfulness()["faithful"].tolist() == [True, True, True, False]
+assert model.training
+""",
+    "09": """
+means = ours.mean(axis=1).unstack("protocol")
+assert (means.loc["shap"] < means.loc["ig"]).loc[["mean_lle", "mean_as"]].all(axis=None)
+area = means.xs("normalised_astuteness", level=1)
+assert paper["normalised_astuteness"].between(area["sampled"], area["all pairs"]).all()
+relu, tanh = np.split(table_6.to_numpy(), 2)
+assert (relu.mean(axis=0) > tanh.mean(axis=0)).all()
+""",
+}
+
+NOTEBOOKS = sorted(FOLDER.glob("*.ipynb"))
+each_notebook = pytest.mark.parametrize("path", NOTEBOOKS, ids=lambda path: path.name)
 
 
 def code_cells(notebook):
@@ -32,10 +85,16 @@ def test_a_notebook_stores_nothing_from_a_run(path):
     assert [cell.id for cell in code_cells(notebook) if cell.outputs or cell.execution_count] == []
 
 
+def test_the_links_between_lessons_lead_to_every_one():
+    text = "".join(path.read_text(encoding="utf-8") for path in NOTEBOOKS)
+
+    assert set(re.findall(r"\]\(([^)]+\.ipynb)\)", text)) == {path.name for path in NOTEBOOKS[1:]}
+
+
 @each_notebook
-def test_a_notebook_runs_without_warnings_and_shows_widgets(path, tmp_path):
+def test_a_notebook_runs_without_warnings_and_gives_what_it_says(path, tmp_path):
     notebook = nbformat.read(path, as_version=4)
-    notebook.cells.append(nbformat.v4.new_code_cell(WAIT_FOR_EXPLORERS))
+    notebook.cells.append(nbformat.v4.new_code_cell(WAIT_FOR_EXPLORERS + STATEMENTS[path.name[:2]]))
 
     NotebookClient(notebook, timeout=600, store_widget_state=False).execute(cwd=tmp_path)
 
