@@ -1,9 +1,21 @@
 import numpy as np
 import pytest
-from browser.actions import LAM, RADIUS, drag_slider, drawn, slider_value, table_text, type_value
+from browser.actions import (
+    LAM,
+    RADIUS,
+    drag_slider,
+    drawn,
+    slider,
+    slider_value,
+    table_text,
+    type_value,
+)
+from browser.pages import open_page, serious_violations
 from playwright.sync_api import expect
 from scipy.stats import spearmanr
 from widgets import comparison_cases as cases
+
+import xaiwidgets as xw
 
 MODELS = 5
 
@@ -79,8 +91,10 @@ def test_autoencoders_show_originals_beside_reconstructions(lab):
     assert psnr == pytest.approx(lab.value("explorer.ranks()['psnr'].tolist()"), abs=0.051)
     expect(widget.get_by_role("img", name="original")).to_have_count(10)
     expect(widget.get_by_role("img", name="as blurred reconstructs it")).to_have_count(10)
+    type_value(widget, "λ", "0.7")  # between the two models' ratios
     expect(widget).to_contain_text("can neither confirm nor refute")
     expect(widget).to_contain_text("Protocol: pairs of real rows")
+    assert not serious_violations(widget)
 
 
 def test_gaps_are_explained_and_names_stay_text(lab):
@@ -99,3 +113,22 @@ def test_sampled_studies_say_so_and_refuse_a_radius_of_zero(lab):
     type_value(widget, "r", "0")
     expect(widget.get_by_role("alert")).to_contain_text("r must be above 0")
     expect(widget.get_by_role("textbox", name="Value of r")).to_have_value("0.2")
+
+
+def test_the_page_works_by_keyboard_with_no_python(tmp_path):
+    names = ["<img src=x>", "</script>", "$x$", "50%_a&b", "température"]
+    saved = xw.compare(dict(zip(names, cases.studies(MODELS).values(), strict=True)))
+    saved.r, saved.lam = 1.2345, 0.777
+    saved.save_html(tmp_path / "models.html")
+    saved.close()
+    with open_page(tmp_path / "models.html", width=600, theme="dark") as page:
+        widget = page.locator(".xw")
+        check_table(widget, "astuteness", 1.2345, 0.777)
+        slider(widget, RADIUS).press("ArrowLeft")
+        type_value(widget, "λ", "0.50001")
+        assert slider_value(widget, RADIUS) < 1.2345
+        check_table(widget, "astuteness", slider_value(widget, RADIUS), 0.5)
+        widget.get_by_role("checkbox", name=names[4]).press("Space")
+        expect(widget.locator(".xw-columns .xw-model-name")).to_have_text(names)
+        assert not serious_violations(widget)
+        assert page.evaluate("document.documentElement.scrollWidth") <= 600

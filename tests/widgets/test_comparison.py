@@ -1,5 +1,8 @@
+import gc
 import itertools
 import queue
+import threading
+import weakref
 
 import numpy as np
 import pandas as pd
@@ -83,7 +86,7 @@ def test_worst_pairs_and_arrows_belong_to_their_model(compare, studies):
     sent = block["results"][0][3]["worst"]
     assert np.column_stack([sent["i"][stop], sent["j"][stop]]).tolist() == worst.tolist()
     arrows, of_output = overview["models"][3]["arrows"]
-    assert arrows.T == pytest.approx(slopes, rel=1e-6)
+    assert pytest.approx(slopes, rel=1e-6) == arrows.T
     assert of_output is None
 
 
@@ -186,7 +189,8 @@ def test_sampled_studies_get_few_stops_and_saved_ones_only_their_own(compare, tm
     loaded = compare(studies)
     pd.testing.assert_frame_equal(loaded.table(), widget.table())
     with pytest.raises(ValueError, match=r"They share r = 0\.1, 0\.2, 0\.4"):
-        loaded.r = 0.3
+        loaded.set_state({"r": 0.3})  # as the browser does
+    assert loaded.r == 0.2
     assert "saved studies do not hold" in ask(loaded, r=0.3, lam=1)
 
 
@@ -240,3 +244,34 @@ def test_bad_arguments_are_named(compare):
     for name, value in [("r", "1"), ("explainer", "ig"), ("score", "best"), ("shown", ["c"])]:
         with pytest.raises((TypeError, ValueError), match=f"{name} must be"):
             setattr(widget, name, value)
+
+
+def test_the_still_follows_the_traits(compare, studies):
+    widget = compare(studies)
+    widget.r, widget.score = 1.2345, "mean_ratio"
+    still = widget._still()
+    truth = cases.true_table(MODELS, "mean_ratio", 1.2345, 1)
+    assert still.table.to_numpy() == pytest.approx(np.c_[truth, cases.true_ranks(MODELS)])
+    curves, ranks = still.figure.axes
+    lam, astuteness = np.transpose(curves.lines[2].get_data())[-30]
+    assert astuteness == pytest.approx(cases.true_table(MODELS, "astuteness", 1.2345, lam)[2, 0])
+    assert [line.get_ydata()[0] for line in ranks.lines] == pytest.approx(truth[:, 0])
+
+
+def test_studies_with_no_rank_and_awkward_names_have_a_still(compare):
+    bundle = compare({r"$\x$": arrays(name="$^$"), "<img src=x>": arrays(X[:9])})._still_bundle()
+    assert "image/png" in bundle
+    assert "&lt;img src=x&gt;" in bundle["text/html"]
+
+
+def test_closing_leaves_no_thread_and_frees_the_widget(studies):
+    widget = xw.compare(studies)
+    ask(widget, r=1.1, lam=0.77)
+    widget.close()
+    for thread in threading.enumerate():
+        if thread.name == "xaiwidgets-comparison":
+            thread.join(30)
+            assert not thread.is_alive()
+    widget = weakref.ref(widget)
+    gc.collect()
+    assert widget() is None

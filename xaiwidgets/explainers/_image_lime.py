@@ -31,7 +31,7 @@ class ImageLIME(Explainer):
     Parameters
     ----------
     segments : int or array, optional
-        About how many superpixels to find in each image; by default 60, or 25 if a side is under
+        About how many superpixels to find in each image; by default 60, or 49 if a side is under
         64 pixels. Or one (height, width) map, with any labels, for all images.
     k : int, optional
         Keep at most this many superpixels, picked on the lasso path. By default, all.
@@ -116,8 +116,8 @@ class ImageLIME(Explainer):
             needed = min(self._fitted, np.count_nonzero(cut.costs)) + 1
             if fit.effective_samples < needed and self.sigma < cut.typical_distance:
                 return {}, (
-                    f"With sigma={self.sigma:g}, ImageLIME's {self.samples:,} samples count as only "
-                    f"{fit.effective_samples:.1f}, because they lie about "
+                    f"With sigma={self.sigma:g}, ImageLIME's {self.samples:,} samples count as "
+                    f"only {fit.effective_samples:.1f}, because they lie about "
                     f"{cut.typical_distance:.3g} from the image. Raise sigma, or leave it out."
                 )
         return {}, None

@@ -56,6 +56,11 @@ class MaskFit:
         weights[self._used[chosen]] = np.linalg.lstsq(gram, self._moment[chosen])[0]
         return weights
 
+    def regions(self, k: int) -> list[int]:
+        """Return the chosen superpixels, the one with the largest absolute weight first."""
+        weights = self.weights(k)
+        return sorted(weights.nonzero()[0].tolist(), key=lambda region: -abs(weights[region]))
+
     def intercept(self, weights: Floats) -> float:
         nothing_kept = np.zeros(len(self._used))
         return float(self._surrogate.predict(self.values, weights[self._used], nothing_kept))

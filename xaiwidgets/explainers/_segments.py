@@ -11,7 +11,7 @@ _SMALL_SIDE = 64
 
 
 def default_segment_count(height: int, width: int) -> int:
-    return max(2, min(25, height * width // 4)) if min(height, width) < _SMALL_SIDE else 60
+    return max(2, min(49, height * width // 4)) if min(height, width) < _SMALL_SIDE else 60
 
 
 def find_segments(image: Floats, count: int | None) -> NDArray[np.intp]:

@@ -56,7 +56,7 @@ function Comparison({ store, element }: { store: Store; element: HTMLElement }) 
   const autoencoders = store.overview.value!.ranks.psnr !== undefined;
   const panels = [SideBySide, ...(autoencoders ? [Reconstructions] : []), ScoreTable, Heuristic];
   return (
-    <Frame element={element} label="Comparison of models" state="done">
+    <Frame element={element} host={store.host} label="Comparison of models" state="done">
       <Header store={store} />
       <Controls store={store} />
       <div class="xw-panels">

@@ -56,7 +56,7 @@ function RadiusSlider({ store }: { store: Store }) {
       symbol="r"
       stops={store.radiusStops.value}
       value={store.r.value}
-      onChange={(r) => store.set("r", r)}
+      onChange={(r) => store.slide("r", r)}
       bars={bars}
       colour={useTheme().ink}
       landmark={median && planes.length === 1 ? { value: median, label: "median" } : undefined}
@@ -103,7 +103,7 @@ function LamSlider({ store }: { store: Store }) {
       symbol="λ"
       stops={store.lamStops.value}
       value={store.lam.value}
-      onChange={(lam) => store.set("lam", lam)}
+      onChange={(lam) => store.slide("lam", lam)}
       bars={bars}
       alarm
       colour={seriesColour(useTheme(), store.focus.value.slot)}
@@ -114,21 +114,29 @@ function LamSlider({ store }: { store: Store }) {
 }
 
 export function Controls({ store }: { store: Store }) {
+  const { series } = store.overview.value!;
   return (
     <div class="xw-controls">
-      <div class="xw-focus">
-        <Segmented
-          label="Explainer in focus"
-          options={store.overview.value!.series.map((series) => ({
-            value: series.name,
-            label: <ExplainerName series={series} />,
-          }))}
-          value={store.focus.value.name}
-          onChange={(name) => store.set("explainer", name)}
-        />
-      </div>
+      {series.length > 1 && (
+        <div class="xw-focus">
+          <Segmented
+            label="Explainer in focus"
+            options={series.map((one) => ({
+              value: one.name,
+              label: <ExplainerName series={one} />,
+            }))}
+            value={store.focus.value.name}
+            onChange={(name) => store.set("explainer", name)}
+          />
+        </div>
+      )}
       <RadiusSlider store={store} />
       <LamSlider store={store} />
+      {!store.live.value && (
+        <p class="xw-focus xw-selection">
+          Without Python, a typed value moves to the nearest stop.
+        </p>
+      )}
     </div>
   );
 }

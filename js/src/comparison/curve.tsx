@@ -11,7 +11,7 @@ import { nearestIndex } from "../state/lookup";
 import type { Curve, Store } from "./store";
 
 export const LEFT_PX = 48;
-const MARGIN = { top: 8, right: 4, bottom: 40 };
+const MARGIN = { top: 8, right: 4, bottom: 48 };
 const HEIGHT = 140;
 const y = scaleLinear([0, 1], [HEIGHT, 0]);
 

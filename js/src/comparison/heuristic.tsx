@@ -43,7 +43,8 @@ function Finding({ store, marks }: { store: Store; marks: Mark[] }) {
   );
 }
 
-function Plot({ store, width }: { store: Store; width: number }) {
+function Plot({ store }: { store: Store }) {
+  const [ref, width] = useWidth();
   const { models, ranks } = store.overview.value!;
   const [score, centred] = [store.score.value, store.centred.value];
   const all = models.map(({ name }, model) => ({
@@ -55,21 +56,24 @@ function Plot({ store, width }: { store: Store; width: number }) {
   const marks = all.filter(({ rank, value }) => !Number.isNaN(rank + value));
   const of = ranks.psnr ? "the reconstructions" : "the last hidden layer";
   return (
-    <>
-      <RankPlot
-        store={store}
-        marks={marks}
-        width={width}
-        xTitle={`${centred ? "Centred stable" : "Stable"} rank of ${of}`}
-        yTitle={`${SCORES[score].title}: ${store.focus.value.title}`}
-      />
+    <div class="xw-evidence">
+      <div ref={ref}>
+        {width > 0 && (
+          <RankPlot
+            store={store}
+            marks={marks}
+            width={width}
+            xTitle={`${centred ? "Centred stable" : "Stable"} rank of ${of}`}
+            yTitle={`${SCORES[score].title}: ${store.focus.value.title}`}
+          />
+        )}
+      </div>
       <Finding store={store} marks={marks} />
-    </>
+    </div>
   );
 }
 
 export function Heuristic({ store }: { store: Store }) {
-  const [ref, width] = useWidth();
   const { models } = store.overview.value!;
   const unranked = models.filter(({ whyNoRank }) => whyNoRank);
   const reasons = Array.from(
@@ -105,13 +109,7 @@ export function Heuristic({ store }: { store: Store }) {
           />
         </div>
       )}
-      <div ref={ref}>
-        {none ? (
-          <Empty>{reasons.join(" ")}</Empty>
-        ) : (
-          width > 0 && <Plot store={store} width={width} />
-        )}
-      </div>
+      {none ? <Empty>{reasons.join(" ")}</Empty> : <Plot store={store} />}
       {!none &&
         reasons.map((reason) => (
           <p key={reason} class="xw-caption">

@@ -9,6 +9,9 @@ import { ModelName } from "./names";
 import type { Gallery } from "./payload";
 import type { Store } from "./store";
 
+// The pictures that a narrow widget has room for.
+const FEW = 6;
+
 const decibels = (psnr: number) => (psnr === Number.POSITIVE_INFINITY ? "∞" : psnr.toFixed(1));
 
 function Picture({
@@ -33,10 +36,13 @@ function Pictures({ store, gallery }: { store: Store; gallery: Gallery }) {
   );
   if (copies.length === 0) return null;
   return (
-    <div class="xw-gallery" style={{ "--xw-columns": rows.length }}>
+    <div
+      class="xw-gallery"
+      style={{ "--xw-columns": rows.length, "--xw-few": Math.min(FEW, rows.length) }}
+    >
       <span>Original</span>
       {originals.map((pixels, k) => (
-        <figure key={rows[k]}>
+        <figure key={rows[k]} data-extra={k >= FEW}>
           <Picture shape={shape} pixels={pixels} label={`Row ${rows[k]}, original`} />
           <figcaption>row {rows[k]}</figcaption>
         </figure>
@@ -44,7 +50,7 @@ function Pictures({ store, gallery }: { store: Store; gallery: Gallery }) {
       {copies.map(({ model, pixels: pictures, psnr }) => [
         <ModelName key={model} store={store} model={model} />,
         pictures.map((pixels, k) => (
-          <figure key={`${model} ${rows[k]}`}>
+          <figure key={`${model} ${rows[k]}`} data-extra={k >= FEW}>
             <Picture
               shape={shape}
               pixels={pixels}

@@ -2,7 +2,7 @@
 
 import { extent, quantile } from "d3-array";
 import { useMemo, useState } from "preact/hooks";
-import { brief, count, PENDING, share } from "../draw/format";
+import { count, PENDING, share } from "../draw/format";
 import { useWidth } from "../draw/hooks";
 import { type Theme, useTheme } from "../draw/theme";
 import { byOutcome, type Colouring, ColourKey } from "../panels/vectors/colouring";
@@ -13,7 +13,7 @@ import { ModelName } from "./names";
 import type { Model, Overview } from "./payload";
 import type { Store } from "./store";
 
-const NARROWEST_PX = 235;
+const NARROWEST_PX = 210;
 const GAP_PX = 14;
 
 function Picker({ store }: { store: Store }) {
@@ -80,7 +80,7 @@ function Heading({ store, model }: { store: Store; model: number }) {
         )}
         {rank >= 0 && (
           <span>
-            Stable rank <b>{brief(rank, 4)}</b>
+            Stable rank <b>{share(rank)}</b>
           </span>
         )}
       </span>

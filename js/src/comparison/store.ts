@@ -84,6 +84,7 @@ export function createStore(host: WidgetHost<Traits>) {
     return () => clearTimeout(timer);
   });
 
+  const live = computed(() => host.link.value === "live");
   const hovered = signal<number>();
   const spotFor = (name: Score) => (name === "astuteness" ? atBoth.value : spots.value[0]);
   const series = computed(() =>
@@ -99,7 +100,14 @@ export function createStore(host: WidgetHost<Traits>) {
     r,
     lam,
     score,
+    host,
     set: host.setTrait,
+    /** Without Python to count a typed value, it moves to the nearest stop. */
+    slide(name: "r" | "lam", value: number) {
+      const held = stops.peek()![name === "r" ? "radii" : "lams"];
+      host.setTrait(name, live.peek() ? value : held[nearestIndex(held, value)]!);
+    },
+    live,
     /** The position of the explainer in focus. */
     series,
     focus: computed(() => overview.value!.series[series.value]!),

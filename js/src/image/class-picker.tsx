@@ -48,7 +48,8 @@ function Search({ store, ranked }: { store: Store; ranked: number[] }) {
     if (event.key === "Enter" && cursor < listed.length) choose(listed[cursor]!);
     if (event.key === "Escape") search(null);
   };
-  const prompt = `Search ${count(ranked.length)} ${subject.classifies ? "classes" : "outputs"}`;
+  const some = ranked.length < subject.names.length ? " saved" : "";
+  const prompt = `Search ${count(ranked.length)}${some} ${subject.classifies ? "classes" : "outputs"}`;
   return (
     <div class="xw-search">
       <input
@@ -65,24 +66,26 @@ function Search({ store, ranked }: { store: Store; ranked: number[] }) {
         onBlur={() => search(null)}
         onKeyDown={onKeyDown}
       />
-      <div id={list} role="listbox" aria-label="Matches" hidden={query === null}>
-        {listed.map((column, place) => (
-          <div
-            key={column}
-            id={`${list}-${place}`}
-            role="option"
-            tabIndex={-1}
-            aria-selected={place === cursor}
-            onPointerMove={() => setCursor(place)}
-            onMouseDown={(event) => {
-              event.preventDefault(); // or the box would lose the focus and close first
-              choose(column);
-            }}
-          >
-            <ClassName subject={subject} column={column} />
-          </div>
-        ))}
-        {matches.length === 0 && <p>No name contains that.</p>}
+      <div class="xw-matches" hidden={query === null}>
+        <div id={list} role="listbox" aria-label="Matches">
+          {listed.map((column, place) => (
+            <div
+              key={column}
+              id={`${list}-${place}`}
+              role="option"
+              tabIndex={-1}
+              aria-selected={place === cursor}
+              onPointerMove={() => setCursor(place)}
+              onMouseDown={(event) => {
+                event.preventDefault(); // or the box would lose the focus and close first
+                choose(column);
+              }}
+            >
+              <ClassName subject={subject} column={column} />
+            </div>
+          ))}
+        </div>
+        {matches.length === 0 && <p role="status">No name contains that.</p>}
         {matches.length > LISTED && <p>and {count(matches.length - LISTED)} more</p>}
       </div>
     </div>
@@ -90,13 +93,17 @@ function Search({ store, ranked }: { store: Store; ranked: number[] }) {
 }
 
 export function ClassPicker({ store }: { store: Store }) {
-  const [subject, column] = [store.subject.value!, store._column.value];
+  const [subject, column] = [store.subject.value!, store.column.value];
   const { outputs } = subject;
+  const saved = store.saved.value;
   const ranked = useMemo(
-    () => range(outputs.length).sort((one, other) => outputs[other]! - outputs[one]!),
-    [outputs],
+    () =>
+      (saved?.classes.map((one) => one.column) ?? range(outputs.length)).sort(
+        (one, other) => outputs[other]! - outputs[one]!,
+      ),
+    [outputs, saved],
   );
-  if (ranked.length < 2) return null;
+  if (ranked.length < 2 || !(store.live.value || saved)) return null;
   const offered = [...new Set([...ranked.slice(0, BUTTONS), column])];
   return (
     <div class="xw-classes">

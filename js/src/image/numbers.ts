@@ -1,3 +1,4 @@
+import { format } from "d3-format";
 import { brief } from "../draw/format";
 import type { Subject } from "./payload";
 
@@ -7,7 +8,11 @@ export function outputText(subject: Subject, value: number): string {
   return value > 0 && value < 0.0005 ? "<0.001" : value.toFixed(3).replace("-", "−");
 }
 
-export const signed = (value: number) => `${value > 0 ? "+" : ""}${brief(value, 2)}`;
+/** One format for a list of weights, with three digits of the largest, so that they line up. */
+export function signedFormat(largest: number) {
+  const decimals = 2 - Math.floor(Math.log10(largest));
+  return format(decimals > 6 || decimals < -3 ? "+.2e" : `+,.${Math.max(0, decimals)}f`);
+}
 
 export const signName = (weight: number) => (weight > 0 ? "for" : "against");
 

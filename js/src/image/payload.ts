@@ -22,17 +22,20 @@ export interface Cut {
   typicalDistance: number;
 }
 
-export interface Fit {
-  column: number;
-  sigma: number;
+/** The samples that are plotted, with the explained output of each. */
+export interface Fit extends Surrogates {
   samples: number;
-  effectiveSamples: number;
   /** For each plotted sample, a bit for each superpixel: 1 where it is shown. */
   masks: Uint8Array[];
   values: Float64Array;
   distances: Float32Array;
-  proximities: Float32Array;
   examples: number[];
+}
+
+export interface Surrogates {
+  column: number;
+  sigma: number;
+  effectiveSamples: number;
   path: { superpixels: number[]; penalties: Float64Array; weights: Float32Array[] };
   /** The rest have an entry for each of these values of K. */
   ks: number[];
@@ -44,7 +47,16 @@ export interface Fit {
 
 export interface Probe {
   hidden: number[];
-  outputs: Float64Array;
+  /** The column of the largest output. */
+  top: number;
+  outputs: Record<number, number>;
+}
+
+/** What `page.py` puts in a saved page. Each class has a fit for each σ. */
+export interface Saved {
+  sigmas: number[];
+  classes: { column: number; values: Float64Array; fits: Surrogates[] }[];
+  probes: Probe[];
 }
 
 export type Status =
@@ -56,6 +68,7 @@ export interface Parts {
   cut: Cut;
   fit: Fit;
   probe: Probe;
+  saved: Saved;
   status: Status;
   problem: string;
 }

@@ -17,7 +17,7 @@ interface PictureProps {
 /** The image as the model sees it when some superpixels are hidden. */
 export function Picture({ store, label, hidden, marks, children }: PictureProps) {
   const [image, paths, { colours }] = [store.image.value!, store.outlines.value, store.cut.value!];
-  // One path for each colour leaves no seam between neighbours.
+  // One path for each colour, with a thin stroke, leaves no seam and no sliver of the image.
   const patches = new Map<string, string>();
   for (const id of hidden.filter((id) => id < paths.length)) {
     const [red, green = red, blue = red] = colours[id]!;
@@ -33,7 +33,7 @@ export function Picture({ store, label, hidden, marks, children }: PictureProps)
       <Raster image={image} label={label} />
       <svg viewBox={`0 0 ${image.width} ${image.height}`} role="presentation">
         {[...patches].map(([colour, path]) => (
-          <path key={colour} d={path} fill={colour} shape-rendering="crispEdges" />
+          <path key={colour} d={path} fill={colour} stroke={colour} />
         ))}
         {marks}
       </svg>

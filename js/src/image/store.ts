@@ -1,11 +1,11 @@
 /** The state that all views of one widget share. */
 
 import { computed, type Signal, signal } from "@preact/signals";
-import { range } from "d3-array";
+import { least, range } from "d3-array";
 import { pictureImage } from "../draw/raster";
 import type { WidgetHost } from "../host/host";
 import { outlines } from "./outline";
-import type { Fit, Parts, Traits } from "./payload";
+import type { Fit, Parts, Probe, Traits } from "./payload";
 
 type Signals<Values> = { [Name in keyof Values]: Signal<Values[Name]> };
 
@@ -13,11 +13,15 @@ function signals<Values>(names: (keyof Values)[]) {
   return Object.fromEntries(names.map((name) => [name, signal(null)])) as Signals<Values>;
 }
 
+const shows = (fit: Fit, sample: number, id: number) =>
+  ((fit.masks[sample]![id >> 3]! >> (id & 7)) & 1) > 0;
+
 /** The superpixels that a plotted sample hides. */
 export function hiddenIn(fit: Fit, sample: number): number[] {
-  const bits = fit.masks[sample]!;
-  return range(fit.weights[0]!.length).filter((id) => !((bits[id >> 3]! >> (id & 7)) & 1));
+  return range(fit.weights[0]!.length).filter((id) => !shows(fit, sample, id));
 }
+
+export const proximity = (distance: number, sigma: number) => Math.exp(-((distance / sigma) ** 2));
 
 function surrogateAt(fit: Fit, k: number) {
   // A K beyond those sent has the nearest below it as a stand-in, until Python answers.
@@ -35,7 +39,7 @@ function surrogateAt(fit: Fit, k: number) {
     knot: fit.knots[at]!,
     rSquared: fit.rSquared[at]!,
     without: (hidden: number[]) => sum((id) => !hidden.includes(id)),
-    atSample: (sample: number) => sum((id) => ((fit.masks[sample]![id >> 3]! >> (id & 7)) & 1) > 0),
+    atSample: (sample: number) => sum((id) => shows(fit, sample, id)),
   };
 }
 
@@ -47,6 +51,7 @@ export function createStore(host: WidgetHost<Traits>) {
     "cut",
     "fit",
     "probe",
+    "saved",
     "status",
     "problem",
   ]);
@@ -59,12 +64,44 @@ export function createStore(host: WidgetHost<Traits>) {
       traits[name].value = value as never;
     });
   }
-  const { subject, cut, fit } = parts;
+  const { subject, cut, saved } = parts;
+  const live = computed(() => host.link.value === "live");
+  // A page is given only the public traits.
+  const column = computed(() => traits._column.value ?? parts.fit.value?.column);
+  const fit = computed(() => {
+    const own = saved.value?.classes.find((one) => one.column === column.value);
+    const found = own?.fits.find((one) => one.sigma === traits.sigma.value);
+    return found ? { ...parts.fit.value!, ...found, values: own!.values } : parts.fit.value;
+  });
+  /** Without Python, a value moves to the nearest for which there is a fit. */
+  const reachable = (value: number, held: number[]) =>
+    live.value ? value : least(held, (one) => Math.abs(one - value))!;
+
+  /** The model's answer with these superpixels hidden, if it is here. */
+  function probeFor(hidden: number[]): Probe | undefined {
+    const same = (other: number[]) => other.join() === hidden.join();
+    const probe = [parts.probe.value, ...(saved.value?.probes ?? [])].find(
+      (one) => one && same(one.hidden),
+    );
+    const shown = fit.value;
+    if (probe || shown?.column !== column.value) return probe ?? undefined;
+    const sample = range(shown.masks.length).find((one) => same(hiddenIn(shown, one)));
+    if (sample === undefined) return undefined;
+    return { hidden, top: shown.column, outputs: { [shown.column]: shown.values[sample]! } };
+  }
 
   return {
     ...parts,
     ...traits,
+    host,
+    live,
+    column,
+    fit,
+    prediction: computed(() => probeFor(traits.hidden.value)),
     set: host.setTrait,
+    setK: (k: number) => host.setTrait("k", reachable(k, fit.value?.ks ?? [k])),
+    setSigma: (sigma: number) =>
+      host.setTrait("sigma", reachable(sigma, saved.value?.sigmas ?? [traits.sigma.value])),
     /** The superpixel under the pointer, in any panel. */
     pointed: signal<number | null>(null),
     image: computed(() => {
@@ -81,18 +118,18 @@ export function createStore(host: WidgetHost<Traits>) {
     stale: computed(
       () =>
         cut.value?.segments !== traits.segments.value ||
-        fit.value?.column !== traits._column.value ||
+        fit.value?.column !== column.value ||
         fit.value.sigma !== traits.sigma.value ||
         fit.value.samples !== traits.samples.value ||
         !fit.value.ks.includes(traits.k.value),
     ),
     toggle(id: number) {
       const hidden = traits.hidden.value;
-      const next = hidden.includes(id) ? hidden.filter((other) => other !== id) : [...hidden, id];
-      host.setTrait(
-        "hidden",
-        next.sort((one, other) => one - other),
-      );
+      const others = hidden.filter((other) => other !== id);
+      const added = others.length === hidden.length ? [id] : [];
+      const next = [...others, ...added].sort((one, other) => one - other);
+      // A page starts afresh where it has no answer for the mix.
+      host.setTrait("hidden", saved.value && !probeFor(next) ? added : next);
     },
   };
 }

@@ -12,7 +12,7 @@ import type { Store } from "./store";
 function Facts({ store }: { store: Store }) {
   const subject = store.subject.value;
   if (!subject) return <p class="xw-facts">Reading the image</p>;
-  const name = subject.names[store._column.value];
+  const name = subject.names[store.column.value];
   const explained = subject.classifies
     ? `${subject.quantity} of class “${name}”`
     : `model's output${subject.names.length > 1 ? ` ${name}` : ""}`;
@@ -25,7 +25,7 @@ function Facts({ store }: { store: Store }) {
 
 function Progress({ store }: { store: Store }) {
   const status = store.status.value;
-  if (status?.state !== "running") return null;
+  if (status?.state !== "running" || !store.live.value) return null;
   return (
     <div class="xw-progress">
       <span>
@@ -55,10 +55,12 @@ function Errors({ store }: { store: Store }) {
 
 function Steps({ store }: { store: Store }) {
   if (!(store.subject.value && store.cut.value)) return null;
+  const fit = store.fit.value;
+  const outdated = fit && (fit.column !== store.column.value || fit.sigma !== store.sigma.value);
   return (
     <>
       <ClassPicker store={store} />
-      <div class="xw-steps">
+      <div class="xw-steps" data-outdated={outdated}>
         <Superpixels store={store} />
         <Samples store={store} />
         <SurrogateFit store={store} />
@@ -73,7 +75,7 @@ function View({ store, element }: { store: Store; element: HTMLElement }) {
   const reported = store.status.value?.state ?? "running";
   const state = reported === "done" && store.stale.value ? "running" : reported;
   return (
-    <Frame element={element} label="LIME for one image" state={state}>
+    <Frame element={element} host={store.host} label="LIME for one image" state={state}>
       <div class="xw-header xw-image-header">
         <div>
           <h3>Which parts of the image matter?</h3>

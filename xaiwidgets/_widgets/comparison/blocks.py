@@ -15,15 +15,16 @@ from .correlation import spearman
 from .lineup import Lineup
 
 # Each is a property of RatioTable. js/src/comparison/scores.ts describes them.
-SCORES = (
-    "astuteness",
-    "normalised_astuteness",
-    "locality",
-    "mean_ratio",
-    "max_ratio",
-    "mean_lle",
-    "mean_as",
-)
+SCORE_TITLES = {
+    "astuteness": "Astuteness",
+    "normalised_astuteness": "Normalised astuteness",
+    "locality": "Locality",
+    "mean_ratio": "Mean ratio",
+    "max_ratio": "Max ratio",
+    "mean_lle": "Mean LLE",
+    "mean_as": "Mean AS",
+}
+SCORES = tuple(SCORE_TITLES)
 # As many red lines as a small scatter plot can show.
 WORST_KEPT = 60
 

@@ -21,7 +21,7 @@ def compare(
     ----------
     studies : mapping
         A `Study` for each model's name; at least two. They must share their features, norm, scale
-        and protocol. Their explainers may differ, and so may their rows, which the widget then says.
+        and protocol. Their explainers may differ, and so may their rows, as the widget then says.
     r : float, optional
         The starting radius. The default is that of the first study.
     lam : float, optional

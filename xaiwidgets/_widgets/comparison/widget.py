@@ -2,23 +2,26 @@
 
 from __future__ import annotations
 
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import Future
 from typing import Any
 
 import numpy as np
 import pandas as pd
 import traitlets
+from numpy.typing import ArrayLike
 
-from ..._engine import progress
 from ..._inputs import checks
-from ..base import PartsWidget, bundled
+from ..base import PartsWidget
 from ..codec import Payload
+from ..still import Still
+from ..worker import Worker
 from . import ladders
 from .blocks import SCORES, Block
 from .correlation import spearman
 from .lineup import Lineup
 from .overview import overview
 from .ranks import RANK_KINDS, rank_table
+from .still import View, still_of
 
 # This many models fit in one row of a notebook.
 _SHOWN_AT_FIRST = 4
@@ -45,8 +48,8 @@ class Comparison(PartsWidget):
     All five are traits: set, observe and link them.
     """
 
-    _esm = bundled("comparison.js")
-    _css = bundled("comparison.css")
+    _bundle = "comparison"
+    _title = "Which model is steadier?"
 
     r = traitlets.Any().tag(sync=True)
     lam = traitlets.Any().tag(sync=True)
@@ -56,20 +59,19 @@ class Comparison(PartsWidget):
 
     def __init__(self, lineup: Lineup, *, r: float | None, lam: float | None) -> None:
         # Made first, because even a widget that fails to open is closed when it is collected.
-        self._worker = ThreadPoolExecutor(
-            1, "xaiwidgets-comparison", progress.redirected.set, (progress.silent,)
-        )
+        self._worker = Worker("comparison")
         self._lineup = lineup
         r = lineup.checked_radius(ladders.starting_radius(lineup) if r is None else r)
         lam = None if lam is None else checks.real_number("lam", lam, 0)
         typical_lam = ladders.starting_lam(lineup, r)
         lam = typical_lam if lam is None else lam
-        self._block, plotted = ladders.first_block(lineup, r, lam, typical_lam)
+        self._block, self._plotted = ladders.first_block(lineup, r, lam, typical_lam)
         self._ranks = rank_table(lineup)
         self._rank_kinds = [self._ranks[kind].to_numpy(np.float64) for kind in RANK_KINDS]
         median = None if lineup.neighbours else lineup.first.median_distance
         parts = {
-            "overview": overview(lineup, self._ranks) | {"plotted": plotted, "median": median},
+            "overview": overview(lineup, self._ranks)
+            | {"plotted": self._plotted, "median": median},
             "block": self._block.payload(self._rank_kinds),
         }
         super().__init__()
@@ -84,7 +86,7 @@ class Comparison(PartsWidget):
         """
         score = self.score if score is None else score
         checks.one_of("score", score, SCORES)
-        return self._frame(self._current_block(), score)
+        return self._frame(self._block_at(self.r, self.lam), score)
 
     def ranks(self) -> pd.DataFrame:
         """Return each model's stable rank and bounds on L, and an autoencoder's mean PSNR in dB.
@@ -99,22 +101,33 @@ class Comparison(PartsWidget):
         It has a row for each score and a column for each explainer, at the current r and λ. Each
         value is over the models that have both numbers, and NaN where either is the same for all.
         """
-        block, ranks = self._current_block(), self._rank_kinds[bool(centred)]
+        block, ranks = self._block_at(self.r, self.lam), self._rank_kinds[bool(centred)]
         rows = [spearman(ranks, self._frame(block, score).to_numpy().T) for score in SCORES]
         return pd.DataFrame(rows, pd.Index(SCORES, name="score"), self._columns())
 
     def close(self) -> None:
         """Remove the widget from the page, and free its data."""
-        self._worker.shutdown(wait=False, cancel_futures=True)
+        self._worker.close()
         if self.comm is not None:
             super().close()
 
-    def set_state(self, sync_data: dict[str, Any]) -> None:
-        try:
-            super().set_state(sync_data)
-        except Exception:
-            self.send_state(list(sync_data))  # so that the page does not keep a refused value
-            raise
+    def set_trait(self, name: str, value: Any) -> None:
+        # traitlets sets the browser's values first, and undoes only a TraitError afterwards.
+        super().set_trait(name, self.traits()[name]._cross_validate(self, value))
+
+    def _for_page(self) -> dict[str, Any]:
+        """Make the current r and λ stops, since a page cannot ask for them."""
+        radii, lams = np.union1d(self._block.radii, self.r), np.union1d(self._block.lams, self.lam)
+        if (len(radii), len(lams)) == (len(self._block.radii), len(self._block.lams)):
+            return {}
+        return {"block": Block.measure(self._lineup, radii, lams).payload(self._rank_kinds)}
+
+    def _still(self) -> Still:
+        view = View(self.r, self.lam, self.explainer, self.score)
+        block = self._block_at(view.r, self._plotted)
+        curves = block.values(view.explainer, "astuteness")[np.searchsorted(block.radii, view.r)]
+        curves = curves[np.isin(block.lams, self._plotted)]
+        return still_of(view, self._lineup, self._plotted, curves, self.table(), self._ranks)
 
     @traitlets.validate("r")
     def _as_radius(self, proposal: dict[str, Any]) -> float:
@@ -150,10 +163,10 @@ class Comparison(PartsWidget):
             lambda: Block.measure(self._lineup, radii, lams).payload(self._rank_kinds)
         )
 
-    def _current_block(self) -> Block:
-        if self.r in self._block.radii and self.lam in self._block.lams:
+    def _block_at(self, r: float, lams: ArrayLike) -> Block:
+        if r in self._block.radii and np.isin(lams, self._block.lams).all():
             return self._block
-        return Block.measure(self._lineup, [self.r], [self.lam])
+        return Block.measure(self._lineup, [r], np.atleast_1d(lams))
 
     def _frame(self, block: Block, score: str) -> pd.DataFrame:
         stop = np.searchsorted(block.radii, self.r)

@@ -52,7 +52,7 @@ def explanation_of(
     weights = fit.weights(k)
     return ImageExplanation(
         target=target,
-        regions=sorted(weights.nonzero()[0].tolist(), key=lambda region: -abs(weights[region])),
+        regions=fit.regions(k),
         intercept=fit.intercept(weights),
         r_squared=fit.r_squared(weights),
         weights=weights,

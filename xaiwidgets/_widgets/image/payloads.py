@@ -12,10 +12,11 @@ from ..._inputs.data import Floats
 from ...explainers._mask_fit import MaskFit
 from ...explainers._superpixels import Fill, Labels, Superpixels
 from ..codec import Payload
+from .settings import Settings
 from .subject import Image, Subject
 
 _LONGEST_SIDE = 512
-_PLOTTED_SAMPLES = 1000
+PLOTTED_SAMPLES = 1000
 _EXAMPLES = 6
 
 
@@ -33,9 +34,12 @@ class Display:
             if self._darkest >= 0 and white / 4 < self._brightest <= white:
                 self._darkest, self._brightest = 0, white
 
-    def picture(self) -> Payload:
+    def pixels(self) -> NDArray[np.uint8]:
         smooth = ndimage.uniform_filter(self._pixels, (self._stride, self._stride, 1))
-        shown = self.as_bytes(smooth[:: self._stride, :: self._stride])
+        return self.as_bytes(smooth[:: self._stride, :: self._stride])
+
+    def picture(self) -> Payload:
+        shown = self.pixels()
         shape = dict(zip(("height", "width", "channels"), shown.shape, strict=True))
         return shape | {"pixels": shown.ravel()}
 
@@ -49,7 +53,7 @@ class Display:
 
 def subject_part(subject: Subject, display: Display, fill: Fill) -> Payload:
     picture = subject.image.picture
-    named = {"median": "the image's median colour", "segment_mean": "their own mean colour"}
+    named = {"median": "the image's median colour", "segment_mean": "its own mean colour"}
     return {
         "picture": display.picture(),
         "size": f"{picture.height} × {picture.width} pixels",
@@ -67,29 +71,44 @@ def cut_part(cut: Superpixels, display: Display, segments: int | None) -> Payloa
         "segments": segments,
         "labels": labels.astype(np.uint16).ravel(),
         "colours": display.as_bytes(cut.colours),
-        "centres": _deepest_points(labels, cut.count),
+        "centres": deepest_points(labels, cut.count),
         "inert": (cut.costs == 0).astype(np.uint8),
         "typicalDistance": cut.typical_distance,
     }
 
 
-def fit_part(fit: MaskFit, ks: list[int]) -> Payload:
-    """Hold a surrogate for each K, so that its slider needs no kernel."""
-    plotted = slice(_PLOTTED_SAMPLES)
+def probe_part(
+    hidden: tuple[int, ...], outputs: Floats, columns: list[int] | None = None
+) -> Payload:
+    """`columns` keeps only those outputs, and the largest."""
+    top = int(outputs.argmax())
+    kept = outputs if columns is None else {str(one): outputs[one] for one in [*columns, top]}
+    return {"hidden": hidden, "top": top, "outputs": kept}
+
+
+def fit_part(fit: MaskFit, wanted: Settings) -> Payload:
+    plotted = slice(PLOTTED_SAMPLES)
     distances = fit.distances[plotted]
     # The image itself, then copies spread from the nearest to the farthest.
     ranks = np.linspace(1, len(distances) - 1, min(_EXAMPLES, len(distances)) - 1)
     examples = np.argsort(distances, kind="stable")[[0, *ranks.astype(int)]]
-    entered = np.flatnonzero(fit.path.any(axis=1))
-    weights = np.array([fit.weights(k) for k in ks])
-    return {
+    return surrogates(fit, wanted) | {
         "samples": len(fit.values),
-        "effectiveSamples": fit.effective_samples,
         "masks": np.packbits(fit.masks[plotted], axis=1, bitorder="little"),
         "values": fit.values[plotted],
         "distances": distances.astype(np.float32),
-        "proximities": fit.proximities[plotted].astype(np.float32),
         "examples": examples.tolist(),
+    }
+
+
+def surrogates(fit: MaskFit, wanted: Settings) -> Payload:
+    """Return the path and a surrogate for each K: all that changes with σ."""
+    entered, ks = np.flatnonzero(fit.path.any(axis=1)), wanted.ks
+    weights = np.array([fit.weights(k) for k in ks])
+    return {
+        "column": wanted.column,
+        "sigma": wanted.sigma,
+        "effectiveSamples": fit.effective_samples,
         "path": {
             "superpixels": entered.tolist(),
             "penalties": fit.penalties,
@@ -103,7 +122,7 @@ def fit_part(fit: MaskFit, ks: list[int]) -> Payload:
     }
 
 
-def _deepest_points(labels: Labels, count: int) -> NDArray[np.uint16]:
+def deepest_points(labels: Labels, count: int) -> NDArray[np.uint16]:
     """Return (x, y) for each superpixel's number. A curved one's centroid can lie outside it."""
     framed = np.pad(labels, 1, constant_values=-1)
     inner = ndimage.minimum_filter(framed, 3) == ndimage.maximum_filter(framed, 3)

@@ -2,10 +2,14 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from ..._inputs.data import Floats
+from ...explainers._mask_fit import MaskFit
 from ...explainers._superpixels import Coins, Masks, Superpixels
+from .settings import Settings
 from .subject import Subject
 
 # A click waits for the batch in progress, so batches are small.
@@ -17,7 +21,7 @@ class Trials:
     """All outputs are kept, so that another class needs no call of the model."""
 
     def __init__(self, subject: Subject, cut: Superpixels, seed: int) -> None:
-        self.cut = cut
+        self.cut, self.original = cut, subject.outputs
         self.done = 1  # the image itself
         self._model, self._seed = subject.model, seed
         self._masks = np.ones((1, cut.count), dtype=bool)
@@ -31,13 +35,27 @@ class Trials:
             self._masks = Coins(self._seed, wanted).masks(self.cut.streams)
             self._outputs = np.pad(self._outputs, ((0, wanted - len(self._outputs)), (0, 0)))
         batch = slice(self.done, min(self.done + self._batch, wanted))
-        self._outputs[batch] = self.run(self._masks[batch])
+        self._outputs[batch] = self._run(self._masks[batch])
         self.done = batch.stop
 
-    def first(self, count: int, column: int) -> tuple[Masks, Floats]:
-        return self._masks[:count], self._outputs[:count, column].copy()
+    def values(self, count: int, column: int) -> Floats:
+        return self._outputs[:count, column].copy()
 
-    def run(self, masks: Masks) -> Floats:
+    def fit(self, wanted: Settings) -> MaskFit:
+        masks, values = self._masks[: wanted.samples], self.values(wanted.samples, wanted.column)
+        return MaskFit(self.cut, masks, values, wanted.sigma, wanted.ks[-1])
+
+    def without(self, choices: Sequence[tuple[int, ...]]) -> Floats:
+        """Return the outputs with each choice of superpixels hidden."""
+        masks = np.array([~np.isin(np.arange(self.cut.count), hidden) for hidden in choices])
+        outputs = np.tile(self.original, (len(masks), 1))
+        changed = np.flatnonzero(~masks.all(axis=1))
+        for start in range(0, len(changed), self._batch):
+            batch = changed[start : start + self._batch]
+            outputs[batch] = self._run(masks[batch])
+        return outputs
+
+    def _run(self, masks: Masks) -> Floats:
         outputs = self._model.outputs(self.cut.rows(masks))
         if not np.isfinite(outputs).all():
             raise ValueError(

@@ -9,10 +9,17 @@ import traitlets
 
 from ..._inputs import checks
 from ...explainers._superpixels import Fill, Labels, read_segments
-from ..base import PartsWidget, bundled
-from .explanation import ImageExplanation
+from ..base import PartsWidget
+from ..still import Still
+from .explanation import ImageExplanation, explanation_of
+from .page import saved_part
+from .settings import Settings
+from .still import still_of
 from .subject import Subject
-from .worker import Settings, Worker
+from .updater import Updater
+
+# Every output of every sample is kept, and a slip of the keyboard should not fill the memory.
+_MOST_SAMPLES = 100_000
 
 
 class ImageExplorer(PartsWidget):
@@ -34,8 +41,8 @@ class ImageExplorer(PartsWidget):
     All are traits: set, observe and link them.
     """
 
-    _esm = bundled("image.js")
-    _css = bundled("image.css")
+    _bundle = "image"
+    _title = "LIME for one image"
 
     k = traitlets.Any().tag(sync=True)
     sigma = traitlets.Any().tag(sync=True)
@@ -61,12 +68,12 @@ class ImageExplorer(PartsWidget):
         self._subject, self._ready = subject, False
         label_map = segments if isinstance(segments, np.ndarray) else None
         self._has_map = label_map is not None
-        self._worker = Worker(subject, label_map, fill, seed, self._publish)
+        self._updater = Updater(subject, label_map, fill, seed, self._publish)
         super().__init__()
         with self.hold_sync():
             self.segments = None if self._has_map else segments
             self.k, self.samples, self.hidden, self._column = k, samples, [], column
-            self.sigma = sigma or self._worker.cut(self.segments).typical_distance
+            self.sigma = sigma or self._updater.cut(self.segments).typical_distance
         self.target = subject.labels[column]
         self._ready = True
         self._request_update()
@@ -76,17 +83,38 @@ class ImageExplorer(PartsWidget):
         """The surrogate for the current settings. Waits until all samples have been run."""
         # Users' observers may read it before this widget's own have run.
         self._request_update()
-        return self._worker.explanation()
+        labels, shape = self._subject.labels, self._subject.image.shape
+        return self._updater.when_ready(
+            lambda trials, wanted, fit: explanation_of(
+                fit, trials.cut, wanted.k, labels[wanted.column], shape
+            )
+        )
 
     def close(self) -> None:
         """Stop calling the model, and remove the widget from the page."""
-        self._worker.close()
+        self._updater.close()
         super().close()
 
-    @traitlets.validate("k", "samples")
+    def set_trait(self, name: str, value: Any) -> None:
+        # traitlets sets the browser's values first, and undoes only a TraitError afterwards.
+        super().set_trait(name, self.traits()[name]._cross_validate(self, value))
+
+    def _for_page(self) -> dict[str, Any]:
+        return {"saved": self._updater.when_ready(saved_part)}
+
+    def _still(self) -> Still:
+        return still_of(self.explanation, self._subject, self._updater.display)
+
+    @traitlets.validate("k")
     def _as_count(self, proposal: dict[str, Any]) -> int:
-        name = proposal["trait"].name
-        return checks.whole_number(name, proposal["value"], 1 if name == "k" else 3)
+        return checks.whole_number("k", proposal["value"], 1)
+
+    @traitlets.validate("samples")
+    def _as_sample_count(self, proposal: dict[str, Any]) -> int:
+        samples = checks.whole_number("samples", proposal["value"], 3)
+        if samples > _MOST_SAMPLES:
+            raise ValueError(f"samples must be at most {_MOST_SAMPLES:,}; got {samples:,}.")
+        return samples
 
     @traitlets.validate("sigma")
     def _as_width(self, proposal: dict[str, Any]) -> float:
@@ -109,7 +137,7 @@ class ImageExplorer(PartsWidget):
         if chosen.ndim != 1 or (chosen.size and chosen.dtype.kind not in "iu"):
             raise TypeError(f"hidden must be a list of superpixels' numbers; got {given!r:.80}.")
         if chosen.size:
-            count = self._worker.cut(self.segments).count
+            count = self._updater.cut(self.segments).count
             if chosen.min() < 0 or chosen.max() >= count:
                 raise ValueError(
                     f"hidden must hold numbers from 0 to {count - 1}; got {checks.listed(chosen)}."
@@ -135,6 +163,6 @@ class ImageExplorer(PartsWidget):
     def _request_update(self, _change: Any = None) -> None:
         if self._ready:
             hidden = tuple(self.hidden)
-            self._worker.want(
+            self._updater.want(
                 Settings(self.segments, self.samples, self.sigma, self.k, self._column, hidden)
             )

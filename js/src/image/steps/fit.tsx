@@ -1,6 +1,6 @@
 /** Step 3: how well the surrogate follows the model. */
 
-import { extent, least, max, range } from "d3-array";
+import { extent, least, max, range, sort } from "d3-array";
 import { scaleLinear } from "d3-scale";
 import { useMemo, useState } from "preact/hooks";
 import { BottomAxis, LeftAxis, linearTicks } from "../../draw/axes";
@@ -8,7 +8,7 @@ import { brief, count, share } from "../../draw/format";
 import { type Point, useGestures } from "../../draw/hooks";
 import { Panel } from "../../ui/controls";
 import type { Fit } from "../payload";
-import { hiddenIn, type Store, type Surrogate } from "../store";
+import { hiddenIn, proximity, type Store, type Surrogate } from "../store";
 import { MARGIN, usePlot } from "./plot";
 import { SampleCard } from "./samples";
 import { Waiting } from "./waiting";
@@ -28,9 +28,10 @@ function Scatter({ store, fit, surrogate }: { store: Store; fit: Fit; surrogate:
     const x = scaleLinear([low - room, high + room], [0, width]);
     const y = scaleLinear(x.domain(), [height, 0]);
     const places = samples.map((k): Point => [x(fit.values[k]!), y(predicted[k]!)]);
-    const heaviest = max(fit.proximities.subarray(1)) || 1;
+    const weights = Array.from(fit.distances, (distance) => proximity(distance, fit.sigma));
+    const heaviest = max(weights.slice(1)) || 1;
     const dots = samples.slice(1).map((k) => {
-      const radius = Math.max(0.8, 4 * Math.sqrt(fit.proximities[k]! / heaviest));
+      const radius = Math.max(0.8, 4 * Math.sqrt(weights[k]! / heaviest));
       return <circle key={k} cx={places[k]![0]} cy={places[k]![1]} r={radius} />;
     });
     return { x, y, places, dots: <g class="xw-dots">{dots}</g> };
@@ -42,18 +43,36 @@ function Scatter({ store, fit, surrogate }: { store: Store; fit: Fit; surrogate:
     const found = least(range(places.length), gap)!;
     return gap(found) < REACH_PX ? found : undefined;
   };
+  const hide = (sample?: number) => {
+    if (sample !== undefined && sample < places.length) store.set("hidden", hiddenIn(fit, sample));
+  };
   const gestures = useGestures({
     hover: (at) => setPointed(nearest(at)),
-    click(at) {
-      const sample = nearest(at);
-      if (sample !== undefined) store.set("hidden", hiddenIn(fit, sample));
-    },
+    click: (at) => hide(nearest(at)),
   });
+  const onKeyDown = (event: KeyboardEvent) => {
+    const step = { ArrowLeft: -1, ArrowRight: 1 }[event.key];
+    if (step) {
+      const order = sort(range(places.length), (sample) => fit.values[sample]);
+      setPointed(order[order.indexOf(pointed ?? 0) + step] ?? pointed ?? 0);
+    } else if (event.key === " " || (event.key === "Enter" && !event.shiftKey)) hide(pointed);
+    else return;
+    event.preventDefault();
+  };
   const [ownX, ownY] = places[0]!;
   const marked = places[pointed ?? -1];
   const onRight = ownX > width / 2;
   return (
-    <div ref={ref} class="xw-plot">
+    <div
+      ref={ref}
+      class="xw-plot"
+      role="application"
+      aria-label="The copies. Left and right arrows move among them; Enter hides what one hides."
+      // biome-ignore lint/a11y/noNoninteractiveTabindex: the plot takes the arrow keys
+      tabIndex={0}
+      onKeyDown={onKeyDown}
+      onBlur={() => setPointed(undefined)}
+    >
       {width > 0 && (
         <svg {...svg} {...gestures} role="img" aria-label="The surrogate against the model">
           <g transform={origin}>
@@ -122,7 +141,7 @@ export function SurrogateFit({ store }: { store: Store }) {
             {Number.isNaN(surrogate.rSquared) ? (
               "The weighted copies all get the same output."
             ) : (
-              <b>Weighted R² = {share(surrogate.rSquared)}.</b>
+              <b class="xw-unbroken">Weighted R² = {share(surrogate.rSquared)}.</b>
             )}
             {fit.samples > fit.values.length && ` The first ${count(fit.values.length)} are drawn.`}
           </p>

@@ -6,8 +6,11 @@ import { line } from "d3-shape";
 import { BottomAxis, LeftAxis, linearTicks } from "../../draw/axes";
 import { useWidth } from "../../draw/hooks";
 import type { Fit } from "../payload";
+import { proximity } from "../store";
 
 const MARGIN = { left: 42, right: 8, top: 6, bottom: 38 };
+// The bars stay clear of the formula.
+const TALLEST_BAR = 0.7;
 const [BINS, CURVE_POINTS] = [40, 80];
 
 export function Kernel({ fit, sigma }: { fit: Fit; sigma: number }) {
@@ -21,7 +24,7 @@ export function Kernel({ fit, sigma }: { fit: Fit; sigma: number }) {
     .domain([0, farthest])
     .thresholds(range(1, BINS).map((step) => (step * farthest) / BINS))(fit.distances);
   const tallest = max(bins, ({ length }) => length)!;
-  const weight = (distance: number) => Math.exp(-((distance / sigma) ** 2));
+  const weight = (distance: number) => proximity(distance, sigma);
   const curve = range(CURVE_POINTS + 1).map((step) => (step * farthest) / CURVE_POINTS);
   return (
     <div ref={ref} class="xw-kernel">
@@ -44,8 +47,8 @@ export function Kernel({ fit, sigma }: { fit: Fit; sigma: number }) {
                 class="xw-bars-outside"
                 x={x(x0!)}
                 width={Math.max(1, width / BINS - 1)}
-                y={y((0.8 * length) / tallest)}
-                height={height - y((0.8 * length) / tallest)}
+                y={y((TALLEST_BAR * length) / tallest)}
+                height={height - y((TALLEST_BAR * length) / tallest)}
               />
             ))}
             <path class="xw-kernel-curve" d={line<number>(x, (at) => y(weight(at)))(curve)!} />
@@ -58,7 +61,9 @@ export function Kernel({ fit, sigma }: { fit: Fit; sigma: number }) {
             </text>
             <BottomAxis
               ticks={linearTicks(x, 60)}
-              title="Distance from the image (bars: copies)"
+              title={
+                width > 240 ? "Distance from the image (bars: copies)" : "Distance (bars: copies)"
+              }
               {...{ width, height }}
             />
           </g>

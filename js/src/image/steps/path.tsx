@@ -72,7 +72,7 @@ function Chart({ store, fit, surrogate }: { store: Store; fit: Fit; surrogate: S
             />
             <BottomAxis
               ticks={logTicks(ascending, 48)}
-              title="Penalty (log scale, falling)"
+              title={width > 180 ? "Penalty (log scale, falling)" : "Penalty (log scale)"}
               {...{ width, height }}
             />
             {lines.map(({ id, row, weight }) => (
@@ -120,11 +120,11 @@ export function LassoPath({ store }: { store: Store }) {
         <Empty>No superpixel moves the output</Empty>
       )}
       <Slider
-        label="Superpixels kept, K"
+        label="Regions K"
         symbol="K"
         stops={stopsWith(k, range(1, clamped(usable, 2, MOST_K) + 1))}
         value={k}
-        onChange={(value) => store.set("k", clamped(value, 1))}
+        onChange={(value) => store.setK(clamped(value, 1))}
         bars={[]}
         colour="var(--xw-ink)"
       >

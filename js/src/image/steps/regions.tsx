@@ -3,7 +3,7 @@
 import { range } from "d3-array";
 import { useState } from "preact/hooks";
 import { Panel, Segmented } from "../../ui/controls";
-import { signed, signName } from "../numbers";
+import { signedFormat, signName } from "../numbers";
 import { Badge, Picture, PointedOutline, pointsAt } from "../picture";
 import type { Store, Surrogate } from "../store";
 import { Waiting } from "./waiting";
@@ -51,6 +51,7 @@ function Chosen({ store, surrogate: { regions, weights }, alone }: Props & { alo
 
 function Weights({ store, surrogate: { regions, weights } }: Props) {
   const [low, high] = [Math.min(0, ...weights), Math.max(0, ...weights)];
+  const signed = signedFormat(Math.max(-low, high) || 1);
   const percent = (length: number) => `${(100 * length) / (high - low)}%`;
   return (
     <ul class="xw-weights" aria-label="Weights of the chosen superpixels">
@@ -92,9 +93,9 @@ export function ChosenRegions({ store }: { store: Store }) {
       title="The explanation"
       help={
         <>
-          Regions that <span class="xw-key" data-sign="for" /> raise or{" "}
-          <span class="xw-key" data-sign="against" /> lower the {store.subject.value!.quantity} when
-          they are shown, and by how much.
+          Regions that <span class="xw-sign-key" data-sign="for" /> raise or{" "}
+          <span class="xw-sign-key" data-sign="against" /> lower the {store.subject.value!.quantity}{" "}
+          when they are shown, and by how much.
         </>
       }
       tools={<Segmented label="View" options={VIEWS} value={alone} onChange={setAlone} />}

@@ -8,7 +8,8 @@ import { Slider } from "../../ui/slider";
 import { clamped, outputText, stopsWith } from "../numbers";
 import type { Fit } from "../payload";
 import { Picture } from "../picture";
-import { hiddenIn, type Store } from "../store";
+import { hiddenIn, proximity, type Store } from "../store";
+import { Fixed } from "./fixed";
 import { Kernel } from "./kernel";
 import { Waiting } from "./waiting";
 
@@ -18,7 +19,7 @@ const SIGMA_FACTORS = range(-24, 17).map((step) => 2 ** (step / 8));
 
 export function SampleCard({ store, fit, sample }: { store: Store; fit: Fit; sample: number }) {
   const subject = store.subject.value!;
-  const [value, weight] = [fit.values[sample]!, fit.proximities[sample]!];
+  const [value, weight] = [fit.values[sample]!, proximity(fit.distances[sample]!, fit.sigma)];
   const hidden = hiddenIn(fit, sample);
   const label = sample === 0 ? "The original" : `A copy with ${hidden.length} superpixels hidden`;
   return (
@@ -42,7 +43,7 @@ function Gallery({ store }: { store: Store }) {
   const fit = store.fit.value;
   if (!fit) return <Waiting store={store} />;
   return (
-    <div class="xw-gallery">
+    <div class="xw-copies">
       {fit.examples.map((sample) => (
         <button
           key={sample}
@@ -59,47 +60,57 @@ function Gallery({ store }: { store: Store }) {
   );
 }
 
-function Sliders({ store }: { store: Store }) {
-  const [samples, sigma, fit] = [store.samples.value, store.sigma.value, store.fit.value];
-  const typical = store.cut.value!.typicalDistance;
-  const sigmas = SIGMA_FACTORS.map((factor) =>
-    factor === 1 ? typical : Number((factor * typical).toPrecision(3)),
+function SampleCount({ store }: { store: Store }) {
+  const samples = store.samples.value;
+  if (!store.live.value) {
+    return <Fixed label="Samples">{count(store.fit.value?.samples ?? samples)} copies.</Fixed>;
+  }
+  return (
+    <Slider
+      label="Samples"
+      symbol="samples"
+      stops={stopsWith(samples, SAMPLE_STOPS)}
+      value={samples}
+      onChange={(value) => store.set("samples", clamped(value, 3))}
+      bars={[]}
+      colour="var(--xw-ink)"
+    >
+      Each copy is run through the model once.
+    </Slider>
   );
+}
+
+function KernelWidth({ store }: { store: Store }) {
+  const [sigma, fit, saved] = [store.sigma.value, store.fit.value, store.saved.value];
+  if (!(store.live.value || saved)) return <Fixed label="Kernel width σ">{brief(sigma)}.</Fixed>;
+  const typical = store.cut.value!.typicalDistance;
+  const sigmas =
+    saved?.sigmas ??
+    SIGMA_FACTORS.map((factor) =>
+      factor === 1 ? typical : Number((factor * typical).toPrecision(3)),
+    );
   const tooFew = fit && fit.effectiveSamples < store.surrogate.value!.regions.length + 2;
   return (
-    <div class="xw-slider-pair">
-      <Slider
-        label="Samples"
-        symbol="samples"
-        stops={stopsWith(samples, SAMPLE_STOPS)}
-        value={samples}
-        onChange={(value) => store.set("samples", clamped(value, 3))}
-        bars={[]}
-        colour="var(--xw-ink)"
-      >
-        Each copy is run through the model once.
-      </Slider>
-      <Slider
-        label="Kernel width σ"
-        symbol="σ"
-        stops={stopsWith(sigma, sigmas)}
-        value={sigma}
-        onChange={(value) => store.set("sigma", value || sigmas[0]!)}
-        bars={[]}
-        colour="var(--xw-ink)"
-      >
-        {fit && (
-          <>
-            {count(fit.samples)} weighted copies count as{" "}
-            <b class={tooFew ? "xw-alarm" : undefined}>
-              {brief(fit.effectiveSamples, 2)}
-              {tooFew && ", too few"}
-            </b>
-            .
-          </>
-        )}
-      </Slider>
-    </div>
+    <Slider
+      label="Kernel width σ"
+      symbol="σ"
+      stops={stopsWith(sigma, sigmas)}
+      value={sigma}
+      onChange={(value) => store.setSigma(value || sigmas[0]!)}
+      bars={[]}
+      colour="var(--xw-ink)"
+    >
+      {fit && (
+        <>
+          {count(fit.samples)} weighted copies count as{" "}
+          <b class={tooFew ? "xw-alarm" : undefined}>
+            {brief(fit.effectiveSamples, 2)}
+            {tooFew && ", too few"}
+          </b>
+          .
+        </>
+      )}
+    </Slider>
   );
 }
 
@@ -108,12 +119,15 @@ export function Samples({ store }: { store: Store }) {
     <Panel
       name="samples"
       title="Hide some at random, and ask the model"
-      help={`Each copy hides each superpixel with probability ½, filling them with ${store.subject.value!.fill}. The nearer a copy stays to the image, the more weight it gets. These run from the nearest to the farthest.`}
+      help={`Each copy hides each superpixel with probability ½, and fills it with ${store.subject.value!.fill}. The nearer a copy stays to the image, the more weight it gets. These run from the nearest to the farthest.`}
     >
       <div class="xw-exhibit">
         <Gallery store={store} />
       </div>
-      <Sliders store={store} />
+      <div class="xw-slider-pair">
+        <SampleCount store={store} />
+        <KernelWidth store={store} />
+      </div>
     </Panel>
   );
 }

@@ -1,6 +1,6 @@
 /** Step 1: the superpixels, any of which can be hidden by hand. */
 
-import { least, maxIndex, range } from "d3-array";
+import { least, range } from "d3-array";
 import type { TargetedKeyboardEvent } from "preact";
 import { useState } from "preact/hooks";
 import { count, counted, PENDING } from "../../draw/format";
@@ -9,8 +9,11 @@ import { Slider } from "../../ui/slider";
 import { clamped, outputText, stopsWith } from "../numbers";
 import { Badge, Picture, PointedOutline, pointsAt } from "../picture";
 import type { Store } from "../store";
+import { Fixed } from "./fixed";
 
-const STOPS = [4, 9, 16, 25, 36, 48, 60, 80, 100, 125, 150, 200];
+const STOPS = [4, 9, 16, 25, 36, 49, 60, 80, 100, 125, 150, 200];
+const LIVE_HINT = "Click one to hide it and ask the model again.";
+const SAVED_HINT = "Click to hide one, or several of the strongest regions.";
 const MOST_SEGMENTS = 4096;
 const DIRECTIONS: Record<string, [number, number]> = {
   ArrowLeft: [-1, 0],
@@ -73,12 +76,12 @@ function PointedBadge({ store }: { store: Store }) {
 }
 
 function Prediction({ store }: { store: Store }) {
-  const [subject, hidden, column] = [store.subject.value!, store.hidden.value, store._column.value];
-  const probe = store.probe.value;
-  const outputs = probe?.hidden.join() === hidden.join() ? probe.outputs : null;
+  const [subject, hidden, column] = [store.subject.value!, store.hidden.value, store.column.value];
+  const probe = store.prediction.value;
+  const outputs = probe?.outputs;
   const surrogate = store.fit.value?.column === column ? store.surrogate.value : null;
   const text = (value?: number) => (value === undefined ? PENDING : outputText(subject, value));
-  const top = outputs && subject.classifies ? maxIndex(outputs) : column;
+  const top = probe && subject.classifies ? probe.top : column;
   return (
     <div class="xw-prediction" role="status">
       <p>
@@ -86,7 +89,9 @@ function Prediction({ store }: { store: Store }) {
         {hidden.length > 0 && (
           <>
             {" → "}
-            <b class="xw-now">{text(outputs?.[column])}</b>
+            <b class="xw-now">
+              {probe || store.live.value ? text(outputs?.[column]) : "needs Python"}
+            </b>
           </>
         )}
       </p>
@@ -112,6 +117,7 @@ function SegmentsSlider({ store }: { store: Store }) {
     </>
   );
   if (segments === null) return <p class="xw-caption">{found}</p>;
+  if (!store.live.value) return <Fixed label="Segments">{found}</Fixed>;
   return (
     <Slider
       label="Segments"
@@ -133,7 +139,7 @@ export function Superpixels({ store }: { store: Store }) {
     <Panel
       name="cut"
       title="Cut into superpixels"
-      help="Patches of similar pixels are the features. Click one to hide it and ask the model again."
+      help={`Patches of similar pixels are the features. ${store.saved.value ? SAVED_HINT : LIVE_HINT}`}
       tools={
         <button
           type="button"

@@ -1,0 +1,82 @@
+"""The comparison as a picture and a table, for a saved notebook."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from ..._metrics.tables import Floats
+from ..._study.record import MODEL
+from ...plots import _style as style
+from ..still import Still
+from .blocks import SCORE_TITLES
+from .correlation import spearman
+from .lineup import Lineup
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+
+class View(NamedTuple):
+    """What is on show."""
+
+    r: float
+    lam: float
+    explainer: str
+    score: str
+
+
+def still_of(
+    view: View,
+    lineup: Lineup,
+    lams: Floats,
+    curves: Floats,
+    table: pd.DataFrame,
+    ranks: pd.DataFrame,
+) -> Still:
+    """`curves` is (λ, models). `table` and `ranks` are what the widget's methods return."""
+    from matplotlib.figure import Figure
+
+    figure = Figure(figsize=(10, 4.2), layout="constrained")
+    facts = ranks.filter(["stable_rank", "psnr"]).dropna(axis=1, how="all")
+    rank, scores = ranks["stable_rank"].to_numpy(), table[view.explainer].to_numpy()
+    known = ~np.isnan(rank + scores)
+    axes = [style.prepared(ax) for ax in figure.subplots(1, 1 + known.any(), squeeze=False)[0]]
+    _draw_curves(axes[0], view, lams, curves, list(table.index))
+    title = SCORE_TITLES[view.score]
+    if known.any():
+        for model in np.flatnonzero(known):
+            series, dot = _series(table.index[model], model), {"markersize": 9, "markevery": None}
+            style.line(axes[1], series, rank[model], scores[model], **dot)
+        style.labels(axes[1], "Stable rank", title)
+        style.grid(axes[1].yaxis)
+        rho = float(spearman(rank, scores))
+        said = f"Rank correlation {rho:.2f} over {known.sum()} models".replace("-", "−")
+        style.title(axes[1], "No rank correlation" if np.isnan(rho) else said)
+    at = f" at λ = {view.lam:.3g}" if view.score == "astuteness" else ""
+    text = f"{title}{at} for each model, over {style.protocol(lineup.first, view.r)}."
+    return Still(figure, pd.concat([table, facts], axis=1), " ".join([text, *lineup.notes()]))
+
+
+def _series(name: str, model: int) -> style.Series:
+    """Seven shapes and eight colours tell 56 models apart."""
+    colours, shapes = style.SERIES, style.MARKERS
+    return style.Series(name, name, colours[model % len(colours)], shapes[model % len(shapes)])
+
+
+def _draw_curves(ax: Axes, view: View, lams: Floats, curves: Floats, names: list[str]) -> None:
+    entries = [
+        (style.line(ax, _series(name, model), lams, curves[:, model], model), style.short(name))
+        for model, name in enumerate(names)
+        if not np.isnan(curves[:, model]).all()
+    ]
+    ax.axvline(view.lam, color=style.MUTED, linewidth=1)
+    ax.set_ylim(-0.01, 1.03)
+    style.log_scale(ax.xaxis, lams)
+    style.labels(ax, "λ (log scale)", "Astuteness")
+    style.grid(ax.yaxis)
+    style.title(ax, "Model output" if view.explainer == MODEL else style.short(view.explainer))
+    if entries:
+        style.legend_below(ax, entries)
