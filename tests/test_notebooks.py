@@ -63,8 +63,7 @@ means = ours.mean(axis=1).unstack("protocol")
 assert (means.loc["shap"] < means.loc["ig"]).loc[["mean_lle", "mean_as"]].all(axis=None)
 area = means.xs("normalised_astuteness", level=1)
 assert paper["normalised_astuteness"].between(area["sampled"], area["all pairs"]).all()
-relu, tanh = np.split(table_6.to_numpy(), 2)
-assert (relu.mean(axis=0) > tanh.mean(axis=0)).all()
+assert (table_6[:3].mean() > table_6[3:].mean()).all()
 """,
 }
 
