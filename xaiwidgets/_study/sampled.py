@@ -63,7 +63,7 @@ class SampledTable(RatioTable):
 
     def worst_within(self, stop: int) -> np.typing.NDArray[np.void]:
         """Here ``i`` and ``j`` are both the row, and the distance is to its worst point."""
-        return self.worst[self.worst_stop == stop]
+        return np.compress(self.worst_stop == stop, self.worst)
 
     def at(self, stop: int) -> SampledTable:
         single = super().at(stop)
@@ -123,6 +123,7 @@ class SampledPairs(Pairs):
         extras, key = self._record.extras, f"sampled/{float(radius)!r}/{name}"
         if key not in extras:
             live = self._model_for(radius)
+            self._lengths()  # saved too, since another NumPy may draw other points
             if name != MODEL:  # so that a saved study has the model at every radius that it holds
                 self.changes(MODEL, radius)
             parts = [
@@ -183,8 +184,8 @@ class SampledPairs(Pairs):
         worst["distance"] = distances[worst["i"], stops, ratios.argmax(axis=2)[worst["i"], stops]]
         inside = largest[:, :1] <= limits if request.by_row else None
         return SampledTable(
-            distances=_OneEnded(
-                **vars(real.distances) | {"radii": request.radii, "row_pairs": counted}
+            distances=replace(
+                _OneEnded(**vars(real.distances)), radii=request.radii, row_pairs=counted
             ),
             lams=request.lams,
             within=within,

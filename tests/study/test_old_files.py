@@ -1,0 +1,106 @@
+"""Files from every format version still open, whole. Those in saved/ must never be rewritten.
+
+For a new version, run this module to add that version's files, and commit them.
+"""
+
+import json
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+import torch
+from references import pair_distances
+
+import xaiwidgets as xw
+from xaiwidgets._study.storage import VERSION
+
+FOLDER = Path(__file__).parent / "saved"
+VERSIONS = range(1, VERSION + 1)
+
+ROWS = np.sin(np.arange(36.0).reshape(12, 3) ** 2)
+WEIGHTS = np.array([2.0, -1.0, 0.5])
+INDEX = pd.MultiIndex.from_arrays(
+    [pd.date_range("2024-03-01", periods=12, tz="Europe/Paris"), list("ab") * 6],
+    names=["day", None],
+)
+TABLE = pd.DataFrame({"température": ROWS[:, 0], "home": list("xyz") * 4}, INDEX)
+IMAGES = (np.arange(6 * 8 * 8 * 3) ** 2 % 251).astype(np.uint8).reshape(6, 8, 8, 3)
+
+
+def linear(weights):
+    model = torch.nn.Linear(len(weights), 1, bias=False, dtype=torch.float64)
+    model.weight.data = torch.tensor(weights)[None]
+    return torch.nn.Sequential(model)
+
+
+def studies():
+    explainers = {"ig": "ig", "lime": "lime", "broken": lambda model, X: 1 / 0}
+    options = {"cache": False, "progress": False}
+    return {
+        "network": xw.evaluate(linear(WEIGHTS), ROWS, explainers, y=ROWS[:, 0], **options),
+        "sampled": xw.evaluate(
+            linear(WEIGHTS[:2]), ROWS[:, :2], ["ig"], neighbours=4, r=0.25, p=np.inf, **options
+        ),
+        "table": xw.Study(
+            TABLE, {"../mine": ROWS[:, 1:]}, y=list("pq") * 6, outputs=ROWS[:, :2], scale="standard"
+        ),
+        "images": xw.Study(IMAGES, {"mine": IMAGES / 7}, p=1),
+    }
+
+
+def opened(version, kind):
+    return xw.load(FOLDER / f"version-{version}-{kind}.xaiw")
+
+
+@pytest.mark.parametrize("version", VERSIONS)
+def test_a_network_keeps_its_scores_checks_and_failures(version):
+    study = opened(version, "network")
+    np.testing.assert_allclose(study.attributions["ig"], ROWS * WEIGHTS)
+    distances = pair_distances(ROWS)
+    ratios = (pair_distances(ROWS * WEIGHTS) / distances)[distances <= np.median(distances)]
+    assert study.summary().loc["ig", "mean_ratio"] == pytest.approx(ratios.mean())
+    assert study.layers()["lipschitz_upper"].iloc[-1] == pytest.approx(np.linalg.norm(WEIGHTS))
+    assert study.faithfulness().loc["ig", "faithfulness"] == pytest.approx(1, abs=0.1)
+    assert study.bounds().loc["ig", "held"]
+    assert study.verdict().reasons["lime"] == "constant"
+    assert "division by zero" in study.skipped["broken"]
+    assert "seed" in study.methods()
+
+
+@pytest.mark.parametrize("version", VERSIONS)
+def test_sampled_points_keep_their_ratios(version):
+    largest = opened(version, "sampled").local_lipschitz("ig")
+    assert len(largest) == len(ROWS)
+    assert ((largest >= 1 - 1e-9) & (largest <= 2 + 1e-9)).all()  # between the weights' sizes
+
+
+@pytest.mark.parametrize("version", VERSIONS)
+def test_a_table_keeps_its_names_and_images_their_shape(version):
+    frame = opened(version, "table").to_frame("../mine")
+    assert frame.index.tolist() == INDEX.tolist()
+    assert (frame.index.names, list(frame)) == (INDEX.names, list(TABLE))
+    np.testing.assert_allclose(frame, ROWS[:, 1:])
+    images = opened(version, "images")
+    np.testing.assert_allclose(images.attributions["mine"], IMAGES / 7)
+    assert images.summary().loc["mine", "max_ratio"] == pytest.approx(1 / 7)
+
+
+@pytest.mark.parametrize("kind", ["network", "sampled", "table", "images"])
+def test_nothing_in_a_file_is_dropped_on_opening(kind, tmp_path):
+    opened(VERSION, kind).save(tmp_path / "again.xaiw")
+    with (
+        np.load(FOLDER / f"version-{VERSION}-{kind}.xaiw") as old,
+        np.load(tmp_path / "again.xaiw") as new,
+    ):
+        old_manifest, new_manifest = (json.loads(one["manifest"].tobytes()) for one in (old, new))
+        assert old_manifest.items() <= new_manifest.items()
+        for name in set(old) - {"manifest"}:
+            np.testing.assert_array_equal(new[name], old[name])
+
+
+if __name__ == "__main__":
+    for kind, study in studies().items():
+        path = FOLDER / f"version-{VERSION}-{kind}.xaiw"
+        if not path.exists():
+            study.save(path)
