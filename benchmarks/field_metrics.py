@@ -6,12 +6,14 @@ from typing import Any
 
 import captum.attr
 import numpy as np
-import quantus
 import torch
 
 import xaiwidgets as xw
+from tests.references import import_quantus
 
 from .timing import duration, header, row, seconds
+
+quantus = import_quantus()
 
 SAMPLES, STEPS, ROWS = 20, 50, 150
 METRICS = [

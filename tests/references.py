@@ -1,7 +1,10 @@
 """Slow, obvious versions of what the product computes, and small models to explain."""
 
+import importlib
 import itertools
 import math
+import sys
+import types
 
 import numpy as np
 import torch
@@ -107,3 +110,9 @@ def predict(module, X):
 
 def normal_rows(*shape, seed=0):
     return np.random.default_rng(seed).normal(size=shape)
+
+
+def import_quantus():
+    """Quantus imports OpenCV, which needs a display's libraries. These metrics never call it."""
+    sys.modules.setdefault("cv2", types.ModuleType("cv2"))
+    return importlib.import_module("quantus")

@@ -159,7 +159,7 @@ def test_one_failure_keeps_the_other_results():
 
     explainers = {"lime": "lime", "shap": "shap", "crash": lambda model, X: 1 / 0}
     explainers["short"] = lambda model, X: X[:, :2]
-    explainers["holes"] = np.where(X == X[11, 2], np.inf, X)
+    explainers["holes"] = np.where(X[11, 2] == X, np.inf, X)
     with pytest.warns(UserWarning, match="failed") as caught:
         study = xw.evaluate(model, X, explainers)
     assert len(caught) == 4

@@ -4,13 +4,14 @@ import captum.attr
 import captum.metrics
 import numpy as np
 import pytest
-import quantus
 import torch
-from references import network, normal_rows, predict
+from references import import_quantus, network, normal_rows, predict
 
 import xaiwidgets as xw
 from xaiwidgets._engine import explaining
 from xaiwidgets._study.reports.field_metrics import perturbed
+
+quantus = import_quantus()
 
 X = normal_rows(25, 5).astype(np.float32)
 MODEL = network(5).eval()

@@ -84,7 +84,7 @@ def test_a_study_can_be_pickled(study):
         (lambda s: xw.Study(X, {"e": X}, p=0.5), "p must be a number of at least 1"),
         (lambda s: xw.Study(X, {"e": X[:, :2]}), r"'e'.*\(60, 3\).*\(60, 2\)"),
         (lambda s: xw.Study(X, {"e": X.T}), "must have the shape of X"),
-        (lambda s: xw.Study(X, {"e": np.where(X == X[7, 1], np.nan, X)}), "'e'.*row 7"),
+        (lambda s: xw.Study(X, {"e": np.where(X[7, 1] == X, np.nan, X)}), "'e'.*row 7"),
         (lambda s: xw.Study(X, {"model": X}), "model's own output"),
         (lambda s: xw.Study(X, X), "must map names to arrays"),
         (lambda s: xw.Study(X, {}), "nothing to score"),

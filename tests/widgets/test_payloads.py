@@ -7,9 +7,9 @@ from widgets import cases
 from widgets.reading import ask, finished, part, unpack
 
 import xaiwidgets as xw
+from xaiwidgets._study.colouring import colour_slots
 from xaiwidgets._widgets import stops
 from xaiwidgets._widgets.codec import pack
-from xaiwidgets._widgets.payloads.scene import colour_slots
 
 X = cases.rows(90, 3)
 SCORES = {

@@ -80,7 +80,9 @@ def judge(
     ]
     chance = max(float(np.quantile(copies, _BEATEN, method="lower")), blind)
     low, high = np.clip(plain_interval(own), -1, 1).tolist()
-    return Faithfulness(float(own.value), low, high, chance, low > blind and own.value > chance)
+    return Faithfulness(
+        float(own.value), low, high, chance, bool(low > blind and own.value > chance)
+    )
 
 
 def _scrambled(attributions: Floats, signed: bool) -> Iterator[Floats]:

@@ -34,9 +34,9 @@ class Stops(NamedTuple):
         cells = limits[(limits > 0) & np.isfinite(limits)].view(np.int64) >> _CELL_SHIFT
         first, last = (int(cells[0]), int(cells[-1])) if len(cells) else (0, 0)
         lower_edges = (np.arange(first, last + 2) << _CELL_SHIFT).view(np.float64)
-        table = np.searchsorted(limits, lower_edges)
+        first_tries = np.searchsorted(limits, lower_edges)
         # The first cell also takes everything below it, and the last everything above.
-        table = np.concatenate([[0], table[1:], [len(limits)]]).astype(np.uint32)
+        table = np.concatenate([[0], first_tries[1:], [len(limits)]]).astype(np.uint32)
         return cls(np.append(limits, np.inf), table, first)
 
 

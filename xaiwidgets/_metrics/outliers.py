@@ -25,6 +25,9 @@ class Outliers(NamedTuple):
     row: Integers  # the row whose pairs they are, or -1 if they are the worst few
     score_without: Floats
 
+    def at(self, stop: int) -> Outliers:
+        return Outliers(self.pairs[[stop]], self.row[[stop]], self.score_without[[stop]])
+
 
 def find_outliers(table: RatioTable, without_row: Callable[[int], RatioTable]) -> Outliers:
     """`without_row` compares the pairs again, and is called only if one row fills `table.worst`."""

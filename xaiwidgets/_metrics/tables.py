@@ -34,7 +34,7 @@ def quotient(top: ArrayLike, bottom: ArrayLike) -> Floats:
 
 def area_sums(counts: ArrayLike, sums: Floats, lams: Floats) -> Floats:
     """Sum 1 - ratio / λ over the pairs within each λ, given their count and sum of ratios."""
-    return np.asarray(np.maximum(counts - sums / np.where(lams > 0, lams, 1), 0))
+    return np.asarray(np.maximum(np.asarray(counts) - sums / np.where(lams > 0, lams, 1), 0))
 
 
 @dataclass(frozen=True)

@@ -41,8 +41,9 @@ def evaluate(
         One row an instance.
     explainers : list or dict, optional
         Names; objects from `xaiwidgets.explainers`, captum, shap or lime; or functions
-        ``(model, X) -> array``. A dict gives their labels, and may hold attributions too. By default, those of ``"ig"``, ``"smoothgrad"``, ``"lime"`` and
-        ``"shap"`` that apply. A function is cached only if it has a ``cache_key`` attribute.
+        ``(model, X) -> array``. A dict gives their labels, and may hold attributions too. By
+        default, those of ``"ig"``, ``"smoothgrad"``, ``"lime"`` and ``"shap"`` that apply. A
+        function is cached only if it has a ``cache_key`` attribute.
     y : array, optional
         Labels, used for colours and for scores by class.
     target : class, "predicted" or one class for each row, optional

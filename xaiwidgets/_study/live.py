@@ -35,7 +35,7 @@ class LiveModel:
         witness: Witness,
         resources: Resources,
     ) -> None:
-        """`wanted` are the explainers as given, and `settled` those that apply, fitted to `task`."""
+        """`wanted` are the explainers as given; `settled` those that apply, fitted to `task`."""
         self.task, self.quantity, self.resources = task, quantity, resources
         self.wanted, self.explainers = wanted, settled
         self._work, self._key, self._witness = Work(task, settled), key, witness
@@ -95,7 +95,9 @@ class LiveModel:
         if follow and self.quantity.follows_prediction:
             targets[len(rows) :] = outputs[len(rows) :].argmax(axis=1)
         points = self.task.data.with_values(values)
-        task = replace(self.task, elsewhere=points, perturbed=True, outputs=outputs, targets=targets)
+        task = replace(
+            self.task, elsewhere=points, perturbed=True, outputs=outputs, targets=targets
+        )
         work = Work(task, {label: self.wanted[label]._settled(task)})
         results = self._run(work, label, f"Explaining nearby points with {label}")
         found = self.in_study_units(label, results).reshape(len(copies) + 1, len(rows), -1)

@@ -119,7 +119,7 @@ class Scores:
         by radius and explainer, from one pass.
         """
         names = [*self._names(names), *(CONTROLS if controls else ())]
-        if np.ndim(r) == 0:
+        if np.asarray(r).ndim == 0:
             return frames.summary(self._tables(names, r), self._pairs).droplevel("r")
         radii = np.unique([self._radius(one) for one in np.ravel(np.asarray(r)).tolist()])
         if not len(radii):
@@ -183,6 +183,11 @@ class Scores:
             if r is None
             else checks.real_number("r", r, 0, infinite=True)
         )
+
+    def _has_pairs(self, r: float | None) -> bool:
+        """Ask without the warning that a score gives, which from a thread lands in any cell."""
+        tables = self._pairs.at_radius(self._names(None), self._radius(r))
+        return bool(next(iter(tables.values())).distances.pairs[0])
 
     def _table(self, name: str, r: float | None) -> RatioTable:
         return self._tables([name], r)[name]

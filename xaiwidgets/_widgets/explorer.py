@@ -84,6 +84,7 @@ class Explorer(PartsWidget):
         self._exporting = Worker("export")
         self._panels: list[Panel] = []
         self._view: dict[str, Any] = {}  # how the browser's panels are set
+        self._opened: list[str] = []  # the panels of its open tab
         super().__init__()
         for name, value in limits.items():
             self.set_trait(name, value)
@@ -117,7 +118,10 @@ class Explorer(PartsWidget):
 
     def figure(self) -> Figure:
         """Return the panels on the screen, as they are set now, as a matplotlib figure."""
-        return self._sheet([*self._layout.panels, *self._view.get("opened", [])])
+        # These explain rows again, so they are drawn only once their button has been pressed.
+        unasked = {"noise", "field_metrics"} - set(self._checks.finished)
+        shown = [*self._layout.panels, *self._opened]
+        return self._sheet([name for name in shown if name not in unasked])
 
     def cancel(self) -> None:
         """Stop explaining, and keep what has finished."""
@@ -126,8 +130,10 @@ class Explorer(PartsWidget):
     def close(self) -> None:
         """Stop all work, remove the widget from the page and free its data."""
         super().close()
-        for owned in (self._checks, self._exporting, *self._panels):
-            owned.close()
+        self._checks.close()
+        self._exporting.close()
+        for panel in self._panels:
+            panel.close()
         for session in self._sessions.values():
             session.close()
         self._sessions, self._shown = {}, self._session
@@ -166,6 +172,8 @@ class Explorer(PartsWidget):
         match message:
             case {"cancel": True}:
                 self.cancel()
+            case {"view": {"opened": panels}}:
+                self._opened = panels
             case {"view": view}:
                 self._view |= view
             case {"check": check}:

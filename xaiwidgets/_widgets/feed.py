@@ -10,13 +10,14 @@ from typing import Any
 import numpy as np
 
 from .._metrics.tables import Floats, RatioTable
+from .._study.colouring import colour_slots
 from .._study.record import CONTROLS, MODEL
 from .._study.study import Study
 from . import sampling, stops
 from .base import described
 from .codec import Payload
 from .payloads import detail, scores
-from .payloads.scene import Scene, colour_slots
+from .payloads.scene import Scene
 from .payloads.verdicts import Scored, verdicts
 
 Publish = Callable[[dict[str, Any]], None]
@@ -62,9 +63,7 @@ class Feed:
         for name, table in tables.items():
             scored = self._scored(name, _with_radii(table, self.radii))
             self._awaiting_verdict[name] = scored
-            parts[f"series:{name}"] = self.scene.series(
-                record, name, scored, self._slots.get(name)
-            )
+            parts[f"series:{name}"] = self.scene.series(record, name, scored, self._slots.get(name))
         self._publish(parts)
         self.sent = [name for name in pairs.names if name in names or name in self.sent]
 

@@ -40,7 +40,7 @@ def parts(session: Session, r: float, lam: float, finished_checks: list[str]) ->
         raise ValueError("There is nothing to save: the work was cancelled before any result.")
     study, sent = feed.study, session.parts
     added: dict[str, Any] = {f"check:{kind}:work": None for kind in CHECKS}
-    if study._pairs.at_radius(feed.sent, r)[feed.sent[0]].distances.pairs[0]:
+    if study._has_pairs(r):
         added["intervals"] = intervals(study, r, lam, _rising_lams(feed, sent), feed.sent)
     room = _BUDGET - _size(sent) - _size(added)
     if feed.scene and 0 < (extra := feed.scene.bytes_of_all(study._record)) <= room:
@@ -58,9 +58,7 @@ def parts(session: Session, r: float, lam: float, finished_checks: list[str]) ->
 
 
 def still(study: Study, r: float, figure: Figure, layout: Layout) -> Still:
-    names = study._names(None)
-    # Asking for the scores would warn, in whichever cell is running.
-    if not study._pairs.at_radius(names, r)[names[0]].distances.pairs[0]:
+    if not study._has_pairs(r):
         return Still(figure, None, f"No two rows are within r = {r:g}.")
     text = str(study.verdict(r)) if "verdict" in layout.panels else f"The scores at r = {r:g}."
     return Still(figure, study.summary(r)[_STILL_COLUMNS], text)

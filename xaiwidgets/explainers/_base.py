@@ -94,7 +94,7 @@ class Explainer(ABC):
 
     def _settings(self) -> dict[str, Any]:
         """Return the settings that can be written as JSON."""
-        given = vars(self) if is_dataclass(self) else {}
+        given: dict[str, Any] = vars(self) if is_dataclass(self) else {}
         return {
             name: value.item() if isinstance(value, np.generic) else value
             for name, value in given.items()

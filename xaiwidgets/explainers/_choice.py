@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from importlib import import_module
 from typing import Any
 
@@ -71,19 +71,18 @@ def _label(item: Any) -> str:
     return "function" if name == "<lambda>" else name
 
 
-def _load(module: str, name: str) -> Any:
-    return getattr(import_module(f".{module}", __package__), name)
+def _load(module: str, name: str) -> Callable[..., Explainer]:
+    kind: Callable[..., Explainer] = getattr(import_module(f".{module}", __package__), name)
+    return kind
 
 
 def _read(label: str, item: Any) -> Explainer:
-    explainer: Explainer
     if isinstance(item, Explainer):
         return item
     if isinstance(item, str):
         name = known_name(item) or item
         checks.one_of("An explainer's name", name, list(_BY_NAME))
-        explainer = _load(*_BY_NAME[name])()
-        return explainer
+        return _load(*_BY_NAME[name])()
     if isinstance(item, type):
         raise TypeError(
             f"{item.__name__} is a class. Pass an instance, as in {item.__name__}(...)."
@@ -93,8 +92,7 @@ def _read(label: str, item: Any) -> Explainer:
     thing, options = unbound(item)
     for package, adapter in _BY_PACKAGE.items():
         if comes_from(thing, package):
-            explainer = _load(*adapter)(thing, options)
-            return explainer
+            return _load(*adapter)(thing, options)
     if callable(item):
         return Function(item)
     raise TypeError(

@@ -138,7 +138,8 @@ def _lime_codes(explainer: Any, data: Data, order: Any) -> dict[int, Floats]:
             except ValueError:
                 raise ValueError(
                     "Its categorical_names must list the categories of column "
-                    f"{data.column_name(column)!r} ({checks.listed(ours)}) in the order of its codes."
+                    f"{data.column_name(column)!r} ({checks.listed(ours)}) "
+                    "in the order of its codes."
                 ) from None
     return codes
 

@@ -2,14 +2,12 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
-import pandas as pd
-from numpy.typing import NDArray
 
 from .._metrics.tables import Floats
-from .._study.record import Record
+from .._study.colouring import MOST_CLASSES, Outcome
 from . import _style as style
 
 if TYPE_CHECKING:
@@ -17,43 +15,7 @@ if TYPE_CHECKING:
 
 LLE = "LLE"
 
-# Whole numbers with more distinct values than this are a quantity, not classes.
-_MOST_CLASSES = 12
 _CROWDED_ROWS = 800
-
-
-class Outcome(NamedTuple):
-    title: str
-    values: NDArray[Any]
-    levels: list[str] | None = None  # with these, the values are positions among them
-
-
-def outcomes(record: Record) -> dict[str, Outcome]:
-    """Return the columns of the explorer's colour menu, by title."""
-    found, classes = [], record.class_names or []
-    if record.predicted is not None:
-        found.append(Outcome("Predicted", record.predicted, classes))
-    elif (outputs := record.outputs) is not None:
-        own = record.targets if record.targets is not None and outputs.shape[1] > 1 else 0
-        found.append(Outcome("Output", outputs[np.arange(len(outputs)), own]))
-    if record.y is not None:
-        found.append(_truth(record.y, classes, regression=bool(found) and not classes))
-    return {outcome.title: outcome for outcome in found}
-
-
-def _truth(y: NDArray[Any], classes: list[str], *, regression: bool) -> Outcome:
-    codes, distinct = pd.factorize(y, sort=True, use_na_sentinel=False)
-    if y.dtype.kind in "fiu":
-        if regression or (distinct % 1).any() or len(distinct) > max(_MOST_CLASSES, len(classes)):
-            return Outcome("True", y.astype(np.float64))
-        distinct = distinct.astype(np.int64)
-        if not set(map(str, distinct)) <= set(classes) and 0 <= y.min() <= y.max() < len(classes):
-            return Outcome("True", y.astype(np.int64), classes)
-    # A class keeps the colour that it has as a prediction.
-    levels = list(dict.fromkeys([*classes, *map(str, distinct)]))
-    return Outcome(
-        "True", pd.Index(levels).get_indexer(pd.Index(map(str, distinct)))[codes], levels
-    )
 
 
 def draw_rows(ax: Axes, points: Floats, outcome: Outcome | None) -> style.Key:
@@ -73,9 +35,9 @@ def draw_rows(ax: Axes, points: Floats, outcome: Outcome | None) -> style.Key:
         )
         dots = ax.scatter(*points[outcome.values == k].T, color=colour, marker=marker, **look)
         key.append((dots, style.short(outcome.levels[k])))
-    if len(key) > _MOST_CLASSES:
+    if len(key) > MOST_CLASSES:
         blank = ax.plot([], [], " ")[0]
-        return [*key[:_MOST_CLASSES], (blank, f"and {len(key) - _MOST_CLASSES} more")]
+        return [*key[:MOST_CLASSES], (blank, f"and {len(key) - MOST_CLASSES} more")]
     return key
 
 

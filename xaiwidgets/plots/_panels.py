@@ -10,6 +10,7 @@ import numpy as np
 
 from .._inputs import checks
 from .._metrics.tables import widened
+from .._study.colouring import outcomes
 from .._study.record import MODEL
 from .._study.study import Study
 from . import _colouring as colouring
@@ -42,9 +43,7 @@ class Panels:
         self._rows = study._rows(selection) if len(selection) else None
         self._focus = style.one_series(study, view.get("focus"))
         self._normalised, self._colour = bool(view.get("normalised")), view.get("colour")
-        checks.one_of(
-            "colour", self._colour, [*colouring.outcomes(study._record), colouring.LLE, None]
-        )
+        checks.one_of("colour", self._colour, [*outcomes(study._record), colouring.LLE, None])
         beside = [style.one_series(study, view["beside"])] if view.get("beside") else []
         self._fields = [self._focus, *(one for one in beside if one != self._focus)]
         data = study._record.data

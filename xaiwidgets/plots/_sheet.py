@@ -58,7 +58,7 @@ def sheet(
     count = sum(map(len, drawn.values()))
     columns = 1 if count == 1 and "verdict" not in drawn else 2
     rows = [_text(figure, _heading(state), columns, weight="bold")]
-    if not style.has_pairs(study, state.r):
+    if not study._has_pairs(state.r):
         rows.append(_text(figure, "No two distinct rows are within r.", columns))
     elif not count and obstacles:
         rows.append(_text(figure, obstacles[0], columns))
@@ -106,7 +106,7 @@ def _heading(state: Panels) -> str:
 
 def _verdict(figure: Figure, state: Panels, columns: int) -> list[_Row]:
     study = state.study
-    if not study._record.attributions or not style.has_pairs(study, state.r):
+    if not study._record.attributions or not study._has_pairs(state.r):
         return []
     return [_text(figure, " ".join(study.verdict(state.r).sentences), columns)]
 

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 
 from .._metrics.tables import Floats
+from .._study.colouring import colour_slots
 from .._study.record import IDENTITY, MODEL, NOISE
 from .._study.study import Study
 
@@ -48,7 +49,6 @@ MOST_SHAPES = 3000
 _GRID = "#e9ebef"
 _LONGEST_LABEL = 36
 _LONGEST_LINE = 28
-_FIXED_SLOTS = {"ig": 0, "smoothgrad": 1, "lime": 2, "shap": 3}
 
 
 class Series(NamedTuple):
@@ -111,24 +111,15 @@ def _series(study: Study, name: str) -> Series:
     record = study._record
     if name in _REFERENCES:
         return _REFERENCES[name]
-    taken = {_FIXED_SLOTS[label] for label in record.attributions if label in _FIXED_SLOTS}
-    others = [label for label in record.attributions if label not in _FIXED_SLOTS]
-    free = [slot for slot in range(len(record.attributions) + len(taken)) if slot not in taken]
-    slot = _FIXED_SLOTS[name] if name in _FIXED_SLOTS else free[others.index(name)]
+    slot = colour_slots(list(record.attributions))[name]
     title = short(record.methods[name].title)
     return Series(name, title, SERIES[slot % len(SERIES)], MARKERS[slot % len(MARKERS)])
-
-
-def has_pairs(study: Study, r: float | None, names: Sequence[str] | None = None) -> bool:
-    """Ask without the study's warning, which from a thread would land in any cell."""
-    tables = study._pairs.at_radius(study._names(names), study._radius(r))
-    return bool(next(iter(tables.values())).distances.pairs[0])
 
 
 def near_radius(study: Study, r: float | None, chosen: Sequence[Series]) -> float:
     """Return the radius that `r` means, provided that some pair is within it."""
     radius, names = study._radius(r), [series.name for series in chosen]
-    if not has_pairs(study, radius, names):
+    if not study._has_pairs(radius):
         smallest = study._pairs.at_radius(names, radius)[names[0]].distances.smallest
         raise ValueError(
             f"No two distinct rows are within r = {radius:g}, so there is nothing to draw. "

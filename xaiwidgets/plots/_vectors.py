@@ -10,6 +10,7 @@ import numpy as np
 from .._inputs import checks
 from .._inputs.data import Data
 from .._metrics.tables import Floats, widened
+from .._study.colouring import Outcome, outcomes
 from .._study.projection import projections, spread_rows
 from .._study.record import Record
 from .._study.study import Study
@@ -151,17 +152,15 @@ def draw_field(
     return ax
 
 
-def _outcome(
-    study: Study, name: str, r: float | None, colour: str | None
-) -> colouring.Outcome | None:
-    known = colouring.outcomes(study._record)
+def _outcome(study: Study, name: str, r: float | None, colour: str | None) -> Outcome | None:
+    known = outcomes(study._record)
     if colour is None:
         return next(iter(known.values()), None)
     checks.one_of("colour", colour, [*known, colouring.LLE])
     if colour in known:
         return known[colour]
     table = study._pairs.at_radius([name], study._radius(r))[name]
-    return colouring.Outcome(colouring.LLE, table.local_lipschitz[:, 0])
+    return Outcome(colouring.LLE, table.local_lipschitz[:, 0])
 
 
 def _label_sides(ax: Axes, data: Data, sides: list[Side]) -> None:

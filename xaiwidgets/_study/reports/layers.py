@@ -98,8 +98,8 @@ def _traced(study: Scores) -> list[Layer]:
     live = study._live_model("Looking at layers, unless layers() was called before saving,")
     if not is_module(live.task.model.call):
         raise ValueError(
-            f"layers() needs a torch module, and the model is a {type(live.task.model.user).__name__}. "
-            "xw.stable_rank takes any matrix."
+            "layers() needs a torch module, and the model is a "
+            f"{type(live.task.model.user).__name__}. xw.stable_rank takes any matrix."
         )
     from ..._inputs.lipschitz import trace_layers
 
@@ -118,7 +118,8 @@ def _measure(study: Scores) -> dict[str, Any]:
     widest = max(layer.width for layer in traced)
     if len(data) * widest > _MOST_VALUES:
         raise ValueError(
-            f"A layer of {widest:,} units on {len(data):,} rows needs {len(data) * widest * 8 / 1e9:.0f} GB. "
+            f"A layer of {widest:,} units on {len(data):,} rows needs "
+            f"{len(data) * widest * 8 / 1e9:.0f} GB. "
             f"Make a study of at most {_MOST_VALUES // widest:,} rows for layers()."
         )
     inputs, rows = spread(data.points(2)), []

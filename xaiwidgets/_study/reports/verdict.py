@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 import html
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
 from ..._engine.behaviour import ModelChangedError
 from ..._metrics import intervals
 from ..._metrics.intervals import Estimate
+from ..._metrics.outliers import Outliers
 from ..._metrics.tables import RatioTable
 from ..scores import Scores
 from .faithfulness import UncheckableError, judged
@@ -17,6 +18,11 @@ from .uncertainty import separated
 CONSTANT = "constant"
 NOISY = "no better than noise"
 UNFAITHFUL = "no more faithful than chance"
+_ENDINGS = {
+    CONSTANT: "the same for every row, as a linear model's slopes are, so stability says nothing",
+    NOISY: "not clearly steadier between neighbours than noise; a smaller r may tell more",
+    UNFAITHFUL: "smooth, but no better than chance at predicting what the model does",
+}
 
 # Stricter than the other intervals: at 95%, noise would get through one time in forty.
 _NOISE_LEVEL = 0.999
@@ -44,10 +50,13 @@ class Verdict:
 
 
 def verdict(study: Scores, r: float | None) -> Verdict:
-    return verdict_from(study, study._tables(list(study._record.attributions), r))
+    tables = study._tables(list(study._record.attributions), r)
+    return verdict_from(study, tables, lambda name: study._pairs.outliers(name, tables[name]))
 
 
-def verdict_from(study: Scores, tables: dict[str, RatioTable]) -> Verdict:
+def verdict_from(
+    study: Scores, tables: dict[str, RatioTable], outliers: Callable[[str], Outliers]
+) -> Verdict:
     """Judge from the explainers' tables at one radius."""
     if obstacle := _obstacle(study, tables):
         return Verdict([], [], {}, [obstacle])
@@ -67,7 +76,7 @@ def verdict_from(study: Scores, tables: dict[str, RatioTable]) -> Verdict:
     sentences = [
         *words.preference(ranking),
         *words.set_aside(reasons),
-        words.published(ranking),
+        words.published(ranking, outliers),
         *words.not_checked(unchecked),
     ]
     return Verdict(ranking, list(reasons), reasons, sentences)
@@ -97,7 +106,10 @@ def _is_constant(study: Scores, name: str) -> bool:
 
 def _why_unchecked(study: Scores, name: str) -> str | None:
     if study._live is None and f"faithfulness/{name}" not in study._record.extras:
-        return "Faithfulness was not checked, since that needs the model: a smooth explainer can still be wrong."
+        return (
+            "Faithfulness was not checked, since that needs the model: "
+            "a smooth explainer can still be wrong."
+        )
     try:
         judged(study, name)
     except UncheckableError as error:
@@ -130,47 +142,44 @@ class _Words:
             return [f"No explainer can be recommended {at}."]
         best, rest = ranking[0], [name for tier in ranking[1:] for name in tier]
         if len(best) == 1:
-            low, high = (end[0] for end in intervals.positive_interval(self.localities[best[0]]))
-            sentences = [
-                f"Prefer {self.names(best)} {at}.",
-                f"Its explanations change {self.localities[best[0]].value[0]:.2f} times as much "
-                f"between neighbours as between any two rows (95% interval {low:.2f} to {high:.2f}); "
-                "for noise, that locality is 1.",
-            ]
+            locality = self.localities[best[0]]
+            low, high = (end[0] for end in intervals.positive_interval(locality))
+            choice = f"Prefer {self.names(best)} {at}."
+            why = (
+                f"Its explanations change {locality.value[0]:.2f} times as much between neighbours "
+                f"as between any two rows (95% interval {low:.2f} to {high:.2f}); "
+                "for noise, that locality is 1."
+            )
         else:
-            sentences = [
-                f"Prefer {self.names(best, 'or')} {at}: the data cannot separate them.",
+            choice = f"Prefer {self.names(best, 'or')} {at}: the data cannot separate them."
+            why = (
                 f"They have the lowest locality, {self.names(best, scored=True)}: that is how much "
-                "explanations change between neighbours against any two rows, and 1 for noise.",
-            ]
-        if rest:
-            sentences.append(f"Clearly less stable: {self.names(rest, scored=True)}.")
-        return sentences
+                "explanations change between neighbours against any two rows, and 1 for noise."
+            )
+        worse = [f"Clearly less stable: {self.names(rest, scored=True)}."] if rest else []
+        return [choice, why, *worse]
 
     def set_aside(self, reasons: dict[str, str]) -> list[str]:
-        endings = {
-            CONSTANT: "the same for every row, so stability says nothing (a linear model does that to slopes)",
-            NOISY: "not clearly steadier between neighbours than noise; a smaller r may tell more",
-            UNFAITHFUL: "smooth, but no better than chance at predicting what the model does",
-        }
         return [
             f"Set aside: {self.names(names, scored=reason == NOISY)}, {ending}."
-            for reason, ending in endings.items()
+            for reason, ending in _ENDINGS.items()
             if (names := [name for name in reasons if reasons[name] == reason])
         ]
 
-    def published(self, ranking: list[list[str]]) -> str:
+    def published(self, ranking: list[list[str]], outliers_of: Callable[[str], Outliers]) -> str:
         scores = {name: float(t.normalised_astuteness[0]) for name, t in self.tables.items()}
         top = max(scores, key=lambda name: round(scores[name], 9))
-        verb = "agrees, with" if ranking and top in ranking[0] else "would have picked"
-        said = f"The published score, normalised astuteness, {verb} {self.names([top])} ({scores[top]:.3f})"
+        verb = "also favours" if ranking and top in ranking[0] else "would have picked"
+        pick = f"{self.names([top])} ({scores[top]:.3f})"
+        said = f"The published score, normalised astuteness, {verb} {pick}"
         if len(scores) == 1:
             said = f"Its published score, normalised astuteness, is {scores[top]:.3f}"
-        outliers = self.study._pairs.outliers(top, self.tables[top])
+        outliers = outliers_of(top)
         if count := int(outliers.pairs[0]):
             cause = f"{count} pairs" if count > 1 else "one pair"
             cause = cause if outliers.row[0] < 0 else f"the pairs of row {outliers.row[0]}"
-            return f"{said}, but that hangs on {cause}, and is {outliers.score_without[0]:.3f} without."
+            without = outliers.score_without[0]
+            return f"{said}, but that hangs on {cause}, and is {without:.3f} without."
         return f"{said}."
 
     def not_checked(self, unchecked: str | None) -> list[str]:

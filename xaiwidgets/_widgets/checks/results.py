@@ -36,9 +36,7 @@ def columns(frame: pd.DataFrame) -> Payload:
 
 
 def _require_pairs(study: Study, r: float) -> None:
-    """The study would answer with NaN and a warning, which from a thread lands in any cell."""
-    names = study._names(None)
-    if not study._pairs.at_radius(names, study._radius(r))[names[0]].distances.pairs[0]:
+    if not study._has_pairs(r):
         raise ValueError("There are no near pairs at this radius. Raise r.")
 
 
@@ -145,7 +143,7 @@ def _guarantees(study: Study, r: float) -> Payload:
 
 
 def _curve_lams(needed: Floats) -> Floats:
-    """Return λ values from well below the median ratios to the largest, through each of `needed`."""
+    """Return λ values from well below `needed` to the largest of them, through each."""
     low = max(needed.min() / 10, needed.max() / 1e7)
     return np.union1d(np.geomspace(low, needed.max(), _CURVE_POINTS), needed[needed > low])
 

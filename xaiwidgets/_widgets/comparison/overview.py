@@ -9,12 +9,12 @@ import pandas as pd
 
 from ..._inputs.data import Data
 from ..._metrics.reconstruction import psnr
+from ..._study.colouring import colour_slots
+from ..._study.projection import projections, spread_rows
 from ..._study.record import MODEL, Record
 from ..codec import Payload
 from ..payloads import outcomes
 from ..payloads.pictures import Album
-from ..payloads.projection import projections, spread_rows
-from ..payloads.scene import colour_slots
 from .correlation import beyond_chance
 from .lineup import Lineup
 
@@ -76,9 +76,7 @@ def overview(lineup: Lineup, ranks: pd.DataFrame) -> Payload:
                 "layer": ranks["layer"].iloc[position],
                 "whyNoRank": ranks["note"].iloc[position],
                 "outcome": _outcome(record, autoencoder=autoencoders),
-                "surface": None
-                if autoencoders or record.surface is None
-                else outcomes.surface(record.surface, record),
+                "surface": None if autoencoders else _surface(record),
                 "arrows": [plane.arrows(record, name) for name in lineup.names],
                 "skipped": [study.skipped.get(name) for name in lineup.names],
             }
@@ -103,6 +101,12 @@ def _outcome(record: Record, *, autoencoder: bool) -> Payload | None:
         errors = ((record.outputs - record.data.values) ** 2).mean(axis=1)
         return outcomes.column("Reconstruction error (RMS)", np.sqrt(errors))
     return next(iter(outcomes.outcomes(record)), None)
+
+
+def _surface(record: Record) -> Payload | None:
+    """Only classes are drawn: each regressor's tint would be on a scale unlike the shared key."""
+    grid = record.surface
+    return None if grid is None or grid.predicted is None else outcomes.surface(grid, record)
 
 
 def _series(lineup: Lineup) -> list[Payload]:

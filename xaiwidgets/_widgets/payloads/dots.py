@@ -16,7 +16,7 @@ _MOST_ROWS = 600
 
 
 def dots(study: Study, names: list[str]) -> Payload:
-    """Return every pair in the order of scipy's `pdist`, among a sample of rows if they are many."""
+    """Return every pair in the order of scipy's `pdist`; of many rows, those of a sample."""
     pairs, count = study._pairs, len(study._record.data)
     rows = np.sort(np.random.default_rng(0).permutation(count)[:_MOST_ROWS])
     i, j = (rows[ends] for ends in np.triu_indices(len(rows), 1))

@@ -5,15 +5,11 @@ from __future__ import annotations
 from typing import Any
 
 import numpy as np
-import pandas as pd
 from numpy.typing import NDArray
 
-from ..._metrics.tables import Floats
+from ..._study import colouring
 from ..._study.record import Record, Surface
 from ..codec import Payload
-
-# Whole numbers with more distinct values than this are a quantity, not classes.
-_MOST_CLASSES = 12
 
 
 def column(title: str, values: NDArray[Any], levels: list[str] | None = None) -> Payload:
@@ -22,44 +18,7 @@ def column(title: str, values: NDArray[Any], levels: list[str] | None = None) ->
 
 
 def outcomes(record: Record) -> list[Payload]:
-    """Return the columns that can colour the rows."""
-    found = []
-    classes = _class_names(record)
-    if record.predicted is not None:
-        found.append(column("Predicted", record.predicted, classes))
-    elif record.outputs is not None:
-        found.append(column("Output", explained_output(record, record.outputs)))
-    if record.y is not None:
-        found.append(_truth(record.y, classes, regression=bool(found) and not classes))
-    return found
-
-
-def explained_output(record: Record, outputs: Floats) -> Floats:
-    if record.targets is None or outputs.shape[1] == 1:
-        return outputs[:, 0]
-    return outputs[np.arange(len(outputs)), record.targets]
-
-
-def _class_names(record: Record) -> list[str]:
-    if record.predicted is None or record.outputs is None:
-        return []
-    return record.class_names or [str(k) for k in range(max(2, record.outputs.shape[1]))]
-
-
-def _truth(y: NDArray[Any], classes: list[str], *, regression: bool) -> Payload:
-    codes, distinct = pd.factorize(y, use_na_sentinel=False)
-    numeric = y.dtype.kind in "fiub"
-    whole = numeric and bool(np.all(distinct == np.round(distinct.astype(float))))
-    if numeric and (regression or not whole or len(distinct) > max(_MOST_CLASSES, len(classes))):
-        return column("True", y)
-    labels = [str(int(label) if whole and y.dtype.kind == "f" else label) for label in distinct]
-    if whole and not set(labels) <= set(classes) and 0 <= y.min() <= y.max() < len(classes):
-        return column("True", y, classes)
-    # A class keeps the colour that it has as a prediction.
-    others = [labels[k] for k in (np.argsort(distinct) if numeric else np.argsort(labels))]
-    levels = list(dict.fromkeys([*classes, *others]))
-    position = {level: k for k, level in enumerate(levels)}
-    return column("True", np.array([position[label] for label in labels])[codes], levels)
+    return [column(*outcome) for outcome in colouring.outcomes(record).values()]
 
 
 def surface(grid: Surface, record: Record) -> Payload:

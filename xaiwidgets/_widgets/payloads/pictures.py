@@ -9,8 +9,8 @@ from numpy.typing import NDArray
 
 from ..._inputs.picture import Picture
 from ..._metrics.tables import Floats, quotient
+from ..._study.projection import spread_rows
 from ..codec import Payload
-from .projection import spread_rows
 
 _THUMBNAIL_SIDE = 32
 _THUMBNAIL_BYTES = 1_200_000

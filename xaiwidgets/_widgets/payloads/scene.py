@@ -6,8 +6,9 @@ import math
 
 import numpy as np
 
-from ..._study.projection import projections
 from ..._metrics.tables import Floats
+from ..._study import colouring
+from ..._study.projection import projections
 from ..._study.record import MODEL, Method, Record
 from ..._study.study import Study
 from ..codec import Payload
@@ -19,16 +20,6 @@ from .verdicts import Scored
 # explainers a table's value costs 24 bytes, and a pixel 5.
 _TABLE_VALUES_AHEAD = 150_000
 _PIXELS_AHEAD = 800_000
-
-# These explainers keep their colour from one study to the next.
-_FIXED_SLOTS = {"ig": 0, "smoothgrad": 1, "lime": 2, "shap": 3}
-
-
-def colour_slots(labels: list[str]) -> dict[str, int]:
-    """Give each explainer its own position in the palette."""
-    fixed = {label: _FIXED_SLOTS[label] for label in labels if label in _FIXED_SLOTS}
-    free = (slot for slot in range(len(labels) + len(fixed)) if slot not in fixed.values())
-    return {label: fixed[label] if label in fixed else next(free) for label in labels}
 
 
 class Scene:
@@ -45,7 +36,7 @@ class Scene:
         data, album = record.data, self.album
         explained_output = None
         if record.outputs is not None and record.predicted is not None and record.explained:
-            explained_output = outcomes.explained_output(record, record.outputs).astype(np.float32)
+            explained_output = colouring.explained_output(record, record.outputs).astype(np.float32)
         return {
             "rows": len(data),
             "explained": record.explained and record.explained.removeprefix("the "),

@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-import copy
 from collections.abc import Mapping
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from ..._metrics.outliers import Outliers
 from ..._metrics.tables import Floats, RatioTable
@@ -24,7 +23,8 @@ def verdicts(study: Study, radii: Floats, explainers: Mapping[str, Scored]) -> P
     found = []
     for stop in range(len(radii)):
         tables = {name: one.table.at(stop) for name, one in explainers.items()}
-        verdict = verdict_from(_knowing_outliers(study, explainers, stop), tables)
+        outliers = {name: one.outliers.at(stop) for name, one in explainers.items()}
+        verdict = verdict_from(study, tables, outliers.__getitem__)
         found.append(
             {
                 "ranking": verdict.ranking,
@@ -33,14 +33,3 @@ def verdicts(study: Study, radii: Floats, explainers: Mapping[str, Scored]) -> P
             }
         )
     return {"radii": radii, "verdicts": found}
-
-
-def _knowing_outliers(study: Study, explainers: Mapping[str, Scored], stop: int) -> Study:
-    """Return a stand-in for the study that will not compare all pairs again at each stop."""
-    pairs: Any = copy.copy(study._pairs)
-    pairs.outliers = lambda name, _table: Outliers(
-        *(column[[stop]] for column in explainers[name].outliers)
-    )
-    stand_in = object.__new__(Study)
-    vars(stand_in).update(vars(study), _pairs=pairs)
-    return stand_in
