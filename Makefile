@@ -50,7 +50,7 @@ test-python: $(TOOLS) $(PACKAGE) ## Run the unit, notebook and packaging tests
 		--numprocesses=auto --maxprocesses=4 --dist=loadfile
 
 # These run alone: Lab, a kernel and Chromium are enough to fill two cores.
-test-browser: $(TOOLS) $(PACKAGE) chromium ## Drive the widgets in real JupyterLab
+test-browser: $(TOOLS) $(PACKAGE) $(NODE_MODULES) chromium ## Drive the widgets in real JupyterLab
 	$(IN_VENV) pytest tests/browser
 
 format: $(TOOLS) $(NODE_MODULES) ## Fix the layout of Python and TypeScript

@@ -41,17 +41,23 @@ def type_value(widget, symbol, text):
     box.press("Enter")
 
 
-def table_text(widget, name):
-    table = widget.get_by_role("table", name=name)
-    return table.evaluate(
-        "(table) => [...table.rows].map((r) => [...r.cells].map((c) => c.textContent))"
+def open_tab(widget, title="Rows and worst pairs"):
+    widget.get_by_role("tab", name=title, exact=True).click()
+    return widget.get_by_role("tabpanel")
+
+
+def table_text(widget, name, sections="*"):
+    table = widget.get_by_role("table", name=name, exact=True)
+    table.wait_for()
+    return table.locator(f":is({sections}) > tr").evaluate_all(
+        "(rows) => rows.map((row) => [...row.cells].map((cell) => cell.textContent))"
     )
 
 
 def shown_scores(widget):
     """Return the table of scores by explainer and heading, once nothing in it is pending."""
     expect(widget.get_by_role("table", name="Scores")).not_to_contain_text("…")
-    (_, *headings), *rows = table_text(widget, "Scores")
+    (_, *headings), *rows = table_text(widget, "Scores", sections="thead, tbody")
     return {
         name: {
             heading: np.nan if text == "–" else float(text.replace(",", ""))

@@ -19,6 +19,7 @@ from widgets import cases
 @pytest.fixture(scope="session")
 def shared_lab():
     with open_lab() as lab:
+        lab.set_up = SET_UP
         lab.execute(SET_UP)
         yield lab
 

@@ -40,6 +40,11 @@ RUN_CELL = """async ([code, wait]) => {
     return cell.model.outputs.toJSON();
 }"""
 
+RERUN_CELL = """async (code) => {
+    jupyterapp.shell.currentWidget.content.activeCell.model.sharedModel.setSource(code);
+    await jupyterapp.commands.execute('notebook:run-cell');
+}"""
+
 # Straight to the kernel: no cell is added, so nothing on the page moves.
 EXECUTE = """async (code) => {
     const kernel = jupyterapp.shell.currentWidget.sessionContext.session.kernel;
@@ -79,6 +84,7 @@ class Lab:
 
     def __init__(self, page, url):
         self.page = page
+        self.set_up = ""  # what a new kernel runs first
         self.requests = []
         self.errors = []
         page.on("request", lambda request: self.requests.append(request.url))
@@ -123,6 +129,15 @@ class Lab:
         self.page.locator(f".xw[data-state={state}]").wait_for(timeout=PATIENCE_SECONDS * 1000)
         return self.page.locator(".xw")
 
+    def show_again(self, name):
+        """Replace the last cell's output, without the undo history that a new cell would keep."""
+        self.page.evaluate(RERUN_CELL, name)
+
+    def restart_kernel(self):
+        self.page.evaluate("() => jupyterapp.shell.currentWidget.sessionContext.restartKernel()")
+        self._wait_for_kernel()
+        self.execute(self.set_up)
+
     def set_theme(self, name):
         self.command("apputils:change-theme", theme=f"JupyterLab {name.title()}")
         themed = self.page.locator(f"body[data-jp-theme-name='JupyterLab {name.title()}']")
@@ -146,7 +161,7 @@ def _printed(outputs):
     return "".join("".join(output["text"]) for output in outputs if output.get("name") == "stdout")
 
 
-def _prepare(home):
+def confined(home):
     """Write an empty notebook and Lab's settings, and return an environment confined to them."""
     kernel = {"name": "python3", "display_name": "Python 3", "language": "python"}
     notebook = {"cells": [], "metadata": {"kernelspec": kernel}, "nbformat": 4, "nbformat_minor": 5}
@@ -166,9 +181,34 @@ def _prepare(home):
 
 
 @contextmanager
+def serving(command, home, environment, is_ready):
+    """Run `python -m <command>` in `home` for as long as the block lasts."""
+    log = home / "server.log"
+    with log.open("w") as stream:
+        server = subprocess.Popen(
+            [sys.executable, "-m", *command],
+            cwd=home,
+            env=environment,
+            stdin=subprocess.DEVNULL,
+            stdout=stream,
+            stderr=subprocess.STDOUT,
+        )
+    try:
+        deadline = time.monotonic() + PATIENCE_SECONDS
+        while not is_ready():
+            if server.poll() is not None or time.monotonic() > deadline:
+                raise RuntimeError(f"{command[0]} did not start:\n{log.read_text()}")
+            time.sleep(0.1)
+        yield
+    finally:
+        server.terminate()
+        server.wait()
+
+
+@contextmanager
 def _server(home):
-    environment = _prepare(home)
-    options = [
+    command = [
+        "jupyterlab",
         "--no-browser",
         "--allow-root",
         "--ip=127.0.0.1",
@@ -177,26 +217,13 @@ def _server(home):
         "--LabApp.extension_manager=readonly",
         "--LabApp.check_for_updates_class=jupyterlab.NeverCheckForUpdate",
     ]
-    log = home / "server.log"
-    with log.open("w") as stream:
-        server = subprocess.Popen(
-            [sys.executable, "-m", "jupyterlab", *options],
-            cwd=home,
-            env=environment,
-            stdout=stream,
-            stderr=subprocess.STDOUT,
-        )
-    try:
-        deadline = time.monotonic() + PATIENCE_SECONDS
-        while "is running at" not in log.read_text():
-            if server.poll() is not None or time.monotonic() > deadline:
-                raise RuntimeError(f"JupyterLab did not start:\n{log.read_text()}")
-            time.sleep(0.1)
-        info = json.loads(next((home / "runtime").glob("jpserver-*.json")).read_text())
+
+    def announcement():
+        return "".join(path.read_text() for path in (home / "runtime").glob("jpserver-*.json"))
+
+    with serving(command, home, confined(home), lambda: announcement().endswith("}")):
+        info = json.loads(announcement())
         yield f"http://127.0.0.1:{info['port']}/lab/tree/{NOTEBOOK}?token={info['token']}"
-    finally:
-        server.terminate()
-        server.wait()
 
 
 @contextmanager

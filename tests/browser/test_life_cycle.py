@@ -6,6 +6,7 @@ from browser.actions import (
     drag_slider,
     drawn,
     inspected_rows,
+    open_tab,
     shown_scores,
     slider,
     slider_value,
@@ -60,7 +61,7 @@ def test_cancel_keeps_what_has_finished(lab):
     widget = lab.show(explaining(explainers), state="running")
     expect(widget.locator("tr[data-name=smooth]")).to_be_visible()
     widget.get_by_role("button", name="Cancel").click()
-    lab.wait_for("explorer._run.cancelled")
+    lab.wait_for("explorer._session.run.cancelled")
     lab.execute("cases.Gate.opened.set()")
     expect(widget).to_contain_text("Cancelled.")
     expect(widget).to_contain_text("'rough' did not finish")
@@ -118,12 +119,62 @@ def test_nothing_sticks_out_of_a_narrow_window(lab):
 
 def test_names_stay_text(lab):
     widget = lab.show("xw.explore(cases.hostile_study())")
+    open_tab(widget)
     widget.get_by_role("combobox", name="Across").select_option(cases.HOSTILE[0])
     expect(widget.locator(".xw-field")).to_contain_text(cases.HOSTILE[0])
     assert set(widget.locator(".xw-inspector tbody th").all_text_contents()) == set(cases.HOSTILE)
     for text in ["<u>mine</u>", "<b>a</b>", "Row <i>"]:
         expect(widget).to_contain_text(text)
     expect(widget.locator("img, script, i, u, mjx-container")).to_have_count(0)
+
+
+def test_a_restarted_kernel_is_announced_and_the_sliders_still_work(lab):
+    widget = lab.show(SMALL)
+    expect(widget).not_to_contain_text("Disconnected")
+    lab.restart_kernel()
+    expect(widget).to_contain_text("Disconnected.")
+    expect(widget.get_by_text("Export")).to_have_count(0)
+    drag_slider(widget, RADIUS, 0.3)
+    check_scores(widget, X, slider_value(widget, RADIUS), slider_value(widget, LAM))
+
+
+def test_a_notebook_reopened_without_its_kernel_shows_a_picture_and_the_scores(lab):
+    widget = lab.show(SMALL)
+    picture = lab.page.get_by_alt_text("A still picture of the widget")
+    expect(picture).to_have_count(1)
+    expect(picture).to_be_hidden()
+    lab.restart_kernel()
+    lab.reload()
+    expect(widget).to_have_count(0)
+    expect(picture).to_be_visible()
+    locality = cases.Truth(X, "rough").locality
+    expect(lab.page.get_by_role("row", name="rough")).to_contain_text(f"{locality:.4g}")
+
+
+def test_fifty_widgets_leave_no_listeners_elements_or_memory_behind(lab):
+    lab.show(SMALL)
+    lab.execute("explorer.close(); small = cases.study(cases.rows(20))")
+    tools = lab.page.context.new_cdp_session(lab.page)
+
+    def after_showing(times):
+        for _ in range(times):
+            lab.execute("explorer = xw.explore(small)")
+            lab.show_again("explorer")
+            expect(stage(lab.page)).to_be_visible()
+            lab.execute("explorer.close()")
+            expect(stage(lab.page)).to_have_count(0)
+        lab.page.wait_for_timeout(500)  # lets timers that hold a view run out
+        tools.send("HeapProfiler.collectGarbage")
+        heap = tools.send("Runtime.getHeapUsage")
+        held = heap["usedSize"] + heap.get("backingStorageSize", 0)
+        return tools.send("Memory.getDOMCounters") | {"bytes": held}
+
+    before, after = after_showing(3), after_showing(50)
+    print(before, after)
+    # One explorer has over 50 listeners and 600 nodes.
+    assert after["jsEventListeners"] - before["jsEventListeners"] < 50
+    assert after["nodes"] - before["nodes"] < 600
+    assert after["bytes"] - before["bytes"] < 50 * 100_000
 
 
 def test_only_the_chosen_panels_are_shown(lab):

@@ -4,6 +4,7 @@ from browser.actions import (
     drag,
     drawn,
     inspected_rows,
+    open_tab,
     point_in,
     position_on_stage,
     stage,
@@ -44,7 +45,7 @@ def test_hover_shows_neighbours_and_a_click_inspects_the_worst(lab):
 
 def test_a_brush_selects_the_most_sensitive_rows(lab):
     widget = lab.show(SMALL)
-    ridge = widget.get_by_role("button", name="LLE of rough")
+    ridge = open_tab(widget).get_by_role("button", name="LLE of rough")
     mean = point_in(ridge.locator(".xw-mean"), 0.5)
     drag(lab.page, [mean, (point_in(ridge, 1)[0] + 5, mean[1])])
     lab.wait_for("explorer.selection")
@@ -61,7 +62,7 @@ def test_a_brush_selects_the_most_sensitive_rows(lab):
 def test_a_worst_pair_and_a_selection_from_python_reach_the_inspector(lab):
     widget = lab.show(SMALL)
     i, j = cases.Truth(X, "smooth").worst(3)[2]
-    widget.get_by_role("button", name=f"{i} and {j}", exact=True).click()
+    open_tab(widget).get_by_role("button", name=f"{i} and {j}", exact=True).click()
     lab.wait_for(f"explorer.selection == [{i}, {j}]")
 
     before = drawn(widget)
@@ -112,6 +113,7 @@ def test_zoom_and_pan_move_two_explainers_together(lab):
 def test_a_large_wide_table_fetches_detail_and_can_be_searched(lab):
     wide = cases.rows(1600, 100)
     widget = lab.show("xw.explore(cases.study(cases.rows(1600, 100)))")
+    open_tab(widget)
     truth = cases.Truth(wide, "smooth")
     i, j = truth.worst(1)[0]
     expect(inspected_rows(widget)).to_have_text([f"Row {i}", f"Row {j}"])
@@ -134,7 +136,7 @@ def test_a_large_wide_table_fetches_detail_and_can_be_searched(lab):
 def test_images_show_as_pictures_with_heat_maps(lab, count, side):
     widget = lab.show(f"xw.explore(cases.study(cases.images({count}, {side})))")
     lab.execute("explorer.selection = [4, 9]")
-    expect(widget.get_by_role("img", name="rough of row 9")).to_be_visible()
+    expect(widget.get_by_role("img", name="Row 9, by rough")).to_be_visible()
     picture = widget.get_by_role("img", name="Row 4", exact=True)
     pixels = picture.evaluate(
         "(c) => [...c.getContext('2d').getImageData(0, 0, c.width, c.height).data]"

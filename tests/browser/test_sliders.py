@@ -7,6 +7,7 @@ from browser.actions import (
     drag,
     drag_slider,
     drawn,
+    open_tab,
     point_in,
     shown_scores,
     slider,
@@ -40,6 +41,7 @@ def test_dragging_shows_exact_scores_before_release_and_reaches_python(lab):
 
 def test_every_panel_follows_while_the_kernel_is_busy(lab, tmp_path):
     widget = lab.show(SMALL)
+    open_tab(widget)
     started, released = tmp_path / "started", tmp_path / "released"
     lab.run_cell(
         f"import os\nos.mkdir({str(started)!r})\nwhile not os.path.exists({str(released)!r}): pass",

@@ -97,6 +97,7 @@ class Truth:
         return {
             "Astuteness at λ": self.within(lam) / len(self.ratios),
             "Normalised astuteness": 1 - self.ratios.mean() / self.ratios.max(),
+            "Area up to λ": 1 - np.minimum(self.ratios, lam).mean() / lam,
             "Locality": self.locality,
             "Mean ratio": self.ratios.mean(),
             "Max ratio": self.ratios.max(),

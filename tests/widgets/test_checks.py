@@ -120,7 +120,8 @@ def test_the_heat_map_marks_the_pixel_that_changes():
     page = Page(xw.Study(images, {"smooth": attributions}))
     change, distance = page.ask("features", r=100)["result"]["maps"]
     assert change.reshape(4, 5)[1, 3] == change.sum() == 1
-    assert distance.sum() == pytest.approx(1) and distance.max() < 0.5
+    assert distance.sum() == pytest.approx(1)
+    assert distance.max() < 0.5
 
 
 @pytest.mark.parametrize(
@@ -130,7 +131,7 @@ def test_the_heat_map_marks_the_pixel_that_changes():
         ("layers", {}, "needs the model"),
         ("classes", {}, "needs classes"),
         ("margins", {}, "needs a classifier"),
-        ("guarantees", {}, "none of them"),
+        ("guarantees", {}, "no model outputs"),
         ("features", {"name": "model"}, "Choose an explainer"),
         ("differences", {"r": 0}, "no near pairs"),
     ],

@@ -22,8 +22,6 @@ from .page import page
 from .still import Still, mime_bundle, someone_is_watching
 from .worker import Worker
 
-__all__ = ["PartsWidget", "bundled", "described"]
-
 _MANIFEST = "_parts"
 _PART = "_part:"
 _UNFINISHED = Still(None, None, "This widget was still at work. Run the cell to see it.")
@@ -45,12 +43,10 @@ class PartsWidget(anywidget.AnyWidget):
 
     _bundle: str  # the name of the built script and style sheet
     _title = "xaiwidgets"
+    _esm = bundled("loader.js")
+    _css = traitlets.Unicode().tag(sync=True)
+    _source = traitlets.Unicode().tag(sync=True)
     _widget_id = traitlets.Unicode().tag(sync=True)
-
-    def __init_subclass__(cls, **options: Any) -> None:
-        if "_bundle" in vars(cls):
-            cls._esm, cls._css = (bundled(f"{cls._bundle}.{end}") for end in ("js", "css"))
-        super().__init_subclass__(**options)
 
     def __init__(self) -> None:
         self._parts: dict[str, Packed] = {}
@@ -58,7 +54,11 @@ class PartsWidget(anywidget.AnyWidget):
         self._clock = itertools.count()
         self._publishing = threading.RLock()
         self._drawing = Worker("still")
-        super().__init__(_widget_id=uuid.uuid4().hex[:12])
+        super().__init__(
+            _source=bundled(f"{self._bundle}.js"),
+            _css=bundled(f"{self._bundle}.css"),
+            _widget_id=uuid.uuid4().hex[:12],
+        )
         self.on_msg(self._on_message)
 
     def __repr__(self) -> str:

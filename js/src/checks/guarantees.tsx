@@ -93,9 +93,9 @@ function Promises({ store, result }: { store: Store; result: Results["guarantees
               ]}
               rules={[
                 mark("needed", needed, 0),
-                mark("model's L", lipschitz, 3),
-                mark("published", published, 1),
-                mark("certified", certified(row), 2),
+                mark("model's L", lipschitz, 1),
+                mark("published", published, 2),
+                mark("certified", certified(row), 3),
               ]}
             />
           </div>

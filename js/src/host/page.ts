@@ -1,5 +1,7 @@
 /** Opens a page that `_widgets/page.py` wrote: the widget's own bundle, over a stand-in model. */
 
+import { importSource } from "./source";
+
 interface Header {
   source: string;
   traits: Record<string, unknown>;
@@ -49,8 +51,7 @@ async function open(element: HTMLElement) {
     save_changes: nothing,
     send: nothing,
   };
-  const address = URL.createObjectURL(new Blob([source], { type: "text/javascript" }));
-  const widget = (await import(address)).default();
+  const widget = (await importSource(source))();
   widget.initialize({ model });
   element.replaceChildren();
   widget.render({ model, el: element });

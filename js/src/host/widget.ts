@@ -26,7 +26,11 @@ export function widgetHost<Traits>(model: AnyModel): WidgetHost<Traits> {
     link.value = "lost";
     for (const [id, settle] of waiting) settle({ id, error: NEEDS_PYTHON.lost }, []);
     waiting.clear();
-    model.send({ call: true });
+    try {
+      model.send({ call: true });
+    } catch {
+      // A closed channel refuses, which is an answer too.
+    }
   });
   model.on("msg:custom", (reply: Reply, buffers: DataView[]) => {
     link.value = "live";

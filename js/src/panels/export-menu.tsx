@@ -25,7 +25,8 @@ export function ExportMenu({ store }: { store: Store }) {
   const [busy, setBusy] = useState(false);
   const [error, setError] = useState<string>();
   const close = () => {
-    menu.current!.open = false;
+    // Removing the widget takes the focus away too.
+    if (menu.current) menu.current.open = false;
   };
   const closeAndRefocus = () => {
     close();

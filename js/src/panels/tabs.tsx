@@ -45,8 +45,7 @@ export function Tabs({ store }: { store: Store }) {
             aria-selected={name === open}
             tabIndex={name === (open ?? tabs[0]) ? 0 : -1}
             onClick={() => {
-              // An empty name keeps the tabs shut, where a selection would otherwise open one.
-              store.tab.value = name === open ? "" : name;
+              store.chosenTab.value = name === open ? "" : name;
             }}
           >
             {TITLES[name]}

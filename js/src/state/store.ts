@@ -83,12 +83,14 @@ export function createStore(host: Host) {
       }),
   );
   const neighbourTables = [part<Neighbours>("neighbours"), part<Neighbours>("typed neighbours")];
-  /** The tab that is open below the panels. */
-  const tab = signal<string>();
-  function select(rows: number[]) {
+  const chosenTab = signal<string>();
+  /** The open tab. Until the user has opened or shut one, a selection opens the rows'. */
+  const tab = computed(() => chosenTab.value ?? (selection.value.length > 0 ? "rows" : ""));
+  const select = (rows: number[]) => {
+    // Clearing the selection must not take away the panel in which it was cleared.
+    if (tab.peek()) chosenTab.value = tab.peek();
     host.setTrait("selection", rows);
-    if (rows.length > 0) tab.value ??= "rows";
-  }
+  };
 
   return {
     host,
@@ -96,6 +98,7 @@ export function createStore(host: Host) {
     live: computed(() => host.link.value === "live"),
     presenting: trait("presenting"),
     tab,
+    chosenTab,
     choices: part<Choices>("choices"),
     verdicts: [part<Verdicts>("verdicts"), part<Verdicts>("typed verdicts")],
     controls,
@@ -126,7 +129,7 @@ export function createStore(host: Host) {
     inspect: (name: string, rows: number[]) =>
       batch(() => {
         activeName.value = name;
-        tab.value = "rows";
+        chosenTab.value = "rows";
         select(rows);
       }),
     /** 1 for each selected row, or null when nothing is selected. */

@@ -1,0 +1,32 @@
+/**
+ * What anywidget loads for each widget. A browser never frees a module, so the bundle itself
+ * travels in a trait and is imported once for the whole page.
+ */
+
+import type { AnyWidget } from "@anywidget/types";
+import { type Factory, importSource } from "./source";
+
+const KEY = Symbol.for("xaiwidgets.bundles");
+
+function imported(source: string): Promise<Factory> {
+  const page = globalThis as { [KEY]?: Map<string, Promise<Factory>> };
+  page[KEY] ??= new Map();
+  if (!page[KEY].has(source)) page[KEY].set(source, importSource(source));
+  return page[KEY].get(source)!;
+}
+
+export default (() => {
+  let widget: Promise<ReturnType<Factory>>;
+  return {
+    initialize(context) {
+      const started = imported(context.model.get("_source")).then((factory) => {
+        const made = factory();
+        return { made, stop: made.initialize(context) };
+      });
+      widget = started.then(({ made }) => made);
+      // anywidget gives up on a slow start, so only the views wait for the import.
+      return () => started.then(({ stop }) => stop?.());
+    },
+    render: async (context) => (await widget).render(context),
+  };
+}) satisfies AnyWidget;
