@@ -1,0 +1,55 @@
+"""The manual's code runs, its links lead somewhere, and it names the whole public API."""
+
+import re
+from pathlib import Path
+
+import ipywidgets
+import matplotlib as mpl
+import pytest
+
+import xaiwidgets as xw
+
+ROOT = Path(__file__).parents[1]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+CODE = re.compile(r"^```python\n(.*?)^```", re.MULTILINE | re.DOTALL)
+
+
+def text_of(page):
+    return page.read_text(encoding="utf-8")
+
+
+@pytest.mark.parametrize(
+    "page", [page for page in PAGES if CODE.search(text_of(page))], ids=lambda page: page.name
+)
+def test_the_code_on_a_page_runs_from_top_to_bottom(page, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    mpl.use("agg")
+    names = {}
+    try:
+        for block in CODE.findall(text_of(page)):
+            exec(compile(block, page.name, "exec"), names)
+        # An explorer's errors come out only when its study is asked for.
+        for value in names.values():
+            if isinstance(value, ipywidgets.Widget):
+                getattr(value, "study", None)
+    finally:
+        ipywidgets.Widget.close_all()
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_to_files_and_headings(page):
+    for target, heading in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", text_of(page)):
+        destination = page.parent / target if target else page
+        assert destination.exists(), target
+        if heading:
+            titles = re.findall(r"^#+ (.*)", text_of(destination), re.MULTILINE)
+            assert heading in [re.sub(r"[^\w -]", "", t).lower().replace(" ", "-") for t in titles]
+
+
+def test_every_public_name_is_in_the_manual():
+    manual = text_of(ROOT / "docs/api.md") + text_of(ROOT / "docs/publication.md")
+    names = [
+        name for module in (xw, xw.explainers, xw.plots, xw.examples) for name in module.__all__
+    ]
+    names += [name for name in dir(xw.Study) if not name.startswith("_")]
+    assert [name for name in names if not re.search(rf"[`.]{name}\b", manual)] == []
