@@ -5,7 +5,6 @@ It needs `pip install huggingface_hub safetensors`, and downloads 47 MB of weigh
 
 import resource
 import sys
-import time
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -16,7 +15,7 @@ from safetensors.torch import load_file
 from skimage import data, transform
 
 import xaiwidgets as xw
-from xaiwidgets.explainers import SHAP, ImageLIME, IntegratedGradients, SmoothGrad
+from xaiwidgets.explainers import ImageLIME, IntegratedGradients, SmoothGrad
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 from resnet import resnet18
@@ -43,31 +42,25 @@ def photograph(name):
 @contextmanager
 def measured(title):
     print(f"\n{title}", flush=True)
-    start, busy = time.perf_counter(), time.process_time()
     yield
     unit = 1 if sys.platform == "darwin" else 1024
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * unit / 1e9
-    print(
-        f"{time.perf_counter() - start:.0f} s, {time.process_time() - busy:.0f} s of processor "
-        f"time, peak memory so far {peak:.2f} GB",
-        flush=True,
-    )
+    print(f"Peak memory so far: {peak:.2f} GB", flush=True)
 
 
 def hide_and_compare(model, image, found):
-    """Hiding the chosen regions should cost the class more than hiding as many others."""
+    """Hide the chosen regions, then all but them, and do the same for as many others."""
     fill = image.flatten(1).median(dim=1).values[:, None, None]
     generator = np.random.default_rng(0)
     chosen = [region for region in found.regions if found.weights[region] > 0]
     others = np.setdiff1d(np.arange(len(found.weights)), chosen)
     groups = [chosen, *(generator.choice(others, len(chosen), replace=False) for _ in range(10))]
     masks = torch.tensor(np.array([np.isin(found.superpixels, group) for group in groups]))
-    with torch.no_grad():
-        left = model(torch.where(masks[:, None], fill, image)).softmax(dim=1)[:, found.target]
-    print(
-        f"Probability {found.outputs[0]:.3f}; with {len(chosen)} chosen regions hidden "
-        f"{left[0]:.3f}; with as many others {left[1:].mean():.3f} on average"
-    )
+    print(f"Probability {found.outputs[0]:.3f}, and {len(chosen)} regions that raise it")
+    for how, hidden in {"hidden": masks, "shown alone": ~masks}.items():
+        with torch.no_grad():
+            left = model(torch.where(hidden[:, None], fill, image)).softmax(dim=1)[:, found.target]
+        print(f"With them {how}: {left[0]:.3f}; with as many others: {left[1:].mean():.3f}")
 
 
 def main():
@@ -79,17 +72,15 @@ def main():
 
     with measured("evaluate"):
         explainers = [
-            IntegratedGradients(steps=8),
+            IntegratedGradients(steps=32),
             SmoothGrad(samples=8),
-            "lime",
-            SHAP(),
             ImageLIME(segments=20, k=5, samples=40),
         ]
-        study = xw.evaluate(model, X, explainers, output="probability", cache=False)
-        print(study, study.skipped, sep="\n")
+        study = xw.evaluate(model, X, explainers, output="probability", cache=False, progress=False)
+        print(study.summary()[["mean_ratio", "max_ratio", "pairs"]])
 
     with measured("layers"):
-        print(study.layers())
+        print(study.layers()[["stable_rank", "lipschitz_lower", "lipschitz_upper"]].tail(3))
 
     with measured("explore_image"):
         found = xw.explore_image(model, X[0], output="probability", samples=500).explanation

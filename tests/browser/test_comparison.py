@@ -81,7 +81,8 @@ def test_typed_values_and_choices_go_both_ways_and_survive_a_reload(lab):
         rho = spearmanr(cases.true_ranks(MODELS, centred=kind == "Centred"), ratios).statistic
         finding = widget.locator(".xw-finding")
         expect(finding).to_contain_text(f"is {rho:.2f} over 5 models".replace("-", "−"))
-        expect(finding).to_contain_text("the direction" if rho > 0 else "the opposite")
+        lean = {1: "the direction", 0: "neither way", -1: "the opposite"}[np.sign(round(rho, 6))]
+        expect(finding).to_contain_text(lean)
         expect(finding).to_contain_text("could well be chance")
 
 

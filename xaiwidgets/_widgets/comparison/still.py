@@ -47,9 +47,9 @@ def still_of(
     _draw_curves(axes[0], view, lams, curves, list(table.index))
     title = SCORE_TITLES[view.score]
     if known.any():
-        for model in np.flatnonzero(known):
-            series, dot = _series(table.index[model], model), {"markersize": 9, "markevery": None}
-            style.line(axes[1], series, rank[model], scores[model], **dot)
+        for model in np.flatnonzero(known).tolist():
+            series = _series(table.index[model], model)
+            style.line(axes[1], series, rank[model], scores[model], markersize=9, markevery=None)
         style.labels(axes[1], "Stable rank", title)
         style.grid(axes[1].yaxis)
         rho = float(spearman(rank, scores))

@@ -13,6 +13,7 @@ from .subject import Subject
 
 # Those of js/src/image/marks.css, for a picture under a dark veil.
 _FOR, _AGAINST = "#ffab3d", "#62bfff"
+_BORDER = (0.29, 0.64, 0.87)
 _MOST_REGIONS = 12
 # Outlines follow the pixels' edges once each pixel is a block of finer ones.
 _FINE_SIDE = 400
@@ -29,9 +30,10 @@ def still_of(found: ImageExplanation, subject: Subject, display: Display) -> Sti
     height, width = labels.shape
     figure = Figure(figsize=(9, 0.4 + 2.9 * min(1.3, height / width)), layout="constrained")
     axes = figure.subplots(1, 3)
+    outlined = mark_boundaries(pixels, labels, _BORDER)  # type: ignore[no-untyped-call]
     pictures = {
         "The image": pixels,
-        f"{len(found.weights):,} superpixels": mark_boundaries(pixels, labels, (0.29, 0.64, 0.87)),
+        f"{len(found.weights):,} superpixels": outlined,
         "The explanation": pixels * np.where(np.isin(labels, found.regions), 1, 0.38)[..., None],
     }
     for ax, (title, picture) in zip(axes, pictures.items(), strict=True):

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import time
 from collections.abc import Callable
-from concurrent.futures import CancelledError
+from concurrent.futures import CancelledError, Future
 from functools import lru_cache
 from typing import Any, TypeVar
 
@@ -71,8 +71,9 @@ class Updater:
             wanted = self._catch_up()
             return use(self._trials_for(wanted.segments), wanted, self._fit)
 
+        future: Future[Result] = self._worker.submit(job)
         try:
-            return self._worker.submit(job).result()
+            return future.result()
         except CancelledError:
             raise RuntimeError("This widget is closed, so its samples are gone.") from None
 

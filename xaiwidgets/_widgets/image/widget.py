@@ -71,7 +71,7 @@ class ImageExplorer(PartsWidget):
         self._updater = Updater(subject, label_map, fill, seed, self._publish)
         super().__init__()
         with self.hold_sync():
-            self.segments = None if self._has_map else segments
+            self.segments = None if isinstance(segments, np.ndarray) else segments
             self.k, self.samples, self.hidden, self._column = k, samples, [], column
             self.sigma = sigma or self._updater.cut(self.segments).typical_distance
         self.target = subject.labels[column]
