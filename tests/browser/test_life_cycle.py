@@ -170,7 +170,6 @@ def test_fifty_widgets_leave_no_listeners_elements_or_memory_behind(lab):
         return tools.send("Memory.getDOMCounters") | {"bytes": held}
 
     before, after = after_showing(3), after_showing(50)
-    print(before, after)
     # One explorer has over 50 listeners and 600 nodes.
     assert after["jsEventListeners"] - before["jsEventListeners"] < 50
     assert after["nodes"] - before["nodes"] < 600

@@ -3,7 +3,7 @@
  * travels in a trait and is imported once for the whole page.
  */
 
-import type { AnyWidget } from "@anywidget/types";
+import type { AnyModel, AnyWidget } from "@anywidget/types";
 import { type Factory, importSource } from "./source";
 
 const KEY = Symbol.for("xaiwidgets.bundles");
@@ -15,6 +15,14 @@ function imported(source: string): Promise<Factory> {
   return page[KEY].get(source)!;
 }
 
+/** JupyterLab keeps a closed widget's model, so that must hold neither data nor listeners. */
+function empty(model: AnyModel) {
+  const parts = Object.keys(model.get("_parts") ?? {}).map((name) => `_part:${name}`);
+  model.off();
+  // The small one goes last, since a model remembers what it held before its latest change.
+  for (const name of [...parts, "_source", "_parts"]) model.set(name, null);
+}
+
 export default (() => {
   let widget: Promise<ReturnType<Factory>>;
   return {
@@ -24,6 +32,7 @@ export default (() => {
         return { made, stop: made.initialize(context) };
       });
       widget = started.then(({ made }) => made);
+      context.model.on("comm:close", () => empty(context.model));
       // anywidget gives up on a slow start, so only the views wait for the import.
       return () => started.then(({ stop }) => stop?.());
     },
