@@ -110,7 +110,7 @@ def _iris_vectors(figure: Figure, studies: _Studies) -> None:
 
 def _zeros(figure: Figure, studies: _Studies) -> None:
     record = studies(MNIST_2, "pairs")._record
-    X, zeros = record.data.values, np.flatnonzero(record.y == 0)
+    X, zeros = record.data.values, np.flatnonzero(record.y == 0).tolist()
     closest = min(combinations(zeros, 2), key=lambda pair: np.sum((X[pair[0]] - X[pair[1]]) ** 2))
     for ax, network in zip(_halves(figure), [MNIST_2, MNIST_4], strict=True):
         study = studies(network, "pairs")
