@@ -55,7 +55,7 @@ def test_version():
 
 
 def test_no_command_lists_the_commands(printed):
-    assert "{lab,demo,cache}" in printed()
+    assert "{lab,demo,reproduce,cache}" in printed()
 
 
 @pytest.mark.parametrize(

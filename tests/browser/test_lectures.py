@@ -57,6 +57,7 @@ def test_single_panels_stay_linked_across_cells_and_a_reload(lab):
     page = lab.page
     for to in (0.2, 0.7):
         expect(page.locator(".xw")).to_have_count(3)
+        assert all(one.bounding_box()["width"] > 500 for one in page.locator(".xw").all())
         drag_slider(page.locator("body"), RADIUS, to)
         check_scores(page, X, slider_value(page, RADIUS), slider_value(page, LAM))
         lab.wait_for(f"explorer.r == {slider_value(page, RADIUS)}")

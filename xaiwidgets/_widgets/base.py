@@ -11,6 +11,7 @@ from concurrent.futures import Future
 from typing import Any
 
 import anywidget
+import ipywidgets
 import traitlets
 from IPython.display import display, update_display
 
@@ -31,7 +32,22 @@ def described(error: BaseException) -> str:
     return f"{type(error).__name__}: {error}"
 
 
-class PartsWidget(anywidget.AnyWidget):
+class WideWidget(anywidget.AnyWidget):
+    """It takes the width that it is offered. In an HBox it would otherwise have none."""
+
+    _own_layout: ipywidgets.Layout | None = None
+
+    def __init__(self, **traits: Any) -> None:
+        self._own_layout = ipywidgets.Layout(width="100%", min_width="0")
+        super().__init__(layout=self._own_layout, **traits)
+
+    def close(self) -> None:
+        super().close()
+        if self._own_layout:  # ipywidgets would keep it for as long as the kernel lives
+            self._own_layout.close()
+
+
+class PartsWidget(WideWidget):
     """Parts belong to the widget's state, so they survive a page reload, but they are not traits.
 
     A trait is sent whole whenever it changes, and cannot safely be set from a worker thread while
@@ -79,10 +95,7 @@ class PartsWidget(anywidget.AnyWidget):
         with self._publishing:
             super().close()
             self._parts.clear()
-        # ipywidgets keeps these two for as long as the kernel lives.
         self.on_msg(self._on_message, remove=True)
-        if self.layout is not None:
-            self.layout.close()
 
     def set_state(self, sync_data: dict[str, Any]) -> None:
         # When the browser moves a slider, an error in the user's observer belongs to no cell.

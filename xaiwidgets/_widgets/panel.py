@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-import anywidget
 import traitlets
 
+from .base import WideWidget
 from .bundles import bundled
 
 
-class Panel(anywidget.AnyWidget):
+class Panel(WideWidget):
     """It holds no data: in the browser it is one more view of its explorer."""
 
     _esm = bundled("panel.js")
@@ -20,7 +20,3 @@ class Panel(anywidget.AnyWidget):
 
     def __repr__(self) -> str:
         return f"<The {self._panel} panel of an explorer. Run the cell to see it.>"
-
-    def close(self) -> None:
-        super().close()
-        self.layout.close()

@@ -13,8 +13,6 @@ export default {
       unmount = mount(el, model.get("_panel"));
     };
     el.textContent = "Waiting for this panel's explorer…";
-    el.style.flex = "1 1 0";
-    el.style.minWidth = "0";
     addEventListener(ARRIVAL, attach);
     attach();
     return () => {

@@ -55,7 +55,7 @@ function RadiusSlider({ store }: { store: Store }) {
         <Uncounted store={store} />
       ) : sampled ? (
         <>
-          <b>{counted(slice.pairs, "row")}</b>, each against the worst of {count(sampled.points)}{" "}
+          <b>{counted(slice.pairs, "row")}</b> against the worst of {count(sampled.points)}{" "}
           points sampled within r.
         </>
       ) : slice.pairs === 0 ? (
