@@ -58,7 +58,12 @@ test("a slice lists only the kept pairs that are near", () => {
 test("a count is given only where the table settles it", () => {
   const counts = [0, 0.2, 0.45, 0.5, 1.2, 1.7, 2, 99].map((lam) => countWithin(slice, lam));
   expect(counts).toEqual([0, 0, undefined, 1, 2, undefined, 3, 3]);
-  const typed = { radii: floats(1, 3.5), lams: floats(1.7), within: [floats(0), floats(2)], sums: [] };
+  const typed = {
+    radii: floats(1, 3.5),
+    lams: floats(1.7),
+    within: [floats(0), floats(2)],
+    sums: [],
+  };
   expect(countWithin(slice, 1.7, typed)).toBe(2);
   expect(countWithin(slice, 1.8, typed)).toBeUndefined();
 });

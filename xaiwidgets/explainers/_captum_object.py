@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import inspect
+import warnings
 from typing import Any, Self
 
 import captum.attr
@@ -156,6 +157,8 @@ def _attribute(
     method: Any, model: TorchModel, rows: Floats, targets: Integers | None, options: dict[str, Any]
 ) -> Floats:
     check_cancelled()
+    # DeepLIFT says this at every call, of a copy. Undoing the filter would not be thread-safe.
+    warnings.filterwarnings("ignore", "Setting forward, backward hooks and attributes")
     with gradients_enabled():
         inputs = model.tensor(rows).reshape(-1, *model.row_shape).requires_grad_()
         # One plain int is the only target that every method takes.
