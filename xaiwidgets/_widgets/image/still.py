@@ -30,7 +30,7 @@ def still_of(found: ImageExplanation, subject: Subject, display: Display) -> Sti
     height, width = labels.shape
     figure = Figure(figsize=(9, 0.4 + 2.9 * min(1.3, height / width)), layout="constrained")
     axes = figure.subplots(1, 3)
-    outlined = mark_boundaries(pixels, labels, _BORDER)  # type: ignore[no-untyped-call]
+    outlined = mark_boundaries(pixels, labels, _BORDER)
     pictures = {
         "The image": pixels,
         f"{len(found.weights):,} superpixels": outlined,
