@@ -272,3 +272,47 @@ def test_large_images_skip_the_methods_that_would_not_fit():
     study = xw.evaluate(nn.Sequential(*layers), normal_rows(3, 3, 64, 64))
     assert list(study.attributions) == ["ig", "smoothgrad"]
     assert "X has 12,288" in study.skipped["lime"]
+
+
+TRAINING = nn.Sequential(nn.BatchNorm1d(3), nn.Linear(3, 1))
+
+
+@torch.no_grad()
+def behind_a_decorator(rows):
+    return TRAINING(torch.as_tensor(rows, dtype=torch.float32)).numpy()
+
+
+def as_a_keyword_default(rows, *, net=TRAINING):
+    return net(torch.as_tensor(rows, dtype=torch.float32))
+
+
+class ReadsAGlobal:
+    def __call__(self, rows):
+        return self.predict(rows)
+
+    def predict(self, rows):
+        return TRAINING(torch.as_tensor(rows, dtype=torch.float32))
+
+
+HOLDER = SimpleNamespace(net=TRAINING)
+
+
+def in_a_namespace(rows):
+    return HOLDER.net(torch.as_tensor(rows, dtype=torch.float32))
+
+
+@pytest.mark.parametrize(
+    "model",
+    [
+        behind_a_decorator,
+        as_a_keyword_default,
+        ReadsAGlobal(),
+        ReadsAGlobal().predict,
+        in_a_namespace,
+    ],
+)
+def test_a_network_that_a_function_reaches_is_left_as_found(model):
+    study = xw.evaluate(model, X, [LIME(samples=50)], cache=False)
+    assert not study.skipped
+    assert TRAINING.training
+    assert TRAINING[0].num_batches_tracked == 0

@@ -24,7 +24,7 @@ def innermost(network: torch.nn.Module) -> dict[str, torch.nn.Module]:
         name or type(module).__name__: module
         for name, module in network.named_modules()
         if "parametrizations" not in name
-        and not isinstance(module, torch.jit.ScriptModule)
+        and not isinstance(module, getattr(torch.jit, "ScriptModule", ()))
         and all(child == "parametrizations" for child, _ in module.named_children())
     }
 

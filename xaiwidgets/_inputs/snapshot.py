@@ -8,10 +8,11 @@ from __future__ import annotations
 
 import copy
 import functools
+import inspect
 import sys
 import types
 from collections import OrderedDict
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from typing import Any
 
 import numpy as np
@@ -55,9 +56,11 @@ class _Copier:
         if isinstance(thing, np.ndarray) or checks.is_tensor(thing):
             return thing.copy() if isinstance(thing, np.ndarray) else thing.detach().clone()
         if isinstance(thing, types.FunctionType):
-            return thing if is_library(thing) else self._function(thing)
+            # A library's decorator, such as torch.no_grad, holds the user's function.
+            shared = is_library(thing) and not hasattr(thing, "__wrapped__")
+            return thing if shared else self._function(thing)
         if isinstance(thing, types.MethodType):
-            return types.MethodType(thing.__func__, self.copy(thing.__self__))
+            return types.MethodType(self.copy(thing.__func__), self.copy(thing.__self__))
         if isinstance(thing, functools.partial):
             keywords = {name: self.copy(value) for name, value in thing.keywords.items()}
             return functools.partial(self.copy(thing.func), *map(self.copy, thing.args), **keywords)
@@ -73,13 +76,28 @@ class _Copier:
         try:
             if is_estimator(thing) and is_library(type(thing)):
                 return copy.deepcopy(thing)
-            if is_library(type(thing)) or not hasattr(thing, "__dict__"):
+            foreign = is_library(type(thing)) and not isinstance(thing, types.SimpleNamespace)
+            if foreign or not hasattr(thing, "__dict__"):
                 return thing
             twin = copy.copy(thing)
         except (TypeError, ValueError, RuntimeError):  # it holds a lock, a file or a pointer
             return thing
         vars(twin).update({name: self.copy(value) for name, value in vars(thing).items()})
+        self._rebind_methods(twin)
         return twin
+
+    def _rebind_methods(self, twin: Any) -> None:
+        """Where a method reads a model by a global name, give the twin one that reads the copy."""
+        kind = type(twin)
+        methods = {
+            name: self.copy(method)
+            for name, method in inspect.getmembers_static(kind, inspect.isfunction)
+            if not is_library(method) and any(map(_is_model, global_values(method).values()))
+        }
+        if methods:
+            with suppress(TypeError):  # the class allows no subclass
+                members = {"__slots__": (), "__module__": kind.__module__, **methods}
+                twin.__class__ = type(kind.__name__, (kind,), members)
 
     def _function(self, function: types.FunctionType) -> types.FunctionType:
         read = global_values(function)
@@ -92,7 +110,8 @@ class _Copier:
                 cells[name] = types.CellType(self.copy(value))
         defaults = function.__defaults__ and tuple(map(self.copy, function.__defaults__))
         twin = types.FunctionType(function.__code__, scope, None, defaults, tuple(cells.values()))
-        twin.__kwdefaults__ = function.__kwdefaults__
+        keywords = function.__kwdefaults__ or {}
+        twin.__kwdefaults__ = {name: self.copy(value) for name, value in keywords.items()}
         vars(twin).update(vars(function))
         return twin
 
