@@ -6,8 +6,12 @@ from pathlib import Path
 import ipywidgets
 import matplotlib as mpl
 import pytest
+from anywidget import AnyWidget
 
 import xaiwidgets as xw
+from xaiwidgets._widgets.comparison.widget import Comparison
+from xaiwidgets._widgets.explorer import Explorer
+from xaiwidgets._widgets.image.widget import ImageExplorer
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -47,9 +51,11 @@ def test_links_lead_to_files_and_headings(page):
 
 
 def test_every_public_name_is_in_the_manual():
-    manual = text_of(ROOT / "docs/api.md") + text_of(ROOT / "docs/publication.md")
+    manual = "".join(map(text_of, PAGES))
     names = [
         name for module in (xw, xw.explainers, xw.plots, xw.examples) for name in module.__all__
     ]
     names += [name for name in dir(xw.Study) if not name.startswith("_")]
+    for widget in (Explorer, Comparison, ImageExplorer):
+        names += [name for name in set(dir(widget)) - set(dir(AnyWidget)) if name[0] != "_"]
     assert [name for name in names if not re.search(rf"[`.]{name}\b", manual)] == []

@@ -47,7 +47,8 @@ def test_smoothgrad_is_no_less_accurate_than_captum(features):
             found = tunnel.attribute(rows, nt_samples=samples, stdevs=0.25, target=1, abs=False)
         return found.numpy()
 
-    truth, seeds = theirs(10_000, 99), range(30)
+    # In parts, since captum's time can grow with the square of one call's samples.
+    truth, seeds = np.mean([theirs(200, seed) for seed in range(100, 150)], axis=0), range(30)
     mine = [ours(model, X, SmoothGrad(samples=50), seed) for seed in seeds]
     assert error(mine, truth) < error([theirs(50, seed) for seed in seeds], truth)
 

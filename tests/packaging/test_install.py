@@ -22,7 +22,7 @@ import json, pathlib, xaiwidgets as xw
 from xaiwidgets._cli import _copy_notebooks
 _copy_notebooks(pathlib.Path("copies"))
 explorer = xw.explore(xw.Study([[0.0], [1.0], [3.0]], {"mine": [[0.0], [2.0], [3.0]]}))
-print(json.dumps({"package": xw.__path__[0], "script": str(explorer._esm)}))
+print(json.dumps({"package": xw.__path__[0], "script": explorer._source}))
 """
 
 

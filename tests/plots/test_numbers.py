@@ -55,14 +55,14 @@ def test_the_band_is_the_interval_of_its_curve(study, ax, normalised):
     np.testing.assert_allclose(sorted(ends), row[["astuteness_low", "astuteness_high"]])
 
 
-@pytest.mark.parametrize("measure", list(TRUTH.scores)[:6])
-def test_score_bars(study, ax, measure):
-    xw.plots.scores(study, measure=measure, ax=ax)
-    expected = [TRUTH.scores[measure], BruteForce(X, X**3).scores[measure]]
+@pytest.mark.parametrize("score", list(TRUTH.scores)[:6])
+def test_score_bars(study, ax, score):
+    xw.plots.scores(study, score=score, ax=ax)
+    expected = [TRUTH.scores[score], BruteForce(X, X**3).scores[score]]
     np.testing.assert_allclose([bar.get_width() for bar in ax.patches], expected)
-    if f"{measure}_low" in (table := study.summary()):
+    if f"{score}_low" in (table := study.summary()):
         ends = np.array(only(ax, LineCollection).get_segments())[..., 0]
-        np.testing.assert_allclose(ends, table[[f"{measure}_low", f"{measure}_high"]])
+        np.testing.assert_allclose(ends, table[[f"{score}_low", f"{score}_high"]])
 
 
 def test_worst_pairs(study, ax):
@@ -75,7 +75,7 @@ def test_worst_pairs(study, ax):
 
 
 def test_distributions(study, ax):
-    xw.plots.distributions(study, names=["wavy"], measure="as", ax=ax)
+    xw.plots.distributions(study, names=["wavy"], score="as", ax=ax)
     tops, edges, base = ax.patches[0].get_data()
     counts, _ = np.histogram(TRUTH.average_sensitivity, edges)
     assert counts.sum() == np.isfinite(TRUTH.average_sensitivity).sum()
@@ -96,7 +96,7 @@ def test_arrows_are_attributions_along_the_principal_components(study, ax):
 
 
 def test_vectors_on_features_coloured_by_lle(study, ax):
-    xw.plots.vectors(study, features=["x2", 0], colour="LLE", ax=ax)
+    xw.plots.vectors(study, features=["x2", 0], colour="lle", ax=ax)
     field = only(ax, Quiver)
     np.testing.assert_array_equal(
         np.c_[field.XY, field.U, field.V], np.c_[X, WAVY][:, [2, 0, 5, 3]]
@@ -134,13 +134,13 @@ def test_sampled_dots_are_each_rows_worst_point(studies, ax):
 
 
 def test_radius(study, ax):
-    xw.plots.radius(study, measure="astuteness", lam=1.5, ax=ax)
+    xw.plots.radius(study, score="astuteness", lam=1.5, ax=ax)
     radii, shares = line(ax, "wavy")
     np.testing.assert_allclose(shares, [BruteForce(X, WAVY, r).astuteness(1.5) for r in radii])
 
 
 def test_breakdown(study, ax):
-    xw.plots.breakdown(study, by=[0, 1, 2], measure="max_ratio", ax=ax)
+    xw.plots.breakdown(study, by=[0, 1, 2], score="max_ratio", ax=ax)
     lle = TRUTH.local_lipschitz
     np.testing.assert_allclose(line(ax, "wavy")[0], [np.nanmax(lle[:3]), np.nanmax(lle[3:])])
     assert [label.get_text() for label in ax.get_yticklabels()] == ["selected", "the rest"]

@@ -139,5 +139,5 @@ def test_a_sheet_with_nothing_to_draw_says_why(studies):
     ],
 )
 def test_a_mistake_is_refused_and_not_left_out(studies, options):
-    with pytest.raises(ValueError, match=r"must be|no model outputs"):
+    with pytest.raises(ValueError, match=r"must (be|hold)|no model outputs"):
         drawn(studies["no model"], **({"panels": ["vectors"]} | options))

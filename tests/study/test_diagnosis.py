@@ -47,7 +47,7 @@ def test_parts_of_the_data(study):
         )
     everything = study.breakdown(np.ones(300, dtype=bool)).loc[("selected", "ig")]
     assert everything["locality"] == pytest.approx(truth.locality)
-    with pytest.raises(ValueError, match="position from 0 to 299"):
+    with pytest.raises(ValueError, match="positions from 0 to 299"):
         study.breakdown([300])
     with pytest.raises(ValueError, match="needs classes"):
         xw.Study(X, {"e": X}).breakdown()

@@ -136,6 +136,8 @@ def test_no_jacobian_exceeds_the_upper_bound(name):
 @pytest.mark.filterwarnings("ignore::DeprecationWarning")
 @pytest.mark.parametrize("name", UNBOUNDED)
 def test_what_cannot_be_bounded_gets_a_reason(name):
+    if name == "scripted" and not hasattr(torch.jit, "script"):
+        pytest.skip("This torch has no TorchScript.")
     last = xw.evaluate(seeded(UNBOUNDED[name]), X, []).layers().iloc[-1]
     assert np.isnan(last["lipschitz_upper"])
     assert "no upper bound" in last["note"]

@@ -99,6 +99,8 @@ def explain_all(
     backend = library_version(str(getattr(explainer, "backend", "")))
     asked = task.seed, task.perturbed, task.targets, task.elsewhere and task.elsewhere.values
     prefix = task_key and identity is not None and digest(task_key, identity, backend, asked)
+    if calls is None and in_background() and explainer._uses_global_generators:
+        prefix = None  # it will run unseeded, so its result is not the seed's
     keys = [digest(prefix, rows) if prefix else None for rows in chunks]
 
     result = np.empty((len(task.rows), task.data.feature_count + explainer._predicts))

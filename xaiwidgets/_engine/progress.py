@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import sys
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager
 from contextvars import ContextVar
@@ -33,6 +34,8 @@ def bar(label: str) -> Iterator[Watch]:
     with tqdm(
         total=1.0,
         desc=label,
+        # A notebook paints whatever goes to stderr as a warning.
+        file=sys.stdout if type(sys.stdout).__module__.startswith("ipykernel") else sys.stderr,
         delay=_QUIET_SECONDS,
         leave=False,
         mininterval=0.25,

@@ -121,3 +121,20 @@ def too_few_rows(found: str) -> ValueError:
 def require_rows(count: int) -> None:
     if not count:
         raise too_few_rows("X has no rows")
+
+
+def positions(name: str, given: Any, count: int) -> list[int]:
+    """Return the distinct positions in a list, a set, an array or a mask, in their order."""
+    chosen = as_numpy(sorted(given) if isinstance(given, set) else given)
+    if chosen.dtype == bool and chosen.shape == (count,):
+        chosen = np.flatnonzero(chosen)
+    if chosen.ndim != 1 or (chosen.size and chosen.dtype.kind not in "iu"):
+        raise TypeError(
+            f"{name} must be a list of positions, or a mask of all {count:,}; got {given!r:.80}."
+        )
+    outside = chosen[(chosen < 0) | (chosen >= count)]
+    if outside.size:
+        raise ValueError(
+            f"{name} must hold positions from 0 to {count - 1}; got {listed(outside)}."
+        )
+    return list(dict.fromkeys(chosen.tolist()))

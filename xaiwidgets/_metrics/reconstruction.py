@@ -7,11 +7,7 @@ from numpy.typing import ArrayLike, NDArray
 def psnr(
     originals: ArrayLike, reconstructions: ArrayLike, *, peak: float | None = None
 ) -> NDArray[np.float64]:
-    """Return each row's peak signal-to-noise ratio in dB: infinity for a perfect copy.
-
-    Rows are flattened, so a model may return flat images. `peak` is the range that a value can
-    take, by default the range over all of `originals`.
-    """
+    """Return each row's peak signal-to-noise ratio in dB; `examples.psnr` has the details."""
     truth, copies = (np.asarray(rows, dtype=np.float64) for rows in (originals, reconstructions))
     if truth.ndim < 2 or not truth.size or (copies.size, len(copies)) != (truth.size, len(truth)):
         raise ValueError(

@@ -6,15 +6,14 @@ import dataclasses
 import threading
 from collections import OrderedDict
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, nullcontext
+from contextlib import contextmanager
 from functools import cached_property
 from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from .. import __version__
-from .._engine import progress
 from .._engine.executors import on_all_cores, watched
 from .._engine.files import Arrays
 from .._engine.fingerprint import digest
@@ -23,7 +22,7 @@ from .._metrics.distances import norms
 from .._metrics.median import median_distance
 from .._metrics.outliers import Outliers, find_outliers
 from .._metrics.scan import Request, scan_pairs
-from .._metrics.tables import DistanceTable, Floats, RatioTable, quotient
+from .._metrics.tables import DistanceTable, Floats, RatioTable, quotient, widened
 from .._metrics.tiles import Mapper, paired_distances, sample_pairs
 from .record import IDENTITY, NOISE, Record
 from .resources import Resources
@@ -65,13 +64,13 @@ class Pairs:
     def median_distance(self) -> float:
         return self.find_median()
 
-    def find_median(self, watch: progress.Watch | None = None) -> float:
+    def find_median(self) -> float:
         with self._memory.finding_median:
             if self._memory.median is None:
                 key = self._key([], "median")
                 stored = self.resources.cache.get(key)
                 if stored is None:
-                    with self._mapper("Finding the median distance", watch) as mapper:
+                    with self._mapper("Finding the median distance") as mapper:
                         stored = {
                             "median": np.array(median_distance(self._points, self._p, mapper))
                         }
@@ -86,26 +85,23 @@ class Pairs:
         lams: ArrayLike = (),
         *,
         top: int = DEFAULT_TOP,
-        watch: progress.Watch | None = None,
     ) -> dict[str, RatioTable]:
         """Compare all pairs once. `radii` and `lams` ascend."""
         radii = np.array(radii, dtype=np.float64)
-        found = self.scan(names, Request(radii, np.array(lams, dtype=np.float64), top), watch)
+        found = self.scan(names, Request(radii, np.array(lams, dtype=np.float64), top))
         # The scores at the default radius then cost nothing more.
         for stop in np.flatnonzero((radii == self._memory.median) | (len(radii) == 1)):
             for name, table in found.items() if top >= DEFAULT_TOP else ():
                 self._memory.remember(name, table.at(int(stop)))
         return found
 
-    def scan(
-        self, names: Sequence[str], request: Request, watch: progress.Watch | None = None
-    ) -> dict[str, RatioTable]:
+    def scan(self, names: Sequence[str], request: Request) -> dict[str, RatioTable]:
         channels = {name: self.channel(name) for name in names}
         keys = {name: self._key([array], request) for name, array in channels.items()}
         stored = {name: self.resources.cache.get(key) for name, key in keys.items()}
         found = {name: _from_arrays(arrays) for name, arrays in stored.items() if arrays}
         if missing := [name for name in names if name not in found]:
-            with self._mapper("Comparing pairs", watch) as mapper:
+            with self._mapper("Comparing pairs") as mapper:
                 arrays = [channels[name] for name in missing]
                 scanned = scan_pairs(self._points, arrays, self._p, request, mapper)
             for name, table in zip(missing, scanned, strict=True):
@@ -142,6 +138,11 @@ class Pairs:
     def distances_from(self, row: int) -> Floats:
         return self._from_row(self._points, row)
 
+    def near(self, row: int, radius: float) -> NDArray[np.intp]:
+        """Return the rows that make a near pair with this one."""
+        distances = self.distances_from(row)
+        return np.flatnonzero((distances > 0) & (distances <= widened(radius)))
+
     def ratios_from(self, name: str, row: int) -> Floats:
         return quotient(self._from_row(self.channel(name), row), self.distances_from(row))
 
@@ -164,9 +165,9 @@ class Pairs:
         return digest("pairs", __version__, arrays, self._p, request)
 
     @contextmanager
-    def _mapper(self, label: str, watch: progress.Watch | None) -> Iterator[Mapper]:
-        with nullcontext(watch) if watch else self.resources.report(label) as chosen:
-            yield watched(self.resources.workers.mapper(on_all_cores), chosen)
+    def _mapper(self, label: str) -> Iterator[Mapper]:
+        with self.resources.report(label) as watch:
+            yield watched(self.resources.workers.mapper(on_all_cores), watch)
 
 
 class _Memory:

@@ -235,9 +235,9 @@ def _settle(
         except NotApplicableError as why:
             skipped[label] = f"The explainer {label!r} does not apply: {why}."
     if skipped and not by_default:
-        usable = _settle(
-            read_explainers([*read_explainers(None), "occlusion"]), task, by_default=True
-        )[0]
+        others = ["occlusion", "image_lime"] if task.data.picture else ["occlusion"]
+        offered = read_explainers([*read_explainers(None), *others])
+        usable = _settle(offered, task, by_default=True)[0]
         options = f"use {checks.listed(usable)}, or " if usable else "use "
         raise ValueError(f"{' '.join(skipped.values())} Here you can {options}your own function.")
     return settled, skipped

@@ -13,7 +13,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .._engine import progress
 from .._inputs.data import Data
 from .._metrics.distances import norms
 from .._metrics.perturbation import ball_offsets
@@ -98,7 +97,9 @@ class SampledPairs(Pairs):
     @property
     def known_radii(self) -> list[float]:
         """The radii at which every explainer has been run."""
-        keys = [key.split("/", 2) for key in self._record.extras if key.startswith("sampled/")]
+        keys = [
+            key.split("/", 2) for key in list(self._record.extras) if key.startswith("sampled/")
+        ]
         each = [
             {float(r) for _, r, own in keys if own == name}
             for name in self._record.attributions or [MODEL]
@@ -109,8 +110,8 @@ class SampledPairs(Pairs):
     def can_sample(self) -> bool:
         return self._live is not None
 
-    def find_median(self, watch: progress.Watch | None = None) -> float:
-        return super().find_median(watch) if len(self._points) > 1 else 0.0
+    def find_median(self) -> float:
+        return super().find_median() if len(self._points) > 1 else 0.0
 
     def changes(self, name: str, radius: float) -> Floats:
         """Return (rows, points): how far each point's explanation is from its row's."""
@@ -155,13 +156,11 @@ class SampledPairs(Pairs):
         radius = self.default_radius
         return np.ravel(self.changes(name, radius) / (radius * self._lengths()))
 
-    def scan(
-        self, names: Sequence[str], request: Request, watch: progress.Watch | None = None
-    ) -> dict[str, RatioTable]:
+    def scan(self, names: Sequence[str], request: Request) -> dict[str, RatioTable]:
         if not ((request.radii > 0) & np.isfinite(request.radii)).all():
             raise ValueError("With sampled neighbourhoods, r must be finite and above 0.")
         # Locality still divides by the change between any two real rows.
-        real = super().scan(names, Request(np.zeros(1), np.empty(0)), watch)
+        real = super().scan(names, Request(np.zeros(1), np.empty(0)))
         return {name: self._table(name, request, real[name]) for name in names}
 
     def _table(self, name: str, request: Request, real: RatioTable) -> SampledTable:

@@ -49,7 +49,10 @@ class Scores:
 
     @property
     def median_distance(self) -> float:
-        """The median distance over all pairs of rows: what ``r=None`` means."""
+        """The median distance over all pairs of rows.
+
+        It is what ``r=None`` means, unless `evaluate` was given ``neighbours=`` and ``r=``.
+        """
         return self._pairs.median_distance
 
     @overload
@@ -142,20 +145,12 @@ class Scores:
 
     def _rows(self, rows: Any) -> NDArray[np.intp]:
         """Read row positions, or a mask with one entry a row."""
-        count, given = len(self._record.data), checks.as_numpy(rows)
-        if given.dtype == bool and given.shape == (count,):
-            given = np.flatnonzero(given)
-        if (
-            given.dtype.kind not in "iu"
-            or not given.size
-            or given.min() < 0
-            or given.max() >= count
-        ):
-            raise ValueError(
-                f"rows must be at least one position from 0 to {count - 1:,}, or a mask of "
-                f"{count:,} booleans; got {checks.listed(given.ravel()) or 'none'}."
-            )
-        return np.unique(given).astype(np.intp)
+        chosen = checks.positions(
+            "rows", np.atleast_1d(checks.as_numpy(rows)), len(self._record.data)
+        )
+        if not chosen:
+            raise ValueError("rows must hold at least one position.")
+        return np.sort(chosen).astype(np.intp)
 
     def _live_model(self, purpose: str) -> LiveModel:
         if self._live is None:

@@ -97,6 +97,10 @@ class PartsWidget(WideWidget):
             self._parts.clear()
         self.on_msg(self._on_message, remove=True)
 
+    def set_trait(self, name: str, value: Any) -> None:
+        # traitlets sets the browser's values first, and undoes only a TraitError afterwards.
+        super().set_trait(name, self.traits()[name]._cross_validate(self, value))
+
     def set_state(self, sync_data: dict[str, Any]) -> None:
         # When the browser moves a slider, an error in the user's observer belongs to no cell.
         try:

@@ -10,8 +10,10 @@ import numpy as np
 
 from .._inputs.classes import PREDICTED
 from .._study.plan import Plan
+from .._study.wording import norm_name
+from ..explainers._function import Function
+from ..explainers._given import Given
 from .codec import Payload
-from .payloads.scene import norm_name
 
 # A position in each menu.
 Chosen = tuple[int, ...]
@@ -64,7 +66,12 @@ class Choices:
 
 def _classes(plan: Plan) -> _Menu | None:
     quantity = plan.live.quantity
-    if quantity.labels is None or quantity.outputs.shape[1] == 1:
+    blind = any(
+        isinstance(one, Given) or (isinstance(one, Function) and not one.takes_targets)
+        for one in plan.live.explainers.values()
+    )
+    # An explainer that never hears of the class would be judged on one that it did not explain.
+    if blind or quantity.labels is None or quantity.outputs.shape[1] == 1:
         return None
     items: list[tuple[str, Any]] = [(str(label), label) for label in quantity.labels]
     # A class that is itself called "predicted" takes the word over.
@@ -80,7 +87,8 @@ def _classes(plan: Plan) -> _Menu | None:
 
 def _outputs(plan: Plan) -> _Menu | None:
     quantity = plan.live.quantity
-    if quantity.labels is None:
+    blind = any(isinstance(one, Given | Function) for one in plan.live.explainers.values())
+    if blind or quantity.labels is None:
         return None
     items: list[tuple[str, Any]] = [("Probability", "probability"), ("Logit", "logit")]
     if quantity.name == "output":

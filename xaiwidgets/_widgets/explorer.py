@@ -81,7 +81,7 @@ class Explorer(PartsWidget):
         self._norm_of_r = self._session.first_study._record.p
         self._has_started = False
         self._checks = CheckRunner(self._publish, lambda: self.study)
-        self._exporting = Worker("export")
+        self._errands = Worker("errands")
         self._panels: list[Panel] = []
         self._view: dict[str, Any] = {}  # how the browser's panels are set
         self._opened: list[str] = []  # the panels of its open tab
@@ -118,10 +118,7 @@ class Explorer(PartsWidget):
 
     def figure(self) -> Figure:
         """Return the panels on the screen, as they are set now, as a matplotlib figure."""
-        # These explain rows again, so they are drawn only once their button has been pressed.
-        unasked = {"noise", "field_metrics"} - set(self._checks.finished)
-        shown = [*self._layout.panels, *self._opened]
-        return self._sheet([name for name in shown if name not in unasked])
+        return self._sheet([*self._layout.panels, *self._opened])
 
     def cancel(self) -> None:
         """Stop explaining, and keep what has finished."""
@@ -131,7 +128,7 @@ class Explorer(PartsWidget):
         """Stop all work, remove the widget from the page and free its data."""
         super().close()
         self._checks.close()
-        self._exporting.close()
+        self._errands.close()
         for panel in self._panels:
             panel.close()
         for session in self._sessions.values():
@@ -144,7 +141,7 @@ class Explorer(PartsWidget):
 
     @traitlets.validate("selection")
     def _as_row_positions(self, proposal: dict[str, Any]) -> list[int]:
-        return row_positions(proposal["value"], len(self._data))
+        return checks.positions("selection", proposal["value"], len(self._data))
 
     @traitlets.validate("r")
     def _as_usable_radius(self, proposal: dict[str, Any]) -> float:
@@ -177,7 +174,7 @@ class Explorer(PartsWidget):
             case {"view": view}:
                 self._view |= view
             case {"check": check}:
-                self._checks.handle(check)
+                self._checks.handle(check, draws_globally=self._session.draws_globally)
             case {"intervals": request}:
                 self._shown.want_intervals(request)
             case {"choose": option, "position": position} if self._choices:
@@ -187,7 +184,7 @@ class Explorer(PartsWidget):
 
     def _answer(self, question: dict[str, Any]) -> Any:
         if question.get("kind") == "export":
-            return self._exporting.submit(lambda: downloads.file(self, question["format"]))
+            return self._errands.submit(lambda: downloads.file(self, question["format"]))
         return self._shown.answer(question)
 
     def _for_page(self) -> dict[str, Any]:
@@ -210,7 +207,7 @@ class Explorer(PartsWidget):
             lam=self.lam,
             panels=panels,
             selection=self.selection,
-            view=self._view,
+            view=self._view | {"checks": self._checks.finished},
         )
 
     def _new_session(self, source: Plan | Study) -> Session:
@@ -284,25 +281,11 @@ class Explorer(PartsWidget):
     def _follow_norm(self, p: float, first_r: float) -> None:
         if p != self._norm_of_r:
             self._norm_of_r = p
-            try:
-                self.r = first_r
-            except Exception as error:  # an observer's error must not end the run
-                self._show_problem(error)
+            # Not on the run's thread, where an observer that read `study` would wait for itself.
+            self._errands.submit(lambda: self._set_radius(first_r))
 
-
-def row_positions(selection: Any, rows: int) -> list[int]:
-    """Return the distinct positions in a list, an array or a mask of the rows, in their order."""
-    chosen = checks.as_numpy(sorted(selection) if isinstance(selection, set) else selection)
-    if chosen.dtype == bool and chosen.shape == (rows,):
-        chosen = np.flatnonzero(chosen)
-    if chosen.ndim != 1 or (chosen.size and chosen.dtype.kind not in "iu"):
-        raise TypeError(
-            f"selection must be a list of row positions, or a mask of all {rows:,} rows; "
-            f"got {selection!r:.80}."
-        )
-    outside = chosen[(chosen < 0) | (chosen >= rows)]
-    if outside.size:
-        raise ValueError(
-            f"selection must hold row positions from 0 to {rows - 1}; got {checks.listed(outside)}."
-        )
-    return list(dict.fromkeys(chosen.tolist()))
+    def _set_radius(self, r: float) -> None:
+        try:
+            self.r = r
+        except Exception as error:  # an observer's error belongs to no cell
+            self._show_problem(error)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Collection
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -33,12 +34,14 @@ _CHECKS_OF_TAB = {
 _STILL_COLUMNS = ["locality", "normalised_astuteness", "mean_ratio", "max_ratio", "pairs"]
 
 
-def parts(session: Session, r: float, lam: float, finished_checks: list[str]) -> dict[str, Any]:
+def parts(
+    session: Session, r: float, lam: float, finished_checks: Collection[str]
+) -> dict[str, Any]:
     """Return what a page needs beyond the parts that the browser was sent."""
     feed = session.feed
     if feed is None or not feed.sent:
         raise ValueError("There is nothing to save: the work was cancelled before any result.")
-    study, sent = feed.study, session.parts
+    study, sent = feed.study, dict(session.parts)
     added: dict[str, Any] = {f"check:{kind}:work": None for kind in CHECKS}
     if study._has_pairs(r):
         added["intervals"] = intervals(study, r, lam, _rising_lams(feed, sent), feed.sent)

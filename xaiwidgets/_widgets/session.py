@@ -50,6 +50,14 @@ class Session:
         self._stops, self._intervals, self._points = map(Worker, ("stops", "intervals", "points"))
         sampling.sample_on_this_thread(self.first_study)
 
+    @property
+    def draws_globally(self) -> bool:
+        """Whether an explainer uses the global generators, which the user's cells use too."""
+        live = self.first_study._live
+        return (
+            any(one._uses_global_generators for one in live.explainers.values()) if live else False
+        )
+
     def start(self) -> None:
         self._publish_status()
         self.run.start(self._on_study, self._on_progress, self._on_end)

@@ -83,7 +83,7 @@ def _do(work: Callable[[], Any], future: Future[Any], stopped: threading.Event) 
         result = work()
     except Cancelled:
         future.cancel()
-    except Exception as error:
+    except BaseException as error:  # a model may raise anything, and someone may be waiting
         future.set_exception(error)
     else:
         future.set_result(result)

@@ -2,8 +2,8 @@
 
 from typing import TYPE_CHECKING, Any
 
-from .._metrics.reconstruction import psnr
 from ._load import load
+from ._psnr import psnr
 
 if TYPE_CHECKING:
     from ._gaussian import Gaussian

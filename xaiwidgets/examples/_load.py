@@ -2,10 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection
-from numbers import Integral
 from typing import TYPE_CHECKING
 
+from .._inputs import checks
 from ._datasets import DATASETS
 from ._networks import ACTIVATIONS, named_activation, train_autoencoder, train_classifier
 
@@ -73,19 +72,19 @@ def load(
     >>> X.shape, model.class_names
     ((150, 4), ['setosa', 'versicolor', 'virginica'])
     """
-    _check_choice("name", name, [*DATASETS, _AUTOENCODER])
+    checks.one_of("name", name, [*DATASETS, _AUTOENCODER])
     copies = name == _AUTOENCODER
     if depth is None:
         depth = 4 if copies else 3
     if activation is None:
         activation = "sharp" if copies else "relu"
     if not hasattr(activation, "forward"):
-        _check_choice("activation", activation, ACTIVATIONS)
-    _check_whole_number("depth", depth, least=2 if copies else 1)
-    _check_whole_number("seed", seed, least=0)
+        checks.one_of("activation", activation, list(ACTIVATIONS))
+    checks.whole_number("depth", depth, least=2 if copies else 1)
+    checks.whole_number("seed", seed, least=0)
     data = DATASETS["mnist" if copies else name]()
     if rows is not None:
-        _check_whole_number("rows", rows, least=2)
+        checks.whole_number("rows", rows, least=2)
         if rows > len(data.X):
             raise ValueError(f"rows must be at most {len(data.X):,} for {name!r}; got {rows:,}.")
         data = data.sample(rows)
@@ -102,19 +101,3 @@ def load(
     if data.feature_names is not None:
         vars(model)["feature_names_in_"] = data.feature_names
     return model, data.X, data.y
-
-
-def _check_choice(argument: str, value: object, choices: Collection[str]) -> None:
-    message = f"{argument} must be one of {', '.join(map(repr, choices))}; got {value!r}."
-    if not isinstance(value, str):
-        raise TypeError(message)
-    if value not in choices:
-        raise ValueError(message)
-
-
-def _check_whole_number(argument: str, value: object, least: int) -> None:
-    message = f"{argument} must be a whole number, {least} or more; got {value!r}."
-    if isinstance(value, bool) or not isinstance(value, Integral):
-        raise TypeError(message)
-    if int(value) < least:
-        raise ValueError(message)

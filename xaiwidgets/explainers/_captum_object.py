@@ -157,8 +157,9 @@ def _attribute(
     method: Any, model: TorchModel, rows: Floats, targets: Integers | None, options: dict[str, Any]
 ) -> Floats:
     check_cancelled()
-    # DeepLIFT says this at every call, of a copy. Undoing the filter would not be thread-safe.
-    warnings.filterwarnings("ignore", "Setting forward, backward hooks and attributes")
+    if isinstance(getattr(method, "attribution_method", method), captum.attr.DeepLift):
+        # It says this at every call, of a copy. Undoing the filter would not be thread-safe.
+        warnings.filterwarnings("ignore", "Setting forward, backward hooks and attributes")
     with gradients_enabled():
         inputs = model.tensor(rows).reshape(-1, *model.row_shape).requires_grad_()
         # One plain int is the only target that every method takes.

@@ -58,7 +58,6 @@ class ImageLIME(Explainer):
     _title = "Image LIME"
     _unit = "contribution"
     _is_random = True
-    _predicts = True
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "segments", read_segments(self.segments))
@@ -101,8 +100,7 @@ class ImageLIME(Explainer):
                 points = entry.embed(entry.native(cut.rows(masks[draws])))
                 values[draws] = entry.values(points[None], target)[0]
             fit = MaskFit(cut, masks, values, self.sigma or cut.typical_distance, self.k)
-            weights = fit.weights(self.k)
-            return np.append(weights[cut.of_column], fit.intercept(weights) + weights.sum())
+            return np.take(fit.weights(self.k), cut.of_column)
 
         return lambda rows, targets: np.vstack(list(map(explain_one, rows, targets[:, None])))
 
@@ -113,7 +111,7 @@ class ImageLIME(Explainer):
         for row in task.rows.values[:_REVIEWED_ROWS]:
             cut = Superpixels(_picture(task), row, self.segments, self.fill)
             fit = MaskFit(cut, coins.masks(cut.streams), np.zeros(self.samples), self.sigma, None)
-            needed = min(self._fitted, np.count_nonzero(cut.costs)) + 1
+            needed = min(self._fitted, int(np.count_nonzero(cut.costs))) + 1
             if fit.effective_samples < needed and self.sigma < cut.typical_distance:
                 return {}, (
                     f"With sigma={self.sigma:g}, ImageLIME's {self.samples:,} samples count as "

@@ -8,6 +8,7 @@ import numpy as np
 
 from .._inputs import checks
 from .._study.study import Study
+from .._study.wording import SCORE_TITLES
 from . import _dots as dots
 from . import _measures as measures
 from . import _style as style
@@ -32,7 +33,7 @@ def breakdown(
     r: float | None = None,
     *,
     by: Any = "class",
-    measure: str = "locality",
+    score: str = "locality",
     ax: Axes | None = None,
 ) -> Axes:
     """Draw each explainer's score in each part of the data, or in the 20 largest parts.
@@ -44,7 +45,7 @@ def breakdown(
         The radius; by default the study's.
     by : {"class", "label", "border"} or row positions
         As in `Study.breakdown`.
-    measure : {"locality", "mean_ratio", "max_ratio", "mean_lle"}
+    score : {"locality", "mean_ratio", "max_ratio", "mean_lle"}
     ax : matplotlib Axes, optional
         By default, those of a new figure.
 
@@ -54,19 +55,19 @@ def breakdown(
     """
     style.require_study(study)
     chosen = style.chosen_series(study, study._names(None))
-    checks.one_of("measure", measure, _PART_SCORES)
+    checks.one_of("score", score, _PART_SCORES)
     table = study.breakdown(by, style.near_radius(study, r, chosen))
     parts = table.index.get_level_values("part")[:: len(chosen)]
     sizes = table["rows"].to_numpy()[:: len(chosen)]
     shown = np.sort(np.argsort(-sizes, kind="stable")[:_MOST_PARTS])
-    values = table[measure].to_numpy().reshape(len(parts), len(chosen))[shown]
+    values = table[score].to_numpy().reshape(len(parts), len(chosen))[shown]
     ax = dots.striped(ax, [str(part) for part in parts[shown]])
-    log = measure != "locality"
+    log = score != "locality"
     key = dots.draw(ax, chosen, values, log=log)
     for row, size in enumerate(sizes[shown]):
         style.side_note(ax, f"{size:,} row{'s' * int(size != 1)}" if size else "no near pair", row)
-    scale = " (log scale)" if log else f" {measures.advice(measure)}"
-    style.labels(ax, measures.TITLES[measure] + scale)
+    scale = " (log scale)" if log else f" {measures.advice(score)}"
+    style.labels(ax, SCORE_TITLES[score] + scale)
     split = _SPLITS[by] if isinstance(by, str) else "By selection"
     cut = f" (largest {len(shown)} of {len(parts):,})" if len(shown) < len(parts) else ""
     style.title(ax, f"{split}{cut}, r = {study._radius(r):.3g}")

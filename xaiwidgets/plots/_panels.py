@@ -9,7 +9,6 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from .._inputs import checks
-from .._metrics.tables import widened
 from .._study.colouring import outcomes
 from .._study.record import MODEL
 from .._study.study import Study
@@ -31,6 +30,9 @@ if TYPE_CHECKING:
     # Takes ax=, and raises ValueError where it does not apply.
     Plot = Callable[..., Axes]
 
+# These explain rows again, so a widget lists only those that were run, each with its options.
+_EVERY_CHECK: dict[str, dict[str, Any]] = {"noise": {}, "sweep": {}, "field_metrics": {}}
+
 
 class Panels:
     """The plots of a study in one state of the explorer. All of that state is checked at once."""
@@ -49,9 +51,11 @@ class Panels:
         data = study._record.data
         self._sides = plane(data, view.get("plane")) if len(data) > 1 else None
         self._window = _read_window(view.get("window"))
+        self._checks: Mapping[str, Mapping[str, Any]] = view.get("checks", _EVERY_CHECK)
 
     def plots(self) -> dict[str, list[Plot]]:
         study, r, lam, focus, rows = self.study, self.r, self.lam, self._focus.name, self._rows
+        ran = self._checks
         marked = None if self._normalised else lam
         splits = [*([] if rows is None else [rows]), "border", "class"]
         return {
@@ -61,10 +65,10 @@ class Panels:
             "vectors": [partial(self._field, series) for series in self._fields if self._sides],
             "pairs": [partial(pairs, study, focus, r, lam=lam)],
             "scores": [
-                partial(scores, study, r, measure="astuteness", lam=lam, controls=True),
+                partial(scores, study, r, score="astuteness", lam=lam, controls=True),
                 *(
-                    partial(scores, study, r, measure=measure, controls=True)
-                    for measure in ("normalised_astuteness", "locality", "mean_ratio")
+                    partial(scores, study, r, score=score, controls=True)
+                    for score in ("normalised_astuteness", "locality", "mean_ratio")
                 ),
             ],
             "distributions": [partial(distributions, study, r)],
@@ -72,9 +76,15 @@ class Panels:
             "inspector": [] if focus == MODEL else [self._inspector],
             "breakdown": [partial(breakdown, study, r, by=by) for by in splits],
             "radius": [partial(radius, study, r, band=True)],
-            "noise": [partial(noise, study, r, show=one, rows=rows) for one in ("seeds", "sweep")],
+            "noise": [
+                partial(noise, study, r, show=show, rows=ran[kind].get("rows"))
+                for kind, show in (("noise", "seeds"), ("sweep", "sweep"))
+                if kind in ran
+            ],
             "faithfulness": [partial(faithfulness, study)],
-            "field_metrics": [partial(field_metrics, study)],
+            "field_metrics": [partial(field_metrics, study, **ran["field_metrics"])]
+            if "field_metrics" in ran
+            else [],
             "guarantees": [partial(guarantees, study, r)],
             "layers": [partial(layers, study, show=one) for one in ("ranks", "bounds")],
         }
@@ -100,13 +110,9 @@ class Panels:
             pairs = study._pairs
             largest = pairs.at_radius([name], self.r)[name].row_max[:, 0]
             rows = rows[[largest[rows].argmax()]]
-            if not study._record.neighbours and len(near := self._neighbours(rows[0])):
+            if not study._record.neighbours and len(near := pairs.near(rows[0], self.r)):
                 rows = np.append(rows, near[pairs.ratios_from(name, rows[0])[near].argmax()])
         return inspector(study, name, self.r, rows=rows, ax=ax)
-
-    def _neighbours(self, row: int) -> Any:
-        distances = self.study._pairs.distances_from(row)
-        return np.flatnonzero((distances > 0) & (distances <= widened(self.r)))
 
 
 def _read_window(window: Any) -> list[float] | None:

@@ -25,7 +25,7 @@ def radius(
     study: Study,
     r: float | None = None,
     *,
-    measure: str = "locality",
+    score: str = "locality",
     lam: float | None = None,
     radii: ArrayLike | None = None,
     names: Sequence[str] | None = None,
@@ -39,7 +39,7 @@ def radius(
     study : Study
     r : float, optional
         The radius to mark; by default the study's.
-    measure : str
+    score : str
         As in `scores`.
     lam : float, optional
         The λ of ``"astuteness"``.
@@ -59,7 +59,7 @@ def radius(
     """
     style.require_study(study)
     style.require_axes(ax)
-    chosen, label = style.chosen_series(study, study._names(names)), measures.label(measure, lam)
+    chosen, label = style.chosen_series(study, study._names(names)), measures.label(score, lam)
     r = study._radius(r)
     stops = _default_radii(study, r) if radii is None else _read_radii(radii)
     lams = [] if lam is None else [lam]
@@ -68,7 +68,7 @@ def radius(
         raise ValueError(
             "A line needs two radii that hold near pairs. Give more, or larger, radii."
         )
-    found = [measures.read(tables[series.name], measure) for series in chosen]
+    found = [measures.read(tables[series.name], score) for series in chosen]
     ax = style.prepared(ax)
     key = []
     for place, (series, (values, low, high)) in enumerate(zip(chosen, found, strict=True)):
@@ -78,9 +78,9 @@ def radius(
             style.band(ax, series, stops, low, high)
     if stops[0] <= r <= stops[-1]:
         key.append((ax.axvline(r, color=style.MUTED, linewidth=1), f"r = {r:.3g}"))
-    _scale_axes(ax, stops, _extent(np.array(found), band), measure, label)
+    _scale_axes(ax, stops, _extent(np.array(found), band), score, label)
     style.grid(ax.yaxis)
-    style.title(ax, f"Score as r varies {measures.advice(measure)}")
+    style.title(ax, f"Score as r varies {measures.advice(score)}")
     style.legend_below(ax, key)
     return ax
 
@@ -91,13 +91,13 @@ def _extent(found: Floats, band: bool) -> Floats:
     return np.clip(found, scores / 1.3, scores * 1.3) if band else scores
 
 
-def _scale_axes(ax: Axes, radii: Floats, values: Floats, measure: str, label: str) -> None:
+def _scale_axes(ax: Axes, radii: Floats, values: Floats, score: str, label: str) -> None:
     crowded = np.median(radii) < radii[-1] / 8
     if crowded:
         style.log_scale(ax.xaxis, radii, 1.1)
     else:
         ax.set_xlim(0, 1.03 * radii[-1])
-    if measure in (*measures.SHARES, "locality"):
+    if score in (*measures.SHARES, "locality"):
         ax.set_ylim(0, 1.05 * max(1, style.positive(values).max()))
     else:
         style.log_scale(ax.yaxis, values, 1.3)

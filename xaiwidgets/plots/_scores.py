@@ -26,7 +26,7 @@ def scores(
     study: Study,
     r: float | None = None,
     *,
-    measure: str = "locality",
+    score: str = "locality",
     lam: float | None = None,
     names: Sequence[str] | None = None,
     controls: bool = False,
@@ -39,7 +39,7 @@ def scores(
     study : Study
     r : float, optional
         The radius; by default the study's.
-    measure : str
+    score : str
         ``"locality"``, ``"normalised_astuteness"``, ``"astuteness"``, ``"mean_ratio"``,
         ``"max_ratio"``, ``"mean_lle"`` or ``"mean_as"``. The last five compare only explainers
         of one unit.
@@ -57,26 +57,26 @@ def scores(
     matplotlib.axes.Axes
     """
     chosen = style.chosen_series(study, names)
-    label = measures.label(measure, lam)
+    label = measures.label(score, lam)
     if controls:
         chosen += style.chosen_series(study, CONTROLS)
     r, names = style.near_radius(study, r, chosen), [series.name for series in chosen]
     ax = style.prepared(ax, (5.6, _height(len(chosen))))
     if lam is None:
         tables = study._tables(names, r)
-        values, lows, highs = np.hstack([measures.read(tables[name], measure) for name in names])
+        values, lows, highs = np.hstack([measures.read(tables[name], score) for name in names])
     else:
         table = study.intervals(lam, r, names=names).loc[names]
-        values, lows, highs = table[[measure, f"{measure}_low", f"{measure}_high"]].to_numpy().T
+        values, lows, highs = table[[score, f"{score}_low", f"{score}_high"]].to_numpy().T
     # Ink would hide the model's interval.
     colours = [series.colour if series.marker else style.MUTED for series in chosen]
-    write = "{:.3f}".format if measure in measures.SHARES else style.number
+    write = "{:.3f}".format if score in measures.SHARES else style.number
     _bars(ax, [series.title for series in chosen], values, highs, colours, write)
     ax.hlines(range(len(chosen)), lows, highs, color=style.INK, linewidth=1.2, zorder=3)
-    if measure in measures.SHARES:
+    if score in measures.SHARES:
         ax.set_xticks([0, 0.5, 1])
         ax.set_xlim(0, 1.3)
-    style.labels(ax, f"{label}\n{measures.advice(measure)}")
+    style.labels(ax, f"{label}\n{measures.advice(score)}")
     style.title(ax, f"Scores, {style.protocol(study, r)}")
     return ax
 
@@ -126,7 +126,7 @@ def distributions(
     study: Study,
     r: float | None = None,
     *,
-    measure: str = "lle",
+    score: str = "lle",
     names: Sequence[str] | None = None,
     ax: Axes | None = None,
 ) -> Axes:
@@ -139,7 +139,7 @@ def distributions(
     study : Study
     r : float, optional
         The radius; by default the study's.
-    measure : {"lle", "as"}
+    score : {"lle", "as"}
         Each row's local Lipschitz estimate, or its average sensitivity.
     names : list of str, optional
         By default every explainer, and ``"model"``.
@@ -151,9 +151,9 @@ def distributions(
     matplotlib.axes.Axes
     """
     chosen = style.chosen_series(study, names)
-    checks.one_of("measure", measure, list(_BY_ROW))
+    checks.one_of("score", score, list(_BY_ROW))
     r = style.near_radius(study, r, chosen)
-    read = study.local_lipschitz if measure == "lle" else study.average_sensitivity
+    read = study.local_lipschitz if score == "lle" else study.average_sensitivity
     found = [row[~np.isnan(row)] for row in (read(series.name, r) for series in chosen)]
     edges = _log_edges(np.concatenate(found))
     ax = style.prepared(ax, (5.6, 1.2 + 0.6 * len(chosen)))
@@ -175,7 +175,7 @@ def distributions(
     ax.spines["left"].set_visible(False)
     gathered = any(values.min() < edges[0] for values in found)
     caveat = "\nThe first bar holds all that is smaller" * gathered
-    style.labels(ax, f"{_BY_ROW[measure]} (log scale){caveat}")
+    style.labels(ax, f"{_BY_ROW[score]} (log scale){caveat}")
     style.title(ax, f"By row, {style.protocol(study, r)}")
     return ax
 

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 import textwrap
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -10,6 +9,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from .._inputs import checks
 from .._study.publication.methods import with_article
 from .._study.study import Study
+from .._study.wording import counted, norm_name
 from . import _style as style
 from ._panels import Panels
 
@@ -44,7 +44,8 @@ def sheet(
 ) -> Figure:
     """Draw the explorer's `panels`, in order and two abreast, leaving out those that do not apply.
 
-    Of `view`, this reads "focus", "normalised", "plane", "colour", "beside" and "window".
+    Of `view`, this reads "focus", "normalised", "plane", "colour", "beside", "window" and
+    "checks".
     """
     from matplotlib.figure import Figure
 
@@ -92,11 +93,9 @@ def _heading(state: Panels) -> str:
     )
     if not record.attributions and not record.explained:
         subject = "The model's outputs"
-    rows = f"{len(record.data):,} {'image' if record.data.picture else 'row'}"
-    norm = "L∞" if math.isinf(record.p) else f"L{record.p:g}"
     facts = [
-        rows + "s" * (len(record.data) > 1),
-        norm,
+        counted(len(record.data), "image" if record.data.picture else "row"),
+        norm_name(record.p),
         f"r = {state.r:.5g}",
         f"λ = {state.lam:.5g}",
     ]

@@ -26,6 +26,7 @@ _MOST_PAIRS = 200
 _MOST_NAMED_LEVELS = 12
 # A long arrow, as a share of the axes' width.
 _ARROW = 0.08
+_COLOURS = {"predicted": "Predicted", "output": "Output", "label": "True", "lle": colouring.LLE}
 
 
 class Side(NamedTuple):
@@ -61,7 +62,7 @@ def vectors(
         The radius, for `lam` and for colouring by LLE; by default the study's.
     features : two names or positions, optional
         The axes. By default the data's two features, or else its two principal components.
-    colour : {"Predicted", "Output", "True", "LLE"}, optional
+    colour : {"predicted", "output", "label", "lle"}, optional
         What colours the rows. By default, the first of the first three that the study has.
     lam : float, optional
         Join in red the near pairs whose ratio is over this, up to the worst 200. With sampled
@@ -83,7 +84,12 @@ def vectors(
         raise ValueError(f"features must be two names or positions; got {features!r}.")
     else:
         sides = [_feature_side(data, _position(data, feature)) for feature in features]
-    return draw_field(study, series, sides, r=r, colour=colour, lam=lam, rows=rows, ax=ax)
+    offered = [*outcomes(study._record), colouring.LLE]
+    titles = {key: title for key, title in _COLOURS.items() if title in offered}
+    if colour is not None:
+        checks.one_of("colour", colour, list(titles))
+    title = titles.get(colour or "")
+    return draw_field(study, series, sides, r=r, colour=title, lam=lam, rows=rows, ax=ax)
 
 
 def plane(data: Data, positions: Sequence[int] | None) -> list[Side]:
@@ -156,7 +162,6 @@ def _outcome(study: Study, name: str, r: float | None, colour: str | None) -> Ou
     known = outcomes(study._record)
     if colour is None:
         return next(iter(known.values()), None)
-    checks.one_of("colour", colour, [*known, colouring.LLE])
     if colour in known:
         return known[colour]
     table = study._pairs.at_radius([name], study._radius(r))[name]

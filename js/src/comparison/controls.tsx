@@ -4,8 +4,8 @@ import { pairs as consecutive, extent, sum } from "d3-array";
 import { count, counted, percent } from "../draw/format";
 import { seriesColour, useTheme } from "../draw/theme";
 import { Segmented } from "../ui/controls";
+import { SeriesName } from "../ui/series-name";
 import { Slider } from "../ui/slider";
-import { ExplainerName } from "./names";
 import type { Store } from "./store";
 
 const COMPUTING = <span class="xw-pending">Waiting for Python to count this value…</span>;
@@ -123,7 +123,7 @@ export function Controls({ store }: { store: Store }) {
             label="Explainer in focus"
             options={series.map((one) => ({
               value: one.name,
-              label: <ExplainerName series={one} />,
+              label: <SeriesName series={one} />,
             }))}
             value={store.focus.value.name}
             onChange={(name) => store.set("explainer", name)}

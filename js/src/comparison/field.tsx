@@ -3,11 +3,11 @@
 import { range } from "d3-array";
 import { scaleLinear } from "d3-scale";
 import { useCallback, useMemo } from "preact/hooks";
-import { BottomAxis, LeftAxis, linearTicks, type Scale, shorten } from "../draw/axes";
+import { BottomAxis, columnTicks, LeftAxis, type Scale } from "../draw/axes";
 import { count, counted } from "../draw/format";
 import type { Cloud } from "../draw/geometry";
 import { Layer } from "../draw/layer";
-import { drawArrows, drawLinks, drawPoints, drawRings, type Paint } from "../draw/marks";
+import { drawArrows, drawBroken, drawPoints, type Paint } from "../draw/marks";
 import { seriesColour, useTheme } from "../draw/theme";
 import { paddedExtent } from "../draw/viewport";
 import { drawSurface, surfaceCanvas } from "../panels/vectors/backdrop";
@@ -33,15 +33,6 @@ interface FieldProps {
   colouring: Paint;
 }
 
-function ticksOf({ levels }: Column, scale: Scale, spacing: number) {
-  if (!levels) return linearTicks(scale, spacing);
-  const stride = Math.ceil(spacing / Math.abs(scale(1) - scale(0)));
-  const end = Math.max(...scale.range());
-  return levels
-    .map((level, code) => ({ at: scale(code), label: shorten(level, 5) }))
-    .filter(({ at }, code) => code % stride === 0 && at >= 0 && at <= end);
-}
-
 /** The worst pairs, as far down the list as they break λ. */
 function brokenPairs(store: Store, model: number) {
   const total = store.breaking(store.series.value, model);
@@ -57,14 +48,7 @@ function BrokenPairs({ store, model, cloud }: { store: Store; model: number; clo
     (context: Context) => {
       const links = range(drawn).map((k) => ({ i: i[k]!, j: j[k]! }));
       context.strokeStyle = alarm;
-      context.globalAlpha = Math.min(0.9, 5 / Math.sqrt(drawn));
-      context.lineWidth = 1.2;
-      drawLinks(context, cloud, links);
-      // The worst pairs are often too close together for a line to show.
-      const tiny = links.filter(
-        ({ i, j }) => Math.hypot(cloud.x[i]! - cloud.x[j]!, cloud.y[i]! - cloud.y[j]!) < 5,
-      );
-      drawRings(context, cloud, new Set(tiny.map(({ i }) => i)), 4.5);
+      drawBroken(context, cloud, links);
     },
     [i, j, drawn, cloud, alarm],
   );
@@ -143,12 +127,12 @@ export function Field({ store, model, width: outer, axes, typical, colouring }: 
           <g transform={`translate(${LEFT_PX},${MARGIN.top})`}>
             <rect class="xw-frame" {...size} />
             <LeftAxis
-              ticks={ticksOf(yAxis, y, 56)}
+              ticks={columnTicks(yAxis.levels, y, 56, 5)}
               title={yAxis.title}
               margin={LEFT_PX}
               {...size}
             />
-            <BottomAxis ticks={ticksOf(xAxis, x, 70)} title={xAxis.title} {...size} />
+            <BottomAxis ticks={columnTicks(xAxis.levels, x, 70, 5)} title={xAxis.title} {...size} />
           </g>
         </svg>
         <div class="xw-layers" style={{ left: `${LEFT_PX}px`, top: `${MARGIN.top}px` }}>

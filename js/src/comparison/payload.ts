@@ -38,7 +38,6 @@ export interface Plane {
 export interface Model {
   name: string;
   plane: number;
-  layer: string;
   whyNoRank: string;
   outcome: Column | null;
   surface: Surface | null;

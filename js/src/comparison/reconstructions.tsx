@@ -1,9 +1,7 @@
 /** For autoencoders: how good the copies are, and originals beside them. */
 
-import { useMemo } from "preact/hooks";
 import { brief, share } from "../draw/format";
-import { pictureImage, Raster } from "../draw/raster";
-import type { PictureShape } from "../state/payload";
+import { Picture } from "../draw/raster";
 import { Panel } from "../ui/controls";
 import { ModelName } from "./names";
 import type { Gallery } from "./payload";
@@ -13,20 +11,6 @@ import type { Store } from "./store";
 const FEW = 6;
 
 const decibels = (psnr: number) => (psnr === Number.POSITIVE_INFINITY ? "∞" : psnr.toFixed(1));
-
-function Picture({
-  shape,
-  pixels,
-  label,
-}: {
-  shape: PictureShape;
-  pixels: Uint8Array;
-  label: string;
-}) {
-  return (
-    <Raster image={useMemo(() => pictureImage(shape, pixels), [shape, pixels])} label={label} />
-  );
-}
 
 function Pictures({ store, gallery }: { store: Store; gallery: Gallery }) {
   const { shape, rows, originals } = gallery;
@@ -43,7 +27,7 @@ function Pictures({ store, gallery }: { store: Store; gallery: Gallery }) {
       <span>Original</span>
       {originals.map((pixels, k) => (
         <figure key={rows[k]} data-extra={k >= FEW}>
-          <Picture shape={shape} pixels={pixels} label={`Row ${rows[k]}, original`} />
+          <Picture shape={shape} bytes={pixels} label={`Row ${rows[k]}, original`} />
           <figcaption>row {rows[k]}</figcaption>
         </figure>
       ))}
@@ -53,7 +37,7 @@ function Pictures({ store, gallery }: { store: Store; gallery: Gallery }) {
           <figure key={`${model} ${rows[k]}`} data-extra={k >= FEW}>
             <Picture
               shape={shape}
-              pixels={pixels}
+              bytes={pixels}
               label={`Row ${rows[k]} as ${models[model]!.name} reconstructs it`}
             />
             <figcaption>{decibels(psnr[k]!)} dB</figcaption>

@@ -5,7 +5,8 @@ import { columnFormat, PENDING, share } from "../draw/format";
 import { seriesColour, useTheme } from "../draw/theme";
 import { Menu, Panel } from "../ui/controls";
 import { Meter } from "../ui/meter";
-import { ExplainerName, ModelName } from "./names";
+import { SeriesName } from "../ui/series-name";
+import { ModelName } from "./names";
 import { SCORE_OPTIONS, SCORES } from "./scores";
 import type { Store } from "./store";
 
@@ -93,7 +94,7 @@ export function ScoreTable({ store }: { store: Store }) {
                     aria-pressed={one === store.focus.value}
                     onClick={() => store.set("explainer", one.name)}
                   >
-                    <ExplainerName series={one} />
+                    <SeriesName series={one} />
                   </button>
                 </th>
               ))}

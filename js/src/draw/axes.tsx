@@ -104,3 +104,18 @@ export function LeftAxis({
     </g>
   );
 }
+
+/** Ticks for a column: its categories, cut to `letters`, or else round numbers. */
+export function columnTicks(
+  levels: string[] | null,
+  scale: Scale,
+  spacing: number,
+  letters: number,
+) {
+  if (!levels) return linearTicks(scale, spacing);
+  const stride = Math.ceil(spacing / Math.abs(scale(1) - scale(0)));
+  const end = Math.max(...scale.range());
+  return levels
+    .map((level, code) => ({ at: scale(code), label: shorten(level, letters) }))
+    .filter(({ at }, code) => code % stride === 0 && at >= 0 && at <= end);
+}

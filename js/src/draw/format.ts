@@ -1,6 +1,6 @@
 import { format as compile } from "d3-format";
 
-export const MISSING = "–";
+const MISSING = "–";
 export const PENDING = "…";
 
 const compiled = new Map<string, (value: number) => string>();

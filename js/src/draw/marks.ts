@@ -152,3 +152,15 @@ export function drawSpotlight(
     context.clearRect(cloud.x[row]! - radius, cloud.y[row]! - radius, 2 * radius, 2 * radius);
   }
 }
+
+/** Pairs that break λ. A few should leap out; hundreds should stay a veil. */
+export function drawBroken(context: Context, cloud: Cloud, links: { i: number; j: number }[]) {
+  context.globalAlpha = Math.min(0.9, 5 / Math.sqrt(links.length));
+  context.lineWidth = links.length > 40 ? 1 : 1.5;
+  drawLinks(context, cloud, links);
+  // The worst pairs are often too close together for a line to show.
+  const tiny = links.filter(
+    ({ i, j }) => Math.hypot(cloud.x[i]! - cloud.x[j]!, cloud.y[i]! - cloud.y[j]!) < 6,
+  );
+  drawRings(context, cloud, new Set(tiny.map(({ i }) => i)), 5.5);
+}

@@ -1,7 +1,7 @@
 /** Pictures and heat maps as pixels. */
 
 import { range } from "d3-array";
-import { useLayoutEffect, useRef } from "preact/hooks";
+import { useLayoutEffect, useMemo, useRef } from "preact/hooks";
 import { channels } from "./theme";
 
 type Size = { width: number; height: number };
@@ -56,4 +56,16 @@ export function Raster({ image, label }: { image: ImageData; label: string }) {
 export function Ramp({ ramp }: { ramp: (t: number) => string }) {
   const stops = range(9).map((step) => ramp(step / 8));
   return <span class="xw-ramp" style={{ background: `linear-gradient(90deg,${stops.join()})` }} />;
+}
+
+export function Picture({
+  shape,
+  bytes,
+  label,
+}: {
+  shape: Size & { channels: number };
+  bytes: Uint8Array;
+  label: string;
+}) {
+  return <Raster image={useMemo(() => pictureImage(shape, bytes), [shape, bytes])} label={label} />;
 }

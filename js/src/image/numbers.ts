@@ -16,10 +16,5 @@ export function signedFormat(largest: number) {
 
 export const signName = (weight: number) => (weight > 0 ? "for" : "against");
 
-/** Ascending stops for a slider, with its present value among them. */
-export function stopsWith(value: number, stops: number[]): number[] {
-  return [...new Set([...stops, value])].sort((one, other) => one - other);
-}
-
 export const clamped = (value: number, least: number, most = Infinity) =>
   Math.min(most, Math.max(least, Math.round(value)));

@@ -18,6 +18,8 @@ import { Fetched } from "../ui/fetched";
 const MARGIN = { top: 24, right: 14, bottom: 38, left: 56 };
 const HEIGHT = 340;
 const GRAB_PX = 10;
+// A tie is inside, as in the counts, and the dots have only single precision.
+const TIE = 1 + 1e-6;
 
 /** Write each dot into the pixels, in the colour and opacity that `kind` picks. */
 function stamp(
@@ -81,7 +83,8 @@ function Plot({ store, distances, changes, slot, width }: PlotProps) {
           [colour, 0.8],
           [theme.alarm, 0.9],
         ],
-        (dot) => (distances[dot]! > r ? 0 : changes[dot]! <= lam * distances[dot]! ? 1 : 2),
+        (dot) =>
+          distances[dot]! > r * TIE ? 0 : changes[dot]! <= lam * TIE * distances[dot]! ? 1 : 2,
       ),
     [places, distances, changes, r, lam, colour, theme],
   );

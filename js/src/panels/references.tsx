@@ -3,7 +3,7 @@
 import { useTheme } from "../draw/theme";
 import type { Control } from "../state/payload";
 
-export const CONTROLS: Record<Control["kind"], { title: string; help: string; dashes: string }> = {
+const CONTROLS: Record<Control["kind"], { title: string; help: string; dashes: string }> = {
   noise: {
     title: "Pure noise",
     help: "A control: standard normal numbers that have nothing to do with the rows.",

@@ -55,8 +55,8 @@ function RadiusSlider({ store }: { store: Store }) {
         <Uncounted store={store} />
       ) : sampled ? (
         <>
-          <b>{counted(slice.pairs, "row")}</b> against the worst of {count(sampled.points)}{" "}
-          points sampled within r.
+          <b>{counted(slice.pairs, "row")}</b> against the worst of {count(sampled.points)} points
+          sampled within r.
         </>
       ) : slice.pairs === 0 ? (
         <>

@@ -22,7 +22,7 @@ function Ranking({ store, verdict }: { store: Store; verdict: Judgement }) {
       {verdict.setAside.length > 0 && (
         <li data-aside>
           <span>Set aside</span>
-          {verdict.setAside.map(([name]) => named(name))}
+          {verdict.setAside.map(named)}
         </li>
       )}
     </ul>

@@ -152,7 +152,7 @@ export interface Status {
 
 export interface Verdict {
   ranking: string[][];
-  setAside: [name: string, reason: string][];
+  setAside: string[];
   sentences: string[];
 }
 

@@ -13,6 +13,8 @@ interface SliderProps {
   bars: Bar[];
   /** Whether the bars above the value are drawn as a warning. */
   alarm?: boolean;
+  /** Each stop runs the model, so there is no button to sweep through them. */
+  costly?: boolean;
   colour: string;
   landmark?: { value: number; label: string };
   children: ComponentChildren;
@@ -105,7 +107,7 @@ export function Slider(props: SliderProps) {
     <div class="xw-slider" style={{ "--xw-accent": props.colour }}>
       <div class="xw-slider-head">
         <span class="xw-slider-name">{label}</span>
-        <PlayButton {...props} />
+        {!props.costly && <PlayButton {...props} />}
         <ValueBox symbol={props.symbol} value={value} onChange={onChange} />
       </div>
       <div class="xw-slider-bars">

@@ -10,6 +10,7 @@ from ... import __version__
 from ..._inputs import checks
 from ..record import Method, Record
 from ..scores import Scores
+from ..wording import counted
 
 _LIBRARY_NAMES = {"python": "Python", "sklearn": "scikit-learn", "skimage": "scikit-image"}
 # Results of a run, which a method keeps among its settings.
@@ -34,11 +35,11 @@ def methods(study: Scores, r: float | None, lam: float | None) -> str:
 def _subject(record: Record) -> list[str]:
     data, model = record.data, record.provenance.get("model")
     if picture := data.picture:
-        channels = _counted(data.feature_count // (picture.height * picture.width), "channel")
-        rows = f"{_counted(len(data), 'image')} of {picture.height} × {picture.width} pixels"
+        channels = counted(data.feature_count // (picture.height * picture.width), "channel")
+        rows = f"{counted(len(data), 'image')} of {picture.height} × {picture.width} pixels"
         rows += f" in {channels}"
     else:
-        rows = f"{_counted(len(data), 'row')} of {_counted(data.feature_count, 'feature')}"
+        rows = f"{counted(len(data), 'row')} of {counted(data.feature_count, 'feature')}"
         rows += f", {len(data.categories):,} of them categorical" if data.categories else ""
     digest = hashlib.sha256(data.values.astype("<f8").tobytes()).hexdigest()[:12]
     sentences = [f"The data were {rows} (SHA-256 of the float64 values: {digest}…)."]
@@ -98,15 +99,15 @@ def _neighbourhoods(study: Scores, r: float | None) -> str:
     within = f"r = {_exact(radius)}" + (" (the median distance between rows)" if is_median else "")
     if record.neighbours:
         return (
-            f"Each row was compared with {_counted(record.neighbours, 'point')} drawn uniformly "
+            f"Each row was compared with {counted(record.neighbours, 'point')} drawn uniformly "
             f"from the ball of radius {within} around it, and scored by its worst point."
         )
     distances = study._table(study._names(None)[0], radius).distances
     twins = distances.duplicate_pairs
-    left_out = f", leaving out {_counted(twins, 'pair')} of identical rows" if twins else ""
+    left_out = f", leaving out {counted(twins, 'pair')} of identical rows" if twins else ""
     return (
         f"We compared every pair of rows within {within}{left_out}: "
-        f"{int(distances.pairs[0]):,} of {_counted(distances.distinct_pairs, 'pair')}."
+        f"{int(distances.pairs[0]):,} of {counted(distances.distinct_pairs, 'pair')}."
     )
 
 
@@ -143,10 +144,6 @@ def _software(record: Record) -> str:
 def _exact(value: float) -> str:
     """Keep every digit: a rounded radius can hold other pairs."""
     return "∞" if math.isinf(value) else repr(float(value)).removesuffix(".0")
-
-
-def _counted(amount: int, noun: str) -> str:
-    return f"{amount:,} {noun}{'' if amount == 1 else 's'}"
 
 
 def _joined(items: Iterable[str]) -> str:

@@ -192,5 +192,6 @@ CHECKS: dict[str, Callable[..., Payload]] = {
     "ranks": _ranks,
 }
 
+EXPLAIN_AGAIN = frozenset({"noise", "sweep", "field_metrics"})
 # These can take minutes, so each has a thread of its own and holds up no other tab.
-COSTLY = frozenset({"noise", "sweep", "faithfulness", "field_metrics", "guarantees", "layers"})
+COSTLY = EXPLAIN_AGAIN | {"faithfulness", "guarantees", "layers"}

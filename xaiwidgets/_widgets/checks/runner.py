@@ -6,6 +6,7 @@ A request is ``{"kind": ..., **options}``, or ``{"cancel": kind}``. Each kind ha
 
 from __future__ import annotations
 
+import contextvars
 import json
 import threading
 import time
@@ -20,7 +21,7 @@ from ..._inputs.cancel import Cancelled, check_cancelled, stop_signal
 from ..._study.study import Study
 from ..codec import Payload
 from ..worker import Worker
-from .results import CHECKS, COSTLY
+from .results import CHECKS, COSTLY, EXPLAIN_AGAIN
 
 _REPORT_SECONDS = 0.2
 _REMEMBERED = 16  # outcomes of each kind
@@ -37,6 +38,10 @@ class _Job:
         return str(self.request["kind"])
 
     @property
+    def options(self) -> Payload:
+        return {name: value for name, value in self.request.items() if name != "kind"}
+
+    @property
     def key(self) -> str:
         return json.dumps(self.request, sort_keys=True)
 
@@ -50,19 +55,24 @@ class CheckRunner:
         self._lock = threading.RLock()
         self._jobs: dict[str, _Job] = {}  # the one wanted job of each kind
         self._memory: dict[str, OrderedDict[str, Payload]] = {}
+        self._on_show: dict[str, Payload] = {}
         quick = Worker("checks")
         self._workers = {kind: Worker(kind) if kind in COSTLY else quick for kind in CHECKS}
         self._resets = 0
         self._closed = False
 
     @property
-    def finished(self) -> list[str]:
-        """The kinds that have a result."""
+    def finished(self) -> dict[str, Payload]:
+        """The options of the result on show, for each kind that has one."""
         with self._lock:
-            return [kind for kind, known in self._memory.items() if known]
+            return dict(self._on_show)
 
-    def handle(self, request: Payload) -> None:
-        """Start or cancel a check, and return at once."""
+    def handle(self, request: Payload, *, draws_globally: bool = False) -> None:
+        """Start or cancel a check.
+
+        It returns at once, unless the check reruns an explainer that `draws_globally`. That must
+        not overlap with a cell, so it runs on this thread.
+        """
         kind = str(request.get("cancel", request.get("kind")))
         checks.one_of("The kind of check", kind, list(CHECKS))
         job = _Job(request)
@@ -72,12 +82,16 @@ class CheckRunner:
             self._drop(kind)
             if "cancel" in request:
                 self._publish({f"check:{kind}:work": None})
-            elif known := self._memory.setdefault(job.kind, OrderedDict()).get(job.key):
+                return
+            if known := self._memory.setdefault(kind, OrderedDict()).get(job.key):
                 self._send(job, known)
-            else:
-                self._jobs[job.kind] = job
-                self._report(job, "Waiting for earlier work", None)
-                self._workers[kind].submit(lambda: self._run(job))
+                return
+            self._jobs[kind] = job
+            self._report(job, "Waiting for earlier work", None)
+        if draws_globally and kind in EXPLAIN_AGAIN:
+            contextvars.copy_context().run(self._run, job)
+        else:
+            self._workers[kind].submit(lambda: self._run(job))
 
     def reset(self) -> None:
         """Forget everything, because the study was replaced. Open tabs then ask again."""
@@ -97,6 +111,7 @@ class CheckRunner:
         for kind in list(self._jobs):
             self._drop(kind)
         self._memory.clear()
+        self._on_show.clear()
 
     def _drop(self, kind: str) -> None:
         job = self._jobs.pop(kind, None)
@@ -127,12 +142,11 @@ class CheckRunner:
             yield watch
 
         redirected.set(reporter)
-        options = {name: value for name, value in job.request.items() if name != "kind"}
         try:
             study = self._finished_study()
             check_cancelled()
             self._report(job, "Working", None)
-            return {"result": CHECKS[job.kind](study, **options)}
+            return {"result": CHECKS[job.kind](study, **job.options)}
         except ValueError as refusal:
             return {"note": str(refusal)}
         except (Exception, SystemExit, Cancelled) as error:  # a model may raise anything
@@ -153,4 +167,7 @@ class CheckRunner:
 
     def _send(self, job: _Job, outcome: Payload) -> None:
         name = f"check:{job.kind}"
+        self._on_show.pop(job.kind, None)
+        if "result" in outcome:
+            self._on_show[job.kind] = job.options
         self._publish({name: {"request": job.request, **outcome}, f"{name}:work": None})

@@ -9,21 +9,12 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from ..._metrics.tables import Floats, Integers, RatioTable, quotient
+from ..._study.wording import SCORE_TITLES
 from ..codec import Payload
 from ..payloads.scores import lam_range
 from .correlation import spearman
 from .lineup import Lineup
 
-# Each is a property of RatioTable. js/src/comparison/scores.ts describes them.
-SCORE_TITLES = {
-    "astuteness": "Astuteness",
-    "normalised_astuteness": "Normalised astuteness",
-    "locality": "Locality",
-    "mean_ratio": "Mean ratio",
-    "max_ratio": "Max ratio",
-    "mean_lle": "Mean LLE",
-    "mean_as": "Mean AS",
-}
 SCORES = tuple(SCORE_TITLES)
 # As many red lines as a small scatter plot can show.
 WORST_KEPT = 60

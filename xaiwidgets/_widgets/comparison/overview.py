@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import math
-
 import numpy as np
 import pandas as pd
 
@@ -12,6 +10,7 @@ from ..._metrics.reconstruction import psnr
 from ..._study.colouring import colour_slots
 from ..._study.projection import projections, spread_rows
 from ..._study.record import MODEL, Record
+from ..._study.wording import facts
 from ..codec import Payload
 from ..payloads import outcomes
 from ..payloads.pictures import Album
@@ -73,7 +72,6 @@ def overview(lineup: Lineup, ranks: pd.DataFrame) -> Payload:
             {
                 "name": label,
                 "plane": lineup.row_set_of[label],
-                "layer": ranks["layer"].iloc[position],
                 "whyNoRank": ranks["note"].iloc[position],
                 "outcome": _outcome(record, autoencoder=autoencoders),
                 "surface": None if autoencoders else _surface(record),
@@ -122,17 +120,8 @@ def _series(lineup: Lineup) -> list[Payload]:
 
 
 def _facts(lineup: Lineup) -> list[str]:
-    data, p = lineup.row_sets[0], lineup.first._record.p
-    sizes = sorted({len(rows) for rows in lineup.row_sets})
-    count = f"{sizes[0]:,}" + (f" to {sizes[-1]:,}" if len(sizes) > 1 else "")
-    rows, features = ("" if size == 1 else "s" for size in (sizes[-1], data.feature_count))
-    if data.picture:
-        shape = [f"{count} image{rows} of {data.picture.height} × {data.picture.width} pixels"]
-    else:
-        shape = [f"{count} row{rows}", f"{data.feature_count:,} feature{features}"]
-    norm = "L∞" if math.isinf(p) else f"L{p:g}"
-    units = "standardised features" if data.scale else "raw values"
-    return [f"{len(lineup.studies)} models", *shape, f"{norm} distances on {units}"]
+    fewest, most = min(lineup.row_sets, key=len), max(lineup.row_sets, key=len)
+    return [f"{len(lineup.studies)} models", *facts(fewest, lineup.first._record.p, len(most))]
 
 
 def _galleries(lineup: Lineup) -> list[Payload]:

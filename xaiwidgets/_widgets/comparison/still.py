@@ -9,9 +9,9 @@ import pandas as pd
 
 from ..._metrics.tables import Floats
 from ..._study.record import MODEL
+from ..._study.wording import SCORE_TITLES
 from ...plots import _style as style
 from ..still import Still
-from .blocks import SCORE_TITLES
 from .correlation import spearman
 from .lineup import Lineup
 

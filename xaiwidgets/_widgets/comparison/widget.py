@@ -111,10 +111,6 @@ class Comparison(PartsWidget):
         if self.comm is not None:
             super().close()
 
-    def set_trait(self, name: str, value: Any) -> None:
-        # traitlets sets the browser's values first, and undoes only a TraitError afterwards.
-        super().set_trait(name, self.traits()[name]._cross_validate(self, value))
-
     def _for_page(self) -> dict[str, Any]:
         """Make the current r and λ stops, since a page cannot ask for them."""
         radii, lams = np.union1d(self._block.radii, self.r), np.union1d(self._block.lams, self.lam)

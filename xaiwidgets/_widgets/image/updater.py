@@ -86,7 +86,7 @@ class Updater:
         try:
             while self._step(wanted := self._wanted):
                 check_cancelled()
-        except Exception as error:
+        except (Exception, SystemExit) as error:
             self._report({"state": "failed", "error": described(error)})
             raise
         self._report({"state": "done", "error": None})

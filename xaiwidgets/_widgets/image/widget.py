@@ -95,10 +95,6 @@ class ImageExplorer(PartsWidget):
         self._updater.close()
         super().close()
 
-    def set_trait(self, name: str, value: Any) -> None:
-        # traitlets sets the browser's values first, and undoes only a TraitError afterwards.
-        super().set_trait(name, self.traits()[name]._cross_validate(self, value))
-
     def _for_page(self) -> dict[str, Any]:
         return {"saved": self._updater.when_ready(saved_part)}
 
@@ -133,16 +129,9 @@ class ImageExplorer(PartsWidget):
     @traitlets.validate("hidden")
     def _as_superpixels(self, proposal: dict[str, Any]) -> list[int]:
         given = proposal["value"]
-        chosen = checks.as_numpy(list(given) if isinstance(given, set) else given)
-        if chosen.ndim != 1 or (chosen.size and chosen.dtype.kind not in "iu"):
-            raise TypeError(f"hidden must be a list of superpixels' numbers; got {given!r:.80}.")
-        if chosen.size:
-            count = self._updater.cut(self.segments).count
-            if chosen.min() < 0 or chosen.max() >= count:
-                raise ValueError(
-                    f"hidden must hold numbers from 0 to {count - 1}; got {checks.listed(chosen)}."
-                )
-        return sorted(set(chosen.tolist()))
+        if isinstance(given, list) and not given:  # so that clearing it cuts no superpixels
+            return []
+        return sorted(checks.positions("hidden", given, self._updater.cut(self.segments).count))
 
     @traitlets.observe("segments")
     def _show_everything(self, _change: Any) -> None:

@@ -5,9 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
-from ..._metrics.tables import Floats, widened
 from ..._study.record import MODEL
 from ..._study.sampled import Point, SampledPairs
 from ..._study.study import Study
@@ -21,9 +19,9 @@ def answer(study: Study, album: Album | None, question: dict[str, Any]) -> Paylo
     features, attributions = record.data.features, record.attributions
     match question:
         case {"kind": "neighbours", "row": row, "r": r}:
-            return {"rows": _near(pairs.distances_from(row), r)}
+            return {"rows": pairs.near(row, r).astype(np.uint32)}
         case {"kind": "partner", "row": row, "r": r, "name": name}:
-            near = _near(pairs.distances_from(row), r)
+            near = pairs.near(row, r)
             return {"row": near[pairs.ratios_from(name, row)[near].argmax()] if len(near) else None}
         case {"kind": "pair", "i": i, "j": j, "names": names}:
             return {
@@ -79,7 +77,3 @@ def _outcomes(study: Study, point: Point, row: int) -> Payload:
         "predicted": None if predicted is None else int(predicted[0]),
         "output": float(point.outputs[column]),
     }
-
-
-def _near(distances: Floats, r: float) -> NDArray[np.uint32]:
-    return np.flatnonzero((distances > 0) & (distances <= widened(r))).astype(np.uint32)

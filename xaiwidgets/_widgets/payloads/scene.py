@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import math
-
 import numpy as np
 
 from ..._metrics.tables import Floats
@@ -11,6 +9,7 @@ from ..._study import colouring
 from ..._study.projection import projections
 from ..._study.record import MODEL, Method, Record
 from ..._study.study import Study
+from ..._study.wording import facts
 from ..codec import Payload
 from . import outcomes, scores
 from .pictures import Album
@@ -40,7 +39,7 @@ class Scene:
         return {
             "rows": len(data),
             "explained": record.explained and record.explained.removeprefix("the "),
-            "facts": _facts(record),
+            "facts": facts(data, record.p),
             "sampled": record.neighbours
             and {"points": record.neighbours, "live": bool(study._live)},
             "rowLabels": data.row_labels,
@@ -98,21 +97,3 @@ class Scene:
             if self._ahead:
                 payload |= self.every_attribution(attributions)
         return payload
-
-
-def norm_name(p: float) -> str:
-    return "L∞" if math.isinf(p) else f"L{p:g}"
-
-
-def _facts(record: Record) -> list[str]:
-    data = record.data
-    if picture := data.picture:
-        sizes = [f"{_counted(len(data), 'image')} of {picture.height} × {picture.width} pixels"]
-    else:
-        sizes = [_counted(len(data), "row"), _counted(data.feature_count, "feature")]
-    units = "standardised features" if data.scale else "raw values"
-    return [*sizes, f"{norm_name(record.p)} distances on {units}"]
-
-
-def _counted(amount: int, noun: str) -> str:
-    return f"{amount:,} {noun}{'' if amount == 1 else 's'}"

@@ -28,7 +28,7 @@ def verdicts(study: Study, radii: Floats, explainers: Mapping[str, Scored]) -> P
         found.append(
             {
                 "ranking": verdict.ranking,
-                "setAside": list(verdict.reasons.items()),
+                "setAside": verdict.uninformative,
                 "sentences": verdict.sentences,
             }
         )

@@ -34,7 +34,7 @@ class Run:
 
 
 def study_path(folder: Path, network: Network, protocol: str) -> Path:
-    return folder / f"{network}-{protocol}.study"
+    return folder / f"{network}-{protocol}.xaiw"
 
 
 def originals_and_copies(study: Study) -> tuple[NDArray[np.float64], NDArray[np.float64]]:

@@ -6,9 +6,10 @@ import { line } from "d3-shape";
 import { BottomAxis, LeftAxis, linearTicks, logTicks } from "../../draw/axes";
 import { counted } from "../../draw/format";
 import { type Point, useGestures } from "../../draw/hooks";
+import { mergeStops } from "../../state/lam-stops";
 import { Empty, Panel } from "../../ui/controls";
 import { Slider } from "../../ui/slider";
-import { clamped, signName, stopsWith } from "../numbers";
+import { clamped, signName } from "../numbers";
 import type { Fit } from "../payload";
 import type { Store, Surrogate } from "../store";
 import { MARGIN, usePlot } from "./plot";
@@ -122,7 +123,7 @@ export function LassoPath({ store }: { store: Store }) {
       <Slider
         label="Regions K"
         symbol="K"
-        stops={stopsWith(k, range(1, clamped(usable, 2, MOST_K) + 1))}
+        stops={mergeStops([k], range(1, clamped(usable, 2, MOST_K) + 1))}
         value={k}
         onChange={(value) => store.setK(clamped(value, 1))}
         bars={[]}

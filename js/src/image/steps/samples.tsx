@@ -2,10 +2,11 @@
 
 import { range } from "d3-array";
 import { brief, count } from "../../draw/format";
+import { mergeStops } from "../../state/lam-stops";
 import { Panel } from "../../ui/controls";
 import { Meter } from "../../ui/meter";
 import { Slider } from "../../ui/slider";
-import { clamped, outputText, stopsWith } from "../numbers";
+import { clamped, outputText } from "../numbers";
 import type { Fit } from "../payload";
 import { Picture } from "../picture";
 import { hiddenIn, proximity, type Store } from "../store";
@@ -68,8 +69,9 @@ function SampleCount({ store }: { store: Store }) {
   return (
     <Slider
       label="Samples"
+      costly
       symbol="samples"
-      stops={stopsWith(samples, SAMPLE_STOPS)}
+      stops={mergeStops([samples], SAMPLE_STOPS)}
       value={samples}
       onChange={(value) => store.set("samples", clamped(value, 3))}
       bars={[]}
@@ -94,7 +96,7 @@ function KernelWidth({ store }: { store: Store }) {
     <Slider
       label="Kernel width σ"
       symbol="σ"
-      stops={stopsWith(sigma, sigmas)}
+      stops={mergeStops([sigma], sigmas)}
       value={sigma}
       onChange={(value) => store.setSigma(value || sigmas[0]!)}
       bars={[]}

@@ -4,9 +4,10 @@ import { least, range } from "d3-array";
 import type { TargetedKeyboardEvent } from "preact";
 import { useState } from "preact/hooks";
 import { count, counted, PENDING } from "../../draw/format";
+import { mergeStops } from "../../state/lam-stops";
 import { Panel } from "../../ui/controls";
 import { Slider } from "../../ui/slider";
-import { clamped, outputText, stopsWith } from "../numbers";
+import { clamped, outputText } from "../numbers";
 import { Badge, Picture, PointedOutline, pointsAt } from "../picture";
 import type { Store } from "../store";
 import { Fixed } from "./fixed";
@@ -121,8 +122,9 @@ function SegmentsSlider({ store }: { store: Store }) {
   return (
     <Slider
       label="Segments"
+      costly
       symbol="segments"
-      stops={stopsWith(segments, STOPS)}
+      stops={mergeStops([segments], STOPS)}
       value={segments}
       onChange={(value) => store.set("segments", clamped(value, 2, MOST_SEGMENTS))}
       bars={[]}

@@ -2,7 +2,7 @@
 
 import { useMemo } from "preact/hooks";
 import { brief } from "../../draw/format";
-import { heatImage, pictureImage, Ramp, Raster } from "../../draw/raster";
+import { heatImage, Picture, Ramp, Raster } from "../../draw/raster";
 import { useTheme } from "../../draw/theme";
 import type { HeatMaps, PictureShape, Questions, Series } from "../../state/payload";
 import type { Store } from "../../state/store";
@@ -27,18 +27,6 @@ function usePictures(store: Store, rows: number[]) {
       heatMaps: explainers.map(({ heatMaps }) => pick(heatMaps!)),
     },
   };
-}
-
-function Picture({
-  shape,
-  bytes,
-  label,
-}: {
-  shape: PictureShape;
-  bytes: Uint8Array;
-  label: string;
-}) {
-  return <Raster image={useMemo(() => pictureImage(shape, bytes), [shape, bytes])} label={label} />;
 }
 
 function HeatMap(props: { shape: PictureShape; maps: HeatMaps; place: number; label: string }) {

@@ -4,7 +4,7 @@ import { useCallback, useMemo } from "preact/hooks";
 import { count, counted } from "../../draw/format";
 import type { Cloud } from "../../draw/geometry";
 import { Layer } from "../../draw/layer";
-import { drawLinks, drawRings } from "../../draw/marks";
+import { drawBroken } from "../../draw/marks";
 import { useTheme } from "../../draw/theme";
 import type { Reading, Store } from "../../state/store";
 
@@ -27,15 +27,7 @@ export function BrokenPairs({ store, reading, cloud }: BrokenProps & { cloud: Cl
   const paint = useCallback(
     (context: CanvasRenderingContext2D) => {
       context.strokeStyle = alarm;
-      // A few pairs should leap out; hundreds should stay a veil.
-      context.globalAlpha = Math.min(0.9, 5 / Math.sqrt(links.length));
-      context.lineWidth = links.length > 40 ? 1 : 1.5;
-      drawLinks(context, cloud, links);
-      // The worst pairs are often too close together for a line to show.
-      const tiny = links.filter(
-        ({ i, j }) => Math.hypot(cloud.x[i]! - cloud.x[j]!, cloud.y[i]! - cloud.y[j]!) < 6,
-      );
-      drawRings(context, cloud, new Set(tiny.map(({ i }) => i)), 5.5);
+      drawBroken(context, cloud, links);
     },
     [links, cloud, alarm],
   );

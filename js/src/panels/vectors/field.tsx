@@ -2,7 +2,7 @@
 
 import { scaleLinear } from "d3-scale";
 import { useCallback, useMemo } from "preact/hooks";
-import { BottomAxis, LeftAxis, linearTicks, type Scale, shorten } from "../../draw/axes";
+import { BottomAxis, columnTicks, LeftAxis } from "../../draw/axes";
 import { count } from "../../draw/format";
 import { type Cloud, isVisible, rowsWhere, spaceOut } from "../../draw/geometry";
 import { Layer } from "../../draw/layer";
@@ -46,15 +46,6 @@ export interface FieldProps {
 function leftMargin({ levels, extent }: Axis): number {
   const size = Math.max(...extent.map(Math.abs));
   return levels ? 96 : size < 0.1 || size >= 1000 ? 72 : 52;
-}
-
-function ticksOf({ levels }: Axis, scale: Scale, spacing: number) {
-  if (!levels) return linearTicks(scale, spacing);
-  const stride = Math.ceil(spacing / Math.abs(scale(1) - scale(0)));
-  const end = Math.max(...scale.range());
-  return levels
-    .map((level, code) => ({ at: scale(code), label: shorten(level, 11) }))
-    .filter(({ at }, code) => code % stride === 0 && at >= 0 && at <= end);
 }
 
 function useCloud([xAxis, yAxis]: [Axis, Axis], { viewport }: Navigation, width: number) {
@@ -151,14 +142,14 @@ export function Field(props: FieldProps) {
         <g transform={`translate(${left},${MARGIN.top})`}>
           <rect class="xw-frame" width={width} height={HEIGHT} />
           <LeftAxis
-            ticks={ticksOf(yAxis, y, 56)}
+            ticks={columnTicks(yAxis.levels, y, 56, 11)}
             title={yAxis.title}
             width={width}
             height={HEIGHT}
             margin={left}
           />
           <BottomAxis
-            ticks={ticksOf(xAxis, x, 80)}
+            ticks={columnTicks(xAxis.levels, x, 80, 11)}
             title={xAxis.title}
             width={width}
             height={HEIGHT}

@@ -1,0 +1,89 @@
+"""The header's menus, and what the explorer's background work must not disturb."""
+
+import threading
+
+import numpy as np
+import pytest
+from scipy.spatial.distance import pdist
+from widgets import cases
+from widgets.reading import finished, part
+
+from xaiwidgets._widgets.worker import Worker
+
+X = cases.rows()
+
+
+def for_quantus(model, inputs, targets):
+    return np.tanh(inputs) * (1 + targets[:, None])
+
+
+@pytest.mark.parametrize(
+    ("explainer", "offered"),
+    [
+        ("lime", ["target", "output", "p"]),
+        (for_quantus, ["target", "p"]),
+        (cases.smooth, ["p"]),
+        (np.tanh(X), ["p"]),
+    ],
+)
+def test_a_choice_is_offered_only_if_every_explainer_would_follow_it(explore, explainer, offered):
+    menus = part(explore(cases.model, X, {"one": explainer}), "choices")["menus"]
+    assert [menu["option"] for menu in menus] == offered
+
+
+def test_an_observer_may_read_the_study_when_the_norm_moves_r(explore):
+    explorer, seen, called = explore(cases.model, X, {"one": cases.smooth}), [], threading.Event()
+    finished(explorer)
+
+    def observer(change):
+        seen.extend([change.new, explorer.study.median_distance])
+        called.set()
+
+    explorer.observe(observer, "r")
+    explorer._hear({"choose": "p", "position": 0})
+    assert called.wait(60)
+    assert seen == pytest.approx([np.median(pdist(X, "cityblock"))] * 2)
+
+
+def test_a_refused_value_from_the_browser_is_not_kept(explore):
+    explorer = explore(cases.study(X))
+    with pytest.raises(ValueError, match="from 0 to 79"):
+        explorer.set_state({"selection": [80]})
+    assert explorer.selection == []
+
+
+def test_a_check_never_draws_from_the_global_generator_behind_a_cell(explore):
+    threads = set()
+
+    def noisy(model, rows):
+        threads.add(threading.current_thread())
+        return np.tanh(rows) + np.random.normal(size=rows.shape) / 100
+
+    before = np.random.get_state()[1].copy()
+    explorer = explore(cases.model, X, {"noisy": noisy})
+    explorer._hear({"check": {"kind": "noise", "r": 1.5}})
+    assert "result" in part(explorer, "check:noise")
+    assert threads == {threading.current_thread()}
+    np.testing.assert_array_equal(np.random.get_state()[1], before)
+
+
+def test_the_figure_draws_a_costly_check_only_as_it_was_run(explore):
+    explorer = explore(cases.model, X, {"one": cases.smooth}, panels=["scores", "field_metrics"])
+
+    def drawn():
+        artists = explorer.figure().findobj(lambda artist: hasattr(artist, "get_text"))
+        return " ".join(artist.get_text() for artist in artists)
+
+    assert "noisy copies" not in drawn()
+    explorer._hear({"check": {"kind": "field_metrics", "samples": 3, "noise": 0.02}})
+    part(explorer, "check:field_metrics")
+    assert "3 noisy copies of each row, ±0.02" in drawn()
+
+
+def test_a_job_that_exits_leaves_nobody_waiting():
+    def leave():
+        raise SystemExit(3)
+
+    worker = Worker("test")
+    assert isinstance(worker.submit(leave).exception(60), SystemExit)
+    assert worker.submit(lambda: 1 + 1).result(60) == 2

@@ -1,0 +1,39 @@
+"""Words that the widgets, the plots and the methods paragraph share."""
+
+from __future__ import annotations
+
+import math
+
+from .._inputs.data import Data
+
+# Each is a property of RatioTable. js/src/comparison/scores.ts describes them.
+SCORE_TITLES = {
+    "astuteness": "Astuteness",
+    "normalised_astuteness": "Normalised astuteness",
+    "locality": "Locality",
+    "mean_ratio": "Mean ratio",
+    "max_ratio": "Max ratio",
+    "mean_lle": "Mean LLE",
+    "mean_as": "Mean AS",
+}
+
+
+def counted(amount: int, noun: str) -> str:
+    return f"{amount:,} {noun}{'' if amount == 1 else 's'}"
+
+
+def norm_name(p: float) -> str:
+    return "L∞" if math.isinf(p) else f"L{p:g}"
+
+
+def facts(data: Data, p: float, most_rows: int | None = None) -> list[str]:
+    """Describe the rows and their distances. With `most_rows`, they are the fewest of several."""
+    rows = counted(most_rows or len(data), "image" if data.picture else "row")
+    if most_rows and most_rows > len(data):
+        rows = f"{len(data):,} to {rows}"
+    if picture := data.picture:
+        sizes = [f"{rows} of {picture.height} × {picture.width} pixels"]
+    else:
+        sizes = [rows, counted(data.feature_count, "feature")]
+    units = "standardised features" if data.scale else "raw values"
+    return [*sizes, f"{norm_name(p)} distances on {units}"]
