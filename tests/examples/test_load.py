@@ -158,12 +158,12 @@ def test_it_trains_while_the_caller_has_gradients_off(gradients_off):
     ("options", "error", "message"),
     [
         ({"name": "cifar"}, ValueError, "name must be one of 'xor', 'iris', .*; got 'cifar'"),
-        ({"name": ["iris"]}, TypeError, "name must be one of"),
+        ({"name": ["iris"]}, ValueError, "name must be one of"),
         ({"activation": "ReLU"}, ValueError, "activation must be one of 'relu', 'tanh'"),
-        ({"depth": 0}, ValueError, "depth must be a whole number, 1 or more; got 0"),
+        ({"depth": 0}, ValueError, "depth must be a whole number of at least 1; got 0"),
         ({"depth": 2.5}, TypeError, "depth must be a whole number"),
         ({"depth": True}, TypeError, "depth must be a whole number"),
-        ({"seed": -1}, ValueError, "seed must be a whole number, 0 or more"),
+        ({"seed": -1}, ValueError, "seed must be a whole number of at least 0"),
         ({"seed": None}, TypeError, "seed must be a whole number"),
     ],
 )
