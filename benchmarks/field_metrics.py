@@ -37,7 +37,7 @@ def with_quantus(model: Any, X: np.ndarray) -> None:
     attributions = captum_ig(model, X, targets)
     for metric in METRICS:
         metric(nr_samples=SAMPLES, disable_warnings=True)(
-            model, X, targets, attributions, softmax=True, **options
+            model, X, targets, a_batch=attributions, softmax=True, **options
         )
 
 
