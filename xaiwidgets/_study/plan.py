@@ -43,7 +43,7 @@ _RANDOM_MODEL = (
 )
 _BORDER_NOTE = (
     "Each row is explained for its own predicted class, so explanations jump at class borders. "
-    "Pass target= to explain one class throughout."
+    "Choose one class (target=) to avoid that."
 )
 
 

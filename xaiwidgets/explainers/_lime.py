@@ -115,4 +115,4 @@ class LIME(Explainer):
 
     def _detail(self, task: Task) -> str:
         kept = f", at most {self.k} features" if self.k else ""
-        return f"{self.samples:,} samples, σ = {self.sigma:g} standard deviations{kept}"
+        return f"{self.samples:,} samples, σ = {self.sigma:g} SD{kept}"

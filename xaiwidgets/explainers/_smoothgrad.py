@@ -80,7 +80,7 @@ class SmoothGrad(Explainer):
         return {"samples": {n: replace(self, samples=n) for n in sweep_counts(self.samples, 1)}}
 
     def _detail(self, task: Task) -> str:
-        return f"{self.samples:,} samples, σ = {self.sigma:g} standard deviations"
+        return f"{self.samples:,} samples, σ = {self.sigma:g} SD"
 
 
 def fold_slopes(slopes: Floats, rows: Floats, data: Data) -> Floats:

@@ -43,4 +43,6 @@ def with_libraries(provenance: dict[str, Any], used: dict[str, Any]) -> dict[str
 def _named(thing: Any) -> str:
     if inspect.isroutine(thing):
         return f"the function {thing.__name__}"
-    return f"an instance of {type(thing).__name__}"
+    steps = thing.steps if type(thing).__name__ == "Pipeline" else []
+    inside = f" ({', '.join(type(step).__name__ for _, step in steps)})" if steps else ""
+    return f"an instance of {type(thing).__name__}{inside}"

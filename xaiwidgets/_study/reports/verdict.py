@@ -20,7 +20,7 @@ NOISY = "no better than noise"
 UNFAITHFUL = "no more faithful than chance"
 _ENDINGS = {
     CONSTANT: "the same for every row, as a linear model's slopes are, so stability says nothing",
-    NOISY: "not clearly steadier between neighbours than noise; a smaller r may tell more",
+    NOISY: "whose locality cannot be told from noise's at 99.9%; a smaller r may tell more",
     UNFAITHFUL: "smooth, but no better than chance at predicting what the model does",
 }
 
@@ -153,8 +153,8 @@ class _Words:
         else:
             choice = f"Prefer {self.names(best, 'or')} {at}: the data cannot separate them."
             why = (
-                f"They have the lowest locality, {self.names(best, scored=True)}: that is how much "
-                "explanations change between neighbours against any two rows, and 1 for noise."
+                f"They have the lowest locality: {self.names(best, scored=True)}. Locality is the "
+                "change between neighbours ÷ the change between any two rows, so noise scores 1."
             )
         worse = [f"Clearly less stable: {self.names(rest, scored=True)}."] if rest else []
         return [choice, why, *worse]
@@ -174,6 +174,8 @@ class _Words:
         said = f"The published score, normalised astuteness, {verb} {pick}"
         if len(scores) == 1:
             said = f"Its published score, normalised astuteness, is {scores[top]:.3f}"
+        if _is_constant(self.study, top) and self.tables[top].max_ratio[0] > 0:
+            return f"{said}, from rounding error alone."
         outliers = outliers_of(top)
         if count := int(outliers.pairs[0]):
             cause = f"{count} pairs" if count > 1 else "one pair"
@@ -184,7 +186,11 @@ class _Words:
 
     def not_checked(self, unchecked: str | None) -> list[str]:
         skipped = list(self.study._record.skipped)
-        missing = [f"Not judged, having no results: {self.names(skipped)}."] if skipped else []
+        missing = (
+            [f"Not judged, as they did not apply or finish: {self.names(skipped)}."]
+            if skipped
+            else []
+        )
         return [*([unchecked] if unchecked else []), *missing]
 
     def names(self, names: Iterable[str], joint: str = "and", *, scored: bool = False) -> str:
