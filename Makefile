@@ -61,7 +61,7 @@ format: $(TOOLS) $(NODE_MODULES) ## Fix the layout of Python and TypeScript
 bench: $(TOOLS) $(PACKAGE) ## Run the benchmarks; options go in ARGS
 	$(IN_VENV) python -m benchmarks $(ARGS)
 
-screenshot: $(TOOLS) $(PACKAGE) chromium ## Retake the README's screenshot
+screenshot: $(TOOLS) $(PACKAGE) chromium ## Retake the pictures of the widgets
 	$(IN_VENV) python scripts/screenshot.py
 
 pins: $(TOOLS) ## Rewrite the pins from pyproject.toml; ARGS=--upgrade moves them all

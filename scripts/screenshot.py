@@ -1,4 +1,4 @@
-"""Retake the README's picture of the explorer, in real JupyterLab."""
+"""Retake the pictures of the widgets in the README and docs/, in real JupyterLab."""
 
 from __future__ import annotations
 
@@ -6,22 +6,42 @@ import sys
 from pathlib import Path
 
 ROOT = Path(__file__).parents[1]
-PICTURE = ROOT / "docs" / "images" / "explorer.png"
+PICTURES = ROOT / "docs" / "images"
+
+SET_UP = """
+import xaiwidgets as xw
+model, X, y = xw.examples.load("xor")
+reader, digits, _ = xw.examples.load("mnist", rows=1000)
+studies = {
+    f"{activation}, {depth} layers": xw.evaluate(
+        *xw.examples.load("xor", depth=depth, activation=activation, rows=200)[:2],
+        ["ig", "smoothgrad", "shap"],
+    )
+    for depth in [2, 4, 8]
+    for activation in ["relu", "tanh"]
+}
+"""
+
+# Each widget's call, and the last thing in it to be drawn.
+WIDGETS = {
+    "explorer": ("xw.explore(model, X, y=y)", ".xw-bands path"),
+    "image": ("xw.explore_image(reader, digits[1])", "canvas"),
+    "comparison": ("xw.compare(studies)", "canvas"),
+}
 
 
 def main() -> None:
     sys.path.insert(0, str(ROOT))
     from tests.browser.lab import open_lab
 
-    with open_lab(width=1280, height=2200, pixel_ratio=1.5) as lab:
-        lab.execute("import xaiwidgets as xw\nmodel, X, y = xw.examples.load('xor')")
-        widget = lab.show("xw.explore(model, X, y=y)")
-        widget.get_by_role("application").wait_for()
-        # The README shows the first screen: everything down to the scores.
-        whole, scores = widget.bounding_box(), widget.locator(".xw-scores").bounding_box()
-        height = scores["y"] + scores["height"] + 14 - whole["y"]
-        lab.page.screenshot(path=PICTURE, clip={**whole, "height": height})
-    print(f"Wrote {PICTURE.relative_to(ROOT)}")
+    with open_lab(width=1400, height=2400) as lab:
+        lab.execute(SET_UP)
+        for name, (call, last) in WIDGETS.items():
+            widget = lab.show(call)
+            widget.locator(last).first.wait_for(state="attached")
+            lab.page.wait_for_timeout(500)  # plots take their widths on the next frames
+            widget.screenshot(path=PICTURES / f"{name}.png")
+            print(f"Wrote docs/images/{name}.png")
 
 
 if __name__ == "__main__":

@@ -55,6 +55,23 @@ def test_the_real_explainers_are_faithful_and_blind_ones_are_not(example):
     assert verdict.ranking
 
 
+def test_a_far_baseline_is_named_as_the_likely_cause():
+    model, rows, _ = xw.examples.load("iris")
+    from_mean = xw.explainers.IntegratedGradients(baseline="mean")
+    verdict = xw.evaluate(model, rows, {"zero": "ig", "mean": from_mean}, target=2).verdict()
+    assert (verdict.ranking, verdict.uninformative) == ([["mean"]], ["zero"])
+    assert 'try baseline="mean"' in str(verdict)
+
+
+@pytest.mark.parametrize(("steepness", "saturated"), [(1, False), (1e6, True)])
+def test_saturated_probabilities_are_named_where_nothing_is_recommended(steepness, saturated):
+    def model(rows):
+        return (1 + np.tanh(steepness * rows[:, 0])) / 2
+
+    study = xw.evaluate(model, normal_rows(40, 2), {"flat": np.ones((40, 2))})
+    assert ('try output="logit"' in str(study.verdict())) == saturated
+
+
 def test_rescaling_changes_nothing(example):
     model, rows, _ = example
     found = xw.evaluate(model, rows).attributions

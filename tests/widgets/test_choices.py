@@ -45,6 +45,17 @@ def test_an_observer_may_read_the_study_when_the_norm_moves_r(explore):
     assert seen == pytest.approx([np.median(pdist(X, "cityblock"))] * 2)
 
 
+@pytest.mark.parametrize("moved", [False, True])
+def test_lambda_follows_the_output_unless_it_was_moved(explore, moved):
+    explorer = explore(cases.model, X, ["lime"], lam=0.123 if moved else None)
+    finished(explorer)
+    explorer._hear({"choose": "output", "position": 1})
+    assert "logit" in repr(explorer.study)
+    explorer._errands.submit(lambda: None).result(60)
+    logit = explore(cases.model, X, ["lime"], output="logit")
+    assert explorer.lam == (0.123 if moved else logit.lam)
+
+
 def test_a_refused_value_from_the_browser_is_not_kept(explore):
     explorer = explore(cases.study(X))
     with pytest.raises(ValueError, match="from 0 to 79"):

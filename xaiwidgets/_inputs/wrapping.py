@@ -34,9 +34,10 @@ def wrap_model(model: Any, X: Any, data: Data, form: Form) -> Model:
             first_error = first_error or error
         else:
             return wrapped
+    hint = "" if data.row_shape else " If X is one row, pass it as a table of one: X[None]."
     raise ValueError(
         f"model failed on the first rows of X, which have shape {data.row_shape}: "
-        f"{type(first_error).__name__}: {first_error}"
+        f"{type(first_error).__name__}: {first_error}{hint}"
     ) from first_error
 
 

@@ -15,6 +15,7 @@ from . import downloads, offline, sampling
 from .base import PartsWidget
 from .checks.runner import CheckRunner
 from .choices import Choices, Chosen
+from .feed import Feed
 from .layout import PANELS, Layout
 from .panel import Panel
 from .session import Session
@@ -79,6 +80,7 @@ class Explorer(PartsWidget):
         self._sessions = {self._chosen: self._session}
         self._data = self._session.first_study._record.data
         self._norm_of_r = self._session.first_study._record.p
+        self._suggested_lam: float | None = None
         self._has_started = False
         self._checks = CheckRunner(self._publish, lambda: self.study)
         self._errands = Worker("errands")
@@ -275,17 +277,22 @@ class Explorer(PartsWidget):
             self._has_started = True
             self._publish(self._menus())
         if status:
-            self._follow_norm(session.first_study._record.p, session.feed.first_r)
+            self._follow_units(session.first_study._record.p, session.feed)
             self._request_stops()
 
-    def _follow_norm(self, p: float, first_r: float) -> None:
-        if p != self._norm_of_r:
-            self._norm_of_r = p
+    def _follow_units(self, p: float, feed: Feed) -> None:
+        """r means something else in another norm. λ may too, so it follows unless it was moved."""
+        values = {"r": feed.first_r} if p != self._norm_of_r else {}
+        if self.lam == self._suggested_lam != feed.first_lam:
+            values["lam"] = feed.first_lam
+        self._norm_of_r, self._suggested_lam = p, feed.first_lam
+        if values:
             # Not on the run's thread, where an observer that read `study` would wait for itself.
-            self._errands.submit(lambda: self._set_radius(first_r))
+            self._errands.submit(lambda: self._set_limits(values))
 
-    def _set_radius(self, r: float) -> None:
-        try:
-            self.r = r
-        except Exception as error:  # an observer's error belongs to no cell
-            self._show_problem(error)
+    def _set_limits(self, values: dict[str, float]) -> None:
+        for name, value in values.items():
+            try:
+                setattr(self, name, value)
+            except Exception as error:  # an observer's error belongs to no cell
+                self._show_problem(error)

@@ -20,7 +20,7 @@ NOISY = "no better than noise"
 UNFAITHFUL = "no more faithful than chance"
 _ENDINGS = {
     CONSTANT: "the same for every row, as a linear model's slopes are, so stability says nothing",
-    NOISY: "whose locality cannot be told from noise's at 99.9%; a smaller r may tell more",
+    NOISY: "whose locality is not below noise's 1 with 99.9% confidence; a smaller r may tell more",
     UNFAITHFUL: "smooth, but no better than chance at predicting what the model does",
 }
 
@@ -28,6 +28,8 @@ _ENDINGS = {
 _NOISE_LEVEL = 0.999
 # Single precision leaves about this much jitter on an explanation that is really constant.
 _JITTER = 1e-5
+# Beyond this a probability is so flat that its explanations say little.
+_SATURATED = 0.99
 
 
 @dataclass(frozen=True)
@@ -76,6 +78,7 @@ def verdict_from(
     sentences = [
         *words.preference(ranking),
         *words.set_aside(reasons),
+        *words.remedies(ranking, reasons),
         words.published(ranking, outliers),
         *words.not_checked(unchecked),
     ]
@@ -165,6 +168,23 @@ class _Words:
             for reason, ending in _ENDINGS.items()
             if (names := [name for name in reasons if reasons[name] == reason])
         ]
+
+    def remedies(self, ranking: list[list[str]], reasons: dict[str, str]) -> list[str]:
+        """Name the two settings that most often make a sound method fail."""
+        record, found = self.study._record, []
+        far_off = [
+            name
+            for name, reason in reasons.items()
+            if reason == UNFAITHFUL
+            and record.methods[name].settings.get("method") == "IntegratedGradients"
+            and record.methods[name].settings.get("baseline") == 0
+        ]
+        if far_off:
+            found.append('A zero baseline can lie far from the data: try baseline="mean".')
+        outputs = record.outputs if record.provenance.get("output") == "probability" else None
+        if not ranking and outputs is not None and (abs(outputs - 0.5) > _SATURATED - 0.5).all():
+            found.append('The probabilities are all but 0 or 1 on every row: try output="logit".')
+        return found
 
     def published(self, ranking: list[list[str]], outliers_of: Callable[[str], Outliers]) -> str:
         scores = {name: float(t.normalised_astuteness[0]) for name, t in self.tables.items()}
