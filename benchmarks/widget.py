@@ -53,10 +53,12 @@ SWEEP = """async (slider) => {
 def sweep(lab: Lab, slider: str, case: str) -> None:
     lab.page.wait_for_timeout(1000)  # lets the last sweep reach Python, and the page settle
     lab.execute("explorer.r, explorer.lam = starting_values")
+    lab.page.locator(".xw-bands path").first.wait_for(state="attached", timeout=120_000)
+    lab.wait_for("not explorer._drawing._jobs")  # the notebook's still picture
     times = lab.page.get_by_role("slider", name=slider).evaluate(SWEEP)
     redraws = times["redraws"]
     print(
-        f"{slider + ', ' + case:<46}"
+        f"{slider + ', ' + case:<54}"
         f"{statistics.median(redraws):>8.1f}"
         f"{statistics.quantiles(redraws, n=10)[-1]:>8.1f}"
         f"{statistics.median(times['frames']):>12.1f}"
@@ -74,13 +76,13 @@ def main(arguments: Sequence[str] | None = None) -> None:
         lab.execute("starting_values = explorer.r, explorer.lam")
         print(f"{options.rows:,} rows, {options.features} features, four explainers and the model")
         print(f"First payload, with the bundle: {lab.value(STATE_BYTES) / 1e6:.2f} MB")
-        print(f"{'Redraw of all six panels, ms':<46}{'median':>8}{'90%':>8}{'frame gap':>12}")
+        print(f"{'Redraw, ms':<54}{'median':>8}{'90%':>8}{'frame gap':>12}")
         sweep(lab, "Radius r", "plain colours")
         sweep(lab, "Lipschitz constant λ", "plain colours")
         widget.get_by_role("combobox", name="Colour").select_option("LLE")
         sweep(lab, "Radius r", "colour by LLE")
         lab.execute(f"explorer.selection = range({options.rows // 4})")
-        sweep(lab, "Radius r", "by LLE, a quarter selected")
+        sweep(lab, "Radius r", "by LLE, a quarter selected, rows tab open")
 
 
 if __name__ == "__main__":

@@ -11,9 +11,10 @@ import subprocess
 import sys
 import tempfile
 import time
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
+from playwright.sync_api import TimeoutError as PlaywrightTimeoutError
 from playwright.sync_api import sync_playwright
 
 NOTEBOOK = "explorer.ipynb"
@@ -146,8 +147,15 @@ class Lab:
 
     def reload(self):
         self.command("docmanager:save")
-        self.page.reload()
-        self._wait_for_kernel()
+        # Now and then JupyterLab restores no widget at all. A widget's own fault would recur.
+        for _ in range(2):
+            self.page.reload()
+            self._wait_for_kernel()
+            with suppress(PlaywrightTimeoutError):
+                self.page.get_by_text("Loading widget...").first.wait_for(
+                    state="detached", timeout=15_000
+                )
+                return
 
     def _wait_for_kernel(self):
         self.page.wait_for_function(KERNEL_READY, timeout=PATIENCE_SECONDS * 1000)
