@@ -71,9 +71,8 @@ pins: $(TOOLS) ## Rewrite the pins from pyproject.toml; ARGS=--upgrade moves the
 $(PIP):
 	$(or $(PYTHON),$(error Python 3.11 or later was not found; name one with PYTHON=...)) -m venv .venv
 
-# Most of these files are never imported, so compiling them all would waste minutes.
 $(TOOLS): $(PINS) | $(PIP)
-	$(PIP) install --no-compile --requirement $(PINS)
+	$(PIP) install --requirement $(PINS)
 	@touch $@
 
 # Installing runs hatch_build.py, which rebuilds the bundle and fetches Node if it must.

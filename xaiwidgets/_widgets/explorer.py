@@ -198,7 +198,8 @@ class Explorer(PartsWidget):
         _ = self.study
 
     def _still(self) -> Still:
-        return offline.still(self.study, self.r, self._sheet(["curves", "vectors"]), self._layout)
+        figure = self._sheet(offline.still_panels(len(self._data)))
+        return offline.still(self.study, self.r, figure, self._layout)
 
     def _sheet(self, panels: list[str]) -> Figure:
         from ..plots._sheet import sheet

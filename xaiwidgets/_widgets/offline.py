@@ -31,6 +31,7 @@ _CHECKS_OF_TAB = {
     "guarantees": {"guarantees"},
     "layers": {"layers", "ranks"},
 }
+_STILL_ROWS = 3000
 _STILL_COLUMNS = ["locality", "normalised_astuteness", "mean_ratio", "max_ratio", "pairs"]
 
 
@@ -58,6 +59,11 @@ def parts(
     empty |= set() if "dots" in added else {"pairs"}
     tabs = [tab for tab in sent["status"]["tabs"] if tab not in empty]
     return added | {"status": sent["status"] | {"tabs": tabs}, "problem": None}
+
+
+def still_panels(rows: int) -> list[str]:
+    """Curves and vectors take several more passes over the pairs, and the others none."""
+    return ["curves", "vectors"] if rows <= _STILL_ROWS else ["distributions", "worst_pairs"]
 
 
 def still(study: Study, r: float, figure: Figure, layout: Layout) -> Still:
