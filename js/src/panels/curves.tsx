@@ -22,7 +22,11 @@ const y = scaleLinear([0, 1], [HEIGHT, 0]);
 export function curvePoints(slice: CurveSlice, lams: number[], normalised: boolean): Point[] {
   if (slice.pairs === 0) return [];
   const at = (lam: number) => countWithin(slice, lam)! / slice.pairs;
-  if (!normalised) return lams.map((lam) => [lam, at(lam)]);
+  if (!normalised) {
+    const points = lams.map((lam): Point => [lam, at(lam)]);
+    const isFlat = (k: number) => points[k - 1] && points[k - 1]![1] === points[k + 1]?.[1];
+    return points.filter((_, k) => !isFlat(k));
+  }
   const largest = slice.scores.maxRatio;
   const rising = [...slice.lams].filter((lam) => lam > 0 && lam < largest);
   return [[0, at(0)], ...rising.map((lam): Point => [lam / largest, at(lam)]), [1, 1]];

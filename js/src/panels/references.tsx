@@ -7,12 +7,12 @@ const CONTROLS: Record<Control["kind"], { title: string; help: string; dashes: s
   noise: {
     title: "Pure noise",
     help: "A control: standard normal numbers that have nothing to do with the rows.",
-    dashes: "0.1 4",
+    dashes: "1.5 3",
   },
   identity: {
     title: "The row itself",
     help: "A control: ψ = x, which is perfectly smooth and explains nothing.",
-    dashes: "7 4 0.1 4",
+    dashes: "8 3 1.5 3",
   },
 };
 

@@ -109,7 +109,7 @@ function Body({ store }: { store: Store }) {
           </th>
           {cells.map(({ column, values, write }) => {
             const value = values[row];
-            const ends = column.interval?.(readings[row]!, store);
+            const ends = store.moving.value ? undefined : column.interval?.(readings[row]!, store);
             return (
               <td
                 key={column.title}

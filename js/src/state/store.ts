@@ -25,6 +25,8 @@ export interface Reading {
   exact: boolean;
 }
 
+const SETTLE_MS = 200;
+
 export type Store = ReturnType<typeof createStore>;
 
 export function createStore(host: Host) {
@@ -83,6 +85,16 @@ export function createStore(host: Host) {
       }),
   );
   const neighbourTables = [part<Neighbours>("neighbours"), part<Neighbours>("typed neighbours")];
+  const moving = signal(false);
+  let settling: ReturnType<typeof setTimeout>;
+  function move(name: "r" | "lam", value: number) {
+    clearTimeout(settling);
+    settling = setTimeout(() => {
+      moving.value = false;
+    }, SETTLE_MS);
+    moving.value = true;
+    host.setTrait(name, value);
+  }
   const chosenTab = signal<string>();
   /** The open tab. Until the user has opened or shut one, a selection opens the rows'. */
   const tab = computed(() => chosenTab.value ?? (selection.value.length > 0 ? "rows" : ""));
@@ -122,8 +134,10 @@ export function createStore(host: Host) {
     r,
     lam,
     selection,
-    setR: (value: number) => host.setTrait("r", value),
-    setLam: (value: number) => host.setTrait("lam", value),
+    /** True while a slider is being dragged, when small print is not worth its layout. */
+    moving,
+    setR: (value: number) => move("r", value),
+    setLam: (value: number) => move("lam", value),
     select,
     /** Show these rows in the inspector, under this explainer. */
     inspect: (name: string, rows: number[]) =>

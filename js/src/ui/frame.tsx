@@ -24,10 +24,7 @@ function keepPlainKeys(event: KeyboardEvent) {
 
 /** Hides the picture that the notebook keeps for where widgets cannot run. */
 function HideStill({ id }: { id: string }) {
-  const still = `.xw-still-${id}`;
-  return (
-    <style>{`${still}, .jp-OutputArea-child:has(${still}) { display: none !important }`}</style>
-  );
+  return <style>{`.xw-still-${id} { display: none }`}</style>;
 }
 
 interface FrameProps {
