@@ -11,6 +11,7 @@ import subprocess
 import sys
 import tempfile
 import time
+import warnings
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
@@ -145,17 +146,17 @@ class Lab:
         themed.wait_for(state="attached")
         self.page.locator("#jupyterlab-splash").wait_for(state="detached")
 
-    def reload(self):
+    def reload(self, *, until=".xw"):
         self.command("docmanager:save")
         # Now and then JupyterLab restores no widget at all. A widget's own fault would recur.
-        for _ in range(2):
+        for _ in range(3):
             self.page.reload()
             self._wait_for_kernel()
             with suppress(PlaywrightTimeoutError):
-                self.page.get_by_text("Loading widget...").first.wait_for(
-                    state="detached", timeout=15_000
-                )
+                self.page.locator(until).first.wait_for(timeout=15_000)
                 return
+            shown = self.page.locator(".jp-OutputArea-output").all_inner_texts()
+            warnings.warn(f"A reload restored no widget, and showed {shown}", stacklevel=2)
 
     def _wait_for_kernel(self):
         self.page.wait_for_function(KERNEL_READY, timeout=PATIENCE_SECONDS * 1000)
