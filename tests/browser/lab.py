@@ -11,11 +11,9 @@ import subprocess
 import sys
 import tempfile
 import time
-import warnings
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from pathlib import Path
 
-from playwright.sync_api import TimeoutError as PlaywrightTimeoutError
 from playwright.sync_api import sync_playwright
 
 NOTEBOOK = "explorer.ipynb"
@@ -122,7 +120,8 @@ class Lab:
 
     def show(self, call, *, state="done"):
         """Make `explorer = <call>` the notebook's only cell, and return the widget's locator."""
-        self.execute("if 'explorer' in globals(): explorer.close()")
+        # All of them: a box or link that holds a closed widget keeps a reload from restoring any.
+        self.execute("import ipywidgets; ipywidgets.Widget.close_all()")
         self.page.evaluate("""() => {
             const cells = jupyterapp.shell.currentWidget.content.model.sharedModel;
             cells.deleteCellRange(0, cells.cells.length);
@@ -146,17 +145,10 @@ class Lab:
         themed.wait_for(state="attached")
         self.page.locator("#jupyterlab-splash").wait_for(state="detached")
 
-    def reload(self, *, until=".xw"):
+    def reload(self):
         self.command("docmanager:save")
-        # Now and then JupyterLab restores no widget at all. A widget's own fault would recur.
-        for _ in range(3):
-            self.page.reload()
-            self._wait_for_kernel()
-            with suppress(PlaywrightTimeoutError):
-                self.page.locator(until).first.wait_for(timeout=15_000)
-                return
-            shown = self.page.locator(".jp-OutputArea-output").all_inner_texts()
-            warnings.warn(f"A reload restored no widget, and showed {shown}", stacklevel=2)
+        self.page.reload()
+        self._wait_for_kernel()
 
     def _wait_for_kernel(self):
         self.page.wait_for_function(KERNEL_READY, timeout=PATIENCE_SECONDS * 1000)

@@ -144,7 +144,7 @@ def test_a_notebook_reopened_without_its_kernel_shows_a_picture_and_the_scores(l
     expect(picture).to_have_count(1)
     expect(picture).to_be_hidden()
     lab.restart_kernel()
-    lab.reload(until=".jp-OutputArea-output img")
+    lab.reload()
     expect(widget).to_have_count(0)
     expect(picture).to_be_visible()
     locality = cases.Truth(X, "rough").locality
