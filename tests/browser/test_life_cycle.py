@@ -1,3 +1,4 @@
+import numpy as np
 import pytest
 from browser.actions import (
     LAM,
@@ -164,17 +165,22 @@ def test_fifty_widgets_leave_no_listeners_elements_or_memory_behind(lab):
             expect(stage(lab.page)).to_be_visible()
             lab.execute("explorer.close()")
             expect(stage(lab.page)).to_have_count(0)
-        lab.page.wait_for_timeout(500)  # lets timers that hold a view run out
-        tools.send("HeapProfiler.collectGarbage")
+        # Timers hold some objects for a while, and others take several collections to go.
+        counts = []
+        while len(counts) < 2 or (counts[-1] != counts[-2] and len(counts) < 20):
+            lab.page.wait_for_timeout(300)
+            tools.send("HeapProfiler.collectGarbage")
+            counts.append(tools.send("Memory.getDOMCounters"))
         heap = tools.send("Runtime.getHeapUsage")
         held = heap["usedSize"] + heap.get("backingStorageSize", 0)
-        return tools.send("Memory.getDOMCounters") | {"bytes": held}
+        return counts[-1]["jsEventListeners"], counts[-1]["nodes"], held
 
-    before, after = after_showing(3), after_showing(50)
-    # One explorer has over 50 listeners and 600 nodes.
-    assert after["jsEventListeners"] - before["jsEventListeners"] < 50
-    assert after["nodes"] - before["nodes"] < 600
-    assert after["bytes"] - before["bytes"] < 50 * 100_000
+    # A leak shows in every round of ten; what JupyterLab happens to hold shows in one.
+    rounds = [after_showing(times) for times in (3, 10, 10, 10, 10, 10)]
+    listeners, nodes, held = np.median(np.diff(rounds, axis=0), axis=0) / 10
+    assert listeners < 1
+    assert nodes < 10  # an explorer has over 600, and running a cell leaves 2
+    assert held < 100_000
 
 
 def test_only_the_chosen_panels_are_shown(lab):
