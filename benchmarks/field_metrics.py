@@ -11,7 +11,7 @@ import torch
 import xaiwidgets as xw
 from tests.references import import_quantus
 
-from .timing import duration, header, row, seconds
+from .timing import duration, header, race, row
 
 quantus = import_quantus()
 
@@ -53,6 +53,6 @@ def main() -> None:
     for name in ("iris", "breast_cancer", "mnist"):
         model, X, _ = xw.examples.load(name)
         rows = X[:ROWS].astype(np.float32)
-        theirs = seconds(partial(with_quantus, model, rows))
-        ours, plain = (seconds(partial(with_study, model, rows, b)) for b in ("batched", "captum"))
+        studies = (partial(with_study, model, rows, backend) for backend in ("batched", "captum"))
+        theirs, ours, plain = race(partial(with_quantus, model, rows), *studies)
         row(name, duration(theirs), duration(ours), f"{theirs / ours:.1f}", f"{theirs / plain:.1f}")

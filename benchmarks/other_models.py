@@ -14,7 +14,7 @@ from torch import nn
 import xaiwidgets as xw
 
 from .peers import METHODS, Match
-from .timing import duration, header, row, seconds
+from .timing import duration, header, row
 
 
 class SmallCNN(nn.Module):
@@ -72,7 +72,7 @@ def main() -> None:
     )
     for name, model, rows, method in cases:
         match = Match(model, rows)
-        theirs, ours = match.library_seconds(method), seconds(match.ours(method))
+        theirs, ours = match.seconds(method)
         outside = f"{share_outside(match.ours(method)):.0%}"
         row(
             name,

@@ -7,7 +7,7 @@ from scipy.spatial.distance import pdist, squareform
 
 import xaiwidgets as xw
 
-from .timing import duration, header, row, seconds
+from .timing import duration, header, race, row
 
 COLUMNS = ["normalised_astuteness", "mean_ratio", "max_ratio", "locality", "mean_lle", "mean_as"]
 
@@ -42,5 +42,5 @@ def main() -> None:
         attributions = {f"e{k}": np.tanh((k + 1) * X) for k in range(4)}
         few = X[:600], {name: psi[:600] for name, psi in attributions.items()}
         np.testing.assert_allclose(with_study(*few), with_pdist(*few), rtol=1e-9)
-        theirs, ours = (seconds(partial(job, X, attributions)) for job in (with_pdist, with_study))
+        theirs, ours = race(*(partial(job, X, attributions) for job in (with_pdist, with_study)))
         row(features, f"{rows:,}", duration(theirs), duration(ours), f"{theirs / ours:.1f}")

@@ -14,7 +14,7 @@ from lime.lime_tabular import LimeTabularExplainer
 import xaiwidgets as xw
 from xaiwidgets.explainers import LIME, SHAP, IntegratedGradients, SmoothGrad
 
-from .timing import seconds
+from .timing import race
 
 # lime and KernelExplainer loop over rows, so they are timed on this many and scaled up.
 LOOPED_ROWS = 15
@@ -36,13 +36,16 @@ class Match:
         }[method]
         return partial(xw.evaluate, self.model, self.X, [explainer], cache=False, progress=False)
 
-    def library_seconds(self, method: str) -> float:
+    def seconds(self, method: str) -> tuple[float, float]:
+        """Return the library's time and ours."""
         if method in ("IG", "SmoothGrad"):
-            return min(seconds(run) for run in self._captum_runs(method))
+            *theirs, ours = race(*self._captum_runs(method), self.ours(method))
+            return min(theirs), ours
         flat = self.X.reshape(len(self.X), -1)
         rows = flat[:LOOPED_ROWS]
         run = (self._lime if method == "LIME" else self._shap)(flat, self._targets()[: len(rows)])
-        return seconds(partial(run, rows)) * len(flat) / len(rows)
+        looped, ours = race(partial(run, rows), self.ours(method))
+        return looped * len(flat) / len(rows), ours
 
     def predict(self, flat: np.ndarray) -> np.ndarray:
         rows = flat.reshape(-1, *self.X.shape[1:])

@@ -8,20 +8,27 @@ import time
 from collections.abc import Callable
 from typing import Any
 
-_MOST_REPEATS = 15
-_ENOUGH_SECONDS = 1.5
+_MOST_ROUNDS = 9
+_TURN_SECONDS = 0.25
+_ENOUGH_SECONDS = 30
 
 
-def seconds(run: Callable[[], object]) -> float:
-    """Return the median of repeated runs. A quick run's first go only warms it up."""
+def race(*runs: Callable[[], object]) -> list[float]:
+    """Return each one's median time. They take turns, since a shared machine's speed drifts."""
+    rounds: list[list[float]] = []
+    start = time.perf_counter()
+    while len(rounds) < _MOST_ROUNDS and time.perf_counter() - start < _ENOUGH_SECONDS:
+        rounds.append([_turn(run) for run in runs])
+    return [statistics.median(times) for times in zip(*rounds, strict=True)]
+
+
+def _turn(run: Callable[[], object]) -> float:
     times: list[float] = []
-    while len(times) <= _MOST_REPEATS and sum(times[1:]) < _ENOUGH_SECONDS:
+    while sum(times) < _TURN_SECONDS:
         start = time.perf_counter()
         run()
         times.append(time.perf_counter() - start)
-        if times[0] > 4 * _ENOUGH_SECONDS:
-            return times[0]
-    return statistics.median(times[1:])
+    return statistics.median(times)
 
 
 def in_new_process(function: Callable[..., Any], *arguments: Any) -> Any:
