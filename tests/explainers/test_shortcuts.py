@@ -1,5 +1,7 @@
 """Batching and the linear shortcut change the speed alone."""
 
+from concurrent.futures import ThreadPoolExecutor
+
 import numpy as np
 import pytest
 import torch
@@ -36,6 +38,17 @@ def changing_course_when_large(first, x):
 
 STARTS_LINEAR = {
     "sequential": lambda: nn.Sequential(nn.Flatten(), nn.Dropout(), *network(6)),
+    "every activation": lambda: nn.Sequential(
+        *(nn.Flatten(), nn.Linear(6, 20), nn.ReLU(), nn.Dropout(), nn.Linear(20, 5, bias=False)),
+        *(nn.Tanh(), nn.Linear(5, 30), nn.Sigmoid(), nn.Linear(30, 3), nn.Softmax(dim=1)),
+    ),
+    "many classes": lambda: nn.Sequential(
+        nn.Flatten(), nn.Linear(6, 8), nn.ReLU(), nn.Linear(8, 40), nn.Softmax(dim=-1)
+    ),
+    "softmax alone": lambda: nn.Sequential(nn.Flatten(), nn.Linear(6, 3), nn.Softmax(dim=1)),
+    "another activation": lambda: nn.Sequential(
+        nn.Flatten(), nn.Linear(6, 8), nn.Tanh(), nn.Linear(8, 8), nn.GELU(), nn.Linear(8, 3)
+    ),
     "relu in place": lambda: nn.Sequential(nn.Flatten(), nn.Linear(6, 4), nn.ReLU(inplace=True)),
     "nested": lambda: nn.Sequential(
         nn.Flatten(), network(6, 4, nn.ReLU), nn.ReLU(), nn.Unflatten(1, (2, 2)), nn.Linear(2, 3)
@@ -75,6 +88,16 @@ def test_the_shortcut_is_taken_only_where_it_is_right(name, monkeypatch):
     found = attributions(model)
     monkeypatch.setattr(shortcuts, "_agrees", lambda *answers: False)
     assert_same(found, attributions(model))
+
+
+def test_threads_and_inference_mode_share_no_memory_by_mistake(monkeypatch):
+    model = seeded(STARTS_LINEAR["every activation"]).double()
+    rows = normal_rows(60, 2, 3)
+    monkeypatch.setattr(torch_model.TorchModel, "rows_for", lambda self, widest: 40)
+    expected = xw.evaluate(model, rows, SMALL, cache=False).attributions
+    with ThreadPoolExecutor(4) as pool, torch.inference_mode():
+        study = xw.evaluate(model, rows, SMALL, cache=False, executor=pool)
+    assert_same(dict(study.attributions), dict(expected))
 
 
 def test_a_shortcut_that_disagrees_is_dropped(monkeypatch):

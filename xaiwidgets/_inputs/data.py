@@ -62,8 +62,9 @@ class Data:
     def first_twin(self) -> NDArray[np.intp]:
         """For each row, the first row identical to it."""
         first: dict[bytes, int] = {}
+        parts = np.array_split(self.values, 1 + self.values.size // 2**16)
         # Adding zero turns -0.0 into 0.0.
-        digests = (xxhash.xxh3_128_digest((row + 0.0).data) for row in self.values)
+        digests = (xxhash.xxh3_128_digest(row) for part in parts for row in part + 0.0)
         return np.array([first.setdefault(digest, k) for k, digest in enumerate(digests)])
 
     def column_name(self, column: int) -> str:

@@ -33,8 +33,9 @@ class NoShortcutError(Exception):
 class Entry:
     """Where perturbed rows enter the model.
 
-    Explainers build them as ``embed(a) + project(b)``, which stands for the row ``a + b``. Here
-    both are the identity; a subclass may enter the model after its first linear layer.
+    Explainers build them as ``add(embed(a), project(b))``, which stands for the row ``a + b``.
+    Here both are the identity; a subclass may enter the model after its first linear layer, and
+    may write over the points that it is given.
     """
 
     def __init__(self, model: Model) -> None:
@@ -49,6 +50,10 @@ class Entry:
 
     def embed(self, rows: Native) -> Native:
         return rows
+
+    def add(self, first: Native, second: Native) -> Native:
+        """Return the points `first + second`, which the next call may overwrite."""
+        return first + second
 
     def values(self, points: Native, targets: NDArray[np.int64]) -> NDArray[np.floating]:
         """Return (rows, draws): each row's target output at its (rows, draws, width) points."""

@@ -16,6 +16,7 @@ from .cancel import check_cancelled
 from .data import Floats
 from .model import SMALLEST_PROBABILITY, Entry, Model, as_matrix, unwrap_output
 from .rows import Form
+from .scratch import Scratch
 
 # A batch's widest activations should stay in the processor's cache...
 _CACHED_VALUES = 2**19
@@ -36,6 +37,10 @@ def gradients_enabled() -> Iterator[None]:
 class TorchEntry(Entry):
     model: TorchModel
 
+    def __init__(self, model: TorchModel) -> None:
+        super().__init__(model)
+        self._scratch = Scratch()
+
     @property
     def gradient_capacity(self) -> int:
         """A backward pass keeps the activations, and adds as many gradients."""
@@ -43,6 +48,19 @@ class TorchEntry(Entry):
 
     def native(self, array: NDArray[Any]) -> torch.Tensor:
         return self.model.tensor(array)
+
+    def add(self, first: torch.Tensor, second: torch.Tensor) -> torch.Tensor:
+        return torch.add(first, second, out=self._room(first, second))
+
+    def along(self, start: torch.Tensor, shares: torch.Tensor, lines: torch.Tensor) -> torch.Tensor:
+        """Like `add`, for the points `start + shares * lines`."""
+        return torch.addcmul(start, shares, lines, out=self._room(start, shares, lines))
+
+    def _room(self, *parts: torch.Tensor) -> torch.Tensor | None:
+        if not isinstance(self.model.user, torch.nn.Module):  # a function may keep what it gets
+            return None
+        shape = np.broadcast_shapes(*(part.shape for part in parts))
+        return self._scratch.take("points", shape, parts[0])
 
     def head(self, points: torch.Tensor) -> torch.Tensor:
         """Run the model from this entry on."""

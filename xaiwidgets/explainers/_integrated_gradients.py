@@ -85,7 +85,7 @@ class IntegratedGradients(Explainer):
             lines = entry.project(entry.native(moves))
             total = lines.new_zeros(lines.shape)
             for some, steps in batches(len(rows), self.steps, entry.gradient_capacity):
-                points = start.addcmul(shares[steps], lines[some, None])
+                points = entry.along(start, shares[steps], lines[some, None])
                 total[some] += weights[steps] @ entry.gradients(points, targets[some])
             return task.data.fold(moves * entry.pull_back(total))
 

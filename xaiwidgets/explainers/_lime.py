@@ -101,7 +101,7 @@ class LIME(Explainer):
             centres = entry.embed(own)
             for some, draws in batches(len(rows), samples, entry.capacity):
                 start = centres[some] if keeps is None else entry.project(own[some] * keeps[draws])
-                values[some, draws] = entry.values(start + shifts[draws], targets[some])
+                values[some, draws] = entry.values(entry.add(start, shifts[draws]), targets[some])
             slopes = surrogate.slopes(values, self.k)
             at_row = surrogate.predict(values, slopes, around.categorical.astype(float))
             return np.column_stack([around.per_unit(slopes), at_row])

@@ -176,7 +176,7 @@ def _batched(task: Task, background: Floats, samples: int, seed: int) -> Explain
         for some, draws in batches(len(rows), len(present), max(1, entry.capacity // len(others))):
             if draws != current:
                 current, absent = draws, absent_part(draws)
-            points = entry.project(own[some, None] * present[draws])[:, :, None] + absent
+            points = entry.add(entry.project(own[some, None] * present[draws])[:, :, None], absent)
             values = entry.values(points.reshape(len(points), -1, width), targets[some])
             gains[some, draws] = values.reshape(points.shape[:3]).mean(axis=2, dtype=np.float64)
         gains -= expected[targets, None]

@@ -70,7 +70,7 @@ class SmoothGrad(Explainer):
             centres = entry.embed(entry.native(rows))
             total = centres.new_zeros(centres.shape)
             for some, draws in batches(len(rows), self.samples, entry.gradient_capacity):
-                points = centres[some, None] + offsets[draws]
+                points = entry.add(centres[some, None], offsets[draws])
                 total[some] += entry.gradients(points, targets[some]).sum(dim=1)
             return fold_slopes(entry.pull_back(total) / self.samples, rows, data)
 
