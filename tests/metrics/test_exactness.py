@@ -10,6 +10,7 @@ from sklearn.datasets import load_iris
 
 import xaiwidgets as xw
 from xaiwidgets._metrics import median
+from xaiwidgets._metrics.scan import Request
 
 
 def assert_exact(X, psi, r=None, p=2):
@@ -64,6 +65,16 @@ def test_near_duplicates_and_duplicates_far_from_the_origin(width, offset):
     psi[700] += 1
     assert_exact(X, psi, r=2 * width)
     assert_exact(X, psi)
+
+
+def test_a_pass_over_some_pairs_leaves_the_kept_distances_whole():
+    X = normal_rows(300, 200)
+    study = xw.Study(X, {"e": np.tanh(X)})
+    some = Request(np.array([20.0]), np.empty(0), labels=np.arange(300) % 2)
+    for _ in range(2):  # the first finds the distances, and the second reads them
+        study._pairs.scan(["e"], some)
+    truth = BruteForce(X, np.tanh(X), None, 2)
+    np.testing.assert_allclose(study.local_lipschitz("e"), truth.local_lipschitz, rtol=1e-9)
 
 
 def test_ties_fall_inside():

@@ -19,8 +19,9 @@ class Run:
 
     def __init__(self, rows: Floats, p: float, centre: Floats) -> None:
         self.p = p
-        # A writable copy, so that numba compiles each loop for one array type only.
-        self.rows = np.array(rows, order="C")
+        # Always read-only, so that numba compiles each loop for one array type only.
+        self.rows = np.ascontiguousarray(rows).view()
+        self.rows.flags.writeable = False
         self.by_product = p == 2 and rows.shape[1] > _NARROW
         if self.by_product:
             self.centred = rows - centre

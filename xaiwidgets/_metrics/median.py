@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 
 from .compiled import compiled
 from .tables import Floats
-from .tiles import Block, Cloud, Mapper, paired_distances, sample_pairs
+from .tiles import Block, Cloud, KeptTiles, Mapper, paired_distances, sample_pairs
 
 Counts = NDArray[np.int32]
 
@@ -24,7 +24,7 @@ _BINS = 4096
 _MARGIN = 4.0
 
 
-def median_distance(points: Floats, p: float, mapper: Mapper) -> float:
+def median_distance(points: Floats, p: float, mapper: Mapper, kept: KeptTiles) -> float:
     pairs = len(points) * (len(points) - 1) // 2
     count = int(np.clip(pairs // 1000, 2000, 4_000_000))
     sample = paired_distances(points, *sample_pairs(len(points), count), p)
@@ -33,7 +33,7 @@ def median_distance(points: Floats, p: float, mapper: Mapper) -> float:
     reach = _MARGIN * 0.5 / np.sqrt(count)
     low, high = np.quantile(sample, [0.5 - reach, 0.5 + reach])
     ranks = sorted({(pairs - 1) // 2, pairs // 2})
-    cloud = Cloud.of([points], p)
+    cloud = Cloud.of([points], p, kept)
     # The sample is computed another way, so its copy of a tie may differ in the last digits.
     return float(np.mean(_select(cloud, ranks, low * (1 - 1e-9), high * (1 + 1e-9), mapper)))
 

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from . import kernels
 from .tables import WORST_PAIR, DistanceTable, Floats, Integers, RatioTable
-from .tiles import Block, Cloud, Mapper
+from .tiles import Block, Cloud, KeptTiles, Mapper
 
 
 @dataclass(frozen=True)
@@ -60,10 +60,15 @@ class _Sums:
 
 
 def scan_pairs(
-    points: Floats, channels: Sequence[Floats], p: float, request: Request, mapper: Mapper
+    points: Floats,
+    channels: Sequence[Floats],
+    p: float,
+    request: Request,
+    mapper: Mapper,
+    kept: KeptTiles,
 ) -> list[RatioTable]:
     """Compare each channel (an explainer's attributions, or outputs) with `points`."""
-    cloud = Cloud.of([points, *channels], p)
+    cloud = Cloud.of([points, *channels], p, kept)
     blocks = cloud.blocks()
     sums = _Sums(len(points), len(channels), request)
     parts = mapper(partial(_scan_block, request=request), cloud, blocks)

@@ -8,7 +8,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import Protocol, TypeVar
+from typing import Any, Protocol, TypeVar
 
 import numpy as np
 
@@ -20,6 +20,10 @@ Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 Block = tuple[range, range]
+
+_WIDE = 128
+_KEPT_COPIES = 4
+_MOST_KEPT_BYTES = 2**27
 
 
 class Mapper(Protocol):
@@ -33,6 +37,34 @@ class Mapper(Protocol):
     ) -> Iterator[Result]: ...
 
 
+class KeptTiles:
+    """Distances between the rows themselves, which every pass needs, within a budget of memory."""
+
+    def __init__(self, budget: int = 0) -> None:
+        self._budget = budget
+        self._tiles: dict[Block, Floats] = {}
+
+    @classmethod
+    def of(cls, points: Floats) -> KeptTiles:
+        """Only wide rows' distances cost more to find than to keep."""
+        wide = points.shape[1] > _WIDE
+        return cls(min(_KEPT_COPIES * points.nbytes, _MOST_KEPT_BYTES) if wide else 0)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return KeptTiles, ()
+
+    def distances(self, where: Block, left: Run, right: Run, out: Floats) -> Floats:
+        if (kept := self._tiles.get(where)) is not None:
+            tile = out[: kept.size].reshape(kept.shape)
+            tile[:] = kept  # the caller may write to it
+            return tile
+        tile = distances(left, right, out)
+        if tile.nbytes <= self._budget:
+            self._budget -= tile.nbytes
+            self._tiles[where] = tile.copy()
+        return tile
+
+
 @dataclass(frozen=True, eq=False)
 class Cloud:
     """Rows of one or more arrays, between which distances are taken in the same norm."""
@@ -40,10 +72,11 @@ class Cloud:
     arrays: Sequence[Floats]
     centres: Sequence[Floats]
     p: float
+    kept: KeptTiles  # of the first array
 
     @classmethod
-    def of(cls, arrays: Sequence[Floats], p: float) -> Cloud:
-        return cls(arrays, [array.mean(axis=0) for array in arrays], float(p))
+    def of(cls, arrays: Sequence[Floats], p: float, kept: KeptTiles) -> Cloud:
+        return cls(arrays, [array.mean(axis=0) for array in arrays], float(p), kept)
 
     def __len__(self) -> int:
         return len(self.arrays[0])
@@ -51,7 +84,7 @@ class Cloud:
     @property
     def tile_rows(self) -> int:
         width = max(array.shape[1] for array in self.arrays)
-        if width <= 128:
+        if width <= _WIDE:
             return 256
         # Wide rows want large products, until their copies grow past about 32 MB.
         return int(np.clip(2**22 // width, 16, 512))
@@ -74,7 +107,7 @@ class Cloud:
             left = sides.get(top) or self._runs(top)
             for side, right in sides.items():
                 if side.start >= top.start:
-                    yield top, side, _in_turn(left, right, buffers)
+                    yield top, side, self._in_turn((top, side), left, right, buffers)
 
     def _runs(self, rows: range) -> list[Run]:
         return [
@@ -82,10 +115,12 @@ class Cloud:
             for array, centre in zip(self.arrays, self.centres, strict=True)
         ]
 
-
-def _in_turn(left: list[Run], right: list[Run], buffers: Floats) -> Iterator[Floats]:
-    for k, (a, b) in enumerate(zip(left, right, strict=True)):
-        yield distances(a, b, buffers[min(k, 1)])
+    def _in_turn(
+        self, where: Block, left: list[Run], right: list[Run], buffers: Floats
+    ) -> Iterator[Floats]:
+        yield self.kept.distances(where, left[0], right[0], buffers[0])
+        for a, b in zip(left[1:], right[1:], strict=True):
+            yield distances(a, b, buffers[1])
 
 
 def _split(rows: range, size: int) -> list[range]:

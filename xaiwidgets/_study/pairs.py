@@ -23,7 +23,7 @@ from .._metrics.median import median_distance
 from .._metrics.outliers import Outliers, find_outliers
 from .._metrics.scan import Request, scan_pairs
 from .._metrics.tables import DistanceTable, Floats, RatioTable, quotient, widened
-from .._metrics.tiles import Mapper, paired_distances, sample_pairs
+from .._metrics.tiles import KeptTiles, Mapper, paired_distances, sample_pairs
 from .record import IDENTITY, NOISE, Record
 from .resources import Resources
 
@@ -42,7 +42,7 @@ class Pairs:
         self._record = record
         self._p = record.p
         self._points: Floats = earlier._points if earlier else record.data.points(record.p)
-        self._memory: _Memory = earlier._memory if earlier else _Memory()
+        self._memory: _Memory = earlier._memory if earlier else _Memory(self._points)
 
     @property
     def names(self) -> list[str]:
@@ -71,9 +71,8 @@ class Pairs:
                 stored = self.resources.cache.get(key)
                 if stored is None:
                     with self._mapper("Finding the median distance") as mapper:
-                        stored = {
-                            "median": np.array(median_distance(self._points, self._p, mapper))
-                        }
+                        median = median_distance(self._points, self._p, mapper, self._memory.tiles)
+                    stored = {"median": np.array(median)}
                     self.resources.cache.put(key, stored)
                 self._memory.median = float(stored["median"])
             return self._memory.median
@@ -103,7 +102,9 @@ class Pairs:
         if missing := [name for name in names if name not in found]:
             with self._mapper("Comparing pairs") as mapper:
                 arrays = [channels[name] for name in missing]
-                scanned = scan_pairs(self._points, arrays, self._p, request, mapper)
+                scanned = scan_pairs(
+                    self._points, arrays, self._p, request, mapper, self._memory.tiles
+                )
             for name, table in zip(missing, scanned, strict=True):
                 self.resources.cache.put(keys[name], _to_arrays(table), in_memory=False)
                 found[name] = table
@@ -171,9 +172,10 @@ class Pairs:
 
 
 class _Memory:
-    """The median and the latest tables at single radii."""
+    """The median, some of the rows' distances, and the latest tables at single radii."""
 
-    def __init__(self) -> None:
+    def __init__(self, points: Floats) -> None:
+        self.tiles = KeptTiles.of(points)
         self.median: float | None = None
         self.finding_median = threading.Lock()
         self._tables: OrderedDict[tuple[str, float], RatioTable] = OrderedDict()
