@@ -32,7 +32,7 @@ class Match:
             "IG": IntegratedGradients(steps=50),
             "SmoothGrad": SmoothGrad(samples=50, sigma=0.25),
             "LIME": LIME(samples=5000),
-            "SHAP": SHAP(background=self.X[-20:]),
+            "SHAP": SHAP(background=self.X[-20:], samples=self._coalitions),
         }[method]
         return partial(xw.evaluate, self.model, self.X, [explainer], cache=False, progress=False)
 
@@ -57,6 +57,11 @@ class Match:
                 256 if rows.ndim > 3 else 2**14
             )
             return torch.cat([self.model(part) for part in parts]).numpy()
+
+    @property
+    def _coalitions(self) -> int:
+        """KernelExplainer's default. Both sides stop at all of them, if that is fewer."""
+        return 2048 + 2 * self.X[0].size
 
     def _targets(self) -> np.ndarray:
         outputs = self.predict(self.X)
@@ -92,6 +97,8 @@ class Match:
             for target in set(targets)
         }
         return lambda rows: [
-            explainers[target].shap_values(row, l1_reg=False, silent=True)
+            explainers[target].shap_values(
+                row, nsamples=self._coalitions, l1_reg=False, silent=True
+            )
             for row, target in zip(rows, targets, strict=True)
         ]

@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 from references import linear_module, network, normal_rows, predict, shapley_values
 from sklearn.linear_model import LinearRegression
+from sklearn.tree import DecisionTreeRegressor
 
 import xaiwidgets as xw
 from xaiwidgets.explainers import LIME, SHAP, IntegratedGradients, SmoothGrad
@@ -106,6 +107,17 @@ def test_too_few_steps_are_reported():
     errors = study.attributions["ig"].sum(axis=1) - (outputs[:-1] - outputs[-1])
     reported = study._record.methods["ig"].settings["completeness_error"]
     assert reported == pytest.approx(np.abs(errors).max(), rel=1e-4)
+
+
+def test_shap_trades_background_rows_for_coalitions_on_wide_data_but_not_for_trees():
+    X, weights = normal_rows(30, 300), normal_rows(1, 300, seed=1)[0]
+    tree = DecisionTreeRegressor(max_depth=2, random_state=0).fit(X, X @ weights)
+    linear, by_tree = (xw.evaluate(model, X, ["shap"]) for model in (linear_module(weights), tree))
+    assert linear._record.methods["shap"].detail == "8 background rows, 3,248 coalitions"
+    assert by_tree._record.methods["shap"].detail == "20 background rows, by TreeExplainer"
+    # Each row is w ⊙ (x − mean background), so the background cancels in a difference.
+    found = np.diff(linear.attributions["shap"], axis=0)
+    np.testing.assert_allclose(found, weights * np.diff(X, axis=0), atol=1e-4)
 
 
 @pytest.mark.parametrize(

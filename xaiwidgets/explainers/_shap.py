@@ -16,12 +16,14 @@ from .._inputs.model import Native
 from .._inputs.results import read_reference_rows
 from ._base import Explain, Explainer, NotApplicableError, Task, batches, sweep_counts
 from ._coalitions import ShapleySolver, choose_coalitions
-from ._trees import tree_explain
+from ._trees import is_tree, tree_explain
 
 # Coalitions must outnumber the features, so their matrix grows with the square of this.
 _MOST_FEATURES = 4096
 # The background's part of every point is kept between rows, up to this many numbers.
 _MOST_KEPT_VALUES = 2**25
+# Beyond this many features the coalitions limit the accuracy, more than the background does.
+_WIDE = 256
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -33,18 +35,20 @@ class SHAP(Explainer):
 
     Parameters
     ----------
-    background : int or rows
-        The rows that stand in for absent features, or how many of X's to draw.
+    background : int or rows, optional
+        The rows that stand in for absent features, or how many of X's to draw: by default 20, or
+        8 beyond 256 features unless the model is made of trees.
     samples : int, optional
-        Coalitions for each row; by default 2,048 and two for each feature. The values are exact
-        where that covers them all, which by default is up to 11 features.
+        Coalitions for each row; by default 2,048 and two for each feature, or up to four beyond
+        256 features. The values are exact where that covers them all, which by default is up to
+        11 features.
     shared_draws : bool
         Give every row the same coalitions. Without that, close pairs measure the sampler.
     backend : {"batched", "shap"}
         Exact values are the same in both. Sampled ones come from different draws.
     """
 
-    background: Any = 20
+    background: Any = None
     samples: int | None = None
     shared_draws: bool = True
     backend: str = "batched"
@@ -55,26 +59,26 @@ class SHAP(Explainer):
     _is_random = True
 
     def __post_init__(self) -> None:
-        if self.background is None or np.isscalar(self.background):
+        if np.isscalar(self.background):
             checks.whole_number("background, if it is not rows,", self.background, 1)
         if self.samples is not None:
             checks.whole_number("samples", self.samples, 2)
         checks.one_of("backend", self.backend, ["batched", "shap"])
 
     def _settled(self, task: Task) -> Self:
-        data = task.data
-        if checks.is_integer(self.background):
-            background = drawn_background(task, self.background)
+        data, drawn = task.data, self._drawn_rows(task)
+        if drawn:
+            background = drawn_background(task, drawn)
         else:
             background = read_reference_rows("background", self.background, data)
         features = len(players(task, background))
-        if len(data) == 1 and checks.is_integer(self.background):
+        if len(data) == 1 and drawn:
             raise NotApplicableError("a single row is no background; give SHAP(background=rows)")
         if features > _MOST_FEATURES:
             raise NotApplicableError(
                 f"it handles up to {_MOST_FEATURES:,} features, and X has {features:,}"
             )
-        samples = min(int(self.samples or 2048 + 2 * features), 2**features - 2)
+        samples = min(int(self.samples or _default_samples(features)), 2**features - 2)
         # A coalition and its complement make one equation.
         if samples < 2 * (features - 1):
             raise ValueError(
@@ -82,6 +86,12 @@ class SHAP(Explainer):
                 f"Use at least {2 * features:,}."
             )
         return replace(self, background=background, samples=max(samples, 2))
+
+    def _drawn_rows(self, task: Task) -> int | None:
+        """Return how many background rows to draw, or None if the user gave the rows."""
+        if self.background is None:
+            return 8 if task.data.feature_count > _WIDE and not is_tree(task) else 20
+        return int(self.background) if checks.is_integer(self.background) else None
 
     def _calls_per_row(self, task: Task) -> int:
         return (self.samples or 0) * len(self.background)
@@ -115,8 +125,8 @@ class SHAP(Explainer):
             samples = settled.samples or 0
             counts = sweep_counts(samples, min(samples, 4 * task.data.feature_count))
             efforts["samples"] = {n: replace(settled, samples=n) for n in counts}
-        if checks.is_integer(self.background):
-            counts = sorted({min(n, len(task.data)) for n in sweep_counts(self.background, 2)})
+        if drawn := self._drawn_rows(task):
+            counts = sorted({min(n, len(task.data)) for n in sweep_counts(drawn, 2)})
             efforts["background"] = {n: replace(self, background=n) for n in counts}
         return {name: dict(variants) for name, variants in efforts.items()}
 
@@ -130,6 +140,12 @@ class SHAP(Explainer):
 
     def _settings(self) -> dict[str, Any]:
         return {"background": len(self.background), **super()._settings()}
+
+
+def _default_samples(features: int) -> int:
+    usual = 2048 + 2 * features
+    # The cap bounds the memory of the coalitions' matrix.
+    return max(usual, min(usual + 2 * features, 8192)) if features > _WIDE else usual
 
 
 def drawn_background(task: Task, count: int) -> Floats:
@@ -160,13 +176,12 @@ def _batched(task: Task, background: Floats, samples: int, seed: int) -> Explain
     lowest, highest = background.min(axis=0), background.max(axis=0)
     kept: dict[int, Native] = {}
     width = entry.embed(others).shape[1]
-    keeps = len(present) * len(others) * width <= _MOST_KEPT_VALUES
 
     def absent_part(draws: slice) -> Native:
         if draws.start in kept:
             return kept[draws.start]
         part = entry.embed((1 - present[draws, None]) * others)
-        if keeps:
+        if draws.stop * len(others) * width <= _MOST_KEPT_VALUES:
             kept[draws.start] = part
         return part
 

@@ -16,6 +16,13 @@ _TREE_MODULES = ("sklearn.tree", "sklearn.ensemble", "xgboost", "lightgbm")
 _TRIAL_ROWS = 8
 
 
+def is_tree(task: Task) -> bool:
+    call = task.model.call
+    return isinstance(call, EstimatorCall) and type(call.estimator).__module__.startswith(
+        _TREE_MODULES
+    )
+
+
 def tree_explain(
     task: Task, background: Floats, fallback: Callable[[], Explain] | None, exact_fallback: bool
 ) -> Explain | None:
@@ -24,12 +31,8 @@ def tree_explain(
     Boosted trees add up in log-odds. shap can rescale that to probabilities, but only
     approximately, so an exact `fallback` is preferred to it.
     """
-    call, data = task.model.call, task.data
-    is_tree = isinstance(call, EstimatorCall) and type(call.estimator).__module__.startswith(
-        _TREE_MODULES
-    )
     # TreeExplainer cannot take categories, and sums over a group are not the group's values.
-    if not is_tree or data.categories:
+    if not is_tree(task) or task.data.categories:
         return None
     trial = np.linspace(0, len(task.rows) - 1, _TRIAL_ROWS).astype(np.intp)
     for output in ("raw",) if exact_fallback else ("raw", "probability"):
