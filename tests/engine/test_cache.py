@@ -283,6 +283,23 @@ def test_long_passes_over_the_pairs_are_stored_too(monkeypatch):
     assert again.worst_pairs("ig").equals(expected[1])
 
 
+def test_faithfulness_is_stored_and_follows_the_target_and_the_attributions(monkeypatch):
+    from xaiwidgets._study.reports import faithfulness
+
+    def check(scale=1.0, **options):
+        given = {"ig": "ig", "own": np.tanh(scale * X)}
+        return xw.evaluate(network(3), X, given, **options).faithfulness()
+
+    first = check(target=0)
+    for changed in ({"target": 1}, {"target": 0, "scale": 3.0}, {"target": 0, "seed": 1}):
+        assert check(**changed).equals(check(**changed, cache=False))
+        assert not check(**changed).equals(first)
+    MEMORY.clear()
+    for slow in ("judge", "_drops"):
+        monkeypatch.setattr(faithfulness, slow, lambda *_: pytest.fail("computed again"))
+    assert check(target=0).equals(first)
+
+
 @pytest.mark.parametrize("shown", [True, False])
 def test_long_work_shows_a_bar(shown, monkeypatch, capsys):
     monkeypatch.setattr("xaiwidgets._engine.progress._QUIET_SECONDS", 0)

@@ -5,7 +5,12 @@ from __future__ import annotations
 import os
 import threading
 from collections import OrderedDict
+from collections.abc import Callable
 from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
 
 from .._inputs.checks import warn
 from .disk import DiskCache
@@ -65,6 +70,15 @@ class Cache:
             return None
         found = MEMORY.get((self._disk.folder, key))
         return self._disk.get(key) if found is None else found
+
+    def array(self, key: str | None, compute: Callable[[], ArrayLike]) -> NDArray[Any]:
+        """Return the array under this key, computed if need be. One that holds NaN is not kept."""
+        if stored := self.get(key):
+            return stored["array"]
+        result = np.asarray(compute())
+        if not np.isnan(result).any():
+            self.put(key, {"array": result})
+        return result
 
     def put(self, key: str | None, arrays: Arrays, *, in_memory: bool = True) -> None:
         if self._disk is None or key is None:

@@ -3,14 +3,16 @@
 from __future__ import annotations
 
 import threading
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, nullcontext
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
 from .._engine.behaviour import Witness
 from .._engine.explaining import Work, explain_all
+from .._engine.fingerprint import digest
 from .._inputs import checks
 from .._inputs.cancel import in_background
 from .._inputs.classes import Integers
@@ -52,6 +54,11 @@ class LiveModel:
         with self._held():
             yield
             self._witness.confirm()
+
+    def cached(self, question: Any, compute: Callable[[], Floats]) -> Floats:
+        """Keep what depends on the model, the data, the targets and `question` alone."""
+        key = self._key and digest(self._key, self.task.targets, question)
+        return self.resources.cache.array(key, compute)
 
     def outputs(self, values: Floats) -> Floats:
         with self.in_use():

@@ -18,7 +18,7 @@ from .._engine.executors import on_all_cores, watched
 from .._engine.files import Arrays
 from .._engine.fingerprint import digest
 from .._engine.limits import pair_seconds
-from .._metrics.distances import norms
+from .._metrics.distances import Run, distances, norms
 from .._metrics.median import median_distance
 from .._metrics.outliers import Outliers, find_outliers
 from .._metrics.scan import Request, scan_pairs
@@ -67,14 +67,8 @@ class Pairs:
     def find_median(self) -> float:
         with self._memory.finding_median:
             if self._memory.median is None:
-                key = self._key([], "median")
-                stored = self.resources.cache.get(key)
-                if stored is None:
-                    with self._mapper("Finding the median distance") as mapper:
-                        median = median_distance(self._points, self._p, mapper, self._memory.tiles)
-                    stored = {"median": np.array(median)}
-                    self.resources.cache.put(key, stored)
-                self._memory.median = float(stored["median"])
+                stored = self.resources.cache.array(self._key([], "median"), self._median)
+                self._memory.median = float(stored)
             return self._memory.median
 
     def tables(
@@ -139,6 +133,12 @@ class Pairs:
     def distances_from(self, row: int) -> Floats:
         return self._from_row(self._points, row)
 
+    def all_distances(self) -> Floats:
+        """Return every pair's distance, in the order of scipy's `pdist`. For small studies."""
+        rows = len(self._points)
+        run = Run(self._points, self._p, self._points.mean(axis=0))
+        return distances(run, run, np.empty(rows * rows))[np.triu_indices(rows, 1)]
+
     def near(self, row: int, radius: float) -> NDArray[np.intp]:
         """Return the rows that make a near pair with this one."""
         distances = self.distances_from(row)
@@ -146,6 +146,10 @@ class Pairs:
 
     def ratios_from(self, name: str, row: int) -> Floats:
         return quotient(self._from_row(self.channel(name), row), self.distances_from(row))
+
+    def _median(self) -> float:
+        with self._mapper("Finding the median distance") as mapper:
+            return median_distance(self._points, self._p, mapper, self._memory.tiles)
 
     @cached_property
     def _sampled_distances(self) -> Floats:

@@ -143,8 +143,7 @@ class Feed:
             self.radii = np.append(self.radii[:-1], stops.just_above(distances.largest))
             rows, values = len(record.data), record.data.features.size
             if rows <= _NEIGHBOURS_AHEAD_ROWS and rows * values <= _NEIGHBOURS_AHEAD_WORK:
-                from_row = self.study._pairs.distances_from
-                self._distances = np.concatenate([from_row(row)[row + 1 :] for row in range(rows)])
+                self._distances = self.study._pairs.all_distances()
         return {
             "stops": {
                 "radii": self.radii,

@@ -3,17 +3,19 @@
 from __future__ import annotations
 
 import contextlib
+from functools import partial
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from ... import __version__
 from ..._engine.behaviour import answers
 from ..._engine.fingerprint import digest
 from ..._metrics.faithfulness import Faithfulness, Reading, Trials, judge
 from ..._metrics.tables import Floats
 from ...explainers._base import batches
-from ..record import Record
+from ..live import LiveModel
 from ..scores import Scores
 
 _SUBSETS = 32
@@ -52,9 +54,13 @@ def judged(study: Scores, name: str) -> Faithfulness:
         data, attributions = record.data, record.attributions[name]
         # Built-in slopes are in the study's units; anyone else's are in the model's.
         features = data.scaled_features if record.methods[name].unit == "slope" else data.features
-        with study._pairs.resources.report(f"Checking the faithfulness of {name}"):
-            found = judge(attributions, features, data.categorical, _readings(study, name))
-        record.extras[key] = np.array(found)
+        resources = study._pairs.resources
+        with resources.report(f"Checking the faithfulness of {name}"):
+            evidence = attributions, features, data.categorical, _readings(study, name)
+            stored = (
+                digest("faithfulness", __version__, evidence) if resources.cache.enabled else None
+            )
+            record.extras[key] = resources.cache.array(stored, partial(judge, *evidence))
     score, low, high, chance, faithful = record.extras[key].tolist()
     return Faithfulness(score, low, high, chance, bool(faithful))
 
@@ -91,15 +97,18 @@ def _trials(study: Scores, baseline: Floats | None, divisors: Floats | float) ->
         references = np.where(data.categorical[data.feature_of], references, baseline)
     key = "trials/" + ("rows" if baseline is None else digest(baseline))
     if key not in record.extras:
-        record.extras[key] = _drops(study, record, masks[:, data.feature_of], references)
+        live, trials = (
+            study._live_model("Checking faithfulness"),
+            (masks[:, data.feature_of], references),
+        )
+        record.extras[key] = live.cached(("drops", trials), partial(_drops, live, *trials))
     if not np.isfinite(record.extras[key]).all():
         raise UncheckableError("Faithfulness cannot be checked: the model fails on mixed rows.")
     return Trials(masks, data.with_values(references).features / divisors, record.extras[key])
 
 
-def _drops(study: Scores, record: Record, masks: NDArray[np.bool_], references: Floats) -> Floats:
-    live, values = study._live_model("Checking faithfulness"), record.data.values
-    task = live.task
+def _drops(live: LiveModel, masks: NDArray[np.bool_], references: Floats) -> Floats:
+    task, values = live.task, live.task.data.values
     drops = np.empty((len(values), len(masks)))
     pieces = list(batches(len(values), len(masks), _MOST_VALUES // values.shape[1]))
     with live.in_use(), live.resources.report("Replacing features") as watch:
