@@ -29,11 +29,13 @@ STATE_BYTES = """sum(
 
 # One step of the slider in each frame, there and back. The clock starts before the input event
 # and stops in the first task after that frame, so it covers script, style, layout and paint.
-SWEEP = """async (slider) => {
+# After a pause, a step also redraws all the text, which a drag does only every 80 ms.
+SWEEP = """async (slider, pause) => {
     const up = [...Array(Number(slider.max) + 1).keys()];
     const [redraws, starts] = [[], []];
     for (const stop of [...up, ...up.reverse().slice(1)]) {
         if (stop === slider.valueAsNumber) continue;
+        if (pause) await new Promise((resolve) => setTimeout(resolve, pause));
         const before = slider.getAttribute('aria-valuetext');
         await new Promise((resolve) => requestAnimationFrame(() => {
             const start = performance.now();
@@ -50,18 +52,18 @@ SWEEP = """async (slider) => {
 }"""
 
 
-def sweep(lab: Lab, slider: str, case: str) -> None:
+def sweep(lab: Lab, slider: str, case: str, pause_ms: int = 0) -> None:
     lab.page.wait_for_timeout(1000)  # lets the last sweep reach Python, and the page settle
     lab.execute("explorer.r, explorer.lam = starting_values")
     lab.page.locator(".xw-bands path").first.wait_for(state="attached", timeout=120_000)
     lab.wait_for("not explorer._drawing._jobs")  # the notebook's still picture
-    times = lab.page.get_by_role("slider", name=slider).evaluate(SWEEP)
+    times = lab.page.get_by_role("slider", name=slider).evaluate(SWEEP, pause_ms)
     redraws = times["redraws"]
     print(
         f"{slider + ', ' + case:<54}"
         f"{statistics.median(redraws):>8.1f}"
         f"{statistics.quantiles(redraws, n=10)[-1]:>8.1f}"
-        f"{statistics.median(times['frames']):>12.1f}"
+        f"{statistics.fmean(times['frames']) - pause_ms:>12.1f}"
     )
 
 
@@ -76,8 +78,9 @@ def main(arguments: Sequence[str] | None = None) -> None:
         lab.execute("starting_values = explorer.r, explorer.lam")
         print(f"{options.rows:,} rows, {options.features} features, four explainers and the model")
         print(f"First payload, with the bundle: {lab.value(STATE_BYTES) / 1e6:.2f} MB")
-        print(f"{'Redraw, ms':<54}{'median':>8}{'90%':>8}{'frame gap':>12}")
+        print(f"{'Redraw, ms':<54}{'median':>8}{'90%':>8}{'mean gap':>12}")
         sweep(lab, "Radius r", "plain colours")
+        sweep(lab, "Radius r", "single steps", pause_ms=120)
         sweep(lab, "Lipschitz constant λ", "plain colours")
         widget.get_by_role("combobox", name="Colour").select_option("LLE")
         sweep(lab, "Radius r", "colour by LLE")

@@ -28,6 +28,12 @@ def drag(page, points, *, release=True):
         page.mouse.move(*point, steps=3)
     if release:
         page.mouse.up()
+    let_text_catch_up(page)
+
+
+def let_text_catch_up(page):
+    """Text lags a drag by one timer of 80 ms, and the page runs its timers in order."""
+    page.evaluate("new Promise((resolve) => setTimeout(resolve, 100))")
 
 
 def drag_slider(widget, name, to, *, release=True):
@@ -39,6 +45,7 @@ def type_value(widget, symbol, text):
     box = widget.get_by_role("textbox", name=f"Value of {symbol}")
     box.fill(text)
     box.press("Enter")
+    let_text_catch_up(box.page)
 
 
 def open_tab(widget, title="Rows and worst pairs"):
@@ -49,6 +56,7 @@ def open_tab(widget, title="Rows and worst pairs"):
 def table_text(widget, name, sections="*"):
     table = widget.get_by_role("table", name=name, exact=True)
     table.wait_for()
+    let_text_catch_up(table.page)
     return table.locator(f":is({sections}) > tr").evaluate_all(
         "(rows) => rows.map((row) => [...row.cells].map((cell) => cell.textContent))"
     )

@@ -1,11 +1,18 @@
-const tallies = new WeakMap<Uint8Array, Uint32Array>();
+type Tallies = WeakMap<Uint8Array, Uint32Array>;
+
+// A drag meets the same levels again and again. The outer key is the mask.
+const tallies = new WeakMap<Uint8Array, Tallies>();
+const NO_MASK = new Uint8Array();
 
 /** Counts of the values 0 to 255, among all rows or among those marked in `mask`. */
-export function tally(levels: Uint8Array, mask?: Uint8Array): Uint32Array {
-  if (!mask && tallies.has(levels)) return tallies.get(levels)!;
+export function tally(levels: Uint8Array, mask: Uint8Array = NO_MASK): Uint32Array {
+  if (!tallies.has(mask)) tallies.set(mask, new WeakMap());
+  const known = tallies.get(mask)!;
+  if (known.has(levels)) return known.get(levels)!;
   const counts = new Uint32Array(256);
-  for (let row = 0; row < levels.length; row++) counts[levels[row]!]! += mask ? mask[row]! : 1;
-  if (!mask) tallies.set(levels, counts);
+  if (mask === NO_MASK) for (let row = 0; row < levels.length; row++) counts[levels[row]!]!++;
+  else for (let row = 0; row < levels.length; row++) counts[levels[row]!]! += mask[row]!;
+  known.set(levels, counts);
   return counts;
 }
 

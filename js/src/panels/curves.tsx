@@ -229,7 +229,7 @@ export function Curves({ store }: { store: Store }) {
           ? "Each curve is stretched to end at its own largest ratio. The area under it is the normalised astuteness."
           : "Astuteness is the share of near pairs that keep to λ, so a curve that rises sooner is steadier. Bands are 95% intervals. Drag to move λ."
       }
-      pending={!store.active.value.exact}
+      pending={store.pending.value}
       tools={
         <Segmented
           label="Kind of curve"

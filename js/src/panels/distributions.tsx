@@ -200,7 +200,7 @@ export function Distributions({ store }: { store: Store }) {
       name="distributions"
       title="Sensitivity by row"
       help="Each row's local Lipschitz estimate (LLE) and average sensitivity (AS). ▲ marks the mean, and the first bar holds all lower values. Drag across a histogram to select rows."
-      pending={!store.active.value.exact}
+      pending={store.pending.value}
     >
       <div class="xw-ridge-grid" style={{ "--xw-row-height": `${rowHeight(store)}px` }}>
         <div class="xw-ridge-names">

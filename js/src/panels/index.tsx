@@ -1,5 +1,5 @@
 import type { FunctionComponent } from "preact";
-import { useErrorBoundary } from "preact/hooks";
+import { useErrorBoundary, useMemo } from "preact/hooks";
 import { Breakdown } from "../checks/breakdown";
 import { Faithfulness } from "../checks/faithfulness";
 import { FieldMetrics } from "../checks/field-metrics";
@@ -38,11 +38,17 @@ const PANELS: Record<string, FunctionComponent<{ store: Store }>> = {
   layers: Layers,
 };
 
+const MOSTLY_TEXT = ["verdict", "scores", "worst_pairs", "inspector"];
+
 /** A panel that fails says so, and leaves the others standing. */
 export function NamedPanel({ name, store }: { name: string; store: Store }) {
   const [error] = useErrorBoundary();
   const Content = PANELS[name]!;
-  if (!error) return <Content store={store} />;
+  const own = useMemo(
+    () => (MOSTLY_TEXT.includes(name) ? { ...store, ...store.paced } : store),
+    [name, store],
+  );
+  if (!error) return <Content store={own} />;
   return (
     <p class="xw-notice xw-notice-error" role="alert">
       The {name} panel could not be drawn: {String(error)}

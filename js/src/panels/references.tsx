@@ -2,6 +2,7 @@
 
 import { useTheme } from "../draw/theme";
 import type { Control } from "../state/payload";
+import { memo } from "../ui/memo";
 
 const CONTROLS: Record<Control["kind"], { title: string; help: string; dashes: string }> = {
   noise: {
@@ -27,13 +28,11 @@ export function ControlLine({ kind, d }: { kind: Control["kind"]; d: string }) {
   );
 }
 
-export function ControlName({ kind }: { kind: Control["kind"] }) {
-  return (
-    <span class="xw-series-name" title={CONTROLS[kind].help}>
-      <svg class="xw-swatch" viewBox="-7 -7 14 14" aria-hidden="true">
-        <ControlLine kind={kind} d="M-6,0H7" />
-      </svg>
-      <span>{CONTROLS[kind].title}</span>
-    </span>
-  );
-}
+export const ControlName = memo(({ kind }: { kind: Control["kind"] }) => (
+  <span class="xw-series-name" title={CONTROLS[kind].help}>
+    <svg class="xw-swatch" viewBox="-7 -7 14 14" aria-hidden="true">
+      <ControlLine kind={kind} d="M-6,0H7" />
+    </svg>
+    <span>{CONTROLS[kind].title}</span>
+  </span>
+));

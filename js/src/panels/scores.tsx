@@ -113,7 +113,7 @@ function Body({ store }: { store: Store }) {
             return (
               <td
                 key={column.title}
-                data-interval={ends?.every(Number.isFinite) ? ends.map(writeEnd).join("–") : ""}
+                data-interval={ends?.every(Number.isFinite) ? ends.map(writeEnd).join("–") : null}
                 data-flag={column.fragile && exact && slice.outliers.pairs > 0 ? "▲ fragile" : null}
               >
                 {column.bar && <Meter share={value ?? 0} />}
@@ -133,9 +133,7 @@ function Body({ store }: { store: Store }) {
   );
 }
 
-export function Scores({ store }: { store: Store }) {
-  const [explained, explain] = useState<ScoreColumn>();
-  const head = useMemo(() => <Head explain={explain} />, []);
+function Basis({ store }: { store: Store }) {
   const { slice, exact } = store.active.value;
   const rows = store.overview.value!.rows;
   const coverage =
@@ -150,6 +148,24 @@ export function Scores({ store }: { store: Store }) {
   const basis = store.sampled.value
     ? "Each row counts as one pair, with its worst sampled point."
     : `Exact over ${counted(slice.pairs, "near pair")}. ${coverage} ${leftOut}`;
+  return <>{exact && `${basis} Small figures are 95% intervals, with r held fixed.`}</>;
+}
+
+function Flags({ store }: { store: Store }) {
+  return (
+    <ul class="xw-flags" aria-label="Fragile scores">
+      {store.readings.value
+        .filter((reading) => reading.exact && reading.slice.outliers.pairs > 0)
+        .map((reading) => (
+          <Flag key={reading.series.name} store={store} reading={reading} />
+        ))}
+    </ul>
+  );
+}
+
+export function Scores({ store }: { store: Store }) {
+  const [explained, explain] = useState<ScoreColumn>();
+  const head = useMemo(() => <Head explain={explain} />, []);
   return (
     <Panel
       name="scores"
@@ -170,16 +186,10 @@ export function Scores({ store }: { store: Store }) {
             <b>{explained.title}.</b> {explained.help}
           </>
         ) : (
-          exact && `${basis} Small figures are 95% intervals, with r held fixed.`
+          <Basis store={store} />
         )}
       </p>
-      <ul class="xw-flags" aria-label="Fragile scores">
-        {store.readings.value
-          .filter((reading) => reading.exact && reading.slice.outliers.pairs > 0)
-          .map((reading) => (
-            <Flag key={reading.series.name} store={store} reading={reading} />
-          ))}
-      </ul>
+      <Flags store={store} />
     </Panel>
   );
 }

@@ -1,9 +1,10 @@
 /** The state that all panels and all views of one explorer share. */
 
-import { batch, computed, type Signal, signal } from "@preact/signals";
+import { batch, computed, type ReadonlySignal, type Signal, signal } from "@preact/signals";
 import type { Host, Traits } from "../host/host";
 import { usefulLams } from "./lam-stops";
 import { areaUpTo, countWithin, cutCurves, neighboursOf, type Slice, sliceAt } from "./lookup";
+import { pacing } from "./pacing";
 import type {
   Choices,
   Control,
@@ -60,31 +61,66 @@ export function createStore(host: Host) {
     (status.value?.names ?? []).flatMap((name) => part<Series>(`series:${name}`).value ?? []),
   );
   const explainers = computed(() => series.value.filter(({ slot }) => slot !== null));
-  const readings = computed(() =>
-    series.value.map((one): Reading => {
-      const slice = sliceAt(one, typed(one), r.value);
-      return { series: one, slice, exact: slice.radius === r.value };
-    }),
-  );
   const hovered = signal<number[]>([]);
   const activeName = signal<string>();
-  /** The reading that single-explainer panels show. Read it only once the store is ready. */
-  const active = computed(
-    () => readings.value.find((one) => one.series.name === activeName.value) ?? readings.value[0]!,
-  );
-  const within = ({ series, slice, exact }: Reading) =>
-    exact ? countWithin(slice, lam.value, typed(series)?.counts) : undefined;
-
-  /** The controls that have this very radius. */
-  const controls = computed(() =>
-    ["controls", "typed controls"]
-      .flatMap((name) => part<Control[]>(name).value ?? [])
-      .flatMap(({ kind, grid }) => {
-        const stop = grid.counts.radii.indexOf(r.value);
-        return stop < 0 ? [] : [{ kind, slice: cutCurves(grid, stop) }];
-      }),
-  );
   const neighbourTables = [part<Neighbours>("neighbours"), part<Neighbours>("typed neighbours")];
+
+  /** All that depends on where the sliders stand. */
+  function at(r: ReadonlySignal<number>, lam: ReadonlySignal<number>) {
+    const readings = computed(() =>
+      series.value.map((one): Reading => {
+        const slice = sliceAt(one, typed(one), r.value);
+        return { series: one, slice, exact: slice.radius === r.value };
+      }),
+    );
+    /** The reading that single-explainer panels show. Read it only once the store is ready. */
+    const active = computed(
+      () =>
+        readings.value.find((one) => one.series.name === activeName.value) ?? readings.value[0]!,
+    );
+    const within = ({ series, slice, exact }: Reading) =>
+      exact ? countWithin(slice, lam.value, typed(series)?.counts) : undefined;
+
+    /** The controls that have this very radius. */
+    const controls = computed(() =>
+      ["controls", "typed controls"]
+        .flatMap((name) => part<Control[]>(name).value ?? [])
+        .flatMap(({ kind, grid }) => {
+          const stop = grid.counts.radii.indexOf(r.value);
+          return stop < 0 ? [] : [{ kind, slice: cutCurves(grid, stop) }];
+        }),
+    );
+    return {
+      r,
+      lam,
+      readings,
+      controls,
+      active,
+      // These two change far less often than `active`, so that a panel's frame can stand still.
+      activeSeries: computed(() => active.value.series),
+      pending: computed(() => !active.value.exact),
+      readingOf: (one: Series) => readings.value.find(({ series }) => series.name === one.name)!,
+      /** Near pairs whose ratio is above λ, or undefined while that count is on its way. */
+      breaking(reading: Reading) {
+        const count = within(reading);
+        return count === undefined ? undefined : reading.slice.pairs - count;
+      },
+      /** Undefined while it is on its way, and NaN if there is no near pair. */
+      astuteness(reading: Reading) {
+        const count = within(reading);
+        return count === undefined ? undefined : count / reading.slice.pairs;
+      },
+      area: ({ series, slice, exact }: Reading) =>
+        exact ? areaUpTo(slice, lam.value, typed(series)?.counts) : undefined,
+      /** The rows within r of a row, where Python has sent them ahead. */
+      knownNeighbours(row: number) {
+        const table = neighbourTables.find((one) => one.value?.radii.includes(r.value))?.value;
+        return table && neighboursOf(table, overview.value!.rows, row, r.value);
+      },
+    };
+  }
+
+  const paced = pacing(r, lam);
   const moving = signal(false);
   let settling: ReturnType<typeof setTimeout>;
   function move(name: "r" | "lam", value: number) {
@@ -94,6 +130,7 @@ export function createStore(host: Host) {
     }, SETTLE_MS);
     moving.value = true;
     host.setTrait(name, value);
+    paced.moved();
   }
   const chosenTab = signal<string>();
   /** The open tab. Until the user has opened or shut one, a selection opens the rows'. */
@@ -105,6 +142,9 @@ export function createStore(host: Host) {
   };
 
   return {
+    ...at(r, lam),
+    /** The same fields, for panels that are mostly text. */
+    paced: at(paced.r, paced.lam),
     host,
     part,
     live: computed(() => host.link.value === "live"),
@@ -113,7 +153,6 @@ export function createStore(host: Host) {
     chosenTab,
     choices: part<Choices>("choices"),
     verdicts: [part<Verdicts>("verdicts"), part<Verdicts>("typed verdicts")],
-    controls,
     /** The rows' own sampled points take the place of other rows. */
     sampled: computed(() => overview.value?.sampled ?? null),
     status,
@@ -122,17 +161,10 @@ export function createStore(host: Host) {
     lamStops: computed(() => (stops.value ? usefulLams(stops.value.lams, series.value) : [])),
     typedStops: part<Pick<Stops, "radii" | "lams">>("typed stops"),
     neighbourTables,
-    /** The rows within r of a row, where Python has sent them ahead. */
-    knownNeighbours(row: number) {
-      const table = neighbourTables.find((one) => one.value?.radii.includes(r.value))?.value;
-      return table && neighboursOf(table, overview.value!.rows, row, r.value);
-    },
     progress: part<Progress>("progress"),
     problem: part<string>("problem"),
     ready: computed(() => series.value.length > 0 && r.value >= 0 && lam.value >= 0),
 
-    r,
-    lam,
     selection,
     /** True while a slider is being dragged, when small print is not worth its layout. */
     moving,
@@ -161,22 +193,7 @@ export function createStore(host: Host) {
 
     series,
     explainers,
-    readings,
     activeName,
-    active,
-    activeSeries: computed(() => active.value.series),
-    /** Near pairs whose ratio is above λ, or undefined while that count is on its way. */
-    breaking(reading: Reading) {
-      const count = within(reading);
-      return count === undefined ? undefined : reading.slice.pairs - count;
-    },
-    /** Undefined while it is on its way, and NaN if there is no near pair. */
-    astuteness(reading: Reading) {
-      const count = within(reading);
-      return count === undefined ? undefined : count / reading.slice.pairs;
-    },
-    area: ({ series, slice, exact }: Reading) =>
-      exact ? areaUpTo(slice, lam.value, typed(series)?.counts) : undefined,
     rowName: (row: number) => overview.value?.rowLabels?.[row] ?? String(row),
   };
 }

@@ -42,7 +42,7 @@ export function Inspector({ store }: { store: Store }) {
           </>
         )
       }
-      pending={!store.active.value.exact}
+      pending={store.pending.value}
       wide
       tools={
         features.length > SHOWN_FEATURES && (

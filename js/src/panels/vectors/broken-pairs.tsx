@@ -6,23 +6,25 @@ import type { Cloud } from "../../draw/geometry";
 import { Layer } from "../../draw/layer";
 import { drawBroken } from "../../draw/marks";
 import { useTheme } from "../../draw/theme";
-import type { Reading, Store } from "../../state/store";
+import type { Series } from "../../state/payload";
+import type { Store } from "../../state/store";
 
 interface BrokenProps {
   store: Store;
-  reading: Reading;
+  series: Series;
 }
 
 /** The worst pairs, as far down the list as they break λ. */
-function useBroken(store: Store, reading: Reading) {
+function useBroken(store: Store, series: Series) {
+  const reading = store.readingOf(series);
   const { worst } = reading.slice;
   const total = store.breaking(reading);
   const drawn = Math.min(total ?? 0, worst.length);
   return { total, links: useMemo(() => worst.slice(0, drawn), [worst, drawn]) };
 }
 
-export function BrokenPairs({ store, reading, cloud }: BrokenProps & { cloud: Cloud }) {
-  const { links } = useBroken(store, reading);
+export function BrokenPairs({ store, series, cloud }: BrokenProps & { cloud: Cloud }) {
+  const { links } = useBroken(store, series);
   const { alarm } = useTheme();
   const paint = useCallback(
     (context: CanvasRenderingContext2D) => {
@@ -34,8 +36,8 @@ export function BrokenPairs({ store, reading, cloud }: BrokenProps & { cloud: Cl
   return <Layer width={cloud.width} height={cloud.height} paint={paint} />;
 }
 
-export function BrokenCaption({ store, reading }: BrokenProps) {
-  const { total, links } = useBroken(store, reading);
+export function BrokenCaption({ store, series }: BrokenProps) {
+  const { total, links } = useBroken(store, series);
   if (total === undefined) return null;
   return (
     <span>

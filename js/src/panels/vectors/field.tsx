@@ -9,8 +9,8 @@ import { Layer } from "../../draw/layer";
 import { drawArrows, drawLinks, drawPoints, drawRings } from "../../draw/marks";
 import { seriesColour, useTheme } from "../../draw/theme";
 import { windowOn } from "../../draw/viewport";
-import type { Column } from "../../state/payload";
-import type { Reading, Store } from "../../state/store";
+import type { Column, Series } from "../../state/payload";
+import type { Store } from "../../state/store";
 import {
   drawSurface,
   drawThumbnails,
@@ -32,7 +32,7 @@ const ARROW_GAP_PX = 13;
 
 export interface FieldProps {
   store: Store;
-  reading: Reading;
+  series: Series;
   axes: [Axis, Axis];
   /** What colours the rows; null for LLE. */
   outcome: Column | null;
@@ -65,9 +65,8 @@ function useCloud([xAxis, yAxis]: [Axis, Axis], { viewport }: Navigation, width:
 }
 
 export function Field(props: FieldProps) {
-  const { store, reading, axes, outcome, thumbnails, showThumbnails, navigation } = props;
+  const { store, series, axes, outcome, thumbnails, showThumbnails, navigation } = props;
   const [xAxis, yAxis] = axes;
-  const { series, slice } = reading;
   const theme = useTheme();
   const left = leftMargin(yAxis);
   const width = props.width - left - MARGIN.right;
@@ -75,7 +74,7 @@ export function Field(props: FieldProps) {
   const selected = store.selected.value;
   const selection = store.selection.value;
 
-  const lleSlice = outcome ? null : slice;
+  const lleSlice = outcome ? null : store.readingOf(series).slice;
   const colouring = useMemo(
     () => (lleSlice ? byLle(theme, lleSlice) : byOutcome(theme, outcome!)),
     [theme, outcome, lleSlice],
@@ -164,7 +163,7 @@ export function Field(props: FieldProps) {
   const points = <Layer key="points" width={width} height={HEIGHT} paint={paintPoints} />;
   const strokes = [
     <Layer key="marks" width={width} height={HEIGHT} paint={paintMarks} />,
-    <BrokenPairs key="pairs" store={store} reading={reading} cloud={cloud} />,
+    <BrokenPairs key="pairs" store={store} series={series} cloud={cloud} />,
   ];
   return (
     <>
@@ -197,7 +196,7 @@ export function Field(props: FieldProps) {
       </div>
       <div class="xw-field-key">
         <ColourKey colouring={colouring} />
-        <BrokenCaption store={store} reading={reading} />
+        <BrokenCaption store={store} series={series} />
         {thinned && (
           <span>
             {showThumbnails ? "Pictures" : "Arrows"} on {count(marked.length)} of{" "}

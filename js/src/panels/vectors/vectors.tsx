@@ -83,11 +83,9 @@ export function Vectors({ store }: { store: Store }) {
     />
   );
 
-  const active = store.active.value;
-  const others = store.readings.value.filter(
-    (reading) => reading !== active && reading.series.slot !== null,
-  );
-  const second = others.find(({ series }) => series.name === rival);
+  const active = store.activeSeries.value;
+  const others = store.explainers.value.filter((series) => series !== active);
+  const second = others.find(({ name }) => name === rival);
   const { left, top, size } = viewport;
   useViewReport(store, {
     plane: [plane.x, plane.y],
@@ -103,7 +101,7 @@ export function Vectors({ store }: { store: Store }) {
     : "Red lines join pairs that break λ. Point at a row to see its neighbours.";
   const marks = showThumbnails
     ? "Each picture is a row."
-    : active.series.slot === null
+    : active.slot === null
       ? "The model has no arrows: choose an explainer above."
       : `Each arrow is a row's explanation${surface ? ", over the model's output" : ""}.`;
   return (
@@ -111,7 +109,7 @@ export function Vectors({ store }: { store: Store }) {
       name="vectors"
       title="Explanation vectors"
       help={`${marks} ${breaks}`}
-      pending={!active.exact}
+      pending={store.pending.value}
       wide={second !== undefined}
       tools={
         <>
@@ -130,18 +128,18 @@ export function Vectors({ store }: { store: Store }) {
     >
       {x.axis && y.axis ? (
         <div class="xw-fields">
-          {(second ? [active, second] : [active]).map((reading, place) => (
+          {(second ? [active, second] : [active]).map((series, place) => (
             <SizedField
               key={place}
               store={store}
-              reading={reading}
+              series={series}
               axes={[x.axis!, y.axis!]}
               outcome={outcomes[colour] ?? null}
               thumbnails={thumbnails}
               showThumbnails={showThumbnails}
               navigation={navigation}
             >
-              {second && <SeriesName series={reading.series} />}
+              {second && <SeriesName series={series} />}
             </SizedField>
           ))}
         </div>
@@ -173,7 +171,7 @@ export function Vectors({ store }: { store: Store }) {
             label="Beside"
             options={[
               { value: null, label: "Nothing" },
-              ...others.map(({ series }) => ({ value: series.name, label: series.title })),
+              ...others.map(({ name, title }) => ({ value: name, label: title })),
             ]}
             value={second ? rival : null}
             onChange={setRival}
