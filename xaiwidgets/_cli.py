@@ -11,7 +11,7 @@ from pathlib import Path
 import xaiwidgets as xw
 
 from ._engine.disk import DiskCache
-from ._study.storage import require_destination
+from ._engine.files import require_destination
 from .examples import load
 from .examples._datasets import DATASETS
 

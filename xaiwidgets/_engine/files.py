@@ -22,6 +22,15 @@ class DamagedFileError(ValueError):
     """The file is not a whole archive of arrays."""
 
 
+def require_destination(path: str | os.PathLike[str]) -> Path:
+    destination = Path(path).expanduser().resolve()
+    if destination.is_dir():
+        raise IsADirectoryError(f"{path} is a folder. Give the name of a file to write.")
+    if not destination.parent.is_dir():
+        raise FileNotFoundError(f"The folder {destination.parent} does not exist. Create it first.")
+    return destination
+
+
 @contextmanager
 def replaced(path: Path, *, durable: bool = True) -> Iterator[BinaryIO]:
     """Open a draft that takes the place of `path` once whole, and if `durable`, on the disk."""

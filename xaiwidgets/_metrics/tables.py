@@ -120,13 +120,6 @@ class RatioTable:
         return float(quotient(self.row_change_all.sum(), self.distances.row_distinct.sum()))
 
     @property
-    def area(self) -> Floats:
-        """(R, L): the mean astuteness from 0 to each lambda, 1 - mean(min(ratio, λ)) / λ."""
-        return quotient(
-            area_sums(self.within, self.within_sum, self.lams), self.distances.pairs[:, None]
-        )
-
-    @property
     def local_lipschitz(self) -> Floats:
         """(n, R)."""
         return np.where(self.distances.row_pairs > 0, self.row_max, np.nan)

@@ -13,7 +13,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from .._engine.files import DamagedFileError, read_arrays, write_arrays
+from .._engine.files import DamagedFileError, read_arrays, require_destination, write_arrays
 from .._inputs.data import Data
 from .._inputs.picture import Picture
 from .record import Method, Record, Surface
@@ -33,15 +33,6 @@ _PLAIN_FIELDS = (
 )
 
 ArrayDict = dict[str, NDArray[Any]]
-
-
-def require_destination(path: str | os.PathLike[str]) -> Path:
-    destination = Path(path).expanduser().resolve()
-    if destination.is_dir():
-        raise IsADirectoryError(f"{path} is a folder. Give the name of a file to write.")
-    if not destination.parent.is_dir():
-        raise FileNotFoundError(f"The folder {destination.parent} does not exist. Create it first.")
-    return destination
 
 
 def write(record: Record, path: str | os.PathLike[str]) -> None:

@@ -10,6 +10,7 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from .._engine.executors import Workers
+from .._engine.files import require_destination
 from . import exports, storage
 from .given import record_from_arrays
 from .live import LiveModel
@@ -252,7 +253,7 @@ class Study(Scores):
         It holds the results of `faithfulness` and, unless they would take long and have not been
         asked for, of `layers`.
         """
-        storage.require_destination(path)
+        require_destination(path)
         faithfulness.keep(self)
         layers.keep(self)
         storage.write(self._record, path)

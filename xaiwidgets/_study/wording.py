@@ -17,6 +17,14 @@ SCORE_TITLES = {
     "mean_as": "Mean AS",
 }
 
+# Why a check's table is empty.
+NOTHING_RANDOM = "No explainer here draws random samples, so the seed changes nothing."
+NOTHING_TO_SWEEP = "No explainer here has a number of samples to vary."
+NO_THEOREM = (
+    "The theorems cover the built-in Integrated Gradients, SmoothGrad, Saliency and "
+    "LIME, and this study has none of them."
+)
+
 
 def counted(amount: int, noun: str) -> str:
     return f"{amount:,} {noun}{'' if amount == 1 else 's'}"

@@ -15,8 +15,7 @@ import ipywidgets
 import traitlets
 from IPython.display import display, update_display
 
-from .._engine.files import replaced
-from .._study.storage import require_destination
+from .._engine.files import replaced, require_destination
 from .bundles import bundled
 from .codec import Packed, pack
 from .page import page

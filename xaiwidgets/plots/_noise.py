@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from .._inputs import checks
+from .._study import wording
 from .._study.study import Study
 from . import _dots as dots
 from . import _style as style
@@ -59,7 +60,7 @@ def noise(
         return _draw_sweep(study, rows, ax)
     table = study.sampling_noise(style.near_radius(study, r, chosen), rows=rows)
     if table.empty:
-        raise ValueError("No explainer here draws random samples, so the seed changes nothing.")
+        raise ValueError(wording.NOTHING_RANDOM)
     ax = dots.striped(ax, list(_SEED_SCORES.values()))
     values = table[list(_SEED_SCORES)].to_numpy().T
     key = dots.draw(ax, style.chosen_series(study, list(table.index)), values, log=False)
@@ -72,7 +73,7 @@ def noise(
 def _draw_sweep(study: Study, rows: Any, ax: Axes | None) -> Axes:
     table = study.sample_sweep(tolerance=_TOLERANCE, rows=rows).reset_index()
     if table.empty:
-        raise ValueError("No explainer here has a number of samples to vary.")
+        raise ValueError(wording.NOTHING_TO_SWEEP)
     table["noise"] = np.maximum(table["relative_to_size"], _QUIETEST)
     ax = style.prepared(ax)
     key = []

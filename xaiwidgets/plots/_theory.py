@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from .._inputs import checks
+from .._study import wording
 from .._study.study import Study
 from . import _dots as dots
 from . import _style as style
@@ -61,10 +62,7 @@ def guarantees(
     r = style.near_radius(study, r, style.explainers(study))
     table = study.bounds(r, alpha=alpha)
     if table.empty:
-        raise ValueError(
-            "The theorems cover the built-in Integrated Gradients, SmoothGrad, Saliency and "
-            "LIME, and this study has none of them."
-        )
+        raise ValueError(wording.NO_THEOREM)
     table["certified"] = table["certified"].fillna(table["certified_for_predictions"])
     chosen = style.chosen_series(study, list(table.index))
     names = [

@@ -9,12 +9,11 @@ from typing import Any
 
 import pandas as pd
 
-from ..._engine.files import replaced
+from ..._engine.files import replaced, require_destination
 from ..._inputs import checks
 from ..record import MODEL
 from ..reports.uncertainty import intervals
 from ..scores import Scores
-from ..storage import require_destination
 from . import tex
 
 Destination = str | os.PathLike[str] | None

@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from ..._metrics.tables import Floats
+from ..._study import wording
 from ..._study.reports import bounds
 from ..._study.reports.layers import stable_rank
 from ..._study.study import Study
@@ -98,14 +99,14 @@ def _noise(study: Study, r: float, rows: list[int] | None = None) -> Payload:
     _require_pairs(study, r)
     table = study.sampling_noise(r, seeds=_SEEDS, rows=rows)
     if table.empty:
-        raise ValueError("No explainer here draws random samples, so the seed changes nothing.")
+        raise ValueError(wording.NOTHING_RANDOM)
     return columns(table)
 
 
 def _sweep(study: Study, rows: list[int] | None = None) -> Payload:
     table = study.sample_sweep(tolerance=_TOLERANCE, rows=rows)
     if table.empty:
-        raise ValueError("No explainer here has a number of samples to vary.")
+        raise ValueError(wording.NOTHING_TO_SWEEP)
     return {"table": columns(table), "tolerance": _TOLERANCE}
 
 
@@ -129,10 +130,7 @@ def _guarantees(study: Study, r: float) -> Payload:
         _require_pairs(study, r)
     table = bounds.bounds_at_levels(study, r, ALPHAS)
     if table.empty:
-        raise ValueError(
-            "The theorems cover the built-in Integrated Gradients, SmoothGrad, Saliency and "
-            "LIME, and this study has none of them."
-        )
+        raise ValueError(wording.NO_THEOREM)
     needed, curves = table["needed"].to_numpy(), {}
     lams = _curve_lams(needed[needed > 0] if (needed > 0).any() else np.ones(1))
     for name, theorem in table["theorem"].xs(0.0, level="alpha").items():
