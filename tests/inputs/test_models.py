@@ -9,7 +9,7 @@ import pandas as pd
 import pytest
 import torch
 import xgboost
-from references import network, normal_rows, predict, seeded
+from references import linear_module, network, normal_rows, predict, seeded
 from sklearn.datasets import load_iris
 from sklearn.ensemble import GradientBoostingClassifier, RandomForestClassifier
 from sklearn.linear_model import LinearRegression, LogisticRegression
@@ -204,6 +204,62 @@ def test_outputs_convert_both_ways():
             np.testing.assert_allclose(values, other.attributions[name], atol=1e-10)
     log_odds = xw.evaluate(lambda Z: 1 / (1 + np.exp(-Z[:, 1])), X, ["lime"], output="logit")
     np.testing.assert_allclose(log_odds.attributions["lime"], [[0, 1, 0]] * 30, atol=1e-9)
+
+
+class Ending(nn.Module):
+    def __init__(self, body, end):
+        super().__init__()
+        self.body, self.end = body, end
+
+    def forward(self, x):
+        return self.end(self.body(x)).squeeze(-1)
+
+
+def slopes(model, rows=X, **options):
+    return xw.evaluate(model, rows, ["saliency"], target=1, **options).attributions["saliency"]
+
+
+@pytest.mark.parametrize("join", [nn.Sequential, Ending])
+@pytest.mark.parametrize("outputs", [1, 2, 3])
+def test_a_final_sigmoid_gives_each_class_its_own_probability(outputs, join):
+    body = seeded(lambda: nn.Linear(3, outputs)).double()
+    model, weights = join(body, nn.Sigmoid()), body.weight[min(1, outputs - 1)].detach().numpy()
+    np.testing.assert_allclose(slopes(model, output="logit"), [weights] * 30)
+    np.testing.assert_allclose(slopes(model, output="probability"), slopes(model))
+    by_values = xw.evaluate(lambda Z: predict(model, Z), X, ["lime"], target=1, output="logit")
+    np.testing.assert_allclose(by_values.attributions["lime"], [weights] * 30)
+
+
+@pytest.mark.parametrize("join", [nn.Sequential, Ending])
+@pytest.mark.parametrize("outputs", [2, 3])
+@pytest.mark.parametrize("output", ["logit", "probability"])
+def test_softmax_and_its_logarithm_are_one_classifier(output, outputs, join):
+    body = seeded(lambda: nn.Linear(3, outputs)).double()
+    plain, logs = (join(body, end(dim=1)) for end in (nn.Softmax, nn.LogSoftmax))
+    np.testing.assert_allclose(slopes(logs, output=output), slopes(plain, output=output))
+
+
+def test_a_raw_logit_that_stays_between_0_and_1_is_no_probability():
+    model, rows = linear_module(np.ones(1)), np.array([[-0.3], [0.0], [0.4]])
+    np.testing.assert_allclose(slopes(model, rows, output="logit"), 1)
+    shares = 1 / (1 + np.exp(-rows - 0.5))
+    np.testing.assert_allclose(slopes(model, rows, output="probability"), shares * (1 - shares))
+
+
+def test_the_callers_autocast_changes_nothing():
+    expected = xw.evaluate(network(3), X, cache=False)
+    with torch.autocast("cpu"):
+        study = xw.evaluate(network(3), X, cache=False)
+        assert study.sampling_noise().equals(expected.sampling_noise())
+    assert study.faithfulness().equals(expected.faithfulness())
+    assert study.summary().equals(expected.summary())
+
+
+@pytest.mark.parametrize("dtype", [torch.float32, torch.float64])
+def test_a_function_of_tensors_has_gradients_in_inference_mode(dtype):
+    weights = torch.tensor([[1, 2], [3, 4], [5, 6]], dtype=dtype)
+    with torch.inference_mode():
+        np.testing.assert_allclose(slopes(lambda x: x.mm(weights)), [[2, 4, 6]] * 30)
 
 
 TREES = {

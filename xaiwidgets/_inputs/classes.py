@@ -18,7 +18,11 @@ PREDICTED = "predicted"
 def is_probability(outputs: Floats) -> bool:
     # Half-precision probabilities sum to 1 only roughly.
     whole = outputs.shape[1] == 1 or np.allclose(outputs.sum(axis=1), 1, atol=1e-2)
-    return bool(whole and outputs.min() >= 0 and outputs.max() <= 1 + 1e-6)
+    return whole and are_shares(outputs)
+
+
+def are_shares(outputs: Floats) -> bool:
+    return bool(outputs.min() >= 0 and outputs.max() <= 1 + 1e-6)
 
 
 def predicted_classes(outputs: Floats, *, threshold: float = 0.5) -> Integers:

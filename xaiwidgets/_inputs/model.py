@@ -77,6 +77,10 @@ class Model:
     def tune(self, points: Floats) -> None:
         """Find the fastest way to run the model that gives the same answers at these points."""
 
+    def last_operation(self, rows: Floats) -> str | None:
+        """Return "linear", "sigmoid", "softmax" or "log_softmax", if the model plainly ends so."""
+        return None
+
     def drop_shortcut(self) -> None:
         """Run the whole model from now on."""
 
@@ -135,9 +139,9 @@ def _convert(outputs: Floats, conversion: str | None) -> Floats:
     single = outputs.shape[1] == 1
     if conversion == "probability":
         return np.asarray(expit(outputs) if single else softmax(outputs, axis=1))
-    if conversion == "logit":
+    if conversion in ("logit", "logit of each"):
         logs = np.log(np.maximum(outputs, SMALLEST_PROBABILITY))
-        if single:
+        if conversion == "logit of each":
             return np.asarray(logs - np.log(np.maximum(1 - outputs, SMALLEST_PROBABILITY)))
         return np.asarray(logs - logs[:, ::-1] if outputs.shape[1] == 2 else logs)
     return outputs

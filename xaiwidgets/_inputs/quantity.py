@@ -11,7 +11,14 @@ from numpy.typing import NDArray
 from scipy.special import softmax
 
 from . import checks
-from .classes import Integers, class_labels, is_probability, predicted_classes, read_targets
+from .classes import (
+    Integers,
+    are_shares,
+    class_labels,
+    is_probability,
+    predicted_classes,
+    read_targets,
+)
 from .data import Data, Floats
 from .estimators import EstimatorCall, is_regressor
 from .model import Model
@@ -58,13 +65,9 @@ def choose_quantity(
     name = "probability" if is_probability(outputs) and not regresses else "output"
     if output is not None and is_regressor(model.user):
         raise ValueError(f"output={output!r} needs a classifier. For a regressor, leave it out.")
-    if output == "logit" and name == "probability":
-        _give_logits(model, data.values[:64], outputs[:64])
-    elif output == "probability" and name != "probability":
-        model.conversion = output
-    if output is not None and (name == "probability") != (output == "probability"):
-        outputs = _outputs_of_all(model, data)
-    name = output or name
+    if output is not None:
+        _convert_to(output, model, data.values[:64], outputs, regresses=regresses)
+        outputs, name = _outputs_of_all(model, data), output
 
     two_classes = y is not None and len(np.unique(y)) == 2
     has_classes = outputs.shape[1] > 1 or name != "output" or two_classes
@@ -83,7 +86,24 @@ def _outputs_of_all(model: Model, data: Data) -> Floats:
     return outputs
 
 
-def _give_logits(model: Model, rows: Floats, probabilities: Floats) -> None:
+def _convert_to(
+    output: str, model: Model, rows: Floats, outputs: Floats, *, regresses: bool
+) -> None:
+    """What a model returns is told by its last operation, or failing that by its values."""
+    ending = model.last_operation(rows[:3])
+    sum_to_one = outputs.shape[1] > 1 and is_probability(outputs)
+    by_values = not regresses and (sum_to_one or (ending is None and are_shares(outputs)))
+    gives_probabilities = by_values or ending in ("sigmoid", "softmax")
+    if output == "probability":
+        model.conversion = None if gives_probabilities else output
+    elif gives_probabilities or ending == "log_softmax":
+        if _uncover_logits(model, rows, outputs[: len(rows)]):
+            return
+        from_shares = "logit" if sum_to_one and ending != "sigmoid" else "logit of each"
+        model.conversion = from_shares if gives_probabilities else "logit from logs"
+
+
+def _uncover_logits(model: Model, rows: Floats, probabilities: Floats) -> bool:
     """Prefer the model's own scores: the logarithm of a saturated probability is flat."""
     call = model.call
     if isinstance(call, EstimatorCall) and hasattr(call.estimator, "decision_function"):
@@ -93,11 +113,11 @@ def _give_logits(model: Model, rows: Floats, probabilities: Floats) -> None:
         shares = softmax(scores / 2 if scores.shape[1] == 2 else scores, axis=1)
         if shares.shape == probabilities.shape and np.allclose(shares, probabilities, atol=1e-6):
             model.call = scoring
-            return
+            return True
     if is_module(call):
         from .torch_model import without_squashing
 
         if (inner := without_squashing(call)) is not None:
             model.call = inner
-            return
-    model.conversion = "logit"
+            return True
+    return False

@@ -26,6 +26,16 @@ _MOST_VALUES = 2**23
 _ACCELERATOR_FACTOR = 8
 _CHECKED_POINTS = 24
 _FEW_CLASSES = 16
+# By the names of autograd's nodes.
+_RESHAPES = ("View", "UnsafeView", "Reshape", "Squeeze", "Unsqueeze", "Select", "Clone", "ToCopy")
+_ENDINGS = {
+    "Addmm": "linear",
+    "Mm": "linear",
+    "Mv": "linear",
+    "Sigmoid": "sigmoid",
+    "Softmax": "softmax",
+    "LogSoftmax": "log_softmax",
+}
 
 
 @contextmanager
@@ -122,6 +132,16 @@ class TorchModel(Model):
 
         self.entry = best_entry(self, points[:_CHECKED_POINTS])
 
+    def last_operation(self, rows: Floats) -> str | None:
+        try:
+            with gradients_enabled():
+                node = self.forward(self.tensor(rows).requires_grad_().clone()).grad_fn
+        except RuntimeError:  # the model leaves torch on the way
+            return None
+        while node is not None and node.name().startswith(_RESHAPES):
+            node = node.next_functions[0][0]
+        return _ENDINGS.get(node.name().partition("Backward")[0]) if node else None
+
     def drop_shortcut(self) -> None:
         self.entry = TorchEntry(self)
 
@@ -154,9 +174,11 @@ class TorchModel(Model):
         single = outputs.shape[1] == 1
         if self.conversion == "probability":
             return outputs.sigmoid() if single else softmax_of_rows(outputs)
-        if self.conversion == "logit":
+        if self.conversion == "logit from logs":
+            return outputs - outputs.flip(1) if outputs.shape[1] == 2 else outputs
+        if self.conversion in ("logit", "logit of each"):
             logs = outputs.clamp(min=SMALLEST_PROBABILITY).log()
-            if single:
+            if self.conversion == "logit of each":
                 return logs - (1 - outputs).clamp(min=SMALLEST_PROBABILITY).log()
             return logs - logs.flip(1) if outputs.shape[1] == 2 else logs
         return outputs

@@ -68,7 +68,10 @@ def _candidates(user: Any, X: Any, data: Data, form: Form) -> list[Model]:
         return [as_given]
     # A function of tensors has gradients, whatever X is.
     with_tensors = _with_tensors(user, X, data, form)
-    return [with_tensors, as_given] if checks.is_tensor(X) else [as_given, with_tensors]
+    if checks.is_tensor(X):
+        return [with_tensors, as_given]
+    in_double = _with_tensors(user, sys.modules["torch"].zeros(0).double(), data, form)
+    return [as_given, with_tensors, in_double]
 
 
 def _with_tensors(user: Any, X: Any, data: Data, form: Form) -> Model:

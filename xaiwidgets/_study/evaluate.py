@@ -50,7 +50,9 @@ def evaluate(
         What to explain. By default the only output, or the second of two, or else each row's
         predicted class.
     output : {None, "probability", "logit"}
-        Converts the model's output. By default it is explained as the model returns it.
+        Converts the model's output. By default it is explained as the model returns it. A torch
+        model's last operation tells which of the two it returns; failing that, outputs that all
+        lie within 0 and 1 are taken for probabilities.
     p : float
         The norm of all distances: at least 1, or ``inf``.
     scale : {None, "standard"}

@@ -14,11 +14,11 @@ from .._engine.behaviour import Witness
 from .._engine.explaining import Work, explain_all
 from .._engine.fingerprint import digest
 from .._inputs import checks
+from .._inputs.ambient import caller_set_aside
 from .._inputs.cancel import in_background
 from .._inputs.classes import Integers
 from .._inputs.data import Floats
 from .._inputs.quantity import Quantity
-from .._inputs.randomness import generators_restored
 from ..explainers._base import Explainer, Task
 from .resources import Resources
 
@@ -45,7 +45,7 @@ class LiveModel:
 
     @contextmanager
     def _held(self) -> Iterator[None]:
-        with self._lock, nullcontext() if in_background() else generators_restored():
+        with self._lock, nullcontext() if in_background() else caller_set_aside():
             yield
 
     @contextmanager

@@ -16,11 +16,11 @@ from .._engine.executors import Workers
 from .._engine.limits import require_feasible
 from .._engine.remote import ExecutorError
 from .._inputs import checks, estimators
+from .._inputs.ambient import caller_set_aside
 from .._inputs.cancel import in_background
 from .._inputs.data import Floats
 from .._inputs.probes import probe_points
 from .._inputs.quantity import Quantity, choose_quantity
-from .._inputs.randomness import generators_restored
 from .._inputs.results import read_labels
 from .._inputs.rows import dominant_column_note, read_rows
 from .._inputs.wrapping import require_model, wrap_model
@@ -90,7 +90,7 @@ class Plan:
         require_feasible(len(data), widths, p, spread_out=resources.workers.spread_out)
         labels = read_labels(y, data)
 
-        with generators_restored():
+        with caller_set_aside():
             wrapped = wrap_model(model, X, data, form)
             quantity = choose_quantity(wrapped, data, labels, target, output)
             probes = probe_points(data, thorough=resources.cache.enabled)

@@ -158,14 +158,15 @@ class Study(Scores):
     ) -> pd.DataFrame:
         """Return how much each random explainer's result for the same row changes with the seed.
 
-        It explains `rows`, by default all, once for each of `seeds` seeds.
+        It explains the positions `rows`, by default all, once for each of `seeds` seeds.
         """
         return sampling_noise.sampling_noise(self, r, seeds, rows)
 
     def sample_sweep(self, *, tolerance: float = 0.05, rows: Any = None) -> pd.DataFrame:
         """Return the sampling noise with fewer and more samples, and how many are enough.
 
-        Enough is where two seeds differ by at most `tolerance` of an explanation's size.
+        Enough is where two seeds differ by at most `tolerance` of an explanation's size. `rows`
+        are the positions to try it on; by default all.
         """
         return sampling_noise.sample_sweep(self, tolerance, rows)
 

@@ -22,7 +22,7 @@ from ._trees import is_tree, tree_explain
 _MOST_FEATURES = 4096
 # The background's part of every point is kept between rows, up to this many numbers.
 _MOST_KEPT_VALUES = 2**25
-# Beyond this many features the coalitions limit the accuracy, more than the background does.
+# Beyond this many features a trained network's values lack coalitions more than background rows.
 _WIDE = 256
 
 

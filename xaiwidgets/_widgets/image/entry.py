@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from ..._inputs import checks
-from ..._inputs.randomness import generators_restored
+from ..._inputs.ambient import caller_set_aside
 from ..._inputs.wrapping import require_model
 from ...explainers import ImageLIME
 from ...explainers._superpixels import settle
@@ -63,7 +63,7 @@ def explore_image(
     method = ImageLIME(segments=segments, k=k, samples=samples, sigma=sigma, fill=fill)
     checked = read_image(image)
     segments = settle(checked.picture, method.segments, method.fill)
-    with generators_restored():
+    with caller_set_aside():
         subject = read_subject(model, checked, output, class_names)
     return ImageExplorer(
         subject,
