@@ -38,6 +38,18 @@ def test_the_verdict_leads_and_follows_r_without_moving_the_slider(lab):
     expect(verdict).to_contain_text("every pair is near")
 
 
+def test_intervals_that_come_and_go_move_no_column(lab):
+    widget = lab.show(SMALL)
+    widget.get_by_role("button", name="Present").click()
+    cell = widget.locator("tr[data-name=rough] td").nth(1)
+    expect(cell).to_have_attribute("data-interval", re.compile(r"\d"))
+    with_small_print = cell.bounding_box()
+    widget.evaluate(
+        "(root) => root.querySelectorAll('td').forEach((td) => delete td.dataset.interval)"
+    )
+    assert cell.bounding_box() == with_small_print
+
+
 def test_intervals_and_controls_stand_beside_the_scores(lab):
     widget = lab.show(SMALL)
     cells = widget.locator("tr[data-name=rough] td")
@@ -49,7 +61,7 @@ def test_intervals_and_controls_stand_beside_the_scores(lab):
     )
     for column, score in [(0, "locality"), (1, "astuteness"), (3, "area")]:
         shown = [float(end) for end in cells.nth(column).get_attribute("data-interval").split("–")]
-        assert shown == pytest.approx([known[f"{score}_low"], known[f"{score}_high"]], rel=6e-3)
+        assert shown == pytest.approx([known[f"{score}_low"], known[f"{score}_high"]], abs=5.01e-4)
     noise, itself = table_text(widget, "Scores", sections="tfoot")
     distances = pdist(X)
     near = distances[distances <= np.median(distances)]

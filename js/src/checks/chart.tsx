@@ -81,6 +81,9 @@ export function Chart(props: ChartProps) {
       const upright = rule.x !== undefined;
       return { ...rule, upright, place: upright ? x(rule.x!) : y(rule.y!) };
     });
+  const overruns = ({ place, label }: (typeof placed)[number]) => place > width - 7 * label.length;
+  // Labels keep to one side of their lines where they can, or neighbours would read as swapped.
+  const leftward = placed.some((rule) => rule.upright && overruns(rule));
   const box = { width, height };
   const total = height + MARGIN.top + MARGIN.bottom;
   return (
@@ -124,7 +127,7 @@ export function Chart(props: ChartProps) {
                 />
               ))}
               {placed.map(({ label, place, upright, level = 0 }) => {
-                const flipped = !upright || place > width - 7 * label.length;
+                const flipped = !upright || (leftward && place > 7 * label.length);
                 return (
                   <text
                     key={label}

@@ -52,12 +52,12 @@ function Promises({ store, result }: { store: Store; result: Results["guarantees
         columns={[
           ["Explainer", (row) => named(store, row.explainer)],
           ["Theorem", (row) => row.theorem],
+          ["Promise", (row) => (row.held ? "held" : <b class="xw-alarm">broken</b>)],
           ["λ needed", "needed", brief],
           ["λ published", "published", brief],
           ["λ certified", (row) => brief(certified(row))],
           ["Slack: published ÷ needed", "slack", brief],
           ["Astuteness at published λ", "astuteness", share],
-          ["Promise", (row) => (row.held ? "held" : <b class="xw-alarm">broken</b>)],
         ]}
       />
       {rows.map((row) => {

@@ -21,10 +21,13 @@ function Body({ store }: { store: Store }) {
   const columns = series.map((one, position) => {
     const values = models.map((_, model) => store.value(score, position, model));
     const [low, high] = [min(values, Number), max(values, Number)];
+    const write = isShare ? share : columnFormat(values.map(Number));
     return {
       series: one,
       values,
-      write: isShare ? share : columnFormat(values.map(Number)),
+      write,
+      // The widest number, in bold, so that the bars start level.
+      minWidth: `${0.64 * write(high ?? 0).length}em`,
       full: isShare ? Math.max(1, high ?? 1) : (high ?? 1),
       best: low === high ? null : higherIsSteadier ? high : low,
     };
@@ -42,7 +45,7 @@ function Body({ store }: { store: Store }) {
             <ModelName store={store} model={model} />
           </th>
           <td>{share(rank[model]!)}</td>
-          {columns.map(({ series, values, write, full, best }) => {
+          {columns.map(({ series, values, write, minWidth, full, best }) => {
             const value = values[model];
             return (
               <td
@@ -52,7 +55,9 @@ function Body({ store }: { store: Store }) {
                 style={{ "--xw-accent": seriesColour(theme, series.slot) }}
               >
                 {!Number.isNaN(value) && <Meter share={(value ?? 0) / full} />}
-                {value === undefined ? PENDING : write(value)}
+                <span class="xw-aligned" style={{ minWidth }}>
+                  {value === undefined ? PENDING : write(value)}
+                </span>
               </td>
             );
           })}

@@ -18,6 +18,7 @@ function Head({ explain }: { explain(column?: ScoreColumn): void }) {
             key={column.title}
             scope="col"
             data-hint={column.hint}
+            data-small-print={Boolean(column.interval ?? column.fragile)}
             onPointerEnter={() => explain(column)}
           >
             <button
@@ -36,7 +37,13 @@ function Head({ explain }: { explain(column?: ScoreColumn): void }) {
   );
 }
 
-const writeEnd = (end: number) => (end >= 1e-4 && end < 100 ? end.toPrecision(3) : brief(end));
+const LONGEST_INTERVAL = 13;
+
+/** With the column's own decimals, where they fit. */
+function intervalText(ends: number[], write: (end: number) => string): string {
+  const text = ends.map(write).join("–");
+  return text.length <= LONGEST_INTERVAL ? text : ends.map((end) => brief(end)).join("–");
+}
 
 function ControlRows({ store }: { store: Store }) {
   return (
@@ -109,11 +116,11 @@ function Body({ store }: { store: Store }) {
           </th>
           {cells.map(({ column, values, write }) => {
             const value = values[row];
-            const ends = store.moving.value ? undefined : column.interval?.(readings[row]!, store);
+            const ends = column.interval?.(readings[row]!, store);
             return (
               <td
                 key={column.title}
-                data-interval={ends?.every(Number.isFinite) ? ends.map(writeEnd).join("–") : null}
+                data-interval={ends?.every(Number.isFinite) ? intervalText(ends, write) : null}
                 data-flag={column.fragile && exact && slice.outliers.pairs > 0 ? "▲ fragile" : null}
               >
                 {column.bar && <Meter share={value ?? 0} />}

@@ -42,6 +42,18 @@ function Words({ store, verdict }: { store: Store; verdict: Judgement }) {
   );
 }
 
+/** The longest headline, reasons and ranking, which may each come from another radius. */
+function roomiest(verdicts: Judgement[]): Judgement {
+  const longest = (texts: string[]) => greatest(texts, ({ length }) => length)!;
+  return {
+    ...greatest(verdicts, ({ ranking, setAside }) => ranking.length + (setAside.length && 1.5))!,
+    sentences: [
+      longest(verdicts.map(({ sentences }) => sentences[0]!)),
+      longest(verdicts.map(({ sentences }) => sentences.slice(1).join(" "))),
+    ],
+  };
+}
+
 function waitingFor(store: Store): string {
   const { state } = store.status.value!;
   const [atStops] = store.verdicts;
@@ -50,7 +62,7 @@ function waitingFor(store: Store): string {
     return store.live.value ? "Judging this radius…" : "This radius needs Python.";
   return state === "running"
     ? "The verdict comes when every explainer has finished…"
-    : "There is no verdict, since the work did not finish.";
+    : "The verdict and the controls need the work to finish.";
 }
 
 export function Verdict({ store }: { store: Store }) {
@@ -58,25 +70,17 @@ export function Verdict({ store }: { store: Store }) {
   const verdict = all
     .map(({ radii, verdicts }) => verdicts[radii.indexOf(store.r.value)])
     .find(Boolean);
-  // Hidden copies of the longest hold its room, or a drag would move the slider that is dragged.
-  const room = useMemo(
-    () =>
-      [0, 1]
-        .map((from) =>
-          greatest(all[0]?.verdicts ?? [], ({ sentences }) =>
-            from ? sentences.slice(from).join(" ").length : sentences[0]!.length,
-          ),
-        )
-        .map(
-          (longest, k) =>
-            longest && (
-              <div key={k} aria-hidden="true">
-                <Words store={store} verdict={longest} />
-              </div>
-            ),
-        ),
-    [store, all[0]],
-  );
+  // A hidden copy of the longest holds its room, or a drag would move the slider that is dragged.
+  const room = useMemo(() => {
+    const verdicts = all[0]?.verdicts ?? [];
+    return (
+      verdicts.length > 0 && (
+        <div aria-hidden="true">
+          <Words store={store} verdict={roomiest(verdicts)} />
+        </div>
+      )
+    );
+  }, [store, all[0]]);
   const shown = useMemo(
     () => verdict && <Words store={store} verdict={verdict} />,
     [store, verdict],

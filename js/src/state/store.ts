@@ -26,8 +26,6 @@ export interface Reading {
   exact: boolean;
 }
 
-const SETTLE_MS = 200;
-
 export type Store = ReturnType<typeof createStore>;
 
 export function createStore(host: Host) {
@@ -121,14 +119,7 @@ export function createStore(host: Host) {
   }
 
   const paced = pacing(r, lam);
-  const moving = signal(false);
-  let settling: ReturnType<typeof setTimeout>;
   function move(name: "r" | "lam", value: number) {
-    clearTimeout(settling);
-    settling = setTimeout(() => {
-      moving.value = false;
-    }, SETTLE_MS);
-    moving.value = true;
     host.setTrait(name, value);
     paced.moved();
   }
@@ -166,8 +157,6 @@ export function createStore(host: Host) {
     ready: computed(() => series.value.length > 0 && r.value >= 0 && lam.value >= 0),
 
     selection,
-    /** True while a slider is being dragged, when small print is not worth its layout. */
-    moving,
     setR: (value: number) => move("r", value),
     setLam: (value: number) => move("lam", value),
     select,

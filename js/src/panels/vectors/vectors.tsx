@@ -59,7 +59,8 @@ export function Vectors({ store }: { store: Store }) {
   // A single feature runs along the bottom, against its one projection.
   const [plane, setPlane] = useState(features.length === 1 ? { x: 1, y: 0 } : { x: 0, y: 1 });
   const [colour, setColour] = useState(0);
-  const [rival, setRival] = useState<string | null>(null);
+  // The explainer beside the one in focus, and that one: putting the first in focus swaps them.
+  const [rivals, setRivals] = useState<string[]>([]);
   const [tool, setTool] = useState<Navigation["tool"]>("lasso");
   const [viewport, move] = useState(WHOLE);
   const [showThumbnails, setShowThumbnails] = useState(picture !== null);
@@ -85,6 +86,7 @@ export function Vectors({ store }: { store: Store }) {
 
   const active = store.activeSeries.value;
   const others = store.explainers.value.filter((series) => series !== active);
+  const rival = rivals[rivals[0] === active.name ? 1 : 0] ?? null;
   const second = others.find(({ name }) => name === rival);
   const { left, top, size } = viewport;
   useViewReport(store, {
@@ -174,7 +176,7 @@ export function Vectors({ store }: { store: Store }) {
               ...others.map(({ name, title }) => ({ value: name, label: title })),
             ]}
             value={second ? rival : null}
-            onChange={setRival}
+            onChange={(name) => setRivals(name === null ? [] : [name, active.name])}
           />
         )}
       </div>
