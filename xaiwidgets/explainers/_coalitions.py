@@ -19,8 +19,8 @@ def choose_coalitions(
 ) -> tuple[Masks, Floats]:
     """Return coalitions and their weights: all of them if the budget allows, which is exact.
 
-    Each comes with its complement. The sizes that weigh most are taken whole while their share of
-    the budget covers them, and the rest are drawn.
+    The second half are the complements of the first. The sizes that weigh most are taken whole
+    while their share of the budget covers them, and the rest are drawn.
     """
     sizes = np.arange(1, features // 2 + 1)
     weights = np.where(2 * sizes == features, 1, 2) / (sizes * (features - sizes))

@@ -168,37 +168,43 @@ def _batched(task: Task, background: Floats, samples: int, seed: int) -> Explain
     playing = players(task, background)
     masks, weights = choose_coalitions(len(playing), samples, np.random.default_rng(seed))
     solver = ShapleySolver(masks, weights)
-    by_feature = np.ones((len(masks) + 1, data.feature_count), dtype=bool)  # the last is the row
-    by_feature[:-1, playing] = masks
+    # The first half of the coalitions, and the whole row. The second half are their complements.
+    by_feature = np.ones((len(masks) // 2 + 1, data.feature_count), dtype=bool)
+    by_feature[:-1, playing] = masks[: len(masks) // 2]
     present = entry.native(by_feature[:, data.feature_of])
     others = entry.native(background)
     expected = task.model.outputs(background).mean(axis=0)
     lowest, highest = background.min(axis=0), background.max(axis=0)
-    kept: dict[int, Native] = {}
+    kept: dict[int, list[Native]] = {}
     width = entry.embed(others).shape[1]
 
-    def absent_part(draws: slice) -> Native:
+    def absent_parts(draws: slice) -> list[Native]:
         if draws.start in kept:
             return kept[draws.start]
-        part = entry.embed((1 - present[draws, None]) * others)
-        if draws.stop * len(others) * width <= _MOST_KEPT_VALUES:
-            kept[draws.start] = part
-        return part
+        parts = [
+            entry.embed(mask[:, None] * others) for mask in (1 - present[draws], present[draws])
+        ]
+        if 2 * draws.stop * len(others) * width <= _MOST_KEPT_VALUES:
+            kept[draws.start] = parts
+        return parts
 
     def explain(rows: Floats, targets: Integers) -> Floats:
-        gains, own = np.empty((len(rows), len(present))), entry.native(rows)
-        current, absent = None, None
+        means, own = np.empty((len(rows), 2, len(present))), entry.native(rows)[:, None]
+        whole, current, absent = entry.project(own), None, []
         for some, draws in batches(len(rows), len(present), max(1, entry.capacity // len(others))):
             if draws != current:
-                current, absent = draws, absent_part(draws)
-            points = entry.add(entry.project(own[some, None] * present[draws])[:, :, None], absent)
-            values = entry.values(points.reshape(len(points), -1, width), targets[some])
-            gains[some, draws] = values.reshape(points.shape[:3]).mean(axis=2, dtype=np.float64)
-        gains -= expected[targets, None]
+                current, absent = draws, absent_parts(draws)
+            part = entry.project(own[some] * present[draws])
+            for side, own_part in enumerate((part, whole[some] - part)):
+                points = entry.add(own_part[:, :, None], absent[side])
+                values = entry.values(points.reshape(len(points), -1, width), targets[some])
+                means[some, side, draws] = values.reshape(points.shape[:3]).mean(2, np.float64)
+        gains = means - expected[targets, None, None]
         idle = data.fold(((rows != lowest) | (rows != highest)).astype(float))[:, playing] == 0
         idle &= not task.perturbed  # a row and a point a hair away must be solved alike
+        by_coalition = gains[:, :, :-1].reshape(len(rows), len(masks))
         attributions = np.zeros((len(rows), data.feature_count))
-        attributions[:, playing] = solver.solve(gains[:, :-1], gains[:, -1], idle)
+        attributions[:, playing] = solver.solve(by_coalition, gains[:, 0, -1], idle)
         return attributions
 
     return explain
