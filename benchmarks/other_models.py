@@ -64,8 +64,8 @@ def main() -> None:
     digits = xw.examples.load("mnist")[1][:, None]
     _, X, y = xw.examples.load("breast_cancer")
     cnn, estimator = SmallCNN().eval(), MLPClassifier(random_state=0).fit(X, y)
-    cases = [("CNN", cnn, digits[:500], method) for method in METHODS[:2]]
-    cases += [("CNN", cnn, digits[:100], "LIME"), ("CNN", cnn, digits[:40], "SHAP")]
+    cases = [("CNN", cnn, digits[:500], method) for method in METHODS[:3]]
+    cases += [("CNN", cnn, digits[:40], "SHAP")]
     cases += [("MLPClassifier", estimator, X[:500], method) for method in METHODS[2:]]
     header(
         "Model", "Explainer", "Rows", "Library", "xaiwidgets", "Times faster", "Outside the model"

@@ -50,6 +50,7 @@ SWEEP = """async (slider, pause) => {
     }
     return { redraws, frames: starts.slice(1).map((start, k) => start - starts[k]) };
 }"""
+ROUNDS = 3
 
 
 def sweep(lab: Lab, slider: str, case: str, pause_ms: int = 0) -> None:
@@ -57,13 +58,14 @@ def sweep(lab: Lab, slider: str, case: str, pause_ms: int = 0) -> None:
     lab.execute("explorer.r, explorer.lam = starting_values")
     lab.page.locator(".xw-bands path").first.wait_for(state="attached", timeout=120_000)
     lab.wait_for("not explorer._drawing._jobs")  # the notebook's still picture
-    times = lab.page.get_by_role("slider", name=slider).evaluate(SWEEP, pause_ms)
-    redraws = times["redraws"]
+    track = lab.page.get_by_role("slider", name=slider)
+    rounds = [track.evaluate(SWEEP, pause_ms) for _ in range(ROUNDS)]
+    redraws, gaps = ([ms for one in rounds for ms in one[key]] for key in ("redraws", "frames"))
     print(
         f"{slider + ', ' + case:<54}"
         f"{statistics.median(redraws):>8.1f}"
         f"{statistics.quantiles(redraws, n=10)[-1]:>8.1f}"
-        f"{statistics.fmean(times['frames']) - pause_ms:>12.1f}"
+        f"{statistics.fmean(gaps) - pause_ms:>12.1f}"
     )
 
 
