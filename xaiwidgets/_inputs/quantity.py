@@ -66,8 +66,10 @@ def choose_quantity(
     if output is not None and is_regressor(model.user):
         raise ValueError(f"output={output!r} needs a classifier. For a regressor, leave it out.")
     if output is not None:
+        as_given, name = model.call, output
         _convert_to(output, model, data.values[:64], outputs, regresses=regresses)
-        outputs, name = _outputs_of_all(model, data), output
+        if model.conversion or model.call is not as_given:
+            outputs = _outputs_of_all(model, data)
 
     two_classes = y is not None and len(np.unique(y)) == 2
     has_classes = outputs.shape[1] > 1 or name != "output" or two_classes
