@@ -48,7 +48,7 @@ function Parts({ store }: { store: Store }) {
         return (
           <span style={{ "--xw-accent": colourOf(store, theme, explainer) }}>
             <Meter share={value / max(values)!} />
-            <span class="xw-ratio">{write(value)}</span>
+            <span class="xw-aligned">{write(value)}</span>
           </span>
         );
       },

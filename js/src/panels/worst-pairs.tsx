@@ -77,7 +77,7 @@ function PairTable({ store, pairs }: { store: Store; pairs: Pair[] }) {
               <td>{writeDistance(distance)}</td>
               <td>
                 <Meter share={ratio / slice.scores.maxRatio} />
-                <span class="xw-ratio">{writeRatio(ratio)}</span>
+                <span class="xw-aligned">{writeRatio(ratio)}</span>
                 <span class="xw-over xw-alarm">{rank < breaking && "> λ"}</span>
               </td>
             </tr>

@@ -97,10 +97,8 @@ def _trials(study: Scores, baseline: Floats | None, divisors: Floats | float) ->
         references = np.where(data.categorical[data.feature_of], references, baseline)
     key = "trials/" + ("rows" if baseline is None else digest(baseline))
     if key not in record.extras:
-        live, trials = (
-            study._live_model("Checking faithfulness"),
-            (masks[:, data.feature_of], references),
-        )
+        live = study._live_model("Checking faithfulness")
+        trials = masks[:, data.feature_of], references
         record.extras[key] = live.cached(("drops", trials), partial(_drops, live, *trials))
     if not np.isfinite(record.extras[key]).all():
         raise UncheckableError("Faithfulness cannot be checked: the model fails on mixed rows.")
