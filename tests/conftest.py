@@ -1,7 +1,7 @@
 import pytest
 from hypothesis import settings
 
-from xaiwidgets._engine.cache import MEMORY
+from xaiwidgets._runtime.cache import MEMORY
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("seeded")

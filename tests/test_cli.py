@@ -15,7 +15,7 @@ from jupyterlab.labapp import LabApp
 
 import xaiwidgets as xw
 from xaiwidgets import _cli
-from xaiwidgets._engine.disk import DiskCache
+from xaiwidgets._runtime.disk import DiskCache
 
 TOUR = Path(__file__).parents[1] / "notebooks" / "01-tour.ipynb"
 COMMAND = [sys.executable, "-m", "xaiwidgets"]

@@ -10,7 +10,7 @@ from anywidget import AnyWidget
 
 import xaiwidgets as xw
 from xaiwidgets._widgets.comparison.widget import Comparison
-from xaiwidgets._widgets.explorer import Explorer
+from xaiwidgets._widgets.explorer.widget import Explorer
 from xaiwidgets._widgets.image.widget import ImageExplorer
 
 ROOT = Path(__file__).parents[1]

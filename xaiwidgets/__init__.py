@@ -9,7 +9,7 @@ if TYPE_CHECKING:
     from ._study.reports.layers import stable_rank
     from ._study.study import Study, load
     from ._widgets.comparison.entry import compare
-    from ._widgets.entry import explore
+    from ._widgets.explorer.entry import explore
     from ._widgets.image.entry import explore_image
 
 __version__ = "0.1.0"
@@ -32,7 +32,7 @@ _HOMES = {
     "Study": "._study.study",
     "compare": "._widgets.comparison.entry",
     "evaluate": "._study.evaluate",
-    "explore": "._widgets.entry",
+    "explore": "._widgets.explorer.entry",
     "explore_image": "._widgets.image.entry",
     "load": "._study.study",
     "stable_rank": "._study.reports.layers",

@@ -10,8 +10,8 @@ from pathlib import Path
 
 import xaiwidgets as xw
 
-from ._engine.disk import DiskCache
-from ._engine.files import require_destination
+from ._runtime.disk import DiskCache
+from ._runtime.files import require_destination
 from .examples import load
 from .examples._datasets import DATASETS
 

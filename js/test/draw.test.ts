@@ -1,10 +1,10 @@
 import { scaleLog } from "d3-scale";
 import { expect, test } from "vitest";
-import { logTicks } from "../src/draw/axes";
-import { brief, columnFormat, percent } from "../src/draw/format";
-import { insidePolygon, nearestRow, nextRow, spaceOut } from "../src/draw/geometry";
-import { rebin } from "../src/draw/histogram";
-import { panned, WHOLE, zoomed } from "../src/draw/viewport";
+import { logTicks } from "../src/shared/draw/axes";
+import { brief, columnFormat, percent } from "../src/shared/draw/format";
+import { insidePolygon, nearestRow, nextRow, spaceOut } from "../src/shared/draw/geometry";
+import { rebin } from "../src/shared/draw/histogram";
+import { panned, WHOLE, zoomed } from "../src/shared/draw/viewport";
 
 const cloud = {
   x: new Float32Array([10, 19, 21, 60, 150]),

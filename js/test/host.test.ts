@@ -1,6 +1,6 @@
 import { afterEach, expect, test, vi } from "vitest";
-import { unpack } from "../src/host/codec";
-import { SAVE_DELAY_MS, traitSync } from "../src/host/trait-sync";
+import { unpack } from "../src/shared/host/codec";
+import { SAVE_DELAY_MS, traitSync } from "../src/shared/host/trait-sync";
 
 afterEach(() => {
   vi.useRealTimers();

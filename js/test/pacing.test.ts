@@ -1,6 +1,6 @@
 import { signal } from "@preact/signals";
 import { afterEach, expect, test, vi } from "vitest";
-import { pacing, TEXT_PAUSE_MS } from "../src/state/pacing";
+import { pacing, TEXT_PAUSE_MS } from "../src/explorer/state/pacing";
 
 afterEach(() => vi.useRealTimers());
 

@@ -1,12 +1,12 @@
 import { expect, test } from "vitest";
-import type { Host } from "../src/host/host";
-import { curvePoints } from "../src/panels/curves";
-import { topTenth } from "../src/panels/distributions";
-import { contrast, rankFeatures } from "../src/panels/inspector/feature-bars";
-import { shownPair } from "../src/panels/inspector/subject";
-import { areaUpTo, countWithin, neighboursOf, sliceAt } from "../src/state/lookup";
-import type { Grid, Series } from "../src/state/payload";
-import { createStore } from "../src/state/store";
+import { curvePoints } from "../src/explorer/panels/curves";
+import { topTenth } from "../src/explorer/panels/distributions";
+import { contrast, rankFeatures } from "../src/explorer/panels/inspector/feature-bars";
+import { shownPair } from "../src/explorer/panels/inspector/subject";
+import { areaUpTo, countWithin, neighboursOf, sliceAt } from "../src/explorer/state/lookup";
+import type { Grid, Series } from "../src/explorer/state/payload";
+import { createStore } from "../src/explorer/state/store";
+import type { Host } from "../src/shared/host/host";
 
 const floats = (...values: number[]) => new Float64Array(values);
 

@@ -11,8 +11,9 @@ from references import network, normal_rows
 from sklearn.ensemble import RandomForestClassifier
 
 import xaiwidgets as xw
-from xaiwidgets._engine import disk, explaining
-from xaiwidgets._engine.cache import MEMORY
+from xaiwidgets._explaining import chunks
+from xaiwidgets._runtime import disk
+from xaiwidgets._runtime.cache import MEMORY
 from xaiwidgets.explainers import LIME, IntegratedGradients
 
 X = normal_rows(40, 3)
@@ -22,14 +23,14 @@ pytestmark = pytest.mark.usefixtures("cache_folder")
 @pytest.fixture
 def explained(monkeypatch):
     """The label of each row that an explainer really ran on."""
-    labels, honest = [], explaining.explain_chunk
+    labels, honest = [], chunks.explain_chunk
 
     def counting(work, item):
         result = honest(work, item)
         labels.extend([item[0]] * len(item[1]))
         return result
 
-    monkeypatch.setattr(explaining, "explain_chunk", counting)
+    monkeypatch.setattr(chunks, "explain_chunk", counting)
     return labels
 
 
@@ -58,9 +59,9 @@ def test_a_new_process_explains_nothing():
     script = """
         import numpy as np, torch, xaiwidgets as xw
         from sklearn.ensemble import RandomForestClassifier
-        from xaiwidgets._engine import explaining
-        ran, honest = [], explaining.explain_chunk
-        explaining.explain_chunk = lambda work, item: ran.append(item[0]) or honest(work, item)
+        from xaiwidgets._engine import chunks
+        ran, honest = [], chunks.explain_chunk
+        chunks.explain_chunk = lambda work, item: ran.append(item[0]) or honest(work, item)
         class Net(torch.nn.Module):
             def __init__(self):
                 super().__init__()
@@ -251,7 +252,7 @@ def test_an_interrupted_run_resumes(explained, monkeypatch):
     def model(Z):
         return np.sin(Z).prod(axis=1)
 
-    rows, counting = normal_rows(200, 3), explaining.explain_chunk
+    rows, counting = normal_rows(200, 3), chunks.explain_chunk
 
     def interrupted(work, item):
         if len(explained) > 100:
@@ -259,7 +260,7 @@ def test_an_interrupted_run_resumes(explained, monkeypatch):
         return counting(work, item)
 
     with monkeypatch.context() as patch:
-        patch.setattr(explaining, "explain_chunk", interrupted)
+        patch.setattr(chunks, "explain_chunk", interrupted)
         with pytest.raises(KeyboardInterrupt):
             lime(model, rows)
     assert 100 < len(explained) < 200
@@ -302,6 +303,6 @@ def test_faithfulness_is_stored_and_follows_the_target_and_the_attributions(monk
 
 @pytest.mark.parametrize("shown", [True, False])
 def test_long_work_shows_a_bar(shown, monkeypatch, capsys):
-    monkeypatch.setattr("xaiwidgets._engine.progress._QUIET_SECONDS", 0)
+    monkeypatch.setattr("xaiwidgets._runtime.progress._QUIET_SECONDS", 0)
     lime(network(3), progress=shown)
     assert ("Explaining with lime" in capsys.readouterr().err) == shown

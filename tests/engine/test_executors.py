@@ -14,7 +14,7 @@ from distributed import Client, LocalCluster
 from references import network, normal_rows
 
 import xaiwidgets as xw
-from xaiwidgets._engine import remote
+from xaiwidgets._runtime import remote
 from xaiwidgets.explainers import SHAP
 
 X = normal_rows(1200, 4)
@@ -114,7 +114,7 @@ def test_workers_that_cannot_see_the_file_are_sent_its_content(monkeypatch):
                 args = (args[0], remote._Parcel(args[1].name + "-away", args[1].content), *args[2:])
             return super().submit(run, *args)
 
-    monkeypatch.setattr("xaiwidgets._engine.executors.ThreadRemote", remote.PoolRemote)
+    monkeypatch.setattr("xaiwidgets._runtime.executors.ThreadRemote", remote.PoolRemote)
     with Elsewhere(1) as pool:
         median = xw.Study(X, {"e": X}, executor=pool).median_distance
     monkeypatch.undo()
@@ -144,15 +144,15 @@ def test_a_model_that_cannot_travel_says_so(client):
 
 KERNEL = """
     import os, sys, time, numpy as np, xaiwidgets as xw
-    from xaiwidgets._engine import explaining
-    ran, honest = [], explaining.explain_chunk
+    from xaiwidgets._engine import chunks
+    ran, honest = [], chunks.explain_chunk
     def chunk(work, item):
         if len(ran) == int(sys.argv[1]):
             print("stuck", flush=True)
             time.sleep(60)
         ran.append(item)
         return honest(work, item)
-    explaining.explain_chunk = chunk
+    chunks.explain_chunk = chunk
     X = np.random.default_rng(0).normal(size=(600, 4))
     study = xw.evaluate(lambda Z: np.sin(Z).prod(axis=1), X, ["lime"], cache=sys.argv[2] == "on")
     print(len(ran), study.attributions["lime"].sum().hex())

@@ -11,7 +11,7 @@ from sklearn.ensemble import GradientBoostingClassifier, RandomForestClassifier
 from sklearn.linear_model import LinearRegression
 
 import xaiwidgets as xw
-from xaiwidgets._inputs.randomness import generators_seeded
+from xaiwidgets._runtime.randomness import generators_seeded
 from xaiwidgets.explainers import LIME, SHAP, IntegratedGradients, SmoothGrad
 
 SEEDS = range(12)

@@ -10,11 +10,11 @@ from skimage import data, transform
 from sklearn.linear_model import Lasso, LinearRegression
 
 import xaiwidgets as xw
-from xaiwidgets._inputs.picture import Picture
+from xaiwidgets._data.picture import Picture
 from xaiwidgets.explainers import ImageLIME
 from xaiwidgets.explainers._mask_fit import MaskFit
 from xaiwidgets.explainers._segments import find_segments
-from xaiwidgets.explainers._superpixels import Coins, Superpixels
+from xaiwidgets.explainers._superpixels import MaskDraws, Superpixels
 
 IMAGES = 0.5 + np.random.default_rng(0).random((3, 12, 12, 3)) / 2
 TILES = np.kron(np.arange(9).reshape(3, 3), np.ones((4, 4), dtype=int))
@@ -71,7 +71,7 @@ def test_found_superpixels_point_at_the_part_that_a_network_reads():
 
 def test_the_path_and_the_refit_match_scikit_learn():
     cut = Superpixels(Picture(12, 12, 3, False), IMAGES[0].ravel(), TILES, (0.0,))
-    masks = Coins(0, 300).masks(cut.streams)
+    masks = MaskDraws(0, 300).masks(cut.streams)
     copies = IMAGES[0] * masks[:, TILES, None]
     kernel = np.exp(-((copies - IMAGES[0]) ** 2).sum(axis=(1, 2, 3)) / 9**2)
     values = curved(copies)

@@ -9,7 +9,7 @@ from references import network, normal_rows, seeded
 from torch import nn
 
 import xaiwidgets as xw
-from xaiwidgets._inputs import linear_start, shortcuts, torch_model
+from xaiwidgets._models.networks import linear_start, shortcuts, torch_model
 from xaiwidgets._study.plan import Plan
 from xaiwidgets.explainers import LIME, SHAP, IntegratedGradients, SmoothGrad
 
@@ -78,7 +78,7 @@ def assert_same(found, expected):
 
 
 def has_shortcut(model):
-    return isinstance(Plan(model, X, []).live.task.model.entry, linear_start.LinearStart)
+    return isinstance(Plan(model, X, []).live.task.model.evaluator, linear_start.LinearStart)
 
 
 @pytest.mark.parametrize("name", [*STARTS_LINEAR, *DOES_NOT])

@@ -144,7 +144,7 @@ def test_an_editable_install_builds_into_the_project(tmp_path):
     Installation(tmp_path, "--editable", project).assert_complete(inside=project)
 
 
-@pytest.mark.parametrize("edited", ["js/src/host/anywidget.ts", BUNDLE / "explorer.js"], ids=str)
+@pytest.mark.parametrize("edited", ["js/src/explorer/entry.ts", BUNDLE / "explorer.js"], ids=str)
 def test_a_bundle_is_not_reused_once_it_or_its_source_changes(
     tmp_path, sdist, without_node, edited
 ):
@@ -175,7 +175,7 @@ def test_only_a_recent_working_node_is_used(tmp_path, node_script, requirements)
 
 def test_a_broken_front_end_fails_the_build(tmp_path):
     project = copy_project(tmp_path / "project")
-    (project / "js/src/host/anywidget.ts").write_text("import './missing';")
+    (project / "js/src/explorer/entry.ts").write_text("import './missing';")
 
     with pytest.raises(AssertionError, match=r"Could not resolve .*missing"):
         build("--wheel", project, tmp_path / "dist")

@@ -9,7 +9,7 @@ import pytest
 from matplotlib.quiver import Quiver
 from references import BruteForce, normal_rows
 
-from xaiwidgets._widgets.layout import PANELS
+from xaiwidgets._widgets.explorer.layout import PANELS
 from xaiwidgets.plots._sheet import sheet
 
 pytestmark = pytest.mark.filterwarnings("error")

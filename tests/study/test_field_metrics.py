@@ -8,7 +8,7 @@ import torch
 from references import import_quantus, network, normal_rows, predict
 
 import xaiwidgets as xw
-from xaiwidgets._engine import explaining
+from xaiwidgets._explaining import chunks
 from xaiwidgets._study.reports.field_metrics import perturbed
 
 quantus = import_quantus()
@@ -75,5 +75,5 @@ def test_the_noise_is_uniform_as_in_quantus(study):
 
 def test_perturbations_are_explained_once(study, monkeypatch):
     first = study.field_metrics()
-    monkeypatch.setattr(explaining, "explain_chunk", None)
+    monkeypatch.setattr(chunks, "explain_chunk", None)
     assert study.field_metrics().equals(first)

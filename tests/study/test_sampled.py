@@ -4,7 +4,7 @@ from references import linear_module, network, normal_rows, predict
 from scipy.stats import kstest
 
 import xaiwidgets as xw
-from xaiwidgets._engine import explaining
+from xaiwidgets._explaining import chunks
 from xaiwidgets._metrics.perturbation import ball_offsets
 from xaiwidgets.explainers import SHAP
 
@@ -71,7 +71,7 @@ def test_a_single_image():
 def test_radii_are_cached_and_saved(tmp_path, monkeypatch):
     study = xw.evaluate(network(3), X, ["ig"], neighbours=3)
     expected = study.summary([0.25, study.median_distance])
-    monkeypatch.setattr(explaining, "explain_chunk", None)
+    monkeypatch.setattr(chunks, "explain_chunk", None)
     again = xw.evaluate(network(3), X, ["ig"], neighbours=3)
     np.testing.assert_allclose(again.summary(0.25), expected.loc[0.25], rtol=1e-12)
     study.save(tmp_path / "study")

@@ -7,7 +7,7 @@ import pytest
 from references import network, normal_rows
 
 import xaiwidgets as xw
-from xaiwidgets._engine import files
+from xaiwidgets._runtime import files
 
 
 @pytest.fixture(scope="module")

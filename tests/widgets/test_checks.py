@@ -11,10 +11,10 @@ from widgets import cases
 from widgets.reading import unpack
 
 import xaiwidgets as xw
-from xaiwidgets._inputs.cancel import check_cancelled
-from xaiwidgets._widgets.checks import results
-from xaiwidgets._widgets.checks.runner import CheckRunner
-from xaiwidgets._widgets.codec import pack
+from xaiwidgets._basics.cancel import check_cancelled
+from xaiwidgets._widgets.explorer.checks import results
+from xaiwidgets._widgets.explorer.checks.runner import CheckRunner
+from xaiwidgets._widgets.shared.codec import pack
 
 X = cases.rows()
 OPTIONS = {

@@ -8,7 +8,7 @@ from scipy.spatial.distance import pdist
 from widgets import cases
 from widgets.reading import finished, part
 
-from xaiwidgets._widgets.worker import Worker
+from xaiwidgets._runtime.jobs import JobRunner
 
 X = cases.rows()
 
@@ -95,6 +95,6 @@ def test_a_job_that_exits_leaves_nobody_waiting():
     def leave():
         raise SystemExit(3)
 
-    worker = Worker("test")
+    worker = JobRunner("test")
     assert isinstance(worker.submit(leave).exception(60), SystemExit)
     assert worker.submit(lambda: 1 + 1).result(60) == 2

@@ -19,7 +19,7 @@ from nbconvert import HTMLExporter
 from widgets import cases
 
 import xaiwidgets as xw
-from xaiwidgets._widgets import offline
+from xaiwidgets._widgets.explorer import offline
 
 X = cases.rows()
 

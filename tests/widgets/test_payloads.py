@@ -8,8 +8,8 @@ from widgets.reading import ask, finished, part, unpack
 
 import xaiwidgets as xw
 from xaiwidgets._study.colouring import colour_slots
-from xaiwidgets._widgets import stops
-from xaiwidgets._widgets.codec import pack
+from xaiwidgets._widgets.explorer import stops
+from xaiwidgets._widgets.shared.codec import pack
 
 X = cases.rows(90, 3)
 SCORES = {

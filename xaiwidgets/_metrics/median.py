@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 
 from .compiled import compiled
 from .tables import Floats
-from .tiles import Block, Cloud, KeptTiles, Mapper, paired_distances, sample_pairs
+from .tiles import Block, KeptTiles, Mapper, TiledArrays, paired_distances, sample_pairs
 
 Counts = NDArray[np.int32]
 
@@ -33,19 +33,21 @@ def median_distance(points: Floats, p: float, mapper: Mapper, kept: KeptTiles) -
     reach = _MARGIN * 0.5 / np.sqrt(count)
     low, high = np.quantile(sample, [0.5 - reach, 0.5 + reach])
     ranks = sorted({(pairs - 1) // 2, pairs // 2})
-    cloud = Cloud.of([points], p, kept)
+    tiled = TiledArrays.of([points], p, kept)
     # The sample is computed another way, so its copy of a tie may differ in the last digits.
-    return float(np.mean(_select(cloud, ranks, low * (1 - 1e-9), high * (1 + 1e-9), mapper)))
+    return float(np.mean(_select(tiled, ranks, low * (1 - 1e-9), high * (1 + 1e-9), mapper)))
 
 
-def _select(cloud: Cloud, ranks: list[int], low: float, high: float, mapper: Mapper) -> list[float]:
+def _select(
+    tiled: TiledArrays, ranks: list[int], low: float, high: float, mapper: Mapper
+) -> list[float]:
     """Return the distances at these places in the sorted order, expected in [low, high]."""
     edges = np.linspace(low, high, _BINS + 1)
     histogram = np.zeros(_BINS, np.int64)
     kept: list[tuple[Floats, Counts]] = []
     below, distinct, largest = 0, 0, 0.0
     sift = partial(_sift_block, low=low, high=high)
-    for fewer, values, counts, farthest in mapper(sift, cloud, cloud.blocks()):
+    for fewer, values, counts, farthest in mapper(sift, tiled, tiled.blocks()):
         below, distinct, largest = below + fewer, distinct + len(values), max(largest, farthest)
         bins = np.searchsorted(edges[1:-1], values, side="right")
         histogram += np.bincount(bins, counts, _BINS).astype(np.int64)
@@ -59,15 +61,15 @@ def _select(cloud: Cloud, ranks: list[int], low: float, high: float, mapper: Map
     for rank in ranks:
         k = int(np.searchsorted(reached, rank, side="right"))
         if rank < below:
-            found += _select(cloud, [rank], 0.0, low, mapper)
+            found += _select(tiled, [rank], 0.0, low, mapper)
         elif k == _BINS:
-            found += _select(cloud, [rank], high, largest, mapper)
+            found += _select(tiled, [rank], high, largest, mapper)
         elif kept:
             found.append(_within_bin(kept, edges, k, rank - (reached[k] - histogram[k])))
         elif high - low <= 1e-12 * high:
             found.append(high)
         else:
-            found += _select(cloud, [rank], edges[k], edges[k + 1], mapper)
+            found += _select(tiled, [rank], edges[k], edges[k + 1], mapper)
     return found
 
 
@@ -81,11 +83,11 @@ def _within_bin(kept: list[tuple[Floats, Counts]], edges: Floats, k: int, rank: 
 
 
 def _sift_block(
-    cloud: Cloud, block: Block, *, low: float, high: float
+    tiled: TiledArrays, block: Block, *, low: float, high: float
 ) -> tuple[int, Floats, Counts, float]:
     below, largest, inside = 0, 0.0, []
-    buffer = np.empty(min(cloud.tile_rows, len(cloud)) ** 2 + 1)
-    for top, side, in_turn in cloud.tiles(block):
+    buffer = np.empty(min(tiled.tile_rows, len(tiled)) ** 2 + 1)
+    for top, side, in_turn in tiled.tiles(block):
         tile = next(in_turn)
         fewer, count = _sift(tile, top == side, low, high, buffer)
         below, largest = below + fewer, max(largest, float(tile.max()))

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from . import kernels
 from .tables import WORST_PAIR, DistanceTable, Floats, Integers, RatioTable
-from .tiles import Block, Cloud, KeptTiles, Mapper
+from .tiles import Block, KeptTiles, Mapper, TiledArrays
 
 
 @dataclass(frozen=True)
@@ -68,10 +68,10 @@ def scan_pairs(
     kept: KeptTiles,
 ) -> list[RatioTable]:
     """Compare each channel (an explainer's attributions, or outputs) with `points`."""
-    cloud = Cloud.of([points, *channels], p, kept)
-    blocks = cloud.blocks()
+    tiled = TiledArrays.of([points, *channels], p, kept)
+    blocks = tiled.blocks()
     sums = _Sums(len(points), len(channels), request)
-    parts = mapper(partial(_scan_block, request=request), cloud, blocks)
+    parts = mapper(partial(_scan_block, request=request), tiled, blocks)
     for part, block in zip(parts, blocks, strict=True):
         sums.merge(part, block)
 
@@ -85,11 +85,11 @@ def scan_pairs(
     return [_accumulate(sums, k, distances, request.lams) for k in range(len(channels))]
 
 
-def _scan_block(cloud: Cloud, block: Block, *, request: Request) -> _Sums:
+def _scan_block(tiled: TiledArrays, block: Block, *, request: Request) -> _Sums:
     radii, lams = kernels.Stops.of(request.radii), kernels.Stops.of(request.lams)
     side_offset = 0 if block[0] == block[1] else len(block[0])
-    sums = _Sums(side_offset + len(block[1]), len(cloud.arrays) - 1, request)
-    for top, side, in_turn in cloud.tiles(block):
+    sums = _Sums(side_offset + len(block[1]), len(tiled.arrays) - 1, request)
+    for top, side, in_turn in tiled.tiles(block):
         a = slice(top.start - block[0].start, None)
         b = slice(side.start - block[1].start + side_offset, None)
         tile = next(in_turn)

@@ -66,7 +66,7 @@ class KeptTiles:
 
 
 @dataclass(frozen=True, eq=False)
-class Cloud:
+class TiledArrays:
     """Rows of one or more arrays, between which distances are taken in the same norm."""
 
     arrays: Sequence[Floats]
@@ -75,7 +75,7 @@ class Cloud:
     kept: KeptTiles  # of the first array
 
     @classmethod
-    def of(cls, arrays: Sequence[Floats], p: float, kept: KeptTiles) -> Cloud:
+    def of(cls, arrays: Sequence[Floats], p: float, kept: KeptTiles) -> TiledArrays:
         return cls(arrays, [array.mean(axis=0) for array in arrays], float(p), kept)
 
     def __len__(self) -> int:

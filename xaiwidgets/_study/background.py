@@ -9,8 +9,8 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 
-from .._engine.progress import Watch, redirected
-from .._inputs.cancel import Cancelled, check_cancelled, stop_signal
+from .._basics.cancel import Cancelled, check_cancelled, stop_signal
+from .._runtime.progress import Watch, redirected
 from .plan import Plan
 from .study import Study
 

@@ -8,8 +8,8 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from .._inputs.data import Data
-from .._inputs.frames import is_frame
+from .._data.data import Data
+from .._data.frames import is_frame
 from .record import Record
 
 

@@ -5,12 +5,12 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
-from .._engine.executors import Workers
-from .._engine.limits import require_feasible
-from .._inputs import checks
-from .._inputs.classes import class_names, is_probability, predicted_classes
-from .._inputs.results import is_shap_explanation, read_attributions, read_labels, read_outputs
-from .._inputs.rows import dominant_column_note, read_rows
+from .._basics import checks
+from .._data.results import is_shap_explanation, read_attributions, read_labels, read_outputs
+from .._data.rows import dominant_column_note, read_rows
+from .._models.classes import class_names, is_probability, predicted_classes
+from .._runtime.executors import UserExecutor
+from .._runtime.limits import require_feasible
 from .record import CONTROLS, MODEL, Method, Record
 
 
@@ -34,7 +34,7 @@ def record_from_arrays(
     p: float,
     scale: str | None,
     groups: Mapping[str, Sequence[Any]] | None,
-    workers: Workers,
+    workers: UserExecutor,
 ) -> Record:
     if not isinstance(attributions, Mapping):
         raise TypeError(
@@ -47,7 +47,7 @@ def record_from_arrays(
     p = checks.norm_order(p)
     data, _ = read_rows(X, scale=scale, groups=groups)
     widths = [data.feature_count] * (1 + max(1, len(attributions)))
-    require_feasible(len(data), widths, p, spread_out=workers.spread_out)
+    require_feasible(len(data), widths, p, executor=workers)
 
     labels = read_labels(y, data)
     scores = None if outputs is None else read_outputs(outputs, data)

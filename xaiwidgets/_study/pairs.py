@@ -14,18 +14,18 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from .. import __version__
-from .._engine.executors import on_all_cores, watched
-from .._engine.files import Arrays
-from .._engine.fingerprint import digest
-from .._engine.limits import pair_seconds
 from .._metrics.distances import Run, distances, norms
 from .._metrics.median import median_distance
 from .._metrics.outliers import Outliers, find_outliers
 from .._metrics.scan import Request, scan_pairs
 from .._metrics.tables import DistanceTable, Floats, RatioTable, quotient, widened
 from .._metrics.tiles import KeptTiles, Mapper, paired_distances, sample_pairs
+from .._runtime.executors import on_all_cores, watched
+from .._runtime.files import Arrays
+from .._runtime.fingerprint import digest
+from .._runtime.limits import pair_seconds
+from .._runtime.resources import Resources
 from .record import IDENTITY, NOISE, Record
-from .resources import Resources
 
 _SAMPLED_PAIRS = 20_000
 _REMEMBERED_TABLES = 64
@@ -172,7 +172,7 @@ class Pairs:
     @contextmanager
     def _mapper(self, label: str) -> Iterator[Mapper]:
         with self.resources.report(label) as watch:
-            yield watched(self.resources.workers.mapper(on_all_cores), watch)
+            yield watched(self.resources.executor.mapper(on_all_cores), watch)
 
 
 class _Memory:

@@ -9,30 +9,31 @@ from typing import Any
 
 import numpy as np
 
-from .._engine import progress as reporters
-from .._engine.behaviour import ModelChangedError, Witness, task_key
-from .._engine.cache import Cache
-from .._engine.executors import Workers
-from .._engine.limits import require_feasible
-from .._engine.remote import ExecutorError
-from .._inputs import checks, estimators
-from .._inputs.ambient import caller_set_aside
-from .._inputs.cancel import in_background
-from .._inputs.data import Floats
-from .._inputs.probes import probe_points
-from .._inputs.quantity import Quantity, choose_quantity
-from .._inputs.results import read_labels
-from .._inputs.rows import dominant_column_note, read_rows
-from .._inputs.wrapping import require_model, wrap_model
+from .._basics import checks
+from .._basics.cancel import in_background
+from .._data.data import Floats
+from .._data.probes import probe_points
+from .._data.results import read_labels
+from .._data.rows import dominant_column_note, read_rows
+from .._explaining.behaviour import ChangeDetector, ModelChangedError, task_key
+from .._explaining.live import LiveModel
+from .._models import estimators
+from .._models.quantity import Quantity, choose_quantity
+from .._models.wrapping import require_model, wrap_model
+from .._runtime import progress as reporters
+from .._runtime.ambient import caller_set_aside
+from .._runtime.cache import Cache
+from .._runtime.executors import UserExecutor
+from .._runtime.limits import require_feasible
+from .._runtime.remote import ExecutorError
+from .._runtime.resources import Resources
 from ..explainers import IntegratedGradients
 from ..explainers._base import Explainer, NotApplicableError, Task
 from ..explainers._choice import known_name, read_explainers
 from .exports import own_rows
 from .given import require_labels
-from .live import LiveModel
 from .publication import provenance
 from .record import Method, Record
-from .resources import Resources
 from .sampled import SampledPairs, require_samplable
 from .study import Study
 from .surface import decision_surface
@@ -77,7 +78,7 @@ class Plan:
         wanted = read_explainers(explainers)
         require_labels(wanted)
         reporter = reporters.bar if progress else reporters.silent
-        resources = Resources(Workers(executor), Cache(cache), reporter)
+        resources = Resources(UserExecutor(executor), Cache(cache), reporter)
         data, form = read_rows(
             X,
             scale=scale,
@@ -87,7 +88,7 @@ class Plan:
             pairs_needed=neighbours is None,
         )
         widths = [data.feature_count] * (1 + max(1, len(wanted)))
-        require_feasible(len(data), widths, p, spread_out=resources.workers.spread_out)
+        require_feasible(len(data), widths, p, executor=resources.executor)
         labels = read_labels(y, data)
 
         with caller_set_aside():
@@ -95,15 +96,17 @@ class Plan:
             quantity = choose_quantity(wrapped, data, labels, target, output)
             probes = probe_points(data, thorough=resources.cache.enabled)
             wrapped.tune(probes)
-            witness = Witness(wrapped, data.values, probes)
+            detector = ChangeDetector(wrapped, data.values, probes)
             task = Task(wrapped, data, quantity.outputs, quantity.targets, seed)
             settled, skipped = _settle(wanted, task, by_default=explainers is None)
             if neighbours:
                 require_samplable(data, settled)
-            key = task_key(task, probes) if resources.cache.enabled and witness.repeatable else None
+            key = (
+                task_key(task, probes) if resources.cache.enabled and detector.repeatable else None
+            )
             surface = decision_surface(wrapped, data, quantity)
 
-        self.live = LiveModel(task, quantity, wanted, settled, key, witness, resources)
+        self.live = LiveModel(task, quantity, wanted, settled, key, detector, resources)
         self._explainers = None if explainers is None else wanted
         self.options: dict[str, Any] = {
             "y": labels,
@@ -121,7 +124,7 @@ class Plan:
             "background": background,
         }
         self._start = replace(
-            _first_record(task, quantity, p, witness.repeatable),
+            _first_record(task, quantity, p, detector.repeatable),
             y=labels,
             surface=surface,
             skipped=skipped,
@@ -133,7 +136,7 @@ class Plan:
         self._early = {
             label: self._explain(label)
             for label, explainer in settled.items()
-            if background and (explainer._uses_global_generators or not witness.repeatable)
+            if background and (explainer.uses_global_generators or not detector.repeatable)
         }
 
     @property
@@ -179,18 +182,18 @@ class Plan:
     def _with_result(self, record: Record, label: str, results: Floats) -> Record:
         task, explainer = self.live.task, self.live.explainers[label]
         attributions = np.ascontiguousarray(results[:, : task.data.feature_count])
-        if explainer._predicts:
+        if explainer.predicts:
             record.extras[f"surrogate/{label}"] = results[:, -1].copy()
         if isinstance(explainer, IntegratedGradients):
             record.extras[f"baseline/{label}"] = explainer._start(task)
-        measured, warning = explainer._review(task, attributions)
+        measured, warning = explainer.review(task, attributions)
         notes = [f"{label!r}: {warning}"] if warning else []
         for note in notes:
             _warn(note)
-        built_in = known_name(label) == getattr(explainer, "_name", "")
-        title = explainer._title if built_in else label
+        built_in = known_name(label) == getattr(explainer, "name", "")
+        title = explainer.title if built_in else label
         settings = provenance.settings(explainer) | measured
-        method = Method(title, explainer._unit, explainer._detail(task), settings)
+        method = Method(title, explainer.unit, explainer.detail(task), settings)
         return replace(
             record,
             attributions={
@@ -231,7 +234,7 @@ def _settle(
     settled, skipped = {}, {}
     for label, explainer in wanted.items():
         try:
-            settled[label] = explainer._settled(task)
+            settled[label] = explainer.settled(task)
         except NotApplicableError as why:
             skipped[label] = f"The explainer {label!r} does not apply: {why}."
     if skipped and not by_default:

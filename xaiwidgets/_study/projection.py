@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from .._inputs.data import Data
+from .._data.data import Data
 from .._metrics.tables import Floats
 
 # The directions are fitted on at most this many rows and values; all rows are then projected.

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from .._inputs.data import Data
+from .._data.data import Data
 from .._metrics.tables import Floats, Integers
 
 # The name under which the model's own output is scored like an explainer.

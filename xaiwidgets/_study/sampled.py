@@ -13,7 +13,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .._inputs.data import Data
+from .._data.data import Data
+from .._explaining.live import LiveModel
 from .._metrics.distances import norms
 from .._metrics.perturbation import ball_offsets
 from .._metrics.scan import Request
@@ -26,11 +27,10 @@ from .._metrics.tables import (
     quotient,
     widened,
 )
+from .._runtime.resources import Resources
 from ..explainers._base import Explainer
-from .live import LiveModel
 from .pairs import Pairs
 from .record import IDENTITY, MODEL, NOISE, Record
-from .resources import Resources
 
 # With no second row to give a distance, the default radius is this share of the row's size.
 _SHARE_OF_ROW = 0.1
@@ -40,7 +40,7 @@ def require_samplable(data: Data, explainers: Mapping[str, Explainer]) -> None:
     if data.categorical.all():
         raise ValueError("neighbours= moves numeric features, and X has none. Leave it out.")
     for label, explainer in explainers.items():
-        if not explainer._reruns:
+        if not explainer.reruns:
             raise ValueError(
                 f"neighbours= must explain new points, but {label!r} is a fixed array. "
                 "Pass the function that made it."

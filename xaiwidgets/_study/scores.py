@@ -10,10 +10,10 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 
-from .._inputs import checks
+from .._basics import checks
+from .._explaining.live import LiveModel
 from .._metrics.tables import Floats, RatioTable
 from . import frames
-from .live import LiveModel
 from .pairs import Pairs
 from .record import CONTROLS, MODEL, Record
 

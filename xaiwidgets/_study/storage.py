@@ -13,9 +13,9 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from .._engine.files import DamagedFileError, read_arrays, require_destination, write_arrays
-from .._inputs.data import Data
-from .._inputs.picture import Picture
+from .._data.data import Data
+from .._data.picture import Picture
+from .._runtime.files import DamagedFileError, read_arrays, require_destination, write_arrays
 from .record import Method, Record, Surface
 
 FORMAT = "xaiwidgets-study"

@@ -9,11 +9,12 @@ from typing import Any, overload
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from .._engine.executors import Workers
-from .._engine.files import require_destination
+from .._explaining.live import LiveModel
+from .._runtime.executors import UserExecutor
+from .._runtime.files import require_destination
+from .._runtime.resources import Resources
 from . import exports, storage
 from .given import record_from_arrays
-from .live import LiveModel
 from .pairs import Pairs
 from .publication import methods, tables
 from .record import Record
@@ -28,7 +29,6 @@ from .reports import (
     uncertainty,
     verdict,
 )
-from .resources import Resources
 from .sampled import SampledPairs
 from .scores import Scores
 
@@ -76,7 +76,7 @@ class Study(Scores):
         groups: Mapping[str, Sequence[Any]] | None = None,
         executor: Any = None,
     ) -> None:
-        workers = Workers(executor)
+        workers = UserExecutor(executor)
         self._record = record_from_arrays(X, attributions, y, outputs, p, scale, groups, workers)
         self._pairs = Pairs(self._record, Resources(workers))
 

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import numpy as np
 
-from .._engine.behaviour import answers
-from .._inputs.data import Data
-from .._inputs.model import Model
-from .._inputs.quantity import Quantity
+from .._data.data import Data
+from .._explaining.behaviour import answers
+from .._models.model import Model
+from .._models.quantity import Quantity
 from .record import Surface
 
 _POINTS = 96

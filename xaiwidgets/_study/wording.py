@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 
-from .._inputs.data import Data
+from .._data.data import Data
 
 # Each is a property of RatioTable. js/src/comparison/scores.ts describes them.
 SCORE_TITLES = {

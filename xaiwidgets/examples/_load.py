@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from .._inputs import checks
+from .._basics import checks
 from ._datasets import DATASETS
 from ._networks import ACTIVATIONS, named_activation, train_autoencoder, train_classifier
 

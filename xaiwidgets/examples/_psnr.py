@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from .._inputs import checks
+from .._basics import checks
 from .._metrics import reconstruction
 from .._metrics.tables import Floats
 

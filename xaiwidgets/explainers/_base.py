@@ -9,12 +9,12 @@ from typing import TYPE_CHECKING, Any, ClassVar, Self, cast
 
 import numpy as np
 
-from .._inputs.classes import Integers
-from .._inputs.data import Data, Floats
-from .._inputs.model import Model
+from .._data.data import Data, Floats
+from .._models.classes import Integers
+from .._models.model import Model
 
 if TYPE_CHECKING:
-    from .._inputs.torch_model import TorchModel
+    from .._models.networks.torch_model import TorchModel
 
 # Takes rows (k, columns) and their target outputs (k,), and gives attributions (k, features).
 Explain = Callable[[Floats, Integers], Floats]
@@ -50,49 +50,49 @@ class Task:
 class Explainer(ABC):
     """Members are private, so that a method's public face is its constructor alone."""
 
-    _name: ClassVar[str]  # its label in a list
-    _title: ClassVar[str]
+    name: ClassVar[str]  # its label in a list
+    title: ClassVar[str]
     # "slope" is output per unit of a feature; "contribution" is a part of the output.
-    _unit: str | None = None
+    unit: str | None = None
     # Whether the seed can change the result.
-    _is_random = False
+    random = False
     # Whether it can be run again, on other points or with another seed.
-    _reruns = True
+    reruns = True
     # Whether its result has one more column: the surrogate's prediction at the row.
-    _predicts = False
+    predicts = False
 
-    def _settled(self, task: Task) -> Self:
+    def settled(self, task: Task) -> Self:
         """Check the settings against the task, and return a copy with no default left open."""
         return self
 
     @abstractmethod
-    def _prepare(self, task: Task, seed: int) -> Explain:
+    def prepare(self, task: Task, seed: int) -> Explain:
         """Make the random draws, and do the work that all rows share."""
 
-    def _calls_per_row(self, task: Task) -> int | None:
+    def calls_per_row(self, task: Task) -> int | None:
         """Return the model evaluations for one row, or None if all rows must go in one call."""
         return None
 
     @property
-    def _shares_draws(self) -> bool:
+    def shares_draws(self) -> bool:
         return bool(getattr(self, "shared_draws", True))
 
     @property
-    def _uses_global_generators(self) -> bool:
+    def uses_global_generators(self) -> bool:
         return False
 
-    def _identity(self) -> Any:
+    def identity(self) -> Any:
         """Return all that decides the results besides the task, or None if that is unknown."""
         return self
 
-    def _efforts(self, task: Task) -> dict[str, dict[int, Explainer]]:
+    def efforts(self, task: Task) -> dict[str, dict[int, Explainer]]:
         """For each setting that counts draws, return this explainer with fewer and with more."""
         return {}
 
-    def _detail(self, task: Task) -> str:
+    def detail(self, task: Task) -> str:
         return ""
 
-    def _settings(self) -> dict[str, Any]:
+    def settings(self) -> dict[str, Any]:
         """Return the settings that can be written as JSON."""
         given: dict[str, Any] = vars(self) if is_dataclass(self) else {}
         return {
@@ -101,7 +101,7 @@ class Explainer(ABC):
             if value is None or np.isscalar(value)
         }
 
-    def _review(self, task: Task, attributions: Floats) -> tuple[dict[str, Any], str | None]:
+    def review(self, task: Task, attributions: Floats) -> tuple[dict[str, Any], str | None]:
         """Return measurements of the finished attributions, and a warning if one is due."""
         return {}, None
 

@@ -8,11 +8,11 @@ import captum.attr
 import numpy as np
 import torch
 
-from .._inputs import checks
-from .._inputs.cancel import check_cancelled
-from .._inputs.classes import Integers
-from .._inputs.data import Floats
-from .._inputs.torch_model import TorchModel, gradients_enabled
+from .._basics import checks
+from .._basics.cancel import check_cancelled
+from .._data.data import Floats
+from .._models.classes import Integers
+from .._models.networks.torch_model import TorchModel, gradients_enabled
 from ._base import Explain, Task, batches
 
 

@@ -10,12 +10,12 @@ import captum.attr
 import numpy as np
 import torch
 
-from .._inputs import checks
-from .._inputs.cancel import check_cancelled
-from .._inputs.classes import Integers
-from .._inputs.data import Floats
-from .._inputs.snapshot import deep_snapshot, is_module
-from .._inputs.torch_model import TorchModel, gradients_enabled
+from .._basics import checks
+from .._basics.cancel import check_cancelled
+from .._data.data import Floats
+from .._models.classes import Integers
+from .._models.networks.torch_model import TorchModel, gradients_enabled
+from .._models.snapshot import deep_snapshot, is_module
 from ._base import Explain, Explainer, NotApplicableError, Task, batches
 from ._foreign import ANOTHER_OUTPUT, Foreign, row_by_row
 from ._shap import drawn_background
@@ -41,36 +41,36 @@ class CaptumObject(Foreign):
         super().__init__(explainer, options)
         self.inner = getattr(self.explainer, "attribution_method", self.explainer)
         kind = type(self.inner).__name__
-        self._unit = "slope" if kind in _SLOPES else None
+        self.unit = "slope" if kind in _SLOPES else None
         if kind in _CONTRIBUTIONS and self.inner.multiplies_by_inputs:
-            self._unit = "contribution"
+            self.unit = "contribution"
 
-    def _settled(self, task: Task) -> Self:
+    def settled(self, task: Task) -> Self:
         if not isinstance(task.model, TorchModel):
             raise NotApplicableError("captum needs a model of tensors")
         return self
 
-    def _calls_per_row(self, task: Task) -> int | None:  # type: ignore[override]
+    def calls_per_row(self, task: Task) -> int | None:  # type: ignore[override]
         # A baseline for each row, or a shuffle among rows, needs all of them together.
         baselines = self.options.get("baselines")
         paired = "Shap" not in type(self.inner).__name__ and np.shape(baselines)[:1] == (
             len(task.data),
         )
         together = paired or isinstance(self.inner, captum.attr.FeaturePermutation)
-        return None if together else super()._calls_per_row(task)
+        return None if together else super().calls_per_row(task)
 
-    def _prepare(self, task: Task, seed: int) -> Explain:
+    def prepare(self, task: Task, seed: int) -> Explain:
         model: TorchModel = task.model  # type: ignore[assignment]
         options = _required_options(self.inner, task) | self.options
         scalar = self._own_outputs(task).ndim == 1
 
         def explain(rows: Floats, targets: Integers) -> Floats:
             found = _attribute(self.explainer, model, rows, None if scalar else targets, options)
-            if self._unit == "slope":
+            if self.unit == "slope":
                 return fold_slopes(found, rows, task.data)
             return task.data.fold(found)
 
-        if self._calls_per_row(task) is None:
+        if self.calls_per_row(task) is None:
             return explain
         if type(self.explainer).__name__ in _DETERMINISTIC:
             return _in_batches(explain, max(1, model.batch_rows // 50))
@@ -84,7 +84,7 @@ class CaptumObject(Foreign):
         with torch.no_grad():
             return checks.as_numpy(forward(rows, *(extra if isinstance(extra, tuple) else [extra])))
 
-    def _review(self, task: Task, attributions: Floats) -> tuple[dict[str, Any], str | None]:
+    def review(self, task: Task, attributions: Floats) -> tuple[dict[str, Any], str | None]:
         own, explained = self._own_outputs(task).reshape(2, -1), task.outputs[:2]
         same = own.shape == explained.shape and np.allclose(own, explained, rtol=1e-2, atol=1e-4)
         return {}, None if same else ANOTHER_OUTPUT
@@ -109,19 +109,19 @@ class _Explained(torch.nn.Module):
 class DeepLift(Explainer):
     """captum's DeepLift (Shrikumar, Greenside and Kundaje, 2017) from a zero baseline."""
 
-    _name = "deeplift"
-    _title = "DeepLIFT"
-    _unit = "contribution"
+    name = "deeplift"
+    title = "DeepLIFT"
+    unit = "contribution"
 
-    def _settled(self, task: Task) -> Self:
+    def settled(self, task: Task) -> Self:
         if not is_module(task.differentiable_model().call):
             raise NotApplicableError("it reads a network's layers, and the model is a function")
         return self
 
-    def _calls_per_row(self, task: Task) -> int:
+    def calls_per_row(self, task: Task) -> int:
         return 4
 
-    def _prepare(self, task: Task, seed: int) -> Explain:
+    def prepare(self, task: Task, seed: int) -> Explain:
         model = task.differentiable_model()
 
         def explain(rows: Floats, targets: Integers) -> Floats:
@@ -131,7 +131,7 @@ class DeepLift(Explainer):
 
         return _in_batches(explain, model.batch_rows)
 
-    def _detail(self, task: Task) -> str:
+    def detail(self, task: Task) -> str:
         return "zero baseline"
 
 

@@ -7,7 +7,7 @@ from collections.abc import Callable, Mapping
 from importlib import import_module
 from typing import Any
 
-from .._inputs import checks
+from .._basics import checks
 from ._base import Explainer
 from ._foreign import comes_from, unbound
 from ._function import Function
@@ -65,7 +65,7 @@ def read_explainers(given: Any) -> dict[str, Explainer]:
 
 def _label(item: Any) -> str:
     if isinstance(item, str | Explainer):
-        return item if isinstance(item, str) else item._name
+        return item if isinstance(item, str) else item.name
     thing = unbound(item)[0]
     name = str(getattr(thing, "__name__", type(thing).__name__))
     return "function" if name == "<lambda>" else name

@@ -9,10 +9,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from .._inputs.classes import Integers
-from .._inputs.data import Data, Floats
-from .._inputs.randomness import generators_seeded
-from .._inputs.snapshot import deep_snapshot, snapshot
+from .._data.data import Data, Floats
+from .._models.classes import Integers
+from .._models.snapshot import deep_snapshot, snapshot
+from .._runtime.randomness import generators_seeded
 from ._base import Explain, Explainer, Task
 
 ANOTHER_OUTPUT = (
@@ -36,7 +36,7 @@ def comes_from(thing: Any, package: str) -> bool:
 class Foreign(Explainer):
     """Works on a copy of the object, since explaining changes their state and their models'."""
 
-    _is_random = True  # it may be
+    random = True  # it may be
 
     def __init__(self, explainer: Any, options: dict[str, Any]) -> None:
         self.explainer, self.options = deep_snapshot((explainer, options))
@@ -47,18 +47,18 @@ class Foreign(Explainer):
                 if isinstance(function, types.FunctionType):
                     setattr(holder, name, snapshot(function))
 
-    def _calls_per_row(self, task: Task) -> int:
+    def calls_per_row(self, task: Task) -> int:
         return 1000  # a guess, which only sets the size of chunks
 
     @property
-    def _uses_global_generators(self) -> bool:
+    def uses_global_generators(self) -> bool:
         return True
 
-    def _detail(self, task: Task) -> str:
+    def detail(self, task: Task) -> str:
         kind = type(self.explainer)
         return f"{kind.__module__.partition('.')[0]}'s {kind.__name__}, as given"
 
-    def _settings(self) -> dict[str, Any]:
+    def settings(self) -> dict[str, Any]:
         plain = {k: v for k, v in self.options.items() if isinstance(v, int | float | str)}
         return {
             "method": f"{type(self.explainer).__module__}.{type(self.explainer).__name__}",

@@ -8,10 +8,10 @@ import types
 from collections.abc import Callable
 from typing import Any
 
-from .._inputs.classes import Integers
-from .._inputs.code import global_names, is_library, referenced
-from .._inputs.data import Floats
-from .._inputs.results import read_attributions
+from .._basics.code import global_names, is_library, referenced
+from .._data.data import Floats
+from .._data.results import read_attributions
+from .._models.classes import Integers
 from ._base import Explain, Explainer, Task
 
 # Names whose use shows that code draws from a global generator.
@@ -27,13 +27,13 @@ _GLOBAL_DRAWS = {
 class Function(Explainer):
     """Called once with all rows: as ``(model, X)``, or as Quantus calls its functions."""
 
-    _is_random = True  # it may be
+    random = True  # it may be
 
     def __init__(self, function: Callable[..., Any]) -> None:
         self.function = function
         self.takes_targets = _takes_targets(function)
 
-    def _prepare(self, task: Task, seed: int) -> Explain:
+    def prepare(self, task: Task, seed: int) -> Explain:
         def explain(rows: Floats, targets: Integers) -> Floats:
             model, X = task.model.user, task.model.form.restore(rows, task.rows.index)
             with task.model.gradients_allowed():
@@ -47,10 +47,10 @@ class Function(Explainer):
         return explain
 
     @property
-    def _uses_global_generators(self) -> bool:
+    def uses_global_generators(self) -> bool:
         return _draws_globally(self.function, set())
 
-    def _identity(self) -> Any:
+    def identity(self) -> Any:
         # A function can read anything, even files, so only its author can say when it is the same.
         key = getattr(self.function, "cache_key", None)
         return None if key is None else (key, getattr(self.function, "__code__", None))

@@ -7,13 +7,13 @@ from typing import Any, Self
 
 import numpy as np
 
-from .._inputs import checks
-from .._inputs.classes import Integers
-from .._inputs.data import Floats
-from .._inputs.picture import Picture
+from .._basics import checks
+from .._data.data import Floats
+from .._data.picture import Picture
+from .._models.classes import Integers
 from ._base import Explain, Explainer, NotApplicableError, Task, batches, sweep_counts
 from ._mask_fit import MaskFit
-from ._superpixels import Coins, Superpixels, read_fill, read_segments, settle
+from ._superpixels import MaskDraws, Superpixels, read_fill, read_segments, settle
 
 # A model that is entered after its first layer takes far more points than fit as images.
 _BATCH_VALUES = 2**22
@@ -54,10 +54,10 @@ class ImageLIME(Explainer):
     fill: Any = "median"
     shared_draws: bool = True
 
-    _name = "image_lime"
-    _title = "Image LIME"
-    _unit = "contribution"
-    _is_random = True
+    name = "image_lime"
+    title = "Image LIME"
+    unit = "contribution"
+    random = True
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "segments", read_segments(self.segments))
@@ -68,7 +68,7 @@ class ImageLIME(Explainer):
         if self.sigma is not None:
             checks.positive_number("sigma", self.sigma)
 
-    def _settled(self, task: Task) -> Self:
+    def settled(self, task: Task) -> Self:
         settled = replace(self, segments=settle(_picture(task), self.segments, self.fill))
         if self.samples < settled._fitted + 2:
             raise ValueError(
@@ -86,31 +86,37 @@ class ImageLIME(Explainer):
     def _fitted(self) -> int:
         return min(self._segment_count, self.k or self._segment_count)
 
-    def _calls_per_row(self, task: Task) -> int:
+    def calls_per_row(self, task: Task) -> int:
         return self.samples
 
-    def _prepare(self, task: Task, seed: int) -> Explain:
-        picture, entry, coins = _picture(task), task.model.entry, Coins(seed, self.samples)
-        capacity = min(entry.capacity, _BATCH_VALUES // task.data.values.shape[1])
+    def prepare(self, task: Task, seed: int) -> Explain:
+        picture, evaluator, mask_draws = (
+            _picture(task),
+            task.model.evaluator,
+            MaskDraws(seed, self.samples),
+        )
+        capacity = min(evaluator.capacity, _BATCH_VALUES // task.data.values.shape[1])
 
         def explain_one(row: Floats, target: Integers) -> Floats:
             cut = Superpixels(picture, row, self.segments, self.fill)
-            masks, values = coins.masks(cut.streams), np.empty(self.samples)
+            masks, values = mask_draws.masks(cut.streams), np.empty(self.samples)
             for _, draws in batches(1, self.samples, capacity):
-                points = entry.embed(entry.native(cut.rows(masks[draws])))
-                values[draws] = entry.values(points[None], target)[0]
+                points = evaluator.embed(evaluator.native(cut.rows(masks[draws])))
+                values[draws] = evaluator.values(points[None], target)[0]
             fit = MaskFit(cut, masks, values, self.sigma or cut.typical_distance, self.k)
             return np.take(fit.weights(self.k), cut.of_column)
 
         return lambda rows, targets: np.vstack(list(map(explain_one, rows, targets[:, None])))
 
-    def _review(self, task: Task, attributions: Floats) -> tuple[dict[str, Any], str | None]:
+    def review(self, task: Task, attributions: Floats) -> tuple[dict[str, Any], str | None]:
         if self.sigma is None:
             return {}, None
-        coins = Coins(task.seed, self.samples)
+        mask_draws = MaskDraws(task.seed, self.samples)
         for row in task.rows.values[:_REVIEWED_ROWS]:
             cut = Superpixels(_picture(task), row, self.segments, self.fill)
-            fit = MaskFit(cut, coins.masks(cut.streams), np.zeros(self.samples), self.sigma, None)
+            fit = MaskFit(
+                cut, mask_draws.masks(cut.streams), np.zeros(self.samples), self.sigma, None
+            )
             needed = min(self._fitted, int(np.count_nonzero(cut.costs))) + 1
             if fit.effective_samples < needed and self.sigma < cut.typical_distance:
                 return {}, (
@@ -120,11 +126,11 @@ class ImageLIME(Explainer):
                 )
         return {}, None
 
-    def _efforts(self, task: Task) -> dict[str, dict[int, Explainer]]:
-        least = min(self.samples, 2 * self._settled(task)._fitted + 2)
+    def efforts(self, task: Task) -> dict[str, dict[int, Explainer]]:
+        least = min(self.samples, 2 * self.settled(task)._fitted + 2)
         return {"samples": {n: replace(self, samples=n) for n in sweep_counts(self.samples, least)}}
 
-    def _detail(self, task: Task) -> str:
+    def detail(self, task: Task) -> str:
         about = "about " if isinstance(self.segments, int) else ""
         kept = f", at most {self.k} kept" if self.k else ""
         width = f", σ = {self.sigma:g}" if self.sigma else ""

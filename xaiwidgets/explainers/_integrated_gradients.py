@@ -8,10 +8,10 @@ from typing import Any, Self
 import numpy as np
 from scipy.special import roots_legendre
 
-from .._inputs import checks
-from .._inputs.classes import Integers
-from .._inputs.data import Floats
-from .._inputs.results import read_reference_rows
+from .._basics import checks
+from .._data.data import Floats
+from .._data.results import read_reference_rows
+from .._models.classes import Integers
 from ._base import Explain, Explainer, Task, batches
 
 # The completeness error, as a share of the largest change in output, that earns a warning.
@@ -38,9 +38,9 @@ class IntegratedGradients(Explainer):
     baseline: Any = 0.0
     backend: str = "batched"
 
-    _name = "ig"
-    _title = "Integrated Gradients"
-    _unit = "contribution"
+    name = "ig"
+    title = "Integrated Gradients"
+    unit = "contribution"
 
     def __post_init__(self) -> None:
         checks.whole_number("steps", self.steps, 1)
@@ -48,7 +48,7 @@ class IntegratedGradients(Explainer):
         if isinstance(self.baseline, str) and self.baseline != "mean":
             raise ValueError(f'baseline must be a number, a row or "mean"; got {self.baseline!r}.')
 
-    def _settled(self, task: Task) -> Self:
+    def settled(self, task: Task) -> Self:
         task.differentiable_model()
         if isinstance(self.baseline, str):
             return self
@@ -66,39 +66,39 @@ class IntegratedGradients(Explainer):
         start = values.mean(axis=0) if isinstance(self.baseline, str) else self.baseline
         return np.full((1, values.shape[1]), start, dtype=np.float64)
 
-    def _calls_per_row(self, task: Task) -> int:
+    def calls_per_row(self, task: Task) -> int:
         return 2 * self.steps
 
-    def _prepare(self, task: Task, seed: int) -> Explain:
+    def prepare(self, task: Task, seed: int) -> Explain:
         model, baseline = task.differentiable_model(), self._start(task)
         if self.backend == "captum":
             from ._captum import integrated_gradients
 
             return integrated_gradients(task, baseline, self.steps)
-        entry = model.entry
+        evaluator = model.evaluator
         nodes, widths = roots_legendre(self.steps)
-        shares, weights = entry.native((nodes[:, None] + 1) / 2), entry.native(widths / 2)
-        start = entry.embed(entry.native(baseline))
+        shares, weights = evaluator.native((nodes[:, None] + 1) / 2), evaluator.native(widths / 2)
+        start = evaluator.embed(evaluator.native(baseline))
 
         def explain(rows: Floats, targets: Integers) -> Floats:
             moves = rows - baseline
-            lines = entry.project(entry.native(moves))
+            lines = evaluator.project(evaluator.native(moves))
             total = lines.new_zeros(lines.shape)
-            for some, steps in batches(len(rows), self.steps, entry.gradient_capacity):
-                points = entry.along(start, shares[steps], lines[some, None])
-                total[some] += weights[steps] @ entry.gradients(points, targets[some])
-            return task.data.fold(moves * entry.pull_back(total))
+            for some, steps in batches(len(rows), self.steps, evaluator.gradient_capacity):
+                points = evaluator.along(start, shares[steps], lines[some, None])
+                total[some] += weights[steps] @ evaluator.gradients(points, targets[some])
+            return task.data.fold(moves * evaluator.pull_back(total))
 
         return explain
 
-    def _detail(self, task: Task) -> str:
+    def detail(self, task: Task) -> str:
         if isinstance(self.baseline, float):
             start = f"baseline {self.baseline:g}" if self.baseline else "zero baseline"
         else:
             start = "mean baseline" if isinstance(self.baseline, str) else "given baseline"
         return f"{start}, {self.steps:,} steps"
 
-    def _review(self, task: Task, attributions: Floats) -> tuple[dict[str, Any], str | None]:
+    def review(self, task: Task, attributions: Floats) -> tuple[dict[str, Any], str | None]:
         changes = (task.outputs - task.model.outputs(self._start(task)))[
             np.arange(len(attributions)), task.targets
         ]

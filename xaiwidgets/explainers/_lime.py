@@ -8,12 +8,12 @@ from typing import Self
 import numpy as np
 from scipy.special import ndtri
 
-from .._inputs import checks
-from .._inputs.classes import Integers
-from .._inputs.data import Floats
+from .._basics import checks
+from .._data.data import Floats
+from .._models.classes import Integers
 from ._base import Explain, Explainer, NotApplicableError, Task, batches, sweep_counts
 from ._draws import sobol_uniforms
-from ._neighbourhood import Neighbourhood
+from ._lime_design import LimeDesign
 from ._surrogate import Surrogate
 
 # Samples must outnumber the features, so the design matrix grows with the square of this.
@@ -47,11 +47,11 @@ class LIME(Explainer):
     shared_draws: bool = True
     backend: str = "batched"
 
-    _name = "lime"
-    _title = "LIME"
-    _unit = "slope"
-    _is_random = True
-    _predicts = True
+    name = "lime"
+    title = "LIME"
+    unit = "slope"
+    random = True
+    predicts = True
 
     def __post_init__(self) -> None:
         if self.samples is not None:
@@ -61,8 +61,8 @@ class LIME(Explainer):
         checks.positive_number("sigma", self.sigma)
         checks.one_of("backend", self.backend, ["batched", "lime"])
 
-    def _settled(self, task: Task) -> Self:
-        features = len(Neighbourhood(task.data, self.sigma).varied)
+    def settled(self, task: Task) -> Self:
+        features = len(LimeDesign(task.data, self.sigma).varied)
         if features > _MOST_FEATURES:
             raise NotApplicableError(
                 f"it handles up to {_MOST_FEATURES:,} features, and X has {features:,}"
@@ -76,11 +76,11 @@ class LIME(Explainer):
             )
         return replace(self, samples=samples)
 
-    def _calls_per_row(self, task: Task) -> int:
+    def calls_per_row(self, task: Task) -> int:
         return self.samples or 0
 
-    def _prepare(self, task: Task, seed: int) -> Explain:
-        around, samples = Neighbourhood(task.data, self.sigma), self._calls_per_row(task)
+    def prepare(self, task: Task, seed: int) -> Explain:
+        around, samples = LimeDesign(task.data, self.sigma), self.calls_per_row(task)
         generator = np.random.default_rng(seed)
         donors = around.donors(samples, generator)
         if self.backend == "lime":
@@ -92,27 +92,31 @@ class LIME(Explainer):
         design = np.where(around.categorical, uniforms < 0.5, ndtri(uniforms))
         surrogate = Surrogate(design, around.weights(design))
         offsets, kept = around.moves(design, donors)
-        entry = task.model.entry
-        keeps = None if kept is None else entry.native(kept)
-        shifts = (entry.project if kept is None else entry.embed)(entry.native(offsets))
+        evaluator = task.model.evaluator
+        keeps = None if kept is None else evaluator.native(kept)
+        shifts = (evaluator.project if kept is None else evaluator.embed)(evaluator.native(offsets))
 
         def explain(rows: Floats, targets: Integers) -> Floats:
-            values, own = np.empty((len(rows), samples)), entry.native(rows)[:, None]
-            centres = entry.embed(own)
-            for some, draws in batches(len(rows), samples, entry.capacity):
-                start = centres[some] if keeps is None else entry.project(own[some] * keeps[draws])
-                values[some, draws] = entry.values(entry.add(start, shifts[draws]), targets[some])
+            values, own = np.empty((len(rows), samples)), evaluator.native(rows)[:, None]
+            centres = evaluator.embed(own)
+            for some, draws in batches(len(rows), samples, evaluator.capacity):
+                start = (
+                    centres[some] if keeps is None else evaluator.project(own[some] * keeps[draws])
+                )
+                values[some, draws] = evaluator.values(
+                    evaluator.add(start, shifts[draws]), targets[some]
+                )
             slopes = surrogate.slopes(values, self.k)
             at_row = surrogate.predict(values, slopes, around.categorical.astype(float))
             return np.column_stack([around.per_unit(slopes), at_row])
 
         return explain
 
-    def _efforts(self, task: Task) -> dict[str, dict[int, Explainer]]:
-        samples = self._settled(task)._calls_per_row(task)
+    def efforts(self, task: Task) -> dict[str, dict[int, Explainer]]:
+        samples = self.settled(task).calls_per_row(task)
         least = min(samples, 2 * min(task.data.feature_count, self.k or samples) + 2)
         return {"samples": {n: replace(self, samples=n) for n in sweep_counts(samples, least)}}
 
-    def _detail(self, task: Task) -> str:
+    def detail(self, task: Task) -> str:
         kept = f", at most {self.k} features" if self.k else ""
         return f"{self.samples:,} samples, σ = {self.sigma:g} SD{kept}"

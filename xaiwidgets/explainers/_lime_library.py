@@ -8,14 +8,14 @@ import numpy as np
 from lime.lime_tabular import LimeTabularExplainer
 from sklearn.linear_model import LinearRegression
 
-from .._inputs.classes import Integers
-from .._inputs.data import Floats
+from .._data.data import Floats
+from .._models.classes import Integers
 from ._base import Explain, Task
-from ._neighbourhood import Neighbourhood
+from ._lime_design import LimeDesign
 
 
 def lime_explain(
-    task: Task, around: Neighbourhood, donors: Floats | None, samples: int, k: int | None, seed: int
+    task: Task, around: LimeDesign, donors: Floats | None, samples: int, k: int | None, seed: int
 ) -> Explain:
     """Let lime sample and fit the design, which spares it constant columns and units."""
     width = len(around.varied)

@@ -9,9 +9,9 @@ import numpy as np
 from lime.lime_image import LimeImageExplainer
 from lime.lime_tabular import LimeTabularExplainer
 
-from .._inputs import checks
-from .._inputs.classes import Integers
-from .._inputs.data import Data, Floats
+from .._basics import checks
+from .._data.data import Data, Floats
+from .._models.classes import Integers
 from ._base import Explain, Explainer, NotApplicableError, Task
 from ._foreign import Foreign, own_order
 from ._segments import find_segments
@@ -30,13 +30,13 @@ class LimeObject(Foreign):
         if unseeded:
             self.explainer.random_state.seed(0)
         self.tabular = isinstance(explainer, LimeTabularExplainer)
-        self._unit = "slope" if self.tabular and explainer.discretizer is None else None
+        self.unit = "slope" if self.tabular and explainer.discretizer is None else None
 
     @property
-    def _uses_global_generators(self) -> bool:
+    def uses_global_generators(self) -> bool:
         return False
 
-    def _settled(self, task: Task) -> Self:
+    def settled(self, task: Task) -> Self:
         if not self.tabular and task.data.picture is None:
             raise NotApplicableError("it explains images, and the rows of X are not images")
         if self.tabular and len(self.explainer.scaler.scale_) != task.data.values.shape[1]:
@@ -46,7 +46,7 @@ class LimeObject(Foreign):
             )
         return self
 
-    def _prepare(self, task: Task, seed: int) -> Explain:
+    def prepare(self, task: Task, seed: int) -> Explain:
         explain_row = _tabular_row if self.tabular else _image_row
 
         def explain(rows: Floats, targets: Integers) -> Floats:
@@ -62,31 +62,31 @@ class LimeObject(Foreign):
 class LimeDefaults(Explainer):
     """lime as it comes: quartile bins, ten features, 5,000 samples and ridge regression."""
 
-    _name = "lime_defaults"
-    _title = "LIME, library defaults"
-    _is_random = True
+    name = "lime_defaults"
+    title = "LIME, library defaults"
+    random = True
 
-    def _settled(self, task: Task) -> Self:
+    def settled(self, task: Task) -> Self:
         if task.data.groups:
             raise NotApplicableError("it would set one-hot columns one by one, breaking groups=")
         return self
 
-    def _calls_per_row(self, task: Task) -> int:
+    def calls_per_row(self, task: Task) -> int:
         return 5000
 
-    def _prepare(self, task: Task, seed: int) -> Explain:
+    def prepare(self, task: Task, seed: int) -> Explain:
         data = task.data
         if data.picture:
-            return LimeObject(LimeImageExplainer(random_state=0), {})._prepare(task, seed)
+            return LimeObject(LimeImageExplainer(random_state=0), {}).prepare(task, seed)
         explainer = LimeTabularExplainer(
             data.values,
             categorical_features=list(data.levels),
             categorical_names=data.levels,
             random_state=0,
         )
-        return LimeObject(explainer, {"num_features": 10})._prepare(task, seed)
+        return LimeObject(explainer, {"num_features": 10}).prepare(task, seed)
 
-    def _detail(self, task: Task) -> str:
+    def detail(self, task: Task) -> str:
         return "1,000 samples" if task.data.picture else "quartile bins, 10 features, 5,000 samples"
 
 

@@ -9,11 +9,11 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from .._inputs import checks
-from .._inputs.classes import Integers
-from .._inputs.data import Floats
-from .._inputs.model import Native
-from .._inputs.results import read_reference_rows
+from .._basics import checks
+from .._data.data import Floats
+from .._data.results import read_reference_rows
+from .._models.classes import Integers
+from .._models.model import Native
 from ._base import Explain, Explainer, NotApplicableError, Task, batches, sweep_counts
 from ._coalitions import ShapleySolver, choose_coalitions
 from ._trees import is_tree, tree_explain
@@ -53,10 +53,10 @@ class SHAP(Explainer):
     shared_draws: bool = True
     backend: str = "batched"
 
-    _name = "shap"
-    _title = "SHAP"
-    _unit = "contribution"
-    _is_random = True
+    name = "shap"
+    title = "SHAP"
+    unit = "contribution"
+    random = True
 
     def __post_init__(self) -> None:
         if np.isscalar(self.background):
@@ -65,7 +65,7 @@ class SHAP(Explainer):
             checks.whole_number("samples", self.samples, 2)
         checks.one_of("backend", self.backend, ["batched", "shap"])
 
-    def _settled(self, task: Task) -> Self:
+    def settled(self, task: Task) -> Self:
         data, drawn = task.data, self._drawn_rows(task)
         if drawn:
             background = drawn_background(task, drawn)
@@ -93,17 +93,17 @@ class SHAP(Explainer):
             return 8 if task.data.feature_count > _WIDE and not is_tree(task) else 20
         return int(self.background) if checks.is_integer(self.background) else None
 
-    def _calls_per_row(self, task: Task) -> int:
+    def calls_per_row(self, task: Task) -> int:
         return (self.samples or 0) * len(self.background)
 
     @property
-    def _uses_global_generators(self) -> bool:
+    def uses_global_generators(self) -> bool:
         return self.backend == "shap"
 
     def _is_exact(self, task: Task) -> bool:
         return bool((self.samples or 0) >= 2 ** len(players(task, self.background)) - 2)
 
-    def _prepare(self, task: Task, seed: int) -> Explain:
+    def prepare(self, task: Task, seed: int) -> Explain:
         samples = self.samples or 0
 
         @cache
@@ -117,8 +117,8 @@ class SHAP(Explainer):
         by_tree = tree_explain(task, self.background, by_coalitions, self._is_exact(task))
         return by_tree or by_coalitions()
 
-    def _efforts(self, task: Task) -> dict[str, dict[int, Explainer]]:
-        settled, efforts = self._settled(task), {}
+    def efforts(self, task: Task) -> dict[str, dict[int, Explainer]]:
+        settled, efforts = self.settled(task), {}
         exact = settled._is_exact(task)
         if not exact and not tree_explain(task, settled.background, None, exact):
             # The background is held, so that only the coalitions differ between seeds.
@@ -130,7 +130,7 @@ class SHAP(Explainer):
             efforts["background"] = {n: replace(self, background=n) for n in counts}
         return {name: dict(variants) for name, variants in efforts.items()}
 
-    def _detail(self, task: Task) -> str:
+    def detail(self, task: Task) -> str:
         background = f"{len(self.background):,} background rows"
         if tree_explain(task, self.background, None, self._is_exact(task)):
             return f"{background}, by TreeExplainer"
@@ -138,8 +138,8 @@ class SHAP(Explainer):
             "exact" if self._is_exact(task) else f"{self.samples:,} coalitions"
         )
 
-    def _settings(self) -> dict[str, Any]:
-        return {"background": len(self.background), **super()._settings()}
+    def settings(self) -> dict[str, Any]:
+        return {"background": len(self.background), **super().settings()}
 
 
 def _default_samples(features: int) -> int:
@@ -164,40 +164,42 @@ def players(task: Task, background: Floats) -> NDArray[np.intp]:
 
 
 def _batched(task: Task, background: Floats, samples: int, seed: int) -> Explain:
-    data, entry = task.data, task.model.entry
+    data, evaluator = task.data, task.model.evaluator
     playing = players(task, background)
     masks, weights = choose_coalitions(len(playing), samples, np.random.default_rng(seed))
     solver = ShapleySolver(masks, weights)
     # The first half of the coalitions, and the whole row. The second half are their complements.
     by_feature = np.ones((len(masks) // 2 + 1, data.feature_count), dtype=bool)
     by_feature[:-1, playing] = masks[: len(masks) // 2]
-    present = entry.native(by_feature[:, data.feature_of])
-    others = entry.native(background)
+    present = evaluator.native(by_feature[:, data.feature_of])
+    others = evaluator.native(background)
     expected = task.model.outputs(background).mean(axis=0)
     lowest, highest = background.min(axis=0), background.max(axis=0)
     kept: dict[int, list[Native]] = {}
-    width = entry.embed(others).shape[1]
+    width = evaluator.embed(others).shape[1]
 
     def absent_parts(draws: slice) -> list[Native]:
         if draws.start in kept:
             return kept[draws.start]
         parts = [
-            entry.embed(mask[:, None] * others) for mask in (1 - present[draws], present[draws])
+            evaluator.embed(mask[:, None] * others) for mask in (1 - present[draws], present[draws])
         ]
         if 2 * draws.stop * len(others) * width <= _MOST_KEPT_VALUES:
             kept[draws.start] = parts
         return parts
 
     def explain(rows: Floats, targets: Integers) -> Floats:
-        means, own = np.empty((len(rows), 2, len(present))), entry.native(rows)[:, None]
-        whole, current, absent = entry.project(own), None, []
-        for some, draws in batches(len(rows), len(present), max(1, entry.capacity // len(others))):
+        means, own = np.empty((len(rows), 2, len(present))), evaluator.native(rows)[:, None]
+        whole, current, absent = evaluator.project(own), None, []
+        for some, draws in batches(
+            len(rows), len(present), max(1, evaluator.capacity // len(others))
+        ):
             if draws != current:
                 current, absent = draws, absent_parts(draws)
-            part = entry.project(own[some] * present[draws])
+            part = evaluator.project(own[some] * present[draws])
             for side, own_part in enumerate((part, whole[some] - part)):
-                points = entry.add(own_part[:, :, None], absent[side])
-                values = entry.values(points.reshape(len(points), -1, width), targets[some])
+                points = evaluator.add(own_part[:, :, None], absent[side])
+                values = evaluator.values(points.reshape(len(points), -1, width), targets[some])
                 means[some, side, draws] = values.reshape(points.shape[:3]).mean(2, np.float64)
         gains = means - expected[targets, None, None]
         idle = data.fold(((rows != lowest) | (rows != highest)).astype(float))[:, playing] == 0

@@ -5,9 +5,9 @@ from __future__ import annotations
 import numpy as np
 import shap
 
-from .._inputs.classes import Integers
-from .._inputs.data import Floats
-from .._inputs.randomness import generators_seeded
+from .._data.data import Floats
+from .._models.classes import Integers
+from .._runtime.randomness import generators_seeded
 from ._base import Explain, Task
 
 

@@ -7,13 +7,13 @@ from typing import Any
 
 import numpy as np
 
-from .._inputs import checks
-from .._inputs.cancel import check_cancelled
-from .._inputs.classes import Integers
-from .._inputs.data import Floats
-from .._inputs.estimators import fitted_names
-from .._inputs.frames import is_frame
-from .._inputs.snapshot import deep_snapshot
+from .._basics import checks
+from .._basics.cancel import check_cancelled
+from .._data.data import Floats
+from .._data.frames import is_frame
+from .._models.classes import Integers
+from .._models.estimators import fitted_names
+from .._models.snapshot import deep_snapshot
 from ._base import Explain, Task
 from ._foreign import ANOTHER_OUTPUT, Foreign, own_order, row_by_row
 
@@ -22,7 +22,7 @@ _ON_TENSORS = {"DeepExplainer", "GradientExplainer"}
 
 
 class ShapObject(Foreign):
-    _unit = "contribution"
+    unit = "contribution"
 
     def __init__(self, explainer: Any, options: dict[str, Any]) -> None:
         super().__init__(explainer, options)
@@ -32,7 +32,7 @@ class ShapObject(Foreign):
             # KernelExplainer writes each row into an array of its background's type.
             background.data = rows.astype(float)  # type: ignore[union-attr]
 
-    def _prepare(self, task: Task, seed: int) -> Explain:
+    def prepare(self, task: Task, seed: int) -> Explain:
         explainer, data = deep_snapshot(self.explainer), task.data
         kinds = {kind.__name__ for kind in type(explainer).__mro__}
         order = own_order(_names(explainer, task.model.user), data)
@@ -67,7 +67,7 @@ class ShapObject(Foreign):
 
         return explain if kinds & _DETERMINISTIC else row_by_row(explain, seed)
 
-    def _review(self, task: Task, attributions: Floats) -> tuple[dict[str, Any], str | None]:
+    def review(self, task: Task, attributions: Floats) -> tuple[dict[str, Any], str | None]:
         if type(self.explainer).__name__ in ("GradientExplainer", "SamplingExplainer"):
             return {}, None  # their values sum to the output only on average
         outputs = task.outputs[np.arange(len(attributions)), task.targets]

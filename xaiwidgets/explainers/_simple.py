@@ -7,30 +7,32 @@ from typing import Self
 import numpy as np
 from scipy.stats import mode
 
-from .._inputs.classes import Integers
-from .._inputs.data import Data, Floats
-from .._inputs.model import Entry
+from .._data.data import Data, Floats
+from .._models.classes import Integers
+from .._models.model import Evaluator
 from ._base import Explain, Explainer, Task, batches
 from ._shap import drawn_background
 from ._smoothgrad import fold_slopes
 
 
 class _OnGradients(Explainer):
-    def _settled(self, task: Task) -> Self:
+    def settled(self, task: Task) -> Self:
         task.differentiable_model()
         return self
 
-    def _calls_per_row(self, task: Task) -> int:
+    def calls_per_row(self, task: Task) -> int:
         return 2
 
 
 def _gradients(task: Task, rows: Floats, targets: Integers) -> Floats:
-    entry = task.differentiable_model().entry
+    evaluator = task.differentiable_model().evaluator
     parts = [
-        entry.pull_back(
-            entry.gradients(entry.embed(entry.native(rows[some]))[:, None], targets[some])[:, 0]
+        evaluator.pull_back(
+            evaluator.gradients(
+                evaluator.embed(evaluator.native(rows[some]))[:, None], targets[some]
+            )[:, 0]
         )
-        for some, _ in batches(len(rows), 1, entry.capacity)
+        for some, _ in batches(len(rows), 1, evaluator.capacity)
     ]
     return np.vstack(parts)
 
@@ -38,23 +40,23 @@ def _gradients(task: Task, rows: Floats, targets: Integers) -> Floats:
 class Saliency(_OnGradients):
     """The gradient, with its sign."""
 
-    _name = "saliency"
-    _title = "Saliency"
-    _unit = "slope"
+    name = "saliency"
+    title = "Saliency"
+    unit = "slope"
 
-    def _prepare(self, task: Task, seed: int) -> Explain:
+    def prepare(self, task: Task, seed: int) -> Explain:
         return lambda rows, targets: fold_slopes(_gradients(task, rows, targets), rows, task.data)
 
-    def _detail(self, task: Task) -> str:
+    def detail(self, task: Task) -> str:
         return "signed gradient"
 
 
 class InputTimesGradient(_OnGradients):
-    _name = "input_x_gradient"
-    _title = "Input × gradient"
-    _unit = "contribution"
+    name = "input_x_gradient"
+    title = "Input × gradient"
+    unit = "contribution"
 
-    def _prepare(self, task: Task, seed: int) -> Explain:
+    def prepare(self, task: Task, seed: int) -> Explain:
         return lambda rows, targets: task.data.fold(rows * _gradients(task, rows, targets))
 
 
@@ -65,17 +67,17 @@ class GradientShap(_OnGradients):
     points, shares the draws between rows and is exact for a linear model.
     """
 
-    _name = "gradientshap"
-    _title = "GradientSHAP"
-    _unit = "contribution"
-    _is_random = True
+    name = "gradientshap"
+    title = "GradientSHAP"
+    unit = "contribution"
+    random = True
     _BACKGROUND_ROWS = 20
     _POINTS_EACH = 8
 
-    def _calls_per_row(self, task: Task) -> int:
+    def calls_per_row(self, task: Task) -> int:
         return 2 * self._BACKGROUND_ROWS * self._POINTS_EACH
 
-    def _prepare(self, task: Task, seed: int) -> Explain:
+    def prepare(self, task: Task, seed: int) -> Explain:
         background, count = drawn_background(task, self._BACKGROUND_ROWS), self._POINTS_EACH
         shares = (
             np.arange(count) + np.random.default_rng(seed).random((len(background), count))
@@ -92,7 +94,7 @@ class GradientShap(_OnGradients):
 
         return explain
 
-    def _detail(self, task: Task) -> str:
+    def detail(self, task: Task) -> str:
         rows = min(self._BACKGROUND_ROWS, len(task.data))
         return f"{rows} background rows, {self._POINTS_EACH} points each"
 
@@ -103,14 +105,14 @@ class Occlusion(Explainer):
     captum's needs tensors and knows no categories; this serves any model.
     """
 
-    _name = "occlusion"
-    _title = "Occlusion"
-    _unit = "contribution"
+    name = "occlusion"
+    title = "Occlusion"
+    unit = "contribution"
 
-    def _calls_per_row(self, task: Task) -> int:
+    def calls_per_row(self, task: Task) -> int:
         return int(_parts(task.data).max()) + 2
 
-    def _prepare(self, task: Task, seed: int) -> Explain:
+    def prepare(self, task: Task, seed: int) -> Explain:
         data, parts = task.data, _parts(task.data)
         hidden = np.zeros(len(parts))
         for feature in data.categories:
@@ -124,12 +126,12 @@ class Occlusion(Explainer):
             values = np.empty((len(rows), len(choices)))
             for some, draws in batches(len(rows), len(choices), task.model.batch_rows):
                 points = np.where(choices[draws, None] == parts, hidden, rows[some, None])
-                values[some, draws] = Entry(task.model).values(points, targets[some])
+                values[some, draws] = Evaluator(task.model).values(points, targets[some])
             return (values[:, -1:] - values[:, :-1])[:, part_of_feature]
 
         return explain
 
-    def _detail(self, task: Task) -> str:
+    def detail(self, task: Task) -> str:
         if picture := task.data.picture:
             return f"{picture.patch_side} × {picture.patch_side} patches set to 0"
         return "numbers set to 0" + (

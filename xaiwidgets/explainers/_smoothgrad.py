@@ -7,9 +7,9 @@ from typing import Self
 
 import numpy as np
 
-from .._inputs import checks
-from .._inputs.classes import Integers
-from .._inputs.data import Data, Floats
+from .._basics import checks
+from .._data.data import Data, Floats
+from .._models.classes import Integers
 from ._base import Explain, Explainer, Task, batches, sweep_counts
 from ._draws import latin_normals
 
@@ -38,25 +38,25 @@ class SmoothGrad(Explainer):
     shared_draws: bool = True
     backend: str = "batched"
 
-    _name = "smoothgrad"
-    _title = "SmoothGrad"
-    _unit = "slope"
-    _is_random = True
+    name = "smoothgrad"
+    title = "SmoothGrad"
+    unit = "slope"
+    random = True
 
     def __post_init__(self) -> None:
         checks.whole_number("samples", self.samples, 1)
         checks.real_number("sigma", self.sigma, 0)
         checks.one_of("backend", self.backend, ["batched", "captum"])
 
-    def _settled(self, task: Task) -> Self:
+    def settled(self, task: Task) -> Self:
         task.differentiable_model()
         return self
 
-    def _calls_per_row(self, task: Task) -> int:
+    def calls_per_row(self, task: Task) -> int:
         return 2 * self.samples
 
-    def _prepare(self, task: Task, seed: int) -> Explain:
-        data, entry = task.data, task.differentiable_model().entry
+    def prepare(self, task: Task, seed: int) -> Explain:
+        data, evaluator = task.data, task.differentiable_model().evaluator
         noise = latin_normals(int(self.samples), len(data.feature_of), np.random.default_rng(seed))
         noise *= self.sigma * data.spread[data.feature_of]
         if self.backend == "captum":
@@ -64,22 +64,22 @@ class SmoothGrad(Explainer):
 
             by_column = mean_gradients(task, noise)
             return lambda rows, targets: fold_slopes(by_column(rows, targets), rows, data)
-        offsets = entry.project(entry.native(noise))
+        offsets = evaluator.project(evaluator.native(noise))
 
         def explain(rows: Floats, targets: Integers) -> Floats:
-            centres = entry.embed(entry.native(rows))
+            centres = evaluator.embed(evaluator.native(rows))
             total = centres.new_zeros(centres.shape)
-            for some, draws in batches(len(rows), self.samples, entry.gradient_capacity):
-                points = entry.add(centres[some, None], offsets[draws])
-                total[some] += entry.gradients(points, targets[some]).sum(dim=1)
-            return fold_slopes(entry.pull_back(total) / self.samples, rows, data)
+            for some, draws in batches(len(rows), self.samples, evaluator.gradient_capacity):
+                points = evaluator.add(centres[some, None], offsets[draws])
+                total[some] += evaluator.gradients(points, targets[some]).sum(dim=1)
+            return fold_slopes(evaluator.pull_back(total) / self.samples, rows, data)
 
         return explain
 
-    def _efforts(self, task: Task) -> dict[str, dict[int, Explainer]]:
+    def efforts(self, task: Task) -> dict[str, dict[int, Explainer]]:
         return {"samples": {n: replace(self, samples=n) for n in sweep_counts(self.samples, 1)}}
 
-    def _detail(self, task: Task) -> str:
+    def detail(self, task: Task) -> str:
         return f"{self.samples:,} samples, σ = {self.sigma:g} SD"
 
 

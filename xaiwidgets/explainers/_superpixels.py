@@ -9,9 +9,9 @@ from numpy.typing import NDArray
 from scipy.optimize import linear_sum_assignment
 from scipy.spatial.distance import cdist
 
-from .._inputs import checks
-from .._inputs.data import Floats
-from .._inputs.picture import Picture
+from .._basics import checks
+from .._data.data import Floats
+from .._data.picture import Picture
 from ._segments import default_segment_count, find_segments
 
 Labels = NDArray[np.intp]
@@ -76,7 +76,7 @@ def settle(picture: Picture, segments: int | Labels | None, fill: Fill) -> int |
     return default_segment_count(*size) if segments is None else segments
 
 
-class Coins:
+class MaskDraws:
     """Fair coins in numbered streams. Asking for more tosses leaves the first ones as they were."""
 
     def __init__(self, seed: int, samples: int) -> None:

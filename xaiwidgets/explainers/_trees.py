@@ -6,10 +6,10 @@ from collections.abc import Callable
 
 import numpy as np
 
-from .._inputs.classes import Integers
-from .._inputs.data import Floats
-from .._inputs.estimators import EstimatorCall
-from .._inputs.frames import FrameForm
+from .._data.data import Floats
+from .._data.frames import FrameForm
+from .._models.classes import Integers
+from .._models.estimators import EstimatorCall
 from ._base import Explain, Task
 
 _TREE_MODULES = ("sklearn.tree", "sklearn.ensemble", "xgboost", "lightgbm")

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from .._inputs import checks
+from .._basics import checks
 from .._study.study import Study
 from .._study.wording import SCORE_TITLES
 from . import _dots as dots

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from .._inputs import checks
+from .._basics import checks
 from .._study.record import CONTROLS, MODEL
 from .._study.study import Study
 from . import _style as style

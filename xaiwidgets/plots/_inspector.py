@@ -14,8 +14,8 @@ from . import _style as style
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-    from .._inputs.data import Data
-    from .._inputs.picture import Picture
+    from .._data.data import Data
+    from .._data.picture import Picture
 
 _MOST_ROWS = 6
 _MOST_FEATURES = 12

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from .._inputs import checks
+from .._basics import checks
 from .._metrics import intervals
 from .._metrics.tables import Floats, RatioTable
 from .._study.record import MODEL

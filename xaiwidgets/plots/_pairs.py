@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from .._inputs import checks
+from .._basics import checks
 from .._metrics.tables import Floats, widened
 from .._metrics.tiles import paired_distances, sample_pairs
 from .._study.projection import spread_rows

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from .._inputs import checks
+from .._basics import checks
 from .._study.colouring import outcomes
 from .._study.record import MODEL
 from .._study.study import Study

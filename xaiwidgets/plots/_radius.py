@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .._inputs import checks
+from .._basics import checks
 from .._metrics.tables import Floats
 from .._study.sampled import SampledPairs
 from .._study.study import Study

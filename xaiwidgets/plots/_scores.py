@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from .._inputs import checks
+from .._basics import checks
 from .._study.record import CONTROLS
 from .._study.study import Study
 from . import _measures as measures

@@ -6,7 +6,7 @@ import textwrap
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from .._inputs import checks
+from .._basics import checks
 from .._study.publication.methods import with_article
 from .._study.study import Study
 from .._study.wording import counted, norm_name

@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 
     Key = list[tuple[Artist, str]]
 
-# The light theme of js/src/draw/theme.ts, and the shapes of symbols.tsx beside it.
+# The light theme of js/src/shared/draw/theme.ts, and the shapes of symbols.tsx beside it.
 INK, MUTED, ALARM = "#1c2330", "#9aa2af", "#d92b3a"
 SERIES = ["#0072b2", "#dd8a00", "#009e73", "#b95fa0", "#3fa7dc", "#8a6a3b", "#6b5fd0", "#879400"]
 CLASSES = [

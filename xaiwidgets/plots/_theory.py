@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 
-from .._inputs import checks
+from .._basics import checks
 from .._study import wording
 from .._study.study import Study
 from . import _dots as dots

@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from .._inputs import checks
-from .._inputs.data import Data
+from .._basics import checks
+from .._data.data import Data
 from .._metrics.tables import Floats, widened
 from .._study.colouring import Outcome, outcomes
 from .._study.projection import projections, spread_rows

@@ -1,6 +1,6 @@
 import { type ComponentChildren, render } from "preact";
 import { useErrorBoundary } from "preact/hooks";
-import { Frame } from "../ui/frame";
+import { Frame } from "../shared/ui/frame";
 import { Controls } from "./controls";
 import { Heuristic } from "./heuristic";
 import { Reconstructions } from "./reconstructions";

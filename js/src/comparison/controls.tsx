@@ -1,11 +1,11 @@
 /** The controls that every panel follows: the explainer in focus, r and λ. */
 
 import { pairs as consecutive, extent, sum } from "d3-array";
-import { count, counted, percent } from "../draw/format";
-import { seriesColour, useTheme } from "../draw/theme";
-import { Segmented } from "../ui/controls";
-import { SeriesName } from "../ui/series-name";
-import { Slider } from "../ui/slider";
+import { count, counted, percent } from "../shared/draw/format";
+import { seriesColour, useTheme } from "../shared/draw/theme";
+import { Segmented } from "../shared/ui/controls";
+import { SeriesName } from "../shared/ui/series-name";
+import { Slider } from "../shared/ui/slider";
 import type { Store } from "./store";
 
 const COMPUTING = <span class="xw-pending">Waiting for Python to count this value…</span>;

@@ -1,7 +1,7 @@
 /** The bundle's entry point: a comparison inside a Jupyter widget. */
 
 import type { AnyWidget } from "@anywidget/types";
-import { widgetHost } from "../host/widget";
+import { widgetHost } from "../shared/host/widget";
 import { mount } from "./comparison";
 import type { Traits } from "./payload";
 import { createStore, type Store } from "./store";

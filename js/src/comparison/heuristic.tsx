@@ -1,9 +1,9 @@
 /** The paper's heuristic, put to the test: does a lower stable rank mean a steadier model? */
 
 import { group } from "d3-array";
-import { counted } from "../draw/format";
-import { useWidth } from "../draw/hooks";
-import { Empty, Menu, Panel, Segmented } from "../ui/controls";
+import { counted } from "../shared/draw/format";
+import { useWidth } from "../shared/draw/hooks";
+import { Empty, Menu, Panel, Segmented } from "../shared/ui/controls";
 import { interpretation } from "./interpretation";
 import { type Mark, RankPlot } from "./rank-plot";
 import { SCORE_OPTIONS, SCORES } from "./scores";

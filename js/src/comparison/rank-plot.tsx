@@ -1,10 +1,10 @@
 /** A numbered point for each model, named too where there is room. */
 
 import { scaleLinear } from "d3-scale";
-import { BottomAxis, LeftAxis, linearTicks, shorten } from "../draw/axes";
-import { brief } from "../draw/format";
-import { seriesColour, useTheme } from "../draw/theme";
-import { paddedExtent } from "../draw/viewport";
+import { BottomAxis, LeftAxis, linearTicks, shorten } from "../shared/draw/axes";
+import { brief } from "../shared/draw/format";
+import { seriesColour, useTheme } from "../shared/draw/theme";
+import { paddedExtent } from "../shared/draw/viewport";
 import { SCORES } from "./scores";
 import type { Store } from "./store";
 

@@ -1,8 +1,8 @@
 /** For autoencoders: how good the copies are, and originals beside them. */
 
-import { brief, share } from "../draw/format";
-import { Picture } from "../draw/raster";
-import { Panel } from "../ui/controls";
+import { brief, share } from "../shared/draw/format";
+import { Picture } from "../shared/draw/raster";
+import { Panel } from "../shared/ui/controls";
 import { ModelName } from "./names";
 import type { Gallery } from "./payload";
 import type { Store } from "./store";

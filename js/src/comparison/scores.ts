@@ -1,6 +1,6 @@
 /** The scores on offer, and how to read each. */
 
-import type { Option } from "../ui/controls";
+import type { Option } from "../shared/ui/controls";
 import type { Score } from "./payload";
 
 interface Description {

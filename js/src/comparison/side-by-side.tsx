@@ -2,11 +2,11 @@
 
 import { extent, quantile } from "d3-array";
 import { useMemo, useState } from "preact/hooks";
-import { count, PENDING, share } from "../draw/format";
-import { useWidth } from "../draw/hooks";
-import { type Theme, useTheme } from "../draw/theme";
-import { byOutcome, type Colouring, ColourKey } from "../panels/vectors/colouring";
-import { Empty, Menu, Panel } from "../ui/controls";
+import { byOutcome, type Colouring, ColourKey } from "../explorer/panels/vectors/colouring";
+import { count, PENDING, share } from "../shared/draw/format";
+import { useWidth } from "../shared/draw/hooks";
+import { type Theme, useTheme } from "../shared/draw/theme";
+import { Empty, Menu, Panel } from "../shared/ui/controls";
 import { CurveChart } from "./curve";
 import { Field } from "./field";
 import { ModelName } from "./names";

@@ -1,11 +1,11 @@
 /** One score for every model and explainer. */
 
 import { max, min } from "d3-array";
-import { columnFormat, PENDING, share } from "../draw/format";
-import { seriesColour, useTheme } from "../draw/theme";
-import { Menu, Panel } from "../ui/controls";
-import { Meter } from "../ui/meter";
-import { SeriesName } from "../ui/series-name";
+import { columnFormat, PENDING, share } from "../shared/draw/format";
+import { seriesColour, useTheme } from "../shared/draw/theme";
+import { Menu, Panel } from "../shared/ui/controls";
+import { Meter } from "../shared/ui/meter";
+import { SeriesName } from "../shared/ui/series-name";
 import { ModelName } from "./names";
 import { SCORE_OPTIONS, SCORES } from "./scores";
 import type { Store } from "./store";

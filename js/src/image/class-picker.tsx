@@ -2,8 +2,8 @@
 
 import { range } from "d3-array";
 import { useMemo, useState } from "preact/hooks";
-import { count } from "../draw/format";
-import { Segmented } from "../ui/controls";
+import { count } from "../shared/draw/format";
+import { Segmented } from "../shared/ui/controls";
 import { outputText } from "./numbers";
 import type { Subject } from "./payload";
 import type { Store } from "./store";

@@ -1,7 +1,7 @@
 /** The bundle's entry point: LIME for one image inside a Jupyter widget. */
 
 import type { AnyWidget } from "@anywidget/types";
-import { widgetHost } from "../host/widget";
+import { widgetHost } from "../shared/host/widget";
 import { createStore, type Store } from "./store";
 import { mount } from "./view";
 

@@ -1,5 +1,5 @@
 import { format } from "d3-format";
-import { brief } from "../draw/format";
+import { brief } from "../shared/draw/format";
 import type { Subject } from "./payload";
 
 /** An output of the model or the surrogate. Probabilities line up at three decimals. */

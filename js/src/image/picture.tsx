@@ -1,5 +1,5 @@
 import type { ComponentChildren } from "preact";
-import { Raster } from "../draw/raster";
+import { Raster } from "../shared/draw/raster";
 import type { Store } from "./store";
 
 // Pixels of a smaller image are shown as squares, and not blurred.

@@ -2,8 +2,8 @@
 
 import { computed, type Signal, signal } from "@preact/signals";
 import { least, range } from "d3-array";
-import { pictureImage } from "../draw/raster";
-import type { WidgetHost } from "../host/host";
+import { pictureImage } from "../shared/draw/raster";
+import type { WidgetHost } from "../shared/host/host";
 import { outlines } from "./outline";
 import type { Fit, Parts, Probe, Traits } from "./payload";
 

@@ -1,6 +1,6 @@
 import { render } from "preact";
-import { count } from "../draw/format";
-import { Frame } from "../ui/frame";
+import { count } from "../shared/draw/format";
+import { Frame } from "../shared/ui/frame";
 import { ClassPicker } from "./class-picker";
 import { SurrogateFit } from "./steps/fit";
 import { LassoPath } from "./steps/path";

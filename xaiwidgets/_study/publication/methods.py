@@ -7,7 +7,7 @@ import math
 from collections.abc import Iterable
 
 from ... import __version__
-from ..._inputs import checks
+from ..._basics import checks
 from ..record import Method, Record
 from ..scores import Scores
 from ..wording import counted

@@ -8,7 +8,7 @@ import sys
 from typing import Any
 
 from ... import __version__
-from ..._engine.fingerprint import library_version
+from ..._runtime.fingerprint import library_version
 from ...explainers._base import Explainer, Task
 from ...explainers._function import Function
 
@@ -30,7 +30,7 @@ def of_task(task: Task, output: str) -> dict[str, Any]:
 
 def settings(explainer: Explainer) -> dict[str, Any]:
     own = {"callable": _named(explainer.function)} if isinstance(explainer, Function) else {}
-    return {"method": type(explainer).__name__, **explainer._settings(), **own}
+    return {"method": type(explainer).__name__, **explainer.settings(), **own}
 
 
 def with_libraries(provenance: dict[str, Any], used: dict[str, Any]) -> dict[str, Any]:

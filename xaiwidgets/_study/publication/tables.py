@@ -9,8 +9,8 @@ from typing import Any
 
 import pandas as pd
 
-from ..._engine.files import replaced, require_destination
-from ..._inputs import checks
+from ..._basics import checks
+from ..._runtime.files import replaced, require_destination
 from ..record import MODEL
 from ..reports.uncertainty import intervals
 from ..scores import Scores

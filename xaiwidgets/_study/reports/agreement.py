@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from scipy.stats import rankdata
 
-from ..._inputs import checks
+from ..._basics import checks
 from ..._metrics.tables import Floats, quotient
 from ..record import Record
 from ..scores import Scores

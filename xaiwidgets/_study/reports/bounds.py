@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ..._inputs import checks
+from ..._basics import checks
 from ..._metrics.distances import norms
 from ..._metrics.quantiles import ratio_quantiles
 from ..._metrics.tables import Floats, quotient

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from ..._inputs import checks
+from ..._basics import checks
 from ..._metrics.scan import Request
 from ..._metrics.tables import Floats, RatioTable, quotient
 from ..record import Record

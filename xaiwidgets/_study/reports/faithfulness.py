@@ -10,12 +10,12 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from ... import __version__
-from ..._engine.behaviour import answers
-from ..._engine.fingerprint import digest
+from ..._explaining.behaviour import answers
+from ..._explaining.live import LiveModel
 from ..._metrics.faithfulness import Faithfulness, Reading, Trials, judge
 from ..._metrics.tables import Floats
+from ..._runtime.fingerprint import digest
 from ...explainers._base import batches
-from ..live import LiveModel
 from ..scores import Scores
 
 _SUBSETS = 32

@@ -7,11 +7,11 @@ from collections import defaultdict
 import numpy as np
 import pandas as pd
 
-from ..._inputs import checks
-from ..._inputs.snapshot import is_module
+from ..._basics import checks
+from ..._explaining.live import LiveModel
 from ..._metrics import perturbation
 from ..._metrics.tables import Floats, Integers
-from ..live import LiveModel
+from ..._models.snapshot import is_module
 from ..scores import Scores
 
 _STABILITIES = ("input", "output", "representation")
@@ -25,7 +25,7 @@ def field_metrics(study: Scores, samples: int, noise: float, per_row: bool) -> p
     )
     if data.categorical.all():
         raise ValueError("These metrics add noise to numeric features, and X has none.")
-    names = [name for name in study._record.attributions if live.explainers[name]._reruns]
+    names = [name for name in study._record.attributions if live.explainers[name].reruns]
     if not names:
         raise ValueError(
             "These metrics explain new points, so they need an explainer that is no fixed array."
@@ -78,7 +78,7 @@ def _model_changes(
         "representation": np.full(points.shape[:2], np.nan),
     }
     if is_module(task.model.user):
-        from ..._inputs.activations import all_activations
+        from ..._models.networks.activations import all_activations
 
         with live.in_use():
             step = max(1, task.model.batch_rows // (len(points) + 1))

@@ -9,17 +9,17 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
-from ..._engine.limits import pair_seconds
-from ..._inputs import checks
-from ..._inputs.snapshot import is_module
+from ..._basics import checks
 from ..._metrics.stable_rank import lower_bounds, rank_of, singular_values, spread
 from ..._metrics.tables import Floats
+from ..._models.snapshot import is_module
+from ..._runtime.limits import pair_seconds
 from ..pairs import Pairs
 from ..record import Record
 from ..scores import Scores
 
 if TYPE_CHECKING:
-    from ..._inputs.lipschitz import Layer
+    from ..._models.networks.lipschitz import Layer
 
 _PREFIX = "layers/"
 # Saving a study runs the layers unasked only if that takes less than this.
@@ -101,7 +101,7 @@ def _traced(study: Scores) -> list[Layer]:
             "layers() needs a torch module, and the model is a "
             f"{type(live.task.model.user).__name__}. xw.stable_rank takes any matrix."
         )
-    from ..._inputs.lipschitz import trace_layers
+    from ..._models.networks.lipschitz import trace_layers
 
     data = study._record.data
     # One unit of the study's distance moves the model's input at most this far.
@@ -112,7 +112,7 @@ def _traced(study: Scores) -> list[Layer]:
 
 def _measure(study: Scores) -> dict[str, Any]:
     traced = _traced(study)
-    from ..._inputs.activations import embeddings
+    from ..._models.networks.activations import embeddings
 
     live, data = study._live_model("layers()"), study._record.data
     widest = max(layer.width for layer in traced)

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ..._inputs import checks
+from ..._basics import checks
 from ..._metrics.distances import norms
 from ..._metrics.tables import Floats, quotient
 from ..scores import Scores
@@ -20,7 +20,7 @@ def sampling_noise(study: Scores, r: float | None, seeds: int, rows: Any) -> pd.
     live, record = study._live_model("Measuring sampling noise"), study._record
     seeds = checks.whole_number("seeds", seeds, 2)
     chosen = None if rows is None else study._rows(rows)
-    names = [name for name in record.attributions if live.explainers[name]._is_random]
+    names = [name for name in record.attributions if live.explainers[name].random]
     found = {}
     for name, table in study._tables(names, r).items():
         runs = [
@@ -53,7 +53,7 @@ def sample_sweep(study: Scores, tolerance: float, rows: Any) -> pd.DataFrame:
     chosen = None if rows is None else study._rows(rows)
     table = []
     for name in record.attributions:
-        for setting, variants in live.wanted[name]._efforts(live.task).items():
+        for setting, variants in live.wanted[name].efforts(live.task).items():
             noise = {}
             for count, explainer in variants.items():
                 runs = [

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ..._inputs import checks
+from ..._basics import checks
 from ..._metrics import intervals as jackknife
 from ..._metrics.intervals import Estimate
 from ..._metrics.scan import Request

@@ -6,7 +6,7 @@ import html
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
-from ..._engine.behaviour import ModelChangedError
+from ..._explaining.behaviour import ModelChangedError
 from ..._metrics import intervals
 from ..._metrics.intervals import Estimate
 from ..._metrics.outliers import Outliers

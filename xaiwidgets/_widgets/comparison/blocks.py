@@ -10,8 +10,8 @@ from numpy.typing import ArrayLike, NDArray
 
 from ..._metrics.tables import Floats, Integers, RatioTable, quotient
 from ..._study.wording import SCORE_TITLES
-from ..codec import Payload
-from ..payloads.scores import lam_range
+from ..explorer.payloads.scores import lam_range
+from ..shared.codec import Payload
 from .correlation import spearman
 from .lineup import Lineup
 

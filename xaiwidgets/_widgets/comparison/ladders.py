@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 
 from ..._metrics.tables import Floats
-from .. import stops
+from ..explorer import stops
 from .blocks import Block
 from .lineup import Lineup
 

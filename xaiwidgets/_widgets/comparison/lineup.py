@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from ..._inputs import checks
-from ..._inputs.data import Data
+from ..._basics import checks
+from ..._data.data import Data
 from ..._study.record import MODEL, Record
 from ..._study.sampled import SampledPairs
 from ..._study.study import Study

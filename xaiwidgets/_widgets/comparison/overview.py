@@ -5,15 +5,15 @@ from __future__ import annotations
 import numpy as np
 import pandas as pd
 
-from ..._inputs.data import Data
+from ..._data.data import Data
 from ..._metrics.reconstruction import psnr
 from ..._study.colouring import colour_slots
 from ..._study.projection import projections, spread_rows
 from ..._study.record import MODEL, Record
 from ..._study.wording import facts
-from ..codec import Payload
-from ..payloads import outcomes
-from ..payloads.pictures import Album
+from ..explorer.payloads import outcomes
+from ..explorer.payloads.pictures import ImageEncoder
+from ..shared.codec import Payload
 from .correlation import beyond_chance
 from .lineup import Lineup
 
@@ -141,11 +141,11 @@ def _galleries(lineup: Lineup) -> list[Payload]:
         # The two last rows put every picture on the scale of all the originals.
         limits = np.broadcast_to([[low], [high]], (2, originals.shape[1]))
         stacked = np.vstack([originals, *copies.values(), limits]).clip(low, high)
-        album = Album(data.picture, stacked)
-        strips = np.split(album.pictures(slice(-2)), 1 + len(copies))
+        encoder = ImageEncoder(data.picture, stacked)
+        strips = np.split(encoder.pictures(slice(-2)), 1 + len(copies))
         found.append(
             {
-                "shape": album.shape,
+                "shape": encoder.shape,
                 "rows": rows.astype(np.uint32),
                 "originals": strips[0],
                 "copies": [

@@ -8,10 +8,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ..._inputs.classes import is_probability
-from ..._inputs.snapshot import is_module
 from ..._metrics.reconstruction import psnr
 from ..._metrics.stable_rank import lower_bounds, spread
+from ..._models.classes import is_probability
+from ..._models.snapshot import is_module
 from ..._study.record import Record
 from ..._study.reports.layers import stable_rank, upper_bound
 from ..._study.study import Study

@@ -11,7 +11,7 @@ from ..._metrics.tables import Floats
 from ..._study.record import MODEL
 from ..._study.wording import SCORE_TITLES
 from ...plots import _style as style
-from ..still import Still
+from ..shared.still import Still
 from .correlation import spearman
 from .lineup import Lineup
 

@@ -10,11 +10,11 @@ import pandas as pd
 import traitlets
 from numpy.typing import ArrayLike
 
-from ..._inputs import checks
-from ..base import PartsWidget
-from ..codec import Payload
-from ..still import Still
-from ..worker import Worker
+from ..._basics import checks
+from ..._runtime.jobs import JobRunner
+from ..shared.base import PartsWidget
+from ..shared.codec import Payload
+from ..shared.still import Still
 from . import ladders
 from .blocks import SCORES, Block
 from .correlation import spearman
@@ -59,7 +59,7 @@ class Comparison(PartsWidget):
 
     def __init__(self, lineup: Lineup, *, r: float | None, lam: float | None) -> None:
         # Made first, because even a widget that fails to open is closed when it is collected.
-        self._worker = Worker("comparison")
+        self._worker = JobRunner("comparison")
         self._lineup = lineup
         r = lineup.checked_radius(ladders.starting_radius(lineup) if r is None else r)
         lam = None if lam is None else checks.real_number("lam", lam, 0)

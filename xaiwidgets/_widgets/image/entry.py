@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from ..._inputs import checks
-from ..._inputs.ambient import caller_set_aside
-from ..._inputs.wrapping import require_model
+from ..._basics import checks
+from ..._models.wrapping import require_model
+from ..._runtime.ambient import caller_set_aside
 from ...explainers import ImageLIME
 from ...explainers._superpixels import settle
 from .subject import read_image, read_subject

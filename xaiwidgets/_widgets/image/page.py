@@ -7,7 +7,7 @@ from itertools import combinations
 import numpy as np
 
 from ...explainers._mask_fit import MaskFit
-from ..codec import Payload, pack
+from ..shared.codec import Payload, pack
 from . import payloads
 from .settings import Settings
 from .trials import Trials

@@ -8,10 +8,10 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import ndimage
 
-from ..._inputs.data import Floats
+from ..._data.data import Floats
 from ...explainers._mask_fit import MaskFit
 from ...explainers._superpixels import Fill, Labels, Superpixels
-from ..codec import Payload
+from ..shared.codec import Payload
 from .settings import Settings
 from .subject import Image, Subject
 

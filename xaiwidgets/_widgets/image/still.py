@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from scipy import ndimage
 
-from ..still import Still
+from ..shared.still import Still
 from .explanation import ImageExplanation
 from .payloads import Display, deepest_points
 from .subject import Subject

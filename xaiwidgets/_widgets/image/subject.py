@@ -9,14 +9,14 @@ from typing import Any
 
 import numpy as np
 
-from ..._inputs import checks
-from ..._inputs.classes import PREDICTED, read_targets
-from ..._inputs.data import Data, Floats
-from ..._inputs.model import Model
-from ..._inputs.picture import Picture
-from ..._inputs.quantity import choose_quantity
-from ..._inputs.rows import Form, read_rows
-from ..._inputs.wrapping import wrap_model
+from ..._basics import checks
+from ..._data.data import Data, Floats
+from ..._data.picture import Picture
+from ..._data.rows import Form, read_rows
+from ..._models.classes import PREDICTED, read_targets
+from ..._models.model import Model
+from ..._models.quantity import choose_quantity
+from ..._models.wrapping import wrap_model
 
 
 @dataclass(frozen=True, eq=False)

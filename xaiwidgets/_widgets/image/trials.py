@@ -6,9 +6,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ..._inputs.data import Floats
+from ..._data.data import Floats
 from ...explainers._mask_fit import MaskFit
-from ...explainers._superpixels import Coins, Masks, Superpixels
+from ...explainers._superpixels import MaskDraws, Masks, Superpixels
 from .settings import Settings
 from .subject import Subject
 
@@ -32,7 +32,7 @@ class Trials:
     def advance(self, wanted: int) -> None:
         """Run the next batch of the first `wanted` samples."""
         if wanted > len(self._masks):
-            self._masks = Coins(self._seed, wanted).masks(self.cut.streams)
+            self._masks = MaskDraws(self._seed, wanted).masks(self.cut.streams)
             self._outputs = np.pad(self._outputs, ((0, wanted - len(self._outputs)), (0, 0)))
         batch = slice(self.done, min(self.done + self._batch, wanted))
         self._outputs[batch] = self._run(self._masks[batch])

@@ -8,12 +8,12 @@ from concurrent.futures import CancelledError, Future
 from functools import lru_cache
 from typing import Any, TypeVar
 
-from ..._inputs.cancel import check_cancelled
+from ..._basics.cancel import check_cancelled
+from ..._runtime.jobs import JobRunner
 from ...explainers._mask_fit import MaskFit
 from ...explainers._superpixels import Fill, Labels, Superpixels
-from ..base import described
-from ..codec import Payload
-from ..worker import Worker
+from ..shared.base import described
+from ..shared.codec import Payload
 from . import payloads
 from .settings import Settings
 from .subject import Subject
@@ -50,7 +50,7 @@ class Updater:
             return Trials(subject, cut, seed)
 
         self._trials_for = trials_for
-        self._worker = Worker("image")
+        self._worker = JobRunner("image")
         self._wanted: Settings
         self._fit: MaskFit
         # For each part, what it was last made from.

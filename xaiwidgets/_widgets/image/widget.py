@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 import traitlets
 
-from ..._inputs import checks
+from ..._basics import checks
 from ...explainers._superpixels import Fill, Labels, read_segments
-from ..base import PartsWidget
-from ..still import Still
+from ..shared.base import PartsWidget
+from ..shared.still import Still
 from .explanation import ImageExplanation, explanation_of
 from .page import saved_part
 from .settings import Settings

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from itertools import product
 from pathlib import Path
 
-from ..._inputs import checks
+from ..._basics import checks
 from . import runs
 from .figures import draw_figures
 from .plan import Network, Plan

@@ -3,10 +3,10 @@
 import { extent, least, max, range, sort } from "d3-array";
 import { scaleLinear } from "d3-scale";
 import { useMemo, useState } from "preact/hooks";
-import { BottomAxis, LeftAxis, linearTicks } from "../../draw/axes";
-import { brief, count, share } from "../../draw/format";
-import { type Point, useGestures } from "../../draw/hooks";
-import { Panel } from "../../ui/controls";
+import { BottomAxis, LeftAxis, linearTicks } from "../../shared/draw/axes";
+import { brief, count, share } from "../../shared/draw/format";
+import { type Point, useGestures } from "../../shared/draw/hooks";
+import { Panel } from "../../shared/ui/controls";
 import type { Fit } from "../payload";
 import { hiddenIn, proximity, type Store, type Surrogate } from "../store";
 import { MARGIN, usePlot } from "./plot";

@@ -3,8 +3,8 @@
 import { bin, max, range } from "d3-array";
 import { scaleLinear } from "d3-scale";
 import { line } from "d3-shape";
-import { BottomAxis, LeftAxis, linearTicks } from "../../draw/axes";
-import { useWidth } from "../../draw/hooks";
+import { BottomAxis, LeftAxis, linearTicks } from "../../shared/draw/axes";
+import { useWidth } from "../../shared/draw/hooks";
 import type { Fit } from "../payload";
 import { proximity } from "../store";
 

@@ -3,12 +3,12 @@
 import { extent, least, range } from "d3-array";
 import { scaleLinear, scaleLog } from "d3-scale";
 import { line } from "d3-shape";
-import { BottomAxis, LeftAxis, linearTicks, logTicks } from "../../draw/axes";
-import { counted } from "../../draw/format";
-import { type Point, useGestures } from "../../draw/hooks";
-import { mergeStops } from "../../state/lam-stops";
-import { Empty, Panel } from "../../ui/controls";
-import { Slider } from "../../ui/slider";
+import { mergeStops } from "../../explorer/state/lam-stops";
+import { BottomAxis, LeftAxis, linearTicks, logTicks } from "../../shared/draw/axes";
+import { counted } from "../../shared/draw/format";
+import { type Point, useGestures } from "../../shared/draw/hooks";
+import { Empty, Panel } from "../../shared/ui/controls";
+import { Slider } from "../../shared/ui/slider";
 import { clamped, signName } from "../numbers";
 import type { Fit } from "../payload";
 import type { Store, Surrogate } from "../store";

@@ -1,4 +1,4 @@
-import { useWidth } from "../../draw/hooks";
+import { useWidth } from "../../shared/draw/hooks";
 
 export const MARGIN = { left: 52, right: 10, top: 8, bottom: 38 };
 

@@ -2,7 +2,7 @@
 
 import { range } from "d3-array";
 import { useState } from "preact/hooks";
-import { Panel, Segmented } from "../../ui/controls";
+import { Panel, Segmented } from "../../shared/ui/controls";
 import { signedFormat, signName } from "../numbers";
 import { Badge, Picture, PointedOutline, pointsAt } from "../picture";
 import type { Store, Surrogate } from "../store";

@@ -1,11 +1,11 @@
 /** Step 2: perturbed copies, with their weights and predictions. */
 
 import { range } from "d3-array";
-import { brief, count } from "../../draw/format";
-import { mergeStops } from "../../state/lam-stops";
-import { Panel } from "../../ui/controls";
-import { Meter } from "../../ui/meter";
-import { Slider } from "../../ui/slider";
+import { mergeStops } from "../../explorer/state/lam-stops";
+import { brief, count } from "../../shared/draw/format";
+import { Panel } from "../../shared/ui/controls";
+import { Meter } from "../../shared/ui/meter";
+import { Slider } from "../../shared/ui/slider";
 import { clamped, outputText } from "../numbers";
 import type { Fit } from "../payload";
 import { Picture } from "../picture";

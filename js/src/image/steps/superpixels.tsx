@@ -3,10 +3,10 @@
 import { least, range } from "d3-array";
 import type { TargetedKeyboardEvent } from "preact";
 import { useState } from "preact/hooks";
-import { count, counted, PENDING } from "../../draw/format";
-import { mergeStops } from "../../state/lam-stops";
-import { Panel } from "../../ui/controls";
-import { Slider } from "../../ui/slider";
+import { mergeStops } from "../../explorer/state/lam-stops";
+import { count, counted, PENDING } from "../../shared/draw/format";
+import { Panel } from "../../shared/ui/controls";
+import { Slider } from "../../shared/ui/slider";
 import { clamped, outputText } from "../numbers";
 import { Badge, Picture, PointedOutline, pointsAt } from "../picture";
 import type { Store } from "../store";

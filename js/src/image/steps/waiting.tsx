@@ -1,4 +1,4 @@
-import { Empty } from "../../ui/controls";
+import { Empty } from "../../shared/ui/controls";
 import type { Store } from "../store";
 
 export function Waiting({ store }: { store: Store }) {

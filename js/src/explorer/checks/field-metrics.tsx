@@ -1,0 +1,88 @@
+/** The robustness metrics of Quantus and captum. */
+
+import { useState } from "preact/hooks";
+import { brief, percent } from "../../shared/draw/format";
+import { Segmented } from "../../shared/ui/controls";
+import type { Store } from "../state/store";
+import { Check, lastRequest } from "./check";
+import { type FieldMetric, rowsOf } from "./results";
+import { type Column, named, Table } from "./table";
+
+const METRICS: [FieldMetric, string, string][] = [
+  [
+    "max_sensitivity",
+    "Max-sensitivity",
+    "Like LLE, but the largest change is divided by the explanation's size, not by a distance.",
+  ],
+  [
+    "avg_sensitivity",
+    "Average sensitivity",
+    "The mean of those changes. The paper's AS has the same name, but divides by distance.",
+  ],
+  [
+    "relative_input_stability",
+    "Relative input stability",
+    "Like LLE, but with each change as a share of its own value, so values near zero inflate it.",
+  ],
+  [
+    "relative_output_stability",
+    "Relative output stability",
+    "The same, but over the change in the model's output, which the paper's ratio ignores.",
+  ],
+  [
+    "relative_representation_stability",
+    "Relative representation stability",
+    "The same, but over the relative change in the hidden layers. It needs a torch model.",
+  ],
+];
+
+const DEFAULTS = [
+  { value: 0.2, samples: 20, label: "Noise ±0.2 (Quantus)" },
+  { value: 0.02, samples: 10, label: "±0.02 (captum)" },
+];
+
+export function FieldMetrics({ store }: { store: Store }) {
+  const [noise, setNoise] = useState(lastRequest(store, "field_metrics")?.noise ?? 0.2);
+  const { samples } = DEFAULTS.find(({ value }) => value === noise)!;
+  return (
+    <div class="xw-panels">
+      <Check
+        store={store}
+        kind="field_metrics"
+        options={{ samples, noise }}
+        title="The field's other metrics"
+        help="Quantus and captum compare each row with noisy copies of itself, so r and λ play no part. Lower is steadier."
+        action={`Explain ${samples} noisy copies of ROWS`}
+        tools={<Segmented label="Noise" options={DEFAULTS} value={noise} onChange={setNoise} />}
+        wide
+      >
+        {(result, asked) => (
+          <>
+            <Table
+              label="Other metrics"
+              rows={rowsOf(result)}
+              columns={[
+                ["Explainer", (row) => named(store, row.explainer)],
+                ...METRICS.map(
+                  ([field, title]): Column<Record<FieldMetric, number>> => [title, field, brief],
+                ),
+              ]}
+            />
+            <p class="xw-caption">
+              Means over rows, with {asked.samples} copies and noise of ±{asked.noise} in each
+              feature. The stabilities leave out copies whose prediction changed:{" "}
+              {percent(result.prediction_changes[0]!, 1)} of them.
+            </p>
+          </>
+        )}
+      </Check>
+      <ul class="xw-sentences" aria-label="How each metric differs from the paper's">
+        {METRICS.map(([field, title, meaning]) => (
+          <li key={field}>
+            <b>{title}.</b> {meaning}
+          </li>
+        ))}
+      </ul>
+    </div>
+  );
+}

@@ -1,0 +1,116 @@
+/** How much of an explanation is the sampler's doing, and how many samples are enough. */
+
+import { groups } from "d3-array";
+import { count, percent, share } from "../../shared/draw/format";
+import type { Point } from "../../shared/draw/hooks";
+import { useTheme } from "../../shared/draw/theme";
+import type { Store } from "../state/store";
+import { Chart, logDomain } from "./chart";
+import { Check } from "./check";
+import { type Results, rowsOf, type Sweep } from "./results";
+import { colourOf, named, seriesOf, Table } from "./table";
+
+// Less noise than this is rounding, and is drawn at the foot of the axis.
+const QUIETEST = 1e-4;
+
+const point = (row: Sweep): Point => [row.count, Math.max(row.relative_to_size, QUIETEST)];
+
+function advice(sweep: Sweep[]): string {
+  const { enough, setting } = sweep[0]!;
+  const inUse = sweep.find((row) => row.in_use)?.count;
+  const amount = `${count(enough)} ${setting === "background" ? "background rows (dashed)" : setting}`;
+  const tried = sweep.some((row) => row.count === enough);
+  const needed = tried
+    ? `${amount} are enough`
+    : `about ${amount} would be enough, by extrapolation`;
+  if (!inUse) return `${needed}.`;
+  return `${needed}; it uses ${count(inUse)}${inUse < enough ? ", which is too few" : ""}.`;
+}
+
+function SweepChart({ store, result }: { store: Store; result: Results["sweep"] }) {
+  const theme = useTheme();
+  const rows = rowsOf(result.table);
+  const sweeps = groups(rows, (row) => `${row.setting} ${row.explainer}`);
+  const { tolerance } = result;
+  return (
+    <>
+      <Chart
+        label="Sampling noise against the number of samples"
+        height={220}
+        x={{
+          title: "Samples (log scale)",
+          domain: logDomain(rows.map((row) => row.count)),
+          log: true,
+        }}
+        y={{
+          title: "Noise ÷ size (log scale)",
+          domain: logDomain([tolerance, ...rows.map((row) => point(row)[1])]),
+          log: true,
+        }}
+        lines={sweeps.map(([, sweep]) => {
+          const { explainer, setting } = sweep[0]!;
+          return {
+            points: sweep.map(point),
+            colour: colourOf(store, theme, explainer),
+            dashed: setting === "background",
+            shape: seriesOf(store, explainer)?.slot ?? 0,
+            marks: sweep.map((row) => ({ at: point(row), large: !!row.in_use })),
+          };
+        })}
+        rules={[{ y: tolerance, label: `tolerance ${percent(tolerance, 1)}`, dashed: true }]}
+      />
+      <ul class="xw-sentences" aria-label="Samples needed">
+        {sweeps.map(([key, sweep]) => (
+          <li key={key}>
+            {named(store, sweep[0]!.explainer)}: {advice(sweep)}
+          </li>
+        ))}
+      </ul>
+    </>
+  );
+}
+
+export function Noise({ store }: { store: Store }) {
+  return (
+    <div class="xw-panels">
+      <Check
+        store={store}
+        kind="noise"
+        options={{ r: store.r.value }}
+        title="Change with the seed"
+        help="How much the explanation of the same row changes when only the random seed does."
+        action="Explain ROWS with 3 seeds"
+        bySelection
+      >
+        {(result) => (
+          <>
+            <Table
+              label="Sampling noise"
+              rows={rowsOf(result)}
+              columns={[
+                ["Explainer", (row) => named(store, row.explainer)],
+                ["Noise ÷ size of an explanation", "relative_to_size"],
+                ["Noise ÷ change between near rows", "relative_to_neighbours"],
+                ["Share whose top feature changes", "top_feature_changes", share],
+              ]}
+            />
+            <p class="xw-caption">
+              Where the middle column nears 1, another seed changes the explanation as much as
+              moving to a near row does.
+            </p>
+          </>
+        )}
+      </Check>
+      <Check
+        store={store}
+        kind="sweep"
+        title="How many samples are enough"
+        help="The noise between two seeds with fewer and with more samples. A ring marks the number in use."
+        action="Explain ROWS with 1/16 to 4 times the samples"
+        bySelection
+      >
+        {(result) => <SweepChart store={store} result={result} />}
+      </Check>
+    </div>
+  );
+}

@@ -1,0 +1,54 @@
+import { render } from "preact";
+import { Frame } from "../shared/ui/frame";
+import { NamedPanel, Panels } from "./panels";
+import { Header } from "./panels/header";
+import { Tabs } from "./panels/tabs";
+import type { Store } from "./state/store";
+import { IntervalRequests } from "./state/use-intervals";
+
+interface ViewProps {
+  store: Store;
+  element: HTMLElement;
+  /** Shows this panel and nothing else. */
+  only?: string;
+}
+
+function Everything({ store }: { store: Store }) {
+  const { panels } = store.status.value!;
+  const leads = panels[0] === "verdict";
+  return (
+    <div class="xw-study" aria-busy={store.choices.value?.changing}>
+      {leads && <NamedPanel name="verdict" store={store} />}
+      <NamedPanel name="sliders" store={store} />
+      <Panels names={panels.slice(leads ? 1 : 0)} store={store} />
+      <Tabs store={store} />
+    </div>
+  );
+}
+
+function View({ store, element, only }: ViewProps) {
+  const status = store.status.value;
+  const ready = store.ready.value;
+  const showsIntervals = (only ? [only] : status?.panels)?.some(
+    (name) => name === "curves" || name === "scores",
+  );
+  return (
+    <Frame
+      element={element}
+      host={store.host}
+      label={only ? `Robustness explorer: ${only.replace("_", " ")}` : "Robustness explorer"}
+      state={store.choices.value?.changing ? "running" : status?.state}
+      presenting={store.presenting.value}
+    >
+      {!(only && ready) && <Header store={store} />}
+      {ready && (only ? <Panels names={[only]} store={store} /> : <Everything store={store} />)}
+      {ready && showsIntervals && <IntervalRequests store={store} />}
+    </Frame>
+  );
+}
+
+/** Show a view of `store` in `element`, and return the function that removes it. */
+export function mount(element: HTMLElement, store: Store, only?: string): () => void {
+  render(<View store={store} element={element} only={only} />, element);
+  return () => render(null, element);
+}

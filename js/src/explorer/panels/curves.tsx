@@ -1,0 +1,253 @@
+import { scaleLinear, scaleLog } from "d3-scale";
+import { area, line } from "d3-shape";
+import { useMemo, useState } from "preact/hooks";
+import { BottomAxis, LeftAxis, linearTicks, logTicks, type Scale } from "../../shared/draw/axes";
+import { brief, PENDING, share } from "../../shared/draw/format";
+import { type Point, useGestures, useWidth } from "../../shared/draw/hooks";
+import { symbolPath } from "../../shared/draw/symbols";
+import { seriesColour, useTheme } from "../../shared/draw/theme";
+import { Panel, Segmented } from "../../shared/ui/controls";
+import { SeriesName } from "../../shared/ui/series-name";
+import { type CurveSlice, countWithin, nearestIndex } from "../state/lookup";
+import type { Reading, Store } from "../state/store";
+import { bandsOf } from "../state/use-intervals";
+import { useViewReport } from "../state/use-view";
+import { ControlLine, ControlName } from "./references";
+
+const MARGIN = { top: 24, right: 14, bottom: 38, left: 46 };
+const HEIGHT = 300;
+const y = scaleLinear([0, 1], [HEIGHT, 0]);
+
+/** Astuteness against λ, or against λ as a share of the largest ratio. */
+export function curvePoints(slice: CurveSlice, lams: number[], normalised: boolean): Point[] {
+  if (slice.pairs === 0) return [];
+  const at = (lam: number) => countWithin(slice, lam)! / slice.pairs;
+  if (!normalised) {
+    const points = lams.map((lam): Point => [lam, at(lam)]);
+    const isFlat = (k: number) => points[k - 1] && points[k - 1]![1] === points[k + 1]?.[1];
+    return points.filter((_, k) => !isFlat(k));
+  }
+  const largest = slice.scores.maxRatio;
+  const rising = [...slice.lams].filter((lam) => lam > 0 && lam < largest);
+  return [[0, at(0)], ...rising.map((lam): Point => [lam / largest, at(lam)]), [1, 1]];
+}
+
+interface ChartProps {
+  store: Store;
+  width: number;
+  normalised: boolean;
+}
+
+/** The 95% interval of each explainer's astuteness. At 0 and at 1 there is none. */
+function Bands({ store, x }: { store: Store; x: Scale }) {
+  const theme = useTheme();
+  return (
+    <g class="xw-bands">
+      {store.explainers.value.map(({ name, slot }) => {
+        const bands = bandsOf(store, name);
+        if (!bands) return null;
+        const [low, high] = bands.astuteness;
+        const outline = area<number>(
+          (lam) => x(lam),
+          (_, k) => y(low[k]!),
+          (_, k) => y(high[k]!),
+        ).defined((_, k) => high[k]! > low[k]!);
+        return <path key={name} d={outline(bands.lams) ?? ""} fill={seriesColour(theme, slot)} />;
+      })}
+    </g>
+  );
+}
+
+function Lines({ store, width, normalised, x }: ChartProps & { x: Scale }) {
+  const theme = useTheme();
+  const active = store.active.value;
+  const trace = line<Point>(
+    ([lam]) => x(lam),
+    ([, astuteness]) => y(astuteness),
+  ).digits(1);
+  const axes = useMemo(
+    () => (
+      <>
+        <LeftAxis
+          ticks={linearTicks(y, 60)}
+          title="Astuteness"
+          width={width}
+          height={HEIGHT}
+          margin={MARGIN.left}
+          grid
+        />
+        <BottomAxis
+          ticks={normalised ? linearTicks(x, 70) : logTicks(x, 46)}
+          title={normalised ? "λ as a share of each curve's largest ratio" : "λ (log scale)"}
+          width={width}
+          height={HEIGHT}
+        />
+      </>
+    ),
+    [x, width, normalised],
+  );
+  const activeLast = [...store.readings.value.filter((reading) => reading !== active), active];
+  return (
+    <>
+      {axes}
+      {!normalised && <Bands store={store} x={x} />}
+      {store.controls.value.map(({ kind, slice }) => (
+        <ControlLine
+          key={kind}
+          kind={kind}
+          d={trace(curvePoints(slice, store.lamStops.value, normalised)) ?? ""}
+        />
+      ))}
+      {activeLast.map(({ series, slice }) => {
+        const path = trace(curvePoints(slice, store.lamStops.value, normalised));
+        const colour = seriesColour(theme, series.slot);
+        const inFocus = series === active.series;
+        return (
+          path && (
+            <g key={series.name} class="xw-curve">
+              {normalised && inFocus && (
+                <path class="xw-area" d={`${path}V${HEIGHT}H0Z`} fill={colour} />
+              )}
+              <path
+                d={path}
+                fill="none"
+                stroke={colour}
+                stroke-width={inFocus ? 2.8 : series.slot === null ? 1.3 : 1.7}
+                stroke-dasharray={series.slot === null ? "5 4" : undefined}
+              />
+            </g>
+          )
+        );
+      })}
+    </>
+  );
+}
+
+function Chart({ store, width, normalised }: ChartProps) {
+  const theme = useTheme();
+  const lams = store.lamStops.value;
+  const lam = store.lam.value;
+  const x = useMemo(
+    () =>
+      (normalised
+        ? scaleLinear([0, 1], [0, width])
+        : scaleLog([lams[0]!, lams.at(-1)!], [0, width])
+      ).clamp(true),
+    [normalised, lams, width],
+  );
+  const unit = ({ slice }: Reading) => (normalised ? slice.scores.maxRatio || 1 : 1);
+  const activeUnit = unit(store.active.value);
+  const moveTo = ([across]: Point) =>
+    store.setLam(lams[nearestIndex(lams, x.invert(across) * activeUnit)]!);
+  const gestures = useGestures({ click: moveTo, drag: (path) => moveTo(path.at(-1)!) });
+  const lamX = x(lam / activeUnit);
+  const label = `λ = ${brief(lam, 4)}`;
+  const half = 9 + 3.1 * label.length;
+  const labelX = Math.max(half, Math.min(width + MARGIN.right - half, lamX));
+  return (
+    <svg
+      width={width + MARGIN.left + MARGIN.right}
+      height={HEIGHT + MARGIN.top + MARGIN.bottom}
+      role="img"
+      aria-label="Astuteness against λ, one curve for each explainer"
+    >
+      <g transform={`translate(${MARGIN.left},${MARGIN.top})`}>
+        <Lines store={store} width={width} normalised={normalised} x={x} />
+        <g class="xw-lam-line">
+          <line x1={lamX} x2={lamX} y1={-8} y2={HEIGHT} />
+          <rect x={labelX - half} y={-MARGIN.top} width={2 * half} height="17" rx="8.5" />
+          <text x={labelX} y={12.3 - MARGIN.top} text-anchor="middle">
+            {label}
+          </text>
+        </g>
+        {store.readings.value.map((reading) => {
+          const { series, slice } = reading;
+          const astuteness = store.astuteness(reading);
+          if (astuteness === undefined || slice.pairs === 0) return null;
+          const colour = seriesColour(theme, series.slot);
+          return (
+            <path
+              key={series.name}
+              transform={`translate(${x(lam / unit(reading))},${y(astuteness)})`}
+              d={symbolPath(series.slot ?? 0, series.slot === null ? 36 : 84)}
+              fill={series.slot === null ? theme.paper : colour}
+              stroke={series.slot === null ? colour : theme.paper}
+              stroke-width="1.3"
+            />
+          );
+        })}
+        {store.active.value.slice.pairs === 0 && (
+          <text class="xw-void" x={width / 2} y={HEIGHT / 2}>
+            No near pairs at this radius
+          </text>
+        )}
+        <rect
+          class="xw-lam-handle"
+          y={-MARGIN.top}
+          width={width}
+          height={HEIGHT + MARGIN.top}
+          {...gestures}
+        />
+      </g>
+    </svg>
+  );
+}
+
+function Legend({ store, normalised }: Omit<ChartProps, "width">) {
+  const value = (reading: Reading) => {
+    if (normalised) return reading.exact ? share(reading.slice.scores.normalised) : PENDING;
+    const astuteness = store.astuteness(reading);
+    return astuteness === undefined ? PENDING : share(astuteness);
+  };
+  return (
+    <ul class="xw-legend" aria-label={normalised ? "Area under each curve" : "Astuteness at λ"}>
+      {store.readings.value.map((reading) => (
+        <li key={reading.series.name}>
+          <SeriesName series={reading.series} />
+          <b>{value(reading)}</b>
+        </li>
+      ))}
+      {store.controls.value.map(({ kind }) => (
+        <li key={kind} class="xw-soft">
+          <ControlName kind={kind} />
+        </li>
+      ))}
+    </ul>
+  );
+}
+
+export function Curves({ store }: { store: Store }) {
+  const [normalised, setNormalised] = useState(false);
+  const [ref, width] = useWidth();
+  useViewReport(store, { normalised });
+  return (
+    <Panel
+      name="curves"
+      title="Astuteness curves"
+      help={
+        normalised
+          ? "Each curve is stretched to end at its own largest ratio. The area under it is the normalised astuteness."
+          : "Astuteness is the share of near pairs that keep to λ, so a curve that rises sooner is steadier. Bands are 95% intervals. Drag to move λ."
+      }
+      pending={store.pending.value}
+      tools={
+        <Segmented
+          label="Kind of curve"
+          options={[
+            { value: false, label: "Raw" },
+            { value: true, label: "Normalised" },
+          ]}
+          value={normalised}
+          onChange={setNormalised}
+        />
+      }
+    >
+      <div ref={ref} class="xw-chart">
+        {width > 0 && (
+          <Chart store={store} width={width - MARGIN.left - MARGIN.right} normalised={normalised} />
+        )}
+      </div>
+      <Legend store={store} normalised={normalised} />
+    </Panel>
+  );
+}

@@ -1,0 +1,152 @@
+/** The controls that every panel follows: r, λ, the explainer in focus and the selection. */
+
+import { pairs as consecutive } from "d3-array";
+import { brief, count, counted, percent } from "../../shared/draw/format";
+import { seriesColour, useTheme } from "../../shared/draw/theme";
+import { Segmented } from "../../shared/ui/controls";
+import { SeriesName } from "../../shared/ui/series-name";
+import { Slider } from "../../shared/ui/slider";
+import { mergeStops } from "../state/lam-stops";
+import { countWithin, nearestIndex } from "../state/lookup";
+import type { Store } from "../state/store";
+import { useViewReport } from "../state/use-view";
+
+function Uncounted({ store }: { store: Store }) {
+  return (
+    <span class="xw-pending">
+      {store.live.value
+        ? "Waiting for Python to count this value…"
+        : "Counting this value needs Python. Move the slider to one of its stops."}
+    </span>
+  );
+}
+
+/** Without Python, a typed value goes to the nearest stop, where the numbers are known. */
+function snapped(store: Store, stops: number[], set: (value: number) => void) {
+  return (value: number) => set(store.live.peek() ? value : stops[nearestIndex(stops, value)]!);
+}
+
+// More bars than this would be too thin to read.
+const MOST_LAM_BARS = 60;
+
+function RadiusSlider({ store }: { store: Store }) {
+  const { radii, median, smallest, distinctPairs } = store.stops.value!;
+  const { series, slice, exact } = store.active.value;
+  const r = store.r.value;
+  const sampled = store.sampled.value;
+  const stops = mergeStops(radii, store.typedStops.value?.radii ?? []);
+  const bars = consecutive(sampled ? [] : radii).map(([from, to], k) => ({
+    from,
+    to,
+    height: (series.grid.pairs[k + 1]! - series.grid.pairs[k]!) / (to - from),
+  }));
+  return (
+    <Slider
+      label="Radius r"
+      symbol="r"
+      stops={mergeStops(stops, [r])}
+      value={r}
+      onChange={snapped(store, stops, store.setR)}
+      bars={bars}
+      colour={useTheme().ink}
+      landmark={stops.includes(median) ? { value: median, label: "median" } : undefined}
+    >
+      {!exact ? (
+        <Uncounted store={store} />
+      ) : sampled ? (
+        <>
+          <b>{counted(slice.pairs, "row")}</b> against the worst of {count(sampled.points)} points
+          sampled within r.
+        </>
+      ) : slice.pairs === 0 ? (
+        <>
+          <b>No near pairs.</b> The closest two rows are {brief(smallest!, 4)} apart: raise r.
+        </>
+      ) : (
+        <>
+          <b>{counted(slice.pairs, "near pair")}</b>, {percent(slice.pairs, distinctPairs)} of all:
+          rows at most r apart.
+        </>
+      )}
+    </Slider>
+  );
+}
+
+function LamSlider({ store }: { store: Store }) {
+  const reading = store.active.value;
+  const { series, slice } = reading;
+  const ladder = store.lamStops.value;
+  const lam = store.lam.value;
+  const breaking = store.breaking(reading);
+  const stops = mergeStops(ladder, store.typedStops.value?.lams ?? []);
+  const stride = Math.ceil(ladder.length / MOST_LAM_BARS);
+  const bars = consecutive(ladder.filter((_, k) => k % stride === 0)).map(([from, to]) => ({
+    from,
+    to,
+    height: (countWithin(slice, to)! - countWithin(slice, from)!) / Math.log(to / from),
+  }));
+  return (
+    <Slider
+      label="Lipschitz constant λ"
+      symbol="λ"
+      stops={mergeStops(stops, [lam])}
+      value={lam}
+      onChange={snapped(store, stops, store.setLam)}
+      bars={bars}
+      alarm
+      colour={seriesColour(useTheme(), series.slot)}
+    >
+      {breaking === undefined ? (
+        <Uncounted store={store} />
+      ) : (
+        <>
+          <b class={breaking > 0 ? "xw-alarm" : undefined}>
+            {count(breaking)} of them {breaking === 1 ? "breaks" : "break"} λ
+          </b>
+          : the {series.slot === null ? "outputs" : "explanations"} differ by over λ × distance.
+        </>
+      )}
+    </Slider>
+  );
+}
+
+function Focus({ store }: { store: Store }) {
+  const selected = store.selection.value.length;
+  useViewReport(store, { focus: store.activeSeries.value.name });
+  return (
+    <div class="xw-focus">
+      <Segmented
+        label="Explainer in focus"
+        options={store.series.value.map((series) => ({
+          value: series.name,
+          label: <SeriesName series={series} />,
+        }))}
+        value={store.activeSeries.value.name}
+        onChange={(name) => {
+          store.activeName.value = name;
+        }}
+      />
+      <span class="xw-selection">
+        <span role="status">{selected > 0 ? counted(selected, "row") : "No rows"} selected</span>
+        <button
+          type="button"
+          class="xw-button"
+          disabled={selected === 0}
+          onClick={() => store.select([])}
+        >
+          Clear
+        </button>
+      </span>
+    </div>
+  );
+}
+
+export function Sliders({ store }: { store: Store }) {
+  return (
+    <div class="xw-controls">
+      <Focus store={store} />
+      <RadiusSlider store={store} />
+      <LamSlider store={store} />
+    </div>
+  );
+}

@@ -1,0 +1,49 @@
+/** The red lines between pairs that break λ: the only layer that the λ slider repaints. */
+
+import { useCallback, useMemo } from "preact/hooks";
+import { count, counted } from "../../../shared/draw/format";
+import type { Cloud } from "../../../shared/draw/geometry";
+import { Layer } from "../../../shared/draw/layer";
+import { drawBroken } from "../../../shared/draw/marks";
+import { useTheme } from "../../../shared/draw/theme";
+import type { Series } from "../../state/payload";
+import type { Store } from "../../state/store";
+
+interface BrokenProps {
+  store: Store;
+  series: Series;
+}
+
+/** The worst pairs, as far down the list as they break λ. */
+function useBroken(store: Store, series: Series) {
+  const reading = store.readingOf(series);
+  const { worst } = reading.slice;
+  const total = store.breaking(reading);
+  const drawn = Math.min(total ?? 0, worst.length);
+  return { total, links: useMemo(() => worst.slice(0, drawn), [worst, drawn]) };
+}
+
+export function BrokenPairs({ store, series, cloud }: BrokenProps & { cloud: Cloud }) {
+  const { links } = useBroken(store, series);
+  const { alarm } = useTheme();
+  const paint = useCallback(
+    (context: CanvasRenderingContext2D) => {
+      context.strokeStyle = alarm;
+      drawBroken(context, cloud, links);
+    },
+    [links, cloud, alarm],
+  );
+  return <Layer width={cloud.width} height={cloud.height} paint={paint} />;
+}
+
+export function BrokenCaption({ store, series }: BrokenProps) {
+  const { total, links } = useBroken(store, series);
+  if (total === undefined) return null;
+  return (
+    <span>
+      <span class="xw-link-key" />
+      {total > links.length && `worst ${count(links.length)} of `}
+      {counted(total, store.sampled.value ? "row" : "pair")} over λ
+    </span>
+  );
+}

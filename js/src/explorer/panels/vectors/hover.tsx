@@ -1,0 +1,105 @@
+/** What pointing at a row shows: its neighbours within r, and a card that names it. */
+
+import { useCallback, useMemo } from "preact/hooks";
+import { counted } from "../../../shared/draw/format";
+import { type Cloud, isVisible } from "../../../shared/draw/geometry";
+import { Layer } from "../../../shared/draw/layer";
+import {
+  drawLinks,
+  drawRings,
+  drawSpotlight,
+  MOST_SHAPED_MARKERS,
+} from "../../../shared/draw/marks";
+import { useTheme } from "../../../shared/draw/theme";
+import { Outcomes } from "../../../shared/ui/outcomes";
+import type { Store } from "../../state/store";
+import { useAnswer } from "../../state/use-answer";
+import { drawThumbnail, type Thumbnails } from "./backdrop";
+
+// With more neighbours than this, lines to them would merge into a blot.
+const MOST_SPOKES = 250;
+
+function useNeighbours(store: Store, row: number | undefined) {
+  const r = store.r.value;
+  const known = useMemo(
+    () => (row === undefined ? undefined : store.knownNeighbours(row)),
+    [row, r, ...store.neighbourTables.map((part) => part.value)],
+  );
+  const question = row === undefined || known ? null : { row, r };
+  const { answer, error } = useAnswer(store, "neighbours", question);
+  return {
+    neighbours: useMemo(() => known ?? (answer && [...answer.rows]), [known, answer]),
+    error,
+  };
+}
+
+interface HoverProps {
+  store: Store;
+  cloud: Cloud;
+  thumbnails: Thumbnails | null;
+}
+
+function Highlight({ store, cloud, thumbnails, rows }: HoverProps & { rows: number[] }) {
+  const theme = useTheme();
+  const [row, partner] = rows as [number, number?];
+  const wantsNeighbours = partner === undefined && !store.sampled.value;
+  const { neighbours, error } = useNeighbours(store, wantsNeighbours ? row : undefined);
+  const paint = useCallback(
+    (context: CanvasRenderingContext2D) => {
+      const others = partner === undefined ? (neighbours ?? []) : [partner];
+      if (partner !== undefined || neighbours) {
+        context.fillStyle = `${theme.paper}b8`;
+        drawSpotlight(
+          context,
+          cloud,
+          [row, ...others],
+          cloud.x.length > MOST_SHAPED_MARKERS ? 1.5 : 4,
+        );
+      }
+      context.strokeStyle = theme.ink;
+      if (others.length <= MOST_SPOKES) {
+        context.globalAlpha = Math.max(0.16, 1 / Math.sqrt(others.length));
+        drawLinks(
+          context,
+          cloud,
+          others.map((j) => ({ i: row, j })),
+        );
+      }
+      context.globalAlpha = 1;
+      context.lineWidth = 1.8;
+      drawRings(context, cloud, rows, 7);
+      context.fillStyle = theme.ink;
+      for (const one of rows) {
+        const thumbnail = thumbnails?.get(one);
+        if (thumbnail) drawThumbnail(context, thumbnail, [cloud.x[one]!, cloud.y[one]!], 42);
+      }
+    },
+    [theme, cloud, rows, row, partner, neighbours, thumbnails],
+  );
+  // The card sits in the corner farthest from the row, clear of most of its neighbours.
+  const corner = {
+    [cloud.x[row]! > cloud.width / 2 ? "left" : "right"]: "6px",
+    [cloud.y[row]! > cloud.height / 2 ? "top" : "bottom"]: "6px",
+  };
+  return (
+    <>
+      <Layer width={cloud.width} height={cloud.height} paint={paint} />
+      {partner === undefined && isVisible(cloud, row) && (
+        <div class="xw-card" role="status" style={corner}>
+          <b>Row {store.rowName(row)}</b>
+          <Outcomes overview={store.overview.value!} row={row} />
+          {neighbours ? (
+            <span>{counted(neighbours.length, "neighbour")} within r</span>
+          ) : (
+            wantsNeighbours && <span>{error ? `Neighbours: ${error}` : "Finding neighbours…"}</span>
+          )}
+        </div>
+      )}
+    </>
+  );
+}
+
+export function Hover(props: HoverProps) {
+  const rows = props.store.hovered.value;
+  return rows.length > 0 ? <Highlight {...props} rows={rows} /> : null;
+}

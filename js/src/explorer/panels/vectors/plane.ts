@@ -1,0 +1,60 @@
+/** The two axes of the scatter plot: projections first, then features. */
+
+import { quantile } from "d3-array";
+import { useMemo } from "preact/hooks";
+import { type Arrows, TYPICAL_ARROW_PX } from "../../../shared/draw/marks";
+import { paddedExtent } from "../../../shared/draw/viewport";
+import type { Column } from "../../state/payload";
+import type { Store } from "../../state/store";
+import { useAnswer } from "../../state/use-answer";
+
+export interface Axis extends Column {
+  /** Position among the features, or null for a projection. */
+  feature: number | null;
+  extent: [number, number];
+  /** Each explainer's attributions along this axis, by name. */
+  components: Map<string, Float32Array>;
+}
+
+/** The axis at `position`. For a large study a feature is fetched, and undefined meanwhile. */
+export function useAxis(store: Store, position: number): { axis?: Axis; error?: string } {
+  const { projections, features, columns } = store.overview.value!;
+  const explainers = store.explainers.value;
+  const names = explainers.map(({ name }) => name);
+  const feature = position < projections.length ? null : position - projections.length;
+  const { answer, error } = useAnswer(
+    store,
+    "column",
+    feature === null || columns ? null : { feature, names },
+  );
+  const axis = useMemo(() => {
+    const values =
+      feature === null ? projections[position]!.values : (columns?.[feature] ?? answer?.values);
+    if (!values) return undefined;
+    const { title, levels } = feature === null ? projections[position]! : features[feature]!;
+    const along = explainers.map((series, k): [string, Float32Array] => [
+      series.name,
+      feature === null
+        ? series.projections[position]!
+        : (series.columns?.[feature] ?? answer!.arrows[k]!),
+    ]);
+    return {
+      title,
+      levels,
+      values,
+      feature,
+      extent: paddedExtent(values),
+      components: new Map(along),
+    };
+  }, [position, feature, projections, features, columns, explainers, answer]);
+  return { axis, error };
+}
+
+/** Scale an explainer's arrows by a high quantile, so that one outlier cannot shrink the rest. */
+export function arrowsOn(xAxis: Axis, yAxis: Axis, name: string): Arrows | null {
+  const [x, y] = [xAxis.components.get(name), yAxis.components.get(name)];
+  if (!x || !y) return null;
+  const lengths = x.map((along, row) => Math.hypot(along, y[row]!));
+  const typical = quantile(lengths, 0.85) || quantile(lengths, 1) || 1;
+  return { x, y, scale: TYPICAL_ARROW_PX / typical };
+}

@@ -1,0 +1,110 @@
+/** The sheet over the scatter plot that takes the pointer and the keyboard. */
+
+import type { TargetedKeyboardEvent, TargetedWheelEvent } from "preact";
+import { useState } from "preact/hooks";
+import { type Cloud, insidePolygon, nearestRow, nextRow } from "../../../shared/draw/geometry";
+import { type Point, useGestures } from "../../../shared/draw/hooks";
+import { panned, type Viewport, WHOLE, zoomed } from "../../../shared/draw/viewport";
+import type { Store } from "../../state/store";
+
+export interface Navigation {
+  tool: "lasso" | "pan";
+  viewport: Viewport;
+  move(change: (viewport: Viewport) => Viewport): void;
+}
+
+export const ZOOM_STEP = 1.6;
+const REACH_PX = 14;
+const DIRECTIONS: Record<string, Point> = {
+  ArrowLeft: [-1, 0],
+  ArrowRight: [1, 0],
+  ArrowUp: [0, -1],
+  ArrowDown: [0, 1],
+};
+
+interface StageProps {
+  store: Store;
+  cloud: Cloud;
+  navigation: Navigation;
+  label: string;
+}
+
+export function Stage({ store, cloud, navigation: { tool, move }, label }: StageProps) {
+  const [lasso, setLasso] = useState<Point[] | null>(null);
+  const { width, height } = cloud;
+
+  const hover = (row: number | undefined) => store.hover(row === undefined ? [] : [row]);
+  const pick = (row: number | undefined, toggle: boolean) => {
+    const selection = store.selection.peek();
+    if (!toggle) return store.select(row === undefined ? [] : [row]);
+    if (row === undefined) return;
+    store.select(
+      selection.includes(row) ? selection.filter((one) => one !== row) : [...selection, row],
+    );
+  };
+
+  const gestures = useGestures({
+    hover: (at) => hover(at ? nearestRow(cloud, at, REACH_PX) : undefined),
+    click: (at, { shiftKey }) => pick(nearestRow(cloud, at, REACH_PX), shiftKey),
+    drag(path) {
+      hover(undefined);
+      if (tool === "lasso") return setLasso(path);
+      const [[fromX, fromY], [toX, toY]] = path.slice(-2) as [Point, Point];
+      move((view) => panned(view, [(fromX - toX) / width, (fromY - toY) / height]));
+    },
+    drop(path, { shiftKey }) {
+      setLasso(null);
+      if (tool !== "lasso" || !path) return;
+      const kept = shiftKey ? store.selection.peek() : [];
+      store.select([...new Set([...kept, ...insidePolygon(cloud, path)])]);
+    },
+  });
+
+  // A plain wheel is left to scroll the notebook. A pinch arrives as a wheel with Ctrl.
+  const onWheel = (event: TargetedWheelEvent<HTMLElement>) => {
+    if (!(event.ctrlKey || event.metaKey)) return;
+    event.preventDefault();
+    const factor = ZOOM_STEP ** Math.max(-1, Math.min(1, -event.deltaY / 80));
+    const box = event.currentTarget.getBoundingClientRect();
+    const [across, down] = [event.clientX - box.left, event.clientY - box.top];
+    move((view) => zoomed(view, factor, [across / box.width, down / box.height]));
+  };
+
+  const onKeyDown = (event: TargetedKeyboardEvent<HTMLElement>) => {
+    if (event.ctrlKey || event.metaKey) return;
+    const { key, shiftKey } = event;
+    const direction = DIRECTIONS[key];
+    const [row] = store.hovered.peek();
+    if (direction && shiftKey) move((view) => panned(view, [direction[0] / 5, direction[1] / 5]));
+    else if (direction && row !== undefined) hover(nextRow(cloud, row, direction) ?? row);
+    else if (direction) hover(nearestRow(cloud, [width / 2, height / 2]));
+    else if (key === " " || (key === "Enter" && !shiftKey)) pick(row, key === " ");
+    else if (key === "Escape") store.select([]);
+    else if (key === "+" || key === "=") move((view) => zoomed(view, ZOOM_STEP));
+    else if (key === "-") move((view) => zoomed(view, 1 / ZOOM_STEP));
+    else if (key === "0") move(() => WHOLE);
+    else return;
+    event.preventDefault();
+  };
+
+  return (
+    <div
+      class="xw-stage"
+      role="application"
+      aria-label={`${label}. Arrow keys move between rows, Enter selects, Space adds, plus and minus zoom.`}
+      // biome-ignore lint/a11y/noNoninteractiveTabindex: an application handles its own keys
+      tabIndex={0}
+      data-tool={tool}
+      onWheel={onWheel}
+      onKeyDown={onKeyDown}
+      onBlur={() => hover(undefined)}
+      {...gestures}
+    >
+      {lasso && (
+        <svg width={width} height={height} aria-hidden="true">
+          <path class="xw-brush" d={`M${lasso.join("L")}Z`} />
+        </svg>
+      )}
+    </div>
+  );
+}

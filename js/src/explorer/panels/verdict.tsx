@@ -1,0 +1,94 @@
+/** Which explainer to prefer at this radius, in Python's words. */
+
+import { greatest } from "d3-array";
+import { useMemo } from "preact/hooks";
+import { SeriesName } from "../../shared/ui/series-name";
+import type { Verdict as Judgement } from "../state/payload";
+import type { Store } from "../state/store";
+
+function Ranking({ store, verdict }: { store: Store; verdict: Judgement }) {
+  const named = (name: string) => {
+    const series = store.series.value.find((one) => one.name === name);
+    return series && <SeriesName key={name} series={series} />;
+  };
+  return (
+    <ul class="xw-tiers" aria-label="Ranking">
+      {verdict.ranking.map((tier, place) => (
+        <li key={place} data-best={place === 0}>
+          <b>{place + 1}</b>
+          {tier.map(named)}
+        </li>
+      ))}
+      {verdict.setAside.length > 0 && (
+        <li data-aside>
+          <span>Set aside</span>
+          {verdict.setAside.map(named)}
+        </li>
+      )}
+    </ul>
+  );
+}
+
+function Words({ store, verdict }: { store: Store; verdict: Judgement }) {
+  const [headline, ...reasons] = verdict.sentences;
+  return (
+    <>
+      <div class="xw-verdict-head">
+        <h4>{headline}</h4>
+        <Ranking store={store} verdict={verdict} />
+      </div>
+      <p>{reasons.join(" ")}</p>
+    </>
+  );
+}
+
+/** The longest headline, reasons and ranking, which may each come from another radius. */
+function roomiest(verdicts: Judgement[]): Judgement {
+  const longest = (texts: string[]) => greatest(texts, ({ length }) => length)!;
+  return {
+    ...greatest(verdicts, ({ ranking, setAside }) => ranking.length + (setAside.length && 1.5))!,
+    sentences: [
+      longest(verdicts.map(({ sentences }) => sentences[0]!)),
+      longest(verdicts.map(({ sentences }) => sentences.slice(1).join(" "))),
+    ],
+  };
+}
+
+function waitingFor(store: Store): string {
+  const { state } = store.status.value!;
+  const [atStops] = store.verdicts;
+  if (atStops!.value?.error) return `There is no verdict. ${atStops!.value.error}`;
+  if (atStops!.value)
+    return store.live.value ? "Judging this radius…" : "This radius needs Python.";
+  return state === "running"
+    ? "The verdict comes when every explainer has finished…"
+    : "The verdict and the controls need the work to finish.";
+}
+
+export function Verdict({ store }: { store: Store }) {
+  const all = store.verdicts.flatMap((part) => part.value ?? []);
+  const verdict = all
+    .map(({ radii, verdicts }) => verdicts[radii.indexOf(store.r.value)])
+    .find(Boolean);
+  // A hidden copy of the longest holds its room, or a drag would move the slider that is dragged.
+  const room = useMemo(() => {
+    const verdicts = all[0]?.verdicts ?? [];
+    return (
+      verdicts.length > 0 && (
+        <div aria-hidden="true">
+          <Words store={store} verdict={roomiest(verdicts)} />
+        </div>
+      )
+    );
+  }, [store, all[0]]);
+  const shown = useMemo(
+    () => verdict && <Words store={store} verdict={verdict} />,
+    [store, verdict],
+  );
+  return (
+    <section class="xw-verdict" aria-label="Verdict">
+      <div>{shown ?? <p class="xw-pending">{waitingFor(store)}</p>}</div>
+      {room}
+    </section>
+  );
+}

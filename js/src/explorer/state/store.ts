@@ -1,0 +1,188 @@
+/** The state that all panels and all views of one explorer share. */
+
+import { batch, computed, type ReadonlySignal, type Signal, signal } from "@preact/signals";
+import type { Host, Traits } from "../../shared/host/host";
+import { usefulLams } from "./lam-stops";
+import { areaUpTo, countWithin, cutCurves, neighboursOf, type Slice, sliceAt } from "./lookup";
+import { pacing } from "./pacing";
+import type {
+  Choices,
+  Control,
+  Neighbours,
+  Overview,
+  Progress,
+  Series,
+  Status,
+  Stops,
+  Typed,
+  Verdicts,
+} from "./payload";
+
+/** One explainer, or the model, at the current radius. */
+export interface Reading {
+  series: Series;
+  slice: Slice;
+  /** False while `slice` is a stand-in from the nearest stop. */
+  exact: boolean;
+}
+
+export type Store = ReturnType<typeof createStore>;
+
+export function createStore(host: Host) {
+  const parts = new Map<string, Signal<unknown>>();
+  function part<Part>(name: string) {
+    if (!parts.has(name)) parts.set(name, signal());
+    return parts.get(name) as Signal<Part | undefined>;
+  }
+  host.watchParts((name, value) => {
+    part(name).value = value ?? undefined;
+  });
+
+  function trait<Name extends keyof Traits>(name: Name) {
+    const current = signal<Traits[Name]>();
+    host.watchTrait(name, (value) => {
+      current.value = value;
+    });
+    return current;
+  }
+  const [rTrait, lamTrait, selectionTrait] = [trait("r"), trait("lam"), trait("selection")];
+  const r = computed(() => rTrait.value ?? Number.NaN);
+  const lam = computed(() => lamTrait.value ?? Number.NaN);
+  const selection = computed(() => selectionTrait.value ?? []);
+
+  const status = part<Status>("status");
+  const overview = part<Overview>("overview");
+  const stops = part<Stops>("stops");
+  const typed = (series: Series) => part<Typed>(`typed:${series.name}`).value;
+
+  const series = computed(() =>
+    (status.value?.names ?? []).flatMap((name) => part<Series>(`series:${name}`).value ?? []),
+  );
+  const explainers = computed(() => series.value.filter(({ slot }) => slot !== null));
+  const hovered = signal<number[]>([]);
+  const activeName = signal<string>();
+  const neighbourTables = [part<Neighbours>("neighbours"), part<Neighbours>("typed neighbours")];
+
+  /** All that depends on where the sliders stand. */
+  function at(r: ReadonlySignal<number>, lam: ReadonlySignal<number>) {
+    const readings = computed(() =>
+      series.value.map((one): Reading => {
+        const slice = sliceAt(one, typed(one), r.value);
+        return { series: one, slice, exact: slice.radius === r.value };
+      }),
+    );
+    /** The reading that single-explainer panels show. Read it only once the store is ready. */
+    const active = computed(
+      () =>
+        readings.value.find((one) => one.series.name === activeName.value) ?? readings.value[0]!,
+    );
+    const within = ({ series, slice, exact }: Reading) =>
+      exact ? countWithin(slice, lam.value, typed(series)?.counts) : undefined;
+
+    /** The controls that have this very radius. */
+    const controls = computed(() =>
+      ["controls", "typed controls"]
+        .flatMap((name) => part<Control[]>(name).value ?? [])
+        .flatMap(({ kind, grid }) => {
+          const stop = grid.counts.radii.indexOf(r.value);
+          return stop < 0 ? [] : [{ kind, slice: cutCurves(grid, stop) }];
+        }),
+    );
+    return {
+      r,
+      lam,
+      readings,
+      controls,
+      active,
+      // These two change far less often than `active`, so that a panel's frame can stand still.
+      activeSeries: computed(() => active.value.series),
+      pending: computed(() => !active.value.exact),
+      readingOf: (one: Series) => readings.value.find(({ series }) => series.name === one.name)!,
+      /** Near pairs whose ratio is above λ, or undefined while that count is on its way. */
+      breaking(reading: Reading) {
+        const count = within(reading);
+        return count === undefined ? undefined : reading.slice.pairs - count;
+      },
+      /** Undefined while it is on its way, and NaN if there is no near pair. */
+      astuteness(reading: Reading) {
+        const count = within(reading);
+        return count === undefined ? undefined : count / reading.slice.pairs;
+      },
+      area: ({ series, slice, exact }: Reading) =>
+        exact ? areaUpTo(slice, lam.value, typed(series)?.counts) : undefined,
+      /** The rows within r of a row, where Python has sent them ahead. */
+      knownNeighbours(row: number) {
+        const table = neighbourTables.find((one) => one.value?.radii.includes(r.value))?.value;
+        return table && neighboursOf(table, overview.value!.rows, row, r.value);
+      },
+    };
+  }
+
+  const paced = pacing(r, lam);
+  function move(name: "r" | "lam", value: number) {
+    host.setTrait(name, value);
+    paced.moved();
+  }
+  const chosenTab = signal<string>();
+  /** The open tab. Until the user has opened or shut one, a selection opens the rows'. */
+  const tab = computed(() => chosenTab.value ?? (selection.value.length > 0 ? "rows" : ""));
+  const select = (rows: number[]) => {
+    // Clearing the selection must not take away the panel in which it was cleared.
+    if (tab.peek()) chosenTab.value = tab.peek();
+    host.setTrait("selection", rows);
+  };
+
+  return {
+    ...at(r, lam),
+    /** The same fields, for panels that are mostly text. */
+    paced: at(paced.r, paced.lam),
+    host,
+    part,
+    live: computed(() => host.link.value === "live"),
+    presenting: trait("presenting"),
+    tab,
+    chosenTab,
+    choices: part<Choices>("choices"),
+    verdicts: [part<Verdicts>("verdicts"), part<Verdicts>("typed verdicts")],
+    /** The rows' own sampled points take the place of other rows. */
+    sampled: computed(() => overview.value?.sampled ?? null),
+    status,
+    overview,
+    stops,
+    lamStops: computed(() => (stops.value ? usefulLams(stops.value.lams, series.value) : [])),
+    typedStops: part<Pick<Stops, "radii" | "lams">>("typed stops"),
+    neighbourTables,
+    progress: part<Progress>("progress"),
+    problem: part<string>("problem"),
+    ready: computed(() => series.value.length > 0 && r.value >= 0 && lam.value >= 0),
+
+    selection,
+    setR: (value: number) => move("r", value),
+    setLam: (value: number) => move("lam", value),
+    select,
+    /** Show these rows in the inspector, under this explainer. */
+    inspect: (name: string, rows: number[]) =>
+      batch(() => {
+        activeName.value = name;
+        chosenTab.value = "rows";
+        select(rows);
+      }),
+    /** 1 for each selected row, or null when nothing is selected. */
+    selected: computed(() => {
+      if (!overview.value || selection.value.length === 0) return null;
+      const mask = new Uint8Array(overview.value.rows);
+      for (const row of selection.value) mask[row] = 1;
+      return mask;
+    }),
+    /** The rows under the pointer or the keyboard's cursor: one, or the two of a pair. */
+    hovered,
+    hover(rows: number[]) {
+      if (rows.join() !== hovered.peek().join()) hovered.value = rows;
+    },
+
+    series,
+    explainers,
+    activeName,
+    rowName: (row: number) => overview.value?.rowLabels?.[row] ?? String(row),
+  };
+}

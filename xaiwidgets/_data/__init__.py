@@ -1,0 +1,1 @@
+"""The user's rows, turned once into one checked form, with a file for each kind of input."""

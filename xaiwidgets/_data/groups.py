@@ -1,0 +1,64 @@
+"""Reading `groups=`: one-hot columns that stand for one categorical feature."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+import numpy as np
+
+from .._basics import checks
+from .data import Data
+
+
+def read_groups(groups: Any, data: Data) -> dict[str, list[int]]:
+    if not isinstance(groups, Mapping):
+        raise TypeError(
+            "groups must map a feature's name to its one-hot columns, as in "
+            f'{{"colour": ["is_red", "is_blue"]}}; got a {type(groups).__name__}.'
+        )
+    if len(data.row_shape) != 1:
+        raise ValueError(f"groups needs a table, but the rows of X have shape {data.row_shape}.")
+    found: dict[str, list[int]] = {}
+    taken: set[int] = set()
+    for name, members in groups.items():
+        listable = isinstance(members, Iterable) and not isinstance(members, str)
+        columns = [_position(name, member, data) for member in members] if listable else []
+        if not columns:
+            raise ValueError(f"groups[{name!r}] must be a list of columns; got {members!r}.")
+        for column in columns:
+            if column in taken:
+                raise ValueError(
+                    f"groups names column {data.column_name(column)!r} twice. List each once."
+                )
+            taken.add(column)
+        _require_one_hot(name, columns, data)
+        found[str(name)] = columns
+    others = {data.column_name(k) for k in range(data.values.shape[1]) if k not in taken}
+    if clashes := others & set(found):
+        raise ValueError(
+            f"groups: {checks.listed(clashes)} names another column. Rename the group."
+        )
+    return found
+
+
+def _position(group: str, member: Any, data: Data) -> int:
+    names = [data.column_name(k) for k in range(data.values.shape[1])]
+    if str(member) in names:
+        return names.index(str(member))
+    if checks.is_integer(member) and 0 <= member < len(names):
+        return int(member)
+    raise ValueError(
+        f"groups[{group!r}] names {member!r}, which is not a column of X. "
+        f"Use a position, or one of {checks.listed(names)}."
+    )
+
+
+def _require_one_hot(group: str, columns: list[int], data: Data) -> None:
+    hot = data.values[:, columns]
+    bad = ~np.isin(hot, (0, 1)).all(axis=1) | (hot.sum(axis=1) > 1)
+    if bad.any() or data.levels.keys() & set(columns):
+        raise ValueError(
+            f"groups[{group!r}] is not one-hot at row {bad.argmax()}: its columns must hold the "
+            "numbers 0 and 1, with at most one 1 in a row. Leave other columns out of groups."
+        )

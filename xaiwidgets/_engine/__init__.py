@@ -1,1 +1,0 @@
-"""Getting slow work done once: keys, caches, chunks, executors and progress."""

@@ -1,0 +1,154 @@
+"""Explaining all rows, chunk by chunk, each chunk at most once."""
+
+from __future__ import annotations
+
+import threading
+from collections.abc import Callable, Mapping
+from contextlib import ExitStack, nullcontext
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .._basics.cancel import in_background
+from .._data.data import Floats
+from .._models.model import NoShortcutError
+from .._runtime.cache import Cache
+from .._runtime.executors import SingleThreadedBlas, UserExecutor, in_turn
+from .._runtime.fingerprint import digest, library_version
+from .._runtime.progress import Watch
+from .._runtime.randomness import generators_seeded
+from ..explainers._base import Explain, Explainer, Task
+
+Rows = NDArray[np.intp]
+
+# A chunk is this many batches of the model: a second or so of work to lose on an interruption.
+_BATCHES_PER_CHUNK = 100
+# A function's cost is unknown, so cut even small work into parts for the progress bar.
+_LEAST_CHUNKS = 16
+_MOST_CHUNKS = 1000
+_MOST_CHUNK_VALUES = 2**21
+
+
+class ChunkInputs:
+    """The model, the data and the explainers: all that a worker needs, sent to it once."""
+
+    def __init__(self, task: Task, explainers: Mapping[str, Explainer]) -> None:
+        self.task, self.explainers = task, explainers
+        self._prepared: tuple[str, Explain] | None = None
+        self._lock = threading.Lock()
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return ChunkInputs, (self.task, self.explainers)
+
+    def prepared(self, label: str) -> Explain:
+        with self._lock:
+            if self._prepared is None or self._prepared[0] != label:
+                self._prepared = label, self.explainers[label].prepare(self.task, self.task.seed)
+            return self._prepared[1]
+
+    def forget(self) -> None:
+        self._prepared = None
+
+
+def explain_chunk(inputs: ChunkInputs, item: tuple[str, Rows, bool]) -> Floats:
+    try:
+        return _explain_rows(inputs, *item)
+    except NoShortcutError:  # the network takes another course on a batch of this size
+        inputs.task.model.drop_shortcut()
+        inputs.forget()
+        return _explain_rows(inputs, *item)
+
+
+def _explain_rows(inputs: ChunkInputs, label: str, rows: Rows, seed_globals: bool) -> Floats:
+    task, explainer = inputs.task, inputs.explainers[label]
+    values, targets = task.rows.values[rows], task.targets[rows]
+    with generators_seeded(task.seed) if seed_globals else nullcontext():
+        if explainer.shares_draws:
+            return inputs.prepared(label)(values, targets)
+        # Seeded by position, so that no result depends on the chunk that the row is in.
+        seeds = [np.random.SeedSequence([task.seed, row]).generate_state(1)[0] for row in rows]
+        return np.vstack(
+            [
+                explainer.prepare(task, int(seed))(values[[k]], targets[[k]])
+                for k, seed in enumerate(seeds)
+            ]
+        )
+
+
+def explain_all(
+    inputs: ChunkInputs,
+    label: str,
+    *,
+    task_key: str | None,
+    cache: Cache,
+    executor: UserExecutor,
+    watch: Watch,
+    confirm: Callable[[], None],
+) -> Floats:
+    """Return a row of results for each row. `confirm` raises if a chunk must not be kept."""
+    task, explainer = inputs.task, inputs.explainers[label]
+    calls = explainer.calls_per_row(task)
+    if calls is None:
+        sources = np.arange(len(task.rows))
+        chunks = [sources]
+    else:
+        sources = _first_with_same_result(task, explainer)
+        chunks = _split(np.unique(sources), calls, task)
+    identity = explainer.identity()
+    backend = library_version(str(getattr(explainer, "backend", "")))
+    asked = task.seed, task.perturbed, task.targets, task.elsewhere and task.elsewhere.values
+    prefix = task_key and identity is not None and digest(task_key, identity, backend, asked)
+    if calls is None and in_background() and explainer.uses_global_generators:
+        prefix = None  # it will run unseeded, so its result is not the seed's
+    keys = [digest(prefix, rows) if prefix else None for rows in chunks]
+
+    result = np.empty((len(task.rows), task.data.feature_count + explainer.predicts))
+    missing = []
+    for key, rows in zip(keys, chunks, strict=True):
+        stored = cache.get(key)
+        if stored is None:
+            missing.append((key, rows))
+        else:
+            result[rows] = stored["attributions"]
+
+    # In the background, the user's next cell could be drawing from the global generators.
+    items = [(label, rows, calls is None and not in_background()) for _, rows in missing]
+    mapper = in_turn if calls is None else executor.mapper(in_turn)
+    done = len(chunks) - len(missing)
+    watch(done, len(chunks))
+    with ExitStack() as stack:
+        stack.callback(inputs.forget)
+        if missing and calls is not None and not task.model.no_gradients:  # torch takes the cores
+            stack.enter_context(SingleThreadedBlas.hold())
+        for part, (key, rows) in zip(mapper(explain_chunk, inputs, items), missing, strict=True):
+            confirm()
+            if np.isfinite(part).all():
+                cache.put(key, {"attributions": part})
+            result[rows] = part
+            done += 1
+            watch(done, len(chunks))
+    twins = np.flatnonzero(sources != np.arange(len(sources)))
+    result[twins] = result[sources[twins]]
+    return result
+
+
+def _first_with_same_result(task: Task, explainer: Explainer) -> Rows:
+    """Identical rows are explained once, so that rounding cannot set them apart."""
+    if not explainer.shares_draws:
+        return np.arange(len(task.rows))
+    cases = task.rows.first_twin * task.outputs.shape[1] + task.targets
+    _, first, case = np.unique(cases, return_index=True, return_inverse=True)
+    return first[case]
+
+
+def _split(rows: Rows, calls: int, task: Task) -> list[Rows]:
+    """The cut depends on the task alone, so that any executor finds the same chunks cached."""
+    capacity = task.model.evaluator.capacity
+    batches = len(rows) * calls / capacity
+    count = max(batches / _BATCHES_PER_CHUNK, min(_LEAST_CHUNKS, batches / 8))
+    if task.model.no_gradients:
+        count = max(count, min(_LEAST_CHUNKS, batches))
+    widest = max(task.rows.values.shape[1], calls // 32)
+    count = max(min(count, _MOST_CHUNKS), len(rows) * widest / _MOST_CHUNK_VALUES)
+    return np.array_split(rows, int(np.clip(np.ceil(count), 1, len(rows))))

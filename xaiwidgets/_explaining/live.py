@@ -1,0 +1,138 @@
+"""The private copy of the model behind a study, and all that can still be asked of it."""
+
+from __future__ import annotations
+
+import threading
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager, nullcontext
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from .._basics import checks
+from .._basics.cancel import in_background
+from .._data.data import Floats
+from .._models.classes import Integers
+from .._models.quantity import Quantity
+from .._runtime.ambient import caller_set_aside
+from .._runtime.fingerprint import digest
+from .._runtime.resources import Resources
+from ..explainers._base import Explainer, Task
+from .behaviour import ChangeDetector
+from .chunks import ChunkInputs, explain_all
+
+# Perturbed copies of the data are explained together, up to this many numbers at a time.
+_MOST_VALUES = 2**23
+
+
+class LiveModel:
+    def __init__(
+        self,
+        task: Task,
+        quantity: Quantity,
+        wanted: Mapping[str, Explainer],
+        settled: Mapping[str, Explainer],
+        key: str | None,
+        detector: ChangeDetector,
+        resources: Resources,
+    ) -> None:
+        """`wanted` are the explainers as given; `settled` those that apply, fitted to `task`."""
+        self.task, self.quantity, self.resources = task, quantity, resources
+        self.wanted, self.explainers = wanted, settled
+        self._inputs, self._key, self.detector = ChunkInputs(task, settled), key, detector
+        self._lock = threading.RLock()
+
+    @contextmanager
+    def _held(self) -> Iterator[None]:
+        with self._lock, nullcontext() if in_background() else caller_set_aside():
+            yield
+
+    @contextmanager
+    def in_use(self) -> Iterator[None]:
+        """Hold the model for one thread, and see that it is still the one that was explained."""
+        with self._held():
+            yield
+            self.detector.confirm()
+
+    def cached(self, question: Any, compute: Callable[[], Floats]) -> Floats:
+        """Keep what depends on the model, the data, the targets and `question` alone."""
+        key = self._key and digest(self._key, self.task.targets, question)
+        return self.resources.cache.array(key, compute)
+
+    def outputs(self, values: Floats) -> Floats:
+        with self.in_use():
+            return self.task.model.outputs(values)
+
+    def explain(self, label: str) -> Floats:
+        """Explain the study's own rows, in raw units."""
+        return self._run(self._inputs, label, f"Explaining with {label}")
+
+    def explain_again(
+        self, label: str, explainer: Explainer, seed: int, rows: Integers | None
+    ) -> Floats:
+        """Explain some or all of the rows with other settings or another seed."""
+        task = replace(self.task, seed=seed)
+        settled = explainer.settled(task)
+        if rows is not None:
+            subset = task.data.with_values(task.data.values[rows])
+            task = replace(
+                task, elsewhere=subset, outputs=task.outputs[rows], targets=task.targets[rows]
+            )
+        results = self._run(
+            ChunkInputs(task, {label: settled}), label, f"Explaining with {label}, seed {seed}"
+        )
+        return self.in_study_units(label, results)
+
+    def explain_around(
+        self, label: str, rows: Integers, copies: Floats, *, follow: bool
+    ) -> tuple[Floats, Floats]:
+        """Explain some rows, and (copies, rows, columns) points around them, with the same draws.
+
+        A point takes its row's target, or with `follow` its own prediction where the rows do.
+        """
+        own = self.task.data.values[rows]
+        values = np.concatenate([own, *copies])
+        outputs, targets = self.outputs(values), np.tile(self.task.targets[rows], len(copies) + 1)
+        checks.require_finite(
+            "Near the data, the model returns",
+            outputs.reshape(len(copies) + 1, len(rows), -1).swapaxes(0, 1).reshape(len(rows), -1),
+            "Use a smaller radius, or a model that is defined there.",
+        )
+        if follow and self.quantity.follows_prediction:
+            targets[len(rows) :] = outputs[len(rows) :].argmax(axis=1)
+        points = self.task.data.with_values(values)
+        task = replace(
+            self.task, elsewhere=points, perturbed=True, outputs=outputs, targets=targets
+        )
+        inputs = ChunkInputs(task, {label: self.wanted[label].settled(task)})
+        results = self._run(inputs, label, f"Explaining nearby points with {label}")
+        found = self.in_study_units(label, results).reshape(len(copies) + 1, len(rows), -1)
+        return found[0], found[1:]
+
+    def row_groups(self, copies: int) -> list[Integers]:
+        """Split the rows so that this many copies of a group fit in memory."""
+        values = self.task.data.values
+        count = min(len(values), 1 + (copies + 1) * values.size // _MOST_VALUES)
+        return np.array_split(np.arange(len(values)), count)
+
+    def in_study_units(self, label: str, results: Floats) -> Floats:
+        data = self.task.data
+        attributions = results[:, : data.feature_count]
+        scaled = data.scale and self.explainers[label].unit == "slope"
+        return attributions * data.divisors if scaled else attributions
+
+    def _run(self, inputs: ChunkInputs, label: str, description: str) -> Floats:
+        with self._held(), self.resources.report(description) as watch:
+            results = explain_all(
+                inputs,
+                label,
+                task_key=self._key,
+                cache=self.resources.cache,
+                executor=self.resources.executor,
+                watch=watch,
+                confirm=self.detector.confirm,
+            )
+        what = "It gave" if inputs.task.elsewhere is None else f"Near the data, {label!r} gave"
+        checks.require_finite(what, results, "Check it, and the model, around those rows.")
+        return results

@@ -1,1 +1,0 @@
-"""What users bring, turned once into one checked form."""

@@ -1,0 +1,147 @@
+"""A model as the explainers see it: rows of numbers in, a matrix of outputs out."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+from contextlib import AbstractContextManager, nullcontext
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.special import expit, softmax
+
+from .._basics import checks
+from .._basics.cancel import check_cancelled
+from .._data.data import Floats
+from .._data.rows import Form
+
+# Arrays of the kind that the model computes with: NumPy arrays or tensors.
+Native = Any
+
+# A function's overhead for each call is unknown, and often large, so its batches are too.
+_BATCH_VALUES = 2**21
+_BATCH_ROWS = 2**15
+
+# Probabilities of exactly 0 have no logarithm.
+SMALLEST_PROBABILITY = 1e-12
+
+
+class NoShortcutError(Exception):
+    """The network does more with its input than flatten it and apply one linear layer."""
+
+
+class Evaluator:
+    """Where perturbed rows enter the model.
+
+    Explainers build them as ``add(embed(a), project(b))``, which stands for the row ``a + b``.
+    Here both are the identity; a subclass may enter the model after its first linear layer, and
+    may write over the points that it is given.
+    """
+
+    def __init__(self, model: Model) -> None:
+        self.model = model
+        self.capacity = model.batch_rows
+
+    def native(self, array: NDArray[Any]) -> Native:
+        return np.asarray(array, dtype=np.float64)
+
+    def project(self, offsets: Native) -> Native:
+        return offsets
+
+    def embed(self, rows: Native) -> Native:
+        return rows
+
+    def add(self, first: Native, second: Native) -> Native:
+        """Return the points `first + second`, which the next call may overwrite."""
+        return first + second
+
+    def values(self, points: Native, targets: NDArray[np.int64]) -> NDArray[np.floating]:
+        """Return (rows, draws): each row's target output at its (rows, draws, width) points."""
+        outputs = self.model.outputs(points.reshape(-1, points.shape[-1]))
+        return outputs.reshape(*points.shape[:2], -1)[np.arange(len(targets)), :, targets]
+
+
+class Model:
+    """Any function of rows in the form that the user gave them."""
+
+    def __init__(self, user: Any, call: Callable[[Any], Any], form: Form, width: int) -> None:
+        self.user = user  # the private copy, as the user's own explainers get it
+        self.call = call
+        self.form = form
+        self.conversion: str | None = None
+        self.output_count = 1  # known once the model has answered
+        self.batch_rows = int(np.clip(_BATCH_VALUES // width, 1, _BATCH_ROWS))
+        self.no_gradients: str | None = f"a {type(user).__name__} has no gradients"
+        self.evaluator = Evaluator(self)
+
+    def tune(self, points: Floats) -> None:
+        """Find the fastest way to run the model that gives the same answers at these points."""
+
+    def last_operation(self, rows: Floats) -> str | None:
+        """Return "linear", "sigmoid", "softmax" or "log_softmax", if the model plainly ends so."""
+        return None
+
+    def drop_shortcut(self) -> None:
+        """Run the whole model from now on."""
+
+    def gradients_allowed(self) -> AbstractContextManager[None]:
+        """Lift any `no_grad` that the caller is under."""
+        return nullcontext()
+
+    def as_array(self, values: Floats, restored: Any) -> Any:
+        """Return rows as Quantus passes them: NumPy for a network, otherwise as they were given."""
+        return restored
+
+    def outputs(self, values: Floats) -> Floats:
+        parts = []
+        for start in range(0, len(values), self.batch_rows):
+            check_cancelled()
+            parts.append(self._batch_outputs(values[start : start + self.batch_rows]))
+        self.output_count = parts[0].shape[1]
+        return parts[0] if len(parts) == 1 else np.concatenate(parts)
+
+    def _batch_outputs(self, values: Floats) -> Floats:
+        result = unwrap_output(self.call(self.form.restore(values)))
+        outputs = as_matrix(checks.as_floats("The model's output", result), len(values))
+        return _convert(outputs, self.conversion)
+
+
+def unwrap_output(result: Any) -> Any:
+    if hasattr(result, "logits"):
+        return result.logits
+    if isinstance(result, Mapping) and "logits" in result:
+        return result["logits"]
+    if isinstance(result, tuple) and len(result) == 1:
+        return result[0]
+    # A list of rows is fine; scikit-learn's list of matrices, one for each output, is not.
+    several = isinstance(result, list) and len(result) > 0 and np.ndim(result[0]) > 1
+    if isinstance(result, tuple | Mapping) or several:
+        choice = repr(next(iter(result), 0)) if isinstance(result, Mapping) else "0"
+        raise TypeError(
+            f"The model returns a {type(result).__name__} of {len(result)} outputs. Choose one by "
+            f"wrapping the model, as in lambda x: model(x)[{choice}]."
+        )
+    return result
+
+
+def as_matrix(outputs: Native, rows: int) -> Native:
+    shape = tuple(outputs.shape)
+    # A model that squeezes its output loses the batch axis when it gets one row.
+    if (shape[:1] != (rows,) and rows != 1) or 0 in shape:
+        raise ValueError(
+            f"The model must return one row of outputs for each row that it gets; for {rows:,} "
+            f"rows it returned shape {shape}."
+        )
+    return outputs.reshape(rows, -1)
+
+
+def _convert(outputs: Floats, conversion: str | None) -> Floats:
+    single = outputs.shape[1] == 1
+    if conversion == "probability":
+        return np.asarray(expit(outputs) if single else softmax(outputs, axis=1))
+    if conversion in ("logit", "logit of each"):
+        logs = np.log(np.maximum(outputs, SMALLEST_PROBABILITY))
+        if conversion == "logit of each":
+            return np.asarray(logs - np.log(np.maximum(1 - outputs, SMALLEST_PROBABILITY)))
+        return np.asarray(logs - logs[:, ::-1] if outputs.shape[1] == 2 else logs)
+    return outputs

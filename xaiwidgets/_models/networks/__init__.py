@@ -1,0 +1,1 @@
+"""What only a torch model can do. These modules import torch."""

@@ -1,0 +1,227 @@
+"""Models that compute with tensors, and so have gradients. This module imports torch."""
+
+from __future__ import annotations
+
+import itertools
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, contextmanager
+from typing import Any
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+
+from ..._basics import checks
+from ..._basics.cancel import check_cancelled
+from ..._data.data import Floats
+from ..._data.rows import Form
+from ..model import SMALLEST_PROBABILITY, Evaluator, Model, as_matrix, unwrap_output
+from .scratch import Scratch
+
+# A batch's widest activations should stay in the processor's cache...
+_CACHED_VALUES = 2**19
+# ...but convolutions want some rows to share their weights, as far as memory allows.
+_LEAST_ROWS = 64
+_MOST_VALUES = 2**23
+_ACCELERATOR_FACTOR = 8
+_CHECKED_POINTS = 24
+_FEW_CLASSES = 16
+# By the names of autograd's nodes.
+_RESHAPES = ("View", "UnsafeView", "Reshape", "Squeeze", "Unsqueeze", "Select", "Clone", "ToCopy")
+_ENDINGS = {
+    "Addmm": "linear",
+    "Mm": "linear",
+    "Mv": "linear",
+    "Sigmoid": "sigmoid",
+    "Softmax": "softmax",
+    "LogSoftmax": "log_softmax",
+}
+
+
+@contextmanager
+def gradients_enabled() -> Iterator[None]:
+    with torch.inference_mode(False), torch.enable_grad():
+        yield
+
+
+class TorchEvaluator(Evaluator):
+    model: TorchModel
+
+    def __init__(self, model: TorchModel) -> None:
+        super().__init__(model)
+        self._scratch = Scratch()
+
+    @property
+    def gradient_capacity(self) -> int:
+        """A backward pass keeps the activations, and adds as many gradients."""
+        return max(self.capacity // 2, min(self.capacity, _LEAST_ROWS))
+
+    def native(self, array: NDArray[Any]) -> torch.Tensor:
+        return self.model.tensor(array)
+
+    def add(self, first: torch.Tensor, second: torch.Tensor) -> torch.Tensor:
+        return torch.add(first, second, out=self._room(first, second))
+
+    def along(self, start: torch.Tensor, shares: torch.Tensor, lines: torch.Tensor) -> torch.Tensor:
+        """Like `add`, for the points `start + shares * lines`."""
+        return torch.addcmul(start, shares, lines, out=self._room(start, shares, lines))
+
+    def _room(self, *parts: torch.Tensor) -> torch.Tensor | None:
+        if not isinstance(self.model.user, torch.nn.Module):  # a function may keep what it gets
+            return None
+        shape = np.broadcast_shapes(*(part.shape for part in parts))
+        return self._scratch.take("points", shape, parts[0])
+
+    def head(self, points: torch.Tensor) -> torch.Tensor:
+        """Run the model from this evaluator on."""
+        return self.model.forward(points)
+
+    def pull_back(self, gradients: torch.Tensor) -> Floats:
+        """Turn gradients at this evaluator into gradients by column."""
+        return checks.as_numpy(gradients).astype(np.float64)
+
+    def values(self, points: torch.Tensor, targets: NDArray[np.int64]) -> NDArray[np.floating]:
+        with torch.no_grad():
+            return checks.as_numpy(self._chosen(points, targets))
+
+    def gradients(self, points: torch.Tensor, targets: NDArray[np.int64]) -> torch.Tensor:
+        """Rows do not affect each other, so one backward pass on a sum gives every gradient."""
+        return self.values_and_gradients(points, targets)[1]
+
+    def values_and_gradients(
+        self, points: torch.Tensor, targets: NDArray[np.int64]
+    ) -> tuple[torch.Tensor, torch.Tensor]:
+        with gradients_enabled():
+            leaf = (points.clone() if points.is_inference() else points.detach()).requires_grad_()
+            # The clone lets a model work in place on its input.
+            values = self._chosen(leaf.clone(), targets)
+            return values, torch.autograd.grad(values.sum(), leaf)[0]
+
+    def _chosen(self, points: torch.Tensor, targets: NDArray[np.int64]) -> torch.Tensor:
+        check_cancelled()
+        rows, draws, width = points.shape
+        outputs = self.head(points.reshape(-1, width)).reshape(rows, draws, -1)
+        if (targets == targets[0]).all():
+            return outputs[..., int(targets[0])]
+        columns = torch.tensor(targets, device=outputs.device)[None, :, None]
+        return outputs.permute(2, 0, 1).gather(0, columns.expand(1, rows, draws))[0]
+
+
+class TorchModel(Model):
+    evaluator: TorchEvaluator
+
+    def __init__(
+        self,
+        user: Any,
+        call: Callable[[Any], Any],
+        form: Form,
+        row_shape: tuple[int, ...],
+        like: torch.Tensor,
+    ) -> None:
+        """The model gets tensors with the dtype and device of `like`."""
+        super().__init__(user, call, form, int(np.prod(row_shape)))
+        self.row_shape = row_shape or (1,)
+        self.dtype, self.device = like.dtype, like.device
+        self.no_gradients = None
+        self.widest_hidden = 1
+        self.batch_rows = self.rows_for(int(np.prod(row_shape)))
+        self.evaluator = TorchEvaluator(self)
+
+    def tune(self, points: Floats) -> None:
+        from .shortcuts import best_evaluator  # it builds on this module
+
+        self.evaluator = best_evaluator(self, points[:_CHECKED_POINTS])
+
+    def last_operation(self, rows: Floats) -> str | None:
+        try:
+            with gradients_enabled():
+                node = self.forward(self.tensor(rows).requires_grad_().clone()).grad_fn
+        except RuntimeError:  # the model leaves torch on the way
+            return None
+        while node is not None and node.name().startswith(_RESHAPES):
+            node = node.next_functions[0][0]
+        return _ENDINGS.get(node.name().partition("Backward")[0]) if node else None
+
+    def drop_shortcut(self) -> None:
+        self.evaluator = TorchEvaluator(self)
+
+    def gradients_allowed(self) -> AbstractContextManager[None]:
+        return gradients_enabled()
+
+    def as_array(self, values: Floats, restored: Any) -> Any:
+        return checks.as_numpy(self.tensor(values)).reshape(-1, *self.row_shape)
+
+    def tensor(self, array: NDArray[Any]) -> torch.Tensor:
+        with torch.inference_mode(False):
+            shared = torch.from_numpy(np.require(array, requirements=["C", "W"]))
+            return shared.to(self.device, self.dtype, copy=True)
+
+    def forward(self, flat: torch.Tensor) -> torch.Tensor:
+        return self.finish(self.call(flat.reshape(-1, *self.row_shape)), len(flat))
+
+    def finish(self, result: Any, rows: int) -> torch.Tensor:
+        """Turn what the model returned into a matrix of the explained quantity."""
+        return self.convert(self.as_scores(result, rows))
+
+    def as_scores(self, result: Any, rows: int) -> torch.Tensor:
+        result = unwrap_output(result)
+        if not isinstance(result, torch.Tensor):
+            result = self.tensor(checks.as_floats("The model's output", result))
+        scores: torch.Tensor = as_matrix(result, rows)
+        return scores
+
+    def convert(self, outputs: torch.Tensor) -> torch.Tensor:
+        single = outputs.shape[1] == 1
+        if self.conversion == "probability":
+            return outputs.sigmoid() if single else softmax_of_rows(outputs)
+        if self.conversion == "logit from logs":
+            return outputs - outputs.flip(1) if outputs.shape[1] == 2 else outputs
+        if self.conversion in ("logit", "logit of each"):
+            logs = outputs.clamp(min=SMALLEST_PROBABILITY).log()
+            if self.conversion == "logit of each":
+                return logs - (1 - outputs).clamp(min=SMALLEST_PROBABILITY).log()
+            return logs - logs.flip(1) if outputs.shape[1] == 2 else logs
+        return outputs
+
+    def rows_for(self, widest: int) -> int:
+        rows = max(_CACHED_VALUES // widest, min(_LEAST_ROWS, _MOST_VALUES // widest), 1)
+        return rows if self.device.type == "cpu" else rows * _ACCELERATOR_FACTOR
+
+    def _batch_outputs(self, values: Floats) -> Floats:
+        with torch.no_grad():
+            return checks.as_numpy(self.forward(self.tensor(values))).astype(np.float64)
+
+
+def softmax_of_rows(scores: torch.Tensor) -> torch.Tensor:
+    # Along a short last axis, torch's softmax costs more than a small network does.
+    return scores.T.softmax(dim=0).T if scores.shape[1] < _FEW_CLASSES else scores.softmax(dim=1)
+
+
+def example_tensor(model: Any, X: Any) -> torch.Tensor:
+    """Return an empty tensor with the dtype and device that the model computes in."""
+    candidates: list[Any] = [X] if isinstance(X, torch.Tensor) else []
+    if isinstance(model, torch.nn.Module):
+        candidates[:0] = itertools.chain(model.parameters(), model.buffers())
+    for tensor in candidates:
+        if tensor.is_floating_point():
+            return torch.empty(0, dtype=tensor.dtype, device=tensor.device)
+    return torch.empty(0)
+
+
+def without_squashing(model: Any) -> torch.nn.Module | None:
+    """Return a plain Sequential less its last softmax or sigmoid, if it has one."""
+    squashing = (torch.nn.Softmax, torch.nn.LogSoftmax, torch.nn.Sigmoid)
+    if is_plain_sequence(model) and len(model) and type(model[-1]) in squashing:
+        return torch.nn.Sequential(*list(model)[:-1])
+    return None
+
+
+def is_plain(module: Any) -> bool:
+    """Whether calling the module does just what its class's forward says."""
+    hooks = ("_forward_hooks", "_forward_pre_hooks", "_backward_hooks", "_backward_pre_hooks")
+    return "forward" not in vars(module) and not any(getattr(module, name) for name in hooks)
+
+
+def is_plain_sequence(model: Any) -> bool:
+    sequential = getattr(type(model), "forward", None) is torch.nn.Sequential.forward
+    return sequential and is_plain(model)

@@ -1,0 +1,125 @@
+"""Which of the model's outputs is explained, and in what form."""
+
+from __future__ import annotations
+
+import dataclasses
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.special import softmax
+
+from .._basics import checks
+from .._data.data import Data, Floats
+from .classes import (
+    Integers,
+    are_shares,
+    class_labels,
+    is_probability,
+    predicted_classes,
+    read_targets,
+)
+from .estimators import EstimatorCall, is_regressor
+from .model import Model
+from .snapshot import is_module
+
+
+@dataclass(frozen=True, eq=False)
+class Quantity:
+    outputs: Floats
+    targets: Integers
+    name: str  # "probability", "logit" or "output"
+    labels: list[Any] | None  # None where the model has no classes
+    follows_prediction: bool
+
+    def predict(self, outputs: Floats) -> Integers | None:
+        if self.labels is None:
+            return None
+        return predicted_classes(outputs, threshold=0.5 if self.name == "probability" else 0.0)
+
+    @property
+    def phrase(self) -> str:
+        single, fixed = self.outputs.shape[1] == 1, len(np.unique(self.targets)) == 1
+        if self.labels is None:
+            if self.follows_prediction:
+                return "each row's largest output"
+            if single:
+                return f"the model's {self.name}"
+            return f"output {self.targets[0]}" if fixed else "each row's chosen output"
+        if self.follows_prediction:
+            return f"{self.name} of the predicted class"
+        label = self.labels[1 if single else self.targets[0]]
+        shown = f"“{label}”" if isinstance(label, str) else label
+        return f"{self.name} of " + (f"class {shown}" if fixed else "each row's given class")
+
+
+def choose_quantity(
+    model: Model, data: Data, y: NDArray[Any] | None, target: Any, output: str | None
+) -> Quantity:
+    """Set the model to give the output asked for, and run it on all rows."""
+    outputs = _outputs_of_all(model, data)
+    continuous = y is not None and y.dtype.kind == "f" and bool((y % 1 > 0).any())
+    regresses = is_regressor(model.user) or continuous
+    reconstructs = data.picture is not None and outputs.shape[1] == data.values.shape[1]
+    name = "probability" if is_probability(outputs) and not regresses else "output"
+    if output is not None and is_regressor(model.user):
+        raise ValueError(f"output={output!r} needs a classifier. For a regressor, leave it out.")
+    if output is not None:
+        as_given, name = model.call, output
+        _convert_to(output, model, data.values[:64], outputs, regresses=regresses)
+        if model.conversion or model.call is not as_given:
+            outputs = _outputs_of_all(model, data)
+
+    two_classes = y is not None and len(np.unique(y)) == 2
+    has_classes = outputs.shape[1] > 1 or name != "output" or two_classes
+    classifies = has_classes and not reconstructs and (output is not None or not regresses)
+    labels = class_labels(model.user, y, outputs) if classifies else None
+    targets = read_targets(target, labels or list(range(max(outputs.shape[1], 2))), outputs)
+    asked = isinstance(target, str) and target == "predicted" and target not in (labels or [])
+    follows = (asked and outputs.shape[1] > 1) or (target is None and outputs.shape[1] > 2)
+    return Quantity(outputs, targets, name, labels, follows)
+
+
+def _outputs_of_all(model: Model, data: Data) -> Floats:
+    # Rounding can depend on a row's place in its batch; identical rows must not show it.
+    outputs: Floats = model.outputs(data.values)[data.first_twin]
+    checks.require_finite("The model returns", outputs, "Fix the model, or drop those rows.")
+    return outputs
+
+
+def _convert_to(
+    output: str, model: Model, rows: Floats, outputs: Floats, *, regresses: bool
+) -> None:
+    """What a model returns is told by its last operation, or failing that by its values."""
+    ending = model.last_operation(rows[:3])
+    sum_to_one = outputs.shape[1] > 1 and is_probability(outputs)
+    by_values = not regresses and (sum_to_one or (ending is None and are_shares(outputs)))
+    gives_probabilities = by_values or ending in ("sigmoid", "softmax")
+    if output == "probability":
+        model.conversion = None if gives_probabilities else output
+    elif gives_probabilities or ending == "log_softmax":
+        if _uncover_logits(model, rows, outputs[: len(rows)]):
+            return
+        from_shares = "logit" if sum_to_one and ending != "sigmoid" else "logit of each"
+        model.conversion = from_shares if gives_probabilities else "logit from logs"
+
+
+def _uncover_logits(model: Model, rows: Floats, probabilities: Floats) -> bool:
+    """Prefer the model's own scores: the logarithm of a saturated probability is flat."""
+    call = model.call
+    if isinstance(call, EstimatorCall) and hasattr(call.estimator, "decision_function"):
+        scoring = dataclasses.replace(call, method="decision_function")
+        scores = np.asarray(scoring(model.form.restore(rows)))
+        # For two classes, each column holds the log-odds against the other.
+        shares = softmax(scores / 2 if scores.shape[1] == 2 else scores, axis=1)
+        if shares.shape == probabilities.shape and np.allclose(shares, probabilities, atol=1e-6):
+            model.call = scoring
+            return True
+    if is_module(call):
+        from .networks.torch_model import without_squashing
+
+        if (inner := without_squashing(call)) is not None:
+            model.call = inner
+            return True
+    return False

@@ -1,0 +1,1 @@
+"""Getting slow work done once: keys, caches, executors, jobs, progress and limits."""

@@ -1,0 +1,221 @@
+"""Running ``function(shared, item)`` on the user's executor, sending `shared` only once."""
+
+from __future__ import annotations
+
+import concurrent.futures
+import os
+import pickle
+import sys
+import tempfile
+import threading
+import uuid
+from abc import ABC, abstractmethod
+from collections import OrderedDict
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+from weakref import WeakKeyDictionary, finalize
+
+import cloudpickle
+from threadpoolctl import threadpool_limits
+
+from .._basics.cancel import check_cancelled
+
+Function = Callable[[Any, Any], Any]
+
+_POLL_SECONDS = 0.2
+_DASK_ATTEMPTS = 4
+
+
+class ExecutorError(RuntimeError):
+    """The executor failed, rather than the work. Finished chunks stay in the cache."""
+
+
+class Remote(ABC):
+    workers: int
+
+    @abstractmethod
+    def is_open(self) -> bool: ...
+
+    @abstractmethod
+    def submit(self, function: Function, shared: Any, item: Any) -> Any: ...
+
+    @abstractmethod
+    def result(self, future: Any, function: Function, shared: Any, item: Any) -> Any:
+        """Wait for the future. The other arguments let it be submitted again."""
+
+
+def _wait(future: Any) -> Any:
+    # Not result(timeout=...): in Dask, a timeout that falls during the transfer breaks it.
+    done = threading.Event()
+    future.add_done_callback(lambda _: done.set())
+    while not done.wait(_POLL_SECONDS) and not future.done():
+        check_cancelled()
+    return future.result()
+
+
+def _lost(error: BaseException) -> ExecutorError:
+    return ExecutorError(
+        f"The executor lost its work ({type(error).__name__}: {error}). Run this again with a "
+        "working executor, or none: with the cache on, it resumes from the finished chunks."
+    )
+
+
+class ThreadRemote(Remote):
+    def __init__(self, executor: concurrent.futures.Executor, workers: int) -> None:
+        self.executor, self.workers = executor, workers
+
+    def is_open(self) -> bool:
+        try:
+            self.executor.submit(int).cancel()
+        except RuntimeError:
+            return False
+        return True
+
+    def submit(self, function: Function, shared: Any, item: Any) -> Any:
+        return self.executor.submit(function, shared, item)
+
+    def result(self, future: Any, function: Function, shared: Any, item: Any) -> Any:
+        return _wait(future)
+
+
+class PoolRemote(ThreadRemote):
+    """Other processes. An executor cannot address each worker, so they read from one file."""
+
+    def __init__(self, executor: concurrent.futures.Executor, workers: int) -> None:
+        super().__init__(executor, workers)
+        self._files: WeakKeyDictionary[Any, Path] = WeakKeyDictionary()
+
+    def submit(self, function: Function, shared: Any, item: Any) -> Any:
+        if shared not in self._files:
+            content = _pack(shared)
+            handle, name = tempfile.mkstemp(prefix=f"xaiwidgets-{uuid.uuid4().hex}")
+            finalize(shared, _remove_own, Path(name), os.getpid())
+            with os.fdopen(handle, "wb") as file:
+                file.write(content)
+            self._files[shared] = Path(name)
+        return self._send(function, _Parcel(str(self._files[shared]), None), item)
+
+    def result(self, future: Any, function: Function, shared: Any, item: Any) -> Any:
+        try:
+            try:
+                return _wait(future)
+            except _UnreachableFileError:  # a worker on another machine
+                path = self._files[shared]
+                return _wait(self._send(function, _Parcel(str(path), path.read_bytes()), item))
+        except concurrent.futures.BrokenExecutor as error:
+            raise _lost(error) from error
+
+    def _send(self, function: Function, parcel: _Parcel, item: Any) -> Any:
+        try:
+            return self.executor.submit(_run_in_pool, function, parcel, item, os.getpid())
+        except concurrent.futures.BrokenExecutor as error:
+            raise _lost(error) from error
+
+
+class DaskRemote(Remote):
+    def __init__(self, client: Any) -> None:
+        self.client = client
+        self._scattered: WeakKeyDictionary[Any, Any] = WeakKeyDictionary()
+
+    @property
+    def workers(self) -> int:  # type: ignore[override]
+        return max(1, sum(self.client.nthreads().values()))
+
+    def is_open(self) -> bool:
+        return bool(self.client.status == "running")
+
+    def submit(self, function: Function, shared: Any, item: Any) -> Any:
+        home = self._scattered.get(shared)
+        if home is None or home.status != "finished":
+            parcel = _Parcel(uuid.uuid4().hex, _pack(shared))
+            # Dask copies it from worker to worker as they need it.
+            home = self._scattered[shared] = self.client.scatter([parcel], hash=False)[0]
+            self.client.replicate([home], n=2)
+        return self.client.submit(_run, function, home, _Opaque(item), pure=False)
+
+    def result(self, future: Any, function: Function, shared: Any, item: Any) -> Any:
+        from distributed import KilledWorker
+
+        # Dask moves a dead worker's tasks by itself, but cancels them if it held the only copy
+        # of what they share.
+        for attempt in range(1, _DASK_ATTEMPTS + 1):
+            try:
+                return _wait(future)
+            except (concurrent.futures.CancelledError, KilledWorker) as error:
+                if attempt == _DASK_ATTEMPTS or not self.is_open():
+                    raise _lost(error) from error
+                future = self.submit(function, shared, item)
+        return None
+
+
+class _Parcel:
+    """Pickled bytes under a name. Not a tuple, which Dask would take apart."""
+
+    def __init__(self, name: str, content: bytes | None) -> None:
+        self.name, self.content = name, content
+
+
+class _Opaque:
+    """Keeps Dask from searching an item for tasks and keys."""
+
+    def __init__(self, item: Any) -> None:
+        self.item = item
+
+
+class _UnreachableFileError(Exception):
+    pass
+
+
+def _pack(shared: Any) -> bytes:
+    try:
+        return bytes(cloudpickle.dumps(shared))
+    except Exception as error:
+        raise ExecutorError(
+            f"The model or an explainer cannot be sent to the executor's workers ({error}). "
+            "Use a ThreadPoolExecutor, or no executor."
+        ) from error
+
+
+def _remove_own(path: Path, owner: int) -> None:
+    if os.getpid() == owner:  # forked workers inherit this clean-up
+        path.unlink(missing_ok=True)
+
+
+_unpacked: OrderedDict[str, Any] = OrderedDict()
+_unpacking = threading.Lock()
+_KEPT_ON_WORKER = 2  # the model with its data, and the arrays of the current pass
+
+
+def _unpack(parcel: _Parcel) -> Any:
+    with _unpacking:
+        if parcel.name not in _unpacked:
+            try:
+                content = parcel.content or Path(parcel.name).read_bytes()
+            except OSError as error:
+                raise _UnreachableFileError from error
+            try:
+                _unpacked[parcel.name] = pickle.loads(content)
+            except Exception as error:
+                raise ExecutorError(
+                    f"A worker cannot load the model or an explainer ({error}). Install the same "
+                    "packages and modules on the workers as here."
+                ) from error
+        _unpacked.move_to_end(parcel.name)
+        while len(_unpacked) > _KEPT_ON_WORKER:
+            _unpacked.popitem(last=False)
+        return _unpacked[parcel.name]
+
+
+def _run(function: Function, parcel: _Parcel, item: _Opaque) -> Any:
+    return function(_unpack(parcel), item.item)
+
+
+def _run_in_pool(function: Function, parcel: _Parcel, item: Any, sender: int) -> Any:
+    if os.getpid() == sender:
+        return function(_unpack(parcel), item)
+    # OpenMP hangs in a forked process unless it keeps to one thread, and the pool has the cores.
+    if "torch" in sys.modules:
+        sys.modules["torch"].set_num_threads(1)
+    with threadpool_limits(1):
+        return function(_unpack(parcel), item)

@@ -1,0 +1,20 @@
+"""What a study may use for its slow work."""
+
+from __future__ import annotations
+
+from contextlib import AbstractContextManager
+from dataclasses import dataclass, field
+
+from . import progress
+from .cache import Cache
+from .executors import UserExecutor
+
+
+@dataclass(frozen=True)
+class Resources:
+    executor: UserExecutor = field(default_factory=UserExecutor)
+    cache: Cache = field(default_factory=lambda: Cache(False))
+    reporter: progress.Reporter = progress.bar
+
+    def report(self, label: str) -> AbstractContextManager[progress.Watch]:
+        return (progress.redirected.get() or self.reporter)(label)

@@ -1,0 +1,1 @@
+"""The explorer. js/src/explorer/ is the browser's half."""

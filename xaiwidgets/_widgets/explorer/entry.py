@@ -1,0 +1,132 @@
+"""The one call that opens an explorer."""
+
+from __future__ import annotations
+
+import inspect
+import os
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from ..._basics import checks
+from ..._study.plan import Plan
+from ..._study.study import Study
+from . import sampling
+from .layout import chosen_layout, default_layout
+from .widget import Explorer
+
+
+def explore(
+    model: Any,
+    X: Any = None,
+    explainers: Any = None,
+    *,
+    y: Any = None,
+    target: Any = None,
+    output: str | None = None,
+    p: float = 2,
+    scale: str | None = None,
+    groups: Mapping[str, Sequence[Any]] | None = None,
+    neighbours: int | None = None,
+    seed: int = 0,
+    cache: bool | str | os.PathLike[str] = True,
+    executor: Any = None,
+    progress: bool = True,
+    panels: Sequence[str] | None = None,
+    r: float | None = None,
+    lam: float | None = None,
+) -> Explorer:
+    """Open a widget that shows how stable a model's explanations are, and where they break.
+
+    It returns at once. The explainers run in the background, on a copy of the model, and the
+    widget fills in as each one finishes.
+
+    Parameters
+    ----------
+    model : torch module, scikit-learn estimator, function or Study
+        What to explain. A `Study` is shown as it is, and takes only `progress`, `panels`, `r`
+        and `lam`.
+    X : array, tensor or DataFrame
+        One row an instance.
+    explainers : list or mapping, optional
+        Names such as ``"ig"``, explainer objects, or a mapping from labels to either. The
+        default is those of ``"ig"``, ``"smoothgrad"``, ``"lime"`` and ``"shap"`` that apply.
+    y, target, output, p, scale, groups, seed, cache, executor
+        As for `evaluate`.
+    neighbours : int, optional
+        Compare each row with this many points sampled within r of it, in place of the real rows
+        there. X may then be a single row. Each of the slider's six radii runs the explainers again.
+    progress : bool, default True
+        Whether the widget reports each step of the work.
+    panels : list of str, optional
+        Which panels to show, in order and without tabs: any of ``"verdict"``, ``"curves"``,
+        ``"vectors"``, ``"scores"``, ``"distributions"``, ``"worst_pairs"``, ``"inspector"``,
+        ``"pairs"``, ``"breakdown"``, ``"radius"``, ``"noise"``, ``"faithfulness"``,
+        ``"field_metrics"``, ``"guarantees"`` and ``"layers"``. By default the first four are
+        shown, and the rest are in tabs below them.
+    r : float, optional
+        The starting radius. The default is the median distance between rows.
+    lam : float, optional
+        The starting λ. The default is a round number that the model's own output keeps to on
+        about nine pairs in ten.
+
+    Returns
+    -------
+    widget
+        Its traits ``r``, ``lam`` and ``selection`` (row positions) can be set, observed and
+        linked. ``selected_rows`` gives the selected rows of X, ``study`` waits for the `Study`,
+        ``cancel()`` stops the work, and ``close()`` removes the widget as well. For lectures and
+        papers it has ``presenting``, ``panel(name)``, ``figure()`` and ``save_html(path)``.
+
+    Examples
+    --------
+    >>> import xaiwidgets as xw
+    >>> model, X, y = xw.examples.load("iris")
+    >>> explorer = xw.explore(model, X, ["ig", "shap"], y=y)
+    >>> explorer.lam = 2
+    >>> list(explorer.study.attributions)
+    ['ig', 'shap']
+    """
+    layout = None if panels is None else chosen_layout(panels)
+    limits = {
+        name: checks.real_number(name, value, 0)
+        for name, value in (("r", r), ("lam", lam))
+        if value is not None
+    }
+    options: dict[str, Any] = {
+        "X": X,
+        "explainers": explainers,
+        "y": y,
+        "target": target,
+        "output": output,
+        "p": p,
+        "scale": scale,
+        "groups": groups,
+        "neighbours": neighbours,
+        "seed": seed,
+        "cache": cache,
+        "executor": executor,
+    }
+    source: Plan | Study
+    if isinstance(model, Study):
+        _refuse_options(options)
+        source = study = model
+    elif X is None:
+        raise TypeError("explore needs the rows too: explore(model, X), or else explore(study).")
+    else:
+        radius = None if neighbours is None else r
+        source = Plan(model, **options, r=radius, progress=progress, background=True)
+        study = source._first
+    if "r" in limits:
+        sampling.require_radius(study, limits["r"])
+    layout = layout or default_layout(len(study._record.data))
+    return Explorer(source, layout, limits=limits, show_progress=progress)
+
+
+def _refuse_options(options: dict[str, Any]) -> None:
+    parameters = inspect.signature(explore).parameters
+    given = [name for name, value in options.items() if value is not parameters[name].default]
+    if given:
+        raise TypeError(
+            f"A Study is already computed, so {checks.listed(given)} cannot change it. "
+            "Pass the model and X instead, or leave that out."
+        )

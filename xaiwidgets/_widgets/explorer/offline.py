@@ -1,0 +1,84 @@
+"""What an explorer leaves behind for readers who have no Python."""
+
+from __future__ import annotations
+
+from collections.abc import Collection
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from ..._study.study import Study
+from ..shared.codec import pack
+from ..shared.still import Still
+from .checks.results import CHECKS
+from .feed import Feed
+from .layout import Layout
+from .payloads.dots import dots
+from .payloads.uncertainty import intervals
+from .session import Session
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+# Detail is added only while the page's data stays within this many bytes, before compression.
+_BUDGET = 24_000_000
+# A page keeps a tab if one of these checks was run. Without them the tab would be empty.
+_CHECKS_OF_TAB = {
+    "breakdown": {"classes", "border", "selection", "margins", "features"},
+    "noise": {"noise", "sweep"},
+    "faithfulness": {"faithfulness", "agreement"},
+    "field_metrics": {"field_metrics"},
+    "guarantees": {"guarantees"},
+    "layers": {"layers", "ranks"},
+}
+_STILL_ROWS = 3000
+_STILL_COLUMNS = ["locality", "normalised_astuteness", "mean_ratio", "max_ratio", "pairs"]
+
+
+def parts(
+    session: Session, r: float, lam: float, finished_checks: Collection[str]
+) -> dict[str, Any]:
+    """Return what a page needs beyond the parts that the browser was sent."""
+    feed = session.feed
+    if feed is None or not feed.sent:
+        raise ValueError("There is nothing to save: the work was cancelled before any result.")
+    study, sent = feed.study, dict(session.parts)
+    added: dict[str, Any] = {f"check:{kind}:work": None for kind in CHECKS}
+    if study._has_pairs(r):
+        added["intervals"] = intervals(study, r, lam, _rising_lams(feed, sent), feed.sent)
+    room = _BUDGET - _size(sent) - _size(added)
+    if feed.scene and 0 < (extra := feed.scene.bytes_of_all(study._record)) <= room:
+        room -= extra
+        added["overview"] = sent["overview"] | feed.scene.every_row(study._record)
+        for name, attributions in study._record.attributions.items():
+            if series := sent.get(f"series:{name}"):
+                added[f"series:{name}"] = series | feed.scene.every_attribution(attributions)
+    if not study._record.neighbours and _size(pairs := dots(study, feed.sent)) <= room:
+        added["dots"] = pairs
+    empty = {tab for tab, kinds in _CHECKS_OF_TAB.items() if kinds.isdisjoint(finished_checks)}
+    empty |= set() if "dots" in added else {"pairs"}
+    tabs = [tab for tab in sent["status"]["tabs"] if tab not in empty]
+    return added | {"status": sent["status"] | {"tabs": tabs}, "problem": None}
+
+
+def still_panels(rows: int) -> list[str]:
+    """Curves and vectors take several more passes over the pairs, and the others none."""
+    return ["curves", "vectors"] if rows <= _STILL_ROWS else ["distributions", "worst_pairs"]
+
+
+def still(study: Study, r: float, figure: Figure, layout: Layout) -> Still:
+    if not study._has_pairs(r):
+        return Still(figure, None, f"No two rows are within r = {r:g}.")
+    text = str(study.verdict(r)) if "verdict" in layout.panels else f"The scores at r = {r:g}."
+    return Still(figure, study.summary(r)[_STILL_COLUMNS], text)
+
+
+def _rising_lams(feed: Feed, sent: dict[str, Any]) -> list[float]:
+    """Return at least the λ slider's stops, as js/src/explorer/state/lam-stops.ts picks them."""
+    ends = [end for name in feed.sent for end in sent[f"series:{name}"]["lamRange"] or (0.1, 10)]
+    lams = feed.lams[(feed.lams >= min(ends) / 1.3) & (feed.lams <= max(ends) * 1.3)]
+    return [float(lam) for lam in (lams if len(lams) else np.ones(1))]
+
+
+def _size(payload: Any) -> int:
+    return sum(map(len, pack(payload)["buffers"]))

@@ -1,0 +1,22 @@
+"""One of an explorer's panels as a widget of its own. js/src/explorer/panel.ts draws it."""
+
+from __future__ import annotations
+
+import traitlets
+
+from ..shared.base import WideWidget
+from ..shared.bundles import bundled
+
+
+class Panel(WideWidget):
+    """It holds no data: in the browser it is one more view of its explorer."""
+
+    _esm = bundled("panel.js")
+    _explorer_id = traitlets.Unicode().tag(sync=True)
+    _panel = traitlets.Unicode().tag(sync=True)
+
+    def __init__(self, explorer_id: str, name: str) -> None:
+        super().__init__(_explorer_id=explorer_id, _panel=name)
+
+    def __repr__(self) -> str:
+        return f"<The {self._panel} panel of an explorer. Run the cell to see it.>"

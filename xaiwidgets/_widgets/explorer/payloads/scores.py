@@ -1,0 +1,123 @@
+"""Tables of scores, cut down to what the browser looks up."""
+
+from __future__ import annotations
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ...._metrics import intervals
+from ...._metrics.outliers import Outliers
+from ...._metrics.tables import Floats, RatioTable, widened
+from ...._study.record import NOISE
+from ...._study.sampled import SampledTable
+from ...shared.codec import Payload
+
+# Worst pairs kept for every radius: as many lines as a scatter plot can show.
+WORST_KEPT = 200
+# Flat regions give ratios near zero, which would stretch a log scale without end. These say how
+# far below the high ratios the levels of the rows, and the axis of λ, still reach.
+_LEVEL_DEPTH = 1e4
+_AXIS_DEPTH = 100
+
+
+def counts(table: RatioTable, keep: NDArray[np.bool_] | slice = slice(None)) -> Payload:
+    """Return how many near pairs keep to each λ that `keep` picks, and the sum of their ratios."""
+    dtype = np.uint32 if table.distances.distinct_pairs < 2**32 else np.float64
+    return {
+        "radii": table.distances.radii,
+        "lams": table.lams[keep],
+        "within": table.within[:, keep].astype(dtype),
+        "sums": table.within_sum[:, keep],
+    }
+
+
+def curves(table: RatioTable) -> Payload:
+    """Return the counts that draw the curves, and the scores that do not depend on λ."""
+    # Inside a flat stretch of the curves, the counts follow from those at its two ends.
+    rises = (np.diff(table.within, axis=1) != 0).any(axis=0)
+    return {
+        "counts": counts(table, np.append(True, rises) | np.append(rises, True)),
+        "pairs": table.distances.pairs.astype(np.float64),
+        "scores": {
+            "normalised": table.normalised_astuteness,
+            "meanRatio": table.mean_ratio,
+            "maxRatio": table.max_ratio,
+            "locality": table.locality,
+            "meanLle": table.mean_lle,
+            "meanAs": table.mean_as,
+        },
+    }
+
+
+def control(name: str, table: RatioTable) -> Payload:
+    return {"kind": "noise" if name == NOISE else "identity", "grid": curves(table)}
+
+
+def grid(table: RatioTable, outliers: Outliers) -> Payload:
+    """Return everything that depends on the radius."""
+    low, high = level_range(table)
+    worst, radii = table.worst, table.distances.radii
+    own_stops = table.worst_stop.astype(np.uint8) if isinstance(table, SampledTable) else None
+    return curves(table) | {
+        "rowsCounted": table.distances.rows_with_neighbours.astype(np.uint32),
+        "intervals": {
+            "locality": np.array(intervals.positive_interval(intervals.locality(table))),
+            "meanRatio": np.array(intervals.positive_interval(intervals.mean_ratio(table))),
+        },
+        "outliers": {
+            "pairs": outliers.pairs.tolist(),
+            "row": outliers.row.tolist(),
+            "scoreWithout": outliers.score_without,
+        },
+        "levels": {
+            "lle": levels(table.local_lipschitz, low, high).T,
+            "as": levels(table.average_sensitivity, low, high).T,
+        },
+        "levelRange": [low, high],
+        "worst": {
+            "kept": WORST_KEPT,
+            "i": worst["i"].astype(np.uint32),
+            "j": worst["j"].astype(np.uint32),
+            "distance": worst["distance"],
+            "ratio": worst["ratio"],
+            "firstStop": first_stops(worst["distance"], radii) if own_stops is None else own_stops,
+            "cumulative": own_stops is None,
+        },
+    }
+
+
+def first_stops(distances: Floats, radii: Floats) -> NDArray[np.uint8]:
+    """Return the first of `radii` at which each pair is near. Identical rows never are."""
+    stops = np.searchsorted(widened(radii), distances)
+    return np.where(distances > 0, stops, len(radii)).astype(np.uint8)
+
+
+def level_range(table: RatioTable) -> tuple[float, float]:
+    """Return the stretch that holds nearly every row's LLE and AS, at every radius."""
+    means = table.average_sensitivity
+    positive = means[means > 0]
+    if len(positive) == 0:
+        return 0.5, 1.0
+    high = float(table.row_max.max())
+    # Starting below the smallest value keeps the first level for zeros and what is cut off.
+    low = max(0.8 * positive.min(), np.quantile(positive, 0.9) / _LEVEL_DEPTH)
+    return min(float(low), high / 2), high
+
+
+def levels(values: Floats, low: float, high: float) -> NDArray[np.uint8]:
+    """Return 1 to 255 on a log scale from `low` to `high`, and 0 for NaN."""
+    position = np.log(np.clip(values, low, high) / low) / np.log(high / low)
+    return np.asarray(np.nan_to_num(np.rint(1 + 254 * position)), dtype=np.uint8)
+
+
+def lam_range(table: RatioTable) -> list[float] | None:
+    """Return the λ values between which the curve rises, or None if every ratio is zero."""
+    largest = float(table.row_max.max())
+    if largest == 0:
+        return None
+    # The largest radius holds every pair, unless each radius has sampled points of its own.
+    within = table.within.sum(axis=0) if isinstance(table, SampledTable) else table.within[-1]
+    positive = within - within[0]
+    early, late = table.lams[np.searchsorted(positive, positive[-1] * np.array([0.01, 0.9]))]
+    low = max(early, late / _AXIS_DEPTH) or largest
+    return [float(min(low, largest / 2)), largest]

@@ -1,0 +1,299 @@
+"""The explorer widget: its traits, and which study it shows."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import traitlets
+
+from ..._basics import checks
+from ..._runtime.jobs import JobRunner
+from ..._study.exports import own_rows
+from ..._study.plan import Plan
+from ..._study.study import Study
+from ..shared.base import PartsWidget
+from ..shared.still import Still
+from . import downloads, offline, sampling
+from .checks.runner import CheckRunner
+from .choices import Choices, Chosen
+from .feed import Feed
+from .layout import PANELS, Layout
+from .panel import Panel
+from .session import Session
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+# Finished studies that the header's menus can return to without any work.
+_REMEMBERED = 4
+
+
+class _Limit(traitlets.TraitType[float, float]):
+    """A finite number from zero up, whose starting value comes from the background thread."""
+
+    def get(self, widget: Any, _owner: Any = None) -> float:
+        values = widget._trait_values
+        if self.name not in values:
+            # Unlike an ordinary default, this cannot overwrite a value set during the wait.
+            values.setdefault(self.name, widget._starting_values()[self.name])
+        return float(values[self.name])
+
+    def validate(self, _widget: Any, value: Any) -> float:
+        return checks.real_number(str(self.name), value, 0)
+
+
+class Explorer(PartsWidget):
+    """The widget that `explore` returns.
+
+    Attributes
+    ----------
+    r : float
+        The radius within which two rows are near. It starts at the median distance.
+    lam : float
+        The Lipschitz constant λ. It starts near the model's own.
+    selection : list of int
+        The positions of the selected rows.
+    presenting : bool
+        Whether everything is drawn large, for a projector.
+
+    All four are traits: set, observe and link them. Reading a starting value waits until the
+    model has been run on the rows, but never for an explainer.
+    """
+
+    _bundle = "explorer"
+    _title = "How stable are these explanations?"
+
+    r = _Limit().tag(sync=True, awaited=True)
+    lam = _Limit().tag(sync=True, awaited=True)
+    selection = traitlets.Any().tag(sync=True)
+    presenting = traitlets.Bool(False).tag(sync=True)
+
+    def __init__(
+        self, source: Plan | Study, layout: Layout, *, limits: dict[str, float], show_progress: bool
+    ) -> None:
+        self._layout, self._show_progress = layout, show_progress
+        self._choices = Choices(source) if isinstance(source, Plan) else None
+        self._chosen: Chosen = self._choices.first if self._choices else ()
+        # The page keeps the last study until the next has something to draw.
+        self._session = self._shown = self._new_session(source)
+        self._sessions = {self._chosen: self._session}
+        self._data = self._session.first_study._record.data
+        self._norm_of_r = self._session.first_study._record.p
+        self._suggested_lam: float | None = None
+        self._has_started = False
+        self._checks = CheckRunner(self._publish, lambda: self.study)
+        self._errands = JobRunner("errands")
+        self._panels: list[Panel] = []
+        self._view: dict[str, Any] = {}  # how the browser's panels are set
+        self._opened: list[str] = []  # the panels of its open tab
+        super().__init__()
+        for name, value in limits.items():
+            self.set_trait(name, value)
+        self._session.start()
+
+    @property
+    def study(self) -> Study:
+        """The numbers behind the widget. Waits until every explainer has finished."""
+        while True:
+            session = self._session
+            study = session.run.wait()
+            if session is self._session:
+                return study
+
+    @property
+    def selected_rows(self) -> Any:
+        """The selected rows, in the form in which X was given."""
+        return own_rows(self._data, np.array(self.selection, dtype=np.intp))
+
+    def panel(self, name: str) -> Panel:
+        """Return one panel as a widget of its own, for another cell or an ipywidgets layout.
+
+        It stays linked to this explorer and its other panels. `name` is ``"sliders"``, or any
+        that ``explore(panels=...)`` takes.
+        """
+        checks.one_of("name", name, ["sliders", *PANELS])
+        if name == "verdict" and name not in self._layout.panels:
+            raise ValueError('This explorer makes no verdict. Add "verdict" to its panels.')
+        self._panels.append(Panel(self._widget_id, name))
+        return self._panels[-1]
+
+    def figure(self) -> Figure:
+        """Return the panels on the screen, as they are set now, as a matplotlib figure."""
+        return self._sheet([*self._layout.panels, *self._opened])
+
+    def cancel(self) -> None:
+        """Stop chunks, and keep what has finished."""
+        self._session.run.cancel()
+
+    def close(self) -> None:
+        """Stop all work, remove the widget from the page and free its data."""
+        super().close()
+        self._checks.close()
+        self._errands.close()
+        for panel in self._panels:
+            panel.close()
+        for session in self._sessions.values():
+            session.close()
+        self._sessions, self._shown = {}, self._session
+
+    @traitlets.default("selection")
+    def _starting_selection(self) -> list[int]:
+        return []
+
+    @traitlets.validate("selection")
+    def _as_row_positions(self, proposal: dict[str, Any]) -> list[int]:
+        return checks.positions("selection", proposal["value"], len(self._data))
+
+    @traitlets.validate("r")
+    def _as_usable_radius(self, proposal: dict[str, Any]) -> float:
+        study, r = self._session.first_study, float(proposal["value"])
+        sampling.require_radius(study, r)
+        sampling.sample_on_this_thread(study, [r])
+        return r
+
+    @traitlets.observe("r", "lam")
+    def _request_stops(self, _change: Any = None) -> None:
+        if self._has_started and self._shown is self._session:
+            self._session.want_stops(self.r, self.lam)
+
+    def _starting_values(self) -> dict[str, float]:
+        session = self._session
+        session.settled.wait()
+        if session.feed is None:
+            raise RuntimeError(
+                "r and lam have no starting values, because the run "
+                + (f"failed: {session.error}" if session.error else "was cancelled first.")
+            ) from session.error
+        return {"r": session.feed.first_r, "lam": session.feed.first_lam}
+
+    def _hear(self, message: dict[str, Any]) -> None:
+        match message:
+            case {"cancel": True}:
+                self.cancel()
+            case {"view": {"opened": panels}}:
+                self._opened = panels
+            case {"view": view}:
+                self._view |= view
+            case {"check": check}:
+                self._checks.handle(check, draws_globally=self._session.draws_globally)
+            case {"intervals": request}:
+                self._shown.want_intervals(request)
+            case {"choose": option, "position": position} if self._choices:
+                self._choose(self._choices, self._choices.after(self._chosen, option, position))
+            case _:
+                super()._hear(message)
+
+    def _answer(self, question: dict[str, Any]) -> Any:
+        if question.get("kind") == "export":
+            return self._errands.submit(lambda: downloads.file(self, question["format"]))
+        return self._shown.answer(question)
+
+    def _for_page(self) -> dict[str, Any]:
+        _ = self.study
+        self._session.serve_stops(self.r, self.lam)
+        return offline.parts(self._session, self.r, self.lam, self._checks.finished)
+
+    def _wait_until_drawn(self) -> None:
+        _ = self.study
+
+    def _still(self) -> Still:
+        figure = self._sheet(offline.still_panels(len(self._data)))
+        return offline.still(self.study, self.r, figure, self._layout)
+
+    def _sheet(self, panels: list[str]) -> Figure:
+        from ...plots._sheet import sheet
+
+        return sheet(
+            self.study,
+            r=self.r,
+            lam=self.lam,
+            panels=panels,
+            selection=self.selection,
+            view=self._view | {"checks": self._checks.finished},
+        )
+
+    def _new_session(self, source: Plan | Study) -> Session:
+        return Session(source, self._layout, self._receive, show_progress=self._show_progress)
+
+    def _choose(self, choices: Choices, chosen: Chosen) -> None:
+        """Turn to the study of another class, output or norm."""
+        known = self._sessions.get(chosen)
+        if known and known.state == "done":
+            session = known
+        else:
+            try:
+                session = self._new_session(choices.plan(chosen))
+            except Exception:
+                self._publish(self._menus())  # puts the menu back
+                raise
+        if session.first_study._record.p == self._norm_of_r:
+            sampling.sample_on_this_thread(session.first_study, [self.r])
+        with self._publishing:
+            previous, self._session, self._chosen = self._session, session, chosen
+            self._publish({**self._menus(), "problem": None, "progress": None})
+        previous.pause()
+        self._remember(chosen, session)
+        self._checks.reset()
+        if session is known:
+            self._receive(session, {"status": session.parts["status"]})
+        else:
+            session.start()
+
+    def _remember(self, chosen: Chosen, session: Session) -> None:
+        kept = {
+            key: other
+            for key, other in self._sessions.items()
+            if key != chosen and other.state == "done"
+        }
+        self._sessions = dict([*kept.items(), (chosen, session)][-_REMEMBERED:])
+
+    def _menus(self) -> dict[str, Any]:
+        if self._choices is None:
+            return {}
+        menus = self._choices.payload(self._chosen)
+        return {"choices": {"menus": menus, "changing": self._shown is not self._session}}
+
+    def _receive(self, session: Session, parts: dict[str, Any]) -> None:
+        """Take parts from any session, on any thread, and pass on those that belong on the page."""
+        with self._publishing:
+            if self.comm is None:
+                return
+            session.parts |= {name: part for name, part in parts.items() if name != "problem"}
+            if session is not self._session:
+                return
+            status = parts.get("status")
+            if session is self._shown or "progress" in parts:
+                self._publish(parts)
+            elif status and (status["names"] or status["state"] != "running"):
+                gone, self._shown = dict.fromkeys(self._shown.parts), session
+                self._publish(gone | session.parts | self._menus())
+            if session is not self._shown or session.feed is None:
+                return
+        # Outside the lock, since the user's observers run.
+        if not self._has_started:
+            # Reading a trait makes its starting value the current one, unless the user was first.
+            _ = self.r, self.lam
+            self.send_state(["r", "lam"])
+            self._has_started = True
+            self._publish(self._menus())
+        if status:
+            self._follow_units(session.first_study._record.p, session.feed)
+            self._request_stops()
+
+    def _follow_units(self, p: float, feed: Feed) -> None:
+        """r means something else in another norm. λ may too, so it follows unless it was moved."""
+        values = {"r": feed.first_r} if p != self._norm_of_r else {}
+        if self.lam == self._suggested_lam != feed.first_lam:
+            values["lam"] = feed.first_lam
+        self._norm_of_r, self._suggested_lam = p, feed.first_lam
+        if values:
+            # Not on the run's thread, where an observer that read `study` would wait for itself.
+            self._errands.submit(lambda: self._set_limits(values))
+
+    def _set_limits(self, values: dict[str, float]) -> None:
+        for name, value in values.items():
+            try:
+                setattr(self, name, value)
+            except Exception as error:  # an observer's error belongs to no cell
+                self._show_problem(error)

@@ -1,0 +1,220 @@
+"""What all the widgets share. js/src/shared/host/widget.ts is the browser's half."""
+
+from __future__ import annotations
+
+import itertools
+import os
+import threading
+import uuid
+from collections.abc import Iterable
+from concurrent.futures import Future
+from typing import Any
+
+import anywidget
+import ipywidgets
+import traitlets
+from IPython.display import display, update_display
+
+from ..._runtime.files import replaced, require_destination
+from ..._runtime.jobs import JobRunner
+from .bundles import bundled
+from .codec import Packed, pack
+from .page import page
+from .still import Still, mime_bundle, someone_is_watching
+
+_MANIFEST = "_parts"
+_PART = "_part:"
+_UNFINISHED = Still(None, None, "This widget was still at work. Run the cell to see it.")
+
+
+def described(error: BaseException) -> str:
+    return f"{type(error).__name__}: {error}"
+
+
+class WideWidget(anywidget.AnyWidget):
+    """It takes the width that it is offered. In an HBox it would otherwise have none."""
+
+    _own_layout: ipywidgets.Layout | None = None
+
+    def __init__(self, **traits: Any) -> None:
+        self._own_layout = ipywidgets.Layout(width="100%", min_width="0")
+        super().__init__(layout=self._own_layout, **traits)
+
+    def close(self) -> None:
+        super().close()
+        if self._own_layout:  # ipywidgets would keep it for as long as the kernel lives
+            self._own_layout.close()
+
+
+class PartsWidget(WideWidget):
+    """Parts belong to the widget's state, so they survive a page reload, but they are not traits.
+
+    A trait is sent whole whenever it changes, and cannot safely be set from a worker thread while
+    the browser sets another. A part is sent once, from any thread.
+
+    The browser's `ask` reaches `_answer`, and its `tell` reaches `_hear`. An error that belongs
+    to no cell is published as the part "problem", which is a sentence or None.
+    """
+
+    _bundle: str  # the name of the built script and style sheet
+    _title = "xaiwidgets"
+    _esm = bundled("loader.js")
+    _css = traitlets.Unicode().tag(sync=True)
+    _source = traitlets.Unicode().tag(sync=True)
+    _widget_id = traitlets.Unicode().tag(sync=True)
+
+    def __init__(self) -> None:
+        self._parts: dict[str, Packed] = {}
+        self._revisions: dict[str, int] = {}
+        self._clock = itertools.count()
+        self._publishing = threading.RLock()
+        self._drawing = JobRunner("still")
+        super().__init__(
+            _source=bundled(f"{self._bundle}.js"),
+            _css=bundled(f"{self._bundle}.css"),
+            _widget_id=uuid.uuid4().hex[:12],
+        )
+        self.on_msg(self._on_message)
+
+    def __repr__(self) -> str:
+        return f"<{type(self).__name__} widget>"
+
+    def save_html(self, path: str | os.PathLike[str]) -> None:
+        """Write the widget as one page that needs neither Python nor a network.
+
+        It waits for any work to end. The page holds the data that the widget shows.
+        """
+        destination = require_destination(path)
+        text = self._page()
+        with replaced(destination) as file:
+            file.write(text.encode())
+
+    def close(self) -> None:
+        self._drawing.close()
+        with self._publishing:
+            super().close()
+            self._parts.clear()
+        self.on_msg(self._on_message, remove=True)
+
+    def set_trait(self, name: str, value: Any) -> None:
+        # traitlets sets the browser's values first, and undoes only a TraitError afterwards.
+        super().set_trait(name, self.traits()[name]._cross_validate(self, value))
+
+    def set_state(self, sync_data: dict[str, Any]) -> None:
+        # When the browser moves a slider, an error in the user's observer belongs to no cell.
+        try:
+            super().set_state(sync_data)
+        except Exception as error:
+            self._show_problem(error)
+            self.send_state([name for name in sync_data if name in self.keys])  # undoes a refusal
+            raise
+        self._clear_problem()
+
+    def _for_page(self) -> dict[str, Any]:
+        """Wait for the work to end, and return parts that a page adds or replaces."""
+        return {}
+
+    def _wait_until_drawn(self) -> None:
+        """Wait until `_still` has something to show."""
+
+    def _still(self) -> Still:
+        return Still(None, None, "Run the cell to see this widget.")
+
+    def _page(self) -> str:
+        if self.comm is None:
+            raise ValueError("This widget is closed, so its data is gone. Open a new one.")
+        added = {name: pack(part) for name, part in self._for_page().items()}
+        with self._publishing:
+            parts = {name.removeprefix(_PART): part for name, part in self._parts.items()}
+        own = [name for name in self.keys if not name.startswith("_") and self._is_known(name)]
+        return page(self._title, self._bundle, self.get_state(own), parts | added)
+
+    def _ipython_display_(self) -> None:
+        if shown := self._repr_mimebundle_():
+            data, metadata = shown
+            display(data, metadata=metadata, raw=True)
+        if not someone_is_watching():
+            display(self._still_bundle(), raw=True)
+            return
+        place = uuid.uuid4().hex
+        display(mime_bundle(_UNFINISHED, self._widget_id), raw=True, display_id=place)
+        self._drawing.submit(
+            lambda: update_display(self._still_bundle(), raw=True, display_id=place)
+        )
+
+    def _still_bundle(self) -> dict[str, str]:
+        try:
+            self._wait_until_drawn()
+            return mime_bundle(self._still(), self._widget_id)
+        except Exception as error:  # the widget itself reports a failed run
+            text = f"There is no picture of this widget. {described(error)}"
+            return mime_bundle(Still(None, None, text), self._widget_id)
+
+    def _answer(self, question: dict[str, Any]) -> Any:
+        """Return a payload, or a Future of one. An error is sent to whoever asked."""
+        raise ValueError(f"This widget cannot answer {question!r}.")
+
+    def _hear(self, message: dict[str, Any]) -> None:
+        """Act on a message that expects no reply."""
+        raise ValueError(f"This widget does not understand {message!r}.")
+
+    def _show_problem(self, error: BaseException) -> None:
+        self._publish({"problem": described(error)})
+
+    def _clear_problem(self) -> None:
+        if "problem" in self._revisions:
+            self._publish({"problem": None})
+
+    def _on_message(self, _widget: Any, message: dict[str, Any], _buffers: Any) -> None:
+        if "call" in message:
+            self.send({"id": "call"})
+            return
+        if "question" not in message:
+            try:
+                self._hear(message)
+            except Exception as error:
+                self._show_problem(error)
+            return
+        answer: Future[Any] = Future()
+        try:
+            given = self._answer(message["question"])
+        except Exception as error:
+            answer.set_exception(error)
+        else:
+            if isinstance(given, Future):
+                answer = given
+            else:
+                answer.set_result(given)
+        answer.add_done_callback(lambda done: self._reply(message["id"], done))
+
+    def _reply(self, question_id: str, answer: Future[Any]) -> None:
+        try:
+            reply = pack(answer.result())
+        except Exception as error:
+            self.send({"id": question_id, "error": described(error)})
+        else:
+            self.send({"id": question_id, "tree": reply["tree"]}, reply["buffers"])
+
+    def _publish(self, parts: dict[str, Any]) -> None:
+        """Add or replace parts, in one message."""
+        packed = {_PART + name: pack(payload) for name, payload in parts.items()}
+        with self._publishing:
+            if self.comm is None:  # closed, so there is nobody to keep them for
+                return
+            self._parts |= packed
+            self._revisions |= dict.fromkeys(parts, next(self._clock))
+            self.send_state([*packed, _MANIFEST])
+
+    def get_state(
+        self, key: str | Iterable[str] | None = None, drop_defaults: bool = False
+    ) -> dict[str, Any]:
+        with self._publishing:
+            parts = {**self._parts, _MANIFEST: dict(self._revisions)}
+        keys = [*self.keys, *parts] if key is None else [key] if isinstance(key, str) else list(key)
+        traits = [name for name in keys if name not in parts and self._is_known(name)]
+        state: dict[str, Any] = super().get_state(traits, drop_defaults)
+        return state | {name: parts[name] for name in keys if name in parts}
+
+    def _is_known(self, trait: str) -> bool:
+        """Tell whether reading the trait would return at once; one that would not is left out."""
+        return not self.trait_metadata(trait, "awaited") or self.trait_has_value(trait)

@@ -1,0 +1,56 @@
+"""A widget as one HTML file. js/src/shared/host/page.ts opens it."""
+
+from __future__ import annotations
+
+import base64
+import gzip
+import html
+import json
+from collections.abc import Mapping
+from typing import Any
+
+from .bundles import bundled, licence_notices
+from .codec import Packed
+
+# The policy makes the browser itself refuse any request to the network.
+_PAGE = """<!doctype html>
+<html lang="en">
+<head>
+<meta charset="utf-8">
+<meta name="viewport" content="width=device-width, initial-scale=1">
+<meta http-equiv="Content-Security-Policy" content="default-src 'none'; \
+script-src 'unsafe-inline' blob:; style-src 'unsafe-inline'; img-src data: blob:">
+<title>{title}</title>
+<link rel="icon" href="data:,">
+<style>{style}</style>
+</head>
+<body>
+<main><noscript>This page needs JavaScript.</noscript></main>
+<script id="widget" type="application/octet-stream">{contents}</script>
+<script type="module">{script}</script>
+<template id="licences">{licences}</template>
+</body>
+</html>
+"""
+
+
+def page(title: str, bundle: str, traits: Mapping[str, Any], parts: Mapping[str, Packed]) -> str:
+    """Return the page. Users' text is all inside base64, where no markup can reach the parser."""
+    header = {
+        "source": bundled(f"{bundle}.js"),
+        "traits": traits,
+        "parts": {
+            name: {"tree": part["tree"], "sizes": [len(buffer) for buffer in part["buffers"]]}
+            for name, part in parts.items()
+        },
+    }
+    buffers = [buffer for part in parts.values() for buffer in part["buffers"]]
+    # JSON holds no line break of its own, so the first one ends it.
+    contents = b"".join([json.dumps(header, allow_nan=False).encode(), b"\n", *buffers])
+    return _PAGE.format(
+        title=html.escape(title),
+        style=bundled("page.css") + bundled(f"{bundle}.css"),
+        contents=base64.b64encode(gzip.compress(contents, compresslevel=6, mtime=0)).decode(),
+        script=bundled("page.js"),
+        licences=html.escape(licence_notices()),
+    )
