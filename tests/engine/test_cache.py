@@ -59,7 +59,7 @@ def test_a_new_process_explains_nothing():
     script = """
         import numpy as np, torch, xaiwidgets as xw
         from sklearn.ensemble import RandomForestClassifier
-        from xaiwidgets._engine import chunks
+        from xaiwidgets._explaining import chunks
         ran, honest = [], chunks.explain_chunk
         chunks.explain_chunk = lambda work, item: ran.append(item[0]) or honest(work, item)
         class Net(torch.nn.Module):

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import AbstractContextManager, nullcontext
 from typing import Any
 
@@ -40,7 +40,10 @@ class Evaluator:
 
     def __init__(self, model: Model) -> None:
         self.model = model
-        self.capacity = model.batch_rows
+
+    @property
+    def capacity(self) -> int:
+        return self.model.batch_rows
 
     def native(self, array: NDArray[Any]) -> Native:
         return np.asarray(array, dtype=np.float64)
@@ -57,8 +60,9 @@ class Evaluator:
 
     def values(self, points: Native, targets: NDArray[np.int64]) -> NDArray[np.floating]:
         """Return (rows, draws): each row's target output at its (rows, draws, width) points."""
-        outputs = self.model.outputs(points.reshape(-1, points.shape[-1]))
-        return outputs.reshape(*points.shape[:2], -1)[np.arange(len(targets)), :, targets]
+        rows, draws, width = points.shape
+        chosen = self.model.chosen(points.reshape(-1, width), targets.repeat(draws))
+        return chosen.reshape(rows, draws)
 
 
 class Model:
@@ -67,12 +71,19 @@ class Model:
     def __init__(self, user: Any, call: Callable[[Any], Any], form: Form, width: int) -> None:
         self.user = user  # the private copy, as the user's own explainers get it
         self.call = call
-        self.form = form
+        self.form, self.width = form, width
         self.conversion: str | None = None
         self.output_count = 1  # known once the model has answered
-        self.batch_rows = int(np.clip(_BATCH_VALUES // width, 1, _BATCH_ROWS))
         self.no_gradients: str | None = f"a {type(user).__name__} has no gradients"
         self.evaluator = Evaluator(self)
+
+    @property
+    def batch_rows(self) -> int:
+        return self.rows_for(self.width)
+
+    def rows_for(self, width: int) -> int:
+        """Return how many rows this wide make a batch. Their outputs must fit too."""
+        return max(1, min(_BATCH_VALUES // max(width, self.output_count), _BATCH_ROWS))
 
     def tune(self, points: Floats) -> None:
         """Find the fastest way to run the model that gives the same answers at these points."""
@@ -93,12 +104,23 @@ class Model:
         return restored
 
     def outputs(self, values: Floats) -> Floats:
-        parts = []
-        for start in range(0, len(values), self.batch_rows):
-            check_cancelled()
-            parts.append(self._batch_outputs(values[start : start + self.batch_rows]))
-        self.output_count = parts[0].shape[1]
+        parts = [outputs for _, outputs in self._batches(values)]
         return parts[0] if len(parts) == 1 else np.concatenate(parts)
+
+    def chosen(self, values: Floats, targets: NDArray[np.int64]) -> Floats:
+        """Return each row's target output, holding the other outputs of one batch at most."""
+        result = np.empty(len(values))
+        for rows, outputs in self._batches(values):
+            result[rows] = outputs[np.arange(len(outputs)), targets[rows]]
+        return result
+
+    def _batches(self, values: Floats) -> Iterator[tuple[slice, Floats]]:
+        step = self.batch_rows
+        for start in range(0, len(values), step):
+            check_cancelled()
+            outputs = self._batch_outputs(values[start : start + step])
+            self.output_count = outputs.shape[1]
+            yield slice(start, start + step), outputs
 
     def _batch_outputs(self, values: Floats) -> Floats:
         result = unwrap_output(self.call(self.form.restore(values)))

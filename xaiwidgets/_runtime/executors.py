@@ -59,8 +59,8 @@ class UserExecutor:
             raise ValueError("executor has been shut down. Pass a running one, or None.")
 
     @property
-    def spread_out(self) -> bool:
-        return self._remote is not None
+    def cores(self) -> int:
+        return self._remote.workers if self._remote else 1
 
     def mapper(self, local: Mapper) -> Mapper:
         """Use the executor while it runs: a study is often questioned after it has closed."""

@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+import functools
 import os
 import uuid
 import zipfile
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, BinaryIO
 
@@ -36,11 +37,21 @@ def replaced(path: Path, *, durable: bool = True) -> Iterator[BinaryIO]:
     """Open a draft that takes the place of `path` once whole, and if `durable`, on the disk."""
     draft = path.with_name(f".{uuid.uuid4().hex}{UNFINISHED_SUFFIX}")
     try:
-        with draft.open("xb") as file:
+        old = path.stat()
+    except FileNotFoundError:
+        old = None
+    # Until it is whole, the draft of an existing file is its owner's alone.
+    opener = functools.partial(os.open, mode=old.st_mode & 0o600 if old else 0o666)
+    try:
+        with open(draft, "xb", opener=opener) as file:
             yield file
             if durable:
                 file.flush()
                 os.fsync(file.fileno())
+        if old:
+            with suppress(AttributeError, OSError):  # Windows, or a group that is not the user's
+                os.chown(draft, -1, old.st_gid)
+            draft.chmod(old.st_mode & 0o777)
         draft.replace(path)
     finally:
         draft.unlink(missing_ok=True)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import concurrent.futures
+import math
 import os
 import pickle
 import sys
@@ -120,7 +121,10 @@ class DaskRemote(Remote):
 
     @property
     def workers(self) -> int:  # type: ignore[override]
-        return max(1, sum(self.client.nthreads().values()))
+        # An adaptive cluster starts its workers only once there is work.
+        promised = getattr(getattr(self.client.cluster, "_adaptive", None), "maximum", 1)
+        threads = sum(self.client.nthreads().values())
+        return max(1, threads, int(promised) if promised < math.inf else 1)
 
     def is_open(self) -> bool:
         return bool(self.client.status == "running")
@@ -129,9 +133,12 @@ class DaskRemote(Remote):
         home = self._scattered.get(shared)
         if home is None or home.status != "finished":
             parcel = _Parcel(uuid.uuid4().hex, _pack(shared))
+            # Scattering needs a worker, and only a task makes an adaptive cluster start one.
+            _wait(first_task := self.client.submit(int, pure=False))
             # Dask copies it from worker to worker as they need it.
             home = self._scattered[shared] = self.client.scatter([parcel], hash=False)[0]
             self.client.replicate([home], n=2)
+            first_task.release()
         return self.client.submit(_run, function, home, _Opaque(item), pure=False)
 
     def result(self, future: Any, function: Function, shared: Any, item: Any) -> Any:

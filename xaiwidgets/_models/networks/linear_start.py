@@ -58,7 +58,10 @@ class LinearStart(TorchEvaluator):
     def __init__(self, model: TorchModel, weight: torch.Tensor, bias: torch.Tensor | None) -> None:
         super().__init__(model)
         self.weight, self.bias = weight.detach(), None if bias is None else bias.detach()
-        self.capacity = model.rows_for(max(len(weight), model.widest_hidden))
+
+    @property
+    def capacity(self) -> int:
+        return self.model.rows_for(len(self.weight))
 
     def project(self, offsets: torch.Tensor) -> torch.Tensor:
         return offsets @ self.weight.T

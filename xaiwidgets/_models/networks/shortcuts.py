@@ -48,7 +48,6 @@ def _examine(model: TorchModel, rows: Floats) -> Answers:
         model.no_gradients = f"no gradient flows from the model's output to its input ({error})"
         return []
     model.widest_hidden = max(set(widths) - {rows.shape[1]}, default=1)
-    model.batch_rows = model.rows_for(max(model.widest_hidden, rows.shape[1]))
     return plain
 
 

@@ -82,7 +82,8 @@ class TorchEvaluator(Evaluator):
 
     def values(self, points: torch.Tensor, targets: NDArray[np.int64]) -> NDArray[np.floating]:
         with torch.no_grad():
-            return checks.as_numpy(self._chosen(points, targets))
+            # A view would keep every class's output alive.
+            return checks.as_numpy(self._chosen(points, targets)).copy()
 
     def gradients(self, points: torch.Tensor, targets: NDArray[np.int64]) -> torch.Tensor:
         """Rows do not affect each other, so one backward pass on a sum gives every gradient."""
@@ -124,7 +125,6 @@ class TorchModel(Model):
         self.dtype, self.device = like.dtype, like.device
         self.no_gradients = None
         self.widest_hidden = 1
-        self.batch_rows = self.rows_for(int(np.prod(row_shape)))
         self.evaluator = TorchEvaluator(self)
 
     def tune(self, points: Floats) -> None:
@@ -183,7 +183,8 @@ class TorchModel(Model):
             return logs - logs.flip(1) if outputs.shape[1] == 2 else logs
         return outputs
 
-    def rows_for(self, widest: int) -> int:
+    def rows_for(self, width: int) -> int:
+        widest = max(width, self.widest_hidden, self.output_count)
         rows = max(_CACHED_VALUES // widest, min(_LEAST_ROWS, _MOST_VALUES // widest), 1)
         return rows if self.device.type == "cpu" else rows * _ACCELERATOR_FACTOR
 
