@@ -15,9 +15,11 @@ from references import network, normal_rows
 
 import xaiwidgets as xw
 from xaiwidgets._runtime import remote
+from xaiwidgets._runtime.executors import UserExecutor
 from xaiwidgets.explainers import SHAP
 
 X = normal_rows(1200, 4)
+pytestmark = pytest.mark.slow
 
 
 @pytest.fixture(scope="module")
@@ -88,7 +90,6 @@ def test_results_equal_the_local_ones(executor):
 def test_the_model_reaches_each_worker_once(executor, tmp_path):
     xw.evaluate(logging_model(tmp_path), X, ["lime", "shap"], cache=False, executor=executor)
     loads = {path.name: path.read_text() for path in tmp_path.glob("loaded-*")}
-    loads.pop(f"loaded-{os.getpid()}")  # the private copy
     assert set(loads.values()) == {"x"}
 
 
@@ -99,6 +100,18 @@ def test_dask_workers_killed_mid_run_cost_nothing(client, tmp_path, victims):
     study = xw.evaluate(model, X, ["lime"], cache=False, executor=client)
     assert len(list(tmp_path.glob("killed-*"))) == victims
     assert_same(study, xw.evaluate(model, X, ["lime"], cache=False))
+
+
+def test_an_adaptive_cluster_need_have_no_worker_yet():
+    options = {"n_workers": 0, "threads_per_worker": 1, "dashboard_address": None}
+    with (
+        LocalCluster(host="127.0.0.1", processes=False, protocol="tcp", **options) as cluster,
+        Client(cluster, set_as_default=False) as client,
+    ):
+        cluster.adapt(minimum=0, maximum=3, interval="50ms", wait_count=2)
+        assert UserExecutor(client).cores == 3
+        study = xw.evaluate(network(4).double(), X, ["ig"], cache=False, executor=client)
+    assert_same(study, xw.evaluate(network(4).double(), X, ["ig"], cache=False))
 
 
 @pytest.mark.parametrize("executor", ["spawn"], indirect=True)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import dis
+import functools
 import sys
 import sysconfig
 import types
@@ -27,10 +28,15 @@ def is_library(thing: Any) -> bool:
     return "site-packages" in file or "dist-packages" in file or file.startswith(_LIBRARY_FOLDERS)
 
 
-def global_names(code: types.CodeType) -> list[str]:
-    """Return the global and attribute names in some code and in the functions defined within it."""
+def nested_code(code: types.CodeType) -> list[types.CodeType]:
+    """Return some code, and that of the functions defined within it."""
     inner = [item for item in code.co_consts if isinstance(item, types.CodeType)]
-    return [*code.co_names, *(name for item in inner for name in global_names(item))]
+    return [code, *(part for item in inner for part in nested_code(item))]
+
+
+def global_names(code: types.CodeType) -> list[str]:
+    """Return the global and attribute names that some code uses."""
+    return [name for part in nested_code(code) for name in part.co_names]
 
 
 def closure_values(function: types.FunctionType) -> dict[str, Any]:
@@ -41,18 +47,16 @@ def closure_values(function: types.FunctionType) -> dict[str, Any]:
     return values
 
 
-def global_values(function: types.FunctionType) -> dict[str, Any]:
-    def loaded(code: types.CodeType) -> list[str]:
-        names = [
-            step.argval
-            for step in dis.get_instructions(code)
-            if step.opname in ("LOAD_GLOBAL", "LOAD_NAME")
-        ]
-        inner = [item for item in code.co_consts if isinstance(item, types.CodeType)]
-        return [*names, *(name for item in inner for name in loaded(item))]
+@functools.lru_cache(maxsize=4096)
+def _globals_read(code: types.CodeType) -> list[str]:
+    steps = [step for part in nested_code(code) for step in dis.get_instructions(part)]
+    return [step.argval for step in steps if step.opname in ("LOAD_GLOBAL", "LOAD_NAME")]
 
-    scope = function.__globals__
-    return {name: scope[name] for name in loaded(function.__code__) if name in scope}
+
+def global_values(function: types.FunctionType) -> dict[str, Any]:
+    """Return the globals that the user's function reads. A library's are its own affair."""
+    names = [] if is_library(function) else _globals_read(function.__code__)
+    return {name: function.__globals__[name] for name in names if name in function.__globals__}
 
 
 def referenced(function: types.FunctionType) -> dict[str, Any]:

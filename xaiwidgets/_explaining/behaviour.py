@@ -7,8 +7,8 @@ import warnings
 
 import numpy as np
 
-from .. import __version__
 from .._data.data import Floats
+from .._models.hooks import global_hooks
 from .._models.model import Model
 from .._runtime.fingerprint import digest, digest_state, library_version, read_state, unchanged_part
 from ..explainers._base import Task
@@ -47,7 +47,8 @@ class ChangeDetector:
             return False
         # Threads may add in any order.
         slack = 1e-6 * np.abs(then[np.isfinite(then)]).max(initial=0)
-        return bool(np.allclose(now, then, rtol=0, atol=slack, equal_nan=True))
+        same = np.allclose(now, then, rtol=0, atol=slack, equal_nan=True)
+        return same and self._model.has_same_gradients()
 
 
 def answers(model: Model, points: Floats, *, quiet: bool = True) -> Floats | None:
@@ -58,21 +59,21 @@ def answers(model: Model, points: Floats, *, quiet: bool = True) -> Floats | Non
                 return model.outputs(points)
             with warnings.catch_warnings(action="ignore"):
                 return model.outputs(points)
-    except Exception:
+    except Exception:  # noqa: BLE001, RUF100  # users' code may raise anything
         return None
 
 
 def task_key(task: Task, probes: Floats) -> str:
     """Digest the model and the data."""
     model, data = task.model, task.data
-    before = read_state(model.user)
+    before = read_state((model.user, global_hooks()))
     off_data = answers(model, probes)
-    state = unchanged_part(before, read_state(model.user))
+    state = unchanged_part(before, read_state((model.user, global_hooks())))
     # Single precision hides the last bits, which differ from one run of a forest to the next.
     with np.errstate(over="ignore"):
-        behaviour = [None if a is None else a.astype(np.float32) for a in (task.outputs, off_data)]
+        seen = task.outputs, off_data, model.probe_gradients
+        behaviour = [None if part is None else part.astype(np.float32) for part in seen]
     return digest(
-        __version__,
         sys.version_info[:2],
         [library_version(name) for name in ("numpy", "scipy", "scikit-learn", "shap")],
         digest_state(state),

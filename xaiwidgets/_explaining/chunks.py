@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import threading
 from collections.abc import Callable, Mapping
-from contextlib import ExitStack, nullcontext
+from contextlib import ExitStack, nullcontext, suppress
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -13,6 +14,7 @@ from numpy.typing import NDArray
 from .._basics.cancel import in_background
 from .._data.data import Floats
 from .._models.model import NoShortcutError
+from .._models.snapshot import Snapshot
 from .._runtime.cache import Cache
 from .._runtime.executors import SingleThreadedBlas, UserExecutor, in_turn
 from .._runtime.fingerprint import digest, library_version
@@ -28,6 +30,8 @@ _BATCHES_PER_CHUNK = 100
 _LEAST_CHUNKS = 16
 _MOST_CHUNKS = 1000
 _MOST_CHUNK_VALUES = 2**21
+# One for the process, since a worker's unpickled inputs can share globals with the sender's.
+_TURN = threading.RLock()
 
 
 class ChunkInputs:
@@ -36,19 +40,40 @@ class ChunkInputs:
     def __init__(self, task: Task, explainers: Mapping[str, Explainer]) -> None:
         self.task, self.explainers = task, explainers
         self._prepared: tuple[str, Explain] | None = None
-        self._lock = threading.Lock()
+        self._copies = threading.local()
 
     def __reduce__(self) -> tuple[Any, ...]:
         return ChunkInputs, (self.task, self.explainers)
 
     def prepared(self, label: str) -> Explain:
-        with self._lock:
-            if self._prepared is None or self._prepared[0] != label:
-                self._prepared = label, self.explainers[label].prepare(self.task, self.task.seed)
-            return self._prepared[1]
+        if self._prepared is None or self._prepared[0] != label:
+            self._prepared = label, self.explainers[label].prepare(self.task, self.task.seed)
+        return self._prepared[1]
+
+    def for_this_thread(self, label: str) -> tuple[ChunkInputs, bool]:
+        """Return the thread's own copy, and whether it still shares state with the others."""
+        kept: dict[str, tuple[ChunkInputs, bool]] = vars(self._copies)
+        if label not in kept:
+            kept.clear()
+            kept[label] = self, True
+            with _TURN, suppress(TypeError):  # it cannot be copied again
+                copy = Snapshot((self.task.model, self.explainers[label]), owned=True)
+                model, explainer = copy.twin
+                own = ChunkInputs(replace(self.task, model=model), {label: explainer})
+                kept[label] = own, copy.shares_state
+        return kept[label]
 
     def forget(self) -> None:
-        self._prepared = None
+        self._prepared, self._copies = None, threading.local()
+
+
+def _explain_on_worker(inputs: ChunkInputs, item: tuple[str, Rows, bool]) -> Floats:
+    """A model may keep what it computes on itself, so no two threads may run the same one."""
+    if threading.current_thread() is threading.main_thread():  # a process of its own
+        return explain_chunk(inputs, item)
+    own, shares_state = inputs.for_this_thread(item[0])
+    with _TURN if shares_state else nullcontext():
+        return explain_chunk(own, item)
 
 
 def explain_chunk(inputs: ChunkInputs, item: tuple[str, Rows, bool]) -> Floats:
@@ -115,14 +140,17 @@ def explain_all(
     # In the background, the user's next cell could be drawing from the global generators.
     items = [(label, rows, calls is None and not in_background()) for _, rows in missing]
     mapper = in_turn if calls is None else executor.mapper(in_turn)
+    local = mapper is in_turn
     done = len(chunks) - len(missing)
     watch(done, len(chunks))
     with ExitStack() as stack:
         stack.callback(inputs.forget)
         if missing and calls is not None and not task.model.no_gradients:  # torch takes the cores
             stack.enter_context(SingleThreadedBlas.hold())
-        for part, (key, rows) in zip(mapper(explain_chunk, inputs, items), missing, strict=True):
-            confirm()
+        parts = mapper(explain_chunk if local else _explain_on_worker, inputs, items)
+        for part, (key, rows) in zip(parts, missing, strict=True):
+            with nullcontext() if local else _TURN:
+                confirm()
             if np.isfinite(part).all():
                 cache.put(key, {"attributions": part})
             result[rows] = part

@@ -95,7 +95,7 @@ def encoded_columns(estimator: Any) -> set[str]:
             if names and _starts_encoding(steps):
                 found.update(_selected(columns, names))
         return found
-    steps = [step for _, step in getattr(estimator, "steps", [])]
+    steps = list(getattr(estimator, "named_steps", {}).values())
     if not steps:
         return set()
     return (

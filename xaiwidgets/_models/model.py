@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import AbstractContextManager, nullcontext
 from typing import Any
@@ -23,7 +24,7 @@ _BATCH_VALUES = 2**21
 _BATCH_ROWS = 2**15
 
 # Probabilities of exactly 0 have no logarithm.
-SMALLEST_PROBABILITY = 1e-12
+_SMALLEST_PROBABILITY = 1e-12
 
 
 class NoShortcutError(Exception):
@@ -68,6 +69,10 @@ class Evaluator:
 class Model:
     """Any function of rows in the form that the user gave them."""
 
+    _log: Callable[[Native], Native] = staticmethod(np.log)
+    _sigmoid: Callable[[Native], Native] = staticmethod(expit)
+    _softmax: Callable[[Native], Native] = staticmethod(functools.partial(softmax, axis=1))
+
     def __init__(self, user: Any, call: Callable[[Any], Any], form: Form, width: int) -> None:
         self.user = user  # the private copy, as the user's own explainers get it
         self.call = call
@@ -75,6 +80,7 @@ class Model:
         self.conversion: str | None = None
         self.output_count = 1  # known once the model has answered
         self.no_gradients: str | None = f"a {type(user).__name__} has no gradients"
+        self.probe_gradients: Floats | None = None  # as `tune` found them
         self.evaluator = Evaluator(self)
 
     @property
@@ -87,6 +93,10 @@ class Model:
 
     def tune(self, points: Floats) -> None:
         """Find the fastest way to run the model that gives the same answers at these points."""
+
+    def has_same_gradients(self) -> bool:
+        """Whether they are still those that `tune` found."""
+        return True
 
     def last_operation(self, rows: Floats) -> str | None:
         """Return "linear", "sigmoid", "softmax" or "log_softmax", if the model plainly ends so."""
@@ -125,7 +135,21 @@ class Model:
     def _batch_outputs(self, values: Floats) -> Floats:
         result = unwrap_output(self.call(self.form.restore(values)))
         outputs = as_matrix(checks.as_floats("The model's output", result), len(values))
-        return _convert(outputs, self.conversion)
+        return np.asarray(self.convert(outputs))
+
+    def convert(self, outputs: Native) -> Native:
+        """Turn a matrix of the model's own outputs into the explained quantity."""
+        if self.conversion is None:
+            return outputs
+        if self.conversion == "probability":
+            return self._sigmoid(outputs) if outputs.shape[1] == 1 else self._softmax(outputs)
+        logs = outputs if self.conversion == "logit from logs" else self._safe_log(outputs)
+        if self.conversion == "logit of each":
+            return logs - self._safe_log(1 - outputs)
+        return logs - logs[:, [1, 0]] if outputs.shape[1] == 2 else logs
+
+    def _safe_log(self, shares: Native) -> Native:
+        return self._log(shares.clip(min=_SMALLEST_PROBABILITY))
 
 
 def unwrap_output(result: Any) -> Any:
@@ -155,15 +179,3 @@ def as_matrix(outputs: Native, rows: int) -> Native:
             f"rows it returned shape {shape}."
         )
     return outputs.reshape(rows, -1)
-
-
-def _convert(outputs: Floats, conversion: str | None) -> Floats:
-    single = outputs.shape[1] == 1
-    if conversion == "probability":
-        return np.asarray(expit(outputs) if single else softmax(outputs, axis=1))
-    if conversion in ("logit", "logit of each"):
-        logs = np.log(np.maximum(outputs, SMALLEST_PROBABILITY))
-        if conversion == "logit of each":
-            return np.asarray(logs - np.log(np.maximum(1 - outputs, SMALLEST_PROBABILITY)))
-        return np.asarray(logs - logs[:, ::-1] if outputs.shape[1] == 2 else logs)
-    return outputs

@@ -21,8 +21,9 @@ from .classes import (
     read_targets,
 )
 from .estimators import EstimatorCall, is_regressor
+from .independence import require_independent_rows
 from .model import Model
-from .snapshot import is_module
+from .reach import is_module
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,6 +60,8 @@ def choose_quantity(
 ) -> Quantity:
     """Set the model to give the output asked for, and run it on all rows."""
     outputs = _outputs_of_all(model, data)
+    require_independent_rows(model, data, outputs)
+    outputs = outputs[data.first_twin]  # rounding can depend on a row's place; twins must agree
     continuous = y is not None and y.dtype.kind == "f" and bool((y % 1 > 0).any())
     regresses = is_regressor(model.user) or continuous
     reconstructs = data.picture is not None and outputs.shape[1] == data.values.shape[1]
@@ -69,7 +72,7 @@ def choose_quantity(
         as_given, name = model.call, output
         _convert_to(output, model, data.values[:64], outputs, regresses=regresses)
         if model.conversion or model.call is not as_given:
-            outputs = _outputs_of_all(model, data)
+            outputs = _outputs_of_all(model, data)[data.first_twin]
 
     two_classes = y is not None and len(np.unique(y)) == 2
     has_classes = outputs.shape[1] > 1 or name != "output" or two_classes
@@ -82,8 +85,7 @@ def choose_quantity(
 
 
 def _outputs_of_all(model: Model, data: Data) -> Floats:
-    # Rounding can depend on a row's place in its batch; identical rows must not show it.
-    outputs: Floats = model.outputs(data.values)[data.first_twin]
+    outputs = model.outputs(data.values)
     checks.require_finite("The model returns", outputs, "Fix the model, or drop those rows.")
     return outputs
 

@@ -1,14 +1,14 @@
 """A private copy of the user's model.
 
 Work on the copy cannot change their modes, buffers or gradients, and retraining theirs cannot
-change work that is still running.
+change work that is still running. `copy.deepcopy` alone would share functions, and believe an
+object that returns itself. So those start as blanks in its memo, and are filled in afterwards.
 """
 
 from __future__ import annotations
 
 import copy
 import functools
-import inspect
 import sys
 import types
 from collections import OrderedDict
@@ -19,17 +19,10 @@ import numpy as np
 
 from .._basics import checks
 from .._basics.code import closure_values, global_values, is_library
+from .reach import CODE, METHODS, Reach, attributes, is_just_attributes, is_module
 
-
-def is_module(thing: object) -> bool:
-    return isinstance(thing, getattr(sys.modules.get("torch.nn"), "Module", ()))
-
-
-def is_estimator(thing: object) -> bool:
-    methods = ("predict", "predict_proba", "decision_function")
-    return not isinstance(thing, type | types.ModuleType) and any(
-        hasattr(type(thing), method) for method in methods
-    )
+_STATELESS = (types.FunctionType, types.BuiltinFunctionType, type, property, tuple, *METHODS)
+_ALWAYS_COPIED = (np.ndarray, functools.partial, types.SimpleNamespace, *METHODS)
 
 
 def snapshot(model: Any) -> Any:
@@ -37,122 +30,142 @@ def snapshot(model: Any) -> Any:
 
     What cannot be copied stays shared, so whoever runs it later must check that it is unchanged.
     """
-    return _Copier().copy(model)
-
-
-class _Copier:
-    def __init__(self) -> None:
-        self._copies: dict[int, tuple[Any, Any]] = {}
-
-    def copy(self, thing: Any) -> Any:
-        if id(thing) not in self._copies:
-            self._copies[id(thing)] = (thing, thing)  # ends any cycle
-            self._copies[id(thing)] = (thing, self._fresh(thing))
-        return self._copies[id(thing)][1]
-
-    def _fresh(self, thing: Any) -> Any:
-        if is_module(thing):
-            return deep_snapshot(thing)
-        if isinstance(thing, np.ndarray) or checks.is_tensor(thing):
-            return thing.copy() if isinstance(thing, np.ndarray) else thing.detach().clone()
-        if isinstance(thing, types.FunctionType):
-            # A library's decorator, such as torch.no_grad, holds the user's function.
-            shared = is_library(thing) and not hasattr(thing, "__wrapped__")
-            return thing if shared else self._function(thing)
-        if isinstance(thing, types.MethodType):
-            return types.MethodType(self.copy(thing.__func__), self.copy(thing.__self__))
-        if isinstance(thing, functools.partial):
-            keywords = {name: self.copy(value) for name, value in thing.keywords.items()}
-            return functools.partial(self.copy(thing.func), *map(self.copy, thing.args), **keywords)
-        if type(thing) in (list, tuple) and any(map(_is_model, thing)):
-            return type(thing)(map(self.copy, thing))
-        if type(thing) is dict and any(map(_is_model, thing.values())):
-            return {name: self.copy(value) for name, value in thing.items()}
-        if isinstance(thing, type | types.ModuleType):
-            return thing
-        return self._object(thing)
-
-    def _object(self, thing: Any) -> Any:
-        try:
-            if is_estimator(thing) and is_library(type(thing)):
-                return copy.deepcopy(thing)
-            foreign = is_library(type(thing)) and not isinstance(thing, types.SimpleNamespace)
-            if foreign or not hasattr(thing, "__dict__"):
-                return thing
-            twin = copy.copy(thing)
-        except (TypeError, ValueError, RuntimeError):  # it holds a lock, a file or a pointer
-            return thing
-        vars(twin).update({name: self.copy(value) for name, value in vars(thing).items()})
-        self._rebind_methods(twin)
-        return twin
-
-    def _rebind_methods(self, twin: Any) -> None:
-        """Where a method reads a model by a global name, give the twin one that reads the copy."""
-        kind = type(twin)
-        methods = {
-            name: self.copy(method)
-            for name, method in inspect.getmembers_static(kind, inspect.isfunction)
-            if not is_library(method) and any(map(_is_model, global_values(method).values()))
-        }
-        if methods:
-            with suppress(TypeError):  # the class allows no subclass
-                members = {"__slots__": (), "__module__": kind.__module__, **methods}
-                twin.__class__ = type(kind.__name__, (kind,), members)
-
-    def _function(self, function: types.FunctionType) -> types.FunctionType:
-        read = global_values(function)
-        copied = {name: self.copy(value) for name, value in read.items()}
-        same = all(copied[name] is value for name, value in read.items())
-        scope = function.__globals__ if same else function.__globals__ | copied
-        cells = dict(zip(function.__code__.co_freevars, function.__closure__ or (), strict=True))
-        for name, value in closure_values(function).items():
-            if self.copy(value) is not value:
-                cells[name] = types.CellType(self.copy(value))
-        defaults = function.__defaults__ and tuple(map(self.copy, function.__defaults__))
-        twin = types.FunctionType(function.__code__, scope, None, defaults, tuple(cells.values()))
-        keywords = function.__kwdefaults__ or {}
-        twin.__kwdefaults__ = {name: self.copy(value) for name, value in keywords.items()}
-        vars(twin).update(vars(function))
-        return twin
-
-
-def _is_model(thing: object) -> bool:
-    return is_module(thing) or is_estimator(thing)
+    return Snapshot(model, owned=False).twin
 
 
 def deep_snapshot(thing: Any) -> Any:
-    """Copy a module, or anything that holds modules, with every module in evaluation mode."""
-    torch = sys.modules.get("torch")
-    memo: dict[int, Any] = {}
-    for part in thing.modules() if is_module(thing) else ():
-        for value in vars(part).values():
-            _copy_awkward(value, memo)
-    try:
-        with ExitStack() as modes:
-            # Otherwise the copy's weights would be inference tensors, or TorchScript's not leaves.
-            for mode in (torch.inference_mode(False), torch.no_grad()) if torch else ():
-                modes.enter_context(mode)
-            twin = copy.deepcopy(thing, memo)
-    except (TypeError, RuntimeError) as error:
-        raise TypeError(
-            f"The model or an explainer cannot be copied ({error}), and running the original "
-            "could change it. Remove what copy.deepcopy fails on."
-        ) from error
-    for part in [twin, *memo.values()] if torch else ():
-        if torch and isinstance(part, torch.nn.Module) and (part is twin or part.training):
-            part.eval()
-    return twin
+    """Copy all that an object holds, with every module in evaluation mode."""
+    return Snapshot(thing, owned=True).twin
 
 
-def _copy_awkward(value: Any, memo: dict[int, Any]) -> None:
-    """Tell deepcopy what to do with attributes that it would fail on or dawdle over."""
-    if type(value) in (dict, OrderedDict, set) and not value:
-        memo[id(value)] = type(value)()  # a dozen in each layer, and slow to copy the general way
-    elif checks.is_tensor(value):
-        if not value.is_leaf:  # a kept activation, or a normalised weight
-            memo[id(value)] = value.detach().clone()
-    elif type(value) in (list, tuple, dict):
-        for item in value.values() if isinstance(value, dict) else value:
-            _copy_awkward(item, memo)
-    elif type(value).__module__ in ("_thread", "_io", "threading", "logging"):
-        memo[id(value)] = value
+class Snapshot:
+    def __init__(self, root: Any, *, owned: bool) -> None:
+        self._reach = Reach(root, owned=owned)
+        self._copied = self._choose(root)
+        self._memo = {key: t for key, t in self._reach.things.items() if key not in self._copied}
+        # Whether the copy and the original could still disturb each other.
+        self.shares_state = not all(map(_is_stateless, self._memo.values()))
+        self._scopes: dict[int, dict[str, Any]] = {}
+        try:
+            with ExitStack() as modes:
+                # Otherwise the weights would be inference tensors, or TorchScript's not leaves.
+                if torch := sys.modules.get("torch"):
+                    modes.enter_context(torch.inference_mode(False))
+                    modes.enter_context(torch.no_grad())
+                self._build()
+                self.twin = self._copy(root)
+        except (TypeError, ValueError, RuntimeError) as error:
+            raise TypeError(
+                f"The model or an explainer cannot be copied ({error}), and running the original "
+                "could change it. Remove what copy.deepcopy fails on."
+            ) from error
+        for key, thing in self._copied.items():
+            if is_module(thing) and key in self._memo:
+                self._memo[key].eval()
+
+    def _choose(self, root: Any) -> dict[int, Any]:
+        """Return what to copy, holders first. A function's own log or settings stay the user's."""
+        reach, chosen = self._reach, {}
+        needed = reach.leading_to_models()
+        waiting = [id(root)]
+        for key in waiting:
+            thing = reach.things[key]
+            wanted = key in needed or key in reach.owned or _is_worth_copying(thing)
+            if wanted and key not in chosen and key not in reach.uncopyable:
+                chosen[key] = thing
+                waiting += [k for k in reach.parts[key] if k in needed or not _is_class(thing)]
+        return chosen
+
+    def _copy(self, thing: Any) -> Any:
+        return copy.deepcopy(thing, self._memo) if id(thing) in self._copied else thing
+
+    def _build(self) -> None:
+        things = list(self._copied.values())
+        for function in [t for t in things if isinstance(t, types.FunctionType)]:
+            if self._changed(function, global_values(function)):
+                self._scopes.setdefault(id(function.__globals__), dict(function.__globals__))
+        blanks = []
+        for thing in sorted(things, key=_is_class, reverse=True):  # instances need their classes
+            if (twin := self._blank(thing)) is not None:
+                self._memo[id(thing)] = twin
+                blanks += [thing] if _is_filled_later(thing) else []
+        for method in [t for t in things if isinstance(t, METHODS)]:  # these cannot start blank
+            bound = [method.__self__] if isinstance(method, types.MethodType) else []
+            self._memo[id(method)] = type(method)(*map(self._copy, [method.__func__, *bound]))
+        for thing in reversed(blanks):
+            self._fill(thing, self._memo[id(thing)])
+
+    def _blank(self, thing: Any) -> Any:
+        """Return a twin for what deepcopy would share, fail on or dawdle over, or else None."""
+        owned = id(thing) in self._reach.owned
+        if type(thing) in (dict, OrderedDict, set) and not thing:  # a dozen in each layer
+            return type(thing)()
+        if checks.is_tensor(thing):  # one that is no leaf is a kept activation
+            return None if owned and thing.is_leaf else thing.detach().clone()
+        if isinstance(thing, np.ndarray):
+            return None if owned else thing.copy()
+        if isinstance(thing, types.FunctionType):
+            cells = dict(zip(thing.__code__.co_freevars, thing.__closure__ or (), strict=True))
+            for name in self._changed(thing, closure_values(thing)):
+                cells[name] = self._memo.setdefault(id(cells[name]), types.CellType())
+            scope = self._scopes.get(id(thing.__globals__), thing.__globals__)
+            return types.FunctionType(thing.__code__, scope, None, None, tuple(cells.values()))
+        if _is_class(thing):  # its methods or attributes lead to a model
+            with suppress(TypeError):  # it allows no subclass
+                members = {"__slots__": (), "__module__": thing.__module__}
+                return type(thing)(thing.__name__, (thing,), members)
+            return None
+        return object.__new__(self._copy(type(thing))) if is_just_attributes(thing) else None
+
+    def _fill(self, thing: Any, twin: Any) -> None:
+        if isinstance(thing, types.FunctionType):
+            self._fill_function(thing, twin)
+            return
+        for name, value in attributes(thing).items():
+            if _is_class(thing):
+                if id(value) in self._copied:
+                    type.__setattr__(twin, name, self._copy(value))
+            else:
+                object.__setattr__(twin, name, self._copy(value))
+
+    def _fill_function(self, function: types.FunctionType, twin: types.FunctionType) -> None:
+        for name, value in self._changed(function, global_values(function)).items():
+            twin.__globals__[name] = self._copy(value)
+        cells = dict(zip(twin.__code__.co_freevars, twin.__closure__ or (), strict=True))
+        for name, value in self._changed(function, closure_values(function)).items():
+            cells[name].cell_contents = self._copy(value)
+        twin.__defaults__ = tuple(map(self._copy, function.__defaults__ or ())) or None
+        twin.__kwdefaults__ = {k: self._copy(v) for k, v in (function.__kwdefaults__ or {}).items()}
+        vars(twin).update({name: self._copy(value) for name, value in vars(function).items()})
+
+    def _changed(self, function: types.FunctionType, values: dict[str, Any]) -> dict[str, Any]:
+        # From a class's twin, super() would lead to the class itself, and run its method twice.
+        climbs = "super" in function.__code__.co_names
+        return {
+            name: value
+            for name, value in values.items()
+            if id(value) in self._copied and not (climbs and _is_class(value))
+        }
+
+
+def _is_class(thing: Any) -> bool:
+    return isinstance(thing, type)
+
+
+def _is_filled_later(thing: Any) -> bool:
+    return isinstance(thing, CODE) or is_just_attributes(thing)
+
+
+def _is_worth_copying(thing: Any) -> bool:
+    if isinstance(thing, types.FunctionType):
+        # A library's decorator, such as torch.no_grad, holds the user's function.
+        return not is_library(thing) or hasattr(thing, "__wrapped__")
+    if isinstance(thing, CODE):
+        return False
+    return isinstance(thing, _ALWAYS_COPIED) or checks.is_tensor(thing) or is_just_attributes(thing)
+
+
+def _is_stateless(thing: Any) -> bool:
+    return (
+        is_library(thing) if isinstance(thing, types.ModuleType) else isinstance(thing, _STATELESS)
+    )

@@ -10,8 +10,10 @@ from .._data.data import Data
 from .._data.frames import FrameForm
 from .._data.rows import ArrayForm, Form
 from . import estimators
+from .hooks import StillTrainingError, training_refused
 from .model import Model
-from .snapshot import is_estimator, is_module, snapshot
+from .reach import is_estimator, is_module
+from .snapshot import snapshot
 
 
 def require_model(model: Any) -> None:
@@ -30,8 +32,11 @@ def wrap_model(model: Any, X: Any, data: Data, form: Form) -> Model:
     first_error = None
     for wrapped in _candidates(user, X, data, form):
         try:
-            wrapped.outputs(data.values[:3])
-        except Exception as error:  # the user's code may raise anything
+            with training_refused():
+                wrapped.outputs(data.values[:3])
+        except StillTrainingError:
+            raise
+        except Exception as error:  # noqa: BLE001, RUF100  # users' code may raise anything
             first_error = first_error or error
         else:
             return wrapped
@@ -76,9 +81,10 @@ def _candidates(user: Any, X: Any, data: Data, form: Form) -> list[Model]:
 
 
 def _with_tensors(user: Any, X: Any, data: Data, form: Form) -> Model:
-    from .networks.torch_model import TorchModel, example_tensor
+    from .networks.shortcuts import TunedModel
+    from .networks.torch_model import example_tensor
 
-    return TorchModel(user, user, form, data.row_shape, example_tensor(user, X))
+    return TunedModel(user, user, form, data.row_shape, example_tensor(user, X))
 
 
 def _require_fitted_order(module: Any, form: Form) -> None:

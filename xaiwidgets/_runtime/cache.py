@@ -15,6 +15,7 @@ from numpy.typing import ArrayLike, NDArray
 from .._basics.checks import warn
 from .disk import DiskCache
 from .files import Arrays
+from .fingerprint import digest
 
 
 class MemoryCache:
@@ -49,7 +50,15 @@ def _size(arrays: Arrays) -> int:
     return sum(array.nbytes for array in arrays.values())
 
 
+def _source_digest() -> str:
+    files = sorted(Path(__file__).parent.parent.rglob("[!.]*.py"))
+    return digest([file.read_bytes() for file in files])
+
+
 MEMORY = MemoryCache(256_000_000)
+# Part of every key, so that a fix retires what was computed before it. It is read on import,
+# since the files may change under a running kernel.
+_SOURCE = _source_digest()
 
 
 class Cache:
@@ -68,6 +77,7 @@ class Cache:
     def get(self, key: str | None) -> Arrays | None:
         if self._disk is None or key is None:
             return None
+        key = digest(_SOURCE, key)
         found = MEMORY.get((self._disk.folder, key))
         return self._disk.get(key) if found is None else found
 
@@ -83,6 +93,7 @@ class Cache:
     def put(self, key: str | None, arrays: Arrays, *, in_memory: bool = True) -> None:
         if self._disk is None or key is None:
             return
+        key = digest(_SOURCE, key)
         if in_memory:
             MEMORY.put((self._disk.folder, key), arrays)
         if not self._writable:

@@ -189,7 +189,7 @@ def _object_parts(thing: Any) -> list[tuple[str, Any]]:
     try:
         # What pickle would store: this reaches the state of compiled trees and boosters.
         recipe = thing.__reduce_ex__(4)
-    except Exception:  # anything that cannot be pickled
+    except Exception:  # noqa: BLE001, RUF100  # anything that cannot be pickled
         return [kind, ("state", getattr(thing, "__dict__", None))]
     if isinstance(recipe, str):
         return [kind, ("name", recipe)]

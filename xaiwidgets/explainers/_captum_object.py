@@ -15,7 +15,8 @@ from .._basics.cancel import check_cancelled
 from .._data.data import Floats
 from .._models.classes import Integers
 from .._models.networks.torch_model import TorchModel, gradients_enabled
-from .._models.snapshot import deep_snapshot, is_module
+from .._models.reach import is_module
+from .._models.snapshot import deep_snapshot
 from ._base import Explain, Explainer, NotApplicableError, Task, batches
 from ._foreign import ANOTHER_OUTPUT, Foreign, row_by_row
 from ._shap import drawn_background

@@ -51,6 +51,10 @@ def _tensors(thing: Any) -> Iterator[torch.Tensor]:
             yield from _tensors(item)
 
 
+def _version(tensor: torch.Tensor) -> int:
+    return tensor._version  # noqa: SLF001, RUF100  # the only sign of a change in place
+
+
 class _Bounds(TorchFunctionMode):
     def __init__(self) -> None:
         super().__init__()
@@ -78,7 +82,7 @@ class _Bounds(TorchFunctionMode):
             return func(*args, **kwargs)
         name = func.__self__.__name__ if func.__name__ == "__get__" else func.__name__
         tensors = list(_tensors((args, kwargs)))
-        versions = [tensor._version for tensor in tensors]
+        versions = [_version(tensor) for tensor in tensors]
         result = func(*args, **kwargs)
         if name in _ABOUT_THE_SHAPE:
             return result
@@ -105,7 +109,9 @@ class _Bounds(TorchFunctionMode):
         if not isinstance(result, torch.Tensor) or not result.is_floating_point():
             raise NoRuleError(f"it uses {name}, for which none is known")
         bound = bound_after(name, args, kwargs, result, self.of)
-        changed = [t for t, version in zip(tensors, versions, strict=True) if t._version != version]
+        changed = [
+            t for t, version in zip(tensors, versions, strict=True) if _version(t) != version
+        ]
         for tensor in changed:
             self._changed_in_place(tensor, bound)
         self.set(result, bound)

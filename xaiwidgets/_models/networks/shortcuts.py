@@ -2,11 +2,15 @@
 
 from __future__ import annotations
 
+from contextlib import suppress
+
 import numpy as np
 import torch
 
 from ..._basics import checks
 from ..._data.data import Floats
+from ..hooks import BACKWARD, global_hooks, has_hooks
+from ..reach import Reach
 from .linear_start import linear_start
 from .sequence import sequence_start
 from .torch_model import TorchEvaluator, TorchModel
@@ -15,21 +19,35 @@ from .torch_model import TorchEvaluator, TorchModel
 Answers = list[Floats]
 
 _MOST_VALUES = 2**19
+_CHECKED_POINTS = 24
 
 
-def best_evaluator(model: TorchModel, rows: Floats) -> TorchEvaluator:
-    """Also sets the model's batch size, and its reason if it has no gradients."""
-    rows = rows[: max(2, _MOST_VALUES // rows.shape[1])]
-    plain = _examine(model, rows)
-    # In half precision, rounding would hide a difference.
-    if plain and model.dtype in (torch.float32, torch.float64):
-        try:
-            shortcut = sequence_start(model) or linear_start(model, rows)
-            if _agrees(_answers(shortcut, rows), plain, 1e3 * torch.finfo(model.dtype).eps):
-                return shortcut
-        except Exception:  # whatever the shortcut broke, the plain way still works
-            pass
-    return TorchEvaluator(model)
+class TunedModel(TorchModel):
+    def tune(self, points: Floats) -> None:
+        """Also sets the batch size, and the reason if there are no gradients."""
+        rows = points[: min(_CHECKED_POINTS, max(2, _MOST_VALUES // points.shape[1]))]
+        self._probes, self._was_hooked = rows, any(global_hooks())
+        if plain := _examine(self, rows):
+            self.probe_gradients = plain[1]
+            with suppress(Exception):  # whatever a shortcut breaks, the plain way still works
+                self._try_shortcut(rows, plain)
+
+    def _try_shortcut(self, rows: Floats, plain: Answers) -> None:
+        # A shortcut would skip these hooks, which need not act at the points that check it.
+        hooked = any(has_hooks(module, BACKWARD) for module in Reach(self.call).modules())
+        # In half precision, rounding would hide a difference.
+        if not (hooked or self._was_hooked) and self.dtype in (torch.float32, torch.float64):
+            shortcut = sequence_start(self) or linear_start(self, rows)
+            if _agrees(_answers(shortcut, rows), plain, 1e3 * torch.finfo(self.dtype).eps):
+                self.evaluator = shortcut
+
+    def has_same_gradients(self) -> bool:
+        # The network is private, so only a global hook can change them and not the outputs.
+        if self.probe_gradients is None or not (self._was_hooked or any(global_hooks())):
+            return True
+        now = _answers(TorchEvaluator(self), self._probes)[1]
+        slack = 1e-4 * np.abs(np.nan_to_num(now)).max()
+        return np.allclose(now, self.probe_gradients, rtol=0, atol=slack, equal_nan=True)
 
 
 def _examine(model: TorchModel, rows: Floats) -> Answers:

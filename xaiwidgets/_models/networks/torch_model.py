@@ -5,7 +5,7 @@ from __future__ import annotations
 import itertools
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 import torch
@@ -15,7 +15,8 @@ from ..._basics import checks
 from ..._basics.cancel import check_cancelled
 from ..._data.data import Floats
 from ..._data.rows import Form
-from ..model import SMALLEST_PROBABILITY, Evaluator, Model, as_matrix, unwrap_output
+from ..hooks import has_hooks
+from ..model import Evaluator, Model, as_matrix, unwrap_output
 from .scratch import Scratch
 
 # A batch's widest activations should stay in the processor's cache...
@@ -24,7 +25,6 @@ _CACHED_VALUES = 2**19
 _LEAST_ROWS = 64
 _MOST_VALUES = 2**23
 _ACCELERATOR_FACTOR = 8
-_CHECKED_POINTS = 24
 _FEW_CLASSES = 16
 # By the names of autograd's nodes.
 _RESHAPES = ("View", "UnsafeView", "Reshape", "Squeeze", "Unsqueeze", "Select", "Clone", "ToCopy")
@@ -42,6 +42,11 @@ _ENDINGS = {
 def gradients_enabled() -> Iterator[None]:
     with torch.inference_mode(False), torch.enable_grad():
         yield
+
+
+def softmax_of_rows(scores: torch.Tensor) -> torch.Tensor:
+    # Along a short last axis, torch's softmax costs more than a small network does.
+    return scores.T.softmax(dim=0).T if scores.shape[1] < _FEW_CLASSES else scores.softmax(dim=1)
 
 
 class TorchEvaluator(Evaluator):
@@ -110,6 +115,9 @@ class TorchEvaluator(Evaluator):
 
 class TorchModel(Model):
     evaluator: TorchEvaluator
+    _log = staticmethod(torch.log)
+    _sigmoid = staticmethod(torch.sigmoid)
+    _softmax = staticmethod(softmax_of_rows)
 
     def __init__(
         self,
@@ -126,11 +134,6 @@ class TorchModel(Model):
         self.no_gradients = None
         self.widest_hidden = 1
         self.evaluator = TorchEvaluator(self)
-
-    def tune(self, points: Floats) -> None:
-        from .shortcuts import best_evaluator  # it builds on this module
-
-        self.evaluator = best_evaluator(self, points[:_CHECKED_POINTS])
 
     def last_operation(self, rows: Floats) -> str | None:
         try:
@@ -161,7 +164,7 @@ class TorchModel(Model):
 
     def finish(self, result: Any, rows: int) -> torch.Tensor:
         """Turn what the model returned into a matrix of the explained quantity."""
-        return self.convert(self.as_scores(result, rows))
+        return cast("torch.Tensor", self.convert(self.as_scores(result, rows)))
 
     def as_scores(self, result: Any, rows: int) -> torch.Tensor:
         result = unwrap_output(result)
@@ -169,19 +172,6 @@ class TorchModel(Model):
             result = self.tensor(checks.as_floats("The model's output", result))
         scores: torch.Tensor = as_matrix(result, rows)
         return scores
-
-    def convert(self, outputs: torch.Tensor) -> torch.Tensor:
-        single = outputs.shape[1] == 1
-        if self.conversion == "probability":
-            return outputs.sigmoid() if single else softmax_of_rows(outputs)
-        if self.conversion == "logit from logs":
-            return outputs - outputs.flip(1) if outputs.shape[1] == 2 else outputs
-        if self.conversion in ("logit", "logit of each"):
-            logs = outputs.clamp(min=SMALLEST_PROBABILITY).log()
-            if self.conversion == "logit of each":
-                return logs - (1 - outputs).clamp(min=SMALLEST_PROBABILITY).log()
-            return logs - logs.flip(1) if outputs.shape[1] == 2 else logs
-        return outputs
 
     def rows_for(self, width: int) -> int:
         widest = max(width, self.widest_hidden, self.output_count)
@@ -191,11 +181,6 @@ class TorchModel(Model):
     def _batch_outputs(self, values: Floats) -> Floats:
         with torch.no_grad():
             return checks.as_numpy(self.forward(self.tensor(values))).astype(np.float64)
-
-
-def softmax_of_rows(scores: torch.Tensor) -> torch.Tensor:
-    # Along a short last axis, torch's softmax costs more than a small network does.
-    return scores.T.softmax(dim=0).T if scores.shape[1] < _FEW_CLASSES else scores.softmax(dim=1)
 
 
 def example_tensor(model: Any, X: Any) -> torch.Tensor:
@@ -219,8 +204,7 @@ def without_squashing(model: Any) -> torch.nn.Module | None:
 
 def is_plain(module: Any) -> bool:
     """Whether calling the module does just what its class's forward says."""
-    hooks = ("_forward_hooks", "_forward_pre_hooks", "_backward_hooks", "_backward_pre_hooks")
-    return "forward" not in vars(module) and not any(getattr(module, name) for name in hooks)
+    return "forward" not in vars(module) and not has_hooks(module)
 
 
 def is_plain_sequence(model: Any) -> bool:

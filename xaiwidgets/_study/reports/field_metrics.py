@@ -11,7 +11,7 @@ from ..._basics import checks
 from ..._explaining.live import LiveModel
 from ..._metrics import perturbation
 from ..._metrics.tables import Floats, Integers
-from ..._models.snapshot import is_module
+from ..._models.reach import is_module
 from ..scores import Scores
 
 _STABILITIES = ("input", "output", "representation")

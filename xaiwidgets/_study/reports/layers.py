@@ -12,7 +12,7 @@ import pandas as pd
 from ..._basics import checks
 from ..._metrics.stable_rank import lower_bounds, rank_of, singular_values, spread
 from ..._metrics.tables import Floats
-from ..._models.snapshot import is_module
+from ..._models.reach import is_module
 from ..._runtime.limits import pair_seconds
 from ..pairs import Pairs
 from ..record import Record

@@ -11,7 +11,7 @@ import pandas as pd
 from ..._metrics.reconstruction import psnr
 from ..._metrics.stable_rank import lower_bounds, spread
 from ..._models.classes import is_probability
-from ..._models.snapshot import is_module
+from ..._models.reach import is_module
 from ..._study.record import Record
 from ..._study.reports.layers import stable_rank, upper_bound
 from ..._study.study import Study

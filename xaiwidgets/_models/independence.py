@@ -1,0 +1,68 @@
+"""Refusing a model whose answer for a row depends on the rest of its batch."""
+
+from __future__ import annotations
+
+from contextlib import suppress
+
+import numpy as np
+
+from .._data.data import Data, Floats
+from .._data.probes import probe_points
+from .model import Model
+from .reach import Reach
+
+_ROWS = 8
+_BACKWARDS = [7, 6, 5, 4, 3]
+_REPEATS = 3
+# As shares of the outputs' range. Rounding varies with a batch's size and a row's place in it,
+# but not with the other rows' values.
+_SLACK_IN_PLACE = 1e-3
+_SLACK_ELSEWHERE = 0.1
+
+
+def require_independent_rows(model: Model, data: Data, outputs: Floats) -> None:
+    """`outputs` are the model's on all the rows."""
+    distinct = np.unique(data.first_twin)
+    picked = distinct[np.linspace(0, len(distinct) - 1, min(_ROWS, len(distinct))).astype(int)]
+    points = data.values[np.resize(picked, _ROWS)]
+    if len(picked) < _ROWS:
+        varied = np.vstack([data.values[picked], probe_points(data, thorough=False)])[:_ROWS]
+        with suppress(Exception), np.errstate(all="ignore"):  # it may refuse points off the data
+            points = varied if np.isfinite(model.outputs(varied)).all() else points
+
+    first, mixed, turned = model.outputs(points), points.copy(), points[_BACKWARDS]
+    mixed[1::2] = points[np.abs(first - first.mean(axis=0)).sum(axis=1).argmax()]
+    beside_others, backwards = model.outputs(mixed), model.outputs(turned)
+    # Dynamic quantisation rounds to steps that the other rows set.
+    in_place = _SLACK_ELSEWHERE if _is_quantised(model) else _SLACK_IN_PLACE
+    pairs = [
+        (beside_others[::2], first[::2], in_place),
+        (backwards, first[_BACKWARDS], _SLACK_ELSEWHERE),
+        (outputs[picked], first[: len(picked)], _SLACK_ELSEWHERE),
+    ]
+    if not any(_differ(one, other, first, slack) for one, other, slack in pairs):
+        return
+    runs = [(points, first), (mixed, beside_others), (turned, backwards)]
+    repeats = [*runs * _REPEATS, (data.values, outputs)]
+    if any(_differ(model.outputs(batch), before, first, 0) for batch, before in repeats):
+        return  # it is random, which gets a warning of its own
+    raise ValueError(
+        "The model's output for a row depends on the other rows in its batch, or on their order: "
+        "it changed when a few rows were run again in other batches. Explainers make batches of "
+        "their own, so every result would be wrong. Return the rows in the order given, each "
+        "computed from that row alone: look for a groupby or a sort, Softmax(dim=0), or "
+        "statistics taken over the batch."
+    )
+
+
+def _differ(one: Floats, other: Floats, sample: Floats, slack: float) -> bool:
+    mantissas = np.frexp(sample)[0]
+    # Values that fit in bfloat16 or float16 were probably rounded to it.
+    bits = next((bits for bits in (8, 11) if not (mantissas * 2**bits % 1).any()), 16)
+    rounding = 2.0 ** (3 - bits) * np.abs(sample).max()
+    allowed = max(slack * np.ptp(sample, axis=0).max(), rounding)
+    return one.shape != other.shape or not np.allclose(one, other, rtol=0, atol=allowed)
+
+
+def _is_quantised(model: Model) -> bool:
+    return any(".quantized" in type(module).__module__ for module in Reach(model.user).modules())
