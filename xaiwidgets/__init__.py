@@ -7,15 +7,27 @@ if TYPE_CHECKING:
     from . import examples, explainers, plots
     from ._study.evaluate import evaluate
     from ._study.reports.layers import stable_rank
+    from ._study.reports.verdict import Verdict
     from ._study.study import Study, load
     from ._widgets.comparison.entry import compare
+    from ._widgets.comparison.widget import Comparison
     from ._widgets.explorer.entry import explore
+    from ._widgets.explorer.panel import Panel
+    from ._widgets.explorer.widget import Explorer
     from ._widgets.image.entry import explore_image
+    from ._widgets.image.explanation import ImageExplanation
+    from ._widgets.image.widget import ImageExplorer
 
 __version__ = "0.1.0"
 
 __all__ = [
+    "Comparison",
+    "Explorer",
+    "ImageExplanation",
+    "ImageExplorer",
+    "Panel",
     "Study",
+    "Verdict",
     "compare",
     "evaluate",
     "examples",
@@ -29,7 +41,13 @@ __all__ = [
 
 # Each name loads on first use, which keeps the import instant.
 _HOMES = {
+    "Comparison": "._widgets.comparison.widget",
+    "Explorer": "._widgets.explorer.widget",
+    "ImageExplanation": "._widgets.image.explanation",
+    "ImageExplorer": "._widgets.image.widget",
+    "Panel": "._widgets.explorer.panel",
     "Study": "._study.study",
+    "Verdict": "._study.reports.verdict",
     "compare": "._widgets.comparison.entry",
     "evaluate": "._study.evaluate",
     "explore": "._widgets.explorer.entry",

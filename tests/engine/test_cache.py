@@ -271,7 +271,7 @@ def test_an_interrupted_run_resumes(explained, monkeypatch):
 
 
 def test_long_passes_over_the_pairs_are_stored_too(monkeypatch):
-    from xaiwidgets._study import pairs
+    from xaiwidgets.neighbours import _space as pairs
 
     monkeypatch.setattr(pairs, "_STORE_FROM_SECONDS", 0)
     first = xw.evaluate(network(3), X, ["ig"])

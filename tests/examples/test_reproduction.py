@@ -49,7 +49,9 @@ def check_xor_against_captum_and_scipy(folder):
     rank = np.linalg.norm(hidden) / np.linalg.norm(hidden, 2)
     assert table.loc["Stable rank", "pairs_mean"] == pytest.approx(rank, rel=1e-5)
 
-    rows = xw.load(runs.study_path(folder / "runs-quick", XOR_RELU, "pairs"))._record.data.values
+    rows = xw.load(
+        runs.study_path(folder / "runs-quick", XOR_RELU, "pairs")
+    )._analysis.record.data.values
     ig = IntegratedGradients(model).attribute(torch.tensor(rows).float(), target=1, n_steps=256)
     distances = pdist(rows)
     ratios = (pdist(ig.detach()) / distances)[distances <= np.median(distances)]

@@ -105,7 +105,7 @@ def test_too_few_steps_are_reported():
         study = xw.evaluate(model, X, [IntegratedGradients(steps=2)])
     outputs = predict(model, np.vstack([X, [0, 0]]))[:, 1]
     errors = study.attributions["ig"].sum(axis=1) - (outputs[:-1] - outputs[-1])
-    reported = study._record.methods["ig"].settings["completeness_error"]
+    reported = study._analysis.record.methods["ig"].settings["completeness_error"]
     assert reported == pytest.approx(np.abs(errors).max(), rel=1e-4)
 
 
@@ -113,8 +113,8 @@ def test_shap_trades_background_rows_for_coalitions_on_wide_data_but_not_for_tre
     X, weights = normal_rows(30, 300), normal_rows(1, 300, seed=1)[0]
     tree = DecisionTreeRegressor(max_depth=2, random_state=0).fit(X, X @ weights)
     linear, by_tree = (xw.evaluate(model, X, ["shap"]) for model in (linear_module(weights), tree))
-    assert linear._record.methods["shap"].detail == "8 background rows, 3,248 coalitions"
-    assert by_tree._record.methods["shap"].detail == "20 background rows, by TreeExplainer"
+    assert linear._analysis.record.methods["shap"].detail == "8 background rows, 3,248 coalitions"
+    assert by_tree._analysis.record.methods["shap"].detail == "20 background rows, by TreeExplainer"
     # Each row is w ⊙ (x − mean background), so the background cancels in a difference.
     found = np.diff(linear.attributions["shap"], axis=0)
     np.testing.assert_allclose(found, weights * np.diff(X, axis=0), atol=1e-4)

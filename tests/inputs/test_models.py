@@ -24,7 +24,7 @@ X = normal_rows(30, 3)
 
 def assert_sums_to(study, outputs, atol=1e-5):
     """For SHAP against all the rows."""
-    targets = study._record.targets
+    targets = study._analysis.record.targets
     gains = (outputs - outputs.mean(axis=0)).reshape(len(outputs), -1)
     found = study.attributions["shap"].reshape(len(outputs), -1).sum(axis=1)
     np.testing.assert_allclose(found, gains[np.arange(len(outputs)), targets], atol=atol)
@@ -316,7 +316,7 @@ def test_images_reach_the_model_in_their_own_layout(shape, pixels):
     study = xw.evaluate(Template(), images, ["ig", "lime", "occlusion"])
     np.testing.assert_allclose(study.attributions["ig"], images * weights)
     np.testing.assert_allclose(study.attributions["lime"], [weights] * 5)
-    picture = study._record.data.picture
+    picture = study._analysis.record.data.picture
     by_pixel = picture.arrange((images * weights).reshape(5, -1)).sum(axis=-1)
     hidden = picture.arrange(study.attributions["occlusion"].reshape(5, -1))[..., 0]
     assert by_pixel.shape == (5, 6, 5)

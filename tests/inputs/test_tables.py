@@ -92,7 +92,7 @@ def test_a_pipeline_gets_its_own_dtypes_and_real_categories(library):
     assert list(study.attributions) == ["lime", "shap"]
     assert study.attributions["shap"].shape == table.shape
     # The encoder would have refused any other category, and the column of floors is one too.
-    assert study._record.data.categories.keys() == {1, 3, 4}
+    assert study._analysis.record.data.categories.keys() == {1, 3, 4}
 
     def probability(cells):
         return fitted.predict_proba(pd.DataFrame(cells, columns=table.columns))[:, 0]

@@ -10,7 +10,7 @@ from sklearn.datasets import load_iris
 
 import xaiwidgets as xw
 from xaiwidgets._metrics import median
-from xaiwidgets._metrics.scan import Request
+from xaiwidgets._metrics.sums import Request
 
 
 def assert_exact(X, psi, r=None, p=2):
@@ -72,7 +72,7 @@ def test_a_pass_over_some_pairs_leaves_the_kept_distances_whole():
     study = xw.Study(X, {"e": np.tanh(X)})
     some = Request(np.array([20.0]), np.empty(0), labels=np.arange(300) % 2)
     for _ in range(2):  # the first finds the distances, and the second reads them
-        study._pairs.scan(["e"], some)
+        study._analysis.pairs.scan(["e"], some)
     truth = BruteForce(X, np.tanh(X), None, 2)
     np.testing.assert_allclose(study.local_lipschitz("e"), truth.local_lipschitz, rtol=1e-9)
 
@@ -106,7 +106,7 @@ def test_a_grid_of_radii_equals_each_radius_alone():
     X = normal_rows(700, 3)
     psi = np.sign(X) * X**2
     radii, lams = [0, 0.2, 0.2001, 1, 2.5, np.inf], np.geomspace(0.01, 9, 300)
-    table = xw.Study(X, {"e": psi})._pairs.tables(["e"], radii, lams, top=7)["e"]
+    table = xw.Study(X, {"e": psi})._analysis.pairs.tables(["e"], radii, lams, top=7)["e"]
     assert table.distances.pairs[0] == 0
     for stop, r in enumerate(radii[1:], start=1):
         truth = BruteForce(X, psi, r)
@@ -123,8 +123,8 @@ def test_a_grid_of_radii_equals_each_radius_alone():
 def test_the_median_stays_exact_when_its_first_bracket_fails(trouble, monkeypatch):
     X = normal_rows(701, 10)
     if "sample" in trouble:
-        honest, factor = median.paired_distances, 0.5 if "low" in trouble else 2
-        monkeypatch.setattr(median, "paired_distances", lambda *args: factor * honest(*args))
+        honest, factor = median.Vectors.between, 0.5 if "low" in trouble else 2
+        monkeypatch.setattr(median.Vectors, "between", lambda *args: factor * honest(*args))
     else:
         X = np.sign(X) if "ties" in trouble else X
         monkeypatch.setattr(median, "_MOST_KEPT", 0 if "ties" in trouble else 50)

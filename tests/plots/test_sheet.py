@@ -23,7 +23,9 @@ THEORY = ["Guarantees", "Stable rank", "holds L"]
 
 
 def drawn(study, panels, **options):
-    return sheet(study, panels=panels, **({"r": study._radius(None), "lam": 1.0} | options))
+    return sheet(
+        study, panels=panels, **({"r": study._analysis.radius(None), "lam": 1.0} | options)
+    )
 
 
 def titles(figure):

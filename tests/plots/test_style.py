@@ -12,7 +12,7 @@ from references import normal_rows
 import xaiwidgets as xw
 from xaiwidgets.plots import _style as style
 
-DRAW = Path(__file__).parents[2] / "js" / "src" / "draw"
+DRAW = Path(__file__).parents[2] / "js" / "src" / "shared" / "draw"
 
 
 @pytest.mark.parametrize(

@@ -15,6 +15,8 @@ X = normal_rows(30, 3)
 class Gate:
     """An explainer that holds the run until the test lets it go."""
 
+    random = False
+
     def __init__(self):
         self.reached, self.opened = threading.Event(), threading.Event()
 

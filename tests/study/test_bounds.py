@@ -96,7 +96,7 @@ def test_no_certified_bound_is_ever_broken(seed, features, activation, unit, off
     table = study.bounds(r=np.inf)
     for name in ("ig", "smoothgrad"):
         assert study.astuteness(name, table.loc[name, "certified"], np.inf) == 1
-    measured = predictions(study, "lime").at_radius(["lime"], np.inf)["lime"].max_ratio[0]
+    measured = predictions(study._analysis, "lime").at_radius(["lime"], np.inf)["lime"].max_ratio[0]
     assert not measured > table.loc["lime", "certified_for_predictions"]
 
 

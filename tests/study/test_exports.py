@@ -35,7 +35,9 @@ def test_shap_can_plot_the_attributions(study):
 
 def test_rows_come_back_as_they_were_given(study, tmp_path):
     def rows(X):
-        return own_rows(xw.Study(X, {}, outputs=np.arange(len(X)))._record.data, np.array([2, 0]))
+        return own_rows(
+            xw.Study(X, {}, outputs=np.arange(len(X)))._analysis.record.data, np.array([2, 0])
+        )
 
     pd.testing.assert_frame_equal(rows(TABLE), TABLE.iloc[[2, 0]])
     polars = pl.DataFrame({name: TABLE[name].tolist() for name in TABLE})
@@ -44,5 +46,5 @@ def test_rows_come_back_as_they_were_given(study, tmp_path):
     assert rows(images).dtype == torch.uint8
     assert rows(images).equal(images[[2, 0]])
     study.save(tmp_path / "study")
-    loaded = own_rows(xw.load(tmp_path / "study")._record.data, np.array([2, 0]))
+    loaded = own_rows(xw.load(tmp_path / "study")._analysis.record.data, np.array([2, 0]))
     pd.testing.assert_frame_equal(loaded, TABLE.iloc[[2, 0]], check_dtype=False)

@@ -40,7 +40,7 @@ def study():
     ],
 )
 def test_each_equals_quantus(study, column, metric):
-    copies = iter(perturbed(study._live, np.arange(25), SAMPLES, 0.2).astype(np.float32))
+    copies = iter(perturbed(study._analysis.live, np.arange(25), SAMPLES, 0.2).astype(np.float32))
     theirs = metric(
         nr_samples=SAMPLES, perturb_func=lambda arr, **options: next(copies), disable_warnings=True
     )(MODEL, X, TARGETS, explain_func=gradients, channel_first=True, softmax=True)
@@ -54,7 +54,9 @@ def test_each_equals_quantus(study, column, metric):
 
 
 def test_max_sensitivity_equals_captum(study):
-    copies = torch.tensor(perturbed(study._live, np.arange(25), 10, 0.02), dtype=torch.float32)
+    copies = torch.tensor(
+        perturbed(study._analysis.live, np.arange(25), 10, 0.02), dtype=torch.float32
+    )
     theirs = captum.metrics.sensitivity_max(
         captum.attr.Saliency(MODEL).attribute,
         torch.tensor(X, requires_grad=True),
@@ -67,7 +69,7 @@ def test_max_sensitivity_equals_captum(study):
 
 
 def test_the_noise_is_uniform_as_in_quantus(study):
-    noise = perturbed(study._live, np.arange(25), 400, 0.2) - X
+    noise = perturbed(study._analysis.live, np.arange(25), 400, 0.2) - X
     np.testing.assert_allclose(
         np.quantile(noise, [0, 0.25, 0.5, 1]), [-0.2, -0.1, 0, 0.2], atol=3e-3
     )

@@ -13,7 +13,7 @@ import torch
 from references import pair_distances
 
 import xaiwidgets as xw
-from xaiwidgets._study.storage import VERSION
+from xaiwidgets._study.storage.archive import VERSION
 
 FOLDER = Path(__file__).parent / "saved"
 VERSIONS = range(1, VERSION + 1)
@@ -86,17 +86,28 @@ def test_a_table_keeps_its_names_and_images_their_shape(version):
     assert images.summary().loc["mine", "max_ratio"] == pytest.approx(1 / 7)
 
 
+def arrays_of(path):
+    """Each array of numbers by its contents, whatever its name."""
+    with np.load(path) as archive:
+        arrays = [archive[name] for name in archive if name != "manifest"]
+    return {(one.shape, one.tobytes()) for one in arrays if one.ndim and one.dtype.kind != "U"}
+
+
+@pytest.mark.parametrize("version", VERSIONS)
 @pytest.mark.parametrize("kind", ["network", "sampled", "table", "images"])
-def test_nothing_in_a_file_is_dropped_on_opening(kind, tmp_path):
-    opened(VERSION, kind).save(tmp_path / "again.xaiw")
-    with (
-        np.load(FOLDER / f"version-{VERSION}-{kind}.xaiw") as old,
-        np.load(tmp_path / "again.xaiw") as new,
-    ):
-        old_manifest, new_manifest = (json.loads(one["manifest"].tobytes()) for one in (old, new))
-        assert old_manifest.items() <= new_manifest.items()
-        for name in set(old) - {"manifest"}:
-            np.testing.assert_array_equal(new[name], old[name])
+def test_nothing_in_a_file_is_dropped_on_opening(version, kind, tmp_path):
+    old, study = FOLDER / f"version-{version}-{kind}.xaiw", opened(version, kind)
+    study.save(tmp_path / "again.xaiw")
+    assert arrays_of(old) <= arrays_of(tmp_path / "again.xaiw")
+    again = xw.load(tmp_path / "again.xaiw")
+    assert (again.methods(), str(again.verdict())) == (study.methods(), str(study.verdict()))
+
+
+def test_a_file_names_its_kinds():
+    with np.load(FOLDER / "version-2-sampled.xaiw") as archive:
+        manifest = json.loads(archive["manifest"].tobytes())
+    kinds = [manifest[part]["kind"] for part in ("data", "neighbourhood", "distance")]
+    assert kinds == ["table", "ball", "norm"]
 
 
 if __name__ == "__main__":

@@ -15,6 +15,7 @@ from references import BruteForce, network, normal_rows
 
 import xaiwidgets as xw
 from xaiwidgets._study.publication import tex
+from xaiwidgets._study.storage import archive
 
 X = normal_rows(30, 3)
 WAVY = np.sin(3 * X)
@@ -135,7 +136,7 @@ def test_a_loaded_study_keeps_the_versions_it_was_made_with(study, tmp_path):
     loaded = xw.load(tmp_path / "now.xw")
     assert loaded.methods() == study.methods()
     old = {"seed": 71, "versions": {"xaiwidgets": "0.0.1", "numpy": "1.2.3"}}
-    loaded._with(replace(loaded._record, provenance=old)).save(tmp_path / "then.xw")
+    archive.write(replace(loaded._analysis.record, provenance=old), tmp_path / "then.xw")
     assert (
         xw.load(tmp_path / "then.xw")
         .methods()
@@ -150,3 +151,10 @@ def test_methods_of_sampled_neighbourhoods():
     study = xw.evaluate(lambda X: X[:, 0], X, {"own": halved}, neighbours=5, r=0.25, progress=False)
     assert "5 points drawn uniformly from the ball of radius r = 0.25 around" in study.methods()
     assert "5 sampled points a row" in study.to_latex()
+
+
+@pytest.mark.parametrize("name", ["a\r=1+1", "a\n=1+1", "a\r\n=1+1", "a;=1+1", "a\t=1+1"])
+def test_a_name_stays_one_quoted_cell(name):
+    text = xw.Study([0, 1, 3], {name: [0, 2, 3]}).to_csv()
+    assert text.partition("\n")[2].startswith(f'"{name}",')
+    assert text.endswith("0\n")

@@ -1,5 +1,10 @@
+import dataclasses
+import datetime as dt
 import json
 import pickle
+from decimal import Decimal
+from pathlib import Path
+from uuid import UUID
 
 import numpy as np
 import pandas as pd
@@ -30,19 +35,19 @@ def path(study, tmp_path):
     return tmp_path / "study.xw"
 
 
+def contents(study):
+    record = dataclasses.asdict(study._analysis.record)
+    return record | {"data": record["data"] | {"source": None, "index": None}}
+
+
 def test_everything_comes_back(study, path):
     loaded = xw.load(str(path))
     assert [file.name for file in path.parent.iterdir()] == ["study.xw"]
     assert loaded.summary().equals(study.summary())
     assert loaded.worst_pairs("lime").equals(study.worst_pairs("lime"))
     assert repr(loaded) == repr(study)
-    for name, value in vars(study._record).items():
-        again = getattr(loaded._record, name)
-        if name == "data":
-            assert again.index.equals(value.index)
-            assert again.feature_names == value.feature_names
-        else:
-            np.testing.assert_equal(*(vars(v) if name == "surface" else v for v in (again, value)))
+    np.testing.assert_equal(contents(loaded), contents(study))
+    assert loaded.to_frame("lime").equals(study.to_frame("lime"))
 
 
 def test_the_file_holds_no_pickle(path):
@@ -100,3 +105,58 @@ def test_a_failed_save_keeps_the_old_file(study, path, monkeypatch):
         xw.Study([0, 1], {"e": [0, 1]}).save(path)
     assert path.read_bytes() == before
     assert list(path.parent.iterdir()) == [path]
+
+
+DAYS = [dt.date(2024, 3, k) for k in (1, 2, 3)]
+INDEXES = {
+    "dates": pd.Index(DAYS, name=7),
+    "periods": pd.period_range("2024-01", periods=3, freq="Q-MAR", name=("a", 1)),
+    "object integers": pd.Index([3, 2**70, np.int64(1)], dtype=object),
+    "mixed": pd.Index([1, "1", None], dtype=object),
+    "text": pd.Index(["a", "b\0", "2024-01-01"]),
+    "nullable": pd.Index([1, pd.NA, 3], dtype="Int64"),
+    "categories": pd.CategoricalIndex([3, 1, 3]),
+    "intervals": pd.interval_range(0, 3),
+    "tuples": pd.Index([(1, "a"), (2, DAYS[0]), ()], tupleize_cols=False),
+    "times": pd.Index([dt.time(9), dt.timedelta(1, 2, 3), dt.datetime(2024, 3, 1, tzinfo=dt.UTC)]),
+    "exact numbers": pd.Index([Decimal("0.10"), UUID(int=5), b"\xff"]),
+    "levels": pd.MultiIndex.from_arrays([DAYS, pd.period_range("2024", periods=3, freq="M")]),
+    "offset": pd.date_range("2024-03-01T00:00+02:00", periods=3),
+    "durations": pd.to_timedelta([1, 2, 3], "h"),
+}
+
+
+@pytest.mark.parametrize("index", INDEXES.values(), ids=INDEXES)
+def test_an_index_comes_back_with_equal_labels(index, tmp_path):
+    X = pd.DataFrame(normal_rows(3, 2), index)
+    xw.Study(X, {"e": X.to_numpy()}).save(tmp_path / "study")
+    pd.testing.assert_index_equal(xw.load(tmp_path / "study").to_frame("e").index, index)
+
+
+SPOILT = {
+    "p must be": lambda manifest, arrays: manifest.update(p="nan"),
+    "at least 1": lambda manifest, arrays: manifest.update(p="0.5"),
+    "attributions.*NaN": lambda manifest, arrays: arrays["attributions_0"].fill(np.nan),
+    "attributions.*shape": lambda manifest, arrays: arrays.update(
+        attributions_0=arrays["attributions_0"][:, :1]
+    ),
+    "outputs holds NaN": lambda manifest, arrays: arrays["outputs"].fill(np.inf),
+    "y has shape": lambda manifest, arrays: arrays.update(y=arrays["y"][:5]),
+    "targets must hold": lambda manifest, arrays: arrays["targets"].fill(9),
+    "unknown field 'colour'": lambda manifest, arrays: manifest.update(colour="red"),
+    "'stray' is missing or unknown": lambda manifest, arrays: arrays.update(stray=np.ones(2)),
+    "lacks 'p'": lambda manifest, arrays: manifest.pop("p"),
+}
+
+
+@pytest.mark.parametrize("version", [1, 2])
+@pytest.mark.parametrize("cause", SPOILT)
+def test_a_file_that_makes_no_sense_is_refused_with_the_cause(cause, version, tmp_path):
+    with np.load(Path(__file__).parent / "saved" / f"version-{version}-network.xaiw") as archive:
+        arrays = dict(archive)
+    manifest = json.loads(arrays["manifest"].tobytes())
+    SPOILT[cause](manifest, arrays)
+    arrays["manifest"] = np.frombuffer(json.dumps(manifest).encode(), np.uint8)
+    files.write_arrays(tmp_path / "spoilt", arrays)
+    with pytest.raises(ValueError, match=cause):
+        xw.load(tmp_path / "spoilt")

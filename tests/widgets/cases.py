@@ -28,6 +28,9 @@ def rough(model, X):
     return np.sin(7 * X) + (X > 0)
 
 
+smooth.random = rough.random = False
+
+
 def broken(model, X):
     raise RuntimeError("no <b>luck</b> today")
 
@@ -37,6 +40,7 @@ class Gate:
 
     # Shared through the class, so that a copy of the explainer obeys it too.
     opened = threading.Event()
+    random = False
 
     def __init__(self):
         Gate.opened.clear()

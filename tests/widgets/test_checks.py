@@ -104,7 +104,7 @@ def test_the_curve_for_lime_is_that_of_its_surrogates(live):
     curves = Page(live).ask("guarantees")["result"]["curves"]
     near = pdist(X) <= 1.5
     for name, values in [
-        ("lime", live._record.extras["surrogate/lime"][:, None]),
+        ("lime", live._analysis.record.methods["lime"].surrogate[:, None]),
         ("smoothgrad", live.attributions["smoothgrad"]),
     ]:
         lams, shares = curves[name]

@@ -8,8 +8,8 @@ from widgets.reading import ask, finished, part, unpack
 
 import xaiwidgets as xw
 from xaiwidgets._study.colouring import colour_slots
-from xaiwidgets._widgets.explorer import stops
 from xaiwidgets._widgets.shared.codec import pack
+from xaiwidgets.neighbours._stops import radius_stops
 
 X = cases.rows(90, 3)
 SCORES = {
@@ -167,7 +167,7 @@ def test_large_pictures_come_as_thumbnails_then_whole(explore):
 
 def test_more_rows_get_fewer_radii():
     distances = pdist(cases.rows(200, 30))
-    counts = [len(stops.radius_stops(distances, 7.5, 99, rows)) for rows in (100, 20_000, 10**5)]
+    counts = [len(radius_stops(distances, 7.5, 99, rows)) for rows in (100, 20_000, 10**5)]
     assert 48 >= counts[0] > counts[1] > counts[2] >= 10
 
 

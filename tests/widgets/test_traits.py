@@ -26,7 +26,7 @@ def test_starting_values_do_not_wait_for_an_explainer(explore):
 
 def test_state_is_sent_without_waiting_and_an_early_value_is_kept(explore):
     study = cases.study(X)
-    with study._pairs._memory.finding_median:
+    with study._analysis.space.memory.finding_median:
         explorer = explore(study)
         assert not {"r", "lam"} & set(explorer.get_state())
         explorer.r = 0.75

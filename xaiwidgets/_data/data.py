@@ -1,4 +1,4 @@
-"""The rows of a study, in the one form that everything else reads.
+"""The rows of a study, in the one form that everything else reads, whatever kind they are.
 
 *Columns* are what the model takes. *Features* are what distances and attributions count: the same,
 except that a group of one-hot columns is a single categorical feature.
@@ -6,31 +6,47 @@ except that a group of one-hot columns is a single categorical feature.
 
 from __future__ import annotations
 
+from abc import ABC, abstractmethod
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any
+from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
 import pandas as pd
 import xxhash
 from numpy.typing import NDArray
 
-from .picture import Picture
+from .._metrics.vectors import Vectors
 
 Floats = NDArray[np.float64]
 
 
+class Parts(NamedTuple):
+    of_column: NDArray[np.intp]
+    window: tuple[int, ...]  # the shape of one part, within a row
+    phrase: str  # what hiding does to them
+
+
 @dataclass(frozen=True, eq=False)
-class Data:
+class Data(ABC):
+    """A kind of input subclasses this. A saved study holds its fields."""
+
+    kind: ClassVar[str]
+    noun: ClassVar[str] = "row"
+    # Whether an output as wide as a row is a copy of it, and not a score for each class.
+    reconstructible: ClassVar[bool] = False
+    picture: ClassVar[Any] = None
+
     values: Floats  # (n, columns); a column of text holds codes
     row_shape: tuple[int, ...]
     column_names: list[str] | None = None
     index: pd.Index[Any] | None = None
     levels: dict[int, list[str]] = field(default_factory=dict)  # by column: what its codes mean
     groups: dict[str, list[int]] = field(default_factory=dict)  # one-hot columns, by feature name
-    picture: Picture | None = None
     scale: str | None = None
-    source: Any = None  # a copy of the user's table, or the form of their array; never saved
+    # A copy of the user's table, or the form of their array.
+    source: Any = field(default=None, metadata={"saved": False})
 
     def __post_init__(self) -> None:
         self.values.flags.writeable = False
@@ -38,7 +54,55 @@ class Data:
     def __len__(self) -> int:
         return len(self.values)
 
-    def with_values(self, values: Floats) -> Data:
+    @classmethod
+    @abstractmethod
+    def read(cls, X: Any, as_table: Callable[[], Data]) -> Data | None:
+        """Return X as this kind, or None if it is not. `as_table` reads it as plain columns."""
+
+    @abstractmethod
+    def column_name(self, column: int) -> str: ...
+
+    @abstractmethod
+    def sizes(self, rows: str) -> list[str]:
+        """Return the short facts that follow from `rows`, such as "150 rows"."""
+
+    @property
+    @abstractmethod
+    def row_phrase(self) -> str:
+        """What one row holds, such as "4 features"."""
+
+    @property
+    @abstractmethod
+    def spread(self) -> Floats:
+        """Each feature's scale for noise. Zero where it must not be moved."""
+
+    @property
+    @abstractmethod
+    def parts(self) -> Parts:
+        """The pieces of a row that are hidden one at a time."""
+
+    @abstractmethod
+    def for_shap(self, attributions: Floats) -> dict[str, Any]:
+        """Return the arguments of a `shap.Explanation`, less its base values."""
+
+    @property
+    def distance_warning(self) -> str | None:
+        """Why distances between these rows may mislead."""
+        return None
+
+    def mixed(self, rows: Floats, others: Floats, kept: NDArray[np.bool_]) -> Floats:
+        """Take the features that are `kept` from `rows`, and the rest from `others`."""
+        return np.where(kept[..., self.feature_of], rows, others)
+
+    def moved(self, rows: Floats, steps: Floats) -> Floats:
+        """Return rows after `steps`, by feature in units of distance. Categories stay."""
+        return rows + (steps * np.where(self.categorical, 0, self.divisors))[..., self.feature_of]
+
+    def lined_up(self, attributions: Floats, first: int, second: int) -> Floats:
+        """Return two rows' attributions, with those that are compared in the same places."""
+        return attributions[[first, second]]
+
+    def with_values(self, values: Floats) -> Self:
         """Return other rows with the same columns."""
         return replace(self, values=values, index=None, source=None)
 
@@ -66,14 +130,6 @@ class Data:
         # Adding zero turns -0.0 into 0.0.
         digests = (xxhash.xxh3_128_digest(row) for part in parts for row in part + 0.0)
         return np.array([first.setdefault(digest, k) for k, digest in enumerate(digests)])
-
-    def column_name(self, column: int) -> str:
-        if self.column_names is not None:
-            return self.column_names[column]
-        if len(self.row_shape) == 1 and self.picture is None:
-            return f"x{column}"
-        place = ", ".join(str(k) for k in np.unravel_index(column, self.row_shape))
-        return f"pixel {place}" if self.picture else f"x[{place}]"
 
     @cached_property
     def feature_names(self) -> list[str]:
@@ -118,9 +174,8 @@ class Data:
         np.add.at(folded.T, self.feature_of, by_column.T)
         return folded
 
-    @cached_property
-    def spread(self) -> Floats:
-        """Each numeric feature's standard deviation; pixels share one. Zero where constant."""
+    def moments(self) -> tuple[Floats, Floats]:
+        """Return each feature's mean and variance."""
         features = self.features
         step = max(1, 2**20 // features.shape[1])  # bounds the temporary copies
         mean = features.mean(axis=0)
@@ -128,12 +183,7 @@ class Data:
             ((features[start : start + step] - mean) ** 2).sum(axis=0)
             for start in range(0, len(features), step)
         ) / len(features)
-        if self.picture:
-            return np.full(len(mean), np.sqrt(np.mean(variance) + mean.var()) or 1.0)
-        varies = features.max(axis=0) > features.min(axis=0)
-        if not varies.any():  # a single row has only its own units to go by
-            return np.where(self.categorical, 0.0, 1.0)
-        return np.where(varies & ~self.categorical, np.sqrt(variance), 0.0)
+        return mean, np.asarray(variance)
 
     @cached_property
     def divisors(self) -> Floats:
@@ -146,12 +196,8 @@ class Data:
     def scaled_features(self) -> Floats:
         return self.features if self.scale is None else self.features / self.divisors
 
-    def points(self, p: float) -> Floats:
-        """Return coordinates in which a different category counts as a difference of one."""
-        features = self.scaled_features
-        if not self.categories:
-            return features
-        # Two different one-hot rows differ in two places.
-        height = 0.5 ** (1 / p)
-        hot = [height * (features[:, [k]] == np.unique(features[:, k])) for k in self.categories]
-        return np.hstack([features[:, ~self.categorical], *hot])
+    def points(self, p: float) -> Vectors:
+        """Return the coordinates in which distances between rows are measured."""
+        features, codes = self.scaled_features, len(self.categories)
+        order = np.argsort(self.categorical, kind="stable")
+        return Vectors(features[:, order] if codes else features, p, codes)

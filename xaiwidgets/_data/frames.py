@@ -13,7 +13,7 @@ import numpy as np
 import pandas as pd
 
 from .._basics import checks
-from .data import Data, Floats
+from .data import Floats
 
 _NUMBER = re.compile(r"[$€£]?\s*[-+−]?(\d[\d.,' \xa0]*|[.,]\d+)([eE][-+]?\d+)?\s*[%$€£]?")
 _DATE = re.compile(r"(\d{4}[-/.]\d{1,2}[-/.]\d{1,2}|\d{1,2}[-/.]\d{1,2}[-/.]\d{2,4})([ T].*)?")
@@ -52,7 +52,8 @@ def is_frame(X: object) -> bool:
     return isinstance(X, pd.DataFrame) or nw.dependencies.is_polars_dataframe(X)
 
 
-def read_frame(X: Any, encoded: Collection[Any]) -> tuple[Data, FrameForm]:
+def read_frame(X: Any, encoded: Collection[Any]) -> tuple[dict[str, Any], FrameForm]:
+    """Return the fields of a `Data`, and the way back."""
     checks.require_rows(len(X))
     polars = not isinstance(X, pd.DataFrame)
     columns = list(X.columns)
@@ -79,10 +80,20 @@ def read_frame(X: Any, encoded: Collection[Any]) -> tuple[Data, FrameForm]:
 
     plain_index = polars or (X.index.equals(pd.RangeIndex(len(X))) and X.index.name is None)
     index = None if plain_index else X.index.copy(deep=True)
-    data = Data(
-        values, (len(columns),), names, index, level_names, source=X.clone() if polars else X.copy()
-    )
-    return data, FrameForm(columns, own_levels, frozenset(single), polars)
+    fields = {"values": values, "row_shape": (len(columns),), "column_names": names, "index": index}
+    fields |= {"levels": level_names, "source": X.clone() if polars else X.copy()}
+    return fields, FrameForm(columns, own_levels, frozenset(single), polars)
+
+
+def as_frame(
+    values: Floats, names: list[str], levels: dict[int, list[str]], index: Any
+) -> pd.DataFrame:
+    """Return a table with each category as its name."""
+    columns = {
+        name: np.array(levels[k], dtype=object)[column.astype(np.intp)] if k in levels else column
+        for k, (name, column) in enumerate(zip(names, values.T, strict=True))
+    }
+    return pd.DataFrame(columns, index=index)
 
 
 def _from_polars(own: Any) -> pd.Series[Any]:

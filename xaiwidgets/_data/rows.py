@@ -4,15 +4,21 @@ from __future__ import annotations
 
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, replace
+from functools import cache
 from typing import Any
 
 import numpy as np
 
 from .._basics import checks
+from .._runtime.limits import require_room
 from .data import Data, Floats
 from .frames import FrameForm, is_frame, read_frame
 from .groups import read_groups
-from .picture import find_picture
+from .images import Images
+from .table import Table
+
+# The first that recognises X reads it.
+KINDS: list[type[Data]] = [Images, Table]
 
 
 @dataclass(frozen=True)
@@ -48,21 +54,28 @@ def read_rows(
     model treats as categories although they hold numbers.
     """
     checks.one_of("scale", scale, [None, "standard"])
-    form: Form
-    data, form = read_frame(X, encoded) if is_frame(X) else _read_array(X, names)
-    if data.values.shape[1] == 0:
-        raise ValueError("X has no columns. Pass one row an instance and one column a feature.")
-    _require_finite(data)
+    if hasattr(X, "toarray"):
+        require_room(*X.shape)
+
+    @cache
+    def plainly() -> tuple[Data, Form]:
+        fields, form = read_frame(X, encoded) if is_frame(X) else _read_array(X, names)
+        table = Table(**fields)
+        if table.values.shape[1] == 0:
+            raise ValueError("X has no columns. Pass one row an instance and one column a feature.")
+        _require_finite(table)
+        return table if groups is None else replace(table, groups=read_groups(groups, table)), form
+
+    readings = (kind.read(X, lambda: plainly()[0]) for kind in KINDS)
+    data = next(reading for reading in readings if reading is not None)
     if pairs_needed and len(data) == 1:
         raise checks.too_few_rows("X has one row; to probe around it, pass neighbours=10")
     if pairs_needed and (data.values.max(axis=0) == data.values.min(axis=0)).all():
         raise checks.too_few_rows(f"all {len(data):,} rows of X are identical")
-    if groups is not None:
-        data = replace(data, groups=read_groups(groups, data), picture=None)
-    return replace(data, scale=scale), form
+    return replace(data, scale=scale), plainly()[1]
 
 
-def _read_array(X: Any, names: Any) -> tuple[Data, ArrayForm]:
+def _read_array(X: Any, names: Any) -> tuple[dict[str, Any], ArrayForm]:
     given = X if checks.is_tensor(X) else _as_array(X)
     values = checks.as_floats("X", given)
     if values.ndim == 0:
@@ -73,10 +86,11 @@ def _read_array(X: Any, names: Any) -> tuple[Data, ArrayForm]:
     # Perturbed rows are fractional, so whole numbers go back as floats.
     single = str(getattr(X, "dtype", "")).endswith("float32")
     form = ArrayForm(row_shape, np.dtype(np.float32 if single else np.float64), checks.is_tensor(X))
-    data = Data(values, row_shape, source=replace(form, dtype=checks.as_numpy(given[:1]).dtype))
+    source = replace(form, dtype=checks.as_numpy(given[:1]).dtype)
+    fields = {"values": values, "row_shape": row_shape, "source": source}
     if names is not None and row_shape == (len(names),):
-        return replace(data, column_names=[str(name) for name in names]), form
-    return replace(data, picture=find_picture(values, row_shape)), form
+        fields["column_names"] = [str(name) for name in names]
+    return fields, form
 
 
 def _as_array(X: Any) -> Any:
@@ -102,21 +116,4 @@ def _require_finite(data: Data) -> None:
     raise ValueError(
         f"X holds {found} in column {name}, first at row {row}{label}{others}. "
         "Fill in or drop those rows first."
-    )
-
-
-def dominant_column_note(data: Data) -> str | None:
-    """Say so if one column's unit drowns the others in every distance."""
-    variance = np.where(data.categorical, 0.5, data.spread**2)
-    if data.scale or data.picture or np.count_nonzero(variance) < 2:
-        return None
-    widest = int(variance.argmax())
-    share = variance[widest] / variance.sum()
-    # Two wide columns can share the distances and still drown the rest.
-    typical = np.quantile(variance[variance > 0], 0.5, method="lower")
-    if share < 0.95 and variance[widest] < 1e4 * typical:
-        return None
-    return (
-        f"Column {data.feature_names[widest]!r} decides the distances: it holds {share:.0%} of the "
-        'variance. If the columns have different units, pass scale="standard".'
     )

@@ -11,7 +11,7 @@ from .._data.data import Floats
 from .._models.hooks import global_hooks
 from .._models.model import Model
 from .._runtime.fingerprint import digest, digest_state, library_version, read_state, unchanged_part
-from ..explainers._base import Task
+from ..explainers._task import Task
 
 _WATCHED_POINTS = 16
 
@@ -79,5 +79,5 @@ def task_key(task: Task, probes: Floats) -> str:
         digest_state(state),
         behaviour,
         model.conversion,
-        (data.values, data.row_shape, data.column_names, data.levels, data.groups, data.picture),
+        (data.values, data.row_shape, data.column_names, data.levels, data.groups, data.kind),
     )

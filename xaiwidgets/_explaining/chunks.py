@@ -20,7 +20,8 @@ from .._runtime.executors import SingleThreadedBlas, UserExecutor, in_turn
 from .._runtime.fingerprint import digest, library_version
 from .._runtime.progress import Watch
 from .._runtime.randomness import generators_seeded
-from ..explainers._base import Explain, Explainer, Task
+from ..explainers._base import Explainer
+from ..explainers._task import Explain, Task
 
 Rows = NDArray[np.intp]
 

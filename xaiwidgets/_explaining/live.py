@@ -18,7 +18,8 @@ from .._models.quantity import Quantity
 from .._runtime.ambient import caller_set_aside
 from .._runtime.fingerprint import digest
 from .._runtime.resources import Resources
-from ..explainers._base import Explainer, Task
+from ..explainers._base import Explainer
+from ..explainers._task import Task
 from .behaviour import ChangeDetector
 from .chunks import ChunkInputs, explain_all
 
@@ -113,7 +114,8 @@ class LiveModel:
     def row_groups(self, copies: int) -> list[Integers]:
         """Split the rows so that this many copies of a group fit in memory."""
         values = self.task.data.values
-        count = min(len(values), 1 + (copies + 1) * values.size // _MOST_VALUES)
+        size = max(values.size, self.task.outputs.size)
+        count = min(len(values), 1 + (copies + 1) * size // _MOST_VALUES)
         return np.array_split(np.arange(len(values)), count)
 
     def in_study_units(self, label: str, results: Floats) -> Floats:

@@ -14,7 +14,8 @@ from numpy.typing import NDArray
 
 from .compiled import compiled
 from .tables import Floats
-from .tiles import Block, KeptTiles, Mapper, TiledArrays, paired_distances, sample_pairs
+from .tiles import Block, KeptTiles, Mapper, TiledArrays, sample_pairs
+from .vectors import Vectors
 
 Counts = NDArray[np.int32]
 
@@ -24,16 +25,17 @@ _BINS = 4096
 _MARGIN = 4.0
 
 
-def median_distance(points: Floats, p: float, mapper: Mapper, kept: KeptTiles) -> float:
-    pairs = len(points) * (len(points) - 1) // 2
+def median_distance(points: Vectors, mapper: Mapper, kept: KeptTiles) -> float:
+    rows = len(points.values)
+    pairs = rows * (rows - 1) // 2
     count = int(np.clip(pairs // 1000, 2000, 4_000_000))
-    sample = paired_distances(points, *sample_pairs(len(points), count), p)
+    sample = points.between(*sample_pairs(rows, count))
     if len(sample) == pairs:
         return float(np.median(sample))
     reach = _MARGIN * 0.5 / np.sqrt(count)
     low, high = np.quantile(sample, [0.5 - reach, 0.5 + reach])
     ranks = sorted({(pairs - 1) // 2, pairs // 2})
-    tiled = TiledArrays.of([points], p, kept)
+    tiled = TiledArrays.of([points], kept)
     # The sample is computed another way, so its copy of a tie may differ in the last digits.
     return float(np.mean(_select(tiled, ranks, low * (1 - 1e-9), high * (1 + 1e-9), mapper)))
 

@@ -3,92 +3,33 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
-from numpy.typing import NDArray
 
 from . import kernels
-from .tables import WORST_PAIR, DistanceTable, Floats, Integers, RatioTable
+from .sums import Request, Sums
+from .tables import RatioTable
 from .tiles import Block, KeptTiles, Mapper, TiledArrays
-
-
-@dataclass(frozen=True)
-class Request:
-    radii: Floats  # ascending
-    lams: Floats  # ascending
-    top: int = 0  # worst pairs to keep for every radius
-    by_row: bool = False  # also count each row's pairs for each lambda, at the first radius
-    # With a label for each row, count only the pairs whose labels are the same, or differ.
-    labels: Integers | None = None
-    same_label: bool = True
-
-
-class _Sums:
-    """Running sums by ring (see `kernels`), for one block's rows or for all of them."""
-
-    def __init__(self, rows: int, channels: int, request: Request) -> None:
-        rings = len(request.radii) + 2
-        self.neighbours = np.zeros((rows, rings), np.int64)
-        self.by_row = [np.zeros((rows, rings, 3)) for _ in range(channels)]
-        self.histograms = np.zeros((channels, rings, len(request.lams) + 1, 2))
-        shape = (rows, len(request.lams) + 1, 2)
-        self.row_histograms = [np.zeros(shape) for _ in range(channels if request.by_row else 0)]
-        self.worst = np.full((channels, len(request.radii), request.top, 4), -1.0)
-        self.differing = np.zeros(channels, np.int64)
-        self.smallest, self.largest = np.inf, 0.0
-
-    def merge(self, part: _Sums, block: Block) -> None:
-        offset = 0
-        for span in dict.fromkeys(block):
-            here, there = slice(span.start, span.stop), slice(offset, offset + len(span))
-            self.neighbours[here] += part.neighbours[there]
-            for mine, theirs in zip(self.by_row, part.by_row, strict=True):
-                largest = np.maximum(mine[here, :, 0], theirs[there, :, 0])
-                mine[here] += theirs[there]
-                mine[here, :, 0] = largest
-            for mine, theirs in zip(self.row_histograms, part.row_histograms, strict=True):
-                mine[here] += theirs[there]
-            offset += len(span)
-        for mine, theirs in zip(self.worst, part.worst, strict=True):
-            kernels.merge_worst(mine, theirs)
-        self.histograms += part.histograms
-        self.differing += part.differing
-        self.smallest = min(self.smallest, part.smallest)
-        self.largest = max(self.largest, part.largest)
+from .vectors import Vectors
 
 
 def scan_pairs(
-    points: Floats,
-    channels: Sequence[Floats],
-    p: float,
-    request: Request,
-    mapper: Mapper,
-    kept: KeptTiles,
+    points: Vectors, channels: Sequence[Vectors], request: Request, mapper: Mapper, kept: KeptTiles
 ) -> list[RatioTable]:
     """Compare each channel (an explainer's attributions, or outputs) with `points`."""
-    tiled = TiledArrays.of([points, *channels], p, kept)
-    blocks = tiled.blocks()
-    sums = _Sums(len(points), len(channels), request)
+    tiled = TiledArrays.of([points, *channels], kept)
+    blocks, sums = tiled.blocks(), Sums(len(tiled), len(channels), request)
     parts = mapper(partial(_scan_block, request=request), tiled, blocks)
     for part, block in zip(parts, blocks, strict=True):
         sums.merge(part, block)
-
-    distances = DistanceTable(
-        radii=request.radii,
-        row_pairs=np.cumsum(sums.neighbours[:, :-2], axis=1),
-        row_distinct=sums.neighbours[:, :-1].sum(axis=1),
-        smallest=float(sums.smallest),
-        largest=float(sums.largest),
-    )
-    return [_accumulate(sums, k, distances, request.lams) for k in range(len(channels))]
+    return sums.tables()
 
 
-def _scan_block(tiled: TiledArrays, block: Block, *, request: Request) -> _Sums:
+def _scan_block(tiled: TiledArrays, block: Block, *, request: Request) -> Sums:
     radii, lams = kernels.Stops.of(request.radii), kernels.Stops.of(request.lams)
     side_offset = 0 if block[0] == block[1] else len(block[0])
-    sums = _Sums(side_offset + len(block[1]), len(tiled.arrays) - 1, request)
+    sums = Sums(side_offset + len(block[1]), len(tiled.arrays) - 1, request)
     for top, side, in_turn in tiled.tiles(block):
         a = slice(top.start - block[0].start, None)
         b = slice(side.start - block[1].start + side_offset, None)
@@ -121,43 +62,3 @@ def _scan_block(tiled: TiledArrays, block: Block, *, request: Request) -> _Sums:
             if identical:
                 sums.differing[k] += np.count_nonzero(changes[rings == len(radii.limits)])
     return sums
-
-
-def _accumulate(sums: _Sums, channel: int, distances: DistanceTable, lams: Floats) -> RatioTable:
-    """Turn sums by ring into sums within each radius, in place: they can be large."""
-    by_row = sums.by_row[channel][:, :-1]
-    np.maximum.accumulate(by_row[..., 0], axis=1, out=by_row[..., 0])
-    np.cumsum(by_row[..., 1:], axis=1, out=by_row[..., 1:])
-    within = sums.histograms[channel, :-2, :-1].cumsum(axis=0).cumsum(axis=1)
-    return RatioTable(
-        distances=distances,
-        lams=lams,
-        within=within[..., 0].astype(np.int64),
-        within_sum=within[..., 1],
-        row_max=by_row[:, :-1, 0],
-        row_sum=by_row[:, :-1, 1],
-        row_change=by_row[:, :-1, 2],
-        row_change_all=by_row[:, -1, 2].copy(),
-        differing_duplicates=int(sums.differing[channel]),
-        worst=_worst_pairs(sums.worst[channel]),
-        top=sums.worst.shape[2],
-        row_within=sums.row_histograms[channel][:, :-1].cumsum(axis=1)
-        if sums.row_histograms
-        else None,
-    )
-
-
-def _worst_pairs(heaps: Floats) -> NDArray[np.void]:
-    """Keep the pairs that are among the worst within some radius."""
-    top = heaps.shape[1]
-    leaders = np.empty((0, 4))
-    kept = []
-    for heap in heaps:
-        pool = np.concatenate([leaders, heap[heap[:, 0] >= 0]])
-        order = np.argsort(-pool[:, 0], kind="stable")[:top]
-        kept.append(pool[order[order >= len(leaders)]])
-        leaders = pool[order]
-    ratio, distance, i, j = np.concatenate(kept).T
-    pairs = np.empty(len(ratio), WORST_PAIR)
-    pairs["ratio"], pairs["distance"], pairs["i"], pairs["j"] = ratio, distance, i, j
-    return pairs[np.lexsort((j, i, -ratio))]

@@ -1,12 +1,11 @@
 """What a pass over the pairs leaves behind, and the scores that follow from it.
 
-Every array is cumulative over the radii: entry ``k`` covers all pairs with ``0 < d <= radii[k]``.
+Along an axis of radii, entry ``k`` covers all pairs that are near at ``radii[k]``.
 """
 
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
-from typing import ClassVar
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -17,7 +16,10 @@ Integers = NDArray[np.int64]
 # Both "d <= r" and "ratio <= lambda" allow this much, so that rounding never splits a tie.
 TIE_TOLERANCE = 1e-9
 
-WORST_PAIR = np.dtype([("i", "i8"), ("j", "i8"), ("distance", "f8"), ("ratio", "f8")])
+# "stop" is the first radius at which the pair is near.
+WORST_PAIR = np.dtype(
+    [("i", "i8"), ("j", "i8"), ("distance", "f8"), ("ratio", "f8"), ("stop", "i8")]
+)
 
 
 def widened(limit: ArrayLike) -> Floats:
@@ -47,8 +49,8 @@ class DistanceTable:
     smallest: float  # the smallest distance above zero
     largest: float
 
-    # How many rows a pair is counted for. Sampled neighbourhoods make it one.
-    ends: ClassVar[int] = 2
+    ends: int = 2  # how many rows a pair is counted for: one, if its other end is no row
+    nested: bool = True  # whether a pair that is near stays so at larger radii
 
     @property
     def pairs(self) -> Integers:
@@ -90,6 +92,13 @@ class RatioTable:
     worst: NDArray[np.void]  # WORST_PAIR, largest ratio first: the worst few for every radius
     top: int  # how many that is: within a radius, the pairs after these may have gaps
     row_within: Floats | None = None  # (n, L, [count, sum]) at the first radius, on request
+    row_mean: Floats | None = None  # (n, R): a row's mean ratio, if not that of its near pairs
+
+    @property
+    def radius_axes(self) -> dict[str, int]:
+        """For each array of numbers by radius, which of its axes that is."""
+        by_row = ["row_max", "row_sum", "row_change", *["row_mean"] * (self.row_mean is not None)]
+        return {"within": 0, "within_sum": 0, **dict.fromkeys(by_row, 1)}
 
     @property
     def astuteness(self) -> Floats:
@@ -127,7 +136,8 @@ class RatioTable:
     @property
     def average_sensitivity(self) -> Floats:
         """(n, R). Rounding in the sum must not lift a mean above its own maximum."""
-        return np.minimum(quotient(self.row_sum, self.distances.row_pairs), self.row_max)
+        means = quotient(self.row_sum, self.distances.row_pairs)
+        return np.minimum(means if self.row_mean is None else self.row_mean, self.row_max)
 
     @property
     def mean_lle(self) -> Floats:
@@ -140,21 +150,14 @@ class RatioTable:
 
     def worst_within(self, stop: int) -> NDArray[np.void]:
         """Return the kept pairs that are near at `radii[stop]`, largest ratio first."""
-        near: NDArray[np.void] = self.worst[
-            self.worst["distance"] <= widened(self.distances.radii[stop])
-        ]
-        return near
+        first = self.worst["stop"]
+        return np.compress(first <= stop if self.distances.nested else first == stop, self.worst)
 
     def at(self, stop: int) -> RatioTable:
         """Copy out the table of a single radius."""
-        return replace(
-            self,
-            distances=self.distances.at(stop),
-            within=self.within[[stop]],
-            within_sum=self.within_sum[[stop]],
-            row_max=self.row_max[:, [stop]],
-            row_sum=self.row_sum[:, [stop]],
-            row_change=self.row_change[:, [stop]],
-            worst=self.worst_within(stop),
-            row_within=None,
-        )
+        worst = self.worst_within(stop)
+        worst["stop"] = 0
+        cut = {
+            name: getattr(self, name).take([stop], axis) for name, axis in self.radius_axes.items()
+        }
+        return replace(self, distances=self.distances.at(stop), worst=worst, row_within=None, **cut)

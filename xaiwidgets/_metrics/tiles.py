@@ -12,8 +12,8 @@ from typing import Any, Protocol, TypeVar
 
 import numpy as np
 
-from .distances import Run, distances, norms
 from .tables import Floats, Integers
+from .vectors import Run, Vectors, distances
 
 Shared = TypeVar("Shared")
 Item = TypeVar("Item")
@@ -67,23 +67,22 @@ class KeptTiles:
 
 @dataclass(frozen=True, eq=False)
 class TiledArrays:
-    """Rows of one or more arrays, between which distances are taken in the same norm."""
+    """The same rows in one or more arrays, cut into tiles."""
 
-    arrays: Sequence[Floats]
+    arrays: Sequence[Vectors]
     centres: Sequence[Floats]
-    p: float
     kept: KeptTiles  # of the first array
 
     @classmethod
-    def of(cls, arrays: Sequence[Floats], p: float, kept: KeptTiles) -> TiledArrays:
-        return cls(arrays, [array.mean(axis=0) for array in arrays], float(p), kept)
+    def of(cls, arrays: Sequence[Vectors], kept: KeptTiles) -> TiledArrays:
+        return cls(arrays, [array.values.mean(axis=0) for array in arrays], kept)
 
     def __len__(self) -> int:
-        return len(self.arrays[0])
+        return len(self.arrays[0].values)
 
     @property
     def tile_rows(self) -> int:
-        width = max(array.shape[1] for array in self.arrays)
+        width = max(map(len, self.centres))
         if width <= _WIDE:
             return 256
         # Wide rows want large products, until their copies grow past about 32 MB.
@@ -111,7 +110,7 @@ class TiledArrays:
 
     def _runs(self, rows: range) -> list[Run]:
         return [
-            Run(array[rows.start : rows.stop], self.p, centre)
+            Run(array, slice(rows.start, rows.stop), centre)
             for array, centre in zip(self.arrays, self.centres, strict=True)
         ]
 
@@ -135,13 +134,3 @@ def sample_pairs(rows: int, count: int) -> tuple[Integers, Integers]:
     generator = np.random.default_rng(0)
     first = generator.integers(rows, size=count)
     return first, (first + generator.integers(1, rows, size=count)) % rows
-
-
-def paired_distances(array: Floats, first: Integers, second: Integers, p: float) -> Floats:
-    """Return the distance from row ``first[k]`` to row ``second[k]``, for each k."""
-    step = max(1, 2**16 // array.shape[1])
-    parts = [
-        norms(array[first[start : start + step]] - array[second[start : start + step]], p)
-        for start in range(0, len(first), step)
-    ]
-    return np.concatenate(parts) if parts else np.empty(0)

@@ -64,7 +64,7 @@ def choose_quantity(
     outputs = outputs[data.first_twin]  # rounding can depend on a row's place; twins must agree
     continuous = y is not None and y.dtype.kind == "f" and bool((y % 1 > 0).any())
     regresses = is_regressor(model.user) or continuous
-    reconstructs = data.picture is not None and outputs.shape[1] == data.values.shape[1]
+    reconstructs = data.reconstructible and outputs.shape[1] == data.values.shape[1]
     name = "probability" if is_probability(outputs) and not regresses else "output"
     if output is not None and is_regressor(model.user):
         raise ValueError(f"output={output!r} needs a classifier. For a regressor, leave it out.")

@@ -12,7 +12,7 @@ from dataclasses import replace
 from .._basics.cancel import Cancelled, check_cancelled, stop_signal
 from .._runtime.progress import Watch, redirected
 from .plan import Plan
-from .study import Study
+from .study import Study, analysis_of, study_of
 
 # Thousands of quick updates freeze the browser.
 _REPORT_SECONDS = 0.15
@@ -79,9 +79,11 @@ class BackgroundRun:
         redirected.set(self._reporter)
         source = self._source
         try:
-            for study in [source] if isinstance(source, Study) else source.studies():
+            for study in (
+                [source] if isinstance(source, Study) else map(study_of, source.analyses())
+            ):
                 self._latest = study
-                study._pairs.find_median()
+                _ = study.median_distance
                 on_study(study)
         except Cancelled:
             self._note_cancelled()
@@ -97,14 +99,14 @@ class BackgroundRun:
     def _note_cancelled(self) -> None:
         if isinstance(self._source, Study) or self._latest is None:
             return
-        record = self._latest._record
+        record = self._latest._analysis.record
         unfinished = {
             label: f"The explainer {label!r} was cancelled. Run the cell again to resume it."
             for label in self._source.labels
             if label not in record.attributions
         }
         record = replace(record, skipped=unfinished | record.skipped)
-        self._latest = self._latest._with(record)
+        self._latest = study_of(analysis_of(self._latest).grown(record))
 
     def _wind_down(self) -> None:
         self.cancel()

@@ -7,7 +7,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from .plan import Plan
-from .study import Study
+from .study import Study, study_of
 
 
 def evaluate(
@@ -43,7 +43,8 @@ def evaluate(
         Names; objects from `xaiwidgets.explainers`, captum, shap or lime; or functions
         ``(model, X) -> array``. A dict gives their labels, and may hold attributions too. By
         default, those of ``"ig"``, ``"smoothgrad"``, ``"lime"`` and ``"shap"`` that apply. A
-        function is cached only if it has a ``cache_key`` attribute.
+        function is cached only if it has a ``cache_key`` attribute, and is taken to be
+        random unless its attribute ``random`` is False.
     y : array, optional
         Labels, used for colours and for scores by class.
     target : class, "predicted" or one class for each row, optional
@@ -92,8 +93,8 @@ def evaluate(
         executor=executor,
         progress=progress,
     )
-    *_, study = plan.studies()
+    *_, analysis = plan.analyses()
     if executor is not None:
         # The executor may be closed before the first score is asked for.
-        study._pairs.at_radius(study._pairs.names, study._pairs.default_radius)
-    return study
+        analysis.pairs.at_radius(analysis.space.names, analysis.pairs.default_radius)
+    return study_of(analysis)

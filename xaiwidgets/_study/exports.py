@@ -9,7 +9,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from .._data.data import Data
-from .._data.frames import is_frame
+from .._data.frames import as_frame, is_frame
 from .record import Record
 
 
@@ -22,7 +22,7 @@ def own_rows(data: Data, positions: NDArray[np.intp]) -> Any:
         return source.restore(data.values[positions])
     if data.column_names is None:
         return data.values[positions].reshape(len(positions), *data.row_shape)
-    return _table(data.values, data.column_names, data.levels, data).iloc[positions]
+    return as_frame(data.values, data.column_names, data.levels, data.index).iloc[positions]
 
 
 def attribution_frame(record: Record, name: str) -> pd.DataFrame:
@@ -38,25 +38,4 @@ def shap_explanation(record: Record, name: str) -> Any:
     outputs, targets = record.outputs, record.targets
     if outputs is not None and targets is not None and record.methods[name].unit == "contribution":
         bases = outputs[np.arange(len(data)), targets] - values.sum(axis=1)
-    if data.picture:  # shap's image plot takes channels last
-        return shap.Explanation(
-            data.picture.arrange(values), bases, data.picture.arrange(data.values)
-        )
-    shown = _table(data.features, data.feature_names, data.categories, data).to_numpy()
-    return shap.Explanation(
-        values,
-        bases,
-        data.features.copy(),
-        display_data=shown if data.categories else None,
-        feature_names=list(data.feature_names),
-    )
-
-
-def _table(
-    values: NDArray[np.float64], names: list[str], levels: dict[int, list[str]], data: Data
-) -> pd.DataFrame:
-    columns = {
-        name: np.array(levels[k], dtype=object)[column.astype(np.intp)] if k in levels else column
-        for k, (name, column) in enumerate(zip(names, values.T, strict=True))
-    }
-    return pd.DataFrame(columns, index=data.index)
+    return shap.Explanation(base_values=bases, **data.for_shap(values))

@@ -6,12 +6,13 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from .._basics import checks
+from .._basics.names import CONTROLS, MODEL
 from .._data.results import is_shap_explanation, read_attributions, read_labels, read_outputs
-from .._data.rows import dominant_column_note, read_rows
+from .._data.rows import read_rows
 from .._models.classes import class_names, is_probability, predicted_classes
 from .._runtime.executors import UserExecutor
 from .._runtime.limits import require_feasible
-from .record import CONTROLS, MODEL, Method, Record
+from .record import Method, Record
 
 
 def require_labels(labels: Iterable[Any]) -> None:
@@ -34,7 +35,7 @@ def record_from_arrays(
     p: float,
     scale: str | None,
     groups: Mapping[str, Sequence[Any]] | None,
-    workers: UserExecutor,
+    executor: UserExecutor,
 ) -> Record:
     if not isinstance(attributions, Mapping):
         raise TypeError(
@@ -47,7 +48,7 @@ def record_from_arrays(
     p = checks.norm_order(p)
     data, _ = read_rows(X, scale=scale, groups=groups)
     widths = [data.feature_count] * (1 + max(1, len(attributions)))
-    require_feasible(len(data), widths, p, executor=workers)
+    require_feasible(len(data), widths, p, executor=executor)
 
     labels = read_labels(y, data)
     scores = None if outputs is None else read_outputs(outputs, data)
@@ -60,7 +61,7 @@ def record_from_arrays(
     }
     for name, array in arrays.items():
         checks.require_finite(f"attributions[{name!r}] holds", array, "Fix or drop those rows.")
-    notes = [note for note in [dominant_column_note(data)] if note]
+    notes = [note for note in [data.distance_warning] if note]
     for note in notes:
         checks.warn(note)
     return Record(

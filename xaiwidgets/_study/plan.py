@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copy
 import os
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
@@ -14,7 +15,7 @@ from .._basics.cancel import in_background
 from .._data.data import Floats
 from .._data.probes import probe_points
 from .._data.results import read_labels
-from .._data.rows import dominant_column_note, read_rows
+from .._data.rows import read_rows
 from .._explaining.behaviour import ChangeDetector, ModelChangedError, task_key
 from .._explaining.live import LiveModel
 from .._models import estimators
@@ -27,15 +28,17 @@ from .._runtime.executors import UserExecutor
 from .._runtime.limits import require_feasible
 from .._runtime.remote import ExecutorError
 from .._runtime.resources import Resources
-from ..explainers import IntegratedGradients
-from ..explainers._base import Explainer, NotApplicableError, Task
+from ..explainers._base import Explainer
 from ..explainers._choice import known_name, read_explainers
+from ..explainers._task import NotApplicableError, Task
+from ..neighbours._all_pairs import AllPairs
+from ..neighbours._ball import Ball
+from ..neighbours._base import Neighbourhood
+from .analysis import Analysis
 from .exports import own_rows
 from .given import require_labels
 from .publication import provenance
 from .record import Method, Record
-from .sampled import SampledPairs, require_samplable
-from .study import Study
 from .surface import decision_surface
 
 _RANDOM_MODEL = (
@@ -49,7 +52,7 @@ _BORDER_NOTE = (
 
 
 class Plan:
-    """Checks everything and copies the model at once; `studies` then does the slow work."""
+    """Checks everything and copies the model at once; `analyses` then does the slow work."""
 
     def __init__(
         self,
@@ -74,7 +77,7 @@ class Plan:
         require_model(model)
         p, seed = checks.norm_order(p), checks.whole_number("seed", seed, 0)
         checks.one_of("output", output, [None, "probability", "logit"])
-        neighbours, r = _read_protocol(neighbours, r)
+        neighbourhood = _read_neighbourhood(neighbours, r)
         wanted = read_explainers(explainers)
         require_labels(wanted)
         reporter = reporters.bar if progress else reporters.silent
@@ -85,7 +88,7 @@ class Plan:
             groups=groups,
             names=estimators.fitted_names(model),
             encoded=estimators.encoded_columns(model),
-            pairs_needed=neighbours is None,
+            pairs_needed=neighbourhood.joins_rows,
         )
         widths = [data.feature_count] * (1 + max(1, len(wanted)))
         require_feasible(len(data), widths, p, executor=resources.executor)
@@ -99,8 +102,7 @@ class Plan:
             detector = ChangeDetector(wrapped, data.values, probes)
             task = Task(wrapped, data, quantity.outputs, quantity.targets, seed)
             settled, skipped = _settle(wanted, task, by_default=explainers is None)
-            if neighbours:
-                require_samplable(data, settled)
+            neighbourhood.require_usable(data, settled)
             key = (
                 task_key(task, probes) if resources.cache.enabled and detector.repeatable else None
             )
@@ -123,15 +125,14 @@ class Plan:
             "progress": progress,
             "background": background,
         }
-        self._start = replace(
+        record = replace(
             _first_record(task, quantity, p, detector.repeatable),
             y=labels,
             surface=surface,
             skipped=skipped,
-            neighbours=neighbours,
-            radius=r,
+            neighbourhood=neighbourhood,
         )
-        self._first = Study._of(self._start, resources, self.live)
+        self.first = Analysis(record, resources, self.live)
         # These need the global generators, which the user's next cell may want too.
         self._early = {
             label: self._explain(label)
@@ -149,12 +150,12 @@ class Plan:
         X = own_rows(task.data, np.arange(len(task.data)))
         return Plan(task.model.user, X, self._explainers, **(self.options | options))
 
-    def studies(self) -> Iterator[Study]:
-        """Yield a study with no explainers, and then one more complete after each."""
-        study, failures = self._first, 0
-        yield study
+    def analyses(self) -> Iterator[Analysis]:
+        """Yield an analysis with no explainers, and then one more complete after each."""
+        analysis, failures = self.first, 0
+        yield analysis
         for label in self.labels:
-            record = study._record
+            record = analysis.record
             outcome = self._early.pop(label) if label in self._early else self._explain(label)
             if isinstance(outcome, Exception):
                 failures += 1
@@ -165,35 +166,37 @@ class Plan:
                 _warn(reason)
             else:
                 record = self._with_result(record, label, outcome)
-            study = study._with(record)
-            yield study
+            analysis = analysis.grown(record)
+            yield analysis
 
     def _explain(self, label: str) -> Floats | Exception:
         try:
             results = self.live.explain(label)
-            if isinstance(pairs := self._first._pairs, SampledPairs):
-                pairs.changes(label, pairs.default_radius)
+            self.first.pairs.prepare(label)
         except (ModelChangedError, ExecutorError):
             raise
-        except Exception as error:  # one explainer's failure must not cost the others' results
+        except Exception as error:
             return error
         return results
 
     def _with_result(self, record: Record, label: str, results: Floats) -> Record:
         task, explainer = self.live.task, self.live.explainers[label]
         attributions = np.ascontiguousarray(results[:, : task.data.feature_count])
-        if explainer.predicts:
-            record.extras[f"surrogate/{label}"] = results[:, -1].copy()
-        if isinstance(explainer, IntegratedGradients):
-            record.extras[f"baseline/{label}"] = explainer._start(task)
         measured, warning = explainer.review(task, attributions)
         notes = [f"{label!r}: {warning}"] if warning else []
         for note in notes:
             _warn(note)
-        built_in = known_name(label) == getattr(explainer, "name", "")
-        title = explainer.title if built_in else label
+        name, title = explainer.built_in or ("", "")
         settings = provenance.settings(explainer) | measured
-        method = Method(title, explainer.unit, explainer.detail(task), settings)
+        method = Method(
+            title if known_name(label) == name else label,
+            explainer.unit,
+            explainer.detail(task),
+            settings,
+            explainer.theorem,
+            baseline=explainer.start(task),
+            surrogate=results[:, -1].copy() if explainer.predicts else None,
+        )
         return replace(
             record,
             attributions={
@@ -212,16 +215,18 @@ def _warn(message: str) -> None:
         checks.warn(message)
 
 
-def _read_protocol(neighbours: Any, r: Any) -> tuple[int | None, float | None]:
+def _read_neighbourhood(neighbours: Any, r: Any) -> Neighbourhood:
+    if isinstance(neighbours, Neighbourhood) and r is None:
+        return copy.deepcopy(neighbours)
     if neighbours is not None:
         radius = None if r is None else checks.positive_number("r", r)
-        return checks.whole_number("neighbours", neighbours, 1), radius
+        return Ball(checks.whole_number("neighbours", neighbours, 1), radius)
     if r is not None:
         raise ValueError(
             "r here sets the radius of sampled neighbourhoods, so it needs neighbours=. For pairs "
             "of real rows, give r to the scores instead, as in study.summary(r=...)."
         )
-    return None, None
+    return AllPairs()
 
 
 def _describe(error: Exception) -> str:
@@ -238,8 +243,7 @@ def _settle(
         except NotApplicableError as why:
             skipped[label] = f"The explainer {label!r} does not apply: {why}."
     if skipped and not by_default:
-        others = ["occlusion", "image_lime"] if task.data.picture else ["occlusion"]
-        offered = read_explainers([*read_explainers(None), *others])
+        offered = read_explainers([*read_explainers(None), "occlusion", "image_lime"])
         usable = _settle(offered, task, by_default=True)[0]
         options = f"use {checks.listed(usable)}, or " if usable else "use "
         raise ValueError(f"{' '.join(skipped.values())} Here you can {options}your own function.")
@@ -247,7 +251,7 @@ def _settle(
 
 
 def _first_record(task: Task, quantity: Quantity, p: float, repeatable: bool) -> Record:
-    warnings = [dominant_column_note(task.data), None if repeatable else _RANDOM_MODEL]
+    warnings = [task.data.distance_warning, None if repeatable else _RANDOM_MODEL]
     notes = [note for note in warnings if note]
     for note in notes:
         checks.warn(note)

@@ -8,18 +8,15 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from .._basics.names import MODEL
 from .._data.data import Data
+from .._metrics.distances import Distance, Norm
 from .._metrics.tables import Floats, Integers
-
-# The name under which the model's own output is scored like an explainer.
-MODEL = "model"
-# The controls: explanations that are pure noise, and that are the rows themselves.
-NOISE = "control: noise"
-IDENTITY = "control: identity"
-CONTROLS = (NOISE, IDENTITY)
+from ..neighbours._all_pairs import AllPairs
+from ..neighbours._base import Neighbourhood
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Method:
     """How one explainer's attributions were made."""
 
@@ -27,6 +24,9 @@ class Method:
     unit: str | None = None  # "slope" or "contribution"
     detail: str = ""
     settings: dict[str, Any] = field(default_factory=dict)
+    theorem: str | None = None  # the paper's, by number, that covers it
+    baseline: Floats | None = None  # (1, columns): what its contributions are measured from
+    surrogate: Floats | None = None  # (n,): each row's own surrogate's prediction at that row
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,12 +39,24 @@ class Surface:
     predicted: Integers | None  # (h, w)
 
 
+@dataclass(eq=False)
+class Findings:
+    """What checks have learnt from the model. Each fills in its own when it is first run."""
+
+    faithfulness: dict[str, Floats] = field(default_factory=dict)  # by label: a `Faithfulness`
+    drops: dict[str, Floats] = field(default_factory=dict)  # by reference: (n, its trials)
+    layers: dict[str, NDArray[Any]] = field(default_factory=dict)  # the columns of `layers`
+    upper_bound: tuple[float, str] | None = None  # on the model's constant, or NaN and why not
+
+
 @dataclass(frozen=True, eq=False)
 class Record:
     data: Data
     p: float
     attributions: dict[str, Floats] = field(default_factory=dict)  # each (n, features)
     methods: dict[str, Method] = field(default_factory=dict)
+    neighbourhood: Neighbourhood = field(default_factory=AllPairs)
+    distance: Distance = field(default_factory=Norm)
     outputs: Floats | None = None  # (n, c)
     y: NDArray[Any] | None = None
     class_names: list[str] | None = None
@@ -55,11 +67,7 @@ class Record:
     skipped: dict[str, str] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
     provenance: dict[str, Any] = field(default_factory=dict)  # the seed, model and versions
-    # Under the sampled protocol: points in each row's ball, and the radius that r=None means.
-    neighbours: int | None = None
-    radius: float | None = None
-    # What the model was asked besides, by "kind/name". It grows as checks are run.
-    extras: dict[str, NDArray[Any]] = field(default_factory=dict)
+    findings: Findings = field(default_factory=Findings)
 
     def __post_init__(self) -> None:
         for array in self.channels.values():
@@ -72,7 +80,15 @@ class Record:
         return {**self.attributions, **model}
 
     @property
+    def seed(self) -> int:
+        return int(self.provenance.get("seed", 0))
+
+    @property
     def predicted_names(self) -> NDArray[np.object_] | None:
         if self.predicted is None or self.class_names is None:
             return None
         return np.array(self.class_names, dtype=object)[self.predicted]
+
+    @property
+    def neighbours(self) -> int | None:
+        return getattr(self.neighbourhood, "points", None)

@@ -9,13 +9,12 @@ from typing import Any, overload
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from .._explaining.live import LiveModel
 from .._runtime.executors import UserExecutor
 from .._runtime.files import require_destination
 from .._runtime.resources import Resources
-from . import exports, storage
+from . import exports
+from .analysis import Analysis
 from .given import record_from_arrays
-from .pairs import Pairs
 from .publication import methods, tables
 from .record import Record
 from .reports import (
@@ -29,8 +28,8 @@ from .reports import (
     uncertainty,
     verdict,
 )
-from .sampled import SampledPairs
 from .scores import Scores
+from .storage import archive
 
 
 class Study(Scores):
@@ -76,32 +75,14 @@ class Study(Scores):
         groups: Mapping[str, Sequence[Any]] | None = None,
         executor: Any = None,
     ) -> None:
-        workers = UserExecutor(executor)
-        self._record = record_from_arrays(X, attributions, y, outputs, p, scale, groups, workers)
-        self._pairs = Pairs(self._record, Resources(workers))
-
-    @classmethod
-    def _of(
-        cls,
-        record: Record,
-        resources: Resources,
-        live: LiveModel | None = None,
-        earlier: Pairs | None = None,
-    ) -> Study:
-        study = cls.__new__(cls)
-        study._record, study._live = record, live
-        if record.neighbours:
-            study._pairs = SampledPairs(record, resources, live, earlier)
-        else:
-            study._pairs = Pairs(record, resources, earlier)
-        return study
-
-    def _with(self, record: Record) -> Study:
-        """Return the study of the same rows with more explainers, keeping what is known."""
-        return self._of(record, self._pairs.resources, self._live, self._pairs)
+        resources = Resources(UserExecutor(executor))
+        record = record_from_arrays(
+            X, attributions, y, outputs, p, scale, groups, resources.executor
+        )
+        self._analysis = Analysis(record, resources)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return _reopened, (self._record,)
+        return _reopened, (self._analysis.record,)
 
     def verdict(self, r: float | None = None) -> verdict.Verdict:
         """Say which explainer to prefer, and why. It prints as sentences.
@@ -110,7 +91,7 @@ class Study(Scores):
         separate share a tier. ``.uninformative`` holds those that are constant, no better than
         noise, or no more faithful than chance, and ``.reasons`` says which.
         """
-        return verdict.verdict(self, r)
+        return verdict.verdict(self._analysis, r)
 
     def intervals(
         self, lam: ArrayLike, r: float | None = None, *, names: Sequence[str] | None = None
@@ -119,14 +100,14 @@ class Study(Scores):
 
         Several values of `lam` give bands for a curve, indexed by explainer and lam.
         """
-        return uncertainty.intervals(self, lam, r, names)
+        return uncertainty.intervals(self._analysis, lam, r, names)
 
     def differences(self, r: float | None = None, *, lam: float | None = None) -> pd.DataFrame:
         """Return each score of one explainer less that of another, with paired 95% intervals.
 
         The scores are locality and mean ratio; with `lam`, astuteness and area too.
         """
-        return uncertainty.differences(self, r, lam)
+        return uncertainty.differences(self._analysis, r, lam)
 
     def breakdown(self, by: Any = "class", r: float | None = None) -> pd.DataFrame:
         """Return scores for parts of the data, indexed by part and explainer.
@@ -135,23 +116,23 @@ class Study(Scores):
         selection; each part's rows are compared with all of their neighbours. ``"border"`` splits
         the pairs instead, into those within and those across predicted classes.
         """
-        return breakdown.breakdown(self, by, r)
+        return breakdown.breakdown(self._analysis, by, r)
 
     def by_row(self, name: str, r: float | None = None) -> pd.DataFrame:
         """Return each row's instability beside its prediction and that prediction's margin."""
-        return breakdown.by_row(self, name, r)
+        return breakdown.by_row(self._analysis, name, r)
 
     def feature_changes(self, name: str, r: float | None = None, *, k: int = 20) -> pd.DataFrame:
         """Return the share of the change that each feature carries in the `k` worst pairs."""
-        return breakdown.feature_changes(self, name, r, k)
+        return breakdown.feature_changes(self._analysis, name, r, k)
 
     def agreement(self, *, k: int = 3) -> pd.DataFrame:
         """Return how far each two explainers agree on which features matter in a row."""
-        return agreement.agreement(self, k)
+        return agreement.agreement(self._analysis, k)
 
     def faithfulness(self) -> pd.DataFrame:
         """Return how well each explainer predicts the effect of replacing some features."""
-        return faithfulness.faithfulness(self)
+        return faithfulness.faithfulness(self._analysis)
 
     def sampling_noise(
         self, r: float | None = None, *, seeds: int = 3, rows: Any = None
@@ -160,7 +141,7 @@ class Study(Scores):
 
         It explains the positions `rows`, by default all, once for each of `seeds` seeds.
         """
-        return sampling_noise.sampling_noise(self, r, seeds, rows)
+        return sampling_noise.sampling_noise(self._analysis, r, seeds, rows)
 
     def sample_sweep(self, *, tolerance: float = 0.05, rows: Any = None) -> pd.DataFrame:
         """Return the sampling noise with fewer and more samples, and how many are enough.
@@ -168,7 +149,7 @@ class Study(Scores):
         Enough is where two seeds differ by at most `tolerance` of an explanation's size. `rows`
         are the positions to try it on; by default all.
         """
-        return sampling_noise.sample_sweep(self, tolerance, rows)
+        return sampling_noise.sample_sweep(self._analysis, tolerance, rows)
 
     def field_metrics(
         self, *, samples: int = 20, noise: float = 0.2, per_row: bool = False
@@ -180,7 +161,7 @@ class Study(Scores):
         captum's ``sensitivity_max`` is ``max_sensitivity`` at ``noise=0.02, samples=10``. The
         table holds means over rows, unless `per_row`.
         """
-        return field_metrics.field_metrics(self, samples, noise, per_row)
+        return field_metrics.field_metrics(self._analysis, samples, noise, per_row)
 
     def bounds(self, r: float | None = None, *, alpha: float = 0.05) -> pd.DataFrame:
         """Return the λ that the paper's theorems promise for IG, SmoothGrad and LIME.
@@ -189,7 +170,7 @@ class Study(Scores):
         ``certified`` takes a true upper bound, where one is known, and cannot. LIME's theorem is
         about its surrogates' predictions, so its row measures those.
         """
-        return bounds.bounds(self, r, alpha)
+        return bounds.bounds(self._analysis, r, alpha)
 
     def layers(self) -> pd.DataFrame:
         """Return the stable ranks and Lipschitz bounds of a torch model, a row for each layer.
@@ -197,17 +178,17 @@ class Study(Scores):
         Bounds are in the 2-norm and run from the input to that layer, so the last row is the
         whole model's. Where no upper bound is known it is NaN, and ``note`` says why.
         """
-        return layers.layers(self)
+        return layers.layers(self._analysis)
 
     def to_frame(self, name: str) -> pd.DataFrame:
         """Return one explainer's attributions, with X's index and a column for each feature."""
-        self._require_explainer(name)
-        return exports.attribution_frame(self._record, name)
+        self._analysis.require_explainer(name)
+        return exports.attribution_frame(self._analysis.record, name)
 
     def to_shap(self, name: str) -> Any:
         """Return one explainer's attributions as a ``shap.Explanation``, for shap's plots."""
-        self._require_explainer(name)
-        return exports.shap_explanation(self._record, name)
+        self._analysis.require_explainer(name)
+        return exports.shap_explanation(self._analysis.record, name)
 
     @overload
     def to_csv(
@@ -225,7 +206,7 @@ class Study(Scores):
         `lam` adds the columns of `intervals`. A label that a spreadsheet would run as a formula
         gets an apostrophe in front. A failure keeps the old file.
         """
-        return tables.to_csv(self, path, r, lam)
+        return tables.to_csv(self._analysis, path, r, lam)
 
     @overload
     def to_latex(
@@ -242,11 +223,11 @@ class Study(Scores):
 
         `lam` adds the astuteness there. The table needs booktabs. A failure keeps the old file.
         """
-        return tables.to_latex(self, path, r, lam)
+        return tables.to_latex(self._analysis, path, r, lam)
 
     def methods(self, r: float | None = None, *, lam: float | None = None) -> str:
         """Return a paragraph with the settings, seed and versions needed to repeat the study."""
-        return methods.methods(self, r, lam)
+        return methods.methods(self._analysis, r, lam)
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write one file that `load` opens without the model. A failure keeps the old file.
@@ -255,15 +236,25 @@ class Study(Scores):
         asked for, of `layers`.
         """
         require_destination(path)
-        faithfulness.keep(self)
-        layers.keep(self)
-        storage.write(self._record, path)
+        faithfulness.keep(self._analysis)
+        layers.keep(self._analysis)
+        archive.write(self._analysis.record, path)
+
+
+def study_of(analysis: Analysis) -> Study:
+    study = Study.__new__(Study)
+    study._analysis = analysis
+    return study
+
+
+def analysis_of(study: Study) -> Analysis:
+    return study._analysis
 
 
 def _reopened(record: Record) -> Study:
-    return Study._of(record, Resources())
+    return study_of(Analysis(record, Resources()))
 
 
 def load(path: str | os.PathLike[str]) -> Study:
     """Open a file that `Study.save` wrote. It needs no model, and runs no code from the file."""
-    return _reopened(storage.read(path))
+    return _reopened(archive.read(path))

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 
+from .._basics.wording import counted
 from .._data.data import Data
 
 # Each is a property of RatioTable. js/src/comparison/scores.ts describes them.
@@ -26,22 +27,14 @@ NO_THEOREM = (
 )
 
 
-def counted(amount: int, noun: str) -> str:
-    return f"{amount:,} {noun}{'' if amount == 1 else 's'}"
-
-
 def norm_name(p: float) -> str:
     return "L∞" if math.isinf(p) else f"L{p:g}"
 
 
 def facts(data: Data, p: float, most_rows: int | None = None) -> list[str]:
     """Describe the rows and their distances. With `most_rows`, they are the fewest of several."""
-    rows = counted(most_rows or len(data), "image" if data.picture else "row")
+    rows = counted(most_rows or len(data), data.noun)
     if most_rows and most_rows > len(data):
         rows = f"{len(data):,} to {rows}"
-    if picture := data.picture:
-        sizes = [f"{rows} of {picture.height} × {picture.width} pixels"]
-    else:
-        sizes = [rows, counted(data.feature_count, "feature")]
     units = "standardised features" if data.scale else "raw values"
-    return [*sizes, f"{norm_name(p)} distances on {units}"]
+    return [*data.sizes(rows), f"{norm_name(p)} distances on {units}"]

@@ -1,9 +1,19 @@
-"""The built-in explanation methods, for when their defaults do not suit."""
+"""The built-in explanation methods, for when their defaults do not suit, and the base of yours."""
 
+from ._base import Explainer
 from ._image_lime import ImageLIME
 from ._integrated_gradients import IntegratedGradients
 from ._lime import LIME
+from ._row_model import RowModel
 from ._shap import SHAP
 from ._smoothgrad import SmoothGrad
 
-__all__ = ["LIME", "SHAP", "ImageLIME", "IntegratedGradients", "SmoothGrad"]
+__all__ = [
+    "LIME",
+    "SHAP",
+    "Explainer",
+    "ImageLIME",
+    "IntegratedGradients",
+    "RowModel",
+    "SmoothGrad",
+]

@@ -1,77 +1,137 @@
-"""What the engine needs of an explanation method."""
+"""What an explanation method provides: one method from a user, and all that the engine needs."""
 
 from __future__ import annotations
 
-from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass, is_dataclass
-from typing import TYPE_CHECKING, Any, ClassVar, Self, cast
+from collections.abc import Callable
+from typing import Any, ClassVar, Self
 
 import numpy as np
+from numpy.typing import ArrayLike, NDArray
 
-from .._data.data import Data, Floats
+from .._basics import checks
+from .._data.data import Floats
 from .._models.classes import Integers
-from .._models.model import Model
-
-if TYPE_CHECKING:
-    from .._models.networks.torch_model import TorchModel
-
-# Takes rows (k, columns) and their target outputs (k,), and gives attributions (k, features).
-Explain = Callable[[Floats, Integers], Floats]
+from ._row_model import RowModel
+from ._slopes import fold_slopes
+from ._task import Explain, Task
 
 
-class NotApplicableError(ValueError):
-    """The method cannot explain this model or data. Its text is a clause that says why."""
+class Explainer:
+    """The base of every explanation method. Subclass it, and write `explain_row`.
 
+    A subclass runs in chunks, on an executor if there is one, and is cached by its code and
+    attributes. Members other than `explain_row` and the two below belong to the package.
 
-@dataclass(frozen=True, eq=False)
-class Task:
-    model: Model
-    data: Data
-    outputs: Floats
-    targets: Integers
-    seed: int
-    # Some of the rows, or points near them, to explain instead; outputs and targets are theirs.
-    elsewhere: Data | None = None
-    # Whether those were perturbed, so that a feature constant in the data may vary among them.
-    perturbed: bool = False
+    Attributes
+    ----------
+    random : bool, default True
+        Whether the seed can change the result.
+    unit : {None, "slope", "contribution"}
+        Whether an attribution is the change in output for one unit of a feature, or a part of
+        the output. Only explainers of one unit are compared by their ratios.
 
-    @property
-    def rows(self) -> Data:
-        """What is explained. Noise scales, backgrounds and donors always come from `data`."""
-        return self.elsewhere or self.data
+    Examples
+    --------
+    >>> import xaiwidgets as xw
+    >>> class NoisySlopes(xw.explainers.Explainer):
+    ...     unit = "slope"
+    ...
+    ...     def explain_row(self, model, row, rng):
+    ...         noise = 0.1 * model.spread * rng.standard_normal((50, *row.shape))
+    ...         return model.gradients(row + noise).mean(axis=0)
+    >>> model, X, y = xw.examples.load("iris")
+    >>> xw.evaluate(model, X, [NoisySlopes()]).attributions["NoisySlopes"].shape
+    (150, 4)
+    """
 
-    def differentiable_model(self) -> TorchModel:
-        if self.model.no_gradients:
-            raise NotApplicableError(f"it needs gradients, and {self.model.no_gradients}")
-        return cast("TorchModel", self.model)
-
-
-class Explainer(ABC):
-    """Members are private, so that a method's public face is its constructor alone."""
-
-    name: ClassVar[str]  # its label in a list
-    title: ClassVar[str]
-    # "slope" is output per unit of a feature; "contribution" is a part of the output.
+    random: bool = True
     unit: str | None = None
-    # Whether the seed can change the result.
-    random = False
+
+    # A built-in method's label in a list, and its title.
+    built_in: ClassVar[tuple[str, str] | None] = None
+    # The paper's theorem that covers it.
+    theorem: ClassVar[str | None] = None
     # Whether it can be run again, on other points or with another seed.
-    reruns = True
+    reruns: ClassVar[bool] = True
     # Whether its result has one more column: the surrogate's prediction at the row.
-    predicts = False
+    predicts: ClassVar[bool] = False
+
+    def explain_row(
+        self, model: RowModel, row: NDArray[np.float64], rng: np.random.Generator
+    ) -> ArrayLike:
+        """Explain one row.
+
+        Parameters
+        ----------
+        model : RowModel
+            Gives the explained output, or its gradient, at many points in one call.
+        row : ndarray
+            In the shape of a row of X.
+        rng : numpy.random.Generator
+            The source of every draw. It starts in the same state for each row, so that close
+            rows do not differ by the sampler's noise.
+
+        Returns
+        -------
+        array
+            One attribution for each number in `row`.
+        """
+        raise NotImplementedError(f"{type(self).__name__} has no explain_row.")
+
+    def __init_subclass__(cls) -> None:
+        if "explain_row" in vars(cls) and cls.prepare is not Explainer.prepare:
+            raise TypeError(
+                f"{cls.__name__}.explain_row would never be called: a built-in method explains "
+                "rows together. Subclass xw.explainers.Explainer itself."
+            )
 
     def settled(self, task: Task) -> Self:
         """Check the settings against the task, and return a copy with no default left open."""
+        checks.one_of(f"{type(self).__name__}.unit", self.unit, [None, "slope", "contribution"])
+        if (type(self).explain_row, type(self).prepare) == (
+            Explainer.explain_row,
+            Explainer.prepare,
+        ):
+            raise TypeError(f"{type(self).__name__} must define explain_row(model, row, rng).")
         return self
 
-    @abstractmethod
     def prepare(self, task: Task, seed: int) -> Explain:
         """Make the random draws, and do the work that all rows share."""
+        data, tried = task.data, False
+
+        def explain_one(row: Floats, target: int) -> Floats:
+            model, rng = RowModel(task, target), np.random.default_rng(seed if self.random else 0)
+            result = self.explain_row(model, row.reshape(model.spread.shape).copy(), rng)
+            found = checks.as_floats("Its result", result)
+            if found.shape not in (model.spread.shape, row.shape):
+                raise ValueError(
+                    f"explain_row must return the shape of a row, {model.spread.shape}; "
+                    f"got {found.shape}."
+                )
+            return found.ravel()
+
+        def explain(rows: Floats, targets: Integers) -> Floats:
+            nonlocal tried
+            if not tried:
+                _require_own_draws(explain_one, task, rows[0], int(targets[0]))
+                tried = True
+            found = np.array(list(map(explain_one, rows, targets.tolist())))
+            return fold_slopes(found, rows, data) if self.unit == "slope" else data.fold(found)
+
+        return explain
 
     def calls_per_row(self, task: Task) -> int | None:
         """Return the model evaluations for one row, or None if all rows must go in one call."""
+        return 1000  # a guess, which only sets the size of chunks
+
+    def start(self, task: Task) -> Floats | None:
+        """Return the one row that its contributions are measured from, if there is one."""
         return None
+
+    @property
+    def follows(self) -> set[str]:
+        """Which of the options `target` and `output` reach it."""
+        return {"target", "output"}
 
     @property
     def shares_draws(self) -> bool:
@@ -94,16 +154,27 @@ class Explainer(ABC):
 
     def settings(self) -> dict[str, Any]:
         """Return the settings that can be written as JSON."""
-        given: dict[str, Any] = vars(self) if is_dataclass(self) else {}
-        return {
-            name: value.item() if isinstance(value, np.generic) else value
-            for name, value in given.items()
-            if value is None or np.isscalar(value)
-        }
+        given = {k: v.item() if isinstance(v, np.generic) else v for k, v in vars(self).items()}
+        return {k: v for k, v in given.items() if isinstance(v, int | float | str | None)}
 
     def review(self, task: Task, attributions: Floats) -> tuple[dict[str, Any], str | None]:
         """Return measurements of the finished attributions, and a warning if one is due."""
         return {}, None
+
+
+def _require_own_draws(
+    explain_one: Callable[[Floats, int], Floats], task: Task, row: Floats, target: int
+) -> None:
+    """Draws from elsewhere would make results depend on the chunk, and the cache keep one."""
+
+    def repeats(run: Callable[[], Floats]) -> bool:
+        first, second = np.nan_to_num(run()), np.nan_to_num(run())
+        return bool(np.abs(first - second).max() <= 1e-5 * np.abs(first).max())
+
+    if not repeats(lambda: explain_one(row, target)) and repeats(
+        lambda: task.model.outputs(row[None])
+    ):
+        raise ValueError("explain_row gave two results for one row. Make every draw from rng.")
 
 
 def sweep_counts(count: int, least: int) -> list[int]:
@@ -111,12 +182,3 @@ def sweep_counts(count: int, least: int) -> list[int]:
     return sorted(
         {value for value in (count // 16, count // 4, count, 4 * count) if value >= least}
     )
-
-
-def batches(rows: int, draws: int, capacity: int) -> Iterator[tuple[slice, slice]]:
-    """Cover rows × draws with even pieces of at most `capacity` points."""
-    pieces = -(-draws // max(capacity, 1))
-    draw_step, row_step = -(-draws // pieces), max(1, capacity // draws)
-    for first_draw in range(0, draws, draw_step):
-        for first_row in range(0, rows, row_step):
-            yield slice(first_row, first_row + row_step), slice(first_draw, first_draw + draw_step)

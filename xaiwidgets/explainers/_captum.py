@@ -13,7 +13,7 @@ from .._basics.cancel import check_cancelled
 from .._data.data import Floats
 from .._models.classes import Integers
 from .._models.networks.torch_model import TorchModel, gradients_enabled
-from ._base import Explain, Task, batches
+from ._task import Explain, Task, batches
 
 
 def _forward(model: TorchModel) -> Callable[[torch.Tensor], torch.Tensor]:

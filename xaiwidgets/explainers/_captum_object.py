@@ -17,10 +17,11 @@ from .._models.classes import Integers
 from .._models.networks.torch_model import TorchModel, gradients_enabled
 from .._models.reach import is_module
 from .._models.snapshot import deep_snapshot
-from ._base import Explain, Explainer, NotApplicableError, Task, batches
+from ._base import Explainer
 from ._foreign import ANOTHER_OUTPUT, Foreign, row_by_row
 from ._shap import drawn_background
-from ._smoothgrad import fold_slopes
+from ._slopes import fold_slopes
+from ._task import Explain, NotApplicableError, Task, batches
 
 _SLOPES = {"Saliency", "GuidedBackprop", "Deconvolution"}
 _CONTRIBUTIONS = {
@@ -51,7 +52,7 @@ class CaptumObject(Foreign):
             raise NotApplicableError("captum needs a model of tensors")
         return self
 
-    def calls_per_row(self, task: Task) -> int | None:  # type: ignore[override]
+    def calls_per_row(self, task: Task) -> int | None:
         # A baseline for each row, or a shuffle among rows, needs all of them together.
         baselines = self.options.get("baselines")
         paired = "Shap" not in type(self.inner).__name__ and np.shape(baselines)[:1] == (
@@ -110,8 +111,8 @@ class _Explained(torch.nn.Module):
 class DeepLift(Explainer):
     """captum's DeepLift (Shrikumar, Greenside and Kundaje, 2017) from a zero baseline."""
 
-    name = "deeplift"
-    title = "DeepLIFT"
+    built_in = "deeplift", "DeepLIFT"
+    random = False
     unit = "contribution"
 
     def settled(self, task: Task) -> Self:
@@ -146,10 +147,7 @@ def _required_options(method: Any, task: Task) -> dict[str, Any]:
         rows = drawn_background(task, _BACKGROUND_ROWS)
         options["baselines"] = model.tensor(rows).reshape(-1, *model.row_shape)
     if "sliding_window_shapes" in required:
-        picture = task.data.picture if len(model.row_shape) > 1 else None
-        window = (
-            picture.patch_shape(len(model.row_shape)) if picture else (1,) * len(model.row_shape)
-        )
+        window = task.data.parts.window
         options |= {"sliding_window_shapes": window, "strides": window}
     return options
 

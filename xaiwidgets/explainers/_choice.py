@@ -8,6 +8,7 @@ from importlib import import_module
 from typing import Any
 
 from .._basics import checks
+from .._models.snapshot import snapshot
 from ._base import Explainer
 from ._foreign import comes_from, unbound
 from ._function import Function
@@ -64,8 +65,10 @@ def read_explainers(given: Any) -> dict[str, Explainer]:
 
 
 def _label(item: Any) -> str:
-    if isinstance(item, str | Explainer):
-        return item if isinstance(item, str) else item.name
+    if isinstance(item, str):
+        return item
+    if isinstance(item, Explainer) and item.built_in:
+        return item.built_in[0]
     thing = unbound(item)[0]
     name = str(getattr(thing, "__name__", type(thing).__name__))
     return "function" if name == "<lambda>" else name
@@ -77,8 +80,9 @@ def _load(module: str, name: str) -> Callable[..., Explainer]:
 
 
 def _read(label: str, item: Any) -> Explainer:
-    if isinstance(item, Explainer):
-        return item
+    if isinstance(item, Explainer):  # it may hold a model, or be changed while it runs
+        private: Explainer = snapshot(item)
+        return private
     if isinstance(item, str):
         name = known_name(item) or item
         checks.one_of("An explainer's name", name, list(_BY_NAME))

@@ -13,7 +13,8 @@ from .._data.data import Data, Floats
 from .._models.classes import Integers
 from .._models.snapshot import deep_snapshot, snapshot
 from .._runtime.randomness import generators_seeded
-from ._base import Explain, Explainer, Task
+from ._base import Explainer
+from ._task import Explain, Task
 
 ANOTHER_OUTPUT = (
     "it was built on its own model, whose output is not the one explained here (log-odds "
@@ -36,8 +37,6 @@ def comes_from(thing: Any, package: str) -> bool:
 class Foreign(Explainer):
     """Works on a copy of the object, since explaining changes their state and their models'."""
 
-    random = True  # it may be
-
     def __init__(self, explainer: Any, options: dict[str, Any]) -> None:
         self.explainer, self.options = deep_snapshot((explainer, options))
         # A deep copy shares functions, and with them any network that they call.
@@ -46,9 +45,6 @@ class Foreign(Explainer):
                 function = getattr(holder, "__dict__", {}).get(name)
                 if isinstance(function, types.FunctionType):
                     setattr(holder, name, snapshot(function))
-
-    def calls_per_row(self, task: Task) -> int:
-        return 1000  # a guess, which only sets the size of chunks
 
     @property
     def uses_global_generators(self) -> bool:

@@ -5,10 +5,12 @@ from __future__ import annotations
 from typing import Any, Self
 
 from .._data.results import is_shap_explanation, read_attributions
-from ._base import Explain, Explainer, Task
+from ._base import Explainer
+from ._task import Explain, Task
 
 
 class Given(Explainer):
+    random = False
     reruns = False
 
     def __init__(self, label: str, attributions: Any) -> None:
@@ -25,6 +27,16 @@ class Given(Explainer):
 
     def prepare(self, task: Task, seed: int) -> Explain:
         return lambda rows, targets: self.attributions
+
+    def calls_per_row(self, task: Task) -> None:
+        return None
+
+    @property
+    def follows(self) -> set[str]:
+        return set()
+
+    def settings(self) -> dict[str, Any]:
+        return {}
 
     def identity(self) -> None:
         return None

@@ -9,11 +9,11 @@ import numpy as np
 
 from .._basics import checks
 from .._data.data import Floats
-from .._data.picture import Picture
 from .._models.classes import Integers
-from ._base import Explain, Explainer, NotApplicableError, Task, batches, sweep_counts
+from ._base import Explainer, sweep_counts
 from ._mask_fit import MaskFit
 from ._superpixels import MaskDraws, Superpixels, read_fill, read_segments, settle
+from ._task import Explain, Task, batches
 
 # A model that is entered after its first layer takes far more points than fit as images.
 _BATCH_VALUES = 2**22
@@ -54,10 +54,8 @@ class ImageLIME(Explainer):
     fill: Any = "median"
     shared_draws: bool = True
 
-    name = "image_lime"
-    title = "Image LIME"
+    built_in = "image_lime", "Image LIME"
     unit = "contribution"
-    random = True
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "segments", read_segments(self.segments))
@@ -69,29 +67,29 @@ class ImageLIME(Explainer):
             checks.positive_number("sigma", self.sigma)
 
     def settled(self, task: Task) -> Self:
-        settled = replace(self, segments=settle(_picture(task), self.segments, self.fill))
-        if self.samples < settled._fitted + 2:
+        settled = replace(self, segments=settle(task.picture(), self.segments, self.fill))
+        if self.samples < settled.fitted_count + 2:
             raise ValueError(
-                f"ImageLIME cannot fit {settled._fitted:,} weights and an intercept to "
-                f"samples={self.samples:,}. Use at least {settled._fitted + 2:,} samples, or keep "
-                "fewer superpixels with k=."
+                f"ImageLIME cannot fit {settled.fitted_count:,} weights and an intercept to "
+                f"samples={self.samples:,}. Use at least {settled.fitted_count + 2:,} samples, or "
+                "keep fewer superpixels with k=."
             )
         return settled
 
     @property
-    def _segment_count(self) -> int:
+    def segment_count(self) -> int:
         return self.segments if isinstance(self.segments, int) else int(self.segments.max()) + 1
 
     @property
-    def _fitted(self) -> int:
-        return min(self._segment_count, self.k or self._segment_count)
+    def fitted_count(self) -> int:
+        return min(self.segment_count, self.k or self.segment_count)
 
     def calls_per_row(self, task: Task) -> int:
         return self.samples
 
     def prepare(self, task: Task, seed: int) -> Explain:
         picture, evaluator, mask_draws = (
-            _picture(task),
+            task.picture(),
             task.model.evaluator,
             MaskDraws(seed, self.samples),
         )
@@ -113,11 +111,11 @@ class ImageLIME(Explainer):
             return {}, None
         mask_draws = MaskDraws(task.seed, self.samples)
         for row in task.rows.values[:_REVIEWED_ROWS]:
-            cut = Superpixels(_picture(task), row, self.segments, self.fill)
+            cut = Superpixels(task.picture(), row, self.segments, self.fill)
             fit = MaskFit(
                 cut, mask_draws.masks(cut.streams), np.zeros(self.samples), self.sigma, None
             )
-            needed = min(self._fitted, int(np.count_nonzero(cut.costs))) + 1
+            needed = min(self.fitted_count, int(np.count_nonzero(cut.costs))) + 1
             if fit.effective_samples < needed and self.sigma < cut.typical_distance:
                 return {}, (
                     f"With sigma={self.sigma:g}, ImageLIME's {self.samples:,} samples count as "
@@ -127,20 +125,11 @@ class ImageLIME(Explainer):
         return {}, None
 
     def efforts(self, task: Task) -> dict[str, dict[int, Explainer]]:
-        least = min(self.samples, 2 * self.settled(task)._fitted + 2)
+        least = min(self.samples, 2 * self.settled(task).fitted_count + 2)
         return {"samples": {n: replace(self, samples=n) for n in sweep_counts(self.samples, least)}}
 
     def detail(self, task: Task) -> str:
         about = "about " if isinstance(self.segments, int) else ""
         kept = f", at most {self.k} kept" if self.k else ""
         width = f", σ = {self.sigma:g}" if self.sigma else ""
-        return f"{about}{self._segment_count:,} superpixels{kept}, {self.samples:,} samples{width}"
-
-
-def _picture(task: Task) -> Picture:
-    if task.data.picture is None:
-        raise NotApplicableError(
-            "it needs images of shape (H, W), (C, H, W) or (H, W, C), and the rows of X have "
-            f"shape {task.data.row_shape}"
-        )
-    return task.data.picture
+        return f"{about}{self.segment_count:,} superpixels{kept}, {self.samples:,} samples{width}"

@@ -12,7 +12,8 @@ from .._basics import checks
 from .._data.data import Floats
 from .._data.results import read_reference_rows
 from .._models.classes import Integers
-from ._base import Explain, Explainer, Task, batches
+from ._base import Explainer
+from ._task import Explain, Task, batches
 
 # The completeness error, as a share of the largest change in output, that earns a warning.
 _LARGE_ERROR = 0.1
@@ -38,9 +39,10 @@ class IntegratedGradients(Explainer):
     baseline: Any = 0.0
     backend: str = "batched"
 
-    name = "ig"
-    title = "Integrated Gradients"
+    built_in = "ig", "Integrated Gradients"
+    theorem = "4.2"
     unit = "contribution"
+    random = False
 
     def __post_init__(self) -> None:
         checks.whole_number("steps", self.steps, 1)
@@ -61,7 +63,7 @@ class IntegratedGradients(Explainer):
             raise ValueError(f"baseline must be one row, which all rows share; got {len(rows)}.")
         return replace(self, baseline=rows[0])
 
-    def _start(self, task: Task) -> Floats:
+    def start(self, task: Task) -> Floats:
         values = task.data.values
         start = values.mean(axis=0) if isinstance(self.baseline, str) else self.baseline
         return np.full((1, values.shape[1]), start, dtype=np.float64)
@@ -70,7 +72,7 @@ class IntegratedGradients(Explainer):
         return 2 * self.steps
 
     def prepare(self, task: Task, seed: int) -> Explain:
-        model, baseline = task.differentiable_model(), self._start(task)
+        model, baseline = task.differentiable_model(), self.start(task)
         if self.backend == "captum":
             from ._captum import integrated_gradients
 
@@ -99,7 +101,7 @@ class IntegratedGradients(Explainer):
         return f"{start}, {self.steps:,} steps"
 
     def review(self, task: Task, attributions: Floats) -> tuple[dict[str, Any], str | None]:
-        changes = (task.outputs - task.model.outputs(self._start(task)))[
+        changes = (task.outputs - task.model.outputs(self.start(task)))[
             np.arange(len(attributions)), task.targets
         ]
         errors = np.abs(attributions.sum(axis=1) - changes)

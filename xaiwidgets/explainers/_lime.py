@@ -11,10 +11,11 @@ from scipy.special import ndtri
 from .._basics import checks
 from .._data.data import Floats
 from .._models.classes import Integers
-from ._base import Explain, Explainer, NotApplicableError, Task, batches, sweep_counts
+from ._base import Explainer, sweep_counts
 from ._draws import sobol_uniforms
 from ._lime_design import LimeDesign
 from ._surrogate import Surrogate
+from ._task import Explain, NotApplicableError, Task, batches
 
 # Samples must outnumber the features, so the design matrix grows with the square of this.
 _MOST_FEATURES = 4096
@@ -47,10 +48,9 @@ class LIME(Explainer):
     shared_draws: bool = True
     backend: str = "batched"
 
-    name = "lime"
-    title = "LIME"
+    built_in = "lime", "LIME"
+    theorem = "4.4"
     unit = "slope"
-    random = True
     predicts = True
 
     def __post_init__(self) -> None:

@@ -10,8 +10,8 @@ from sklearn.linear_model import LinearRegression
 
 from .._data.data import Floats
 from .._models.classes import Integers
-from ._base import Explain, Task
 from ._lime_design import LimeDesign
+from ._task import Explain, Task
 
 
 def lime_explain(

@@ -2,19 +2,22 @@
 
 from __future__ import annotations
 
+import contextlib
 import copy
 from typing import Any, Self
 
 import numpy as np
 from lime.lime_image import LimeImageExplainer
 from lime.lime_tabular import LimeTabularExplainer
+from sklearn.utils import check_random_state
 
 from .._basics import checks
 from .._data.data import Data, Floats
 from .._models.classes import Integers
-from ._base import Explain, Explainer, NotApplicableError, Task
+from ._base import Explainer
 from ._foreign import Foreign, own_order
 from ._segments import find_segments
+from ._task import Explain, NotApplicableError, Task
 
 
 class LimeObject(Foreign):
@@ -25,7 +28,7 @@ class LimeObject(Foreign):
                 f"got a {type(explainer).__name__}."
             )
         # With no random_state, lime holds the global generator, whose state is no setting.
-        unseeded = explainer.random_state is np.random.mtrand._rand
+        unseeded = explainer.random_state is check_random_state(None)
         super().__init__(explainer, options)
         if unseeded:
             self.explainer.random_state.seed(0)
@@ -37,9 +40,9 @@ class LimeObject(Foreign):
         return False
 
     def settled(self, task: Task) -> Self:
-        if not self.tabular and task.data.picture is None:
-            raise NotApplicableError("it explains images, and the rows of X are not images")
-        if self.tabular and len(self.explainer.scaler.scale_) != task.data.values.shape[1]:
+        if not self.tabular:
+            task.picture()
+        elif len(self.explainer.scaler.scale_) != task.data.values.shape[1]:
             raise NotApplicableError(
                 f"it was built for {len(self.explainer.scaler.scale_):,} columns, and X has "
                 f"{task.data.values.shape[1]:,}"
@@ -62,9 +65,7 @@ class LimeObject(Foreign):
 class LimeDefaults(Explainer):
     """lime as it comes: quartile bins, ten features, 5,000 samples and ridge regression."""
 
-    name = "lime_defaults"
-    title = "LIME, library defaults"
-    random = True
+    built_in = "lime_defaults", "LIME, library defaults"
 
     def settled(self, task: Task) -> Self:
         if task.data.groups:
@@ -75,19 +76,24 @@ class LimeDefaults(Explainer):
         return 5000
 
     def prepare(self, task: Task, seed: int) -> Explain:
-        data = task.data
-        if data.picture:
-            return LimeObject(LimeImageExplainer(random_state=0), {}).prepare(task, seed)
-        explainer = LimeTabularExplainer(
-            data.values,
-            categorical_features=list(data.levels),
-            categorical_names=data.levels,
-            random_state=0,
-        )
-        return LimeObject(explainer, {"num_features": 10}).prepare(task, seed)
+        return _defaults(task)[0].prepare(task, seed)
 
     def detail(self, task: Task) -> str:
-        return "1,000 samples" if task.data.picture else "quartile bins, 10 features, 5,000 samples"
+        return _defaults(task)[1]
+
+
+def _defaults(task: Task) -> tuple[LimeObject, str]:
+    """Return lime's explainer for images where that applies, or else its one for tables."""
+    with contextlib.suppress(NotApplicableError):
+        return LimeObject(LimeImageExplainer(random_state=0), {}).settled(task), "1,000 samples"
+    data = task.data
+    explainer = LimeTabularExplainer(
+        data.values,
+        categorical_features=list(data.levels),
+        categorical_names=data.levels,
+        random_state=0,
+    )
+    return LimeObject(explainer, {"num_features": 10}), "quartile bins, 10 features, 5,000 samples"
 
 
 def _rewound(explainer: Any, seed: int) -> Any:
@@ -147,8 +153,7 @@ def _lime_codes(explainer: Any, data: Data, order: Any) -> dict[int, Floats]:
 def _image_row(
     explainer: Any, options: dict[str, Any], task: Task, row: Floats, target: int
 ) -> Floats:
-    picture = task.data.picture
-    assert picture is not None
+    picture = task.picture()
     image = picture.arrange(row)
 
     def predict(images: Floats) -> Floats:

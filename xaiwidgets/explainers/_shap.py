@@ -14,8 +14,9 @@ from .._data.data import Floats
 from .._data.results import read_reference_rows
 from .._models.classes import Integers
 from .._models.model import Native
-from ._base import Explain, Explainer, NotApplicableError, Task, batches, sweep_counts
+from ._base import Explainer, sweep_counts
 from ._coalitions import ShapleySolver, choose_coalitions
+from ._task import Explain, NotApplicableError, Task, batches
 from ._trees import is_tree, tree_explain
 
 # Coalitions must outnumber the features, so their matrix grows with the square of this.
@@ -53,10 +54,8 @@ class SHAP(Explainer):
     shared_draws: bool = True
     backend: str = "batched"
 
-    name = "shap"
-    title = "SHAP"
+    built_in = "shap", "SHAP"
     unit = "contribution"
-    random = True
 
     def __post_init__(self) -> None:
         if np.isscalar(self.background):
@@ -100,7 +99,7 @@ class SHAP(Explainer):
     def uses_global_generators(self) -> bool:
         return self.backend == "shap"
 
-    def _is_exact(self, task: Task) -> bool:
+    def is_exact(self, task: Task) -> bool:
         return bool((self.samples or 0) >= 2 ** len(players(task, self.background)) - 2)
 
     def prepare(self, task: Task, seed: int) -> Explain:
@@ -114,12 +113,12 @@ class SHAP(Explainer):
                 return kernel_explain(task, self.background, samples, seed)
             return _batched(task, self.background, samples, seed)
 
-        by_tree = tree_explain(task, self.background, by_coalitions, self._is_exact(task))
+        by_tree = tree_explain(task, self.background, by_coalitions, self.is_exact(task))
         return by_tree or by_coalitions()
 
     def efforts(self, task: Task) -> dict[str, dict[int, Explainer]]:
         settled, efforts = self.settled(task), {}
-        exact = settled._is_exact(task)
+        exact = settled.is_exact(task)
         if not exact and not tree_explain(task, settled.background, None, exact):
             # The background is held, so that only the coalitions differ between seeds.
             samples = settled.samples or 0
@@ -132,10 +131,10 @@ class SHAP(Explainer):
 
     def detail(self, task: Task) -> str:
         background = f"{len(self.background):,} background rows"
-        if tree_explain(task, self.background, None, self._is_exact(task)):
+        if tree_explain(task, self.background, None, self.is_exact(task)):
             return f"{background}, by TreeExplainer"
         return f"{background}, " + (
-            "exact" if self._is_exact(task) else f"{self.samples:,} coalitions"
+            "exact" if self.is_exact(task) else f"{self.samples:,} coalitions"
         )
 
     def settings(self) -> dict[str, Any]:

@@ -8,7 +8,7 @@ import shap
 from .._data.data import Floats
 from .._models.classes import Integers
 from .._runtime.randomness import generators_seeded
-from ._base import Explain, Task
+from ._task import Explain, Task
 
 
 def kernel_explain(task: Task, background: Floats, samples: int, seed: int) -> Explain:

@@ -14,8 +14,8 @@ from .._data.frames import is_frame
 from .._models.classes import Integers
 from .._models.estimators import fitted_names
 from .._models.snapshot import deep_snapshot
-from ._base import Explain, Task
 from ._foreign import ANOTHER_OUTPUT, Foreign, own_order, row_by_row
+from ._task import Explain, Task
 
 _DETERMINISTIC = {"TreeExplainer", "LinearExplainer"}
 _ON_TENSORS = {"DeepExplainer", "GradientExplainer"}

@@ -7,15 +7,18 @@ from typing import Self
 import numpy as np
 from scipy.stats import mode
 
-from .._data.data import Data, Floats
+from .._data.data import Floats
 from .._models.classes import Integers
 from .._models.model import Evaluator
-from ._base import Explain, Explainer, Task, batches
+from ._base import Explainer
 from ._shap import drawn_background
-from ._smoothgrad import fold_slopes
+from ._slopes import fold_slopes
+from ._task import Explain, Task, batches
 
 
 class _OnGradients(Explainer):
+    random = False
+
     def settled(self, task: Task) -> Self:
         task.differentiable_model()
         return self
@@ -24,40 +27,26 @@ class _OnGradients(Explainer):
         return 2
 
 
-def _gradients(task: Task, rows: Floats, targets: Integers) -> Floats:
-    evaluator = task.differentiable_model().evaluator
-    parts = [
-        evaluator.pull_back(
-            evaluator.gradients(
-                evaluator.embed(evaluator.native(rows[some]))[:, None], targets[some]
-            )[:, 0]
-        )
-        for some, _ in batches(len(rows), 1, evaluator.capacity)
-    ]
-    return np.vstack(parts)
-
-
 class Saliency(_OnGradients):
     """The gradient, with its sign."""
 
-    name = "saliency"
-    title = "Saliency"
+    built_in = "saliency", "Saliency"
+    theorem = "4.6"
     unit = "slope"
 
     def prepare(self, task: Task, seed: int) -> Explain:
-        return lambda rows, targets: fold_slopes(_gradients(task, rows, targets), rows, task.data)
+        return lambda rows, targets: fold_slopes(task.gradients(rows, targets), rows, task.data)
 
     def detail(self, task: Task) -> str:
         return "signed gradient"
 
 
 class InputTimesGradient(_OnGradients):
-    name = "input_x_gradient"
-    title = "Input × gradient"
+    built_in = "input_x_gradient", "Input × gradient"
     unit = "contribution"
 
     def prepare(self, task: Task, seed: int) -> Explain:
-        return lambda rows, targets: task.data.fold(rows * _gradients(task, rows, targets))
+        return lambda rows, targets: task.data.fold(rows * task.gradients(rows, targets))
 
 
 class GradientShap(_OnGradients):
@@ -67,8 +56,7 @@ class GradientShap(_OnGradients):
     points, shares the draws between rows and is exact for a linear model.
     """
 
-    name = "gradientshap"
-    title = "GradientSHAP"
+    built_in = "gradientshap", "GradientSHAP"
     unit = "contribution"
     random = True
     _BACKGROUND_ROWS = 20
@@ -87,8 +75,8 @@ class GradientShap(_OnGradients):
             total = np.zeros(rows.shape)
             for start, along in zip(background, shares, strict=True):
                 for share in along:
-                    total += (rows - start) * _gradients(
-                        task, start + share * (rows - start), targets
+                    total += (rows - start) * task.gradients(
+                        start + share * (rows - start), targets
                     )
             return task.data.fold(total / shares.size)
 
@@ -105,15 +93,15 @@ class Occlusion(Explainer):
     captum's needs tensors and knows no categories; this serves any model.
     """
 
-    name = "occlusion"
-    title = "Occlusion"
+    built_in = "occlusion", "Occlusion"
+    random = False
     unit = "contribution"
 
     def calls_per_row(self, task: Task) -> int:
-        return int(_parts(task.data).max()) + 2
+        return int(task.data.parts.of_column.max()) + 2
 
     def prepare(self, task: Task, seed: int) -> Explain:
-        data, parts = task.data, _parts(task.data)
+        data, parts = task.data, task.data.parts.of_column
         hidden = np.zeros(len(parts))
         for feature in data.categories:
             codes = data.features[:, feature]
@@ -132,18 +120,4 @@ class Occlusion(Explainer):
         return explain
 
     def detail(self, task: Task) -> str:
-        if picture := task.data.picture:
-            return f"{picture.patch_side} × {picture.patch_side} patches set to 0"
-        return "numbers set to 0" + (
-            ", categories to the commonest" if task.data.categories else ""
-        )
-
-
-def _parts(data: Data) -> Integers:
-    """Return, for each column, the part that it is hidden with."""
-    if not (picture := data.picture):
-        return data.feature_of
-    down, across, _ = (
-        np.indices((picture.height, picture.width, picture.channels)) // picture.patch_side
-    )
-    return picture.flatten(down * (across.max() + 1) + across)
+        return task.data.parts.phrase

@@ -8,10 +8,12 @@ from typing import Self
 import numpy as np
 
 from .._basics import checks
-from .._data.data import Data, Floats
+from .._data.data import Floats
 from .._models.classes import Integers
-from ._base import Explain, Explainer, Task, batches, sweep_counts
+from ._base import Explainer, sweep_counts
 from ._draws import latin_normals
+from ._slopes import fold_slopes
+from ._task import Explain, Task, batches
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -38,10 +40,9 @@ class SmoothGrad(Explainer):
     shared_draws: bool = True
     backend: str = "batched"
 
-    name = "smoothgrad"
-    title = "SmoothGrad"
+    built_in = "smoothgrad", "SmoothGrad"
+    theorem = "4.6"
     unit = "slope"
-    random = True
 
     def __post_init__(self) -> None:
         checks.whole_number("samples", self.samples, 1)
@@ -81,10 +82,3 @@ class SmoothGrad(Explainer):
 
     def detail(self, task: Task) -> str:
         return f"{self.samples:,} samples, σ = {self.sigma:g} SD"
-
-
-def fold_slopes(slopes: Floats, rows: Floats, data: Data) -> Floats:
-    """A category has no slope, so it gets the effect of the row's own against an average one."""
-    for columns in data.groups.values():
-        slopes[:, columns] *= rows[:, columns] - data.values[:, columns].mean(axis=0)
-    return data.fold(slopes)

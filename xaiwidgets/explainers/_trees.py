@@ -10,7 +10,7 @@ from .._data.data import Floats
 from .._data.frames import FrameForm
 from .._models.classes import Integers
 from .._models.estimators import EstimatorCall
-from ._base import Explain, Task
+from ._task import Explain, Task
 
 _TREE_MODULES = ("sklearn.tree", "sklearn.ensemble", "xgboost", "lightgbm")
 _TRIAL_ROWS = 8

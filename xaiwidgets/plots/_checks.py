@@ -54,7 +54,7 @@ def breakdown(
     matplotlib.axes.Axes
     """
     style.require_study(study)
-    chosen = style.chosen_series(study, study._names(None))
+    chosen = style.chosen_series(study, study._analysis.names(None))
     checks.one_of("score", score, _PART_SCORES)
     table = study.breakdown(by, style.near_radius(study, r, chosen))
     parts = table.index.get_level_values("part")[:: len(chosen)]
@@ -70,7 +70,7 @@ def breakdown(
     style.labels(ax, SCORE_TITLES[score] + scale)
     split = _SPLITS[by] if isinstance(by, str) else "By selection"
     cut = f" (largest {len(shown)} of {len(parts):,})" if len(shown) < len(parts) else ""
-    style.title(ax, f"{split}{cut}, r = {study._radius(r):.3g}")
+    style.title(ax, f"{split}{cut}, r = {study._analysis.radius(r):.3g}")
     style.legend_below(ax, key)
     return ax
 

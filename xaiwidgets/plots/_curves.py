@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from .._basics import checks
-from .._study.record import CONTROLS, MODEL
+from .._basics.names import CONTROLS, MODEL
 from .._study.study import Study
 from . import _style as style
 
@@ -85,7 +85,7 @@ def _draw_raw(
 ) -> style.Key:
     lams = _log_lams(study, r, chosen, lam)
     stops = np.union1d(lams, [] if lam is None else [lam])
-    tables = study._pairs.tables([series.name for series in chosen], [r], stops, top=0)
+    tables = study._analysis.pairs.tables([series.name for series in chosen], [r], stops, top=0)
     key = []
     for place, series in enumerate(chosen):
         shares = tables[series.name].astuteness[0]
@@ -106,7 +106,7 @@ def _draw_normalised(
     key = []
     for place, series in enumerate(chosen):
         x, y = study.curve(series.name, r, normalised=True).to_numpy().T
-        table = study._table(series.name, r)
+        table = study._analysis.table(series.name, r)
         label = f"{series.title}  {table.normalised_astuteness[0]:.3f}"
         key.append((style.line(ax, series, x, y, place), label))
         if band and (largest := table.max_ratio[0]):
@@ -118,7 +118,7 @@ def _draw_normalised(
 def _draw_bands(
     ax: Axes, study: Study, r: float, chosen: list[style.Series], lams: Floats, unit: float = 1
 ) -> None:
-    explainers = study._record.attributions
+    explainers = study._analysis.record.attributions
     banded = [one for one in chosen if one.marker or (one.name == MODEL and not explainers)]
     if not banded:
         return
@@ -133,7 +133,7 @@ def _draw_bands(
 
 def _log_lams(study: Study, r: float, chosen: list[style.Series], lam: float | None) -> Floats:
     """Run from well below the smallest mean ratio to just past the largest ratio."""
-    tables = study._tables([series.name for series in chosen], r).values()
+    tables = study._analysis.tables([series.name for series in chosen], r).values()
     varied = [table for table in tables if table.max_ratio[0] > 0]
     highs = [table.max_ratio[0] for table in varied] or [1.0]
     # A constant explanation's ratios are rounding errors, which must not squeeze the others.

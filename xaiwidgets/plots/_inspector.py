@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 
 from .._metrics.tables import Floats
-from .._study.sampled import SampledPairs
 from .._study.study import Study
 from . import _style as style
 
@@ -62,11 +61,11 @@ def inspector(
     if rows is None:
         shown = _worst(study, series.name, style.near_radius(study, r, [series]))
     else:
-        chosen = study._rows(np.atleast_1d(rows)).tolist()
+        chosen = study._analysis.rows(np.atleast_1d(rows)).tolist()
         if len(chosen) > _MOST_ROWS:
             raise ValueError(f"rows can hold at most {_MOST_ROWS} positions; got {len(chosen):,}.")
         shown = _of_rows(study, series.name, chosen)
-    data = study._record.data
+    data = study._analysis.record.data
     if data.picture is None:
         ax = _draw_bars(ax, data, series, shown)
     else:
@@ -77,19 +76,15 @@ def inspector(
 
 def _worst(study: Study, name: str, r: float) -> _Shown:
     rows = sorted(set(study.worst_pairs(name, r, k=1)[["i", "j"]].to_numpy()[0].tolist()))
-    shown, pairs = _of_rows(study, name, rows), study._pairs
-    if not (isinstance(pairs, SampledPairs) and pairs.can_sample):
+    shown, pairs = _of_rows(study, name, rows), study._analysis.pairs
+    point = None if pairs.joins_rows else pairs.worst_pair(name, rows[0], r)
+    if point is None:
         return shown
-    point = pairs.worst_point(name, rows[0], r)
-    return _Shown(
-        [*shown.captions, "Its worst point"],
-        np.vstack([shown.features, point.features]),
-        np.vstack([point.own_attributions, point.attributions]),
-    )
+    return _Shown([*shown.captions, "Its worst point"], point.features, point.attributions)
 
 
 def _of_rows(study: Study, name: str, rows: list[int]) -> _Shown:
-    record, captions = study._record, [f"Row {style.row_name(study, row)}" for row in rows]
+    record, captions = study._analysis.record, [f"Row {style.row_name(study, row)}" for row in rows]
     if (predicted := record.predicted_names) is not None:
         classes = (style.short(str(label), 18) for label in predicted[rows])
         captions = [f"{caption}: {label}" for caption, label in zip(captions, classes, strict=True)]

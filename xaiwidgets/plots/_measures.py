@@ -5,9 +5,9 @@ from __future__ import annotations
 import numpy as np
 
 from .._basics import checks
+from .._basics.names import MODEL
 from .._metrics import intervals
 from .._metrics.tables import Floats, RatioTable
-from .._study.record import MODEL
 from .._study.wording import SCORE_TITLES
 from ._style import Series
 

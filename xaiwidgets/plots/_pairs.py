@@ -8,7 +8,7 @@ import numpy as np
 
 from .._basics import checks
 from .._metrics.tables import Floats, widened
-from .._metrics.tiles import paired_distances, sample_pairs
+from .._metrics.tiles import sample_pairs
 from .._study.projection import spread_rows
 from .._study.study import Study
 from . import _measures as measures
@@ -57,10 +57,13 @@ def pairs(
     lams = [] if lam is None else [checks.real_number("lam", lam, 0)]
     r = style.near_radius(study, r, [series])
     ax = style.prepared(ax, (5.2, 4.4))
-    total, sampled = int(study._table(series.name, r).distances.pairs[0]), study._record.neighbours
+    total, sampled = (
+        int(study._analysis.table(series.name, r).distances.pairs[0]),
+        study._analysis.record.neighbours,
+    )
     # Where the near pairs are few, the list of the worst holds them all.
     top = total if sampled or total <= _MOST_DOTS else 0
-    table = study._pairs.tables([series.name], [r], lams, top=top)[series.name]
+    table = study._analysis.pairs.tables([series.name], [r], lams, top=top)[series.name]
     reach = 1.1 * r if sampled else min(1.5 * r, 1.03 * table.distances.largest)
     near, far = np.empty((2, 2, 0)) if sampled else _dots(study, series.name, r, reach)
     if top:
@@ -84,18 +87,19 @@ def pairs(
 
 def _dots(study: Study, name: str, r: float, reach: float) -> tuple[Floats, Floats]:
     """Return (2, dots) for the near pairs, and for those from r to `reach` at the same rate."""
-    points, p = study._pairs._points, study._record.p
+    space = study._analysis.space
+    points = space.points.values
     tried = max(_MOST_DOTS, min(_MOST_TRIED, _MOST_TRIED_VALUES // points.shape[1]))
     drawn = np.sort(sample_pairs(len(points), tried), axis=0)
     first, second = np.divmod(np.unique(drawn[0] * len(points) + drawn[1]), len(points))
-    distances = paired_distances(points, first, second, p)
+    distances = space.points.between(first, second)
     near = np.flatnonzero((distances > 0) & (distances <= widened(r)))
     far = np.flatnonzero((distances > widened(r)) & (distances <= reach))
     rate = _MOST_DOTS / max(len(near), _MOST_DOTS)
 
     def thinned(found: Any) -> Floats:
         kept = found[spread_rows(len(found), min(_MOST_DOTS, round(rate * len(found))))]
-        changes = paired_distances(study._pairs.channel(name), first[kept], second[kept], p)
+        changes = space.vectors(name).between(first[kept], second[kept])
         return np.array([distances[kept], changes])
 
     return thinned(near), thinned(far)

@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from .._basics import checks
+from .._basics.names import MODEL
 from .._study.colouring import outcomes
-from .._study.record import MODEL
 from .._study.study import Study
 from . import _colouring as colouring
 from . import _style as style
@@ -41,14 +41,20 @@ class Panels:
         self, study: Study, r: float, lam: float, selection: Sequence[int], view: Mapping[str, Any]
     ) -> None:
         style.require_study(study)
-        self.study, self.r, self.lam = study, study._radius(r), checks.real_number("lam", lam, 0)
-        self._rows = study._rows(selection) if len(selection) else None
+        self.study, self.r, self.lam = (
+            study,
+            study._analysis.radius(r),
+            checks.real_number("lam", lam, 0),
+        )
+        self._rows = study._analysis.rows(selection) if len(selection) else None
         self._focus = style.one_series(study, view.get("focus"))
         self._normalised, self._colour = bool(view.get("normalised")), view.get("colour")
-        checks.one_of("colour", self._colour, [*outcomes(study._record), colouring.LLE, None])
+        checks.one_of(
+            "colour", self._colour, [*outcomes(study._analysis.record), colouring.LLE, None]
+        )
         beside = [style.one_series(study, view["beside"])] if view.get("beside") else []
         self._fields = [self._focus, *(one for one in beside if one != self._focus)]
-        data = study._record.data
+        data = study._analysis.record.data
         self._sides = plane(data, view.get("plane")) if len(data) > 1 else None
         self._window = _read_window(view.get("window"))
         self._checks: Mapping[str, Mapping[str, Any]] = view.get("checks", _EVERY_CHECK)
@@ -107,11 +113,12 @@ class Panels:
         """Two selected rows, or else the least stable of them with its worst neighbour."""
         study, name, rows = self.study, self._focus.name, self._rows
         if rows is not None and len(rows) != 2:
-            pairs = study._pairs
+            pairs = study._analysis.pairs
             largest = pairs.at_radius([name], self.r)[name].row_max[:, 0]
             rows = rows[[largest[rows].argmax()]]
-            if not study._record.neighbours and len(near := pairs.near(rows[0], self.r)):
-                rows = np.append(rows, near[pairs.ratios_from(name, rows[0])[near].argmax()])
+            worst = pairs.worst_pair(name, rows[0], self.r) if pairs.joins_rows else None
+            if worst and worst.other is not None:
+                rows = np.append(rows, worst.other)
         return inspector(study, name, self.r, rows=rows, ax=ax)
 
 

@@ -10,8 +10,8 @@ from numpy.typing import ArrayLike
 
 from .._basics import checks
 from .._metrics.tables import Floats
-from .._study.sampled import SampledPairs
 from .._study.study import Study
+from ..neighbours._ball import Ball
 from . import _measures as measures
 from . import _style as style
 
@@ -59,11 +59,14 @@ def radius(
     """
     style.require_study(study)
     style.require_axes(ax)
-    chosen, label = style.chosen_series(study, study._names(names)), measures.label(score, lam)
-    r = study._radius(r)
+    chosen, label = (
+        style.chosen_series(study, study._analysis.names(names)),
+        measures.label(score, lam),
+    )
+    r = study._analysis.radius(r)
     stops = _default_radii(study, r) if radii is None else _read_radii(radii)
     lams = [] if lam is None else [lam]
-    tables = study._pairs.tables([series.name for series in chosen], stops, lams, top=0)
+    tables = study._analysis.pairs.tables([series.name for series in chosen], stops, lams, top=0)
     if np.count_nonzero(tables[chosen[0].name].distances.pairs) < 2:
         raise ValueError(
             "A line needs two radii that hold near pairs. Give more, or larger, radii."
@@ -114,13 +117,13 @@ def _read_radii(radii: ArrayLike) -> Floats:
 
 
 def _default_radii(study: Study, r: float) -> Floats:
-    pairs = study._pairs
-    if isinstance(pairs, SampledPairs):
+    pairs = study._analysis.pairs
+    if isinstance(pairs, Ball):
         if len(pairs.known_radii) > 1:
             return np.array(pairs.known_radii)
-        study._live_model("Sampling at other radii")
+        study._analysis.live_model("Sampling at other radii")
         return np.array([r / 8, r / 4, r / 2, r])
     # Denser at the small radii, where the scores change most.
     shares = np.linspace(0.07, 1, _RADII) ** 2
-    stops = np.quantile(style.positive(pairs.sample_distances()), shares)
+    stops = np.quantile(style.positive(pairs.space.sample_distances), shares)
     return np.union1d(stops, [r] if 0 < r < stops[-1] else [])

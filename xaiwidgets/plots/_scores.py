@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from .._basics import checks
-from .._study.record import CONTROLS
+from .._basics.names import CONTROLS
 from .._study.study import Study
 from . import _measures as measures
 from . import _style as style
@@ -63,7 +63,7 @@ def scores(
     r, names = style.near_radius(study, r, chosen), [series.name for series in chosen]
     ax = style.prepared(ax, (5.6, _height(len(chosen))))
     if lam is None:
-        tables = study._tables(names, r)
+        tables = study._analysis.tables(names, r)
         values, lows, highs = np.hstack([measures.read(tables[name], score) for name in names])
     else:
         table = study.intervals(lam, r, names=names).loc[names]
@@ -116,9 +116,9 @@ def worst_pairs(
     ratios = pairs["ratio"].to_numpy()
     ax = style.prepared(ax, (5.6, _height(len(pairs))))
     _bars(ax, labels, ratios, ratios, series.colour, style.number)
-    rows = "Row" if study._record.neighbours else "Rows"
+    rows = "Row" if study._analysis.record.neighbours else "Rows"
     style.labels(ax, f"Ratio: change in {measures.changing(series)} ÷ distance", rows)
-    style.title(ax, f"{series.title}: worst pairs within r = {study._radius(r):.3g}")
+    style.title(ax, f"{series.title}: worst pairs within r = {study._analysis.radius(r):.3g}")
     return ax
 
 

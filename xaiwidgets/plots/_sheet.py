@@ -7,9 +7,10 @@ from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from .._basics import checks
+from .._basics.wording import counted
 from .._study.publication.methods import with_article
 from .._study.study import Study
-from .._study.wording import counted, norm_name
+from .._study.wording import norm_name
 from . import _style as style
 from ._panels import Panels
 
@@ -59,7 +60,7 @@ def sheet(
     count = sum(map(len, drawn.values()))
     columns = 1 if count == 1 and "verdict" not in drawn else 2
     rows = [_text(figure, _heading(state), columns, weight="bold")]
-    if not study._has_pairs(state.r):
+    if not study._analysis.has_pairs(state.r):
         rows.append(_text(figure, "No two distinct rows are within r.", columns))
     elif not count and obstacles:
         rows.append(_text(figure, obstacles[0], columns))
@@ -87,7 +88,7 @@ def _draw(figure: Figure, plots: list[Plot], obstacles: list[str]) -> list[Axes]
 
 
 def _heading(state: Panels) -> str:
-    record = state.study._record
+    record = state.study._analysis.record
     subject = (
         f"Explaining {with_article(record.explained)}" if record.explained else "Given attributions"
     )
@@ -105,7 +106,7 @@ def _heading(state: Panels) -> str:
 
 def _verdict(figure: Figure, state: Panels, columns: int) -> list[_Row]:
     study = state.study
-    if not study._record.attributions or not study._has_pairs(state.r):
+    if not study._analysis.record.attributions or not study._analysis.has_pairs(state.r):
         return []
     return [_text(figure, " ".join(study.verdict(state.r).sentences), columns)]
 

@@ -9,9 +9,9 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
+from .._basics.names import IDENTITY, MODEL, NOISE
 from .._metrics.tables import Floats
 from .._study.colouring import colour_slots
-from .._study.record import IDENTITY, MODEL, NOISE
 from .._study.study import Study
 
 if TYPE_CHECKING:
@@ -84,7 +84,7 @@ def require_axes(ax: object) -> None:
 def chosen_series(study: Study, names: Sequence[str] | None) -> list[Series]:
     """Return the named series; by default every explainer, then the model."""
     require_study(study)
-    chosen = study._pairs.names if names is None else study._names(names)
+    chosen = study._analysis.pairs.space.names if names is None else study._analysis.names(names)
     return [_series(study, name) for name in chosen]
 
 
@@ -94,21 +94,21 @@ def one_series(study: Study, name: str | None) -> Series:
 
 def explainers(study: Study) -> list[Series]:
     require_study(study)
-    if not study._record.attributions:
+    if not study._analysis.record.attributions:
         raise ValueError("This plot needs an explainer, and the study has only model outputs.")
-    return chosen_series(study, list(study._record.attributions))
+    return chosen_series(study, list(study._analysis.record.attributions))
 
 
 def one_explainer(study: Study, name: str | None) -> Series:
     first = explainers(study)[0]
     if name is None:
         return first
-    study._require_explainer(name)
+    study._analysis.require_explainer(name)
     return _series(study, name)
 
 
 def _series(study: Study, name: str) -> Series:
-    record = study._record
+    record = study._analysis.record
     if name in _REFERENCES:
         return _REFERENCES[name]
     slot = colour_slots(list(record.attributions))[name]
@@ -118,9 +118,9 @@ def _series(study: Study, name: str) -> Series:
 
 def near_radius(study: Study, r: float | None, chosen: Sequence[Series]) -> float:
     """Return the radius that `r` means, provided that some pair is within it."""
-    radius, names = study._radius(r), [series.name for series in chosen]
-    if not study._has_pairs(radius):
-        smallest = study._pairs.at_radius(names, radius)[names[0]].distances.smallest
+    radius, names = study._analysis.radius(r), [series.name for series in chosen]
+    if not study._analysis.has_pairs(radius):
+        smallest = study._analysis.pairs.at_radius(names, radius)[names[0]].distances.smallest
         raise ValueError(
             f"No two distinct rows are within r = {radius:g}, so there is nothing to draw. "
             f"The smallest distance is {smallest:.10g}: choose an r at least that large."
@@ -157,9 +157,9 @@ def labels(ax: Axes, x: str, y: str = "") -> None:
 
 
 def protocol(study: Study, r: float | None) -> str:
-    neighbours = study._record.neighbours
+    neighbours = study._analysis.record.neighbours
     compared = f"{neighbours} samples a row" if neighbours else "all pairs"
-    return f"{compared} within r = {study._radius(r):.3g}"
+    return f"{compared} within r = {study._analysis.radius(r):.3g}"
 
 
 def line(ax: Axes, series: Series, x: Any, y: Any, place: int = 0, **options: Any) -> Artist:
@@ -289,7 +289,7 @@ def colour_bar(marks: ScalarMappable, place: Axes, text: str = "") -> None:
 
 
 def row_name(study: Study, row: int) -> str:
-    names = study._record.data.row_labels
+    names = study._analysis.record.data.row_labels
     return str(row) if names is None else short(names[row], _LONGEST_LABEL // 2)
 
 

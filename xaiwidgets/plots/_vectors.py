@@ -77,14 +77,14 @@ def vectors(
     matplotlib.axes.Axes
     """
     series = style.one_series(study, name)
-    data = study._record.data
+    data = study._analysis.record.data
     if features is None:
         sides = plane(data, None)
     elif isinstance(features, str) or np.ndim(features) != 1 or len(features) != 2:
         raise ValueError(f"features must be two names or positions; got {features!r}.")
     else:
         sides = [_feature_side(data, _position(data, feature)) for feature in features]
-    offered = [*outcomes(study._record), colouring.LLE]
+    offered = [*outcomes(study._analysis.record), colouring.LLE]
     titles = {key: title for key, title in _COLOURS.items() if title in offered}
     if colour is not None:
         checks.one_of("colour", colour, list(titles))
@@ -129,9 +129,11 @@ def draw_field(
     ax: Axes | None,
     window: Sequence[float] | None = None,
 ) -> Axes:
-    record, outcome = study._record, _outcome(study, series.name, r, colour)
-    selected = None if rows is None else study._rows(np.atleast_1d(rows))
-    radius = 0.0 if lam is None else study._radius(r)  # the default costs a pass over the pairs
+    record, outcome = study._analysis.record, _outcome(study, series.name, r, colour)
+    selected = None if rows is None else study._analysis.rows(np.atleast_1d(rows))
+    radius = (
+        0.0 if lam is None else study._analysis.radius(r)
+    )  # the default costs a pass over the pairs
     lam = None if lam is None else checks.real_number("lam", lam, 0)
     points = np.column_stack([side.positions for side in sides])
     ax = style.prepared(ax, (4.8, 4.8))
@@ -159,12 +161,12 @@ def draw_field(
 
 
 def _outcome(study: Study, name: str, r: float | None, colour: str | None) -> Outcome | None:
-    known = outcomes(study._record)
+    known = outcomes(study._analysis.record)
     if colour is None:
         return next(iter(known.values()), None)
     if colour in known:
         return known[colour]
-    table = study._pairs.at_radius([name], study._radius(r))[name]
+    table = study._analysis.pairs.at_radius([name], study._analysis.radius(r))[name]
     return Outcome(colouring.LLE, table.local_lipschitz[:, 0])
 
 
@@ -208,11 +210,11 @@ def _draw_breaks(
 ) -> tuple[Artist, str]:
     from matplotlib.collections import LineCollection
 
-    table = study._pairs.tables([name], [r], [lam], top=_MOST_PAIRS)[name]
+    table = study._analysis.pairs.tables([name], [r], [lam], top=_MOST_PAIRS)[name]
     worst = table.worst_within(0)[:_MOST_PAIRS]
     worst = worst[worst["ratio"] > widened(lam)]
     marks: Artist
-    if study._record.neighbours:
+    if study._analysis.record.neighbours:
         marks = style.rings(ax, points[worst["i"]], 80, style.ALARM)
     else:
         ends = points[np.column_stack([worst["i"], worst["j"]])]

@@ -8,24 +8,24 @@ from collections.abc import Iterable
 
 from ... import __version__
 from ..._basics import checks
+from ..._basics.wording import counted
+from ..analysis import Analysis
 from ..record import Method, Record
-from ..scores import Scores
-from ..wording import counted
 
 _LIBRARY_NAMES = {"python": "Python", "sklearn": "scikit-learn", "skimage": "scikit-image"}
 # Results of a run, which a method keeps among its settings.
 _MEASURED = "completeness_error"
 
 
-def methods(study: Scores, r: float | None, lam: float | None) -> str:
-    record = study._record
+def methods(analysis: Analysis, r: float | None, lam: float | None) -> str:
+    record = analysis.record
     if lam is not None:
         lam = checks.real_number("lam", lam, 0, infinite=True)
     sentences = [
         *_subject(record),
         *_explainers(record),
         _distances(record),
-        _neighbourhoods(study, r),
+        _neighbourhoods(analysis, r),
         *_scores(record, lam),
         _software(record),
     ]
@@ -34,13 +34,7 @@ def methods(study: Scores, r: float | None, lam: float | None) -> str:
 
 def _subject(record: Record) -> list[str]:
     data, model = record.data, record.provenance.get("model")
-    if picture := data.picture:
-        channels = counted(data.feature_count // (picture.height * picture.width), "channel")
-        rows = f"{counted(len(data), 'image')} of {picture.height} × {picture.width} pixels"
-        rows += f" in {channels}"
-    else:
-        rows = f"{counted(len(data), 'row')} of {counted(data.feature_count, 'feature')}"
-        rows += f", {len(data.categories):,} of them categorical" if data.categories else ""
+    rows = f"{counted(len(data), data.noun)} of {data.row_phrase}"
     digest = hashlib.sha256(data.values.astype("<f8").tobytes()).hexdigest()[:12]
     sentences = [f"The data were {rows} (SHA-256 of the float64 values: {digest}…)."]
     if data.groups:
@@ -90,34 +84,28 @@ def _distances(record: Record) -> str:
         if any(method.unit == "slope" for method in record.methods.values()):
             units += ", with slopes in the same units"
     categories = "; a different category counted as a difference of 1" if data.categories else ""
-    return f"All distances were in the {norm} norm, on {units}{categories}."
+    measured = f"in the {norm} norm, on {units}{categories}"
+    if compared := record.distance.phrase:
+        return f"Rows were compared {measured}, and explanations by {compared}."
+    return f"All distances were {measured}."
 
 
-def _neighbourhoods(study: Scores, r: float | None) -> str:
-    record, radius = study._record, study._radius(r)
-    is_median = record.radius is None and radius == study.median_distance
+def _neighbourhoods(analysis: Analysis, r: float | None) -> str:
+    radius = analysis.radius(r)
+    is_median = radius == analysis.space.median_distance
     within = f"r = {_exact(radius)}" + (" (the median distance between rows)" if is_median else "")
-    if record.neighbours:
-        return (
-            f"Each row was compared with {counted(record.neighbours, 'point')} drawn uniformly "
-            f"from the ball of radius {within} around it, and scored by its worst point."
-        )
-    distances = study._table(study._names(None)[0], radius).distances
-    twins = distances.duplicate_pairs
-    left_out = f", leaving out {counted(twins, 'pair')} of identical rows" if twins else ""
-    return (
-        f"We compared every pair of rows within {within}{left_out}: "
-        f"{int(distances.pairs[0]):,} of {counted(distances.distinct_pairs, 'pair')}."
+    return analysis.pairs.sentence(
+        within, analysis.table(analysis.names(None)[0], radius).distances
     )
 
 
 def _scores(record: Record, lam: float | None) -> list[str]:
     at = "λ" if lam is None else f"λ = {_exact(lam)}"
-    counted = "rows whose largest" if record.neighbours else "those pairs whose"
+    share = {"pair": "those pairs whose", "row": "rows whose largest"}[record.neighbourhood.counted]
     return [
         "A ratio is the distance between two explanations over the distance between their inputs.",
         (
-            f"Astuteness is the share of {counted} ratio is at most {at}; normalised astuteness "
+            f"Astuteness is the share of {share} ratio is at most {at}; normalised astuteness "
             "is 1 − mean ratio / largest ratio; and locality is the mean change in explanation "
             "between neighbours over that between any two rows."
         ),

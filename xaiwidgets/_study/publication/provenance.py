@@ -8,9 +8,10 @@ import sys
 from typing import Any
 
 from ... import __version__
+from ..._basics.wording import described
 from ..._runtime.fingerprint import library_version
-from ...explainers._base import Explainer, Task
-from ...explainers._function import Function
+from ...explainers._base import Explainer
+from ...explainers._task import Task
 
 # A model or an explainer of the user's own can call any of these, so all that are loaded count.
 _OPTIONAL = ("torch", "sklearn", "skimage", "captum", "shap", "lime")
@@ -24,13 +25,12 @@ def of_task(task: Task, output: str) -> dict[str, Any]:
     for name in ("numpy", "scipy", package):
         if version := library_version(name):
             versions[name] = version
-    found = {"seed": task.seed, "output": output, "model": _named(model), "versions": versions}
+    found = {"seed": task.seed, "output": output, "model": described(model), "versions": versions}
     return with_libraries(found, {})
 
 
 def settings(explainer: Explainer) -> dict[str, Any]:
-    own = {"callable": _named(explainer.function)} if isinstance(explainer, Function) else {}
-    return {"method": type(explainer).__name__, **explainer.settings(), **own}
+    return {"method": type(explainer).__name__, **explainer.settings()}
 
 
 def with_libraries(provenance: dict[str, Any], used: dict[str, Any]) -> dict[str, Any]:
@@ -38,11 +38,3 @@ def with_libraries(provenance: dict[str, Any], used: dict[str, Any]) -> dict[str
     names = [name for name in _OPTIONAL if name in sys.modules or name == used.get("backend")]
     versions = {name: library_version(name) for name in names}
     return provenance | {"versions": provenance["versions"] | versions}
-
-
-def _named(thing: Any) -> str:
-    if inspect.isroutine(thing):
-        return f"the function {thing.__name__}"
-    steps = thing.steps if type(thing).__name__ == "Pipeline" else []
-    inside = f" ({', '.join(type(step).__name__ for _, step in steps)})" if steps else ""
-    return f"an instance of {type(thing).__name__}{inside}"

@@ -10,10 +10,11 @@ from typing import Any
 import pandas as pd
 
 from ..._basics import checks
+from ..._basics.names import MODEL
 from ..._runtime.files import replaced, require_destination
-from ..record import MODEL
+from ..analysis import Analysis
+from ..reports.scores import summary
 from ..reports.uncertainty import intervals
-from ..scores import Scores
 from . import tex
 
 Destination = str | os.PathLike[str] | None
@@ -21,6 +22,8 @@ Destination = str | os.PathLike[str] | None
 # A spreadsheet runs a cell that starts with one of these.
 _FORMULA_STARTS = ("=", "+", "-", "@")
 
+# csv quotes a cell that holds any character of the line ending, and these can all start a new cell.
+_QUOTED = "\r\n;\t\x1e"
 _HEADINGS = {
     "astuteness": ("Astuteness", r"at $\lambda$"),
     "normalised_astuteness": ("Normalised", "astuteness"),
@@ -32,22 +35,25 @@ _HEADINGS = {
 }
 
 
-def to_csv(study: Scores, path: Destination, r: float | None, lam: float | None) -> str | None:
+def to_csv(analysis: Analysis, path: Destination, r: float | None, lam: float | None) -> str | None:
     def text() -> str:
-        return _scores(study, r, lam).rename(index=_inert).to_csv(lineterminator="\n")
+        table = _scores(analysis, r, lam).rename(index=_inert)
+        return table.to_csv(lineterminator=_QUOTED).replace(_QUOTED, "\n")
 
     return _deliver(text, path, marked=True)
 
 
-def to_latex(study: Scores, path: Destination, r: float | None, lam: float | None) -> str | None:
-    return _deliver(lambda: _tabular(study, _scores(study, r, lam)), path, marked=False)
+def to_latex(
+    analysis: Analysis, path: Destination, r: float | None, lam: float | None
+) -> str | None:
+    return _deliver(lambda: _tabular(analysis, _scores(analysis, r, lam)), path, marked=False)
 
 
-def _scores(study: Scores, r: float | None, lam: float | None) -> pd.DataFrame:
+def _scores(analysis: Analysis, r: float | None, lam: float | None) -> pd.DataFrame:
     settings = {} if lam is None else {"lam": checks.real_number("lam", lam, 0, infinite=True)}
-    radius = study._radius(r)
-    table = study.summary(radius)
-    at_lam = [] if lam is None else [intervals(study, lam, radius, None)]
+    radius = analysis.radius(r)
+    table = summary(analysis, radius)
+    at_lam = [] if lam is None else [intervals(analysis, lam, radius, None)]
     return pd.concat([pd.DataFrame({"r": radius, **settings}, table.index), *at_lam, table], axis=1)
 
 
@@ -55,17 +61,17 @@ def _inert(label: str) -> str:
     return f"'{label}" if label.lstrip().startswith(_FORMULA_STARTS) else label
 
 
-def _tabular(study: Scores, table: pd.DataFrame) -> str:
+def _tabular(analysis: Analysis, table: pd.DataFrame) -> str:
     """Each interval goes under its score, so that the table fits the width of a page."""
     shown = [score for score in _HEADINGS if score in table]
     upper, lower = zip(*(_HEADINGS[score] for score in shown), strict=True)
     lines = [r"\toprule", _line("", *upper), _line("Explainer", *lower), r"\midrule"]
     for name, row in table.iterrows():
-        title = "Model output" if name == MODEL else study._record.methods[str(name)].title
+        title = "Model output" if name == MODEL else analysis.record.methods[str(name)].title
         scores = _line(tex.escaped(title), *(tex.number(row[score]) for score in shown))
         ends = _line("", *(_interval(row, score) for score in shown))
         lines += [f"{scores}[-2pt]", f"{ends}[2pt]"]
-    note = rf"\multicolumn{{{1 + len(shown)}}}{{l}}{{{_note(study, table.iloc[0])}}}"
+    note = rf"\multicolumn{{{1 + len(shown)}}}{{l}}{{{_note(analysis, table.iloc[0])}}}"
     return "\n".join(
         [
             r"% Needs \usepackage{booktabs}.",
@@ -88,12 +94,11 @@ def _interval(row: pd.Series[Any], score: str) -> str:
     return "" if math.isnan(low) else rf"{{\tiny [{tex.number(low)}, {tex.number(high)}]}}"
 
 
-def _note(study: Scores, row: pd.Series[Any]) -> str:
+def _note(analysis: Analysis, row: pd.Series[Any]) -> str:
     settings = f"$r$ = {tex.setting(row['r'])}"
     if "lam" in row:
         settings += rf", $\lambda$ = {tex.setting(row['lam'])}"
-    neighbours = study._record.neighbours
-    compared = f"{neighbours} sampled points a row" if neighbours else f"{row['pairs']:,.0f} pairs"
+    compared = analysis.pairs.basis(int(row["pairs"]))
     return rf"\rule{{0pt}}{{2.6ex}}{settings}; {compared}. Brackets hold 95\% intervals."
 
 

@@ -10,8 +10,8 @@ from scipy.stats import rankdata
 
 from ..._basics import checks
 from ..._metrics.tables import Floats, quotient
+from ..analysis import Analysis
 from ..record import Record
-from ..scores import Scores
 
 
 def importance(record: Record, name: str, attributions: Floats) -> Floats:
@@ -24,8 +24,8 @@ def importance(record: Record, name: str, attributions: Floats) -> Floats:
     )
 
 
-def agreement(study: Scores, k: int) -> pd.DataFrame:
-    record = study._record
+def agreement(analysis: Analysis, k: int) -> pd.DataFrame:
+    record = analysis.record
     k = min(checks.whole_number("k", k, 1), record.data.feature_count)
     sizes = {name: importance(record, name, values) for name, values in record.attributions.items()}
     ranks = {name: rankdata(values, axis=1) for name, values in sizes.items()}

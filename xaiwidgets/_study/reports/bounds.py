@@ -3,49 +3,47 @@
 from __future__ import annotations
 
 import math
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from ..._basics import checks
-from ..._metrics.distances import norms
+from ..._basics.names import MODEL
 from ..._metrics.quantiles import ratio_quantiles
 from ..._metrics.tables import Floats, quotient
-from ..pairs import Pairs
-from ..record import MODEL, Record
-from ..scores import Scores
+from ..._metrics.vectors import norms
+from ...neighbours._base import Neighbourhood
+from ..analysis import Analysis
+from ..record import Record
 from .layers import upper_bound
 
-_THEOREMS = {"IntegratedGradients": "4.2", "LIME": "4.4", "SmoothGrad": "4.6", "Saliency": "4.6"}
 _COLUMNS = [
     *("theorem", "bounded", "lipschitz", "published", "needed", "slack", "astuteness", "held"),
     *("lipschitz_upper", "certified", "certified_for_predictions", "note"),
 ]
 
 
-def bounds(study: Scores, r: float | None, alpha: float) -> pd.DataFrame:
+def bounds(analysis: Analysis, r: float | None, alpha: float) -> pd.DataFrame:
     if not checks.real_number("alpha", alpha, 0) < 1:
         raise ValueError(f"alpha must be at least 0 and below 1, such as 0.05; got {alpha!r}.")
-    return bounds_at_levels(study, r, np.array([float(alpha)])).droplevel("alpha")
+    return bounds_at_levels(analysis, r, np.array([float(alpha)])).droplevel("alpha")
 
 
-def bounds_at_levels(study: Scores, r: float | None, alphas: Floats) -> pd.DataFrame:
+def bounds_at_levels(analysis: Analysis, r: float | None, alphas: Floats) -> pd.DataFrame:
     """Return the table of `bounds` for each alpha, in the same few passes."""
-    record = study._record
-    if record.neighbours:
-        raise ValueError(
-            "The theorems are about pairs of real rows. Make the study without neighbours=."
-        )
-    distances, radius = study._table(MODEL, r).distances, study._radius(r)
-    constants = _quantiles(study._pairs, MODEL, radius, 1 - alphas)
-    upper, why_not = upper_bound(study)
+    record = analysis.record
+    analysis.pairs.require_rows("The theorems are about")
+    if not record.distance.has_unit:
+        raise ValueError("The theorems are about norms. Make the study without distance=.")
+    distances, radius = analysis.table(MODEL, r).distances, analysis.radius(r)
+    constants = _quantiles(analysis.pairs, MODEL, radius, 1 - alphas)
+    upper, why_not = upper_bound(analysis)
     parts = {}
     for name, method in record.methods.items():
-        if (theorem := _THEOREMS.get(method.settings.get("method", ""))) is None:
+        if (theorem := method.theorem) is None:
             continue
-        pairs = predictions(study, name) if theorem == "4.4" else study._pairs
+        pairs = predictions(analysis, name) if theorem == "4.4" else analysis.pairs
         sizes = distances.smallest, distances.largest, min(radius, distances.largest)
         published = _promise(theorem, constants, record, name, *sizes)
         certified = float(_promise(theorem, _in_norm(upper, theorem, record), record, name, *sizes))
@@ -76,13 +74,16 @@ def bounds_at_levels(study: Scores, r: float | None, alphas: Floats) -> pd.DataF
     return pd.concat(parts, names=["explainer", "alpha"])
 
 
-def predictions(study: Scores, name: str) -> Pairs:
+def predictions(analysis: Analysis, name: str) -> Neighbourhood:
     """Return pairs in which `name` stands for each row's own surrogate's prediction at that row."""
-    values = study._record.extras[f"surrogate/{name}"][:, None]
-    return Pairs(replace(study._record, attributions={name: values}), study._pairs.resources)
+    return analysis.all_pairs({name: _surrogate(analysis.record, name)[:, None]}, analysis.record.p)
 
 
-def _quantiles(pairs: Pairs, name: str, radius: float, levels: Floats) -> Floats:
+def _surrogate(record: Record, name: str) -> Floats:
+    return np.asarray(record.methods[name].surrogate)
+
+
+def _quantiles(pairs: Neighbourhood, name: str, radius: float, levels: Floats) -> Floats:
     table = pairs.at_radius([name], radius)[name]
     return ratio_quantiles(
         lambda lams: pairs.tables([name], [radius], lams, top=0)[name].within[0],
@@ -107,7 +108,9 @@ def _promise(
     if theorem == "4.4":
         return constant + 2 * np.sqrt(2 * len(data) + (constant * radius) ** 2) / closest
     # The proof needs the distances to the baseline too, which the paper's statement leaves out.
-    moves = data.fold(np.abs(data.values - record.extras[f"baseline/{name}"])) / data.divisors
+    moves = (
+        data.fold(np.abs(data.values - np.asarray(record.methods[name].baseline))) / data.divisors
+    )
     reach = max(farthest, float(norms(moves, record.p).max()))
     return 3 * constant * math.sqrt(data.feature_count) * reach / closest
 
@@ -122,7 +125,7 @@ def _in_norm(upper: float, theorem: str, record: Record) -> float:
 
 def _lime_columns(record: Record, name: str, certified: float, why_not: str) -> dict[str, Any]:
     """The proof takes for granted that surrogates stay near probabilities, so check that here."""
-    surrogates = record.extras[f"surrogate/{name}"]
+    surrogates = _surrogate(record, name)
     note = "It bounds the surrogates' predictions, and says nothing of LIME's coefficients."
     if record.provenance.get("output") != "probability":
         certified, why_not = (

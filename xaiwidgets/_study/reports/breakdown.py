@@ -9,35 +9,32 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from ..._basics import checks
-from ..._metrics.scan import Request
+from ..._metrics.sums import Request
 from ..._metrics.tables import Floats, RatioTable, quotient
+from ..analysis import Analysis
 from ..record import Record
-from ..sampled import SampledPairs
-from ..scores import Scores
+from .scores import worst_pairs
 
 _MOST_CLASSES = 1000
 
 
-def breakdown(study: Scores, by: Any, r: float | None) -> pd.DataFrame:
-    record, names = study._record, study._names(None)
+def breakdown(analysis: Analysis, by: Any, r: float | None) -> pd.DataFrame:
+    record, names = analysis.record, analysis.names(None)
     if isinstance(by, str):
         checks.one_of("by, if it is not rows,", by, ["class", "label", "border"])
         labels = _labels(record, by)
     else:
         labels = np.where(
-            np.isin(np.arange(len(record.data)), study._rows(by)), "selected", "the rest"
+            np.isin(np.arange(len(record.data)), analysis.rows(by)), "selected", "the rest"
         )
-    tables = study._tables(names, r)
+    tables = analysis.tables(names, r)
     parts: dict[Any, tuple[dict[str, RatioTable], NDArray[np.bool_]]] = {}
     if isinstance(by, str) and by == "border":
-        if record.neighbours:
-            raise ValueError(
-                'by="border" splits pairs of real rows. Use by="class" with neighbours=.'
-            )
-        radii, codes = np.array([study._radius(r)]), pd.factorize(labels)[0]
+        analysis.pairs.require_rows('by="border" splits')
+        radii, codes = np.array([analysis.radius(r)]), pd.factorize(labels)[0]
         for part, same in (("within a class", True), ("across classes", False)):
             request = Request(radii, np.empty(0), labels=codes, same_label=same)
-            parts[part] = study._pairs.scan(names, request), np.ones(len(labels), dtype=bool)
+            parts[part] = analysis.pairs.scan(names, request), np.ones(len(labels), dtype=bool)
     else:
         parts = {part: (tables, labels == part) for part in np.unique(labels).tolist()}
     rows = {
@@ -87,12 +84,12 @@ def margins(record: Record) -> Floats | None:
     return np.asarray(first - second)
 
 
-def by_row(study: Scores, name: str, r: float | None) -> pd.DataFrame:
-    record, table = study._record, study._table(name, r)
+def by_row(analysis: Analysis, name: str, r: float | None) -> pd.DataFrame:
+    record, table = analysis.record, analysis.table(name, r)
     columns = {
         "local_lipschitz": table.local_lipschitz[:, 0],
         "average_sensitivity": table.average_sensitivity[:, 0],
-        "neighbours": record.neighbours or table.distances.row_pairs[:, 0],
+        "neighbours": analysis.pairs.neighbour_counts(table),
         "predicted": record.predicted_names,
         "margin": margins(record),
         "y": record.y,
@@ -101,17 +98,20 @@ def by_row(study: Scores, name: str, r: float | None) -> pd.DataFrame:
     return pd.DataFrame(known, record.data.index, copy=True)
 
 
-def feature_changes(study: Scores, name: str, r: float | None, k: int) -> pd.DataFrame:
-    study._require_explainer(name)
-    record, pairs, worst = study._record, study._pairs, study.worst_pairs(name, r, k=k)
-    data, i, j = record.data, worst["i"].to_numpy(), worst["j"].to_numpy()
-    if isinstance(pairs, SampledPairs):
-        points = [pairs.worst_point(name, int(row), study._radius(r)) for row in i]
-        changes = np.array([point.attributions - point.own_attributions for point in points])
-        steps = np.array([point.features for point in points]) - data.features[i]
-    else:
-        changes = record.attributions[name][j] - record.attributions[name][i]
-        steps = data.features[j] - data.features[i]
+def feature_changes(analysis: Analysis, name: str, r: float | None, k: int) -> pd.DataFrame:
+    analysis.require_explainer(name)
+    data, worst, radius = (
+        analysis.record.data,
+        worst_pairs(analysis, name, r, k),
+        analysis.radius(r),
+    )
+    pairs = [
+        analysis.pairs.pair(name, i, j, radius) for i, j in worst[["i", "j"]].to_numpy().tolist()
+    ]
+    both = np.reshape(
+        [(one.attributions, one.features) for one in pairs], (-1, 2, 2, data.feature_count)
+    )
+    changes, steps = (both[:, :, 1] - both[:, :, 0]).swapaxes(0, 1)
     steps = np.where(data.categorical, steps != 0, steps / data.divisors)
     columns = {"share_of_change": _shares(changes), "share_of_distance": _shares(steps)}
     table = pd.DataFrame(columns, pd.Index(data.feature_names, name="feature"))

@@ -9,14 +9,13 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from ... import __version__
 from ..._explaining.behaviour import answers
 from ..._explaining.live import LiveModel
 from ..._metrics.faithfulness import Faithfulness, Reading, Trials, judge
 from ..._metrics.tables import Floats
 from ..._runtime.fingerprint import digest
-from ...explainers._base import batches
-from ..scores import Scores
+from ...explainers._task import batches
+from ..analysis import Analysis
 
 _SUBSETS = 32
 # References that each subset is tried with.
@@ -28,8 +27,8 @@ class UncheckableError(ValueError):
     pass
 
 
-def faithfulness(study: Scores) -> pd.DataFrame:
-    rows = {name: judged(study, name) for name in study._record.attributions}
+def faithfulness(analysis: Analysis) -> pd.DataFrame:
+    rows = {name: judged(analysis, name) for name in analysis.record.attributions}
     table = pd.DataFrame(
         rows.values(), pd.Index(list(rows), name="explainer"), Faithfulness._fields
     )
@@ -37,16 +36,16 @@ def faithfulness(study: Scores) -> pd.DataFrame:
     return table.rename(columns=names)
 
 
-def keep(study: Scores) -> None:
+def keep(analysis: Analysis) -> None:
     """Run the check now, so that a saved study gives the same verdict."""
     # What stops it here stops the verdict too, which then says so.
     with contextlib.suppress(ValueError, RuntimeError):
-        faithfulness(study)
+        faithfulness(analysis)
 
 
-def judged(study: Scores, name: str) -> Faithfulness:
-    record, key = study._record, f"faithfulness/{name}"
-    if key not in record.extras:
+def judged(analysis: Analysis, name: str) -> Faithfulness:
+    record, found = analysis.record, analysis.record.findings.faithfulness
+    if name not in found:
         if record.data.feature_count < 2 or len(record.data) < 2:
             raise UncheckableError(
                 "Faithfulness compares features and rows, so it needs two of each."
@@ -54,31 +53,30 @@ def judged(study: Scores, name: str) -> Faithfulness:
         data, attributions = record.data, record.attributions[name]
         # Built-in slopes are in the study's units; anyone else's are in the model's.
         features = data.scaled_features if record.methods[name].unit == "slope" else data.features
-        resources = study._pairs.resources
+        resources = analysis.resources
         with resources.report(f"Checking the faithfulness of {name}"):
-            evidence = attributions, features, data.categorical, _readings(study, name)
-            stored = (
-                digest("faithfulness", __version__, evidence) if resources.cache.enabled else None
-            )
-            record.extras[key] = resources.cache.array(stored, partial(judge, *evidence))
-    score, low, high, chance, faithful = record.extras[key].tolist()
+            evidence = attributions, features, data.categorical, _readings(analysis, name)
+            stored = digest("faithfulness", evidence) if resources.cache.enabled else None
+            found[name] = resources.cache.array(stored, partial(judge, *evidence))
+    score, low, high, chance, faithful = found[name].tolist()
     return Faithfulness(score, low, high, chance, bool(faithful))
 
 
-def _readings(study: Scores, name: str) -> list[Reading]:
+def _readings(analysis: Analysis, name: str) -> list[Reading]:
     """Return each way that these attributions could be meant."""
-    record = study._record
+    record = analysis.record
     unit, unsigned = record.methods[name].unit, _has_no_sign(record.attributions[name])
     divisors = record.data.divisors if unit == "slope" else 1.0
-    from_rows = _trials(study, None, divisors)
+    from_rows = _trials(analysis, None, divisors)
     averaged = from_rows.averaged(_REPEATS)
     readings = [Reading(from_rows, as_slopes=True)] if unit != "contribution" else []
     if unit != "slope":
         # Contributions are measured from a background, or from a baseline: zero unless known.
-        baseline = record.extras.get(f"baseline/{name}", np.zeros((1, record.data.values.shape[1])))
+        baseline = record.methods[name].baseline
+        baseline = np.zeros((1, record.data.values.shape[1])) if baseline is None else baseline
         readings.append(Reading(averaged))
         with contextlib.suppress(UncheckableError):
-            readings.append(Reading(_trials(study, baseline, divisors)))
+            readings.append(Reading(_trials(analysis, baseline, divisors)))
     return [*readings, Reading(averaged, as_sizes=True)] if unsigned else readings
 
 
@@ -86,33 +84,37 @@ def _has_no_sign(attributions: Floats) -> bool:
     return bool((attributions >= 0).all())
 
 
-def _trials(study: Scores, baseline: Floats | None, divisors: Floats | float) -> Trials:
-    record, data = study._record, study._record.data
-    generator = np.random.default_rng([record.provenance.get("seed", 0), 1])
+def _trials(analysis: Analysis, baseline: Floats | None, divisors: Floats | float) -> Trials:
+    record, data = analysis.record, analysis.record.data
+    generator = np.random.default_rng([record.seed, 1])
     places = generator.permuted(np.tile(np.arange(data.feature_count), (_SUBSETS, 1)), axis=1)
     masks = places < data.feature_count // 2
     masks = masks.repeat(_REPEATS if baseline is None else 1, axis=0)
     references = data.values[generator.integers(len(data), size=len(masks))]
     if baseline is not None:
         references = np.where(data.categorical[data.feature_of], references, baseline)
-    key = "trials/" + ("rows" if baseline is None else digest(baseline))
-    if key not in record.extras:
-        live = study._live_model("Checking faithfulness")
-        trials = masks[:, data.feature_of], references
-        record.extras[key] = live.cached(("drops", trials), partial(_drops, live, *trials))
-    if not np.isfinite(record.extras[key]).all():
+    drops, key = record.findings.drops, "rows" if baseline is None else digest(baseline)
+    if key not in drops:
+        live = analysis.live_model("Checking faithfulness")
+        trials = masks, references
+        drops[key] = live.cached(("drops", trials), partial(_drops, live, *trials))
+    if not np.isfinite(drops[key]).all():
         raise UncheckableError("Faithfulness cannot be checked: the model fails on mixed rows.")
-    return Trials(masks, data.with_values(references).features / divisors, record.extras[key])
+    return Trials(masks, data.with_values(references).features / divisors, drops[key])
 
 
 def _drops(live: LiveModel, masks: NDArray[np.bool_], references: Floats) -> Floats:
     task, values = live.task, live.task.data.values
     drops = np.empty((len(values), len(masks)))
-    pieces = list(batches(len(values), len(masks), _MOST_VALUES // values.shape[1]))
+    pieces = list(
+        batches(
+            len(values), len(masks), _MOST_VALUES // max(values.shape[1], task.outputs.shape[1])
+        )
+    )
     with live.in_use(), live.resources.report("Replacing features") as watch:
         for done, (rows, trials) in enumerate(pieces):
             watch(done, len(pieces))
-            points = np.where(masks[trials], references[trials], values[rows, None])
+            points = task.data.mixed(references[trials], values[rows, None], masks[trials])
             outputs = answers(task.model, points.reshape(-1, values.shape[1]), quiet=False)
             if outputs is None:
                 return np.full(drops.shape, np.nan)

@@ -12,20 +12,20 @@ from ..._explaining.live import LiveModel
 from ..._metrics import perturbation
 from ..._metrics.tables import Floats, Integers
 from ..._models.reach import is_module
-from ..scores import Scores
+from ..analysis import Analysis
 
 _STABILITIES = ("input", "output", "representation")
 
 
-def field_metrics(study: Scores, samples: int, noise: float, per_row: bool) -> pd.DataFrame:
-    live, data = study._live_model("Perturbing the rows"), study._record.data
+def field_metrics(analysis: Analysis, samples: int, noise: float, per_row: bool) -> pd.DataFrame:
+    live, data = analysis.live_model("Perturbing the rows"), analysis.record.data
     samples, noise = (
         checks.whole_number("samples", samples, 1),
         checks.positive_number("noise", noise),
     )
     if data.categorical.all():
         raise ValueError("These metrics add noise to numeric features, and X has none.")
-    names = [name for name in study._record.attributions if live.explainers[name].reruns]
+    names = [name for name in analysis.record.attributions if live.explainers[name].reruns]
     if not names:
         raise ValueError(
             "These metrics explain new points, so they need an explainer that is no fixed array."
@@ -60,10 +60,10 @@ def field_metrics(study: Scores, samples: int, noise: float, per_row: bool) -> p
 def perturbed(live: LiveModel, rows: Integers, samples: int, noise: float) -> Floats:
     """Return (samples, rows, columns). More samples add to a row's noise and never redraw it."""
     data = live.task.data
-    reach = noise * np.where(data.categorical, 0, data.divisors)[data.feature_of]
     generators = (np.random.default_rng([live.task.seed, 2, row]) for row in rows)
-    draws = np.stack([one.uniform(-1, 1, (samples, len(reach))) for one in generators], axis=1)
-    return np.asarray(data.values[rows] + reach * draws)
+    draws = np.stack([one.uniform(-1, 1, (samples, data.values.shape[1])) for one in generators], 1)
+    leaders = np.unique(data.feature_of, return_index=True)[1]
+    return data.moved(data.values[rows], noise * draws[..., leaders])
 
 
 def _model_changes(

@@ -10,18 +10,17 @@ import numpy as np
 import pandas as pd
 
 from ..._basics import checks
+from ..._data.data import Data
 from ..._metrics.stable_rank import lower_bounds, rank_of, singular_values, spread
 from ..._metrics.tables import Floats
 from ..._models.reach import is_module
 from ..._runtime.limits import pair_seconds
-from ..pairs import Pairs
+from ..analysis import Analysis
 from ..record import Record
-from ..scores import Scores
 
 if TYPE_CHECKING:
     from ..._models.networks.lipschitz import Layer
 
-_PREFIX = "layers/"
 # Saving a study runs the layers unasked only if that takes less than this.
 _QUICK_SECONDS = 10.0
 # Embeddings are held together up to this many numbers, and one alone up to the second.
@@ -54,13 +53,9 @@ def stable_rank(matrix: Any, *, squared: bool = False, centred: bool = False) ->
     return rank_of(singular_values(array)) ** (2 if squared else 1)
 
 
-def layers(study: Scores) -> pd.DataFrame:
-    extras = study._record.extras
-    if f"{_PREFIX}layer" not in extras:
-        extras.update({_PREFIX + name: column for name, column in _measure(study).items()})
-    columns = {
-        key.removeprefix(_PREFIX): extras[key] for key in list(extras) if key.startswith(_PREFIX)
-    }
+def layers(analysis: Analysis) -> pd.DataFrame:
+    findings = analysis.record.findings
+    columns = findings.layers = findings.layers or _measure(analysis)
     spectra = {
         name: [row[~np.isnan(row)] for row in column]
         for name, column in columns.items()
@@ -69,33 +64,35 @@ def layers(study: Scores) -> pd.DataFrame:
     return pd.DataFrame(columns | spectra, copy=True).set_index("layer")
 
 
-def keep(study: Scores) -> None:
-    if study._live is None or not is_module(study._live.task.model.call):
+def keep(analysis: Analysis) -> None:
+    if analysis.live is None or not is_module(analysis.live.task.model.call):
         return
-    upper_bound(study)
+    upper_bound(analysis)
     # A network whose layers cannot be read must still be saved.
     with contextlib.suppress(ValueError, RuntimeError):
-        data = study._record.data
-        widths = [width for layer in _traced(study) for width in (data.feature_count, layer.width)]
+        data = analysis.record.data
+        widths = [
+            width for layer in _traced(analysis) for width in (data.feature_count, layer.width)
+        ]
         if pair_seconds(len(data), widths, 2) + 1e-8 * len(data) * sum(widths) < _QUICK_SECONDS:
-            layers(study)
+            layers(analysis)
 
 
-def upper_bound(study: Scores) -> tuple[float, str]:
+def upper_bound(analysis: Analysis) -> tuple[float, str]:
     """Return a true Lipschitz constant of the model in the study's units, or NaN and why not."""
-    extras = study._record.extras
-    if "upper/bound" not in extras:
-        if study._record.data.categories:
+    findings = analysis.record.findings
+    if findings.upper_bound is None:
+        if analysis.record.data.categories:
             return math.nan, "Nothing is certified: the proofs need numeric features alone."
-        if study._live is None or not is_module(study._live.task.model.call):
+        if analysis.live is None or not is_module(analysis.live.task.model.call):
             return math.nan, "Nothing is certified: an upper bound on L needs a torch module."
-        last = _traced(study)[-1]
-        extras["upper/note"], extras["upper/bound"] = np.array(last.note), np.array(last.upper)
-    return float(extras["upper/bound"]), str(extras["upper/note"])
+        last = _traced(analysis)[-1]
+        findings.upper_bound = last.upper, last.note
+    return findings.upper_bound
 
 
-def _traced(study: Scores) -> list[Layer]:
-    live = study._live_model("Looking at layers, unless layers() was called before saving,")
+def _traced(analysis: Analysis) -> list[Layer]:
+    live = analysis.live_model("Looking at layers, unless layers() was called before saving,")
     if not is_module(live.task.model.call):
         raise ValueError(
             "layers() needs a torch module, and the model is a "
@@ -103,18 +100,18 @@ def _traced(study: Scores) -> list[Layer]:
         )
     from ..._models.networks.lipschitz import trace_layers
 
-    data = study._record.data
+    data = analysis.record.data
     # One unit of the study's distance moves the model's input at most this far.
     stretch = float(data.divisors.max()) * (math.sqrt(2) if data.groups else 1.0)
     with live.in_use():
         return trace_layers(live.task.model, data.values[:2], stretch)
 
 
-def _measure(study: Scores) -> dict[str, Any]:
-    traced = _traced(study)
+def _measure(analysis: Analysis) -> dict[str, Any]:
+    traced = _traced(analysis)
     from ..._models.networks.activations import embeddings
 
-    live, data = study._live_model("layers()"), study._record.data
+    live, data = analysis.live_model("layers()"), analysis.record.data
     widest = max(layer.width for layer in traced)
     if len(data) * widest > _MOST_VALUES:
         raise ValueError(
@@ -122,7 +119,7 @@ def _measure(study: Scores) -> dict[str, Any]:
             f"{len(data) * widest * 8 / 1e9:.0f} GB. "
             f"Make a study of at most {_MOST_VALUES // widest:,} rows for layers()."
         )
-    inputs, rows = spread(data.points(2)), []
+    inputs, rows = spread(_coordinates(data)), []
     step = max(1, _HELD_VALUES // (len(data) * widest))
     with live.resources.report("Measuring layers") as watch:
         for start in range(0, len(traced), step):
@@ -131,7 +128,7 @@ def _measure(study: Scores) -> dict[str, Any]:
             with live.in_use():
                 found = embeddings(live.task.model, data.values, [layer.call for layer in some])
             for layer, embedding, largest in zip(
-                some, found, _max_ratios(study, found), strict=True
+                some, found, _max_ratios(analysis, found), strict=True
             ):
                 rows.append(_row(layer, embedding, inputs, largest))
     columns: dict[str, Any] = {name: [row[name] for row in rows] for name in rows[0]}
@@ -141,12 +138,20 @@ def _measure(study: Scores) -> dict[str, Any]:
             np.pad(v, (0, longest - len(v)), constant_values=np.nan) for v in columns[name]
         ]
     arrays = {name: np.array(column) for name, column in columns.items()}
-    return arrays | _whole_model_columns(study._record, arrays)
+    return arrays | _whole_model_columns(analysis.record, arrays)
 
 
-def _max_ratios(study: Scores, found: list[Floats]) -> list[float]:
+def _coordinates(data: Data) -> Floats:
+    """Return the rows in a space whose Euclidean distances are theirs."""
+    features = data.scaled_features
+    # Two different one-hot rows differ in two places.
+    hot = [0.5**0.5 * (features[:, [k]] == np.unique(features[:, k])) for k in data.categories]
+    return np.hstack([features[:, ~data.categorical], *hot]) if hot else features
+
+
+def _max_ratios(analysis: Analysis, found: list[Floats]) -> list[float]:
     channels = {str(k): embedding for k, embedding in enumerate(found)}
-    pairs = Pairs(Record(study._record.data, 2.0, channels), study._pairs.resources)
+    pairs = analysis.all_pairs(channels, 2.0)
     return [float(t.max_ratio[0]) for t in pairs.tables(list(channels), [np.inf], top=0).values()]
 
 

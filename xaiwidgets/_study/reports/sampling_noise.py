@@ -10,19 +10,19 @@ import numpy as np
 import pandas as pd
 
 from ..._basics import checks
-from ..._metrics.distances import norms
 from ..._metrics.tables import Floats, quotient
-from ..scores import Scores
+from ..._metrics.vectors import norms
+from ..analysis import Analysis
 from .agreement import importance
 
 
-def sampling_noise(study: Scores, r: float | None, seeds: int, rows: Any) -> pd.DataFrame:
-    live, record = study._live_model("Measuring sampling noise"), study._record
+def sampling_noise(analysis: Analysis, r: float | None, seeds: int, rows: Any) -> pd.DataFrame:
+    live, record = analysis.live_model("Measuring sampling noise"), analysis.record
     seeds = checks.whole_number("seeds", seeds, 2)
-    chosen = None if rows is None else study._rows(rows)
+    chosen = None if rows is None else analysis.rows(rows)
     names = [name for name in record.attributions if live.explainers[name].random]
     found = {}
-    for name, table in study._tables(names, r).items():
+    for name, table in analysis.tables(names, r).items():
         runs = [
             live.explain_again(name, live.wanted[name], live.task.seed + k, chosen)
             for k in range(seeds)
@@ -47,10 +47,10 @@ def sampling_noise(study: Scores, r: float | None, seeds: int, rows: Any) -> pd.
     return pd.DataFrame(found.values(), pd.Index(list(found), name="explainer"), columns)
 
 
-def sample_sweep(study: Scores, tolerance: float, rows: Any) -> pd.DataFrame:
-    live, record = study._live_model("A sweep over samples"), study._record
+def sample_sweep(analysis: Analysis, tolerance: float, rows: Any) -> pd.DataFrame:
+    live, record = analysis.live_model("A sweep over samples"), analysis.record
     tolerance = checks.positive_number("tolerance", tolerance)
-    chosen = None if rows is None else study._rows(rows)
+    chosen = None if rows is None else analysis.rows(rows)
     table = []
     for name in record.attributions:
         for setting, variants in live.wanted[name].efforts(live.task).items():

@@ -12,10 +12,10 @@ import pandas as pd
 from ..._basics import checks
 from ..._metrics import intervals as jackknife
 from ..._metrics.intervals import Estimate
-from ..._metrics.scan import Request
+from ..._metrics.sums import Request
 from ..._metrics.tables import Floats
-from ..frames import with_interval
-from ..scores import Scores, read_lams
+from ..analysis import Analysis
+from .scores import read_lams, with_interval
 
 # One pass counts at most this many (row, lambda, explainer) cells.
 _MOST_CELLS = 2**23
@@ -24,15 +24,15 @@ _ROUNDING = 1e-6
 
 
 def intervals(
-    study: Scores, lam: Any, r: float | None, names: Sequence[str] | None
+    analysis: Analysis, lam: Any, r: float | None, names: Sequence[str] | None
 ) -> pd.DataFrame:
-    given, names = read_lams(lam), study._names(names)
+    given, names = read_lams(lam), analysis.names(names)
     lams = np.unique(given)
-    study._tables(names[:1], r)  # warns if there is no near pair
-    passes = 1 + len(study._record.data) * len(lams) * len(names) // _MOST_CELLS
+    analysis.tables(names[:1], r)  # warns if there is no near pair
+    passes = 1 + len(analysis.record.data) * len(lams) * len(names) // _MOST_CELLS
     parts: dict[str, list[pd.DataFrame]] = {name: [] for name in names}
     for some in np.array_split(lams, min(passes, len(lams)) or 1):
-        for name, estimates in _shares(study, names, some, r).items():
+        for name, estimates in _shares(analysis, names, some, r).items():
             columns: dict[str, Floats] = {}
             for score, estimate in estimates.items():
                 columns |= with_interval(score, estimate, jackknife.share_interval)
@@ -43,15 +43,15 @@ def intervals(
     return table if given.ndim else table.droplevel("lam")
 
 
-def differences(study: Scores, r: float | None, lam: float | None) -> pd.DataFrame:
-    names = list(study._record.attributions)
+def differences(analysis: Analysis, r: float | None, lam: float | None) -> pd.DataFrame:
+    names = list(analysis.record.attributions)
     estimates = {
         name: {"locality": jackknife.locality(table), "mean_ratio": jackknife.mean_ratio(table)}
-        for name, table in study._tables(names, r).items()
+        for name, table in analysis.tables(names, r).items()
     }
     if lam is not None:
         lams = np.array([checks.real_number("lam", lam, 0, infinite=True)])
-        for name, shares in _shares(study, names, lams, r).items():
+        for name, shares in _shares(analysis, names, lams, r).items():
             estimates[name] |= shares
     rows = []
     for first, second in itertools.combinations(names, 2):
@@ -71,7 +71,7 @@ def separated(first: Estimate, second: Estimate) -> bool:
 
 
 def _shares(
-    study: Scores, names: list[str], lams: Floats, r: float | None
+    analysis: Analysis, names: list[str], lams: Floats, r: float | None
 ) -> dict[str, dict[str, Estimate]]:
-    tables = study._pairs.scan(names, Request(np.array([study._radius(r)]), lams, by_row=True))
+    tables = analysis.pairs.scan(names, Request(np.array([analysis.radius(r)]), lams, by_row=True))
     return {name: jackknife.shares(table) for name, table in tables.items()}

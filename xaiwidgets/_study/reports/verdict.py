@@ -11,7 +11,7 @@ from ..._metrics import intervals
 from ..._metrics.intervals import Estimate
 from ..._metrics.outliers import Outliers
 from ..._metrics.tables import RatioTable
-from ..scores import Scores
+from ..analysis import Analysis
 from .faithfulness import UncheckableError, judged
 from .uncertainty import separated
 
@@ -51,30 +51,30 @@ class Verdict:
         return f'<p class="tex2jax_ignore mathjax_ignore"><b>{first}</b> {" ".join(rest)}</p>'
 
 
-def verdict(study: Scores, r: float | None) -> Verdict:
-    tables = study._tables(list(study._record.attributions), r)
-    return verdict_from(study, tables, lambda name: study._pairs.outliers(name, tables[name]))
+def verdict(analysis: Analysis, r: float | None) -> Verdict:
+    tables = analysis.tables(list(analysis.record.attributions), r)
+    return verdict_from(analysis, tables, lambda name: analysis.pairs.outliers(name, tables[name]))
 
 
 def verdict_from(
-    study: Scores, tables: dict[str, RatioTable], outliers: Callable[[str], Outliers]
+    analysis: Analysis, tables: dict[str, RatioTable], outliers: Callable[[str], Outliers]
 ) -> Verdict:
     """Judge from the explainers' tables at one radius."""
-    if obstacle := _obstacle(study, tables):
+    if obstacle := _obstacle(analysis, tables):
         return Verdict([], [], {}, [obstacle])
     localities = {name: intervals.locality(table) for name, table in tables.items()}
     reasons, unchecked = {}, None
     for name, locality in localities.items():
-        if _is_constant(study, name):
+        if _is_constant(analysis, name):
             reasons[name] = CONSTANT
         elif not intervals.positive_interval(locality, _NOISE_LEVEL)[1][0] < 1:
             reasons[name] = NOISY
         elif unchecked is None:
-            unchecked = _why_unchecked(study, name)
-            if unchecked is None and not judged(study, name).faithful:
+            unchecked = _why_unchecked(analysis, name)
+            if unchecked is None and not judged(analysis, name).faithful:
                 reasons[name] = UNFAITHFUL
     ranking = _tiers({name: one for name, one in localities.items() if name not in reasons})
-    words = _Words(study, tables, localities)
+    words = _Words(analysis, tables, localities)
     sentences = [
         *words.preference(ranking),
         *words.set_aside(reasons),
@@ -85,7 +85,7 @@ def verdict_from(
     return Verdict(ranking, list(reasons), reasons, sentences)
 
 
-def _obstacle(study: Scores, tables: dict[str, RatioTable]) -> str | None:
+def _obstacle(analysis: Analysis, tables: dict[str, RatioTable]) -> str | None:
     if not tables:
         return "There is no explainer to judge."
     distances = next(iter(tables.values())).distances
@@ -96,25 +96,25 @@ def _obstacle(study: Scores, tables: dict[str, RatioTable]) -> str | None:
             f"There is no verdict: no two rows are within r = {distances.radii[0]:.3g}. "
             f"The closest are {distances.smallest:.3g} apart."
         )
-    if not study._record.neighbours and distances.pairs[0] == distances.distinct_pairs:
+    if analysis.pairs.reaches_all and distances.pairs[0] == distances.distinct_pairs:
         return "There is no verdict: every pair is near, so nothing is local. Choose a smaller r."
     return None
 
 
-def _is_constant(study: Scores, name: str) -> bool:
-    attributions = study._record.attributions[name]
+def _is_constant(analysis: Analysis, name: str) -> bool:
+    attributions = analysis.record.attributions[name]
     highest, lowest = attributions.max(axis=0), attributions.min(axis=0)
     return bool((highest - lowest).max() <= _JITTER * max(highest.max(), -lowest.min()))
 
 
-def _why_unchecked(study: Scores, name: str) -> str | None:
-    if study._live is None and f"faithfulness/{name}" not in study._record.extras:
+def _why_unchecked(analysis: Analysis, name: str) -> str | None:
+    if analysis.live is None and name not in analysis.record.findings.faithfulness:
         return (
             "Faithfulness was not checked, since that needs the model: "
             "a smooth explainer can still be wrong."
         )
     try:
-        judged(study, name)
+        judged(analysis, name)
     except UncheckableError as error:
         return str(error)
     except ModelChangedError:
@@ -135,7 +135,7 @@ def _tiers(localities: dict[str, Estimate]) -> list[list[str]]:
 
 @dataclass
 class _Words:
-    study: Scores
+    analysis: Analysis
     tables: dict[str, RatioTable]
     localities: dict[str, Estimate]
 
@@ -171,7 +171,7 @@ class _Words:
 
     def remedies(self, ranking: list[list[str]], reasons: dict[str, str]) -> list[str]:
         """Name the two settings that most often make a sound method fail."""
-        record, found = self.study._record, []
+        record, found = self.analysis.record, []
         far_off = [
             name
             for name, reason in reasons.items()
@@ -194,7 +194,7 @@ class _Words:
         said = f"The published score, normalised astuteness, {verb} {pick}"
         if len(scores) == 1:
             said = f"Its published score, normalised astuteness, is {scores[top]:.3f}"
-        if _is_constant(self.study, top) and self.tables[top].max_ratio[0] > 0:
+        if _is_constant(self.analysis, top) and self.tables[top].max_ratio[0] > 0:
             return f"{said}, from rounding error alone."
         outliers = outliers_of(top)
         if count := int(outliers.pairs[0]):
@@ -205,7 +205,7 @@ class _Words:
         return f"{said}."
 
     def not_checked(self, unchecked: str | None) -> list[str]:
-        skipped = list(self.study._record.skipped)
+        skipped = list(self.analysis.record.skipped)
         missing = (
             [f"Not judged, as they did not apply or finish: {self.names(skipped)}."]
             if skipped
@@ -214,7 +214,7 @@ class _Words:
         return [*([unchecked] if unchecked else []), *missing]
 
     def names(self, names: Iterable[str], joint: str = "and", *, scored: bool = False) -> str:
-        methods = self.study._record.methods
+        methods = self.analysis.record.methods
         texts = [
             (methods[name].title if name in methods else name)
             + (f" ({self.localities[name].value[0]:.2f})" if scored else "")

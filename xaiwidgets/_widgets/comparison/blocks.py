@@ -73,7 +73,9 @@ class Block:
         radii, lams = np.asarray(radii, np.float64), np.asarray(lams, np.float64)
         results: dict[str, list[Result | None]] = {name: [] for name in lineup.names}
         for study in lineup.studies.values():
-            tables = study._pairs.tables(study._pairs.names, radii, lams, top=WORST_KEPT)
+            tables = study._analysis.pairs.tables(
+                study._analysis.pairs.space.names, radii, lams, top=WORST_KEPT
+            )
             for name, column in results.items():
                 column.append(Result.of(tables[name]) if name in tables else None)
         return cls(radii, lams, results)

@@ -7,6 +7,7 @@ from dataclasses import replace
 import numpy as np
 
 from ..._metrics.tables import Floats
+from ...neighbours._stops import just_above, radius_stops, rounded
 from ..explorer import stops
 from .blocks import Block
 from .lineup import Lineup
@@ -20,7 +21,7 @@ _MARGIN = 1.3
 
 
 def starting_radius(lineup: Lineup) -> float:
-    default, held = lineup.first._pairs.default_radius, lineup.held_radii
+    default, held = lineup.first._analysis.pairs.default_radius, lineup.held_radii
     return min(held, key=lambda radius: abs(radius - default)) if held else default
 
 
@@ -33,7 +34,7 @@ def first_block(lineup: Lineup, r: float, lam: float, typical_lam: float) -> tup
     ladder = stops.lam_ladder(typical_lam)
     lams = np.union1d(ladder, [lam])
     if lineup.neighbours:
-        around = [r, *(stops.rounded(factor * r, 2) for factor in _SAMPLED_FACTORS)]
+        around = [r, *(rounded(factor * r, 2) for factor in _SAMPLED_FACTORS)]
         block = Block.measure(lineup, lineup.held_radii or sorted(around), lams)
     else:
         block = _over_real_pairs(lineup, r, lams)
@@ -45,23 +46,31 @@ def first_block(lineup: Lineup, r: float, lam: float, typical_lam: float) -> tup
 
 
 def _over_real_pairs(lineup: Lineup, r: float, lams: Floats) -> Block:
-    pairs, studies = lineup.first._pairs, lineup.studies.values()
+    pairs, studies = lineup.first._analysis.pairs, lineup.studies.values()
     # By the triangle inequality, no two rows are farther apart than this.
-    beyond_all = stops.just_above(2 * max(one._pairs.distances_from(0).max() for one in studies))
-    curves = sum(len(study._pairs.names) for study in studies)
+    beyond_all = just_above(
+        2 * max(one._analysis.pairs.space.points.from_row(0).max() for one in studies)
+    )
+    curves = sum(len(study._analysis.pairs.space.names) for study in studies)
     load = max(_ROWS_A_CURVE * curves, *map(len, lineup.row_sets))
-    radii = stops.radius_stops(pairs.sample_distances(), pairs.median_distance, beyond_all, load)
+    radii = radius_stops(
+        pairs.space.sample_distances, pairs.space.median_distance, beyond_all, load
+    )
     block = Block.measure(lineup, np.union1d(radii, [r]), lams)
-    if r >= radii[-2] and r != pairs.median_distance:
+    if r >= radii[-2] and r != pairs.space.median_distance:
         return block
     # The pass has found the largest distance, and every radius from there on gives the same.
-    last = stops.just_above(max(result.largest_distance for result in block.all_results))
+    last = just_above(max(result.largest_distance for result in block.all_results))
     return replace(block, radii=np.append(block.radii[:-1], last))
 
 
 def _pooled_ratios(lineup: Lineup, name: str, r: float) -> Floats:
     """Return some ratios of every model that has the explainer. No score comes from these."""
-    each = [study._pairs for study in lineup.studies.values() if name in study._pairs.names]
+    each = [
+        study._analysis.pairs
+        for study in lineup.studies.values()
+        if name in study._analysis.pairs.space.names
+    ]
     if lineup.neighbours:
         return np.concatenate([one.at_radius([name], r)[name].row_max[:, 0] for one in each])
     return np.concatenate([one.sample_ratios(name) for one in each])

@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 
 from ..._basics import checks
+from ..._basics.names import MODEL
 from ..._data.data import Data
-from ..._study.record import MODEL, Record
-from ..._study.sampled import SampledPairs
+from ..._study.record import Record
 from ..._study.study import Study
 
 _EXAMPLE = 'compare({"relu": study_a, "tanh": study_b})'
@@ -27,7 +27,7 @@ _MUST_AGREE: list[tuple[str, Callable[[Record], str], str]] = [
 class Lineup:
     def __init__(self, studies: Any) -> None:
         self.studies = _read(studies)
-        self.records = {label: study._record for label, study in self.studies.items()}
+        self.records = {label: study._analysis.record for label, study in self.studies.items()}
         self.first = next(iter(self.studies.values()))
         self._require_agreement()
         self._require_same_features()
@@ -39,15 +39,15 @@ class Lineup:
 
     @property
     def neighbours(self) -> int | None:
-        return self.first._record.neighbours
+        return self.first._analysis.record.neighbours
 
     @property
     def held_radii(self) -> list[float] | None:
         """The only radii to be had, where sampled studies came without their models."""
         held = [
-            set(study._pairs.known_radii)
+            set(own)
             for study in self.studies.values()
-            if isinstance(study._pairs, SampledPairs) and not study._pairs.can_sample
+            if (own := study._analysis.pairs.held_radii) is not None
         ]
         return sorted(set.intersection(*held)) if held else None
 
@@ -132,7 +132,7 @@ def _read(studies: Any) -> dict[str, Study]:
                 f"studies[{label!r}] must be a Study; got a {type(study).__name__}. "
                 "Make one with xw.evaluate(model, X), or take an explorer's .study."
             )
-        if not study._record.channels:
+        if not study._analysis.record.channels:
             raise ValueError(f"studies[{label!r}] has no explainer and no model output to score.")
     if len(studies) < 2:
         raise ValueError(

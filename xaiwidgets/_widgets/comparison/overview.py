@@ -5,11 +5,12 @@ from __future__ import annotations
 import numpy as np
 import pandas as pd
 
+from ..._basics.names import MODEL
 from ..._data.data import Data
 from ..._metrics.reconstruction import psnr
 from ..._study.colouring import colour_slots
 from ..._study.projection import projections, spread_rows
-from ..._study.record import MODEL, Record
+from ..._study.record import Record
 from ..._study.wording import facts
 from ..explorer.payloads import outcomes
 from ..explorer.payloads.pictures import ImageEncoder
@@ -121,7 +122,10 @@ def _series(lineup: Lineup) -> list[Payload]:
 
 def _facts(lineup: Lineup) -> list[str]:
     fewest, most = min(lineup.row_sets, key=len), max(lineup.row_sets, key=len)
-    return [f"{len(lineup.studies)} models", *facts(fewest, lineup.first._record.p, len(most))]
+    return [
+        f"{len(lineup.studies)} models",
+        *facts(fewest, lineup.first._analysis.record.p, len(most)),
+    ]
 
 
 def _galleries(lineup: Lineup) -> list[Payload]:

@@ -62,27 +62,27 @@ def _of_layers(study: Study) -> dict[str, Any]:
 
 
 def _why_no_layers(study: Study, error: Exception) -> str:
-    if study._live is None:
+    if study._analysis.live is None:
         return (
             "Stable rank needs a network's hidden layer, and a study made from arrays, or saved "
             "without its layers(), holds none."
         )
-    if not is_module(study._live.task.model.call):
+    if not is_module(study._analysis.live.task.model.call):
         return "Stable rank needs a hidden layer, and only a torch module's layers can be read."
     return f"The layers could not be read. {error}"
 
 
 def _of_reconstructions(study: Study) -> dict[str, Any]:
     """An autoencoder is known by its output, so this needs neither the model nor its layers."""
-    data, outputs = study._record.data, study._record.outputs
+    data, outputs = study._analysis.record.data, study._analysis.record.outputs
     assert outputs is not None
     found = {
         "stable_rank": stable_rank(outputs),
         "stable_rank_centred": stable_rank(outputs, centred=True),
-        "lipschitz_lower": lower_bounds(spread(data.points(2)), spread(outputs))[0],
+        "lipschitz_lower": lower_bounds(spread(data.points(2).values), spread(outputs))[0],
         "layer": "output",
         "psnr": psnr(data.values, outputs).mean(),
     }
     with contextlib.suppress(ValueError, RuntimeError):  # a network that cannot be traced has none
-        found["lipschitz_upper"] = upper_bound(study)[0]
+        found["lipschitz_upper"] = upper_bound(study._analysis)[0]
     return found

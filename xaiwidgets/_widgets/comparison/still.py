@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 import pandas as pd
 
+from ..._basics.names import MODEL
 from ..._metrics.tables import Floats
-from ..._study.record import MODEL
 from ..._study.wording import SCORE_TITLES
 from ...plots import _style as style
 from ..shared.still import Still

@@ -11,8 +11,6 @@ import numpy as np
 from ..._models.classes import PREDICTED
 from ..._study.plan import Plan
 from ..._study.wording import norm_name
-from ...explainers._function import Function
-from ...explainers._given import Given
 from ..shared.codec import Payload
 
 # A position in each menu.
@@ -66,10 +64,7 @@ class Choices:
 
 def _classes(plan: Plan) -> _Menu | None:
     quantity = plan.live.quantity
-    blind = any(
-        isinstance(one, Given) or (isinstance(one, Function) and not one.takes_targets)
-        for one in plan.live.explainers.values()
-    )
+    blind = any("target" not in one.follows for one in plan.live.explainers.values())
     # An explainer that never hears of the class would be judged on one that it did not explain.
     if blind or quantity.labels is None or quantity.outputs.shape[1] == 1:
         return None
@@ -87,7 +82,7 @@ def _classes(plan: Plan) -> _Menu | None:
 
 def _outputs(plan: Plan) -> _Menu | None:
     quantity = plan.live.quantity
-    blind = any(isinstance(one, Given | Function) for one in plan.live.explainers.values())
+    blind = any("output" not in one.follows for one in plan.live.explainers.values())
     if blind or quantity.labels is None:
         return None
     items: list[tuple[str, Any]] = [("Probability", "probability"), ("Logit", "logit")]

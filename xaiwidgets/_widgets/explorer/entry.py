@@ -9,8 +9,7 @@ from typing import Any
 
 from ..._basics import checks
 from ..._study.plan import Plan
-from ..._study.study import Study
-from . import sampling
+from ..._study.study import Study, study_of
 from .layout import chosen_layout, default_layout
 from .widget import Explorer
 
@@ -115,10 +114,10 @@ def explore(
     else:
         radius = None if neighbours is None else r
         source = Plan(model, **options, r=radius, progress=progress, background=True)
-        study = source._first
+        study = study_of(source.first)
     if "r" in limits:
-        sampling.require_radius(study, limits["r"])
-    layout = layout or default_layout(len(study._record.data))
+        study._analysis.pairs.require_radius(limits["r"])
+    layout = layout or default_layout(len(study._analysis.record.data))
     return Explorer(source, layout, limits=limits, show_progress=progress)
 
 

@@ -9,13 +9,14 @@ from typing import Any
 
 import numpy as np
 
+from ..._basics.names import CONTROLS, MODEL
 from ..._metrics.tables import Floats, RatioTable
 from ..._study.colouring import colour_slots
-from ..._study.record import CONTROLS, MODEL
 from ..._study.study import Study
+from ...neighbours._stops import just_above
 from ..shared.base import described
 from ..shared.codec import Payload
-from . import sampling, stops
+from . import stops
 from .payloads import detail, scores
 from .payloads.scene import Scene
 from .payloads.verdicts import Scored, verdicts
@@ -30,13 +31,13 @@ _NEIGHBOURS_AHEAD_WORK = 10**9  # rows × rows × features
 class Feed:
     def __init__(self, study: Study, labels: list[str], publish: Publish) -> None:
         """`study` may lack explainers that `labels` lists."""
-        pairs = study._pairs
+        pairs = study._analysis.pairs
         self.study = study
         self.first_r = pairs.default_radius
-        model_first = sorted(pairs.names, key=lambda name: name != MODEL)
+        model_first = sorted(pairs.space.names, key=lambda name: name != MODEL)
         self.first_lam = stops.first_lam(map(pairs.sample_ratios, model_first))
         self.lams = stops.lam_ladder(self.first_lam)
-        self.radii = _radii(study)
+        self.radii = pairs.slider_radii(len(pairs.space.data))
         self.sent: list[str] = []
         # Explainers that the study has, but that failed at one of the other sampled radii.
         self.failed: dict[str, str] = {}
@@ -51,11 +52,13 @@ class Feed:
     def add(self, study: Study) -> None:
         """Send the series of `study` that the browser lacks."""
         self.study = study
-        record, pairs = study._record, study._pairs
+        record, pairs = study._analysis.record, study._analysis.pairs
         if self.scene is None:
             self.scene = Scene(record)
             self._publish({"overview": self.scene.overview(study)})
-        names = [name for name in pairs.names if name not in self.sent and self._is_sampled(name)]
+        names = [
+            name for name in pairs.space.names if name not in self.sent and self._is_sampled(name)
+        ]
         if not names:
             return
         tables = pairs.tables(names, self.radii, self.lams, top=scores.WORST_KEPT)
@@ -65,7 +68,7 @@ class Feed:
             self._awaiting_verdict[name] = scored
             parts[f"series:{name}"] = self.scene.series(record, name, scored, self._slots.get(name))
         self._publish(parts)
-        self.sent = [name for name in pairs.names if name in names or name in self.sent]
+        self.sent = [name for name in pairs.space.names if name in names or name in self.sent]
 
     def conclude(self, *, with_verdicts: bool) -> None:
         """Send what waits for the last explainer: the verdicts and the controls."""
@@ -82,7 +85,7 @@ class Feed:
 
     def send_typed(self, names: list[str], radii: Floats, lams: Floats, *, concluded: bool) -> None:
         """Send results at `radii` and `lams`, which are not among the ordinary stops."""
-        pairs, all_lams = self.study._pairs, np.union1d(self.lams, lams)
+        pairs, all_lams = self.study._analysis.pairs, np.union1d(self.lams, lams)
         parts: dict[str, Any] = {"typed stops": {"radii": radii, "lams": lams}}
         scored: dict[str, Scored] = {}
         counts: dict[str, RatioTable] = {}
@@ -108,12 +111,12 @@ class Feed:
 
     def _is_sampled(self, name: str) -> bool:
         """Explain the sampled points, if there are any, and tell whether that went well."""
-        pairs = sampling.sampled_pairs(self.study)
-        if pairs is None or name in self.failed:
-            return pairs is None
-        for radius in self.radii:
+        pairs = self.study._analysis.pairs
+        if name in self.failed:
+            return False
+        for radius in pairs.costly_radii:
             try:
-                pairs.changes(name, radius)
+                pairs.prepare(name, radius)
             except Exception as error:
                 if name == MODEL:
                     raise
@@ -123,32 +126,32 @@ class Feed:
         return True
 
     def _scored(self, name: str, table: RatioTable) -> Scored:
-        return Scored(table, self.study._pairs.outliers(name, table))
+        return Scored(table, self.study._analysis.pairs.outliers(name, table))
 
     def _verdicts(self, radii: Floats, scored: Mapping[str, Scored]) -> Payload:
-        names = [name for name in self.study._record.attributions if name in scored]
+        names = [name for name in self.study._analysis.record.attributions if name in scored]
         try:
             return verdicts(self.study, radii, {name: scored[name] for name in names})
         except Exception as error:  # the scores stand without a verdict
             return {"radii": radii, "verdicts": [], "error": described(error)}
 
     def _controls(self, radii: Floats) -> list[Payload]:
-        tables = self.study._pairs.tables(CONTROLS, radii, self.lams, top=0)
+        tables = self.study._analysis.pairs.tables(CONTROLS, radii, self.lams, top=0)
         return [scores.control(name, table) for name, table in tables.items()]
 
     def _settle_stops(self, table: RatioTable) -> dict[str, Any]:
-        distances, record = table.distances, self.study._record
-        if not record.neighbours:
+        distances, record = table.distances, self.study._analysis.record
+        if record.neighbourhood.reaches_all:
             # The last radius comes in to the largest distance, which this pass has just found.
-            self.radii = np.append(self.radii[:-1], stops.just_above(distances.largest))
+            self.radii = np.append(self.radii[:-1], just_above(distances.largest))
             rows, values = len(record.data), record.data.features.size
             if rows <= _NEIGHBOURS_AHEAD_ROWS and rows * values <= _NEIGHBOURS_AHEAD_WORK:
-                self._distances = self.study._pairs.all_distances()
+                self._distances = self.study._analysis.pairs.space.points.condensed()
         return {
             "stops": {
                 "radii": self.radii,
                 "lams": self.lams,
-                "median": self.study._pairs.median_distance,
+                "median": self.study._analysis.pairs.space.median_distance,
                 "smallest": distances.smallest if math.isfinite(distances.smallest) else None,
                 "distinctPairs": distances.distinct_pairs,
                 "duplicatePairs": distances.duplicate_pairs,
@@ -160,15 +163,6 @@ class Feed:
         if self._distances is None:
             return None
         return {"radii": radii, "firstStop": scores.first_stops(self._distances, radii)}
-
-
-def _radii(study: Study) -> Floats:
-    if sampled := sampling.sampled_pairs(study):
-        return sampling.radii(sampled)
-    pairs, rows = study._pairs, len(study._record.data)
-    # By the triangle inequality, no two rows are farther apart than this.
-    beyond_all = stops.just_above(2 * float(pairs.distances_from(0).max()))
-    return stops.radius_stops(pairs.sample_distances(), pairs.median_distance, beyond_all, rows)
 
 
 def _with_radii(table: RatioTable, radii: Floats) -> RatioTable:

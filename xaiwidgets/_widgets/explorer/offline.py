@@ -44,16 +44,16 @@ def parts(
         raise ValueError("There is nothing to save: the work was cancelled before any result.")
     study, sent = feed.study, dict(session.parts)
     added: dict[str, Any] = {f"check:{kind}:work": None for kind in CHECKS}
-    if study._has_pairs(r):
+    if study._analysis.has_pairs(r):
         added["intervals"] = intervals(study, r, lam, _rising_lams(feed, sent), feed.sent)
     room = _BUDGET - _size(sent) - _size(added)
-    if feed.scene and 0 < (extra := feed.scene.bytes_of_all(study._record)) <= room:
+    if feed.scene and 0 < (extra := feed.scene.bytes_of_all(study._analysis.record)) <= room:
         room -= extra
-        added["overview"] = sent["overview"] | feed.scene.every_row(study._record)
-        for name, attributions in study._record.attributions.items():
+        added["overview"] = sent["overview"] | feed.scene.every_row(study._analysis.record)
+        for name, attributions in study._analysis.record.attributions.items():
             if series := sent.get(f"series:{name}"):
                 added[f"series:{name}"] = series | feed.scene.every_attribution(attributions)
-    if not study._record.neighbours and _size(pairs := dots(study, feed.sent)) <= room:
+    if not study._analysis.record.neighbours and _size(pairs := dots(study, feed.sent)) <= room:
         added["dots"] = pairs
     empty = {tab for tab, kinds in _CHECKS_OF_TAB.items() if kinds.isdisjoint(finished_checks)}
     empty |= set() if "dots" in added else {"pairs"}
@@ -67,7 +67,7 @@ def still_panels(rows: int) -> list[str]:
 
 
 def still(study: Study, r: float, figure: Figure, layout: Layout) -> Still:
-    if not study._has_pairs(r):
+    if not study._analysis.has_pairs(r):
         return Still(figure, None, f"No two rows are within r = {r:g}.")
     text = str(study.verdict(r)) if "verdict" in layout.panels else f"The scores at r = {r:g}."
     return Still(figure, study.summary(r)[_STILL_COLUMNS], text)

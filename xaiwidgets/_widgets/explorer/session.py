@@ -12,7 +12,7 @@ from typing import Any
 from ..._runtime.jobs import JobRunner
 from ..._study.background import BackgroundRun
 from ..._study.plan import Plan
-from ..._study.study import Study
+from ..._study.study import Study, study_of
 from ..shared.base import described
 from . import sampling
 from .feed import Feed
@@ -34,7 +34,7 @@ class Session:
         *,
         show_progress: bool,
     ) -> None:
-        self.first_study = source if isinstance(source, Study) else source._first
+        self.first_study = source if isinstance(source, Study) else study_of(source.first)
         self.run = BackgroundRun(source)
         self.feed: Feed | None = None
         self.state = "running"
@@ -55,7 +55,7 @@ class Session:
     @property
     def draws_globally(self) -> bool:
         """Whether an explainer uses the global generators, which the user's cells use too."""
-        live = self.first_study._live
+        live = self.first_study._analysis.live
         return (
             any(one.uses_global_generators for one in live.explainers.values()) if live else False
         )
@@ -121,7 +121,7 @@ class Session:
             self.settled.set()
         self.feed.add(study)
         self._publish_status()
-        record = study._record
+        record = study._analysis.record
         if all(label in record.attributions or label in record.skipped for label in self._labels):
             self.feed.conclude(with_verdicts="verdict" in self._layout.panels)
 
@@ -140,7 +140,7 @@ class Session:
     def _publish_status(self) -> None:
         feed, running = self.feed, self.state == "running"
         sent = feed.sent if feed else []
-        skipped = {**feed.study._record.skipped, **feed.failed} if feed else {}
+        skipped = {**feed.study._analysis.record.skipped, **feed.failed} if feed else {}
         missing = [name for name in self._labels if name not in sent and name not in skipped]
         if not running:
             skipped |= {name: f"The explainer {name!r} did not finish." for name in missing}
@@ -152,7 +152,7 @@ class Session:
             "names": sent,
             "waiting": missing if running else [],
             "skipped": list(skipped.values()),
-            "notes": feed.study._record.notes if feed else [],
+            "notes": feed.study._analysis.record.notes if feed else [],
             "error": self.error and described(self.error),
         }
         self._publish({"status": status})

@@ -78,8 +78,8 @@ class Explorer(PartsWidget):
         # The page keeps the last study until the next has something to draw.
         self._session = self._shown = self._new_session(source)
         self._sessions = {self._chosen: self._session}
-        self._data = self._session.first_study._record.data
-        self._norm_of_r = self._session.first_study._record.p
+        self._data = self._session.first_study._analysis.record.data
+        self._norm_of_r = self._session.first_study._analysis.record.p
         self._suggested_lam: float | None = None
         self._has_started = False
         self._checks = CheckRunner(self._publish, lambda: self.study)
@@ -148,7 +148,7 @@ class Explorer(PartsWidget):
     @traitlets.validate("r")
     def _as_usable_radius(self, proposal: dict[str, Any]) -> float:
         study, r = self._session.first_study, float(proposal["value"])
-        sampling.require_radius(study, r)
+        study._analysis.pairs.require_radius(r)
         sampling.sample_on_this_thread(study, [r])
         return r
 
@@ -227,7 +227,7 @@ class Explorer(PartsWidget):
             except Exception:
                 self._publish(self._menus())  # puts the menu back
                 raise
-        if session.first_study._record.p == self._norm_of_r:
+        if session.first_study._analysis.record.p == self._norm_of_r:
             sampling.sample_on_this_thread(session.first_study, [self.r])
         with self._publishing:
             previous, self._session, self._chosen = self._session, session, chosen
@@ -278,7 +278,7 @@ class Explorer(PartsWidget):
             self._has_started = True
             self._publish(self._menus())
         if status:
-            self._follow_units(session.first_study._record.p, session.feed)
+            self._follow_units(session.first_study._analysis.record.p, session.feed)
             self._request_stops()
 
     def _follow_units(self, p: float, feed: Feed) -> None:

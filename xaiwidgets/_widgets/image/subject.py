@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import math
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
 from ..._basics import checks
 from ..._data.data import Data, Floats
+from ..._data.images import Images
 from ..._data.picture import Picture
 from ..._data.rows import Form, read_rows
 from ..._models.classes import PREDICTED, read_targets
@@ -69,7 +70,9 @@ def read_image(image: Any) -> Image:
         picture = Picture(side, side, 1, channels_first=False)
     if picture is None or min(picture.height, picture.width) < 2:
         raise refusal
-    return Image(batch, pixels.shape, replace(data, picture=picture), form, picture)
+    return Image(
+        batch, pixels.shape, Images(data.values, data.row_shape, picture=picture), form, picture
+    )
 
 
 def read_subject(model: Any, image: Image, output: str | None, class_names: Any) -> Subject:

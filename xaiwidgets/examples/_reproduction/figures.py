@@ -12,8 +12,8 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from ... import plots
+from ..._basics.names import MODEL
 from ..._metrics.reconstruction import psnr
-from ..._study.record import MODEL
 from ..._study.reports.layers import stable_rank
 from ..._study.study import Study, load
 from ...plots import _style as style
@@ -93,7 +93,7 @@ def _reconstructions(figure: Figure, studies: _Studies) -> None:
         originals, copies = originals_and_copies(studies(network, "pairs"))
         quality = f"PSNR {psnr(originals, copies).mean():.1f} dB"
         strips[f"{title}\n{quality}\nstable rank {stable_rank(copies):.2f}"] = copies
-    _, first_of_each = np.unique(np.asarray(sharp._record.y), return_index=True)
+    _, first_of_each = np.unique(np.asarray(sharp._analysis.record.y), return_index=True)
     grid = figure.subplots(len(strips), len(first_of_each))
     for axes, (label, images) in zip(grid, strips.items(), strict=True):
         for ax, image in zip(axes, images[first_of_each], strict=True):
@@ -109,12 +109,12 @@ def _iris_vectors(figure: Figure, studies: _Studies) -> None:
 
 
 def _zeros(figure: Figure, studies: _Studies) -> None:
-    record = studies(MNIST_2, "pairs")._record
+    record = studies(MNIST_2, "pairs")._analysis.record
     X, zeros = record.data.values, np.flatnonzero(record.y == 0).tolist()
     closest = min(combinations(zeros, 2), key=lambda pair: np.sum((X[pair[0]] - X[pair[1]]) ** 2))
     for ax, network in zip(_halves(figure), [MNIST_2, MNIST_4], strict=True):
         study = studies(network, "pairs")
-        ratio = study._pairs.ratios_from("ig", closest[0])[closest[1]]
+        ratio = study._analysis.pairs.pair("ig", *closest, 0).ratio
         plots.inspector(study, "ig", rows=closest, ax=ax)
         style.title(ax, f"{network.depth} layers: ratio {style.number(ratio)}")
 

@@ -13,9 +13,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ... import __version__
+from ..._basics.names import MODEL
 from ..._metrics.reconstruction import psnr
 from ..._study.evaluate import evaluate
-from ..._study.record import MODEL
 from ..._study.study import Study
 from ...explainers import LIME, SHAP, IntegratedGradients
 from .._load import load
@@ -39,7 +39,7 @@ def study_path(folder: Path, network: Network, protocol: str) -> Path:
 
 def originals_and_copies(study: Study) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
     """Return an autoencoder's inputs and outputs, an image a row."""
-    record = study._record
+    record = study._analysis.record
     assert record.outputs is not None
     return record.data.values, record.outputs
 
@@ -114,8 +114,10 @@ def _studies(
         whole = study_of(None, [])
         facts = _layer_facts(whole) | {
             "whole_model_score": whole.normalised_astuteness(MODEL),
-            "accuracy": np.mean(whole._record.predicted == y),
-            "completeness_error": pairs._record.methods["ig"].settings["completeness_error"],
+            "accuracy": np.mean(whole._analysis.record.predicted == y),
+            "completeness_error": pairs._analysis.record.methods["ig"].settings[
+                "completeness_error"
+            ],
         }
     facts = {name: float(value) for name, value in {"r": r, **facts}.items()}
     return {"pairs": pairs, "sampled": sampled}, facts

@@ -37,7 +37,7 @@ def columns(frame: pd.DataFrame) -> Payload:
 
 
 def _require_pairs(study: Study, r: float) -> None:
-    if not study._has_pairs(r):
+    if not study._analysis.has_pairs(r):
         raise ValueError("There are no near pairs at this radius. Raise r.")
 
 
@@ -78,7 +78,7 @@ def _features(study: Study, r: float, name: str) -> Payload:
     if name not in study.attributions:
         raise ValueError("The model's output has no features. Choose an explainer above.")
     _require_pairs(study, r)
-    table, data = study.feature_changes(name, r, k=_WORST_PAIRS), study._record.data
+    table, data = study.feature_changes(name, r, k=_WORST_PAIRS), study._analysis.record.data
     if not table["share_of_change"].any():
         raise ValueError("This explanation does not change between near rows.")
     maps = None
@@ -117,7 +117,7 @@ def _faithfulness(study: Study) -> Payload:
 
 def _agreement(study: Study) -> Payload:
     _require_explainers(study, 2)
-    top = min(_TOP_FEATURES, study._record.data.feature_count)
+    top = min(_TOP_FEATURES, study._analysis.record.data.feature_count)
     return {"table": columns(study.agreement(k=top)), "top": top}
 
 
@@ -126,15 +126,19 @@ def _field_metrics(study: Study, samples: int, noise: float) -> Payload:
 
 
 def _guarantees(study: Study, r: float) -> Payload:
-    if not study._record.neighbours:
+    if not study._analysis.record.neighbours:
         _require_pairs(study, r)
-    table = bounds.bounds_at_levels(study, r, ALPHAS)
+    table = bounds.bounds_at_levels(study._analysis, r, ALPHAS)
     if table.empty:
         raise ValueError(wording.NO_THEOREM)
     needed, curves = table["needed"].to_numpy(), {}
     lams = _curve_lams(needed[needed > 0] if (needed > 0).any() else np.ones(1))
     for name, theorem in table["theorem"].xs(0.0, level="alpha").items():
-        pairs = bounds.predictions(study, str(name)) if theorem == "4.4" else study._pairs
+        pairs = (
+            bounds.predictions(study._analysis, str(name))
+            if theorem == "4.4"
+            else study._analysis.pairs
+        )
         (measured,) = pairs.tables([str(name)], [r], lams, top=0).values()
         curves[name] = [lams, measured.astuteness[0]]
     return {"table": columns(table), "curves": curves}

@@ -6,27 +6,27 @@ from typing import Any
 
 import numpy as np
 
-from ...._study.record import MODEL
-from ...._study.sampled import Point, SampledPairs
+from ...._basics.names import MODEL
 from ...._study.study import Study
+from ....neighbours._base import Pair
 from ...shared.codec import Payload
 from .dots import dots, sampled_dots
 from .pictures import ImageEncoder
 
 
 def answer(study: Study, encoder: ImageEncoder | None, question: dict[str, Any]) -> Payload:
-    pairs, record = study._pairs, study._record
+    pairs, record = study._analysis.pairs, study._analysis.record
     features, attributions = record.data.features, record.attributions
     match question:
         case {"kind": "neighbours", "row": row, "r": r}:
             return {"rows": pairs.near(row, r).astype(np.uint32)}
         case {"kind": "partner", "row": row, "r": r, "name": name}:
-            near = pairs.near(row, r)
-            return {"row": near[pairs.ratios_from(name, row)[near].argmax()] if len(near) else None}
+            worst = pairs.worst_pair(name, row, r)
+            return {"row": worst and worst.other}
         case {"kind": "pair", "i": i, "j": j, "names": names}:
             return {
-                "distance": pairs.distances_from(i)[j],
-                "ratios": np.array([pairs.ratios_from(name, i)[j] for name in names]),
+                "distance": pairs.space.points.from_row(i)[j],
+                "ratios": np.array([pairs.pair(name, i, j, 0).ratio for name in names]),
             }
         case {"kind": "column", "feature": feature, "names": names}:
             return {
@@ -44,20 +44,20 @@ def answer(study: Study, encoder: ImageEncoder | None, question: dict[str, Any])
                 "heatMaps": [encoder.heat_maps(attributions[name][rows]) for name in names],
             }
         case {"kind": "dots", "name": name, "r": r}:
-            if isinstance(pairs, SampledPairs):
+            if not pairs.joins_rows:
                 return sampled_dots(pairs, name, r)
             return dots(study, [name])
-        case {"kind": "point", "row": row, "r": r, "name": name} if isinstance(pairs, SampledPairs):
-            return _beside_its_row(study, encoder, pairs.worst_point(name, row, r), row, name)
+        case {"kind": "point", "row": row, "r": r, "name": name}:
+            return _beside_its_row(study, encoder, pairs.pair(name, row, row, r), row, name)
     raise ValueError(f"The explorer cannot answer {question!r}.")
 
 
 def _beside_its_row(
-    study: Study, encoder: ImageEncoder | None, point: Point, row: int, name: str
+    study: Study, encoder: ImageEncoder | None, point: Pair, row: int, name: str
 ) -> Payload:
     """Return a row and its worst sampled point in the form of two rows."""
-    features = np.stack([study._record.data.features[row], point.features])
-    explained = [] if name == MODEL else [np.stack([point.own_attributions, point.attributions])]
+    features = point.features
+    explained = [] if name == MODEL else [point.attributions]
     found: Payload = {
         "distance": point.distance,
         "ratio": point.ratio,
@@ -69,11 +69,13 @@ def _beside_its_row(
     return found | {"values": features, "attributions": explained}
 
 
-def _outcomes(study: Study, point: Point, row: int) -> Payload:
-    quantity = study._live_model("Showing a sampled point").quantity
-    predicted = quantity.predict(point.outputs[None])
-    column = point.outputs.argmax() if quantity.follows_prediction else quantity.targets[row]
+def _outcomes(study: Study, point: Pair, row: int) -> Payload:
+    quantity = study._analysis.live_model("Showing a sampled point").quantity
+    assert point.outputs is not None
+    outputs = point.outputs[1]
+    predicted = quantity.predict(outputs[None])
+    column = outputs.argmax() if quantity.follows_prediction else quantity.targets[row]
     return {
         "predicted": None if predicted is None else int(predicted[0]),
-        "output": float(point.outputs[column]),
+        "output": float(outputs[column]),
     }

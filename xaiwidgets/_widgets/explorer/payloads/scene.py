@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import numpy as np
 
+from ...._basics.names import MODEL
 from ...._metrics.tables import Floats
 from ...._study import colouring
 from ...._study.projection import projections
-from ...._study.record import MODEL, Method, Record
+from ...._study.record import Method, Record
 from ...._study.study import Study
 from ...._study.wording import facts
 from ...shared.codec import Payload
@@ -31,7 +32,7 @@ class Scene:
         self._ahead = data.features.size <= (_PIXELS_AHEAD if self.encoder else _TABLE_VALUES_AHEAD)
 
     def overview(self, study: Study) -> Payload:
-        record = study._record
+        record = study._analysis.record
         data, encoder = record.data, self.encoder
         explained_output = None
         if record.outputs is not None and record.predicted is not None and record.explained:
@@ -41,7 +42,7 @@ class Scene:
             "explained": record.explained and record.explained.removeprefix("the "),
             "facts": facts(data, record.p),
             "sampled": record.neighbours
-            and {"points": record.neighbours, "live": bool(study._live)},
+            and {"points": record.neighbours, "live": bool(study._analysis.live)},
             "rowLabels": data.row_labels,
             "features": [
                 {"title": title, "levels": data.categories.get(position)}

@@ -5,11 +5,10 @@ from __future__ import annotations
 import numpy as np
 from numpy.typing import NDArray
 
+from ...._basics.names import NOISE
 from ...._metrics import intervals
 from ...._metrics.outliers import Outliers
 from ...._metrics.tables import Floats, RatioTable, widened
-from ...._study.record import NOISE
-from ...._study.sampled import SampledTable
 from ...shared.codec import Payload
 
 # Worst pairs kept for every radius: as many lines as a scatter plot can show.
@@ -56,8 +55,7 @@ def control(name: str, table: RatioTable) -> Payload:
 def grid(table: RatioTable, outliers: Outliers) -> Payload:
     """Return everything that depends on the radius."""
     low, high = level_range(table)
-    worst, radii = table.worst, table.distances.radii
-    own_stops = table.worst_stop.astype(np.uint8) if isinstance(table, SampledTable) else None
+    worst = table.worst
     return curves(table) | {
         "rowsCounted": table.distances.rows_with_neighbours.astype(np.uint32),
         "intervals": {
@@ -80,8 +78,8 @@ def grid(table: RatioTable, outliers: Outliers) -> Payload:
             "j": worst["j"].astype(np.uint32),
             "distance": worst["distance"],
             "ratio": worst["ratio"],
-            "firstStop": first_stops(worst["distance"], radii) if own_stops is None else own_stops,
-            "cumulative": own_stops is None,
+            "firstStop": worst["stop"].astype(np.uint8),
+            "cumulative": table.distances.nested,
         },
     }
 
@@ -116,7 +114,7 @@ def lam_range(table: RatioTable) -> list[float] | None:
     if largest == 0:
         return None
     # The largest radius holds every pair, unless each radius has sampled points of its own.
-    within = table.within.sum(axis=0) if isinstance(table, SampledTable) else table.within[-1]
+    within = table.within[-1] if table.distances.nested else table.within.sum(axis=0)
     positive = within - within[0]
     early, late = table.lams[np.searchsorted(positive, positive[-1] * np.array([0.01, 0.9]))]
     low = max(early, late / _AXIS_DEPTH) or largest

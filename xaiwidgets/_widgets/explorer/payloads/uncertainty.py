@@ -14,7 +14,7 @@ _FEWEST_LAMS = 24
 
 def intervals(study: Study, r: float, lam: float, lams: list[float], names: list[str]) -> Payload:
     """Return intervals at `lam`, and at as many of the curves' `lams` as are cheap."""
-    room = max(_FEWEST_LAMS, _MOST_CELLS // (len(study._record.data) * len(names)))
+    room = max(_FEWEST_LAMS, _MOST_CELLS // (len(study._analysis.record.data) * len(names)))
     spread = np.linspace(0, len(lams) - 1, min(room, len(lams))).round().astype(int)
     chosen = np.union1d(np.array(lams, dtype=np.float64)[spread], [lam])
     table = study.intervals(chosen, r, names=names)

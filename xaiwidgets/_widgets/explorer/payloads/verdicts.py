@@ -24,7 +24,7 @@ def verdicts(study: Study, radii: Floats, explainers: Mapping[str, Scored]) -> P
     for stop in range(len(radii)):
         tables = {name: one.table.at(stop) for name, one in explainers.items()}
         outliers = {name: one.outliers.at(stop) for name, one in explainers.items()}
-        verdict = verdict_from(study, tables, outliers.__getitem__)
+        verdict = verdict_from(study._analysis, tables, outliers.__getitem__)
         found.append(
             {
                 "ranking": verdict.ranking,

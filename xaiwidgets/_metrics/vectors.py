@@ -1,11 +1,13 @@
-"""Distances between two runs of rows, each right to a relative 1e-10."""
+"""Rows of numbers and the distances between them, each right to a relative 1e-10."""
 
 from __future__ import annotations
+
+from typing import NamedTuple
 
 import numpy as np
 
 from .compiled import compiled
-from .tables import Floats
+from .tables import Floats, Integers
 
 # Up to this width, subtracting directly is faster than a matrix product.
 _NARROW = 8
@@ -14,17 +16,51 @@ _NARROW = 8
 _RELATIVE_ERROR = 1e-10
 
 
+class Vectors(NamedTuple):
+    """Rows, and the norm in which they are compared."""
+
+    values: Floats  # (n, width)
+    p: float
+    codes: int = 0  # this many last columns hold categories, which differ by one or not at all
+
+    def lengths(self, differences: Floats) -> Floats:
+        """Return the distances that these differences of rows stand for. It may change them."""
+        if self.codes:
+            differences[:, -self.codes :] = differences[:, -self.codes :] != 0
+        return norms(differences, self.p)
+
+    def between(self, first: Integers, second: Integers) -> Floats:
+        """Return the distance from row ``first[k]`` to row ``second[k]``, for each k."""
+        step = max(1, 2**16 // self.values.shape[1])
+        parts = [
+            self.lengths(self.values[first[k : k + step]] - self.values[second[k : k + step]])
+            for k in range(0, len(first), step)
+        ]
+        return np.concatenate(parts) if parts else np.empty(0)
+
+    def from_row(self, row: int) -> Floats:
+        parts = np.array_split(self.values, 1 + self.values.size // 2**20)
+        return np.concatenate([self.lengths(part - self.values[row]) for part in parts])
+
+    def condensed(self) -> Floats:
+        """Return every pair's distance, in the order of scipy's `pdist`. For a few rows."""
+        rows, run = len(self.values), Run(self, slice(None), self.values.mean(axis=0))
+        return distances(run, run, np.empty(rows * rows))[np.triu_indices(rows, 1)]
+
+
 class Run:
     """Consecutive rows, laid out for `distances`. Runs that meet must share their `centre`."""
 
-    def __init__(self, rows: Floats, p: float, centre: Floats) -> None:
-        self.p = p
+    def __init__(self, vectors: Vectors, span: slice, centre: Floats) -> None:
+        numbers = len(centre) - vectors.codes
+        rows, self.p = vectors.values[span, :numbers], float(vectors.p)
+        self.codes = np.array(vectors.values[span, numbers:].T, order="C")
         # Always read-only, so that numba compiles each loop for one array type only.
         self.rows = np.ascontiguousarray(rows).view()
         self.rows.flags.writeable = False
-        self.by_product = p == 2 and rows.shape[1] > _NARROW
+        self.by_product = self.p == 2 and rows.shape[1] > _NARROW
         if self.by_product:
-            self.centred = rows - centre
+            self.centred = rows - centre[:numbers]
             self.squares = np.einsum("ij,ij->i", self.centred, self.centred)
         else:
             self.columns = np.array(rows.T, order="C")
@@ -43,6 +79,8 @@ def distances(left: Run, right: Run, out: Floats) -> Floats:
         _euclidean(tile, left.rows, right.columns)
     else:
         _minkowski(tile, left.rows, right.columns, left.p)
+    if len(left.codes):
+        _add_mismatches(tile, left.codes, right.codes, left.p)
     return tile
 
 
@@ -96,6 +134,26 @@ def _euclidean(tile: Floats, left: Floats, columns: Floats) -> None:
                 row[j] += (value - column[j]) ** 2
         for j in range(len(row)):
             row[j] = np.sqrt(row[j])
+
+
+@compiled
+def _add_mismatches(tile: Floats, left: Floats, right: Floats, p: float) -> None:
+    """Lengthen each distance by a step of one for each category that differs."""
+    steps = np.empty(tile.shape[1])
+    for i in range(tile.shape[0]):
+        row = tile[i]
+        steps[:] = 0.0
+        for k in range(len(left)):
+            for j in range(len(row)):
+                steps[j] += left[k, i] != right[k, j]
+        if p == 2:
+            for j in range(len(row)):
+                row[j] = np.sqrt(row[j] ** 2 + steps[j])
+            continue
+        for j in range(len(row)):
+            if steps[j]:
+                longest = max(row[j], 1.0)
+                row[j] = longest * ((row[j] / longest) ** p + steps[j] / longest**p) ** (1 / p)
 
 
 @compiled

@@ -1,0 +1,104 @@
+"""A new neighbourhood or distance, each written here in a few lines, gets every score."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+import pytest
+from references import BruteForce, network, normal_rows
+from scipy.spatial.distance import pdist
+
+import xaiwidgets as xw
+from xaiwidgets import neighbours
+from xaiwidgets._metrics import distances
+from xaiwidgets._metrics.edges import Edges
+from xaiwidgets._metrics.vectors import Vectors
+from xaiwidgets._runtime.resources import Resources
+from xaiwidgets._study.analysis import Analysis
+from xaiwidgets._study.study import analysis_of, study_of
+
+
+@dataclass
+class Within(neighbours.Neighbourhood):
+    """Rows at most this many positions apart."""
+
+    kind = "within"
+    phrase = "rows close in order"
+
+    reach: int
+
+    def sentence(self, within, distances):
+        return f"Rows up to {self.reach} apart were compared within {within}."
+
+    def edges(self, name, radius):
+        ends = np.array(np.triu_indices(len(self.space.data), 1))
+        ends = ends[:, ends[1] - ends[0] <= self.reach]
+        return Edges(
+            *ends, self.space.points.between(*ends), self.space.vectors(name).between(*ends)
+        )
+
+
+@dataclass(frozen=True)
+class Cosine(distances.Distance):
+    kind = "cosine"
+    phrase = "their directions"
+
+    def vectors(self, explanations):
+        values = explanations.values
+        return Vectors(values / np.linalg.norm(values, axis=1, keepdims=True), 2)
+
+
+X = np.round(normal_rows(60, 3), 1)
+X[7] = X[5]
+
+
+def evaluated(**options):
+    return xw.evaluate(network(3), X, ["ig", "saliency"], cache=False, **options)
+
+
+@pytest.mark.parametrize("p", [1, 2, np.inf])
+def test_a_list_of_all_pairs_leaves_the_tables_that_the_tiles_do(p):
+    listed, tiled = evaluated(neighbours=Within(60), p=p), evaluated(p=p)
+    for ask in (
+        lambda study: study.summary([0.5, 1.0, 2.0, 9.0], controls=True),
+        lambda study: study.intervals([0.0, 0.05, 0.2], 1.5),
+        lambda study: study.differences(lam=0.1),
+        lambda study: study.worst_pairs("ig", k=120),
+        lambda study: study.breakdown("border"),
+        lambda study: study.feature_changes("ig"),
+        lambda study: study.bounds(),
+    ):
+        pd.testing.assert_frame_equal(ask(listed), ask(tiled), rtol=1e-9)
+
+
+def test_some_pairs_score_as_by_brute_force_and_are_saved(tmp_path, monkeypatch):
+    monkeypatch.setattr(neighbours, "KINDS", [*neighbours.KINDS, Within])
+    evaluated(neighbours=Within(3)).save(tmp_path / "study")
+    study = xw.load(tmp_path / "study")
+    truth, (i, j) = BruteForce(X, study.attributions["ig"], r=2.5), np.triu_indices(len(X), 1)
+    near = truth.near & (j - i <= 3)
+    ratios, scores = truth.changes[near] / truth.distances[near], study.summary(2.5).loc["ig"]
+    overall = truth.changes[truth.distances > 0].mean()
+    assert scores[["pairs", "mean_ratio", "max_ratio", "locality"]].tolist() == pytest.approx(
+        [near.sum(), ratios.mean(), ratios.max(), truth.changes[near].mean() / overall]
+    )
+    assert analysis_of(study).pairs.near(10, 2.5).tolist() == sorted(
+        [*j[near & (i == 10)], *i[near & (j == 10)]]
+    )
+    assert "Rows up to 3 apart" in study.methods()
+
+
+def test_another_distance_changes_the_explanations_ratios_alone(tmp_path, monkeypatch):
+    plain = evaluated(p=1)
+    record = replace(analysis_of(plain).record, distance=Cosine())
+    study_of(Analysis(record, Resources())).save(tmp_path / "study")
+    with pytest.raises(ValueError, match="does not know the kind 'cosine'"):
+        xw.load(tmp_path / "study")
+    monkeypatch.setattr(distances, "KINDS", [*distances.KINDS, Cosine])
+    study, apart = xw.load(tmp_path / "study"), pdist(X, "cityblock")
+    ratios = np.sqrt(2 * pdist(plain.attributions["ig"], "cosine"))[apart > 0] / apart[apart > 0]
+    assert study.summary(np.inf).loc["ig", "mean_ratio"] == pytest.approx(ratios.mean())
+    assert study.summary(names=["model"]).equals(plain.summary(names=["model"]))
+    assert "explanations by their directions" in study.methods()
+    with pytest.raises(ValueError, match="about norms"):
+        study.bounds()

@@ -1,0 +1,18 @@
+"""Phrases that every layer writes."""
+
+from __future__ import annotations
+
+import inspect
+from typing import Any
+
+
+def counted(amount: int, noun: str) -> str:
+    return f"{amount:,} {noun}{'' if amount == 1 else 's'}"
+
+
+def described(thing: Any) -> str:
+    if inspect.isroutine(thing):
+        return f"the function {thing.__name__}"
+    steps = thing.steps if type(thing).__name__ == "Pipeline" else []
+    inside = f" ({', '.join(type(step).__name__ for _, step in steps)})" if steps else ""
+    return f"an instance of {type(thing).__name__}{inside}"

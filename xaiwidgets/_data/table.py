@@ -1,0 +1,74 @@
+"""Rows of named or numbered columns, each with a unit of its own."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from .._basics.wording import counted
+from .data import Data, Floats, Parts
+from .frames import as_frame
+
+
+class Table(Data):
+    kind = "table"
+
+    @classmethod
+    def read(cls, X: Any, as_table: Callable[[], Data]) -> Data:
+        return as_table()
+
+    def column_name(self, column: int) -> str:
+        if self.column_names is not None:
+            return self.column_names[column]
+        if len(self.row_shape) <= 1:
+            return f"x{column}"
+        return f"x[{', '.join(str(k) for k in np.unravel_index(column, self.row_shape))}]"
+
+    def sizes(self, rows: str) -> list[str]:
+        return [rows, counted(self.feature_count, "feature")]
+
+    @property
+    def row_phrase(self) -> str:
+        some = f", {len(self.categories):,} of them categorical" if self.categories else ""
+        return counted(self.feature_count, "feature") + some
+
+    @cached_property
+    def spread(self) -> Floats:
+        varies = self.features.max(axis=0) > self.features.min(axis=0)
+        if not varies.any():  # a single row has only its own units to go by
+            return np.where(self.categorical, 0.0, 1.0)
+        return np.where(varies & ~self.categorical, np.sqrt(self.moments()[1]), 0.0)
+
+    @property
+    def parts(self) -> Parts:
+        rest = ", categories to the commonest" if self.categories else ""
+        return Parts(self.feature_of, (1,) * max(1, len(self.row_shape)), f"numbers set to 0{rest}")
+
+    def for_shap(self, attributions: Floats) -> dict[str, Any]:
+        shown = as_frame(self.features, self.feature_names, self.categories, self.index)
+        return {
+            "values": attributions,
+            "data": self.features.copy(),
+            "display_data": shown.to_numpy() if self.categories else None,
+            "feature_names": list(self.feature_names),
+        }
+
+    @property
+    def distance_warning(self) -> str | None:
+        """Say so if one column's unit drowns the others in every distance."""
+        variance = np.where(self.categorical, 0.5, self.spread**2)
+        if self.scale or np.count_nonzero(variance) < 2:
+            return None
+        widest = int(variance.argmax())
+        share = variance[widest] / variance.sum()
+        # Two wide columns can share the distances and still drown the rest.
+        typical = np.quantile(variance[variance > 0], 0.5, method="lower")
+        if share < 0.95 and variance[widest] < 1e4 * typical:
+            return None
+        return (
+            f"Column {self.feature_names[widest]!r} decides the distances: it holds {share:.0%} of "
+            'the variance. If the columns have different units, pass scale="standard".'
+        )

@@ -1,0 +1,104 @@
+"""The paper's scores, as arrays and DataFrames."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ..._basics import checks
+from ..._basics.names import CONTROLS
+from ..._metrics import intervals
+from ..._metrics.intervals import Estimate
+from ..._metrics.outliers import Outliers
+from ..._metrics.tables import Floats, RatioTable
+from ..analysis import Analysis, warn_if_empty
+
+
+def read_lams(lam: Any) -> Floats:
+    lams = checks.as_floats("lam", lam)
+    if not (lams >= 0).all():
+        raise ValueError(f"lam must be at least 0, and not NaN; got {lam!r}.")
+    return lams
+
+
+def astuteness(analysis: Analysis, name: str, lam: Any, r: float | None) -> Any:
+    analysis.require(name)
+    lams = read_lams(lam)
+    stops, places = np.unique(lams.ravel(), return_inverse=True)
+    table = analysis.pairs.tables([name], [analysis.radius(r)], stops)[name]
+    warn_if_empty(table)
+    shares = table.astuteness[0, places].reshape(lams.shape)
+    return shares if shares.ndim else float(shares)
+
+
+def curve(analysis: Analysis, name: str, r: float | None, normalised: bool) -> pd.DataFrame:
+    largest = analysis.table(name, r).max_ratio[0]
+    # Evenly spaced, and denser near zero, where the curve rises if one pair is an outlier.
+    shares = np.union1d(np.linspace(0, 1, 401), np.geomspace(1e-6, 1, 241))
+    lams = shares * (largest if largest > 0 else 1.0)
+    found = np.nan if np.isnan(largest) else astuteness(analysis, name, lams, r)
+    return pd.DataFrame({"lam": shares if normalised else lams, "astuteness": found})
+
+
+def summary(
+    analysis: Analysis, r: Any, names: Sequence[str] | None = None, controls: bool = False
+) -> pd.DataFrame:
+    names, single = [*analysis.names(names), *(CONTROLS if controls else ())], np.ndim(r) == 0
+    if single:
+        tables = analysis.tables(names, r)
+    elif radii := sorted({analysis.radius(one) for one in np.ravel(np.asarray(r)).tolist()}):
+        tables = analysis.pairs.tables(names, radii)
+        warn_if_empty(tables[names[0]])
+    else:
+        raise ValueError("r is an empty list. Give at least one radius, or None for the median.")
+    parts = {
+        name: pd.DataFrame(_scores(one, analysis.pairs.outliers(name, one)), one.distances.radii)
+        for name, one in tables.items()
+    }
+    both = pd.concat(parts, names=["explainer", "r"]).swaplevel()
+    both = both.iloc[np.argsort(both.index.get_level_values("r"), kind="stable")]
+    return both.droplevel("r") if single else both
+
+
+def _scores(table: RatioTable, outliers: Outliers) -> dict[str, Any]:
+    distances = table.distances
+    return {
+        "normalised_astuteness": table.normalised_astuteness,
+        **with_interval("mean_ratio", intervals.mean_ratio(table), intervals.positive_interval),
+        "max_ratio": table.max_ratio,
+        **with_interval("locality", intervals.locality(table), intervals.positive_interval),
+        "mean_lle": table.mean_lle,
+        "mean_as": table.mean_as,
+        "pairs": distances.pairs,
+        "outlying_pairs": outliers.pairs,
+        "normalised_astuteness_without": outliers.score_without,
+        "rows_with_neighbours": distances.rows_with_neighbours,
+        "duplicate_pairs": distances.duplicate_pairs,
+        "duplicates_explained_differently": table.differing_duplicates,
+    }
+
+
+def with_interval(
+    name: str, estimate: Estimate, interval: Callable[[Estimate], tuple[Floats, Floats]]
+) -> dict[str, Floats]:
+    low, high = interval(estimate)
+    return {name: estimate.value, f"{name}_low": low, f"{name}_high": high}
+
+
+def worst_pairs(analysis: Analysis, name: str, r: float | None, k: int) -> pd.DataFrame:
+    k, found = checks.whole_number("k", k, 1), analysis.table(name, r)
+    k = min(k, int(found.distances.pairs[0]))
+    if found.top < k:
+        found = analysis.pairs.tables([name], found.distances.radii, top=k)[name]
+    pairs, record = found.worst[:k], analysis.record
+    table = pd.DataFrame(pairs).drop(columns="stop")
+    table["change"] = table["ratio"] * table["distance"]
+    by_row: dict[str, Any] = {"index": record.data.index, "predicted": record.predicted_names}
+    for column, values in by_row.items():
+        if values is not None:
+            for side in "ij":
+                table[f"{column}_{side}"] = list(values[pairs[side]])
+    return table

@@ -1,0 +1,64 @@
+"""The model, as a user's own method gets it."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from .._basics import checks
+from .._data.data import Floats
+from ._task import Task
+
+
+class RowModel:
+    """The output that is explained for one row, as a function of points.
+
+    Points have the shape of X's rows, along a first axis. They hold float64 numbers, and for a
+    category its code, which only a real row can supply.
+
+    Attributes
+    ----------
+    reference : ndarray
+        The rows of X, read-only: for baselines, backgrounds and categories.
+    spread : ndarray
+        Each column's standard deviation, in the shape of a row. It is 0 for a category, and
+        pixels share one.
+    original : object
+        A private copy of the model as it was given.
+    target : int
+        Which column of the model's output is explained.
+    """
+
+    def __init__(self, task: Task, target: int) -> None:
+        self._task, self._shape = task, task.data.row_shape or (1,)
+        self.reference: Floats = task.data.values.reshape(-1, *self._shape)
+        self.spread: Floats = task.data.spread[task.data.feature_of].reshape(self._shape)
+        self.original: Any = task.model.user
+        self.target = target
+
+    def __call__(self, points: ArrayLike) -> NDArray[np.float64]:
+        """Return the explained output at each point."""
+        flat = self._flat(points)
+        return self._task.model.chosen(flat, np.full(len(flat), self.target))
+
+    def gradients(self, points: ArrayLike) -> NDArray[np.float64]:
+        """Return the explained output's gradient at each point. It needs a model in torch."""
+        flat = self._flat(points)
+        return self._task.gradients(flat, np.full(len(flat), self.target)).reshape(-1, *self._shape)
+
+    def _flat(self, points: ArrayLike) -> Floats:
+        array, data = checks.as_floats("points", points), self._task.data
+        if array.shape[1:] != self._shape or not array.size:
+            raise ValueError(
+                f"The model takes one or more points of shape {self._shape} along a first axis; "
+                f"got shape {array.shape}. For one point, pass point[None]."
+            )
+        for column, names in data.levels.items():
+            if not np.isin(array[:, column], range(len(names))).all():
+                raise ValueError(
+                    f"Column {data.column_name(column)!r} holds categories, so a point must take "
+                    "its code from a real row, such as one of model.reference."
+                )
+        return array.reshape(len(array), -1)

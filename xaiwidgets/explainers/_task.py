@@ -1,0 +1,73 @@
+"""What an explainer is asked to explain."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, cast
+
+import numpy as np
+
+from .._data.data import Data, Floats
+from .._data.images import Images
+from .._data.picture import Picture
+from .._models.classes import Integers
+from .._models.model import Model
+
+if TYPE_CHECKING:
+    from .._models.networks.torch_model import TorchModel
+
+# Takes rows (k, columns) and their target outputs (k,), and gives attributions (k, features).
+Explain = Callable[[Floats, Integers], Floats]
+
+
+class NotApplicableError(ValueError):
+    """The method cannot explain this model or data. Its text is a clause that says why."""
+
+
+@dataclass(frozen=True, eq=False)
+class Task:
+    model: Model
+    data: Data
+    outputs: Floats
+    targets: Integers
+    seed: int
+    # Some of the rows, or points near them, to explain instead; outputs and targets are theirs.
+    elsewhere: Data | None = None
+    # Whether those were perturbed, so that a feature constant in the data may vary among them.
+    perturbed: bool = False
+
+    @property
+    def rows(self) -> Data:
+        """What is explained. Noise scales, backgrounds and donors always come from `data`."""
+        return self.elsewhere or self.data
+
+    def differentiable_model(self) -> TorchModel:
+        if self.model.no_gradients:
+            raise NotApplicableError(f"it needs gradients, and {self.model.no_gradients}")
+        return cast("TorchModel", self.model)
+
+    def picture(self) -> Picture:
+        """For a method that explains images alone."""
+        if not isinstance(self.data, Images):
+            raise NotApplicableError(
+                "it needs images of shape (H, W), (C, H, W) or (H, W, C), and the rows of X have "
+                f"shape {self.data.row_shape}"
+            )
+        return self.data.picture
+
+    def gradients(self, rows: Floats, targets: Integers) -> Floats:
+        evaluator, parts = self.differentiable_model().evaluator, []
+        for some, _ in batches(len(rows), 1, evaluator.capacity):
+            points = evaluator.embed(evaluator.native(rows[some]))[:, None]
+            parts.append(evaluator.pull_back(evaluator.gradients(points, targets[some])[:, 0]))
+        return np.vstack(parts)
+
+
+def batches(rows: int, draws: int, capacity: int) -> Iterator[tuple[slice, slice]]:
+    """Cover rows × draws with even pieces of at most `capacity` points."""
+    pieces = -(-draws // max(capacity, 1))
+    draw_step, row_step = -(-draws // pieces), max(1, capacity // draws)
+    for first_draw in range(0, draws, draw_step):
+        for first_row in range(0, rows, row_step):
+            yield slice(first_row, first_row + row_step), slice(first_draw, first_draw + draw_step)

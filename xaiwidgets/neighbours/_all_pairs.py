@@ -1,0 +1,44 @@
+"""The paper's protocol: every pair of rows within the radius."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from .._basics.wording import counted
+from .._metrics.edges import Edges
+from .._metrics.sums import Request
+from .._metrics.tables import DistanceTable, Integers, RatioTable, widened
+from ._base import Neighbourhood
+
+
+@dataclass
+class AllPairs(Neighbourhood):
+    kind = "all pairs"
+    reaches_all = True
+
+    @property
+    def phrase(self) -> str:
+        return "all pairs"
+
+    def sentence(self, within: str, distances: DistanceTable) -> str:
+        twins = distances.duplicate_pairs
+        left_out = f", leaving out {counted(twins, 'pair')} of identical rows" if twins else ""
+        return (
+            f"We compared every pair of rows within {within}{left_out}: "
+            f"{int(distances.pairs[0]):,} of {counted(distances.distinct_pairs, 'pair')}."
+        )
+
+    def edges(self, name: str, radius: float) -> Edges:
+        space = self.space
+        changes = space.vectors(name).between(*space.sample)
+        return Edges(*space.sample, space.sample_distances, changes)
+
+    def scan(self, names: Sequence[str], request: Request) -> dict[str, RatioTable]:
+        return self.space.scan(names, request)
+
+    def near(self, row: int, radius: float) -> Integers:
+        distances = self.space.points.from_row(row)
+        return np.flatnonzero((distances > 0) & (distances <= widened(radius)))

@@ -1,0 +1,181 @@
+"""What a neighbourhood must provide, and the scores' tables that follow from it."""
+
+from __future__ import annotations
+
+import copy
+from abc import ABC, abstractmethod
+from collections.abc import Mapping, Sequence
+from typing import ClassVar, NamedTuple, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from .._data.data import Data
+from .._metrics.edges import Edges, scan_edges
+from .._metrics.outliers import Outliers, find_outliers
+from .._metrics.sums import Request
+from .._metrics.tables import DistanceTable, Floats, Integers, RatioTable, widened
+from ..explainers import Explainer
+from ._space import Space
+from ._stops import just_above, radius_stops
+
+# Worst pairs kept by a pass at one radius, so that the usual request needs no second pass.
+DEFAULT_TOP = 100
+
+
+class Pair(NamedTuple):
+    """A row and what it is compared with. Each array has a row for either."""
+
+    row: int
+    other: int | None  # None for a point that is no row
+    features: Floats
+    attributions: Floats
+    outputs: Floats | None
+    distance: float
+    ratio: float
+
+
+class Neighbourhood(ABC):
+    """Which pairs there are. A kind needs only `edges` and its words; the rest has defaults.
+
+    Settings go in dataclass fields, which a saved study holds. `over` gives the copy that knows
+    a study's rows.
+    """
+
+    kind: ClassVar[str]
+    # What astuteness is a share of.
+    counted: ClassVar[str] = "pair"
+    # Whether both ends of each pair are rows of X, as the theorems and class borders need.
+    joins_rows: ClassVar[bool] = True
+    # Whether a radius that is large enough takes in all pairs of rows.
+    reaches_all: ClassVar[bool] = False
+
+    space: Space
+
+    @property
+    @abstractmethod
+    def phrase(self) -> str:
+        """A few words for a heading, such as "all pairs"."""
+
+    def basis(self, pairs: int) -> str:
+        """Say under a table what its scores rest on."""
+        return f"{pairs:,} pairs"
+
+    @abstractmethod
+    def sentence(self, within: str, distances: DistanceTable) -> str:
+        """Say in a methods paragraph what was compared. `within` names the radius."""
+
+    @abstractmethod
+    def edges(self, name: str, radius: float) -> Edges:
+        """Return at least the pairs that are near, or if they are too many to list, a sample."""
+
+    def scan(self, names: Sequence[str], request: Request) -> dict[str, RatioTable]:
+        """Reduce every pair, for several explainers, radii and lambdas at once."""
+        return {
+            name: scan_edges(self.edges(name, request.radii[-1]), request, overall)
+            for name, overall in self.space.overall(names).items()
+        }
+
+    def require_usable(self, data: Data, explainers: Mapping[str, Explainer]) -> None:  # noqa: B027
+        """Refuse, before any long work, what this neighbourhood cannot compare."""
+
+    def require_radius(self, radius: float) -> None:  # noqa: B027
+        """Refuse a radius that cannot be had."""
+
+    def prepare(self, name: str, radius: float | None = None) -> None:  # noqa: B027
+        """Explain any extra points now, and on this thread."""
+
+    def require_rows(self, purpose: str) -> None:
+        if not self.joins_rows:
+            raise ValueError(f"{purpose} pairs of real rows. Make the study without neighbours=.")
+
+    @property
+    def default_radius(self) -> float:
+        return self.space.median_distance
+
+    @property
+    def held_radii(self) -> list[float] | None:
+        """The only radii to be had, or None if any can be."""
+        return None
+
+    @property
+    def costly_radii(self) -> list[float]:
+        """Those of the slider's stops that each need `prepare`."""
+        return []
+
+    def slider_radii(self, load: int) -> Floats:
+        """Return the slider's stops: the fewer, the larger `load`, which counts rows."""
+        space = self.space
+        # By the triangle inequality, no two rows are farther apart than this.
+        beyond_all = just_above(2 * float(space.points.from_row(0).max()))
+        return radius_stops(space.sample_distances, space.median_distance, beyond_all, load)
+
+    def sample_ratios(self, name: str) -> Floats:
+        """Return some ratios, for choosing stops. No score comes from these."""
+        edges = self.edges(name, self.default_radius)
+        return edges.changes[edges.distances > 0] / edges.distances[edges.distances > 0]
+
+    def near(self, row: int, radius: float) -> Integers:
+        """Return the rows that make a near pair with this one."""
+        first, second, distances, _ = self.edges(self.space.names[0], radius)
+        near = (distances > 0) & (distances <= widened(radius)) & (first != second)
+        return np.union1d(second[near & (first == row)], first[near & (second == row)])
+
+    def neighbour_counts(self, table: RatioTable) -> Integers:
+        """Return how many rows or points each row is compared with, at the first radius."""
+        return table.distances.row_pairs[:, 0]
+
+    def pair(self, name: str, row: int, other: int, radius: float) -> Pair:
+        """Return one of a table's worst pairs in full."""
+        space, ends = self.space, (np.array([row]), np.array([other]))
+        distance, change = space.points.between(*ends)[0], space.vectors(name).between(*ends)[0]
+        both = space.data.lined_up(space.channel(name), row, other)
+        outputs = None if space.outputs is None else space.outputs[[row, other]]
+        features = space.data.features[[row, other]]
+        return Pair(row, other, features, both, outputs, distance, change / (distance or np.nan))
+
+    def worst_pair(self, name: str, row: int, radius: float) -> Pair | None:
+        """Return the row with its neighbour of the largest ratio, if that can be shown."""
+        near, space = self.near(row, radius), self.space
+        if not len(near):
+            return None
+        ratios = space.vectors(name).from_row(row)[near] / space.points.from_row(row)[near]
+        return self.pair(name, row, int(near[ratios.argmax()]), radius)
+
+    def over(self, space: Space) -> Self:
+        bound = copy.copy(self)
+        bound.space = space
+        return bound
+
+    def tables(
+        self,
+        names: Sequence[str],
+        radii: ArrayLike,
+        lams: ArrayLike = (),
+        *,
+        top: int = DEFAULT_TOP,
+    ) -> dict[str, RatioTable]:
+        """Compare the pairs once. `radii` and `lams` ascend."""
+        radii, memory = np.array(radii, dtype=np.float64), self.space.memory
+        found = self.scan(names, Request(radii, np.array(lams, dtype=np.float64), top))
+        # The scores at the default radius then cost nothing more.
+        for stop in np.flatnonzero((radii == memory.median) | (len(radii) == 1)):
+            for name, table in found.items() if top >= DEFAULT_TOP else ():
+                memory.remember((name, float(radii[stop])), table.at(int(stop)))
+        return found
+
+    def at_radius(self, names: Sequence[str], radius: float) -> dict[str, RatioTable]:
+        """Return tables with this one radius, from memory where possible."""
+        known = {name: self.space.memory.recall((name, radius)) for name in names}
+        fresh = self.tables([name for name, table in known.items() if table is None], [radius])
+        return {name: table or fresh[name] for name, table in known.items()}
+
+    def outliers(self, name: str, table: RatioTable) -> Outliers:
+        """Find, for each radius of the table, the few pairs that its score hangs on."""
+
+        def without(row: int) -> RatioTable:
+            labels = np.where(np.arange(len(self.space.data)) == row, -1, 0)
+            request = Request(table.distances.radii, np.empty(0), labels=labels)
+            return self.scan([name], request)[name]
+
+        return find_outliers(table, without)

@@ -1,0 +1,172 @@
+"""A study's rows and explanations as vectors, and the passes over all pairs of rows."""
+
+from __future__ import annotations
+
+import dataclasses
+import threading
+from collections import OrderedDict
+from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from .._basics.names import IDENTITY, MODEL, NOISE
+from .._data.data import Data
+from .._explaining.live import LiveModel
+from .._metrics.distances import Distance, Norm
+from .._metrics.median import median_distance
+from .._metrics.scan import scan_pairs
+from .._metrics.sums import Request
+from .._metrics.tables import DistanceTable, Floats, Integers, RatioTable
+from .._metrics.tiles import KeptTiles, Mapper, sample_pairs
+from .._metrics.vectors import Vectors
+from .._runtime.executors import on_all_cores, watched
+from .._runtime.files import Arrays
+from .._runtime.fingerprint import digest
+from .._runtime.limits import pair_seconds
+from .._runtime.resources import Resources
+
+_SAMPLED_PAIRS = 20_000
+_REMEMBERED_TABLES = 64
+# Shorter passes are quicker to repeat than to store.
+_STORE_FROM_SECONDS = 2.0
+
+
+@dataclass(eq=False)
+class Space:
+    data: Data
+    channels: Mapping[str, Floats]  # what is compared, by name
+    memory: Memory  # which studies of the same rows, with more or fewer explainers, share
+    resources: Resources
+    distance: Distance = field(default_factory=Norm)
+    live: LiveModel | None = None
+    seed: int = 0
+
+    @property
+    def points(self) -> Vectors:
+        return self.memory.points
+
+    @property
+    def names(self) -> list[str]:
+        return list(self.channels)
+
+    @property
+    def outputs(self) -> Floats | None:
+        return self.channels.get(MODEL)
+
+    def channel(self, name: str) -> Floats:
+        """Return the array that a name stands for, the controls included."""
+        if name == NOISE:
+            shape = len(self.data), self.data.feature_count
+            # A stream of its own: test data is often drawn from seed 0.
+            return np.random.default_rng([0x6E6F, 0x697365]).standard_normal(shape)
+        return self.data.scaled_features if name == IDENTITY else self.channels[name]
+
+    def vectors(self, name: str, explanations: Floats | None = None) -> Vectors:
+        """Return a channel, or other rows of it, as the study's distance compares them."""
+        if name == IDENTITY:
+            return self.distance.vectors(self.points)
+        raw = Vectors(self.channel(name) if explanations is None else explanations, self.points.p)
+        return raw if name == MODEL else self.distance.vectors(raw)
+
+    def changes(self, name: str, own: Floats, copies: Iterable[Floats]) -> Floats:
+        """Return (rows, copies): how far each copy of some rows' explanations is from their own."""
+        start = self.vectors(name, own)
+        moves = (self.vectors(name, copy).values - start.values for copy in copies)
+        return np.column_stack([start.lengths(move) for move in moves])
+
+    @property
+    def median_distance(self) -> float:
+        with self.memory.finding_median:
+            if self.memory.median is None:
+                stored = self.resources.cache.array(self._key([], "median"), self._median)
+                self.memory.median = float(stored)
+            return self.memory.median
+
+    @cached_property
+    def sample(self) -> tuple[Integers, Integers]:
+        """Some pairs of rows, for choosing stops. No score comes from these."""
+        return sample_pairs(len(self.data), _SAMPLED_PAIRS)
+
+    @cached_property
+    def sample_distances(self) -> Floats:
+        return self.points.between(*self.sample)
+
+    def scan(self, names: Sequence[str], request: Request) -> dict[str, RatioTable]:
+        """Compare all pairs of rows."""
+        channels = {name: self.vectors(name) for name in names}
+        keys = {name: self._key([vectors], request) for name, vectors in channels.items()}
+        stored = {name: self.resources.cache.get(key) for name, key in keys.items()}
+        found = {name: _from_arrays(arrays) for name, arrays in stored.items() if arrays}
+        if missing := [name for name in names if name not in found]:
+            with self._mapper("Comparing pairs") as mapper:
+                arrays = [channels[name] for name in missing]
+                scanned = scan_pairs(self.points, arrays, request, mapper, self.memory.tiles)
+            for name, table in zip(missing, scanned, strict=True):
+                self.resources.cache.put(keys[name], _to_arrays(table), in_memory=False)
+                found[name] = table
+        return {name: found[name] for name in names}
+
+    def overall(self, names: Sequence[str]) -> dict[str, RatioTable]:
+        """Return what holds whichever pairs are near, such as the divisor of locality."""
+        known = {name: self.memory.recall(name) for name in names}
+        missing = [name for name, table in known.items() if table is None]
+        fresh = self.scan(missing, Request(np.zeros(1), np.empty(0)))
+        for name, table in fresh.items():
+            self.memory.remember(name, table)
+        return {name: table or fresh[name] for name, table in known.items()}
+
+    def _median(self) -> float:
+        if len(self.data) == 1:
+            return 0.0
+        with self._mapper("Finding the median distance") as mapper:
+            return median_distance(self.points, mapper, self.memory.tiles)
+
+    def _key(self, channels: list[Vectors], *request: Any) -> str | None:
+        arrays = [self.points, *channels]
+        widths = [array.values.shape[1] for array in arrays]
+        slow = pair_seconds(len(self.data), widths, self.points.p) >= _STORE_FROM_SECONDS
+        return digest("pairs", arrays, request) if slow and self.resources.cache.enabled else None
+
+    @contextmanager
+    def _mapper(self, label: str) -> Iterator[Mapper]:
+        with self.resources.report(label) as watch:
+            yield watched(self.resources.executor.mapper(on_all_cores), watch)
+
+
+class Memory:
+    """The rows, their median and some of their distances, and the latest tables at single radii."""
+
+    def __init__(self, points: Vectors) -> None:
+        self.points, self.tiles = points, KeptTiles.of(points.values)
+        self.median: float | None = None
+        self.finding_median = threading.Lock()
+        self._tables: OrderedDict[Hashable, RatioTable] = OrderedDict()
+        self._lock = threading.Lock()
+
+    def remember(self, key: Hashable, table: RatioTable) -> None:
+        with self._lock:
+            self._tables[key] = table
+            while len(self._tables) > _REMEMBERED_TABLES:
+                self._tables.popitem(last=False)
+
+    def recall(self, key: Hashable) -> RatioTable | None:
+        with self._lock:
+            return self._tables.get(key)
+
+
+def _to_arrays(table: RatioTable) -> Arrays:
+    fields = {**vars(table.distances), **vars(table)}
+    del fields["distances"]
+    return {name: np.asarray(value) for name, value in fields.items() if value is not None}
+
+
+def _from_arrays(arrays: Arrays) -> RatioTable:
+    fields: dict[str, Any] = {
+        name: array if array.ndim else array.item() for name, array in arrays.items()
+    }
+    own = {field.name: fields.pop(field.name) for field in dataclasses.fields(DistanceTable)}
+    return RatioTable(DistanceTable(**own), **fields)
