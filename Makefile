@@ -17,9 +17,12 @@ BUNDLE := xaiwidgets/_widgets/static/build.sha256
 NODE_MODULES := js/node_modules/.package-lock.json
 
 IN_VENV := PATH="$(CURDIR)/.venv/bin:$$PATH"
+# One thread a worker: OpenMP threads spin while they wait, and starve the other workers.
+PYTEST := $(IN_VENV) OMP_NUM_THREADS=1 pytest --ignore=tests/browser \
+	--numprocesses=auto --maxprocesses=4 --dist=loadfile
 
-.PHONY: help lab test lint test-js test-python test-browser format bench screenshot pins \
-	node chromium
+.PHONY: help lab check test lint test-js test-fast test-python test-browser format bench \
+	screenshot pins node chromium
 # The steps share .venv, and the tests already use every core.
 .NOTPARALLEL:
 
@@ -30,6 +33,8 @@ help: ## List the targets
 lab: $(PACKAGE) ## Open the tour in JupyterLab; options go in ARGS="--port 8890"
 	@mkdir -p $(NOTEBOOK_COPIES) && echo '*' > $(NOTEBOOK_COPIES)/.gitignore
 	$(IN_VENV) xaiwidgets lab $(NOTEBOOK_COPIES) $(ARGS)
+
+check: lint test-js test-fast ## Run the linters, the type checkers and the fast tests
 
 test: lint test-js test-python test-browser ## Run every check
 
@@ -44,10 +49,11 @@ lint: $(TOOLS) $(NODE_MODULES) ## Check style, types and the direction of import
 test-js: $(NODE_MODULES) ## Run the front end's unit tests
 	cd js && $(IN_VENV) npm test
 
-# One thread a worker: OpenMP threads spin while they wait, and starve the other workers.
+test-fast: $(TOOLS) $(PACKAGE) ## Run the Python tests that are not marked slow
+	$(PYTEST) -m "not slow"
+
 test-python: $(TOOLS) $(PACKAGE) ## Run the unit, notebook and packaging tests
-	$(IN_VENV) OMP_NUM_THREADS=1 pytest --ignore=tests/browser \
-		--numprocesses=auto --maxprocesses=4 --dist=loadfile
+	$(PYTEST)
 
 # These run alone: Lab, a kernel and Chromium are enough to fill two cores.
 test-browser: $(TOOLS) $(PACKAGE) $(NODE_MODULES) chromium ## Drive the widgets in real JupyterLab

@@ -55,6 +55,7 @@ def test_scaling_does_not_reach_the_cached_values():
         np.testing.assert_allclose(lime(network(3), scale="standard"), raw * X.std(axis=0))
 
 
+@pytest.mark.slow
 def test_a_new_process_explains_nothing():
     script = """
         import numpy as np, torch, xaiwidgets as xw

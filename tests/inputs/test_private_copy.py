@@ -220,7 +220,7 @@ def plain():
         lambda: Recurrent().double(),
         lambda: torch.jit.script(plain()),
         lambda: torch.fx.symbolic_trace(plain()),
-        lambda: torch.compile(plain(), backend="eager"),
+        pytest.param(lambda: torch.compile(plain(), backend="eager"), marks=pytest.mark.slow),
         lambda: nn.utils.parametrizations.spectral_norm(nn.Linear(3, 2)).double(),
         lambda: nn.utils.weight_norm(nn.Linear(3, 2).double()),
         lambda: nn.DataParallel(plain()),

@@ -33,14 +33,14 @@ def require_independent_rows(model: Model, data: Data, outputs: Floats) -> None:
     first, mixed, turned = model.outputs(points), points.copy(), points[_BACKWARDS]
     mixed[1::2] = points[np.abs(first - first.mean(axis=0)).sum(axis=1).argmax()]
     beside_others, backwards = model.outputs(mixed), model.outputs(turned)
-    # Dynamic quantisation rounds to steps that the other rows set.
-    in_place = _SLACK_ELSEWHERE if _is_quantised(model) else _SLACK_IN_PLACE
     pairs = [
-        (beside_others[::2], first[::2], in_place),
-        (backwards, first[_BACKWARDS], _SLACK_ELSEWHERE),
-        (outputs[picked], first[: len(picked)], _SLACK_ELSEWHERE),
+        (beside_others[::2], first[::2]),
+        (backwards, first[_BACKWARDS]),
+        (outputs[picked], first[: len(picked)]),
     ]
-    if not any(_differ(one, other, first, slack) for one, other, slack in pairs):
+    if not any(_differ(*pair, first, _SLACK_ELSEWHERE) for pair in pairs) and (
+        not _differ(*pairs[0], first, _SLACK_IN_PLACE) or _is_quantised(model)
+    ):
         return
     runs = [(points, first), (mixed, beside_others), (turned, backwards)]
     repeats = [*runs * _REPEATS, (data.values, outputs)]
@@ -65,4 +65,5 @@ def _differ(one: Floats, other: Floats, sample: Floats, slack: float) -> bool:
 
 
 def _is_quantised(model: Model) -> bool:
+    """Dynamic quantisation rounds to steps that the other rows set."""
     return any(".quantized" in type(module).__module__ for module in Reach(model.user).modules())

@@ -5,9 +5,10 @@ from __future__ import annotations
 import enum
 import functools
 import inspect
+import itertools
 import sys
 import types
-from collections import defaultdict
+from collections import OrderedDict, defaultdict
 from collections.abc import Iterable
 from typing import Any
 
@@ -17,6 +18,7 @@ from .._basics.code import is_library, referenced
 
 CODE = (types.FunctionType, type, types.ModuleType)
 METHODS = (types.MethodType, staticmethod, classmethod)
+HOLDERS = (dict, OrderedDict, set)
 _CONSTANTS = (type(None), int, float, str, bytes, np.generic, np.dtype, np.ufunc, enum.Enum)
 
 
@@ -45,20 +47,26 @@ class Reach:
         self.uncopyable: set[int] = set()
         waiting = [(root, owned)]
         for thing, held in waiting:
-            whole = is_module(thing) or (is_estimator(thing) and is_library(type(thing)))
-            owns, key = whole or (held and not isinstance(thing, CODE)), id(thing)
-            if key in (self.owned if owns else self.things):
-                continue
-            self.things[key] = thing
-            try:
-                parts = [p for p in _parts(thing, owned=owns) if not isinstance(p, _CONSTANTS)]
-            except Exception:  # noqa: BLE001, RUF100  # pickling a lock may raise anything
-                parts = []
-                self.uncopyable.add(key)
+            key = id(thing)
+            if type(thing) in HOLDERS and not thing:  # a dozen in each layer
+                owns, parts = held, []
+            else:
+                whole = is_module(thing) or (is_estimator(thing) and is_library(type(thing)))
+                owns = whole or (held and not isinstance(thing, CODE))
+                if key in (self.owned if owns else self.things):
+                    continue
+                parts = self._read(thing, owned=owns)
+            self.things[key], self.parts[key] = thing, list(map(id, parts))
             if owns:
                 self.owned.add(key)
-            self.parts[key] = [id(part) for part in parts]
-            waiting += [(part, owns) for part in parts]
+            waiting += zip(parts, itertools.repeat(owns))
+
+    def _read(self, thing: Any, *, owned: bool) -> list[Any]:
+        try:
+            return [part for part in _parts(thing, owned=owned) if not isinstance(part, _CONSTANTS)]
+        except Exception:  # noqa: BLE001, RUF100  # pickling a lock may raise anything
+            self.uncopyable.add(id(thing))
+            return []
 
     def modules(self) -> list[Any]:
         return [thing for thing in self.things.values() if is_module(thing)]
@@ -68,7 +76,9 @@ class Reach:
         for key, parts in self.parts.items():
             for part in parts:
                 holders[part].append(key)
-        found = [key for key, t in self.things.items() if is_module(t) or is_estimator(t)]
+        kinds = {type(thing): thing for thing in self.things.values()}
+        models = {kind for kind, one in kinds.items() if is_module(one) or is_estimator(one)}
+        found = [key for key, thing in self.things.items() if type(thing) in models]
         for key in found:
             found += holders.pop(key, [])
         return set(found)

@@ -11,7 +11,6 @@ import copy
 import functools
 import sys
 import types
-from collections import OrderedDict
 from contextlib import ExitStack, suppress
 from typing import Any
 
@@ -19,10 +18,10 @@ import numpy as np
 
 from .._basics import checks
 from .._basics.code import closure_values, global_values, is_library
-from .reach import CODE, METHODS, Reach, attributes, is_just_attributes, is_module
+from .reach import CODE, HOLDERS, METHODS, Reach, attributes, is_just_attributes, is_module
 
 _STATELESS = (types.FunctionType, types.BuiltinFunctionType, type, property, tuple, *METHODS)
-_ALWAYS_COPIED = (np.ndarray, functools.partial, types.SimpleNamespace, *METHODS)
+_ALWAYS_COPIED = (functools.partial, types.SimpleNamespace, *METHODS)
 
 
 def snapshot(model: Any) -> Any:
@@ -77,6 +76,8 @@ class Snapshot:
         return chosen
 
     def _copy(self, thing: Any) -> Any:
+        if id(thing) in self._memo:
+            return self._memo[id(thing)]
         return copy.deepcopy(thing, self._memo) if id(thing) in self._copied else thing
 
     def _build(self) -> None:
@@ -88,7 +89,8 @@ class Snapshot:
         for thing in sorted(things, key=_is_class, reverse=True):  # instances need their classes
             if (twin := self._blank(thing)) is not None:
                 self._memo[id(thing)] = twin
-                blanks += [thing] if _is_filled_later(thing) else []
+                if not (type(thing) in HOLDERS or _is_array(thing)):
+                    blanks.append(thing)
         for method in [t for t in things if isinstance(t, METHODS)]:  # these cannot start blank
             bound = [method.__self__] if isinstance(method, types.MethodType) else []
             self._memo[id(method)] = type(method)(*map(self._copy, [method.__func__, *bound]))
@@ -98,7 +100,7 @@ class Snapshot:
     def _blank(self, thing: Any) -> Any:
         """Return a twin for what deepcopy would share, fail on or dawdle over, or else None."""
         owned = id(thing) in self._reach.owned
-        if type(thing) in (dict, OrderedDict, set) and not thing:  # a dozen in each layer
+        if type(thing) in HOLDERS and not thing:
             return type(thing)()
         if checks.is_tensor(thing):  # one that is no leaf is a kept activation
             return None if owned and thing.is_leaf else thing.detach().clone()
@@ -120,12 +122,12 @@ class Snapshot:
     def _fill(self, thing: Any, twin: Any) -> None:
         if isinstance(thing, types.FunctionType):
             self._fill_function(thing, twin)
-            return
-        for name, value in attributes(thing).items():
-            if _is_class(thing):
+        elif _is_class(thing):
+            for name, value in attributes(thing).items():
                 if id(value) in self._copied:
                     type.__setattr__(twin, name, self._copy(value))
-            else:
+        else:
+            for name, value in attributes(thing).items():
                 object.__setattr__(twin, name, self._copy(value))
 
     def _fill_function(self, function: types.FunctionType, twin: types.FunctionType) -> None:
@@ -152,8 +154,8 @@ def _is_class(thing: Any) -> bool:
     return isinstance(thing, type)
 
 
-def _is_filled_later(thing: Any) -> bool:
-    return isinstance(thing, CODE) or is_just_attributes(thing)
+def _is_array(thing: Any) -> bool:
+    return isinstance(thing, np.ndarray) or checks.is_tensor(thing)
 
 
 def _is_worth_copying(thing: Any) -> bool:
@@ -162,7 +164,7 @@ def _is_worth_copying(thing: Any) -> bool:
         return not is_library(thing) or hasattr(thing, "__wrapped__")
     if isinstance(thing, CODE):
         return False
-    return isinstance(thing, _ALWAYS_COPIED) or checks.is_tensor(thing) or is_just_attributes(thing)
+    return isinstance(thing, _ALWAYS_COPIED) or _is_array(thing) or is_just_attributes(thing)
 
 
 def _is_stateless(thing: Any) -> bool:
