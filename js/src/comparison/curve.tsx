@@ -3,11 +3,11 @@
 import { scaleLinear, scaleLog } from "d3-scale";
 import { line } from "d3-shape";
 import { useMemo } from "preact/hooks";
-import { nearestIndex } from "../explorer/state/lookup";
 import { BottomAxis, LeftAxis, linearTicks, logTicks, type Scale } from "../shared/draw/axes";
 import { type Point, useGestures } from "../shared/draw/hooks";
 import { symbolPath } from "../shared/draw/symbols";
 import { seriesColour, useTheme } from "../shared/draw/theme";
+import { nearestIndex } from "../shared/stops";
 import type { Curve, Store } from "./store";
 
 export const LEFT_PX = 48;

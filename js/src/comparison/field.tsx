@@ -3,15 +3,15 @@
 import { range } from "d3-array";
 import { scaleLinear } from "d3-scale";
 import { useCallback, useMemo } from "preact/hooks";
-import { drawSurface, surfaceCanvas } from "../explorer/panels/vectors/backdrop";
-import type { Column } from "../explorer/state/payload";
 import { BottomAxis, columnTicks, LeftAxis, type Scale } from "../shared/draw/axes";
 import { count, counted } from "../shared/draw/format";
 import type { Cloud } from "../shared/draw/geometry";
 import { Layer } from "../shared/draw/layer";
 import { drawArrows, drawBroken, drawPoints, type Paint } from "../shared/draw/marks";
+import { drawSurface, surfaceCanvas } from "../shared/draw/surface";
 import { seriesColour, useTheme } from "../shared/draw/theme";
 import { paddedExtent } from "../shared/draw/viewport";
+import type { Column } from "../shared/payload";
 import { LEFT_PX } from "./curve";
 import type { Store } from "./store";
 

@@ -1,6 +1,6 @@
 /** What Python sends. The types mirror `overview.py` and `blocks.py` in `_widgets/comparison/`. */
 
-import type { Column, Numbers, PictureShape, Surface } from "../explorer/state/payload";
+import type { Column, Numbers, PictureShape, Surface } from "../shared/payload";
 
 export type Score =
   | "astuteness"

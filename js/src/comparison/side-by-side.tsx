@@ -2,7 +2,7 @@
 
 import { extent, quantile } from "d3-array";
 import { useMemo, useState } from "preact/hooks";
-import { byOutcome, type Colouring, ColourKey } from "../explorer/panels/vectors/colouring";
+import { byOutcome, type Colouring, ColourKey } from "../shared/draw/colouring";
 import { count, PENDING, share } from "../shared/draw/format";
 import { useWidth } from "../shared/draw/hooks";
 import { type Theme, useTheme } from "../shared/draw/theme";

@@ -1,9 +1,8 @@
 /** The state that all views of one comparison share. A number is exact, or it is undefined. */
 
 import { computed, effect, signal } from "@preact/signals";
-import { mergeStops } from "../explorer/state/lam-stops";
-import { nearestIndex } from "../explorer/state/lookup";
 import type { WidgetHost } from "../shared/host/host";
+import { mergeStops, nearestIndex } from "../shared/stops";
 import type { Block, Overview, Result, Score, Traits } from "./payload";
 
 // The latest few typed values stay on the sliders.

@@ -3,13 +3,13 @@
 import { max, quantile } from "d3-array";
 import { useCallback, useMemo, useState } from "preact/hooks";
 import type { Scale } from "../../shared/draw/axes";
+import { byOutcome, ColourKey } from "../../shared/draw/colouring";
 import { brief } from "../../shared/draw/format";
 import type { Cloud } from "../../shared/draw/geometry";
 import { Layer } from "../../shared/draw/layer";
 import { drawPoints, drawRings } from "../../shared/draw/marks";
 import { useTheme } from "../../shared/draw/theme";
 import { WHOLE, windowOn } from "../../shared/draw/viewport";
-import { byOutcome, ColourKey } from "../panels/vectors/colouring";
 import { type Navigation, Stage } from "../panels/vectors/stage";
 import type { Store } from "../state/store";
 import { Chart, logDomain } from "./chart";

@@ -3,11 +3,11 @@
 import { pairs as consecutive } from "d3-array";
 import { brief, count, counted, percent } from "../../shared/draw/format";
 import { seriesColour, useTheme } from "../../shared/draw/theme";
+import { mergeStops, nearestIndex } from "../../shared/stops";
 import { Segmented } from "../../shared/ui/controls";
 import { SeriesName } from "../../shared/ui/series-name";
 import { Slider } from "../../shared/ui/slider";
-import { mergeStops } from "../state/lam-stops";
-import { countWithin, nearestIndex } from "../state/lookup";
+import { countWithin } from "../state/lookup";
 import type { Store } from "../state/store";
 import { useViewReport } from "../state/use-view";
 

@@ -1,11 +1,6 @@
 import { max, min } from "d3-array";
 import type { Series } from "./payload";
 
-/** Sorted, with each value once. */
-export function mergeStops(...lists: Iterable<number>[]): number[] {
-  return [...new Set(lists.flatMap((list) => [...list]))].sort((a, b) => a - b);
-}
-
 /** The stretch of Python's long ladder of λ values over which some curve rises. */
 export function usefulLams(ladder: Float64Array, series: Series[]): number[] {
   const ranges = series.flatMap(({ lamRange }) => (lamRange ? [lamRange] : []));

@@ -1,6 +1,7 @@
 /** Reading Python's tables. Nothing here estimates: a value is exact, or it is undefined. */
 
-import { bisectLeft, minIndex } from "d3-array";
+import { bisectLeft } from "d3-array";
+import { nearestIndex } from "../../shared/stops";
 import type {
   Counts,
   Curves,
@@ -77,10 +78,6 @@ function cut(grid: Grid, stop: number): Slice {
     levelRange: grid.levelRange,
     worst,
   };
-}
-
-export function nearestIndex(stops: Iterable<number>, value: number): number {
-  return minIndex(stops, (stop) => Math.abs(stop - value));
 }
 
 /** The slice at `r`, or at the nearest stop while Python has yet to send that one. */

@@ -1,27 +1,6 @@
 /** What Python sends. Each type mirrors a function in `_widgets/payloads/`. */
 
-export type Numbers = Float32Array | Float64Array | Uint32Array | Uint16Array | Uint8Array;
-
-/** One value for each row. With `levels`, the values are positions in that list. */
-export interface Column {
-  title: string;
-  values: Numbers;
-  levels: string[] | null;
-}
-
-export interface PictureShape {
-  height: number;
-  width: number;
-  channels: number;
-}
-
-export interface Surface {
-  x: [number, number];
-  y: [number, number];
-  /** Margin of the predicted class, or the output itself, scaled to 0..1. Bottom row first. */
-  strength: Float32Array[];
-  classes: Uint16Array[] | null;
-}
+import type { Column, PictureShape, Surface } from "../../shared/payload";
 
 export interface Overview {
   rows: number;

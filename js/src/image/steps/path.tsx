@@ -3,10 +3,10 @@
 import { extent, least, range } from "d3-array";
 import { scaleLinear, scaleLog } from "d3-scale";
 import { line } from "d3-shape";
-import { mergeStops } from "../../explorer/state/lam-stops";
 import { BottomAxis, LeftAxis, linearTicks, logTicks } from "../../shared/draw/axes";
 import { counted } from "../../shared/draw/format";
 import { type Point, useGestures } from "../../shared/draw/hooks";
+import { mergeStops } from "../../shared/stops";
 import { Empty, Panel } from "../../shared/ui/controls";
 import { Slider } from "../../shared/ui/slider";
 import { clamped, signName } from "../numbers";

@@ -1,8 +1,8 @@
 /** Step 2: perturbed copies, with their weights and predictions. */
 
 import { range } from "d3-array";
-import { mergeStops } from "../../explorer/state/lam-stops";
 import { brief, count } from "../../shared/draw/format";
+import { mergeStops } from "../../shared/stops";
 import { Panel } from "../../shared/ui/controls";
 import { Meter } from "../../shared/ui/meter";
 import { Slider } from "../../shared/ui/slider";

@@ -3,8 +3,8 @@
 import { least, range } from "d3-array";
 import type { TargetedKeyboardEvent } from "preact";
 import { useState } from "preact/hooks";
-import { mergeStops } from "../../explorer/state/lam-stops";
 import { count, counted, PENDING } from "../../shared/draw/format";
+import { mergeStops } from "../../shared/stops";
 import { Panel } from "../../shared/ui/controls";
 import { Slider } from "../../shared/ui/slider";
 import { clamped, outputText } from "../numbers";

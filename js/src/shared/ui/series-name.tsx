@@ -1,9 +1,8 @@
-import type { Series } from "../../explorer/state/payload";
 import { Swatch } from "../draw/symbols";
 import { seriesColour, useTheme } from "../draw/theme";
 import { memo } from "./memo";
 
-type Named = Pick<Series, "title" | "slot"> & { detail?: string };
+type Named = { title: string; slot: number | null; detail?: string };
 
 /** An explainer's marker and title, the same wherever it is named. */
 export const SeriesName = memo(({ series }: { series: Named }) => (

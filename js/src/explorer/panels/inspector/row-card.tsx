@@ -1,7 +1,7 @@
 import { brief } from "../../../shared/draw/format";
-import { Outcomes } from "../../../shared/ui/outcomes";
 import type { SampledPoint } from "../../state/payload";
 import type { Store } from "../../state/store";
+import { Outcomes } from "../outcomes";
 
 /** One side of the inspector: a row, by its position, or a point sampled near one. */
 export type Side = number | SampledPoint;

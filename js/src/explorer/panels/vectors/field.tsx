@@ -3,23 +3,20 @@
 import { scaleLinear } from "d3-scale";
 import { useCallback, useMemo } from "preact/hooks";
 import { BottomAxis, columnTicks, LeftAxis } from "../../../shared/draw/axes";
+import { byOutcome, ColourKey } from "../../../shared/draw/colouring";
 import { count } from "../../../shared/draw/format";
 import { type Cloud, isVisible, rowsWhere, spaceOut } from "../../../shared/draw/geometry";
 import { Layer } from "../../../shared/draw/layer";
 import { drawArrows, drawLinks, drawPoints, drawRings } from "../../../shared/draw/marks";
+import { drawSurface, surfaceCanvas } from "../../../shared/draw/surface";
 import { seriesColour, useTheme } from "../../../shared/draw/theme";
 import { windowOn } from "../../../shared/draw/viewport";
-import type { Column, Series } from "../../state/payload";
+import type { Column } from "../../../shared/payload";
+import type { Series } from "../../state/payload";
 import type { Store } from "../../state/store";
-import {
-  drawSurface,
-  drawThumbnails,
-  surfaceCanvas,
-  THUMBNAIL_PX,
-  type Thumbnails,
-} from "./backdrop";
+import { drawThumbnails, THUMBNAIL_PX, type Thumbnails } from "./backdrop";
 import { BrokenCaption, BrokenPairs } from "./broken-pairs";
-import { byLle, byOutcome, ColourKey } from "./colouring";
+import { byLle } from "./colouring";
 import { Hover } from "./hover";
 import { type Axis, arrowsOn } from "./plane";
 import { type Navigation, Stage } from "./stage";

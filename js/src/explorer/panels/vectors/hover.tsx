@@ -11,9 +11,9 @@ import {
   MOST_SHAPED_MARKERS,
 } from "../../../shared/draw/marks";
 import { useTheme } from "../../../shared/draw/theme";
-import { Outcomes } from "../../../shared/ui/outcomes";
 import type { Store } from "../../state/store";
 import { useAnswer } from "../../state/use-answer";
+import { Outcomes } from "../outcomes";
 import { drawThumbnail, type Thumbnails } from "./backdrop";
 
 // With more neighbours than this, lines to them would merge into a blot.

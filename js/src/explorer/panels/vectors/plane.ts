@@ -4,7 +4,7 @@ import { quantile } from "d3-array";
 import { useMemo } from "preact/hooks";
 import { type Arrows, TYPICAL_ARROW_PX } from "../../../shared/draw/marks";
 import { paddedExtent } from "../../../shared/draw/viewport";
-import type { Column } from "../../state/payload";
+import type { Column } from "../../../shared/payload";
 import type { Store } from "../../state/store";
 import { useAnswer } from "../../state/use-answer";
 

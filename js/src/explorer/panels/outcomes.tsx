@@ -1,5 +1,5 @@
-import type { Overview } from "../../explorer/state/payload";
-import { brief } from "../draw/format";
+import { brief } from "../../shared/draw/format";
+import type { Overview } from "../state/payload";
 
 /** What the model predicted for a row, and what was true. */
 export function Outcomes({ overview, row }: { overview: Overview; row: number }) {
