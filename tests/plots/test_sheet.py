@@ -24,7 +24,9 @@ THEORY = ["Guarantees", "Stable rank", "holds L"]
 
 def drawn(study, panels, **options):
     return sheet(
-        study, panels=panels, **({"r": study._analysis.radius(None), "lam": 1.0} | options)
+        study._analysis,
+        panels=panels,
+        **({"r": study._analysis.radius(None), "lam": 1.0} | options),
     )
 
 

@@ -106,6 +106,12 @@ class RatioTable:
         return quotient(self.within, self.distances.pairs[:, None])
 
     @property
+    def area(self) -> Floats:
+        """(R, L)."""
+        sums = area_sums(self.within, self.within_sum, self.lams)
+        return quotient(sums, self.distances.pairs[:, None])
+
+    @property
     def mean_ratio(self) -> Floats:
         return quotient(self.row_sum.sum(axis=0), self.distances.row_pairs.sum(axis=0))
 

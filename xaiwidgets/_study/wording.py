@@ -7,17 +7,6 @@ import math
 from .._basics.wording import counted
 from .._data.data import Data
 
-# Each is a property of RatioTable. js/src/comparison/scores.ts describes them.
-SCORE_TITLES = {
-    "astuteness": "Astuteness",
-    "normalised_astuteness": "Normalised astuteness",
-    "locality": "Locality",
-    "mean_ratio": "Mean ratio",
-    "max_ratio": "Max ratio",
-    "mean_lle": "Mean LLE",
-    "mean_as": "Mean AS",
-}
-
 # Why a check's table is empty.
 NOTHING_RANDOM = "No explainer here draws random samples, so the seed changes nothing."
 NOTHING_TO_SWEEP = "No explainer here has a number of samples to vary."

@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from .._basics import checks
+from .._metrics.scores import SCORES
 from .._study.study import Study
-from .._study.wording import SCORE_TITLES
 from . import _dots as dots
 from . import _measures as measures
 from . import _style as style
@@ -67,7 +67,7 @@ def breakdown(
     for row, size in enumerate(sizes[shown]):
         style.side_note(ax, f"{size:,} row{'s' * int(size != 1)}" if size else "no near pair", row)
     scale = " (log scale)" if log else f" {measures.advice(score)}"
-    style.labels(ax, SCORE_TITLES[score] + scale)
+    style.labels(ax, SCORES[score].title + scale)
     split = _SPLITS[by] if isinstance(by, str) else "By selection"
     cut = f" (largest {len(shown)} of {len(parts):,})" if len(shown) < len(parts) else ""
     style.title(ax, f"{split}{cut}, r = {study._analysis.radius(r):.3g}")

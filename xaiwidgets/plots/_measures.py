@@ -7,8 +7,8 @@ import numpy as np
 from .._basics import checks
 from .._basics.names import MODEL
 from .._metrics import intervals
+from .._metrics.scores import SCORES
 from .._metrics.tables import Floats, RatioTable
-from .._study.wording import SCORE_TITLES
 from ._style import Series
 
 SHARES = ("astuteness", "normalised_astuteness")
@@ -18,11 +18,11 @@ _ESTIMATES = {"locality": intervals.locality, "mean_ratio": intervals.mean_ratio
 
 def label(score: str, lam: float | None) -> str:
     """Check the score against `lam`, and return its name for an axis."""
-    checks.one_of("score", score, list(SCORE_TITLES))
+    checks.one_of("score", score, list(SCORES))
     if (score == "astuteness") != (lam is not None):
         raise ValueError('lam= and score="astuteness" go together. Give both, or neither.')
     if lam is None:
-        return SCORE_TITLES[score]
+        return SCORES[score].title
     return f"Astuteness at λ = {checks.real_number('lam', lam, 0):g}"
 
 

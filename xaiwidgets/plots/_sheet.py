@@ -8,8 +8,9 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from .._basics import checks
 from .._basics.wording import counted
+from .._study.analysis import Analysis
 from .._study.publication.methods import with_article
-from .._study.study import Study
+from .._study.study import study_of
 from .._study.wording import norm_name
 from . import _style as style
 from ._panels import Panels
@@ -35,7 +36,7 @@ class _Row(NamedTuple):
 
 
 def sheet(
-    study: Study,
+    analysis: Analysis,
     *,
     r: float,
     lam: float,
@@ -50,7 +51,7 @@ def sheet(
     """
     from matplotlib.figure import Figure
 
-    state = Panels(study, r, lam, selection, view or {})
+    state = Panels(study_of(analysis), r, lam, selection, view or {})
     plots = state.plots()
     for name in panels:
         checks.one_of("Each of panels", name, ["verdict", *plots])
@@ -60,7 +61,7 @@ def sheet(
     count = sum(map(len, drawn.values()))
     columns = 1 if count == 1 and "verdict" not in drawn else 2
     rows = [_text(figure, _heading(state), columns, weight="bold")]
-    if not study._analysis.has_pairs(state.r):
+    if not analysis.has_pairs(state.r):
         rows.append(_text(figure, "No two distinct rows are within r.", columns))
     elif not count and obstacles:
         rows.append(_text(figure, obstacles[0], columns))

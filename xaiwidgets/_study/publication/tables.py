@@ -11,6 +11,7 @@ import pandas as pd
 
 from ..._basics import checks
 from ..._basics.names import MODEL
+from ..._metrics.scores import SCORES, Score
 from ..._runtime.files import replaced, require_destination
 from ..analysis import Analysis
 from ..reports.scores import summary
@@ -24,15 +25,6 @@ _FORMULA_STARTS = ("=", "+", "-", "@")
 
 # csv quotes a cell that holds any character of the line ending, and these can all start a new cell.
 _QUOTED = "\r\n;\t\x1e"
-_HEADINGS = {
-    "astuteness": ("Astuteness", r"at $\lambda$"),
-    "normalised_astuteness": ("Normalised", "astuteness"),
-    "locality": ("", "Locality"),
-    "mean_ratio": ("Mean", "ratio"),
-    "max_ratio": ("Max", "ratio"),
-    "mean_lle": ("Mean", "LLE"),
-    "mean_as": ("Mean", "AS"),
-}
 
 
 def to_csv(analysis: Analysis, path: Destination, r: float | None, lam: float | None) -> str | None:
@@ -63,8 +55,8 @@ def _inert(label: str) -> str:
 
 def _tabular(analysis: Analysis, table: pd.DataFrame) -> str:
     """Each interval goes under its score, so that the table fits the width of a page."""
-    shown = [score for score in _HEADINGS if score in table]
-    upper, lower = zip(*(_HEADINGS[score] for score in shown), strict=True)
+    shown = [score for score in SCORES if score in table]
+    upper, lower = zip(*(_heading(SCORES[score]) for score in shown), strict=True)
     lines = [r"\toprule", _line("", *upper), _line("Explainer", *lower), r"\midrule"]
     for name, row in table.iterrows():
         title = "Model output" if name == MODEL else analysis.record.methods[str(name)].title
@@ -83,6 +75,13 @@ def _tabular(analysis: Analysis, table: pd.DataFrame) -> str:
             "\\end{tabular}}\n",
         ]
     )
+
+
+def _heading(score: Score) -> tuple[str, str]:
+    if score.at_lam:
+        return score.title, r"at $\lambda$"
+    upper, _, lower = score.title.rpartition(" ")
+    return upper, lower
 
 
 def _line(*cells: str) -> str:

@@ -10,11 +10,14 @@ import pandas as pd
 
 from ..._basics import checks
 from ..._basics.names import CONTROLS
-from ..._metrics import intervals
 from ..._metrics.intervals import Estimate
 from ..._metrics.outliers import Outliers
+from ..._metrics.scores import WITHOUT_LAM
 from ..._metrics.tables import Floats, RatioTable
 from ..analysis import Analysis, warn_if_empty
+
+# The published score, and the two that it is made of.
+_LEADING = ("normalised_astuteness", "mean_ratio", "max_ratio")
 
 
 def read_lams(lam: Any) -> Floats:
@@ -64,14 +67,13 @@ def summary(
 
 
 def _scores(table: RatioTable, outliers: Outliers) -> dict[str, Any]:
-    distances = table.distances
-    return {
-        "normalised_astuteness": table.normalised_astuteness,
-        **with_interval("mean_ratio", intervals.mean_ratio(table), intervals.positive_interval),
-        "max_ratio": table.max_ratio,
-        **with_interval("locality", intervals.locality(table), intervals.positive_interval),
-        "mean_lle": table.mean_lle,
-        "mean_as": table.mean_as,
+    distances, columns = table.distances, {}
+    for key in dict.fromkeys([*_LEADING, *WITHOUT_LAM]):
+        score = WITHOUT_LAM[key]
+        columns[key] = score.read(table)
+        if score.estimate:
+            columns[f"{key}_low"], columns[f"{key}_high"] = score.interval(table)
+    return columns | {
         "pairs": distances.pairs,
         "outlying_pairs": outliers.pairs,
         "normalised_astuteness_without": outliers.score_without,

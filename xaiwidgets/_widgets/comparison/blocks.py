@@ -8,14 +8,13 @@ from dataclasses import dataclass, replace
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from ..._metrics.scores import SCORES, WITHOUT_LAM
 from ..._metrics.tables import Floats, Integers, RatioTable, quotient
-from ..._study.wording import SCORE_TITLES
 from ..explorer.payloads.scores import lam_range
 from ..shared.codec import Payload
 from .correlation import spearman
 from .lineup import Lineup
 
-SCORES = tuple(SCORE_TITLES)
 # As many red lines as a small scatter plot can show.
 WORST_KEPT = 60
 
@@ -37,7 +36,7 @@ class Result:
         return cls(
             pairs=distances.pairs,
             within=table.within,
-            scores={score: getattr(table, score) for score in SCORES[1:]},
+            scores={key: score.read(table) for key, score in WITHOUT_LAM.items()},
             worst=[table.worst_within(k)[:WORST_KEPT] for k in range(len(distances.radii))],
             lam_range=lam_range(table) if len(table.lams) > 1 else None,
             largest_distance=distances.largest,

@@ -8,8 +8,8 @@ import numpy as np
 import pandas as pd
 
 from ..._basics.names import MODEL
+from ..._metrics.scores import SCORES
 from ..._metrics.tables import Floats
-from ..._study.wording import SCORE_TITLES
 from ...plots import _style as style
 from ..shared.still import Still
 from .correlation import spearman
@@ -45,7 +45,7 @@ def still_of(
     known = ~np.isnan(rank + scores)
     axes = [style.prepared(ax) for ax in figure.subplots(1, 1 + known.any(), squeeze=False)[0]]
     _draw_curves(axes[0], view, lams, curves, list(table.index))
-    title = SCORE_TITLES[view.score]
+    title = SCORES[view.score].title
     if known.any():
         for model in np.flatnonzero(known).tolist():
             series = _series(table.index[model], model)

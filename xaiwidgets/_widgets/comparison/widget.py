@@ -11,12 +11,13 @@ import traitlets
 from numpy.typing import ArrayLike
 
 from ..._basics import checks
+from ..._metrics.scores import SCORES
 from ..._runtime.jobs import JobRunner
 from ..shared.base import PartsWidget
 from ..shared.codec import Payload
 from ..shared.still import Still
 from . import ladders
-from .blocks import SCORES, Block
+from .blocks import Block
 from .correlation import spearman
 from .lineup import Lineup
 from .overview import overview
@@ -85,7 +86,7 @@ class Comparison(PartsWidget):
         `score` defaults to the one on show. A model that lacks an explainer has NaN there.
         """
         score = self.score if score is None else score
-        checks.one_of("score", score, SCORES)
+        checks.one_of("score", score, list(SCORES))
         return self._frame(self._block_at(self.r, self.lam), score)
 
     def ranks(self) -> pd.DataFrame:
@@ -102,8 +103,8 @@ class Comparison(PartsWidget):
         value is over the models that have both numbers, and NaN where either is the same for all.
         """
         block, ranks = self._block_at(self.r, self.lam), self._rank_kinds[bool(centred)]
-        rows = [spearman(ranks, self._frame(block, score).to_numpy().T) for score in SCORES]
-        return pd.DataFrame(rows, pd.Index(SCORES, name="score"), self._columns())
+        rows = [spearman(ranks, self._frame(block, score).to_numpy().T) for score in list(SCORES)]
+        return pd.DataFrame(rows, pd.Index(list(SCORES), name="score"), self._columns())
 
     def close(self) -> None:
         """Remove the widget from the page, and free its data."""
@@ -136,7 +137,9 @@ class Comparison(PartsWidget):
     @traitlets.validate("explainer", "score")
     def _as_choice(self, proposal: dict[str, Any]) -> str:
         name = proposal["trait"].name
-        checks.one_of(name, proposal["value"], SCORES if name == "score" else self._lineup.names)
+        checks.one_of(
+            name, proposal["value"], list(SCORES) if name == "score" else self._lineup.names
+        )
         return str(proposal["value"])
 
     @traitlets.validate("shown")

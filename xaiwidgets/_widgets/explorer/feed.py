@@ -11,8 +11,8 @@ import numpy as np
 
 from ..._basics.names import CONTROLS, MODEL
 from ..._metrics.tables import Floats, RatioTable
+from ..._study.analysis import Analysis
 from ..._study.colouring import colour_slots
-from ..._study.study import Study
 from ...neighbours._stops import just_above
 from ..shared.base import described
 from ..shared.codec import Payload
@@ -29,10 +29,10 @@ _NEIGHBOURS_AHEAD_WORK = 10**9  # rows × rows × features
 
 
 class Feed:
-    def __init__(self, study: Study, labels: list[str], publish: Publish) -> None:
-        """`study` may lack explainers that `labels` lists."""
-        pairs = study._analysis.pairs
-        self.study = study
+    def __init__(self, analysis: Analysis, labels: list[str], publish: Publish) -> None:
+        """`analysis` may lack explainers that `labels` lists."""
+        pairs = analysis.pairs
+        self.analysis = analysis
         self.first_r = pairs.default_radius
         model_first = sorted(pairs.space.names, key=lambda name: name != MODEL)
         self.first_lam = stops.first_lam(map(pairs.sample_ratios, model_first))
@@ -49,13 +49,13 @@ class Feed:
         self._distances: Floats | None = None
         self._awaiting_verdict: dict[str, Scored] = {}
 
-    def add(self, study: Study) -> None:
-        """Send the series of `study` that the browser lacks."""
-        self.study = study
-        record, pairs = study._analysis.record, study._analysis.pairs
+    def add(self, analysis: Analysis) -> None:
+        """Send the series of `analysis` that the browser lacks."""
+        self.analysis = analysis
+        record, pairs = analysis.record, analysis.pairs
         if self.scene is None:
             self.scene = Scene(record)
-            self._publish({"overview": self.scene.overview(study)})
+            self._publish({"overview": self.scene.overview(analysis)})
         names = [
             name for name in pairs.space.names if name not in self.sent and self._is_sampled(name)
         ]
@@ -85,7 +85,7 @@ class Feed:
 
     def send_typed(self, names: list[str], radii: Floats, lams: Floats, *, concluded: bool) -> None:
         """Send results at `radii` and `lams`, which are not among the ordinary stops."""
-        pairs, all_lams = self.study._analysis.pairs, np.union1d(self.lams, lams)
+        pairs, all_lams = self.analysis.pairs, np.union1d(self.lams, lams)
         parts: dict[str, Any] = {"typed stops": {"radii": radii, "lams": lams}}
         scored: dict[str, Scored] = {}
         counts: dict[str, RatioTable] = {}
@@ -107,11 +107,11 @@ class Feed:
         self._publish(parts)
 
     def answer(self, question: dict[str, Any]) -> Payload:
-        return detail.answer(self.study, self.scene.encoder if self.scene else None, question)
+        return detail.answer(self.analysis, self.scene.encoder if self.scene else None, question)
 
     def _is_sampled(self, name: str) -> bool:
         """Explain the sampled points, if there are any, and tell whether that went well."""
-        pairs = self.study._analysis.pairs
+        pairs = self.analysis.pairs
         if name in self.failed:
             return False
         for radius in pairs.costly_radii:
@@ -126,32 +126,32 @@ class Feed:
         return True
 
     def _scored(self, name: str, table: RatioTable) -> Scored:
-        return Scored(table, self.study._analysis.pairs.outliers(name, table))
+        return Scored(table, self.analysis.pairs.outliers(name, table))
 
     def _verdicts(self, radii: Floats, scored: Mapping[str, Scored]) -> Payload:
-        names = [name for name in self.study._analysis.record.attributions if name in scored]
+        names = [name for name in self.analysis.record.attributions if name in scored]
         try:
-            return verdicts(self.study, radii, {name: scored[name] for name in names})
+            return verdicts(self.analysis, radii, {name: scored[name] for name in names})
         except Exception as error:  # the scores stand without a verdict
             return {"radii": radii, "verdicts": [], "error": described(error)}
 
     def _controls(self, radii: Floats) -> list[Payload]:
-        tables = self.study._analysis.pairs.tables(CONTROLS, radii, self.lams, top=0)
+        tables = self.analysis.pairs.tables(CONTROLS, radii, self.lams, top=0)
         return [scores.control(name, table) for name, table in tables.items()]
 
     def _settle_stops(self, table: RatioTable) -> dict[str, Any]:
-        distances, record = table.distances, self.study._analysis.record
+        distances, record = table.distances, self.analysis.record
         if record.neighbourhood.reaches_all:
             # The last radius comes in to the largest distance, which this pass has just found.
             self.radii = np.append(self.radii[:-1], just_above(distances.largest))
             rows, values = len(record.data), record.data.features.size
             if rows <= _NEIGHBOURS_AHEAD_ROWS and rows * values <= _NEIGHBOURS_AHEAD_WORK:
-                self._distances = self.study._analysis.pairs.space.points.condensed()
+                self._distances = self.analysis.pairs.space.points.condensed()
         return {
             "stops": {
                 "radii": self.radii,
                 "lams": self.lams,
-                "median": self.study._analysis.pairs.space.median_distance,
+                "median": self.analysis.pairs.space.median_distance,
                 "smallest": distances.smallest if math.isfinite(distances.smallest) else None,
                 "distinctPairs": distances.distinct_pairs,
                 "duplicatePairs": distances.duplicate_pairs,

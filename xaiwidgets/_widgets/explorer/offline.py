@@ -7,7 +7,9 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from ..._study.study import Study
+from ..._study.analysis import Analysis
+from ..._study.reports.scores import summary
+from ..._study.reports.verdict import verdict
 from ..shared.codec import pack
 from ..shared.still import Still
 from .checks.results import CHECKS
@@ -15,7 +17,6 @@ from .feed import Feed
 from .layout import Layout
 from .payloads.dots import dots
 from .payloads.uncertainty import intervals
-from .session import Session
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -36,24 +37,23 @@ _STILL_COLUMNS = ["locality", "normalised_astuteness", "mean_ratio", "max_ratio"
 
 
 def parts(
-    session: Session, r: float, lam: float, finished_checks: Collection[str]
+    feed: Feed | None, sent: dict[str, Any], r: float, lam: float, finished_checks: Collection[str]
 ) -> dict[str, Any]:
     """Return what a page needs beyond the parts that the browser was sent."""
-    feed = session.feed
     if feed is None or not feed.sent:
         raise ValueError("There is nothing to save: the work was cancelled before any result.")
-    study, sent = feed.study, dict(session.parts)
+    analysis = feed.analysis
     added: dict[str, Any] = {f"check:{kind}:work": None for kind in CHECKS}
-    if study._analysis.has_pairs(r):
-        added["intervals"] = intervals(study, r, lam, _rising_lams(feed, sent), feed.sent)
+    if analysis.has_pairs(r):
+        added["intervals"] = intervals(analysis, r, lam, _rising_lams(feed, sent), feed.sent)
     room = _BUDGET - _size(sent) - _size(added)
-    if feed.scene and 0 < (extra := feed.scene.bytes_of_all(study._analysis.record)) <= room:
+    if feed.scene and 0 < (extra := feed.scene.bytes_of_all(analysis.record)) <= room:
         room -= extra
-        added["overview"] = sent["overview"] | feed.scene.every_row(study._analysis.record)
-        for name, attributions in study._analysis.record.attributions.items():
+        added["overview"] = sent["overview"] | feed.scene.every_row(analysis.record)
+        for name, attributions in analysis.record.attributions.items():
             if series := sent.get(f"series:{name}"):
                 added[f"series:{name}"] = series | feed.scene.every_attribution(attributions)
-    if not study._analysis.record.neighbours and _size(pairs := dots(study, feed.sent)) <= room:
+    if not analysis.record.neighbours and _size(pairs := dots(analysis, feed.sent)) <= room:
         added["dots"] = pairs
     empty = {tab for tab, kinds in _CHECKS_OF_TAB.items() if kinds.isdisjoint(finished_checks)}
     empty |= set() if "dots" in added else {"pairs"}
@@ -66,11 +66,11 @@ def still_panels(rows: int) -> list[str]:
     return ["curves", "vectors"] if rows <= _STILL_ROWS else ["distributions", "worst_pairs"]
 
 
-def still(study: Study, r: float, figure: Figure, layout: Layout) -> Still:
-    if not study._analysis.has_pairs(r):
+def still(analysis: Analysis, r: float, figure: Figure, layout: Layout) -> Still:
+    if not analysis.has_pairs(r):
         return Still(figure, None, f"No two rows are within r = {r:g}.")
-    text = str(study.verdict(r)) if "verdict" in layout.panels else f"The scores at r = {r:g}."
-    return Still(figure, study.summary(r)[_STILL_COLUMNS], text)
+    text = str(verdict(analysis, r)) if "verdict" in layout.panels else f"The scores at r = {r:g}."
+    return Still(figure, summary(analysis, r)[_STILL_COLUMNS], text)
 
 
 def _rising_lams(feed: Feed, sent: dict[str, Any]) -> list[float]:

@@ -12,7 +12,7 @@ from typing import Any
 from ..._runtime.jobs import JobRunner
 from ..._study.background import BackgroundRun
 from ..._study.plan import Plan
-from ..._study.study import Study, study_of
+from ..._study.study import Study, analysis_of, study_of
 from ..shared.base import described
 from . import sampling
 from .feed import Feed
@@ -83,14 +83,18 @@ class Session:
         self._intervals.stop()
         if request and (feed := self.feed):
             self._intervals.submit(
-                lambda: self._publish({"intervals": uncertainty.intervals(feed.study, **request)})
+                lambda: self._publish(
+                    {"intervals": uncertainty.intervals(feed.analysis, **request)}
+                )
             ).add_done_callback(self._report)
 
     def answer(self, question: dict[str, Any]) -> Any:
         if (feed := self.feed) is None:
             raise RuntimeError("The model has not been run yet.")
         runs_model = question.get("kind") == "point"
-        if runs_model and question["name"] not in sampling.main_thread_names(feed.study):
+        if runs_model and question["name"] not in sampling.main_thread_names(
+            study_of(feed.analysis)
+        ):
             return self._points.submit(lambda: feed.answer(question))
         return feed.answer(question)
 
@@ -116,10 +120,10 @@ class Session:
 
     def _on_study(self, study: Study) -> None:
         if self.feed is None:
-            self.feed = Feed(study, self._labels, self._publish)
+            self.feed = Feed(analysis_of(study), self._labels, self._publish)
             self._typed = TypedStops(self.feed)
             self.settled.set()
-        self.feed.add(study)
+        self.feed.add(analysis_of(study))
         self._publish_status()
         record = study._analysis.record
         if all(label in record.attributions or label in record.skipped for label in self._labels):
@@ -140,7 +144,7 @@ class Session:
     def _publish_status(self) -> None:
         feed, running = self.feed, self.state == "running"
         sent = feed.sent if feed else []
-        skipped = {**feed.study._analysis.record.skipped, **feed.failed} if feed else {}
+        skipped = {**feed.analysis.record.skipped, **feed.failed} if feed else {}
         missing = [name for name in self._labels if name not in sent and name not in skipped]
         if not running:
             skipped |= {name: f"The explainer {name!r} did not finish." for name in missing}
@@ -152,7 +156,7 @@ class Session:
             "names": sent,
             "waiting": missing if running else [],
             "skipped": list(skipped.values()),
-            "notes": feed.study._analysis.record.notes if feed else [],
+            "notes": feed.analysis.record.notes if feed else [],
             "error": self.error and described(self.error),
         }
         self._publish({"status": status})

@@ -11,7 +11,7 @@ from ..._basics import checks
 from ..._runtime.jobs import JobRunner
 from ..._study.exports import own_rows
 from ..._study.plan import Plan
-from ..._study.study import Study
+from ..._study.study import Study, analysis_of
 from ..shared.base import PartsWidget
 from ..shared.still import Still
 from . import downloads, offline, sampling
@@ -192,20 +192,22 @@ class Explorer(PartsWidget):
     def _for_page(self) -> dict[str, Any]:
         _ = self.study
         self._session.serve_stops(self.r, self.lam)
-        return offline.parts(self._session, self.r, self.lam, self._checks.finished)
+        return offline.parts(
+            self._session.feed, dict(self._session.parts), self.r, self.lam, self._checks.finished
+        )
 
     def _wait_until_drawn(self) -> None:
         _ = self.study
 
     def _still(self) -> Still:
         figure = self._sheet(offline.still_panels(len(self._data)))
-        return offline.still(self.study, self.r, figure, self._layout)
+        return offline.still(analysis_of(self.study), self.r, figure, self._layout)
 
     def _sheet(self, panels: list[str]) -> Figure:
         from ...plots._sheet import sheet
 
         return sheet(
-            self.study,
+            analysis_of(self.study),
             r=self.r,
             lam=self.lam,
             panels=panels,

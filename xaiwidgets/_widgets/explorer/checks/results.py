@@ -10,9 +10,17 @@ import pandas as pd
 
 from ...._metrics.tables import Floats
 from ...._study import wording
-from ...._study.reports import bounds
-from ...._study.reports.layers import stable_rank
-from ...._study.study import Study
+from ...._study.analysis import Analysis
+from ...._study.reports import (
+    agreement,
+    bounds,
+    breakdown,
+    faithfulness,
+    field_metrics,
+    sampling_noise,
+    uncertainty,
+)
+from ...._study.reports.layers import layers, stable_rank
 from ...shared.codec import Payload
 
 ALPHAS = np.array([0, 1, 2, 5, 10, 20, 30, 50, 75, 100, 150, 200, 250, 300, 400, 500]) / 1000
@@ -36,36 +44,36 @@ def columns(frame: pd.DataFrame) -> Payload:
     }
 
 
-def _require_pairs(study: Study, r: float) -> None:
-    if not study._analysis.has_pairs(r):
+def _require_pairs(analysis: Analysis, r: float) -> None:
+    if not analysis.has_pairs(r):
         raise ValueError("There are no near pairs at this radius. Raise r.")
 
 
-def _require_explainers(study: Study, least: int) -> None:
-    if len(study.attributions) < least:
+def _require_explainers(analysis: Analysis, least: int) -> None:
+    if len(analysis.record.attributions) < least:
         raise ValueError(f"This needs {'an explainer' if least == 1 else 'two explainers'}.")
 
 
-def _parts(study: Study, r: float, by: Any) -> Payload:
-    _require_pairs(study, r)
-    return columns(study.breakdown(by, r))
+def _parts(analysis: Analysis, r: float, by: Any) -> Payload:
+    _require_pairs(analysis, r)
+    return columns(breakdown.breakdown(analysis, by, r))
 
 
-def _classes(study: Study, r: float) -> Payload:
-    return _parts(study, r, "class")
+def _classes(analysis: Analysis, r: float) -> Payload:
+    return _parts(analysis, r, "class")
 
 
-def _border(study: Study, r: float) -> Payload:
-    return _parts(study, r, "border")
+def _border(analysis: Analysis, r: float) -> Payload:
+    return _parts(analysis, r, "border")
 
 
-def _selection(study: Study, r: float, rows: list[int]) -> Payload:
-    return _parts(study, r, rows)
+def _selection(analysis: Analysis, r: float, rows: list[int]) -> Payload:
+    return _parts(analysis, r, rows)
 
 
-def _margins(study: Study, r: float, name: str) -> Payload:
-    _require_pairs(study, r)
-    table = study.by_row(name, r)
+def _margins(analysis: Analysis, r: float, name: str) -> Payload:
+    _require_pairs(analysis, r)
+    table = breakdown.by_row(analysis, name, r)
     if "margin" not in table:
         raise ValueError("A margin is the lead of the predicted class, so it needs a classifier.")
     return {
@@ -74,11 +82,11 @@ def _margins(study: Study, r: float, name: str) -> Payload:
     }
 
 
-def _features(study: Study, r: float, name: str) -> Payload:
-    if name not in study.attributions:
+def _features(analysis: Analysis, r: float, name: str) -> Payload:
+    if name not in analysis.record.attributions:
         raise ValueError("The model's output has no features. Choose an explainer above.")
-    _require_pairs(study, r)
-    table, data = study.feature_changes(name, r, k=_WORST_PAIRS), study._analysis.record.data
+    _require_pairs(analysis, r)
+    table, data = breakdown.feature_changes(analysis, name, r, k=_WORST_PAIRS), analysis.record.data
     if not table["share_of_change"].any():
         raise ValueError("This explanation does not change between near rows.")
     maps = None
@@ -88,57 +96,53 @@ def _features(study: Study, r: float, name: str) -> Payload:
     return {"table": columns(table.head(_FEATURES_SHOWN)), "maps": maps, "count": len(table)}
 
 
-def _differences(study: Study, r: float) -> Payload:
-    _require_explainers(study, 2)
-    _require_pairs(study, r)
-    return columns(study.differences(r))
+def _differences(analysis: Analysis, r: float) -> Payload:
+    _require_explainers(analysis, 2)
+    _require_pairs(analysis, r)
+    return columns(uncertainty.differences(analysis, r, None))
 
 
-def _noise(study: Study, r: float, rows: list[int] | None = None) -> Payload:
-    _require_explainers(study, 1)
-    _require_pairs(study, r)
-    table = study.sampling_noise(r, seeds=_SEEDS, rows=rows)
+def _noise(analysis: Analysis, r: float, rows: list[int] | None = None) -> Payload:
+    _require_explainers(analysis, 1)
+    _require_pairs(analysis, r)
+    table = sampling_noise.sampling_noise(analysis, r, seeds=_SEEDS, rows=rows)
     if table.empty:
         raise ValueError(wording.NOTHING_RANDOM)
     return columns(table)
 
 
-def _sweep(study: Study, rows: list[int] | None = None) -> Payload:
-    table = study.sample_sweep(tolerance=_TOLERANCE, rows=rows)
+def _sweep(analysis: Analysis, rows: list[int] | None = None) -> Payload:
+    table = sampling_noise.sample_sweep(analysis, tolerance=_TOLERANCE, rows=rows)
     if table.empty:
         raise ValueError(wording.NOTHING_TO_SWEEP)
     return {"table": columns(table), "tolerance": _TOLERANCE}
 
 
-def _faithfulness(study: Study) -> Payload:
-    _require_explainers(study, 1)
-    return columns(study.faithfulness())
+def _faithfulness(analysis: Analysis) -> Payload:
+    _require_explainers(analysis, 1)
+    return columns(faithfulness.faithfulness(analysis))
 
 
-def _agreement(study: Study) -> Payload:
-    _require_explainers(study, 2)
-    top = min(_TOP_FEATURES, study._analysis.record.data.feature_count)
-    return {"table": columns(study.agreement(k=top)), "top": top}
+def _agreement(analysis: Analysis) -> Payload:
+    _require_explainers(analysis, 2)
+    top = min(_TOP_FEATURES, analysis.record.data.feature_count)
+    return {"table": columns(agreement.agreement(analysis, k=top)), "top": top}
 
 
-def _field_metrics(study: Study, samples: int, noise: float) -> Payload:
-    return columns(study.field_metrics(samples=samples, noise=noise))
+def _field_metrics(analysis: Analysis, samples: int, noise: float) -> Payload:
+    return columns(field_metrics.field_metrics(analysis, samples, noise, False))
 
 
-def _guarantees(study: Study, r: float) -> Payload:
-    if not study._analysis.record.neighbours:
-        _require_pairs(study, r)
-    table = bounds.bounds_at_levels(study._analysis, r, ALPHAS)
+def _guarantees(analysis: Analysis, r: float) -> Payload:
+    if not analysis.record.neighbours:
+        _require_pairs(analysis, r)
+    table = bounds.bounds_at_levels(analysis, r, ALPHAS)
     if table.empty:
         raise ValueError(wording.NO_THEOREM)
     needed, curves = table["needed"].to_numpy(), {}
     lams = _curve_lams(needed[needed > 0] if (needed > 0).any() else np.ones(1))
     for name, theorem in table["theorem"].xs(0.0, level="alpha").items():
-        pairs = (
-            bounds.predictions(study._analysis, str(name))
-            if theorem == "4.4"
-            else study._analysis.pairs
-        )
+        pairs = bounds.predictions(analysis, str(name)) if theorem == "4.4" else analysis.pairs
         (measured,) = pairs.tables([str(name)], [r], lams, top=0).values()
         curves[name] = [lams, measured.astuteness[0]]
     return {"table": columns(table), "curves": curves}
@@ -150,8 +154,8 @@ def _curve_lams(needed: Floats) -> Floats:
     return np.union1d(np.geomspace(low, needed.max(), _CURVE_POINTS), needed[needed > low])
 
 
-def _layers(study: Study) -> Payload:
-    table, spectra = study.layers(), ["singular_values", "weight_singular_values"]
+def _layers(analysis: Analysis) -> Payload:
+    table, spectra = layers(analysis), ["singular_values", "weight_singular_values"]
     return {
         **columns(table.drop(columns=spectra)),
         **{name: [_spectrum(values) for values in table[name]] for name in spectra},
@@ -166,11 +170,11 @@ def _spectrum(values: Floats) -> Floats:
     return np.stack([places, values[places.astype(int) - 1]])
 
 
-def _ranks(study: Study) -> Payload:
-    _require_explainers(study, 1)
+def _ranks(analysis: Analysis) -> Payload:
+    _require_explainers(analysis, 1)
     rows = [
         (name, stable_rank(values), stable_rank(values, centred=True))
-        for name, values in study.attributions.items()
+        for name, values in analysis.record.attributions.items()
     ]
     return columns(
         pd.DataFrame(rows, columns=["explainer", "rank", "centred"]).set_index("explainer")

@@ -19,7 +19,7 @@ from ...._basics import checks
 from ...._basics.cancel import Cancelled, check_cancelled, stop_signal
 from ...._runtime.jobs import JobRunner
 from ...._runtime.progress import Watch, redirected
-from ...._study.study import Study
+from ...._study.study import Study, analysis_of
 from ...shared.codec import Payload
 from .results import CHECKS, COSTLY, EXPLAIN_AGAIN
 
@@ -146,7 +146,7 @@ class CheckRunner:
             study = self._finished_study()
             check_cancelled()
             self._report(job, "Working", None)
-            return {"result": CHECKS[job.kind](study, **job.options)}
+            return {"result": CHECKS[job.kind](analysis_of(study), **job.options)}
         except ValueError as refusal:
             return {"note": str(refusal)}
         except (Exception, SystemExit, Cancelled) as error:  # a model may raise anything

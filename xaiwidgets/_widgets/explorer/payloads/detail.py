@@ -7,15 +7,15 @@ from typing import Any
 import numpy as np
 
 from ...._basics.names import MODEL
-from ...._study.study import Study
+from ...._study.analysis import Analysis
 from ....neighbours._base import Pair
 from ...shared.codec import Payload
 from .dots import dots, sampled_dots
 from .pictures import ImageEncoder
 
 
-def answer(study: Study, encoder: ImageEncoder | None, question: dict[str, Any]) -> Payload:
-    pairs, record = study._analysis.pairs, study._analysis.record
+def answer(analysis: Analysis, encoder: ImageEncoder | None, question: dict[str, Any]) -> Payload:
+    pairs, record = analysis.pairs, analysis.record
     features, attributions = record.data.features, record.attributions
     match question:
         case {"kind": "neighbours", "row": row, "r": r}:
@@ -46,14 +46,14 @@ def answer(study: Study, encoder: ImageEncoder | None, question: dict[str, Any])
         case {"kind": "dots", "name": name, "r": r}:
             if not pairs.joins_rows:
                 return sampled_dots(pairs, name, r)
-            return dots(study, [name])
+            return dots(analysis, [name])
         case {"kind": "point", "row": row, "r": r, "name": name}:
-            return _beside_its_row(study, encoder, pairs.pair(name, row, row, r), row, name)
+            return _beside_its_row(analysis, encoder, pairs.pair(name, row, row, r), row, name)
     raise ValueError(f"The explorer cannot answer {question!r}.")
 
 
 def _beside_its_row(
-    study: Study, encoder: ImageEncoder | None, point: Pair, row: int, name: str
+    analysis: Analysis, encoder: ImageEncoder | None, point: Pair, row: int, name: str
 ) -> Payload:
     """Return a row and its worst sampled point in the form of two rows."""
     features = point.features
@@ -61,7 +61,7 @@ def _beside_its_row(
     found: Payload = {
         "distance": point.distance,
         "ratio": point.ratio,
-        "outcomes": _outcomes(study, point, row),
+        "outcomes": _outcomes(analysis, point, row),
     }
     if encoder:
         heat_maps = [encoder.heat_maps(both) for both in explained]
@@ -69,8 +69,8 @@ def _beside_its_row(
     return found | {"values": features, "attributions": explained}
 
 
-def _outcomes(study: Study, point: Pair, row: int) -> Payload:
-    quantity = study._analysis.live_model("Showing a sampled point").quantity
+def _outcomes(analysis: Analysis, point: Pair, row: int) -> Payload:
+    quantity = analysis.live_model("Showing a sampled point").quantity
     assert point.outputs is not None
     outputs = point.outputs[1]
     predicted = quantity.predict(outputs[None])

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from ...._study.study import Study
+from ...._study.analysis import Analysis
 from ....neighbours._base import Neighbourhood
 from ...shared.codec import Payload
 
@@ -12,9 +12,9 @@ from ...shared.codec import Payload
 _MOST_ROWS = 600
 
 
-def dots(study: Study, names: list[str]) -> Payload:
+def dots(analysis: Analysis, names: list[str]) -> Payload:
     """Return every pair in the order of scipy's `pdist`; of many rows, those of a sample."""
-    pairs, count = study._analysis.pairs, len(study._analysis.record.data)
+    pairs, count = analysis.pairs, len(analysis.record.data)
     rows = np.sort(np.random.default_rng(0).permutation(count)[:_MOST_ROWS])
     i, j = (rows[ends] for ends in np.triu_indices(len(rows), 1))
 

@@ -7,9 +7,9 @@ import numpy as np
 from ...._basics.names import MODEL
 from ...._metrics.tables import Floats
 from ...._study import colouring
+from ...._study.analysis import Analysis
 from ...._study.projection import projections
 from ...._study.record import Method, Record
-from ...._study.study import Study
 from ...._study.wording import facts
 from ...shared.codec import Payload
 from . import outcomes, scores
@@ -31,8 +31,8 @@ class Scene:
         self._projections = projections(data)
         self._ahead = data.features.size <= (_PIXELS_AHEAD if self.encoder else _TABLE_VALUES_AHEAD)
 
-    def overview(self, study: Study) -> Payload:
-        record = study._analysis.record
+    def overview(self, analysis: Analysis) -> Payload:
+        record = analysis.record
         data, encoder = record.data, self.encoder
         explained_output = None
         if record.outputs is not None and record.predicted is not None and record.explained:
@@ -42,7 +42,7 @@ class Scene:
             "explained": record.explained and record.explained.removeprefix("the "),
             "facts": facts(data, record.p),
             "sampled": record.neighbours
-            and {"points": record.neighbours, "live": bool(study._analysis.live)},
+            and {"points": record.neighbours, "live": bool(analysis.live)},
             "rowLabels": data.row_labels,
             "features": [
                 {"title": title, "levels": data.categories.get(position)}

@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 from ...._metrics.outliers import Outliers
 from ...._metrics.tables import Floats, RatioTable
+from ...._study.analysis import Analysis
 from ...._study.reports.verdict import verdict_from
-from ...._study.study import Study
 from ...shared.codec import Payload
 
 
@@ -19,12 +19,12 @@ class Scored(NamedTuple):
     outliers: Outliers
 
 
-def verdicts(study: Study, radii: Floats, explainers: Mapping[str, Scored]) -> Payload:
+def verdicts(analysis: Analysis, radii: Floats, explainers: Mapping[str, Scored]) -> Payload:
     found = []
     for stop in range(len(radii)):
         tables = {name: one.table.at(stop) for name, one in explainers.items()}
         outliers = {name: one.outliers.at(stop) for name, one in explainers.items()}
-        verdict = verdict_from(study._analysis, tables, outliers.__getitem__)
+        verdict = verdict_from(analysis, tables, outliers.__getitem__)
         found.append(
             {
                 "ranking": verdict.ranking,
