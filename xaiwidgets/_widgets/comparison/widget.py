@@ -55,7 +55,7 @@ class Comparison(PartsWidget):
     r = traitlets.Any().tag(sync=True)
     lam = traitlets.Any().tag(sync=True)
     explainer = traitlets.Any().tag(sync=True)
-    score = traitlets.Any(SCORES[0]).tag(sync=True)
+    score = traitlets.Any("astuteness").tag(sync=True)
     shown = traitlets.Any().tag(sync=True)
 
     def __init__(self, lineup: Lineup, *, r: float | None, lam: float | None) -> None:
