@@ -1,0 +1,200 @@
+"""The checks of a study: whether its explanations, and their scores, can be believed."""
+
+from typing import Any
+
+import pandas as pd
+
+from .reports import agreement, bounds, faithfulness, field_metrics, layers, sampling_noise, verdict
+from .scores import Scores
+
+
+class Checks(Scores):
+    def verdict(self, r: float | None = None) -> verdict.Verdict:
+        """Say which explainer to prefer, and why. It prints as sentences.
+
+        Parameters
+        ----------
+        r : float, optional
+            The radius of near pairs.
+
+        Returns
+        -------
+        Verdict
+            ``.ranking`` holds tiers of names by locality, best first; explainers that the data
+            cannot separate share a tier. ``.uninformative`` holds those that are constant, no
+            better than noise, or no more faithful than chance, and ``.reasons`` says which.
+        """
+        return verdict.verdict(self._analysis, r)
+
+    def agreement(self, *, k: int = 3) -> pd.DataFrame:
+        """Return how far each two explainers agree on which features matter in a row.
+
+        A feature's importance is the size of its attribution; a slope counts for one standard
+        deviation. Rows in which either explainer finds all features alike are left out.
+
+        Parameters
+        ----------
+        k : int
+            How many top features to compare.
+
+        Returns
+        -------
+        DataFrame
+            Indexed by the explainers ``first`` and ``second``, with means over rows:
+
+            - ``same_top_feature``: the share of rows with the same most important feature.
+            - ``top_k_overlap``: the share of the top `k` features that they have in common.
+            - ``rank_correlation``: Spearman's, between their importances.
+        """
+        return agreement.agreement(self._analysis, k)
+
+    def faithfulness(self) -> pd.DataFrame:
+        """Return how well each explainer predicts the effect of replacing some features.
+
+        Returns
+        -------
+        DataFrame
+            Indexed by ``explainer``:
+
+            - ``faithfulness``: the correlation between predicted and real drops in the output.
+            - ``faithfulness_low``, ``faithfulness_high``: its 95% interval.
+            - ``chance``: what an explanation that ignores the model can score.
+            - ``faithful``: whether it beats chance.
+        """
+        return faithfulness.faithfulness(self._analysis)
+
+    def sampling_noise(
+        self, r: float | None = None, *, seeds: int = 3, rows: Any = None
+    ) -> pd.DataFrame:
+        """Return how much each random explainer's result for the same row changes with the seed.
+
+        Parameters
+        ----------
+        r : float, optional
+            The radius of near pairs.
+        seeds : int
+            How many times to explain each row: at least 2.
+        rows : positions or mask, optional
+            The rows to explain again; by default all.
+
+        Returns
+        -------
+        DataFrame
+            Indexed by ``explainer``, for the random ones alone:
+
+            - ``seed_change``: the mean distance between two seeds' explanations of a row.
+            - ``relative_to_size``: that, over the mean size of an explanation.
+            - ``relative_to_neighbours``: that, over the mean change between near rows.
+            - ``top_feature_changes``: how often two seeds differ on a row's top feature.
+            - ``rows``: how many were explained.
+        """
+        return sampling_noise.sampling_noise(self._analysis, r, seeds, rows)
+
+    def sample_sweep(self, *, tolerance: float = 0.05, rows: Any = None) -> pd.DataFrame:
+        """Return the sampling noise with fewer and more samples, and how many are enough.
+
+        Parameters
+        ----------
+        tolerance : float
+            Enough is where two seeds differ by at most this share of an explanation's size.
+        rows : positions or mask, optional
+            The rows to try it on; by default all.
+
+        Returns
+        -------
+        DataFrame
+            Indexed by ``explainer``, the ``setting`` that is varied, and its ``count``:
+
+            - ``relative_to_size``: the change between two seeds, over an explanation's size.
+            - ``in_use``: whether the study used this count.
+            - ``enough``: the least count within `tolerance`, extrapolated if none tried was.
+            - ``rows``: how many were explained.
+        """
+        return sampling_noise.sample_sweep(self._analysis, tolerance, rows)
+
+    def field_metrics(
+        self, *, samples: int = 20, noise: float = 0.2, per_row: bool = False
+    ) -> pd.DataFrame:
+        """Return the robustness metrics that Quantus defines, all from one set of perturbations.
+
+        captum's ``sensitivity_max`` is ``max_sensitivity`` at ``noise=0.02, samples=10``.
+
+        Parameters
+        ----------
+        samples : int
+            How many perturbed copies of each row to explain.
+        noise : float
+            Each copy adds noise from U(-noise, noise) to every numeric feature.
+        per_row : bool
+            Return each row's values, in place of their means.
+
+        Returns
+        -------
+        DataFrame
+            Indexed by ``explainer``, and with `per_row` by X's index too, or else by ``row``:
+
+            - ``max_sensitivity``, ``avg_sensitivity``: the largest and the mean change in the
+              explanation, as a share of its size.
+            - ``relative_input_stability``: the largest relative change in the explanation, over
+              that in the row.
+            - ``relative_output_stability``: the same, over the change in the output.
+            - ``relative_representation_stability``: the same, over the relative change in the
+              hidden layers; NaN without a torch model.
+            - ``prediction_changes``: the share of copies whose predicted class changed, which the
+              three stabilities skip.
+        """
+        return field_metrics.field_metrics(self._analysis, samples, noise, per_row)
+
+    def bounds(self, r: float | None = None, *, alpha: float = 0.05) -> pd.DataFrame:
+        """Return the λ that the paper's theorems promise for IG, SmoothGrad and LIME.
+
+        Parameters
+        ----------
+        r : float, optional
+            The radius of near pairs.
+        alpha : float
+            The share of near pairs that may exceed λ: at least 0, and below 1.
+
+        Returns
+        -------
+        DataFrame
+            Indexed by ``explainer``, for those that have a theorem:
+
+            - ``theorem``: its number in the paper.
+            - ``bounded``: what it is about: attributions, or for LIME the surrogates' predictions.
+            - ``lipschitz``: the 1 - `alpha` quantile of the model's own ratios.
+            - ``published``: the λ promised with that constant. It can fail.
+            - ``needed``, ``slack``: the smallest λ that would do, and ``published`` over that.
+            - ``astuteness``, ``held``: the share of pairs within ``published``, and whether it
+              reaches 1 - `alpha`.
+            - ``lipschitz_upper``: a true upper bound on the model's constant, or NaN.
+            - ``certified``: the λ promised with that bound. It cannot fail. For LIME it is NaN,
+              and ``certified_for_predictions`` holds it.
+            - ``note``: why nothing is certified, or what the bound leaves out.
+        """
+        return bounds.bounds(self._analysis, r, alpha)
+
+    def layers(self) -> pd.DataFrame:
+        """Return the stable ranks and Lipschitz bounds of a torch model, a row for each layer.
+
+        Bounds are in the 2-norm and run from the input to that layer, so the last row is the
+        whole model's.
+
+        Returns
+        -------
+        DataFrame
+            Indexed by ``layer``:
+
+            - ``kind``, ``width``: the layer's type, and its number of outputs.
+            - ``stable_rank``, ``stable_rank_centred``, ``singular_values``: of its embedding of X.
+            - ``weight_stable_rank``, ``weight_norm``, ``weight_singular_values``: of its weights,
+              if it has any. The norm is the spectral one.
+            - ``lipschitz_lower``, ``lipschitz_lower_by_rank``: lower bounds, from distances and
+              from stable ranks.
+            - ``max_ratio``: the embedding's largest ratio over all pairs.
+            - ``lipschitz_upper``, ``note``: an upper bound, or NaN and why none is known.
+            - ``generalisation``: the product of the weights' norms so far, times the root of the
+              sum of their stable ranks. ``generalisation_squared_ranks`` squares the ranks.
+            - ``headline``: marks a classifier's last hidden layer, or an autoencoder's output.
+        """
+        return layers.layers(self._analysis)
