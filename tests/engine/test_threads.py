@@ -5,8 +5,10 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
+import pandas as pd
 import pytest
 import torch
+from captum.attr import Saliency
 from distributed import Client
 from references import network, normal_rows
 from sklearn.linear_model import LinearRegression
@@ -93,6 +95,17 @@ def test_threads_give_the_local_result(build, threads):
         for executor in (None, threads)
     )
     np.testing.assert_allclose(spread.attributions["lime"], local.attributions["lime"], atol=1e-12)
+
+
+def test_tables_and_other_libraries_explainers_are_copied_too(threads):
+    table, net = pd.DataFrame(X[:60], columns=list("abc")), OnItself()
+    fitted = LinearRegression().fit(table, table["a"] - table["c"])
+    for model, rows, explainer in [(fitted, table, "shap"), (net, X[:60], Saliency(net))]:
+        local, spread = (
+            xw.evaluate(model, rows, {"e": explainer}, cache=False, executor=executor)
+            for executor in (None, threads)
+        )
+        np.testing.assert_allclose(spread.attributions["e"], local.attributions["e"], atol=1e-12)
 
 
 def test_each_thread_runs_its_own_copy_and_at_the_same_time(monkeypatch):

@@ -122,6 +122,20 @@ class Locked:
         self.lock, self.numbers = threading.Lock(), (k for k in range(3))
 
 
+class Guarded:
+    @property
+    def model(self):
+        return vars(self)["model"]
+
+    @model.setter
+    def model(self, net):
+        vars(self)["model"] = net.train()
+
+
+class Namespace(types.SimpleNamespace):
+    pass
+
+
 def on_a_class(net):
     class Registry:
         model = net
@@ -155,7 +169,7 @@ CASES = {
     "class attribute": function_of(on_a_class),
     **{
         kind.__name__: function_of(held_by(kind))
-        for kind in (Singleton, ReturnsItself, Borg, Slotted, Locked)
+        for kind in (Singleton, ReturnsItself, Borg, Slotted, Locked, Guarded, Namespace)
     },
 }
 

@@ -127,8 +127,8 @@ def _parts(thing: Any, *, owned: bool) -> Iterable[Any]:
         return [thing.func, *thing.args, *thing.keywords.values(), *vars(thing).values()]
     if isinstance(thing, type) or is_just_attributes(thing):
         return [type(thing), *attributes(thing).values()]
-    if is_module(thing) or isinstance(thing, types.SimpleNamespace):
-        return list(vars(thing).values())
+    if is_module(thing) or isinstance(thing, types.SimpleNamespace) or not is_library(type(thing)):
+        return list(getattr(thing, "__dict__", {}).values())
     if not owned or hasattr(type(thing), "__deepcopy__"):
         return []
     if type(thing).__module__ == "threading":  # its copy would signal nobody

@@ -29,7 +29,12 @@ def snapshot(model: Any) -> Any:
 
     What cannot be copied stays shared, so whoever runs it later must check that it is unchanged.
     """
-    return Snapshot(model, owned=False).twin
+    try:
+        return Snapshot(model, owned=False).twin
+    except TypeError:
+        if Reach(model).modules():
+            raise
+        return model  # predicting changes no estimator
 
 
 def deep_snapshot(thing: Any) -> Any:
@@ -128,7 +133,10 @@ class Snapshot:
                     type.__setattr__(twin, name, self._copy(value))
         else:
             for name, value in attributes(thing).items():
-                object.__setattr__(twin, name, self._copy(value))
+                if name in getattr(thing, "__dict__", ()):  # a property may have the same name
+                    vars(twin)[name] = self._copy(value)
+                else:
+                    object.__setattr__(twin, name, self._copy(value))
 
     def _fill_function(self, function: types.FunctionType, twin: types.FunctionType) -> None:
         for name, value in self._changed(function, global_values(function)).items():
