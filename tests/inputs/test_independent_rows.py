@@ -108,7 +108,7 @@ def test_a_quantised_network_is_accepted():
 
 def test_a_model_that_squeezes_one_row_or_refuses_others_is_accepted():
     def model(Z):
-        if (Z[:, 0] != X[0, 0]).any() and len(Z) == 8:
+        if (Z[:, 0] != X[0, 0]).any():
             raise IndexError
         return np.squeeze(Z @ SLOPES)
 

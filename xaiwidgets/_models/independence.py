@@ -11,8 +11,9 @@ from .._data.probes import probe_points
 from .model import Model
 from .reach import Reach
 
-_ROWS = 8
-_BACKWARDS = [7, 6, 5, 4, 3]
+_ROWS = 5
+# A smaller batch, in which rows that were sorted or grouped no longer are.
+_SHUFFLE = [4, 0, 4, 2]
 _REPEATS = 3
 # As shares of the outputs' range. Rounding varies with a batch's size and a row's place in it,
 # but not with the other rows' values.
@@ -30,19 +31,19 @@ def require_independent_rows(model: Model, data: Data, outputs: Floats) -> None:
         with suppress(Exception), np.errstate(all="ignore"):  # it may refuse points off the data
             points = varied if np.isfinite(model.outputs(varied)).all() else points
 
-    first, mixed, turned = model.outputs(points), points.copy(), points[_BACKWARDS]
+    first, mixed, shuffled = model.outputs(points), points.copy(), points[_SHUFFLE]
     mixed[1::2] = points[np.abs(first - first.mean(axis=0)).sum(axis=1).argmax()]
-    beside_others, backwards = model.outputs(mixed), model.outputs(turned)
+    beside_others, reordered = model.outputs(mixed), model.outputs(shuffled)
     pairs = [
         (beside_others[::2], first[::2]),
-        (backwards, first[_BACKWARDS]),
+        (reordered, first[_SHUFFLE]),
         (outputs[picked], first[: len(picked)]),
     ]
     if not any(_differ(*pair, first, _SLACK_ELSEWHERE) for pair in pairs) and (
         not _differ(*pairs[0], first, _SLACK_IN_PLACE) or _is_quantised(model)
     ):
         return
-    runs = [(points, first), (mixed, beside_others), (turned, backwards)]
+    runs = [(points, first), (mixed, beside_others), (shuffled, reordered)]
     repeats = [*runs * _REPEATS, (data.values, outputs)]
     if any(_differ(model.outputs(batch), before, first, 0) for batch, before in repeats):
         return  # it is random, which gets a warning of its own
