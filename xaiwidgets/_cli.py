@@ -5,6 +5,7 @@ import os
 import shutil
 import sys
 from collections.abc import Sequence
+from functools import partial
 from itertools import takewhile
 from pathlib import Path
 
@@ -18,12 +19,7 @@ from .examples._datasets import DATASETS
 _TOUR = "01-tour.ipynb"
 # Explaining all 5,000 digits with every method takes too long for a first look.
 _DEMO_DIGITS = 500
-_DEMO_COLUMNS = {
-    "normalised_astuteness": "normalised astuteness",
-    "locality": "locality",
-    "mean_ratio": "mean ratio",
-    "max_ratio": "max ratio",
-}
+_DEMO_COLUMNS = ["normalised_astuteness", "locality", "mean_ratio", "max_ratio"]
 _DEMO_KEY = """\
 A pair's ratio is the change in its explanation over the distance between its rows: lower is
 steadier. Compare ratios in one unit, ig with shap and smoothgrad with lime. Locality has no
@@ -34,20 +30,9 @@ single bad pair raises it; read it beside the others."""
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run a command and return its exit status."""
     own, for_lab = _split_off_lab_options(sys.argv[1:] if arguments is None else list(arguments))
-    parser = _parser()
-    options = parser.parse_args(own)
+    options = _parser().parse_args(own, argparse.Namespace(for_lab=for_lab))
     try:
-        match options.command:
-            case "lab":
-                _lab(options.folder, for_lab)
-            case "demo":
-                _demo(options.example, options.html)
-            case "reproduce":
-                _reproduce(options.folder, quick=options.quick, seeds=options.seeds)
-            case "cache":
-                _cache(clear=options.clear or options.action == "clear")
-            case _:
-                parser.print_help()
+        options.run(options)
     except KeyboardInterrupt:
         print("\nInterrupted.", file=sys.stderr)
         return 130  # what a shell reports for Ctrl-C
@@ -62,7 +47,8 @@ def _parser() -> argparse.ArgumentParser:
         prog="xaiwidgets", description="See how robust a model's explanations are."
     )
     parser.add_argument("--version", action="version", version=f"%(prog)s {xw.__version__}")
-    commands = parser.add_subparsers(dest="command", title="commands")
+    commands = parser.add_subparsers(title="commands")
+    parser.set_defaults(run=lambda _: parser.print_help())
 
     lab = commands.add_parser(
         "lab",
@@ -71,14 +57,8 @@ def _parser() -> argparse.ArgumentParser:
         description="Copy the notebooks into FOLDER, overwriting none, and open the tour.",
         epilog="Options after FOLDER, such as --no-browser or --port 8890, go to JupyterLab.",
     )
-    lab.add_argument(
-        "folder",
-        nargs="?",
-        type=Path,
-        default=Path("xaiwidgets-notebooks"),
-        metavar="FOLDER",
-        help="default: %(default)s",
-    )
+    _add_folder(lab, "xaiwidgets-notebooks")
+    lab.set_defaults(run=lambda given: _lab(_as_folder(given.folder).resolve(), given.for_lab))
 
     demo = commands.add_parser("demo", help="print the scores for an example network")
     demo.add_argument(
@@ -87,6 +67,7 @@ def _parser() -> argparse.ArgumentParser:
     demo.add_argument(
         "--html", type=Path, metavar="FILE", help="also write the explorer as an offline page"
     )
+    demo.set_defaults(run=lambda given: _demo(given.example, given.html))
 
     reproduce = commands.add_parser(
         "reproduce",
@@ -94,23 +75,31 @@ def _parser() -> argparse.ArgumentParser:
         description="Write report.md, CSV tables and figures into FOLDER, replacing earlier ones. "
         "Finished runs are kept there, so an interrupted command carries on where it stopped.",
     )
-    reproduce.add_argument(
-        "folder",
-        nargs="?",
-        type=Path,
-        default=Path("xaiwidgets-reproduction"),
-        metavar="FOLDER",
-        help="default: %(default)s",
-    )
+    _add_folder(reproduce, "xaiwidgets-reproduction")
     reproduce.add_argument(
         "--quick", action="store_true", help="few rows and depths: seconds, not minutes"
     )
     reproduce.add_argument("--seeds", type=int, metavar="N", help="default: 5, or 1 with --quick")
+    reproduce.set_defaults(run=lambda given: _reproduce(given.folder, given.quick, given.seeds))
 
     cache = commands.add_parser("cache", help="show or clear the saved explanations")
     cache.add_argument("action", nargs="?", choices=["clear"], help="remove every entry")
     cache.add_argument("--clear", action="store_true", help="the same as clear")
+    cache.set_defaults(run=lambda given: _cache(clear=given.clear or given.action == "clear"))
     return parser
+
+
+def _add_folder(command: argparse.ArgumentParser, default: str) -> None:
+    command.add_argument(
+        "folder", nargs="?", default=default, metavar="FOLDER", help="default: %(default)s"
+    )
+
+
+def _as_folder(given: str) -> Path:
+    folder = Path(given).expanduser()
+    if folder.exists() and not folder.is_dir():
+        raise NotADirectoryError(f"FOLDER must be a folder, but {folder} is a file.")
+    return folder
 
 
 def _split_off_lab_options(arguments: list[str]) -> tuple[list[str], list[str]]:
@@ -122,7 +111,6 @@ def _split_off_lab_options(arguments: list[str]) -> tuple[list[str], list[str]]:
 
 
 def _lab(folder: Path, lab_options: list[str]) -> None:
-    folder = folder.expanduser().resolve()
     _copy_notebooks(folder)
 
     from jupyterlab.labapp import LabApp
@@ -141,8 +129,6 @@ def _copy_notebooks(folder: Path) -> None:
     # A wheel carries the notebooks inside the package; a checkout keeps them beside it.
     shipped = package / "_notebooks"
     source = shipped if shipped.is_dir() else package.parent / "notebooks"
-    if folder.exists() and not folder.is_dir():
-        raise NotADirectoryError(f"FOLDER must be a folder, but {folder} is a file.")
     folder.mkdir(parents=True, exist_ok=True)
     for notebook in sorted(source.glob("*.ipynb")):
         copy = folder / notebook.name
@@ -170,7 +156,7 @@ def _demo(example: str, page: Path | None) -> None:
         f"{summary['pairs'].max():,} pairs lie within r = {study.median_distance:.3g}, "
         "the median distance.\n"
     )
-    scores = summary[list(_DEMO_COLUMNS)].rename(columns=_DEMO_COLUMNS).rename_axis(None)
+    scores = summary[_DEMO_COLUMNS].rename(columns=lambda c: c.replace("_", " ")).rename_axis(None)
     print(scores.to_string(float_format="{:.4f}".format, col_space=11), _DEMO_KEY, sep="\n\n")
     print(f"\n{study.verdict()}")
     if page:
@@ -178,18 +164,14 @@ def _demo(example: str, page: Path | None) -> None:
         print(f"\nWrote {page}")
 
 
-def _reproduce(folder: Path, quick: bool, seeds: int | None) -> None:
+def _reproduce(folder: str, quick: bool, seeds: int | None) -> None:
     from .examples._reproduction.command import reproduce
     from .examples._reproduction.plan import FULL, QUICK
 
     if seeds is None:
         seeds = 1 if quick else 5
-    report = reproduce(
-        folder.expanduser(),
-        QUICK if quick else FULL,
-        seeds,
-        lambda line: print(line, file=sys.stderr),
-    )
+    tell = partial(print, file=sys.stderr)
+    report = reproduce(_as_folder(folder), QUICK if quick else FULL, seeds, tell)
     print(f"Wrote {report}, with the tables and figures beside it.")
 
 

@@ -13,10 +13,10 @@ from scipy.spatial.distance import pdist
 import xaiwidgets as xw
 from xaiwidgets import _cli
 from xaiwidgets.examples._reproduction import command, runs
-from xaiwidgets.examples._reproduction.claims import count_claims
+from xaiwidgets.examples._reproduction.paper import TABLES, count_claims
 from xaiwidgets.examples._reproduction.plan import FULL, QUICK, XOR_RELU, XOR_TANH
 from xaiwidgets.examples._reproduction.report import write_report
-from xaiwidgets.examples._reproduction.results import TABLES, Results
+from xaiwidgets.examples._reproduction.results import Results
 
 
 def test_the_quick_run(tmp_path, monkeypatch):

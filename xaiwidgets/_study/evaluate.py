@@ -75,25 +75,13 @@ def evaluate(
         Where to run the built-in explainers and to compare the pairs.
     progress : bool
         Show a progress bar during long work.
+
+    Returns
+    -------
+    Study
+        The attributions, with their scores and checks.
     """
-    plan = Plan(
-        model,
-        X,
-        explainers,
-        y=y,
-        target=target,
-        output=output,
-        p=p,
-        scale=scale,
-        groups=groups,
-        neighbours=neighbours,
-        r=r,
-        seed=seed,
-        cache=cache,
-        executor=executor,
-        progress=progress,
-    )
-    *_, analysis = plan.analyses()
+    *_, analysis = Plan(**locals()).analyses()  # Plan takes every parameter, by the same name
     if executor is not None:
         # The executor may be closed before the first score is asked for.
         analysis.pairs.at_radius(analysis.space.names, analysis.pairs.default_radius)

@@ -5,7 +5,6 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cache
 from importlib import resources
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -40,10 +39,7 @@ def xor() -> Dataset:
 
 
 def iris() -> Dataset:
-    from sklearn.datasets import load_iris
-
-    bunch = load_iris()
-    return _table(bunch.data, bunch)
+    return _from_sklearn("load_iris")
 
 
 def iris_petals() -> Dataset:
@@ -53,11 +49,9 @@ def iris_petals() -> Dataset:
 
 
 def breast_cancer() -> Dataset:
-    from sklearn.datasets import load_breast_cancer
-
-    bunch = load_breast_cancer()
+    raw = _from_sklearn("load_breast_cancer")
     # Raw areas run into the thousands, and would decide every distance by themselves.
-    return _table((bunch.data - bunch.data.mean(axis=0)) / bunch.data.std(axis=0), bunch)
+    return replace(raw, X=(raw.X - raw.X.mean(axis=0)) / raw.X.std(axis=0))
 
 
 @cache
@@ -79,9 +73,12 @@ def mnist() -> Dataset:
     )
 
 
-def _table(X: NDArray[np.float64], bunch: Any) -> Dataset:
+def _from_sklearn(loader: str) -> Dataset:
+    from sklearn import datasets
+
+    bunch = getattr(datasets, loader)()
     return Dataset(
-        X,
+        bunch.data,
         y=bunch.target.astype(np.int64),
         class_names=[str(name) for name in bunch.target_names],
         feature_names=[str(name) for name in bunch.feature_names],

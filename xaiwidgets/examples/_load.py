@@ -6,7 +6,6 @@ from typing import TYPE_CHECKING
 
 from .._basics import checks
 from ._datasets import DATASETS
-from ._networks import ACTIVATIONS, named_activation, train_autoencoder, train_classifier
 
 if TYPE_CHECKING:
     import numpy as np
@@ -78,8 +77,6 @@ def load(
         depth = 4 if copies else 3
     if activation is None:
         activation = "sharp" if copies else "relu"
-    if not hasattr(activation, "forward"):
-        checks.one_of("activation", activation, list(ACTIVATIONS))
     checks.whole_number("depth", depth, least=2 if copies else 1)
     checks.whole_number("seed", seed, least=0)
     data = DATASETS["mnist" if copies else name]()
@@ -89,13 +86,17 @@ def load(
             raise ValueError(f"rows must be at most {len(data.X):,} for {name!r}; got {rows:,}.")
         data = data.sample(rows)
 
-    import torch
+    import torch  # it takes seconds, so importing the examples leaves it out
 
+    from ._networks import ACTIVATIONS, train_autoencoder, train_classifier
+
+    if not isinstance(activation, torch.nn.Module):
+        checks.one_of("activation", activation, list(ACTIVATIONS))
+        activation = ACTIVATIONS[activation]
     train = train_autoencoder if copies else train_classifier
     # The caller may have switched gradients off, which would leave nothing to train with.
     with torch.inference_mode(False), torch.enable_grad():
-        between = named_activation(activation) if isinstance(activation, str) else activation
-        model = train(data, int(depth), between, int(seed))
+        model = train(data, int(depth), activation, int(seed))
     if not copies:
         vars(model)["class_names"] = data.class_names
     if data.feature_names is not None:

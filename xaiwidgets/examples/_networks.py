@@ -1,23 +1,27 @@
 """Fully connected networks, built and trained without touching a global random generator."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from copy import deepcopy
 from itertools import pairwise
-from typing import TYPE_CHECKING
 
 import numpy as np
+import torch
+from torch import Tensor, nn
 
-if TYPE_CHECKING:
-    from torch import Tensor, nn
+# The optimiser classes import torch's compiler, which takes longer than most of these fits.
+from torch.optim.adam import adam
 
-    from ._datasets import Dataset
+from ._datasets import Dataset
+from ._gaussian import Gaussian
 
-# Names of torch.nn classes, so that an option can be checked before torch is imported.
-_BUILT_IN = {"relu": "ReLU", "tanh": "Tanh", "sigmoid": "Sigmoid"}
-_GAUSSIAN_WIDTHS = {"gaussian": 1.0, "sharp": 0.3, "distorted": 3.0}
-ACTIVATIONS = [*_BUILT_IN, *_GAUSSIAN_WIDTHS]
+ACTIVATIONS = {
+    "relu": nn.ReLU(),
+    "tanh": nn.Tanh(),
+    "sigmoid": nn.Sigmoid(),
+    "gaussian": Gaussian(1.0),
+    "sharp": Gaussian(0.3),
+    "distorted": Gaussian(3.0),
+}
 
 _TABLE_WIDTH = 32
 _IMAGE_WIDTH = 128
@@ -27,52 +31,33 @@ _AUTOENCODER_EPOCHS = 12
 _AUTOENCODER_BATCH = 64
 
 
-def named_activation(name: str) -> nn.Module:
-    from torch import nn
-
-    from ._gaussian import Gaussian
-
-    if name in _GAUSSIAN_WIDTHS:
-        return Gaussian(_GAUSSIAN_WIDTHS[name])
-    activation: nn.Module = getattr(nn, _BUILT_IN[name])()
-    return activation
-
-
 def train_classifier(data: Dataset, depth: int, activation: nn.Module, seed: int) -> nn.Sequential:
     """Return a network of `depth` linear layers, fitted to `data`, that gives probabilities."""
-    import torch
-
     hidden = [_IMAGE_WIDTH if data.X.ndim > 2 else _TABLE_WIDTH] * (depth - 1)
     rng = np.random.default_rng(seed)
     network = _build(data, [*hidden, len(data.class_names)], activation, rng)
     X, y = torch.from_numpy(data.X).float(), torch.from_numpy(data.y)
-    _fit(
-        network,
-        lambda: torch.nn.functional.cross_entropy(network(X), y),
-        _CLASSIFIER_STEPS,
-        rate=1e-2 if depth <= 4 else 2e-3,  # deep networks diverge at the shallow ones' rate
-    )
-    return network.append(torch.nn.Softmax(dim=1)).eval()
+    rate = 1e-2 if depth <= 4 else 2e-3  # deep networks diverge at the shallow ones' rate
+    _fit(network, lambda: nn.functional.cross_entropy(network(X), y), _CLASSIFIER_STEPS, rate)
+    return network.append(nn.Softmax(dim=1)).eval()
 
 
 def train_autoencoder(data: Dataset, depth: int, activation: nn.Module, seed: int) -> nn.Sequential:
     """Return a network of `depth` linear layers that copies images through a narrow layer."""
-    import torch
-
     widths = [_IMAGE_WIDTH] * (depth - 1) + [data.X[0].size]
     widths[depth // 2 - 1] = _CODE_WIDTH
     rng = np.random.default_rng(seed)
     network = _build(data, widths, activation, rng)
-    network.append(torch.nn.Unflatten(1, data.X.shape[1:]))
+    network.append(nn.Unflatten(1, data.X.shape[1:]))
     # Full-sized weights start most units far out on a narrow bell, where it has no slope.
     for layer in network:
-        if isinstance(layer, torch.nn.Linear):
+        if isinstance(layer, nn.Linear):
             layer.weight.data *= 0.3
     X = torch.from_numpy(data.X).float()
 
     def loss() -> Tensor:
         batch = X[rng.integers(len(X), size=_AUTOENCODER_BATCH)]
-        return torch.nn.functional.mse_loss(network(batch), batch)
+        return nn.functional.mse_loss(network(batch), batch)
 
     _fit(network, loss, max(100, _AUTOENCODER_EPOCHS * len(X) // _AUTOENCODER_BATCH), rate=2e-3)
     return network.eval()
@@ -81,8 +66,6 @@ def train_autoencoder(data: Dataset, depth: int, activation: nn.Module, seed: in
 def _build(
     data: Dataset, widths: list[int], activation: nn.Module, rng: np.random.Generator
 ) -> nn.Sequential:
-    from torch import nn
-
     layers: list[nn.Module] = [nn.Flatten()] if data.X.ndim > 2 else []
     for inputs, outputs in pairwise([data.X[0].size, *widths]):
         layers += [_he_normal_layer(inputs, outputs, rng), deepcopy(activation)]
@@ -90,24 +73,17 @@ def _build(
 
 
 def _he_normal_layer(inputs: int, outputs: int, rng: np.random.Generator) -> nn.Linear:
-    import torch
-
     # On a real device the constructor would draw its weights from torch's global generator.
-    layer = torch.nn.Linear(inputs, outputs, device="meta")
+    layer = nn.Linear(inputs, outputs, device="meta")
     weights = rng.normal(scale=np.sqrt(2 / inputs), size=(outputs, inputs))
-    layer.weight = torch.nn.Parameter(torch.from_numpy(weights.astype(np.float32)))
-    layer.bias = torch.nn.Parameter(torch.from_numpy(np.zeros(outputs, dtype=np.float32)))
+    layer.weight = nn.Parameter(torch.from_numpy(weights.astype(np.float32)))
+    layer.bias = nn.Parameter(torch.from_numpy(np.zeros(outputs, dtype=np.float32)))
     return layer
 
 
 def _fit(network: nn.Sequential, loss: Callable[[], Tensor], steps: int, rate: float) -> None:
     """Run Adam, with the rate falling to zero over the second half."""
-    import torch
-
-    # The optimiser classes import torch's compiler, which takes longer than most of these fits.
-    from torch.optim.adam import adam
-
-    weights: list[torch.Tensor] = list(network.parameters())
+    weights: list[Tensor] = list(network.parameters())
     first_moments = [torch.zeros_like(weight) for weight in weights]
     second_moments = [torch.zeros_like(weight) for weight in weights]
     steps_taken = [weight.new_zeros(()) for weight in weights]

@@ -1,7 +1,5 @@
 """The paper's measure of a reconstruction."""
 
-from __future__ import annotations
-
 from typing import Any
 
 from .._basics import checks

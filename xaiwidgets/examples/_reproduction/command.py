@@ -1,7 +1,5 @@
 """Every experiment, from training to the report."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from itertools import product
 from pathlib import Path
@@ -17,8 +15,6 @@ from .results import Results
 def reproduce(folder: Path, plan: Plan, seeds: int, tell: Callable[[str], None]) -> Path:
     """Do the runs that `folder` does not hold yet, and return the path of the report."""
     checks.whole_number("--seeds", seeds, 1)
-    if folder.exists() and not folder.is_dir():
-        raise NotADirectoryError(f"FOLDER must be a folder, but {folder} is a file.")
     # Each size has its own runs, so that a quick one never overwrites a full one's.
     kept = folder / f"runs-{plan.name}"
     kept.mkdir(parents=True, exist_ok=True)

@@ -1,7 +1,5 @@
 """Figures 1 to 7, from the saved studies of the first seed."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from functools import cache
 from itertools import combinations
@@ -15,23 +13,14 @@ from ... import plots
 from ..._basics.names import MODEL
 from ..._metrics.reconstruction import psnr
 from ..._study.reports.layers import stable_rank
-from ..._study.study import Study, load
+from ..._study.study import Study, analysis_of, load
 from ...plots import _style as style
-from .plan import (
-    DISTORTED,
-    MNIST_2,
-    MNIST_4,
-    PETALS_8,
-    PETALS_16,
-    PROTOCOLS,
-    SHARP,
-    XOR_RELU,
-    Network,
-)
+from . import plan
+from .plan import PROTOCOLS, Network
 from .runs import originals_and_copies, study_path
 
 _Studies = Callable[[Network, str], Study]
-_AUTOENCODERS = {"Sharp": SHARP, "Distorted": DISTORTED}
+_AUTOENCODERS = {"Sharp": plan.SHARP, "Distorted": plan.DISTORTED}
 _COMPARED = ["ig", "shap"]
 
 
@@ -55,17 +44,17 @@ def _halves(figure: Figure) -> list[Axes]:
 
 def _xor_vectors(figure: Figure, studies: _Studies) -> None:
     for ax, name in zip(_halves(figure), _COMPARED, strict=True):
-        plots.vectors(studies(XOR_RELU, "pairs"), name, ax=ax)
+        plots.vectors(studies(plan.XOR_RELU, "pairs"), name, ax=ax)
 
 
 def _xor_curves(figure: Figure, studies: _Studies) -> None:
     for ax, protocol in zip(_halves(figure), PROTOCOLS, strict=True):
-        plots.curves(studies(XOR_RELU, protocol), names=_COMPARED, normalised=True, ax=ax)
+        plots.curves(studies(plan.XOR_RELU, protocol), names=_COMPARED, normalised=True, ax=ax)
 
 
 def _xor_distributions(figure: Figure, studies: _Studies) -> None:
     for ax, protocol in zip(_halves(figure), PROTOCOLS, strict=True):
-        study = studies(XOR_RELU, protocol)
+        study = studies(plan.XOR_RELU, protocol)
         plots.distributions(study, names=_COMPARED, ax=ax)
         style.title(ax, style.protocol(study, None).capitalize())
 
@@ -87,13 +76,13 @@ def _autoencoder_curves(figure: Figure, studies: _Studies) -> None:
 
 
 def _reconstructions(figure: Figure, studies: _Studies) -> None:
-    sharp = studies(SHARP, "pairs")
+    sharp = studies(plan.SHARP, "pairs")
     strips = {"Original": originals_and_copies(sharp)[0]}
     for title, network in _AUTOENCODERS.items():
         originals, copies = originals_and_copies(studies(network, "pairs"))
         quality = f"PSNR {psnr(originals, copies).mean():.1f} dB"
         strips[f"{title}\n{quality}\nstable rank {stable_rank(copies):.2f}"] = copies
-    _, first_of_each = np.unique(np.asarray(sharp._analysis.record.y), return_index=True)
+    _, first_of_each = np.unique(np.asarray(analysis_of(sharp).record.y), return_index=True)
     grid = figure.subplots(len(strips), len(first_of_each))
     for axes, (label, images) in zip(grid, strips.items(), strict=True):
         for ax, image in zip(axes, images[first_of_each], strict=True):
@@ -103,18 +92,18 @@ def _reconstructions(figure: Figure, studies: _Studies) -> None:
 
 
 def _iris_vectors(figure: Figure, studies: _Studies) -> None:
-    for ax, network in zip(_halves(figure), [PETALS_8, PETALS_16], strict=True):
+    for ax, network in zip(_halves(figure), [plan.PETALS_8, plan.PETALS_16], strict=True):
         plots.vectors(studies(network, "pairs"), "ig", ax=ax)
         style.title(ax, f"Integrated Gradients, {network.depth} layers")
 
 
 def _zeros(figure: Figure, studies: _Studies) -> None:
-    record = studies(MNIST_2, "pairs")._analysis.record
+    record = analysis_of(studies(plan.MNIST_2, "pairs")).record
     X, zeros = record.data.values, np.flatnonzero(record.y == 0).tolist()
     closest = min(combinations(zeros, 2), key=lambda pair: np.sum((X[pair[0]] - X[pair[1]]) ** 2))
-    for ax, network in zip(_halves(figure), [MNIST_2, MNIST_4], strict=True):
+    for ax, network in zip(_halves(figure), [plan.MNIST_2, plan.MNIST_4], strict=True):
         study = studies(network, "pairs")
-        ratio = study._analysis.pairs.pair("ig", *closest, 0).ratio
+        ratio = analysis_of(study).pairs.pair("ig", *closest, 0).ratio
         plots.inspector(study, "ig", rows=closest, ax=ax)
         style.title(ax, f"{network.depth} layers: ratio {style.number(ratio)}")
 

@@ -1,7 +1,5 @@
 """Which networks are trained, and with how much effort each is explained."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from typing import NamedTuple
 

@@ -1,7 +1,5 @@
 """The tables, as CSV files and one Markdown page."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Iterable, Sequence
 from dataclasses import asdict
@@ -9,9 +7,9 @@ from pathlib import Path
 
 import pandas as pd
 
-from .claims import count_claims
+from .paper import TABLES, Table, count_claims
 from .plan import PROTOCOLS
-from .results import TABLES, Results, Table
+from .results import Results
 
 _PAPER = "Probabilistic Lipschitzness and The Stable Rank for Comparing Explanation Models"
 _KEY = """\

@@ -1,7 +1,5 @@
 """One run: train a network from one seed, score it under both protocols, and keep the result."""
 
-from __future__ import annotations
-
 import json
 import time
 import warnings
@@ -16,7 +14,7 @@ from ... import __version__
 from ..._basics.names import MODEL
 from ..._metrics.reconstruction import psnr
 from ..._study.evaluate import evaluate
-from ..._study.study import Study
+from ..._study.study import Study, analysis_of
 from ...explainers import LIME, SHAP, IntegratedGradients
 from .._load import load
 from .plan import AUTOENCODER, PICTURED, PROTOCOLS, Effort, Network
@@ -39,7 +37,7 @@ def study_path(folder: Path, network: Network, protocol: str) -> Path:
 
 def originals_and_copies(study: Study) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
     """Return an autoencoder's inputs and outputs, an image a row."""
-    record = study._analysis.record
+    record = analysis_of(study).record
     assert record.outputs is not None
     return record.data.values, record.outputs
 
@@ -50,8 +48,7 @@ def finished(folder: Path, network: Network, seed: int, effort: Effort) -> Run |
         run = Run(**json.loads(_run_path(folder, network, seed).read_text(encoding="utf-8")))
     except (FileNotFoundError, ValueError, TypeError):
         return None
-    studies = [study_path(folder, network, protocol) for protocol in PROTOCOLS]
-    if _is_pictured(network, seed) and not all(path.exists() for path in studies):
+    if not all(path.exists() for path in _pictured(folder, network, seed).values()):
         return None
     return run if run.settings == _settings(effort) else None
 
@@ -64,9 +61,8 @@ def perform(folder: Path, network: Network, seed: int, effort: Effort) -> Run:
         warnings.simplefilter("always", UserWarning)
         studies, facts = _studies(network, seed, effort)
         scores = {protocol: _scores(study) for protocol, study in studies.items()}
-    if _is_pictured(network, seed):
-        for protocol, study in studies.items():
-            study.save(study_path(folder, network, protocol))
+    for protocol, destination in _pictured(folder, network, seed).items():
+        studies[protocol].save(destination)
     messages = sorted({str(warning.message) for warning in caught})
     run = Run(_settings(effort), facts, scores, messages, time.process_time() - started)
     path.write_text(json.dumps(asdict(run), indent=1), encoding="utf-8")
@@ -77,8 +73,10 @@ def _run_path(folder: Path, network: Network, seed: int) -> Path:
     return folder / f"{network}-seed-{seed}.json"
 
 
-def _is_pictured(network: Network, seed: int) -> bool:
-    return seed == 0 and network in PICTURED
+def _pictured(folder: Path, network: Network, seed: int) -> dict[str, Path]:
+    """Return where each protocol's study is kept, if a figure shows this run."""
+    protocols = PROTOCOLS if seed == 0 and network in PICTURED else ()
+    return {protocol: study_path(folder, network, protocol) for protocol in protocols}
 
 
 def _settings(effort: Effort) -> dict[str, Any]:
@@ -95,7 +93,7 @@ def _studies(
     reconstructs = example == AUTOENCODER
     explainers = [] if reconstructs else _explainers(X, depth, seed, effort)
 
-    def study_of(count: int | None, methods: list[Any], **options: Any) -> Study:
+    def explained(count: int | None, methods: list[Any], **options: Any) -> Study:
         rows = _every_class(y, count)
         study = evaluate(
             model, X[rows], methods, y=y[rows], seed=seed, cache=False, progress=False, **options
@@ -104,20 +102,18 @@ def _studies(
             raise ValueError(f"On {network}, seed {seed}: {' '.join(study.skipped.values())}")
         return study
 
-    pairs = study_of(effort.paired_rows, explainers)
+    pairs = explained(effort.paired_rows, explainers)
     r = pairs.median_distance
-    sampled = study_of(effort.sampled_rows, explainers, neighbours=effort.neighbours, r=r)
+    sampled = explained(effort.sampled_rows, explainers, neighbours=effort.neighbours, r=r)
     if reconstructs:
         facts = _layer_facts(pairs) | {"psnr": psnr(*originals_and_copies(pairs)).mean()}
     else:
         # The paper embeds every training row, which is cheap without explainers.
-        whole = study_of(None, [])
+        whole, ig = explained(None, []), analysis_of(pairs).record.methods["ig"]
         facts = _layer_facts(whole) | {
             "whole_model_score": whole.normalised_astuteness(MODEL),
-            "accuracy": np.mean(whole._analysis.record.predicted == y),
-            "completeness_error": pairs._analysis.record.methods["ig"].settings[
-                "completeness_error"
-            ],
+            "accuracy": np.mean(analysis_of(whole).record.predicted == y),
+            "completeness_error": ig.settings["completeness_error"],
         }
     facts = {name: float(value) for name, value in {"r": r, **facts}.items()}
     return {"pairs": pairs, "sampled": sampled}, facts
