@@ -62,7 +62,7 @@ def test_cancel_keeps_what_has_finished(lab):
     widget = lab.show(explaining(explainers), state="running")
     expect(widget.locator("tr[data-name=smooth]")).to_be_visible()
     widget.get_by_role("button", name="Cancel").click()
-    lab.wait_for("explorer._session.run.cancelled")
+    lab.wait_for("explorer._session.run.job.stopped.is_set()")
     lab.execute("cases.Gate.opened.set()")
     expect(widget).to_contain_text("Cancelled.")
     expect(widget).to_contain_text("'rough' did not finish")

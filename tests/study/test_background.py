@@ -28,8 +28,13 @@ class Gate:
 
 def held(model, before=(), after=("lime",)):
     gate, seen = Gate(), []
-    run = BackgroundRun(Plan(model, X, [*before, gate, *after], cache=False, background=True))
-    run.start(lambda study: seen.append(list(study.attributions)), lambda *_: None, lambda _: None)
+    run = BackgroundRun(
+        Plan(model, X, [*before, gate, *after], cache=False, background=True),
+        on_analysis=lambda analysis: seen.append(list(analysis.record.attributions)),
+        on_progress=lambda *_: None,
+        on_end=lambda _: None,
+    )
+    run.start()
     assert gate.reached.wait(60)
     return run, gate, seen
 
@@ -43,7 +48,7 @@ def test_studies_arrive_as_explainers_finish():
 
 def test_cancelling_keeps_what_had_finished():
     run, gate, _ = held(network(3), before=["ig"])
-    run.cancel()
+    run.job.stop()
     gate.opened.set()
     study = run.wait()
     assert "ig" in study.attributions

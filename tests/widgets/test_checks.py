@@ -12,6 +12,7 @@ from widgets.reading import unpack
 
 import xaiwidgets as xw
 from xaiwidgets._basics.cancel import check_cancelled
+from xaiwidgets._study.study import analysis_of
 from xaiwidgets._widgets.explorer.checks import results
 from xaiwidgets._widgets.explorer.checks.runner import CheckRunner
 from xaiwidgets._widgets.shared.codec import pack
@@ -31,7 +32,7 @@ class Page:
 
     def __init__(self, study):
         self.study, self.parts, self.sent = study, {}, queue.Queue()
-        self.runner = CheckRunner(self.publish, lambda: self.study)
+        self.runner = CheckRunner(self.publish, lambda: analysis_of(self.study))
 
     def publish(self, parts):
         for name, payload in parts.items():

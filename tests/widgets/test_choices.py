@@ -8,8 +8,6 @@ from scipy.spatial.distance import pdist
 from widgets import cases
 from widgets.reading import finished, part
 
-from xaiwidgets._runtime.jobs import JobRunner
-
 X = cases.rows()
 
 
@@ -89,12 +87,3 @@ def test_the_figure_draws_a_costly_check_only_as_it_was_run(explore):
     explorer._hear({"check": {"kind": "field_metrics", "samples": 3, "noise": 0.02}})
     part(explorer, "check:field_metrics")
     assert "3 noisy copies of each row, ±0.02" in drawn()
-
-
-def test_a_job_that_exits_leaves_nobody_waiting():
-    def leave():
-        raise SystemExit(3)
-
-    worker = JobRunner("test")
-    assert isinstance(worker.submit(leave).exception(60), SystemExit)
-    assert worker.submit(lambda: 1 + 1).result(60) == 2

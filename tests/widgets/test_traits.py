@@ -36,6 +36,13 @@ def test_state_is_sent_without_waiting_and_an_early_value_is_kept(explore):
     assert state["lam"] == explorer.lam > 0
 
 
+def test_the_study_is_always_the_same_object(explore):
+    given = cases.study(X)
+    assert explore(given).study is given
+    explorer = explore(cases.model, X, {"smooth": cases.smooth})
+    assert explorer.study is explorer.study
+
+
 def test_values_given_to_explore(explore):
     explorer = explore(cases.study(X), r=np.float32(0.5), lam=3)
     finished(explorer)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import sys
 from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from contextvars import ContextVar
 
 # Called with the work done and the work in all. It may raise, to stop the work.
@@ -15,13 +15,17 @@ Reporter = Callable[[str], AbstractContextManager[Watch]]
 
 _QUIET_SECONDS = 1.0
 
-# Set by a background thread, whose progress belongs in a widget and not in the current cell.
+# Set by a job, whose progress belongs in a widget and not in the current cell.
 redirected: ContextVar[Reporter | None] = ContextVar("redirected", default=None)
 
 
-@contextmanager
-def silent(label: str) -> Iterator[Watch]:
-    yield lambda done, total: None
+def silent(label: str) -> AbstractContextManager[Watch]:
+    return nullcontext(lambda done, total: None)
+
+
+def reporting(label: str, otherwise: Reporter = silent) -> AbstractContextManager[Watch]:
+    """Report to the job that this thread is doing, if there is one."""
+    return (redirected.get() or otherwise)(label)
 
 
 @contextmanager

@@ -17,4 +17,4 @@ class Resources:
     reporter: progress.Reporter = progress.bar
 
     def report(self, label: str) -> AbstractContextManager[progress.Watch]:
-        return (progress.redirected.get() or self.reporter)(label)
+        return progress.reporting(label, self.reporter)

@@ -12,7 +12,6 @@ from numpy.typing import ArrayLike
 
 from ..._basics import checks
 from ..._metrics.scores import SCORES
-from ..._runtime.jobs import JobRunner
 from ..shared.base import PartsWidget
 from ..shared.codec import Payload
 from ..shared.still import Still
@@ -59,8 +58,6 @@ class Comparison(PartsWidget):
     shown = traitlets.Any().tag(sync=True)
 
     def __init__(self, lineup: Lineup, *, r: float | None, lam: float | None) -> None:
-        # Made first, because even a widget that fails to open is closed when it is collected.
-        self._worker = JobRunner("comparison")
         self._lineup = lineup
         r = lineup.checked_radius(ladders.starting_radius(lineup) if r is None else r)
         lam = None if lam is None else checks.real_number("lam", lam, 0)
@@ -103,14 +100,8 @@ class Comparison(PartsWidget):
         value is over the models that have both numbers, and NaN where either is the same for all.
         """
         block, ranks = self._block_at(self.r, self.lam), self._rank_kinds[bool(centred)]
-        rows = [spearman(ranks, self._frame(block, score).to_numpy().T) for score in list(SCORES)]
+        rows = [spearman(ranks, self._frame(block, score).to_numpy().T) for score in SCORES]
         return pd.DataFrame(rows, pd.Index(list(SCORES), name="score"), self._columns())
-
-    def close(self) -> None:
-        """Remove the widget from the page, and free its data."""
-        self._worker.close()
-        if self.comm is not None:
-            super().close()
 
     def _for_page(self) -> dict[str, Any]:
         """Make the current r and λ stops, since a page cannot ask for them."""
@@ -158,7 +149,7 @@ class Comparison(PartsWidget):
             radii, lams = self._block.radii, np.array([lam])
         else:
             radii, lams = np.array([r]), np.union1d(self._block.lams, [lam])
-        return self._worker.submit(
+        return self._errands.submit(
             lambda: Block.measure(self._lineup, radii, lams).payload(self._rank_kinds)
         )
 

@@ -3,24 +3,32 @@
 from __future__ import annotations
 
 import io
+from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 import numpy as np
 
+from ..._study.study import Study
 from ..shared.codec import Payload
 
 if TYPE_CHECKING:
-    from .widget import Explorer
+    from matplotlib.figure import Figure
 
 
-def file(explorer: Explorer, extension: str) -> Payload:
-    study, r, lam = explorer.study, explorer.r, explorer.lam
+def file(
+    extension: str,
+    study: Study,
+    r: float,
+    lam: float,
+    page: Callable[[], str],
+    figure: Callable[[], Figure],
+) -> Payload:
     match extension:
         case "html":
-            name, contents = "explorer", explorer._page().encode()
+            name, contents = "explorer", page().encode()
         case "pdf" | "svg" | "png":
             drawn = io.BytesIO()
-            explorer.figure().savefig(drawn, format=extension, dpi=200)
+            figure().savefig(drawn, format=extension, dpi=200)
             name, contents = "figure", drawn.getvalue()
         case "csv":
             name, contents = "scores", str(study.to_csv(r=r, lam=lam)).encode()

@@ -9,7 +9,7 @@ from typing import Any
 
 from ..._basics import checks
 from ..._study.plan import Plan
-from ..._study.study import Study, study_of
+from ..._study.study import Study, analysis_of
 from .layout import chosen_layout, default_layout
 from .widget import Explorer
 
@@ -108,16 +108,16 @@ def explore(
     source: Plan | Study
     if isinstance(model, Study):
         _refuse_options(options)
-        source = study = model
+        source, first = model, analysis_of(model)
     elif X is None:
         raise TypeError("explore needs the rows too: explore(model, X), or else explore(study).")
     else:
         radius = None if neighbours is None else r
         source = Plan(model, **options, r=radius, progress=progress, background=True)
-        study = study_of(source.first)
+        first = source.first
     if "r" in limits:
-        study._analysis.pairs.require_radius(limits["r"])
-    layout = layout or default_layout(len(study._analysis.record.data))
+        first.pairs.require_radius(limits["r"])
+    layout = layout or default_layout(len(first.record.data))
     return Explorer(source, layout, limits=limits, show_progress=progress)
 
 

@@ -6,12 +6,12 @@ import contextlib
 from collections.abc import Iterable
 
 from ..._basics.names import MODEL
-from ..._study.study import Study
+from ..._study.analysis import Analysis
 
 
-def main_thread_names(study: Study) -> list[str]:
+def main_thread_names(analysis: Analysis) -> list[str]:
     """Return what draws on the global generators, which the user's next cell may want too."""
-    live = study._analysis.live
+    live = analysis.live
     if live is None:
         return []
     if not live.detector.repeatable:
@@ -19,11 +19,10 @@ def main_thread_names(study: Study) -> list[str]:
     return [name for name, one in live.explainers.items() if one.uses_global_generators]
 
 
-def sample_on_this_thread(study: Study, wanted: Iterable[float] | None = None) -> None:
+def sample_on_this_thread(analysis: Analysis, wanted: Iterable[float] | None = None) -> None:
     """Run those explainers now, at `wanted` or else at the slider's stops. The study remembers."""
-    pairs = study._analysis.pairs
-    for name in main_thread_names(study):
-        for radius in pairs.costly_radii if wanted is None else wanted:
+    for name in main_thread_names(analysis):
+        for radius in analysis.pairs.costly_radii if wanted is None else wanted:
             # The pass that needs the result fails in the same way, and reports it.
             with contextlib.suppress(Exception):
-                pairs.prepare(name, radius)
+                analysis.pairs.prepare(name, radius)

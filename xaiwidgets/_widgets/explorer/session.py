@@ -2,17 +2,16 @@
 
 from __future__ import annotations
 
-import contextlib
 import itertools
 import threading
 from collections.abc import Callable
-from concurrent.futures import CancelledError, Future
 from typing import Any
 
-from ..._runtime.jobs import JobRunner
+from ..._runtime.jobs import Job, JobRunner
+from ..._study.analysis import Analysis
 from ..._study.background import BackgroundRun
 from ..._study.plan import Plan
-from ..._study.study import Study, analysis_of, study_of
+from ..._study.study import Study
 from ..shared.base import described
 from . import sampling
 from .feed import Feed
@@ -34,8 +33,8 @@ class Session:
         *,
         show_progress: bool,
     ) -> None:
-        self.first_study = source if isinstance(source, Study) else study_of(source.first)
-        self.run = BackgroundRun(source)
+        self.run = BackgroundRun(source, self._on_analysis, self._on_progress, self._on_end)
+        self.first = self.run.latest
         self.feed: Feed | None = None
         self.state = "running"
         self.error: BaseException | None = None
@@ -43,37 +42,33 @@ class Session:
         self.settled = threading.Event()
         self.parts: dict[str, Any] = {}
         self._number = next(_numbers)
-        self._labels = list(source.attributions) if isinstance(source, Study) else source.labels
         self._layout, self._on_parts, self._show_progress = layout, on_parts, show_progress
         self._typed: TypedStops | None = None
         self._intervals_asked: dict[str, Any] | None = None
         self._stops, self._intervals, self._points = map(
             JobRunner, ("stops", "intervals", "points")
         )
-        sampling.sample_on_this_thread(self.first_study)
+        sampling.sample_on_this_thread(self.first)
 
     @property
     def draws_globally(self) -> bool:
         """Whether an explainer uses the global generators, which the user's cells use too."""
-        live = self.first_study._analysis.live
-        return (
-            any(one.uses_global_generators for one in live.explainers.values()) if live else False
-        )
+        explainers = self.first.live.explainers.values() if self.first.live else []
+        return any(one.uses_global_generators for one in explainers)
 
     def start(self) -> None:
         self._publish_status()
-        self.run.start(self._on_study, self._on_progress, self._on_end)
+        self.run.start()
 
     def want_stops(self, r: float, lam: float) -> None:
         if typed := self._typed:
             self._stops.stop(only_waiting=True)
-            self._stops.submit(lambda: typed.serve(r, lam)).add_done_callback(self._report)
+            self._stops.submit(Job(lambda: typed.serve(r, lam), on_end=self._report))
 
     def serve_stops(self, r: float, lam: float) -> None:
-        """Return once the parts hold these values."""
+        """Return once the parts hold these values, or a later request has taken their place."""
         if typed := self._typed:
-            with contextlib.suppress(CancelledError):  # a later request took its place
-                self._stops.submit(lambda: typed.serve(r, lam)).result()
+            self._stops.submit(lambda: typed.serve(r, lam)).wait()
 
     def want_intervals(self, request: dict[str, Any] | None) -> None:
         """Drop the pass in progress, and start the one for `request`."""
@@ -82,31 +77,29 @@ class Session:
         self._intervals_asked = request
         self._intervals.stop()
         if request and (feed := self.feed):
-            self._intervals.submit(
-                lambda: self._publish(
-                    {"intervals": uncertainty.intervals(feed.analysis, **request)}
-                )
-            ).add_done_callback(self._report)
+
+            def send() -> None:
+                self._publish({"intervals": uncertainty.intervals(feed.analysis, **request)})
+
+            self._intervals.submit(Job(send, on_end=self._report))
 
     def answer(self, question: dict[str, Any]) -> Any:
         if (feed := self.feed) is None:
             raise RuntimeError("The model has not been run yet.")
         runs_model = question.get("kind") == "point"
-        if runs_model and question["name"] not in sampling.main_thread_names(
-            study_of(feed.analysis)
-        ):
+        if runs_model and question["name"] not in sampling.main_thread_names(feed.analysis):
             return self._points.submit(lambda: feed.answer(question))
         return feed.answer(question)
 
     def pause(self) -> None:
         """Stop all work. A session that was done can still be shown again."""
-        self.run.cancel()
+        self.run.job.stop()
         self._stops.stop()
         self._points.stop()
         self.want_intervals(None)
 
     def close(self) -> None:
-        self.run.cancel()
+        self.run.job.stop()
         for worker in (self._stops, self._intervals, self._points):
             worker.close()
         self.parts = {}
@@ -114,28 +107,27 @@ class Session:
     def _publish(self, parts: dict[str, Any]) -> None:
         self._on_parts(self, parts)
 
-    def _report(self, outcome: Future[Any]) -> None:
-        if not outcome.cancelled() and (error := outcome.exception()):
+    def _report(self, error: BaseException | None) -> None:
+        if error:
             self._publish({"problem": described(error)})
 
-    def _on_study(self, study: Study) -> None:
+    def _on_analysis(self, analysis: Analysis) -> None:
         if self.feed is None:
-            self.feed = Feed(analysis_of(study), self._labels, self._publish)
+            self.feed = Feed(analysis, self.run.labels, self._publish)
             self._typed = TypedStops(self.feed)
             self.settled.set()
-        self.feed.add(analysis_of(study))
+        self.feed.add(analysis)
         self._publish_status()
-        record = study._analysis.record
-        if all(label in record.attributions or label in record.skipped for label in self._labels):
+        if {*analysis.record.attributions, *analysis.record.skipped} >= set(self.run.labels):
             self.feed.conclude(with_verdicts="verdict" in self._layout.panels)
 
-    def _on_progress(self, label: str, fraction: float) -> None:
+    def _on_progress(self, label: str, done: float, total: float) -> None:
         if self._show_progress:
-            self._publish({"progress": {"label": label, "fraction": fraction}})
+            self._publish({"progress": {"label": label, "fraction": done / total}})
 
     def _on_end(self, error: BaseException | None) -> None:
         self.error = error
-        self.state = "failed" if error else "cancelled" if self.run.cancelled else "done"
+        self.state = "failed" if error else "cancelled" if self.run.job.stopped.is_set() else "done"
         if self.feed:
             self.feed.release()
         self.settled.set()
@@ -145,7 +137,7 @@ class Session:
         feed, running = self.feed, self.state == "running"
         sent = feed.sent if feed else []
         skipped = {**feed.analysis.record.skipped, **feed.failed} if feed else {}
-        missing = [name for name in self._labels if name not in sent and name not in skipped]
+        missing = [name for name in self.run.labels if name not in sent and name not in skipped]
         if not running:
             skipped |= {name: f"The explainer {name!r} did not finish." for name in missing}
         status = {

@@ -8,7 +8,6 @@ import numpy as np
 import traitlets
 
 from ..._basics import checks
-from ..._runtime.jobs import JobRunner
 from ..._study.exports import own_rows
 from ..._study.plan import Plan
 from ..._study.study import Study, analysis_of
@@ -33,10 +32,10 @@ class _Limit(traitlets.TraitType[float, float]):
     """A finite number from zero up, whose starting value comes from the background thread."""
 
     def get(self, widget: Any, _owner: Any = None) -> float:
-        values = widget._trait_values
+        values = widget._trait_values  # noqa: SLF001, RUF100  # traitlets' own store
         if self.name not in values:
             # Unlike an ordinary default, this cannot overwrite a value set during the wait.
-            values.setdefault(self.name, widget._starting_values()[self.name])
+            values.setdefault(self.name, widget.trait_defaults(self.name))
         return float(values[self.name])
 
     def validate(self, _widget: Any, value: Any) -> float:
@@ -78,12 +77,11 @@ class Explorer(PartsWidget):
         # The page keeps the last study until the next has something to draw.
         self._session = self._shown = self._new_session(source)
         self._sessions = {self._chosen: self._session}
-        self._data = self._session.first_study._analysis.record.data
-        self._norm_of_r = self._session.first_study._analysis.record.p
+        self._data = self._session.first.record.data
+        self._norm_of_r = self._session.first.record.p
         self._suggested_lam: float | None = None
         self._has_started = False
-        self._checks = CheckRunner(self._publish, lambda: self.study)
-        self._errands = JobRunner("errands")
+        self._checks = CheckRunner(self._publish, lambda: analysis_of(self.study))
         self._panels: list[Panel] = []
         self._view: dict[str, Any] = {}  # how the browser's panels are set
         self._opened: list[str] = []  # the panels of its open tab
@@ -123,19 +121,26 @@ class Explorer(PartsWidget):
         return self._sheet([*self._layout.panels, *self._opened])
 
     def cancel(self) -> None:
-        """Stop chunks, and keep what has finished."""
-        self._session.run.cancel()
+        """Stop explaining, and keep what has finished."""
+        self._session.run.job.stop()
 
     def close(self) -> None:
         """Stop all work, remove the widget from the page and free its data."""
         super().close()
         self._checks.close()
-        self._errands.close()
         for panel in self._panels:
             panel.close()
         for session in self._sessions.values():
             session.close()
         self._sessions, self._shown = {}, self._session
+
+    @traitlets.default("r")
+    def _starting_r(self) -> float:
+        return self._settled_feed().first_r
+
+    @traitlets.default("lam")
+    def _starting_lam(self) -> float:
+        return self._settled_feed().first_lam
 
     @traitlets.default("selection")
     def _starting_selection(self) -> list[int]:
@@ -147,9 +152,9 @@ class Explorer(PartsWidget):
 
     @traitlets.validate("r")
     def _as_usable_radius(self, proposal: dict[str, Any]) -> float:
-        study, r = self._session.first_study, float(proposal["value"])
-        study._analysis.pairs.require_radius(r)
-        sampling.sample_on_this_thread(study, [r])
+        first, r = self._session.first, float(proposal["value"])
+        first.pairs.require_radius(r)
+        sampling.sample_on_this_thread(first, [r])
         return r
 
     @traitlets.observe("r", "lam")
@@ -157,7 +162,7 @@ class Explorer(PartsWidget):
         if self._has_started and self._shown is self._session:
             self._session.want_stops(self.r, self.lam)
 
-    def _starting_values(self) -> dict[str, float]:
+    def _settled_feed(self) -> Feed:
         session = self._session
         session.settled.wait()
         if session.feed is None:
@@ -165,7 +170,7 @@ class Explorer(PartsWidget):
                 "r and lam have no starting values, because the run "
                 + (f"failed: {session.error}" if session.error else "was cancelled first.")
             ) from session.error
-        return {"r": session.feed.first_r, "lam": session.feed.first_lam}
+        return session.feed
 
     def _hear(self, message: dict[str, Any]) -> None:
         match message:
@@ -186,7 +191,11 @@ class Explorer(PartsWidget):
 
     def _answer(self, question: dict[str, Any]) -> Any:
         if question.get("kind") == "export":
-            return self._errands.submit(lambda: downloads.file(self, question["format"]))
+            return self._errands.submit(
+                lambda: downloads.file(
+                    question["format"], self.study, self.r, self.lam, self._page, self.figure
+                )
+            )
         return self._shown.answer(question)
 
     def _for_page(self) -> dict[str, Any]:
@@ -229,8 +238,8 @@ class Explorer(PartsWidget):
             except Exception:
                 self._publish(self._menus())  # puts the menu back
                 raise
-        if session.first_study._analysis.record.p == self._norm_of_r:
-            sampling.sample_on_this_thread(session.first_study, [self.r])
+        if session.first.record.p == self._norm_of_r:
+            sampling.sample_on_this_thread(session.first, [self.r])
         with self._publishing:
             previous, self._session, self._chosen = self._session, session, chosen
             self._publish({**self._menus(), "problem": None, "progress": None})
@@ -280,7 +289,7 @@ class Explorer(PartsWidget):
             self._has_started = True
             self._publish(self._menus())
         if status:
-            self._follow_units(session.first_study._analysis.record.p, session.feed)
+            self._follow_units(session.first.record.p, session.feed)
             self._request_stops()
 
     def _follow_units(self, p: float, feed: Feed) -> None:
@@ -297,5 +306,5 @@ class Explorer(PartsWidget):
         for name, value in values.items():
             try:
                 setattr(self, name, value)
-            except Exception as error:  # an observer's error belongs to no cell
+            except Exception as error:  # noqa: BLE001, RUF100  # an observer's error belongs to no cell
                 self._show_problem(error)

@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import time
 from collections.abc import Callable
-from concurrent.futures import CancelledError, Future
+from concurrent.futures import CancelledError
 from functools import lru_cache
 from typing import Any, TypeVar
 
 from ..._basics.cancel import check_cancelled
-from ..._runtime.jobs import JobRunner
+from ..._runtime.jobs import Job, JobRunner
+from ..._runtime.progress import Watch, reporting
 from ...explainers._mask_fit import MaskFit
 from ...explainers._superpixels import Fill, Labels, Superpixels
 from ..shared.base import described
@@ -22,7 +23,6 @@ from .trials import Trials
 Result = TypeVar("Result")
 
 _KEPT_CUTS = 4
-_REPORT_SECONDS = 0.15
 _REFIT_SECONDS = 1.5
 _LEAST_FOR_PREVIEW = 20
 
@@ -55,14 +55,14 @@ class Updater:
         self._fit: MaskFit
         # For each part, what it was last made from.
         self._shown: dict[str, Any] = {}
-        self._reported_at = self._fitted_at = 0.0
+        self._fitted_at = 0.0
 
     def cut(self, segments: int | None) -> Superpixels:
         return self._trials_for(segments).cut
 
     def want(self, settings: Settings) -> None:
         self._wanted = settings
-        self._worker.submit(self._catch_up)
+        self._worker.submit(Job(self._catch_up, on_progress=self._on_progress))
 
     def when_ready(self, use: Callable[[Trials, Settings, MaskFit], Result]) -> Result:
         """Wait for all the samples, and return what `use` makes of them on the worker's thread."""
@@ -71,32 +71,33 @@ class Updater:
             wanted = self._catch_up()
             return use(self._trials_for(wanted.segments), wanted, self._fit)
 
-        future: Future[Result] = self._worker.submit(job)
         try:
-            return future.result()
+            result: Result = self._worker.submit(Job(job, on_progress=self._on_progress)).result()
         except CancelledError:
             raise RuntimeError("This widget is closed, so its samples are gone.") from None
+        return result
 
     def close(self) -> None:
         self._worker.close()
         self._trials_for.cache_clear()
 
     def _catch_up(self) -> Settings:
-        self._reported_at = self._fitted_at = time.monotonic()
+        self._fitted_at = time.monotonic()
         try:
-            while self._step(wanted := self._wanted):
-                check_cancelled()
+            with reporting("") as watch:  # with no label, work that is over at once shows no bar
+                while self._step(wanted := self._wanted, watch):
+                    check_cancelled()
         except (Exception, SystemExit) as error:
             self._report({"state": "failed", "error": described(error)})
             raise
         self._report({"state": "done", "error": None})
         return wanted
 
-    def _step(self, wanted: Settings) -> bool:
+    def _step(self, wanted: Settings, watch: Watch) -> bool:
         """Do the most urgent piece of work. Return False if there was none."""
         if not self._shown:
             self._publish({"subject": self._subject_part})
-            self._report({"state": "running", "done": 0, "wanted": wanted.samples})
+            self._on_progress("", 0, wanted.samples)
         trials, now = self._trials_for(wanted.segments), time.monotonic()
         if self._shown.get("cut") != [wanted.segments]:
             cut = payloads.cut_part(trials.cut, self.display, wanted.segments)
@@ -107,8 +108,7 @@ class Updater:
             self._publish({"probe": payloads.probe_part(wanted.hidden, outputs)})
             self._shown["probe"] = wanted.hidden
         elif trials.done < wanted.samples:
-            if now - self._reported_at >= _REPORT_SECONDS:
-                self._report({"state": "running", "done": trials.done, "wanted": wanted.samples})
+            watch(trials.done, wanted.samples)
             if now - self._fitted_at >= _REFIT_SECONDS and trials.done >= _LEAST_FOR_PREVIEW:
                 self._refit(trials, wanted._replace(samples=trials.done))
             trials.advance(wanted.samples)
@@ -118,10 +118,13 @@ class Updater:
             return False
         return True
 
+    def _on_progress(self, _label: str, done: float, wanted: float) -> None:
+        self._report({"state": "running", "done": done, "wanted": wanted})
+
     def _report(self, status: Payload) -> None:
         if status != self._shown.get("status"):
             self._publish({"status": status})
-        self._shown["status"], self._reported_at = status, time.monotonic()
+            self._shown["status"] = status
 
     def _refit(self, trials: Trials, wanted: Settings) -> None:
         self._fit = trials.fit(wanted)

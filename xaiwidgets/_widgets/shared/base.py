@@ -6,7 +6,7 @@ import itertools
 import os
 import threading
 import uuid
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from concurrent.futures import Future
 from typing import Any
 
@@ -34,16 +34,16 @@ def described(error: BaseException) -> str:
 class WideWidget(anywidget.AnyWidget):
     """It takes the width that it is offered. In an HBox it would otherwise have none."""
 
-    _own_layout: ipywidgets.Layout | None = None
-
     def __init__(self, **traits: Any) -> None:
         self._own_layout = ipywidgets.Layout(width="100%", min_width="0")
         super().__init__(layout=self._own_layout, **traits)
 
+    def __del__(self) -> None:
+        """Only a closed widget is ever collected, or one that failed to open and cannot close."""
+
     def close(self) -> None:
         super().close()
-        if self._own_layout:  # ipywidgets would keep it for as long as the kernel lives
-            self._own_layout.close()
+        self._own_layout.close()  # ipywidgets would keep it for as long as the kernel lives
 
 
 class PartsWidget(WideWidget):
@@ -68,7 +68,7 @@ class PartsWidget(WideWidget):
         self._revisions: dict[str, int] = {}
         self._clock = itertools.count()
         self._publishing = threading.RLock()
-        self._drawing = JobRunner("still")
+        self._drawing, self._errands = JobRunner("still"), JobRunner(self._bundle)
         super().__init__(
             _source=bundled(f"{self._bundle}.js"),
             _css=bundled(f"{self._bundle}.css"),
@@ -90,7 +90,9 @@ class PartsWidget(WideWidget):
             file.write(text.encode())
 
     def close(self) -> None:
+        """Remove the widget from the page, and free its data."""
         self._drawing.close()
+        self._errands.close()
         with self._publishing:
             super().close()
             self._parts.clear()
@@ -98,7 +100,8 @@ class PartsWidget(WideWidget):
 
     def set_trait(self, name: str, value: Any) -> None:
         # traitlets sets the browser's values first, and undoes only a TraitError afterwards.
-        super().set_trait(name, self.traits()[name]._cross_validate(self, value))
+        checked = self.traits()[name]._cross_validate(self, value)  # noqa: SLF001, RUF100  # no public way
+        super().set_trait(name, checked)
 
     def set_state(self, sync_data: dict[str, Any]) -> None:
         # When the browser moves a slider, an error in the user's observer belongs to no cell.
@@ -146,7 +149,7 @@ class PartsWidget(WideWidget):
         try:
             self._wait_until_drawn()
             return mime_bundle(self._still(), self._widget_id)
-        except Exception as error:  # the widget itself reports a failed run
+        except Exception as error:  # noqa: BLE001, RUF100  # the widget itself reports a failed run
             text = f"There is no picture of this widget. {described(error)}"
             return mime_bundle(Still(None, None, text), self._widget_id)
 
@@ -168,29 +171,21 @@ class PartsWidget(WideWidget):
     def _on_message(self, _widget: Any, message: dict[str, Any], _buffers: Any) -> None:
         if "call" in message:
             self.send({"id": "call"})
-            return
-        if "question" not in message:
+        elif "question" in message:
+            self._reply(message["id"], lambda: self._answer(message["question"]))
+        else:
             try:
                 self._hear(message)
-            except Exception as error:
+            except Exception as error:  # noqa: BLE001, RUF100  # it belongs to no cell
                 self._show_problem(error)
-            return
-        answer: Future[Any] = Future()
-        try:
-            given = self._answer(message["question"])
-        except Exception as error:
-            answer.set_exception(error)
-        else:
-            if isinstance(given, Future):
-                answer = given
-            else:
-                answer.set_result(given)
-        answer.add_done_callback(lambda done: self._reply(message["id"], done))
 
-    def _reply(self, question_id: str, answer: Future[Any]) -> None:
+    def _reply(self, question_id: str, find: Callable[[], Any]) -> None:
         try:
-            reply = pack(answer.result())
-        except Exception as error:
+            if isinstance(answer := find(), Future):
+                answer.add_done_callback(lambda done: self._reply(question_id, done.result))
+                return
+            reply = pack(answer)
+        except Exception as error:  # noqa: BLE001, RUF100  # the browser is waiting for it
             self.send({"id": question_id, "error": described(error)})
         else:
             self.send({"id": question_id, "tree": reply["tree"]}, reply["buffers"])
