@@ -55,7 +55,8 @@ def test_every_public_name_is_in_the_manual():
     names = [
         name for module in (xw, xw.explainers, xw.plots, xw.examples) for name in module.__all__
     ]
-    names += [name for name in dir(xw.Study) if not name.startswith("_")]
+    for face in (xw.Study, xw.explainers.RowModel):
+        names += [name for name in dir(face) if not name.startswith("_")]
     for widget in (Explorer, Comparison, ImageExplorer):
         names += [name for name in set(dir(widget)) - set(dir(AnyWidget)) if name[0] != "_"]
     assert [name for name in names if not re.search(rf"[`.]{name}\b", manual)] == []
