@@ -22,16 +22,17 @@ function grid(radii: [number, number]): Grid {
       sums: [floats(0, 0, 0, 0, 0, 2), floats(0, 0, 0.5, 1.5, 1.5, 3.5)],
     },
     pairs: floats(1, 3),
+    lamRange: [0.5, 2],
     rowsCounted: new Uint32Array([2, 3]),
     scores: {
-      normalised: floats(0, 5 / 12),
-      meanRatio: floats(2, 7 / 6),
-      maxRatio: score,
+      normalised_astuteness: floats(0, 5 / 12),
+      mean_ratio: floats(2, 7 / 6),
+      max_ratio: score,
       locality: score,
-      meanLle: score,
-      meanAs: score,
+      mean_lle: score,
+      mean_as: score,
     },
-    intervals: { locality: [score, score], meanRatio: [score, score] },
+    intervals: { locality: [score, score], mean_ratio: [score, score] },
     outliers: { pairs: [0, 0], row: [-1, -1], scoreWithout: score },
     levels: { lle: levels, as: levels },
     levelRange: [0.5, 2],
@@ -96,9 +97,9 @@ test("the store shows no number for a new radius until Python has sent it", () =
   sendPart("series:mine", series);
   sendPart("status", { names: ["mine"] });
   expect(store.ready.value).toBe(true);
-  expect(store.astuteness(store.active.value)).toBeUndefined();
+  expect(store.score(store.active.value, "astuteness")).toBeUndefined();
   sendPart("typed:mine", { grid: grid([1.5, 3]), counts: null });
-  expect(store.astuteness(store.active.value)).toBe(2 / 3);
+  expect(store.score(store.active.value, "astuteness")).toBe(2 / 3);
   expect(store.breaking(store.active.value)).toBe(1);
 });
 

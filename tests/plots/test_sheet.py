@@ -9,12 +9,14 @@ import pytest
 from matplotlib.quiver import Quiver
 from references import BruteForce, normal_rows
 
-from xaiwidgets._widgets.explorer.layout import PANELS
+from xaiwidgets._study.study import analysis_of
+from xaiwidgets._views.panels import PANELS
+from xaiwidgets._views.state import ViewState
 from xaiwidgets.plots._sheet import sheet
 
 pytestmark = pytest.mark.filterwarnings("error")
 
-EVERY = [*dict.fromkeys([*PANELS, "pairs"])]
+EVERY = list(PANELS)
 # Words from the title of each plot.
 ROWS = ["Astuteness,", "Scores", "By row", "worst pairs", "r varies", ": astuteness"]
 INSPECTOR, FAITHFULNESS, FIELD = "the worst pair", "Predicting", "noisy copies"
@@ -22,12 +24,8 @@ CLASSES, NOISE = ["class borders", "By class"], ["Sampling noise", "How many sam
 THEORY = ["Guarantees", "Stable rank", "holds L"]
 
 
-def drawn(study, panels, **options):
-    return sheet(
-        study._analysis,
-        panels=panels,
-        **({"r": study._analysis.radius(None), "lam": 1.0} | options),
-    )
+def drawn(study, panels, *, r=None, lam=1.0, selection=(), view=None):
+    return sheet(analysis_of(study), ViewState(r, lam, selection, **view or {}), panels)
 
 
 def titles(figure):
@@ -95,9 +93,7 @@ def test_the_heading_and_the_verdict(studies):
 
 def test_the_view_is_followed(studies):
     view = {"focus": "cube", "beside": "wavy", "plane": [4, 2], "window": [0, 1, -1, 2]}
-    figure = drawn(
-        studies["no model"], ["vectors", "curves"], view=view | {"normalised": True, "opened": []}
-    )
+    figure = drawn(studies["no model"], ["vectors", "curves"], view=view | {"normalised": True})
     X = normal_rows(40, 3)
     inside = (X[:, 2] >= 0) & (X[:, 2] <= 1) & (X[:, 0] >= -1) & (X[:, 0] <= 2)
     for ax, attributions in zip(figure.axes, [X**3, np.sin(3 * X)], strict=False):

@@ -10,6 +10,7 @@ import pytest
 from references import normal_rows
 
 import xaiwidgets as xw
+from xaiwidgets._study.study import analysis_of
 from xaiwidgets.plots import _style as style
 
 DRAW = Path(__file__).parents[2] / "js" / "src" / "shared" / "draw"
@@ -35,7 +36,7 @@ def test_shapes_are_those_of_the_widgets():
 
 def test_an_explainer_has_its_colour_from_the_widgets():
     labels, X = ["mine", "shap", "ig", "yours", "theirs"], normal_rows(5, 2)
-    chosen = style.chosen_series(xw.Study(X, dict.fromkeys(labels, X)), None)
+    chosen = style.chosen_series(analysis_of(xw.Study(X, dict.fromkeys(labels, X))), None)
     assert [one.colour for one in chosen] == [style.SERIES[slot] for slot in (1, 3, 0, 2, 4)]
 
 

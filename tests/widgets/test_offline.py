@@ -35,11 +35,11 @@ def test_a_page_holds_every_row_only_within_its_budget(explore, tmp_path, monkey
     explorer = explore(cases.study(cases.rows(400, 500)))
     explorer.save_html(tmp_path / "whole.html")
     header, whole = contents(tmp_path / "whole.html")
-    assert header["parts"]["overview"]["tree"]["columns"]["shape"] == [500, 400]
+    assert header["parts"]["overview"]["tree"]["values"]["flat"]["shape"] == [400 * 500]
     monkeypatch.setattr(offline, "_BUDGET", whole // 2)
     explorer.save_html(tmp_path / "part.html")
     header, size = contents(tmp_path / "part.html")
-    assert header["parts"]["overview"]["tree"]["columns"] is None
+    assert header["parts"]["overview"]["tree"]["values"] is None
     assert size <= whole // 2
 
 

@@ -7,18 +7,18 @@ from widgets import cases
 from widgets.reading import ask, finished, part, unpack
 
 import xaiwidgets as xw
-from xaiwidgets._study.colouring import colour_slots
+from xaiwidgets._views.colouring import colour_slots
 from xaiwidgets._widgets.shared.codec import pack
 from xaiwidgets.neighbours._stops import radius_stops
 
 X = cases.rows(90, 3)
 SCORES = {
-    "normalised": "Normalised astuteness",
+    "normalised_astuteness": "Normalised astuteness",
     "locality": "Locality",
-    "meanRatio": "Mean ratio",
-    "maxRatio": "Max ratio",
-    "meanLle": "Mean LLE",
-    "meanAs": "Mean AS",
+    "mean_ratio": "Mean ratio",
+    "max_ratio": "Max ratio",
+    "mean_lle": "Mean LLE",
+    "mean_as": "Mean AS",
 }
 
 
@@ -100,7 +100,7 @@ def test_awkward_data_gives_valid_json_and_ascending_stops(explore, rows):
     radii = part(explorer, "stops")["radii"]
     assert np.all(np.diff(radii) > 0)
     assert explorer.r in radii
-    assert part(explorer, "series:constant")["lamRange"] is None
+    assert part(explorer, "series:constant")["grid"]["lamRange"] is None
     assert part(explorer, "series:constant")["grid"]["levels"]["lle"].max() == 1
     assert part(explorer, "series:same")["grid"]["levels"]["lle"][-1].min() > 1
     for name, packed in explorer.get_state().items():
@@ -132,18 +132,19 @@ def test_a_large_table_is_fetched_on_request(explore):
     wide = cases.rows(1600, 100)
     explorer = explore(cases.study(wide))
     finished(explorer)
-    assert part(explorer, "overview")["columns"] is None
+    assert part(explorer, "overview")["values"] is None
     assert part(explorer, "neighbours") is None
     truth = cases.Truth(wide, "rough")
     found = ask(explorer, kind="neighbours", row=7, r=truth.r)["rows"]
     assert found.tolist() == np.flatnonzero(truth.near[7]).tolist()
-    partner = ask(explorer, kind="partner", row=7, r=truth.r, name="rough")["row"]
-    assert partner == truth.by_row[7].argmax()
-    pair = ask(explorer, kind="pair", i=7, j=partner, names=["rough"])
-    assert pair["ratios"][0] == pytest.approx(truth.lle[7])
-    values = ask(explorer, kind="values", rows=[9, 4], names=["smooth"])
-    np.testing.assert_array_equal(values["values"], wide[[9, 4]])
-    np.testing.assert_allclose(values["attributions"][0], np.tanh(wide[[9, 4]]), rtol=1e-6)
+    worst = ask(explorer, kind="pair", name="rough", r=truth.r, row=7, other=None)
+    assert worst["other"] == truth.by_row[7].argmax()
+    assert worst["measures"][1] == pytest.approx(truth.lle[7])
+    chosen = ask(explorer, kind="pair", name="rough", r=0, row=7, other=9)
+    assert chosen["measures"][0] == pytest.approx(np.linalg.norm(wide[7] - wide[9]))
+    rows = ask(explorer, kind="rows", rows=[9, 4], names=["smooth"])
+    np.testing.assert_array_equal(rows["values"]["flat"], wide[[9, 4]].ravel())
+    np.testing.assert_allclose(rows["attributions"][0]["flat"], np.tanh(wide[[9, 4]]).ravel(), 1e-6)
     assert "IndexError" in ask(explorer, kind="column", feature=100, names=[])
 
 
@@ -152,17 +153,19 @@ def test_large_pictures_come_as_thumbnails_then_whole(explore):
     explorer = explore(xw.Study(images, {"same": images, "zero": np.zeros_like(images)}))
     finished(explorer)
     overview = part(explorer, "overview")
-    assert overview["pictures"] is None
+    assert overview["values"] is None
     assert overview["thumbnails"]["shape"] == {"height": 24, "width": 30, "channels": 3}
     shades = 255 * (images - images.min()) / np.ptp(images)
     corner = overview["thumbnails"]["pixels"][5, :3]
     np.testing.assert_allclose(corner, shades[5, :, :3, :3].mean(axis=(1, 2)), atol=0.5)
-    found = ask(explorer, kind="pictures", rows=[5], names=["same", "zero"])
-    np.testing.assert_allclose(found["pictures"][0], shades[5].transpose(1, 2, 0).ravel(), atol=0.5)
-    same, zero = found["heatMaps"]
+    found = ask(explorer, kind="rows", rows=[5], names=["same", "zero"])
+    np.testing.assert_allclose(
+        found["values"]["flat"], shades[5].transpose(1, 2, 0).ravel(), atol=0.5
+    )
+    same, zero = found["attributions"]
     step = same["peaks"][0] / 127
-    np.testing.assert_allclose(same["pixels"][0] * step, images[5].sum(axis=0).ravel(), atol=step)
-    assert not zero["pixels"].any()
+    np.testing.assert_allclose(same["flat"] * step, images[5].sum(axis=0).ravel(), atol=step)
+    assert not zero["flat"].any()
 
 
 def test_more_rows_get_fewer_radii():

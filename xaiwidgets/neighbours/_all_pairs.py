@@ -11,7 +11,7 @@ from .._basics.wording import counted
 from .._metrics.edges import Edges
 from .._metrics.sums import Request
 from .._metrics.tables import DistanceTable, Integers, RatioTable, widened
-from ._base import Neighbourhood
+from ._base import Neighbourhood, Words
 
 
 @dataclass
@@ -22,6 +22,10 @@ class AllPairs(Neighbourhood):
     @property
     def phrase(self) -> str:
         return "all pairs"
+
+    @property
+    def words(self) -> Words:
+        return Words("pairs of real rows", self.phrase)
 
     def sentence(self, within: str, distances: DistanceTable) -> str:
         twins = distances.duplicate_pairs
@@ -35,6 +39,13 @@ class AllPairs(Neighbourhood):
         space = self.space
         changes = space.vectors(name).between(*space.sample)
         return Edges(*space.sample, space.sample_distances, changes)
+
+    def drawn_edges(self, name: str, radius: float, most_rows: int) -> Edges:
+        """They come in the order of scipy's `pdist`."""
+        space = self.space
+        rows = np.sort(np.random.default_rng(0).permutation(len(space.data))[:most_rows])
+        i, j = (rows[ends] for ends in np.triu_indices(len(rows), 1))
+        return Edges(i, j, space.points.between(i, j), space.vectors(name).between(i, j))
 
     def scan(self, names: Sequence[str], request: Request) -> dict[str, RatioTable]:
         return self.space.scan(names, request)

@@ -22,7 +22,7 @@ from .._metrics.sums import Request
 from .._metrics.tables import DistanceTable, Floats, Integers, RatioTable, quotient
 from .._metrics.vectors import norms
 from ..explainers import Explainer
-from ._base import Neighbourhood, Pair
+from ._base import Neighbourhood, Pair, Words
 from ._stops import rounded
 
 # With no second row to give a distance, the default radius is this share of the row's size.
@@ -47,6 +47,23 @@ class Ball(Neighbourhood):
     @property
     def phrase(self) -> str:
         return f"{self.points} sampled neighbours a row"
+
+    @property
+    def words(self) -> Words:
+        return Words(
+            protocol=f"{counted(self.points, 'point')} sampled around each row",
+            heading=f"{self.points} samples a row",
+            near="row",
+            extent=f" against the worst of {self.points:,} points sampled within r.",
+            basis="Each row counts as one pair, with its worst sampled point.",
+            share="rows whose largest",
+            dot="a row and its worst sampled point",
+            breaks="Red rings mark rows that break λ.",
+            chosen="The most sensitive selected row",
+            partner="worst sampled point",
+            unknown=". Its worst sampled point needs the model",
+            awaited="Explaining the points around this row…",
+        )
 
     def basis(self, pairs: int) -> str:
         return f"{self.points} sampled points a row"
@@ -112,6 +129,12 @@ class Ball(Neighbourhood):
 
     def slider_radii(self, load: int) -> Floats:
         return np.array(self.costly_radii)
+
+    def line_radii(self, marked: float) -> Floats:
+        if len(self.known_radii) > 1:
+            return np.array(self.known_radii)
+        self._model_for(marked / 8)
+        return np.array([marked / 8, marked / 4, marked / 2, marked])
 
     def edges(self, name: str, radius: float) -> Edges:
         rows = np.arange(len(self.space.data))

@@ -21,6 +21,7 @@ from ._stops import just_above, radius_stops
 
 # Worst pairs kept by a pass at one radius, so that the usual request needs no second pass.
 DEFAULT_TOP = 100
+_LINE_RADII = 30
 
 
 class Pair(NamedTuple):
@@ -33,6 +34,24 @@ class Pair(NamedTuple):
     outputs: Floats | None
     distance: float
     ratio: float
+
+
+class Words(NamedTuple):
+    """What panels and plots say of the pairs. They fill in what stands in braces."""
+
+    protocol: str  # in the explorer's header
+    heading: str  # in a plot's title
+    near: str = "near pair"
+    extent: str = ", {share} of all: rows at most r apart."  # after the number of those
+    basis: str = "Exact over {pairs}. {coverage}"
+    share: str = "those pairs whose"  # "Astuteness is the share of ... ratio is at most λ"
+    dot: str = "a pair of rows"
+    breaks: str = "Red lines join pairs that break λ. Point at a row to see its neighbours."
+    # The inspector's: of several selected rows, of a row's partner, and while that is not known.
+    chosen: str = "One of the most sensitive selected rows"
+    partner: str = "worst neighbour"
+    unknown: str = " (its worst neighbour needs Python)"
+    awaited: str = ""  # if it takes long, this stands in place of the row
 
 
 class Neighbourhood(ABC):
@@ -57,6 +76,10 @@ class Neighbourhood(ABC):
     def phrase(self) -> str:
         """A few words for a heading, such as "all pairs"."""
 
+    @property
+    def words(self) -> Words:
+        return Words(self.phrase, self.phrase)
+
     def basis(self, pairs: int) -> str:
         """Say under a table what its scores rest on."""
         return f"{pairs:,} pairs"
@@ -68,6 +91,10 @@ class Neighbourhood(ABC):
     @abstractmethod
     def edges(self, name: str, radius: float) -> Edges:
         """Return at least the pairs that are near, or if they are too many to list, a sample."""
+
+    def drawn_edges(self, name: str, radius: float, most_rows: int) -> Edges:
+        """Return pairs to draw as dots. If all would be too many, those among `most_rows` rows."""
+        return self.edges(name, radius)
 
     def scan(self, names: Sequence[str], request: Request) -> dict[str, RatioTable]:
         """Reduce every pair, for several explainers, radii and lambdas at once."""
@@ -109,6 +136,13 @@ class Neighbourhood(ABC):
         # By the triangle inequality, no two rows are farther apart than this.
         beyond_all = just_above(2 * float(space.points.from_row(0).max()))
         return radius_stops(space.sample_distances, space.median_distance, beyond_all, load)
+
+    def line_radii(self, marked: float) -> Floats:
+        """Return the radii of a plot against r: denser where small, as scores change most there."""
+        distances = self.space.sample_distances
+        positive = distances[distances > 0] if distances.any() else np.ones(1)
+        stops = np.quantile(positive, np.linspace(0.07, 1, _LINE_RADII) ** 2)
+        return np.union1d(stops, [marked] if 0 < marked < stops[-1] else [])
 
     def sample_ratios(self, name: str) -> Floats:
         """Return some ratios, for choosing stops. No score comes from these."""

@@ -10,7 +10,6 @@ from .._basics import checks
 from .._metrics.scores import SCORES
 from .._study.study import Study
 from . import _dots as dots
-from . import _measures as measures
 from . import _style as style
 
 if TYPE_CHECKING:
@@ -53,10 +52,10 @@ def breakdown(
     -------
     matplotlib.axes.Axes
     """
-    style.require_study(study)
-    chosen = style.chosen_series(study, study._analysis.names(None))
+    analysis = style.opened(study, ax)
+    chosen = style.chosen_series(analysis, analysis.names(None))
     checks.one_of("score", score, _PART_SCORES)
-    table = study.breakdown(by, style.near_radius(study, r, chosen))
+    table = study.breakdown(by, style.near_radius(analysis, r))
     parts = table.index.get_level_values("part")[:: len(chosen)]
     sizes = table["rows"].to_numpy()[:: len(chosen)]
     shown = np.sort(np.argsort(-sizes, kind="stable")[:_MOST_PARTS])
@@ -66,13 +65,11 @@ def breakdown(
     key = dots.draw(ax, chosen, values, log=log)
     for row, size in enumerate(sizes[shown]):
         style.side_note(ax, f"{size:,} row{'s' * int(size != 1)}" if size else "no near pair", row)
-    scale = " (log scale)" if log else f" {measures.advice(score)}"
-    style.labels(ax, SCORES[score].title + scale)
+    scale = " (log scale)" if log else f" ({SCORES[score].hint})"
     split = _SPLITS[by] if isinstance(by, str) else "By selection"
     cut = f" (largest {len(shown)} of {len(parts):,})" if len(shown) < len(parts) else ""
-    style.title(ax, f"{split}{cut}, r = {study._analysis.radius(r):.3g}")
-    style.legend_below(ax, key)
-    return ax
+    heading = f"{split}{cut}, r = {analysis.radius(r):.3g}"
+    return style.finish(ax, heading, SCORES[score].title + scale, key=key)
 
 
 def faithfulness(study: Study, *, ax: Axes | None = None) -> Axes:
@@ -89,8 +86,8 @@ def faithfulness(study: Study, *, ax: Axes | None = None) -> Axes:
     -------
     matplotlib.axes.Axes
     """
-    style.require_axes(ax)
-    chosen, table = style.explainers(study), study.faithfulness()
+    analysis = style.opened(study, ax)
+    chosen, table = style.explainers(analysis), study.faithfulness()
     columns = ["faithfulness", "faithfulness_low", "faithfulness_high", "chance"]
     scores, lows, highs, chance = table[columns].to_numpy(np.float64).T
     ax = dots.striped(ax, [series.title for series in chosen], 0.3)
@@ -101,10 +98,12 @@ def faithfulness(study: Study, *, ax: Axes | None = None) -> Axes:
         style.line(ax, series, [scores[row]], [row], markevery=None, markersize=7)
         style.side_note(ax, f"{scores[row]:.3f}" + ("" if faithful else ", not above chance"), row)
     ax.set_xlim(np.nan_to_num([lows, chance]).min(initial=0) - 0.04, 1.04)
-    style.labels(ax, "Faithfulness (1 is a perfect prediction)")
-    style.title(ax, "Predicting the model's changes")
-    style.legend_below(ax, [(bars, "95% interval"), (ticks, "chance")])
-    return ax
+    return style.finish(
+        ax,
+        "Predicting the model's changes",
+        "Faithfulness (1 is a perfect prediction)",
+        key=[(bars, "95% interval"), (ticks, "chance")],
+    )
 
 
 def field_metrics(
@@ -125,17 +124,19 @@ def field_metrics(
     -------
     matplotlib.axes.Axes
     """
-    style.explainers(study)
-    style.require_axes(ax)
+    analysis = style.opened(study, ax)
+    style.explainers(analysis)
     table = study.field_metrics(samples=samples, noise=noise)
     table = table[list(_FIELD_METRICS)].dropna(axis="columns", how="all")
     ax = dots.striped(ax, [_FIELD_METRICS[metric] for metric in table.columns])
     # The metrics differ by many powers of ten, so no one axis could hold them.
     shares = (table / table.max().replace(0, 1)).to_numpy().T
-    key = dots.draw(ax, style.chosen_series(study, list(table.index)), shares, log=False)
+    key = dots.draw(ax, style.chosen_series(analysis, list(table.index)), shares, log=False)
     for row, largest in enumerate(table.max()):
         style.side_note(ax, f"of {style.number(largest)}", row)
-    style.labels(ax, "Share of the largest (lower is steadier)")
-    style.title(ax, f"{samples} noisy copies of each row, ±{noise:g}")
-    style.legend_below(ax, key)
-    return ax
+    return style.finish(
+        ax,
+        f"{samples} noisy copies of each row, ±{noise:g}",
+        "Share of the largest (lower is steadier)",
+        key=key,
+    )

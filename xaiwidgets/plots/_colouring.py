@@ -7,13 +7,11 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from .._metrics.tables import Floats
-from .._study.colouring import MOST_CLASSES, Outcome
+from .._views.colouring import LLE, MOST_CLASSES, Outcome
 from . import _style as style
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
-
-LLE = "LLE"
 
 _CROWDED_ROWS = 800
 

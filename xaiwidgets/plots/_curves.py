@@ -8,7 +8,10 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from .._basics import checks
-from .._basics.names import CONTROLS, MODEL
+from .._basics.names import MODEL
+from .._study.analysis import Analysis
+from .._study.reports.scores import curve
+from .._study.reports.uncertainty import intervals
 from .._study.study import Study
 from . import _style as style
 
@@ -58,34 +61,38 @@ def curves(
     -------
     matplotlib.axes.Axes
     """
-    chosen = style.chosen_series(study, names)
+    analysis = style.opened(study, ax)
+    chosen = style.chosen_series(analysis, names, controls)
     if lam is not None:
         lam = checks.real_number("lam", lam, 0)
         if normalised:
             raise ValueError("Normalised curves each have their own λ scale. Leave out lam.")
-    if controls:
-        chosen += style.chosen_series(study, CONTROLS)
-    r = style.near_radius(study, r, chosen)
+    r = style.near_radius(analysis, r)
     ax = style.prepared(ax)
     if normalised:
-        key = _draw_normalised(ax, study, r, chosen, band)
+        key = _draw_normalised(ax, analysis, r, chosen, band)
     else:
-        key = _draw_raw(ax, study, r, chosen, band, lam)
+        key = _draw_raw(ax, analysis, r, chosen, band, lam)
     ax.set_ylim(-0.01, 1.03)
-    style.labels(ax, "λ ÷ largest ratio" if normalised else "λ (log scale)", "Astuteness")
     style.grid(ax.yaxis)
     score = "Normalised astuteness" if normalised else "Astuteness"
-    style.title(ax, f"{score}, {style.protocol(study, r)}")
-    style.legend_below(ax, key)
-    return ax
+    across = "λ ÷ largest ratio" if normalised else "λ (log scale)"
+    return style.finish(
+        ax, f"{score}, {style.protocol(analysis, r)}", across, "Astuteness", key=key
+    )
 
 
 def _draw_raw(
-    ax: Axes, study: Study, r: float, chosen: list[style.Series], band: bool, lam: float | None
+    ax: Axes,
+    analysis: Analysis,
+    r: float,
+    chosen: list[style.Series],
+    band: bool,
+    lam: float | None,
 ) -> style.Key:
-    lams = _log_lams(study, r, chosen, lam)
+    lams = _log_lams(analysis, r, chosen, lam)
     stops = np.union1d(lams, [] if lam is None else [lam])
-    tables = study._analysis.pairs.tables([series.name for series in chosen], [r], stops, top=0)
+    tables = analysis.pairs.tables([series.name for series in chosen], [r], stops, top=0)
     key = []
     for place, series in enumerate(chosen):
         shares = tables[series.name].astuteness[0]
@@ -93,7 +100,7 @@ def _draw_raw(
         line = style.line(ax, series, stops[stops > 0], shares[stops > 0], place)
         key.append((line, series.title + score))
     if band:
-        _draw_bands(ax, study, r, chosen, lams)
+        _draw_bands(ax, analysis, r, chosen, lams)
     style.log_scale(ax.xaxis, lams)
     if lam is not None:
         key.append((ax.axvline(lam or lams[0], color=style.MUTED, linewidth=1), f"λ = {lam:g}"))
@@ -101,29 +108,34 @@ def _draw_raw(
 
 
 def _draw_normalised(
-    ax: Axes, study: Study, r: float, chosen: list[style.Series], band: bool
+    ax: Axes, analysis: Analysis, r: float, chosen: list[style.Series], band: bool
 ) -> style.Key:
     key = []
     for place, series in enumerate(chosen):
-        x, y = study.curve(series.name, r, normalised=True).to_numpy().T
-        table = study._analysis.table(series.name, r)
+        x, y = curve(analysis, series.name, r, normalised=True).to_numpy().T
+        table = analysis.table(series.name, r)
         label = f"{series.title}  {table.normalised_astuteness[0]:.3f}"
         key.append((style.line(ax, series, x, y, place), label))
         if band and (largest := table.max_ratio[0]):
-            _draw_bands(ax, study, r, [series], x * largest, unit=largest)
+            _draw_bands(ax, analysis, r, [series], x * largest, unit=largest)
     ax.set_xlim(0, 1)
     return key
 
 
 def _draw_bands(
-    ax: Axes, study: Study, r: float, chosen: list[style.Series], lams: Floats, unit: float = 1
+    ax: Axes,
+    analysis: Analysis,
+    r: float,
+    chosen: list[style.Series],
+    lams: Floats,
+    unit: float = 1,
 ) -> None:
-    explainers = study._analysis.record.attributions
+    explainers = analysis.record.attributions
     banded = [one for one in chosen if one.marker or (one.name == MODEL and not explainers)]
     if not banded:
         return
     some = lams[np.linspace(0, len(lams) - 1, _BAND_POINTS).round().astype(int)]
-    table = study.intervals(some, r, names=[series.name for series in banded])
+    table = intervals(analysis, some, r, [series.name for series in banded])
     for series in banded:
         own = table.loc[series.name]
         # At 0 and 1 there is no interval, and the band closes on the curve.
@@ -131,9 +143,11 @@ def _draw_bands(
         style.band(ax, series, some / unit, low, high)
 
 
-def _log_lams(study: Study, r: float, chosen: list[style.Series], lam: float | None) -> Floats:
+def _log_lams(
+    analysis: Analysis, r: float, chosen: list[style.Series], lam: float | None
+) -> Floats:
     """Run from well below the smallest mean ratio to just past the largest ratio."""
-    tables = study._analysis.tables([series.name for series in chosen], r).values()
+    tables = analysis.tables([series.name for series in chosen], r).values()
     varied = [table for table in tables if table.max_ratio[0] > 0]
     highs = [table.max_ratio[0] for table in varied] or [1.0]
     # A constant explanation's ratios are rounding errors, which must not squeeze the others.

@@ -2,29 +2,25 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any, NamedTuple
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from .._metrics.tables import Floats
+from .._study.analysis import Analysis
 from .._study.study import Study
+from .._views.inspector import Sides, of_rows, subject
+from .._views.previews import Pictures, Preview, preview_of
 from . import _style as style
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
     from .._data.data import Data
-    from .._data.picture import Picture
 
 _MOST_ROWS = 6
 _MOST_FEATURES = 12
 _HATCHES = ["", "////", "....", "xxxx", "\\\\\\\\", "||||"]
-
-
-class _Shown(NamedTuple):
-    captions: list[str]
-    features: Floats
-    attributions: Floats
 
 
 def inspector(
@@ -57,47 +53,51 @@ def inspector(
     -------
     matplotlib.axes.Axes
     """
-    series = style.one_explainer(study, name)
+    analysis = style.opened(study, ax)
+    first = style.explainers(analysis)[0]
+    name = first.name if name is None else name
+    analysis.require_explainer(name)
     if rows is None:
-        shown = _worst(study, series.name, style.near_radius(study, r, [series]))
-    else:
-        chosen = study._analysis.rows(np.atleast_1d(rows)).tolist()
-        if len(chosen) > _MOST_ROWS:
-            raise ValueError(f"rows can hold at most {_MOST_ROWS} positions; got {len(chosen):,}.")
-        shown = _of_rows(study, series.name, chosen)
-    data = study._analysis.record.data
-    if data.picture is None:
-        ax = _draw_bars(ax, data, series, shown)
-    else:
-        ax = _draw_images(ax, data, shown, data.picture)
-    style.title(ax, series.title + (": the worst pair" if rows is None else ""))
+        return draw_subject(analysis, name, r, (), ax)
+    chosen = analysis.rows(np.atleast_1d(rows)).tolist()
+    if len(chosen) > _MOST_ROWS:
+        raise ValueError(f"rows can hold at most {_MOST_ROWS} positions; got {len(chosen):,}.")
+    return _draw(analysis, name, of_rows(analysis, name, chosen), "", ax)
+
+
+def draw_subject(
+    analysis: Analysis, name: str, r: float | None, selection: Sequence[int], ax: Axes | None
+) -> Axes:
+    radius = analysis.radius(r) if selection else style.near_radius(analysis, r)
+    shown = subject(analysis, name, radius, selection)
+    return _draw(analysis, name, shown, "" if selection else ": the worst pair", ax)
+
+
+def _draw(analysis: Analysis, name: str, shown: Sides, remark: str, ax: Axes | None) -> Axes:
+    data, series = analysis.record.data, style.one_series(analysis, name)
+    captions = [_caption(analysis, row) for row in shown.rows]
+    ax = _BY_KIND[data.kind](ax, preview_of(data), series, shown, captions)
+    style.title(ax, series.title + remark)
     return ax
 
 
-def _worst(study: Study, name: str, r: float) -> _Shown:
-    rows = sorted(set(study.worst_pairs(name, r, k=1)[["i", "j"]].to_numpy()[0].tolist()))
-    shown, pairs = _of_rows(study, name, rows), study._analysis.pairs
-    point = None if pairs.joins_rows else pairs.worst_pair(name, rows[0], r)
-    if point is None:
-        return shown
-    return _Shown([*shown.captions, "Its worst point"], point.features, point.attributions)
+def _caption(analysis: Analysis, row: int | None) -> str:
+    if row is None:
+        return "Its worst point"
+    predicted = analysis.record.predicted_names
+    label = "" if predicted is None else f": {style.short(str(predicted[row]), 18)}"
+    return f"Row {style.row_name(analysis, row)}{label}"
 
 
-def _of_rows(study: Study, name: str, rows: list[int]) -> _Shown:
-    record, captions = study._analysis.record, [f"Row {style.row_name(study, row)}" for row in rows]
-    if (predicted := record.predicted_names) is not None:
-        classes = (style.short(str(label), 18) for label in predicted[rows])
-        captions = [f"{caption}: {label}" for caption, label in zip(captions, classes, strict=True)]
-    return _Shown(captions, record.data.features[rows], record.attributions[name][rows])
-
-
-def _draw_bars(ax: Axes | None, data: Data, series: style.Series, shown: _Shown) -> Axes:
-    values, count = shown.attributions, len(shown.captions)
+def _draw_bars(
+    ax: Axes | None, preview: Preview, series: style.Series, shown: Sides, captions: list[str]
+) -> Axes:
+    data, values, count = preview.data, shown.attributions, len(captions)
     largest = np.argsort(-np.abs(values).max(axis=0), kind="stable")[:_MOST_FEATURES].tolist()
     ax = style.prepared(ax, (5.6, 1.7 + len(largest) * (0.08 + 0.17 * count)))
     thickness = 0.76 / count
     key: style.Key = []
-    for k, caption in enumerate(shown.captions):
+    for k, caption in enumerate(captions):
         places = np.arange(len(largest)) + (k - (count - 1) / 2) * thickness
         bars = ax.barh(
             places,
@@ -135,18 +135,20 @@ def _value(data: Data, feature: int, value: float) -> str:
     )
 
 
-def _draw_images(ax: Axes | None, data: Data, shown: _Shown, picture: Picture) -> Axes:
-    count = len(shown.captions)
-    darkest, span = data.features.min(), np.ptp(data.features) or 1.0
-    # A sampled point can lie outside the range of the rows.
-    images = picture.arrange(np.clip((shown.features - darkest) / span, 0, 1))
+def _draw_images(
+    ax: Axes | None, preview: Pictures, _series: style.Series, shown: Sides, captions: list[str]
+) -> Axes:
+    count, images, maps = (
+        len(captions),
+        preview.shades(shown.features),
+        preview.maps(shown.attributions),
+    )
     if images.shape[-1] != 3:
         images = images.mean(axis=-1)
-    maps = picture.arrange(shown.attributions).sum(axis=-1)
     peak = float(np.abs(maps).max()) or 1.0
     ax = style.prepared(ax, (0.9 + 1.7 * count, 4.0))
     # In units of one image's width, with room for the captions and the colour bar's numbers.
-    tall = picture.height / picture.width
+    tall = maps.shape[1] / maps.shape[2]
     ax.set(xlim=(0, 1.06 * count + 0.4), ylim=(0, 2 * tall + 0.22), aspect="equal", anchor="NW")
     ax.set_axis_off()
 
@@ -156,7 +158,7 @@ def _draw_images(ax: Axes | None, data: Data, shown: _Shown, picture: Picture) -
         inset.set(xticks=[], yticks=[], in_layout=False)
         return inset
 
-    for k, caption in enumerate(shown.captions):
+    for k, caption in enumerate(captions):
         above = cell(1.06 * k, tall + 0.06)
         above.imshow(images[k], cmap="gray", vmin=0, vmax=1, interpolation="nearest")
         above.set_title(caption, fontsize=style.SMALL, color=style.INK, pad=3, **style.PLAIN)
@@ -165,3 +167,6 @@ def _draw_images(ax: Axes | None, data: Data, shown: _Shown, picture: Picture) -
         )
     style.colour_bar(heat, cell(1.06 * count, 0, 0.06))
     return ax
+
+
+_BY_KIND: dict[str, Callable[..., Axes]] = {"table": _draw_bars, "images": _draw_images}

@@ -4,11 +4,10 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any
 
-import numpy as np
-
 from .._basics import checks
-from .._study import wording
+from .._study.analysis import Analysis
 from .._study.study import Study
+from .._views import checks as views
 from . import _dots as dots
 from . import _style as style
 
@@ -20,9 +19,6 @@ _SEED_SCORES = {
     "relative_to_neighbours": "Noise ÷ change\nbetween near rows",
     "top_feature_changes": "Share whose top\nfeature changes",
 }
-_TOLERANCE = 0.05
-# Less noise than this is rounding, and is drawn at the foot of the axis.
-_QUIETEST = 1e-4
 
 
 def noise(
@@ -53,42 +49,42 @@ def noise(
     -------
     matplotlib.axes.Axes
     """
-    chosen = style.explainers(study)
-    style.require_axes(ax)
+    analysis = style.opened(study, ax)
+    style.explainers(analysis)
     checks.one_of("show", show, ["seeds", "sweep"])
     if show == "sweep":
-        return _draw_sweep(study, rows, ax)
-    table = study.sampling_noise(style.near_radius(study, r, chosen), rows=rows)
-    if table.empty:
-        raise ValueError(wording.NOTHING_RANDOM)
+        return _draw_sweep(analysis, rows, ax)
+    table = views.noise(analysis, style.near_radius(analysis, r), rows)
     ax = dots.striped(ax, list(_SEED_SCORES.values()))
     values = table[list(_SEED_SCORES)].to_numpy().T
-    key = dots.draw(ax, style.chosen_series(study, list(table.index)), values, log=False)
-    style.labels(ax, "Change with the seed alone")
-    style.title(ax, f"Sampling noise on {table['rows'].iloc[0]:,} rows")
-    style.legend_below(ax, key)
-    return ax
+    key = dots.draw(ax, style.chosen_series(analysis, list(table.index)), values, log=False)
+    return style.finish(
+        ax,
+        f"Sampling noise on {table['rows'].iloc[0]:,} rows",
+        "Change with the seed alone",
+        key=key,
+    )
 
 
-def _draw_sweep(study: Study, rows: Any, ax: Axes | None) -> Axes:
-    table = study.sample_sweep(tolerance=_TOLERANCE, rows=rows).reset_index()
-    if table.empty:
-        raise ValueError(wording.NOTHING_TO_SWEEP)
-    table["noise"] = np.maximum(table["relative_to_size"], _QUIETEST)
+def _draw_sweep(analysis: Analysis, rows: Any, ax: Axes | None) -> Axes:
+    table = views.sweep(analysis, rows)["table"].reset_index()
     ax = style.prepared(ax)
     key = []
     for (name, setting), sweep in table.groupby(["explainer", "setting"], sort=False):
-        series, background = style.one_series(study, str(name)), setting == "background"
+        series, background = style.one_series(analysis, str(name)), setting == "background"
         series = series._replace(dashes="--" if background else "-")
         line = style.line(ax, series, sweep["count"], sweep["noise"], markevery=None)
         key.append((line, series.title + ", background" * background))
     used = table[table["in_use"]]
     rings = style.rings(ax, used[["count", "noise"]].to_numpy(), 120, style.INK)
-    limit = ax.axhline(_TOLERANCE, color=style.MUTED, linewidth=1, linestyle=":")
+    limit = ax.axhline(views.TOLERANCE, color=style.MUTED, linewidth=1, linestyle=":")
     style.log_scale(ax.xaxis, table["count"], 1.4)
-    style.log_scale(ax.yaxis, [*table["noise"], _TOLERANCE], 1.5)
+    style.log_scale(ax.yaxis, [*table["noise"], views.TOLERANCE], 1.5)
     style.grid(ax.yaxis)
-    style.labels(ax, "Samples (log scale)", "Noise ÷ size (log scale)")
-    style.title(ax, "How many samples are enough")
-    style.legend_below(ax, [*key, (rings, "in use"), (limit, f"tolerance {_TOLERANCE:.0%}")])
-    return ax
+    return style.finish(
+        ax,
+        "How many samples are enough",
+        "Samples (log scale)",
+        "Noise ÷ size (log scale)",
+        key=[*key, (rings, "in use"), (limit, f"tolerance {views.TOLERANCE:.0%}")],
+    )

@@ -2,16 +2,16 @@
 
 from __future__ import annotations
 
+import math
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from .._basics import checks
 from .._metrics.tables import Floats, widened
-from .._metrics.tiles import sample_pairs
-from .._study.projection import spread_rows
+from .._study.analysis import Analysis
 from .._study.study import Study
-from . import _measures as measures
+from .._views.plane import spread_rows
 from . import _style as style
 
 if TYPE_CHECKING:
@@ -53,21 +53,20 @@ def pairs(
     -------
     matplotlib.axes.Axes
     """
-    series = style.one_series(study, name)
+    analysis = style.opened(study, ax)
+    series = style.one_series(analysis, name)
     lams = [] if lam is None else [checks.real_number("lam", lam, 0)]
-    r = style.near_radius(study, r, [series])
+    r = style.near_radius(analysis, r)
     ax = style.prepared(ax, (5.2, 4.4))
-    total, sampled = (
-        int(study._analysis.table(series.name, r).distances.pairs[0]),
-        study._analysis.record.neighbours,
-    )
+    total = int(analysis.table(series.name, r).distances.pairs[0])
     # Where the near pairs are few, the list of the worst holds them all.
-    top = total if sampled or total <= _MOST_DOTS else 0
-    table = study._analysis.pairs.tables([series.name], [r], lams, top=top)[series.name]
-    reach = 1.1 * r if sampled else min(1.5 * r, 1.03 * table.distances.largest)
-    near, far = np.empty((2, 2, 0)) if sampled else _dots(study, series.name, r, reach)
+    top = total if total <= _MOST_DOTS else 0
+    table = analysis.pairs.tables([series.name], [r], lams, top=top)[series.name]
+    # Beyond r there are dots only if its pairs are also those of the larger radii.
+    reach = min(1.5 * r, 1.03 * table.distances.largest) if table.distances.nested else 1.1 * r
+    near, far = _dots(analysis, series.name, r, reach)
     if top:
-        listed = table.worst_within(0)[spread_rows(top, _MOST_DOTS)]
+        listed = table.worst_within(0)[:top]
         near = np.array([listed["distance"], listed["distance"] * listed["ratio"]])
     key = _draw_dots(ax, series, near, far, total, lams, table.within[0].tolist())
     ax.set(xlim=(0, reach), ylim=(0, 1.05 * (np.hstack([near, far])[1].max(initial=0) or 1)))
@@ -78,31 +77,24 @@ def pairs(
         key.append((line, f"slope λ = {slope:g}"))
     if near.shape[1] < total:
         key.append((ax.plot([], [], " ")[0], f"a sample of {near.shape[1]:,} is drawn"))
-    style.labels(ax, "Distance between inputs", f"Distance between {measures.changing(series)}s")
     share = f": astuteness {table.astuteness[0, 0]:.3f}" if lams else ""
-    style.title(ax, series.title + share)
-    style.legend_below(ax, key)
-    return ax
+    up = f"Distance between {series.changing}s"
+    return style.finish(ax, series.title + share, "Distance between inputs", up, key=key)
 
 
-def _dots(study: Study, name: str, r: float, reach: float) -> tuple[Floats, Floats]:
+def _dots(analysis: Analysis, name: str, r: float, reach: float) -> list[Floats]:
     """Return (2, dots) for the near pairs, and for those from r to `reach` at the same rate."""
-    space = study._analysis.space
-    points = space.points.values
-    tried = max(_MOST_DOTS, min(_MOST_TRIED, _MOST_TRIED_VALUES // points.shape[1]))
-    drawn = np.sort(sample_pairs(len(points), tried), axis=0)
-    first, second = np.divmod(np.unique(drawn[0] * len(points) + drawn[1]), len(points))
-    distances = space.points.between(first, second)
-    near = np.flatnonzero((distances > 0) & (distances <= widened(r)))
-    far = np.flatnonzero((distances > widened(r)) & (distances <= reach))
-    rate = _MOST_DOTS / max(len(near), _MOST_DOTS)
-
-    def thinned(found: Any) -> Floats:
-        kept = found[spread_rows(len(found), min(_MOST_DOTS, round(rate * len(found))))]
-        changes = space.vectors(name).between(first[kept], second[kept])
-        return np.array([distances[kept], changes])
-
-    return thinned(near), thinned(far)
+    tried = np.clip(
+        _MOST_TRIED_VALUES // analysis.record.data.feature_count, _MOST_DOTS, _MOST_TRIED
+    )
+    dots = np.array(analysis.pairs.drawn_edges(name, r, math.isqrt(2 * tried))[2:])
+    near = dots[:, (dots[0] > 0) & (dots[0] <= widened(r))]
+    far = dots[:, (dots[0] > widened(r)) & (dots[0] <= reach)]
+    rate = _MOST_DOTS / max(near.shape[1], _MOST_DOTS)
+    return [
+        found[:, spread_rows(found.shape[1], min(_MOST_DOTS, round(rate * found.shape[1])))]
+        for found in (near, far)
+    ]
 
 
 def _draw_dots(

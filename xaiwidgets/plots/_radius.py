@@ -11,14 +11,11 @@ from numpy.typing import ArrayLike
 from .._basics import checks
 from .._metrics.tables import Floats
 from .._study.study import Study
-from ..neighbours._ball import Ball
-from . import _measures as measures
 from . import _style as style
+from ._scores import read_score, with_interval
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
-
-_RADII = 30
 
 
 def radius(
@@ -57,21 +54,18 @@ def radius(
     -------
     matplotlib.axes.Axes
     """
-    style.require_study(study)
-    style.require_axes(ax)
-    chosen, label = (
-        style.chosen_series(study, study._analysis.names(names)),
-        measures.label(score, lam),
-    )
-    r = study._analysis.radius(r)
-    stops = _default_radii(study, r) if radii is None else _read_radii(radii)
+    analysis = style.opened(study, ax)
+    chosen = style.chosen_series(analysis, analysis.names(names))
+    scored, label = read_score(score, lam)
+    r = analysis.radius(r)
+    stops = analysis.pairs.line_radii(r) if radii is None else _read_radii(radii)
     lams = [] if lam is None else [lam]
-    tables = study._analysis.pairs.tables([series.name for series in chosen], stops, lams, top=0)
+    tables = analysis.pairs.tables([series.name for series in chosen], stops, lams, top=0)
     if np.count_nonzero(tables[chosen[0].name].distances.pairs) < 2:
         raise ValueError(
             "A line needs two radii that hold near pairs. Give more, or larger, radii."
         )
-    found = [measures.read(tables[series.name], score) for series in chosen]
+    found = [with_interval(scored, tables[series.name]) for series in chosen]
     ax = style.prepared(ax)
     key = []
     for place, (series, (values, low, high)) in enumerate(zip(chosen, found, strict=True)):
@@ -81,9 +75,9 @@ def radius(
             style.band(ax, series, stops, low, high)
     if stops[0] <= r <= stops[-1]:
         key.append((ax.axvline(r, color=style.MUTED, linewidth=1), f"r = {r:.3g}"))
-    _scale_axes(ax, stops, _extent(np.array(found), band), score, label)
+    _scale_axes(ax, stops, _extent(np.array(found), band), scored.unitless, label)
     style.grid(ax.yaxis)
-    style.title(ax, f"Score as r varies {measures.advice(score)}")
+    style.title(ax, f"Score as r varies ({scored.hint})")
     style.legend_below(ax, key)
     return ax
 
@@ -94,13 +88,13 @@ def _extent(found: Floats, band: bool) -> Floats:
     return np.clip(found, scores / 1.3, scores * 1.3) if band else scores
 
 
-def _scale_axes(ax: Axes, radii: Floats, values: Floats, score: str, label: str) -> None:
+def _scale_axes(ax: Axes, radii: Floats, values: Floats, unitless: bool, label: str) -> None:
     crowded = np.median(radii) < radii[-1] / 8
     if crowded:
         style.log_scale(ax.xaxis, radii, 1.1)
     else:
         ax.set_xlim(0, 1.03 * radii[-1])
-    if score in (*measures.SHARES, "locality"):
+    if unitless:
         ax.set_ylim(0, 1.05 * max(1, style.positive(values).max()))
     else:
         style.log_scale(ax.yaxis, values, 1.3)
@@ -114,16 +108,3 @@ def _read_radii(radii: ArrayLike) -> Floats:
     if len(stops) < 2:
         raise ValueError(f"radii must hold at least two different values; got {radii!r}.")
     return stops
-
-
-def _default_radii(study: Study, r: float) -> Floats:
-    pairs = study._analysis.pairs
-    if isinstance(pairs, Ball):
-        if len(pairs.known_radii) > 1:
-            return np.array(pairs.known_radii)
-        study._analysis.live_model("Sampling at other radii")
-        return np.array([r / 8, r / 4, r / 2, r])
-    # Denser at the small radii, where the scores change most.
-    shares = np.linspace(0.07, 1, _RADII) ** 2
-    stops = np.quantile(style.positive(pairs.space.sample_distances), shares)
-    return np.union1d(stops, [r] if 0 < r < stops[-1] else [])

@@ -8,15 +8,14 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from .._basics import checks
-from .._basics.names import CONTROLS
+from .._metrics.scores import SCORES, Score
 from .._study.study import Study
-from . import _measures as measures
 from . import _style as style
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-    from .._metrics.tables import Floats
+    from .._metrics.tables import Floats, RatioTable
 
 _BY_ROW = {"lle": "Local Lipschitz estimate", "as": "Average sensitivity"}
 _BINS = 48
@@ -56,29 +55,27 @@ def scores(
     -------
     matplotlib.axes.Axes
     """
-    chosen = style.chosen_series(study, names)
-    label = measures.label(score, lam)
-    if controls:
-        chosen += style.chosen_series(study, CONTROLS)
-    r, names = style.near_radius(study, r, chosen), [series.name for series in chosen]
+    analysis = style.opened(study, ax)
+    chosen = style.chosen_series(analysis, names, controls)
+    scored, label = read_score(score, lam)
+    r, names = style.near_radius(analysis, r), [series.name for series in chosen]
     ax = style.prepared(ax, (5.6, _height(len(chosen))))
     if lam is None:
-        tables = study._analysis.tables(names, r)
-        values, lows, highs = np.hstack([measures.read(tables[name], score) for name in names])
+        tables = analysis.tables(names, r)
+        values, lows, highs = np.hstack([with_interval(scored, tables[name]) for name in names])
     else:
         table = study.intervals(lam, r, names=names).loc[names]
         values, lows, highs = table[[score, f"{score}_low", f"{score}_high"]].to_numpy().T
     # Ink would hide the model's interval.
     colours = [series.colour if series.marker else style.MUTED for series in chosen]
-    write = "{:.3f}".format if score in measures.SHARES else style.number
+    is_share = scored.unitless and scored.higher_is_steadier
+    write = "{:.3f}".format if is_share else style.number
     _bars(ax, [series.title for series in chosen], values, highs, colours, write)
     ax.hlines(range(len(chosen)), lows, highs, color=style.INK, linewidth=1.2, zorder=3)
-    if score in measures.SHARES:
+    if is_share:
         ax.set_xticks([0, 0.5, 1])
         ax.set_xlim(0, 1.3)
-    style.labels(ax, f"{label}\n{measures.advice(score)}")
-    style.title(ax, f"Scores, {style.protocol(study, r)}")
-    return ax
+    return style.finish(ax, f"Scores, {style.protocol(analysis, r)}", f"{label}\n({scored.hint})")
 
 
 def worst_pairs(
@@ -107,19 +104,23 @@ def worst_pairs(
     -------
     matplotlib.axes.Axes
     """
-    series = style.one_series(study, name)
-    pairs = study.worst_pairs(series.name, style.near_radius(study, r, [series]), k=k)
+    analysis = style.opened(study, ax)
+    series = style.one_series(analysis, name)
+    pairs = study.worst_pairs(series.name, style.near_radius(analysis, r), k=k)
     labels = [
-        " and ".join(style.row_name(study, row) for row in dict.fromkeys(pair))
+        " and ".join(style.row_name(analysis, row) for row in dict.fromkeys(pair))
         for pair in zip(pairs["i"], pairs["j"], strict=True)
     ]
+    rows = "Rows" if (pairs["i"] != pairs["j"]).any() else "Row"
     ratios = pairs["ratio"].to_numpy()
     ax = style.prepared(ax, (5.6, _height(len(pairs))))
     _bars(ax, labels, ratios, ratios, series.colour, style.number)
-    rows = "Row" if study._analysis.record.neighbours else "Rows"
-    style.labels(ax, f"Ratio: change in {measures.changing(series)} ÷ distance", rows)
-    style.title(ax, f"{series.title}: worst pairs within r = {study._analysis.radius(r):.3g}")
-    return ax
+    return style.finish(
+        ax,
+        f"{series.title}: worst pairs within r = {analysis.radius(r):.3g}",
+        f"Ratio: change in {series.changing} ÷ distance",
+        rows,
+    )
 
 
 def distributions(
@@ -150,9 +151,10 @@ def distributions(
     -------
     matplotlib.axes.Axes
     """
-    chosen = style.chosen_series(study, names)
+    analysis = style.opened(study, ax)
+    chosen = style.chosen_series(analysis, names)
     checks.one_of("score", score, list(_BY_ROW))
-    r = style.near_radius(study, r, chosen)
+    r = style.near_radius(analysis, r)
     read = study.local_lipschitz if score == "lle" else study.average_sensitivity
     found = [row[~np.isnan(row)] for row in (read(series.name, r) for series in chosen)]
     edges = _log_edges(np.concatenate(found))
@@ -175,9 +177,24 @@ def distributions(
     ax.spines["left"].set_visible(False)
     gathered = any(values.min() < edges[0] for values in found)
     caveat = "\nThe first bar holds all that is smaller" * gathered
-    style.labels(ax, f"{_BY_ROW[score]} (log scale){caveat}")
-    style.title(ax, f"By row, {style.protocol(study, r)}")
-    return ax
+    return style.finish(
+        ax, f"By row, {style.protocol(analysis, r)}", f"{_BY_ROW[score]} (log scale){caveat}"
+    )
+
+
+def read_score(key: str, lam: float | None) -> tuple[Score, str]:
+    """Check a plot's ``score=`` against `lam`, and return it with its name for an axis."""
+    checks.one_of("score", key, list(SCORES))
+    score = SCORES[key]
+    if score.at_lam != (lam is not None):
+        raise ValueError('lam= and score="astuteness" go together. Give both, or neither.')
+    at = "" if lam is None else f" at λ = {checks.real_number('lam', lam, 0):g}"
+    return score, score.title + at
+
+
+def with_interval(score: Score, table: RatioTable) -> Floats:
+    """Return (3, radii): the score, at the table's one λ if it takes one, then its interval."""
+    return np.vstack([score.read(table).ravel(), score.interval(table)])
 
 
 def _log_edges(values: Floats) -> Floats:

@@ -3,17 +3,20 @@
 from __future__ import annotations
 
 import textwrap
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from .._basics import checks
 from .._basics.wording import counted
 from .._study.analysis import Analysis
 from .._study.publication.methods import with_article
-from .._study.study import study_of
-from .._study.wording import norm_name
+from .._study.record import Record
+from .._study.reports.verdict import verdict
+from .._views.panels import PANELS
+from .._views.state import ViewState
+from .._views.wording import norm_name
+from . import _panels
 from . import _style as style
-from ._panels import Panels
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -35,39 +38,27 @@ class _Row(NamedTuple):
     full: bool  # whether it is closed to other plots
 
 
-def sheet(
-    analysis: Analysis,
-    *,
-    r: float,
-    lam: float,
-    panels: Sequence[str],
-    selection: Sequence[int] = (),
-    view: Mapping[str, Any] | None = None,
-) -> Figure:
-    """Draw the explorer's `panels`, in order and two abreast, leaving out those that do not apply.
-
-    Of `view`, this reads "focus", "normalised", "plane", "colour", "beside", "window" and
-    "checks".
-    """
+def sheet(analysis: Analysis, view: ViewState, panels: Sequence[str]) -> Figure:
+    """Draw the explorer's `panels`, in order and two abreast, but for those that do not apply."""
     from matplotlib.figure import Figure
 
-    state = Panels(study_of(analysis), r, lam, selection, view or {})
-    plots = state.plots()
+    view = view.checked(analysis)
+    plots, has_pairs = _panels.plots(analysis, view), analysis.has_pairs(view.r)
     for name in panels:
-        checks.one_of("Each of panels", name, ["verdict", *plots])
+        checks.one_of("Each of panels", name, list(PANELS))
     figure = Figure(facecolor="white")
     obstacles: list[str] = []
     drawn = {name: _draw(figure, plots.get(name, []), obstacles) for name in dict.fromkeys(panels)}
     count = sum(map(len, drawn.values()))
     columns = 1 if count == 1 and "verdict" not in drawn else 2
-    rows = [_text(figure, _heading(state), columns, weight="bold")]
-    if not analysis.has_pairs(state.r):
+    rows = [_text(figure, _heading(analysis.record, view), columns, weight="bold")]
+    if not has_pairs:
         rows.append(_text(figure, "No two distinct rows are within r.", columns))
     elif not count and obstacles:
         rows.append(_text(figure, obstacles[0], columns))
     for name, axes in drawn.items():
-        if name == "verdict":
-            rows += _verdict(figure, state, columns)
+        if name == "verdict" and analysis.record.attributions and has_pairs:
+            rows.append(_text(figure, " ".join(verdict(analysis, view.r).sentences), columns))
         elif name == "scores" and axes:
             rows.append(_score_table(axes))
         else:
@@ -88,28 +79,20 @@ def _draw(figure: Figure, plots: list[Plot], obstacles: list[str]) -> list[Axes]
     return drawn
 
 
-def _heading(state: Panels) -> str:
-    record = state.study._analysis.record
+def _heading(record: Record, view: ViewState) -> str:
     subject = (
         f"Explaining {with_article(record.explained)}" if record.explained else "Given attributions"
     )
     if not record.attributions and not record.explained:
         subject = "The model's outputs"
     facts = [
-        counted(len(record.data), "image" if record.data.picture else "row"),
+        counted(len(record.data), record.data.noun),
         norm_name(record.p),
-        f"r = {state.r:.5g}",
-        f"λ = {state.lam:.5g}",
+        f"r = {view.r:.5g}",
+        f"λ = {view.lam:.5g}",
     ]
     # No line may break within a fact.
     return " · ".join([subject, *(fact.replace(" ", "\N{NO-BREAK SPACE}") for fact in facts)])
-
-
-def _verdict(figure: Figure, state: Panels, columns: int) -> list[_Row]:
-    study = state.study
-    if not study._analysis.record.attributions or not study._analysis.has_pairs(state.r):
-        return []
-    return [_text(figure, " ".join(study.verdict(state.r).sentences), columns)]
 
 
 def _text(figure: Figure, text: str, columns: int, weight: str = "normal") -> _Row:

@@ -9,10 +9,11 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from .._basics.names import IDENTITY, MODEL, NOISE
+from .._basics.names import CONTROLS, IDENTITY, MODEL, NOISE
 from .._metrics.tables import Floats
-from .._study.colouring import colour_slots
-from .._study.study import Study
+from .._study.analysis import Analysis
+from .._study.study import Study, analysis_of
+from .._views.colouring import colour_slots
 
 if TYPE_CHECKING:
     from matplotlib.artist import Artist
@@ -58,6 +59,10 @@ class Series(NamedTuple):
     marker: Any = ""  # the model and the controls have none
     dashes: str = "-"
 
+    @property
+    def changing(self) -> str:
+        return "output" if self.name == MODEL else "explanation"
+
 
 _REFERENCES = {
     MODEL: Series(MODEL, "Model output", INK, dashes="--"),
@@ -66,49 +71,40 @@ _REFERENCES = {
 }
 
 
-def require_study(study: object) -> None:
+def opened(study: Study, ax: Axes | None) -> Analysis:
+    """Check what every plot is given, before any long work."""
+    from matplotlib.axes import Axes
+
     if not isinstance(study, Study):
         raise TypeError(
             f"study must be a Study; got a {type(study).__name__}. Make one with xw.evaluate, "
             "or pass explorer.study."
         )
-
-
-def require_axes(ax: object) -> None:
-    from matplotlib.axes import Axes
-
     if ax is not None and not isinstance(ax, Axes):
         raise TypeError(f"ax must be one matplotlib Axes, or None; got a {type(ax).__name__}.")
+    return analysis_of(study)
 
 
-def chosen_series(study: Study, names: Sequence[str] | None) -> list[Series]:
+def chosen_series(
+    analysis: Analysis, names: Sequence[str] | None, controls: bool = False
+) -> list[Series]:
     """Return the named series; by default every explainer, then the model."""
-    require_study(study)
-    chosen = study._analysis.pairs.space.names if names is None else study._analysis.names(names)
-    return [_series(study, name) for name in chosen]
+    chosen = analysis.space.names if names is None else analysis.names(names)
+    return [_series(analysis, name) for name in [*chosen, *CONTROLS * controls]]
 
 
-def one_series(study: Study, name: str | None) -> Series:
-    return chosen_series(study, None if name is None else [name])[0]
+def one_series(analysis: Analysis, name: str | None) -> Series:
+    return chosen_series(analysis, None if name is None else [name])[0]
 
 
-def explainers(study: Study) -> list[Series]:
-    require_study(study)
-    if not study._analysis.record.attributions:
+def explainers(analysis: Analysis) -> list[Series]:
+    if not analysis.record.attributions:
         raise ValueError("This plot needs an explainer, and the study has only model outputs.")
-    return chosen_series(study, list(study._analysis.record.attributions))
+    return chosen_series(analysis, list(analysis.record.attributions))
 
 
-def one_explainer(study: Study, name: str | None) -> Series:
-    first = explainers(study)[0]
-    if name is None:
-        return first
-    study._analysis.require_explainer(name)
-    return _series(study, name)
-
-
-def _series(study: Study, name: str) -> Series:
-    record = study._analysis.record
+def _series(analysis: Analysis, name: str) -> Series:
+    record = analysis.record
     if name in _REFERENCES:
         return _REFERENCES[name]
     slot = colour_slots(list(record.attributions))[name]
@@ -116,11 +112,11 @@ def _series(study: Study, name: str) -> Series:
     return Series(name, title, SERIES[slot % len(SERIES)], MARKERS[slot % len(MARKERS)])
 
 
-def near_radius(study: Study, r: float | None, chosen: Sequence[Series]) -> float:
+def near_radius(analysis: Analysis, r: float | None) -> float:
     """Return the radius that `r` means, provided that some pair is within it."""
-    radius, names = study._analysis.radius(r), [series.name for series in chosen]
-    if not study._analysis.has_pairs(radius):
-        smallest = study._analysis.pairs.at_radius(names, radius)[names[0]].distances.smallest
+    radius, name = analysis.radius(r), analysis.names(None)[0]
+    if not analysis.has_pairs(radius):
+        smallest = analysis.pairs.at_radius([name], radius)[name].distances.smallest
         raise ValueError(
             f"No two distinct rows are within r = {radius:g}, so there is nothing to draw. "
             f"The smallest distance is {smallest:.10g}: choose an r at least that large."
@@ -130,7 +126,6 @@ def near_radius(study: Study, r: float | None, chosen: Sequence[Series]) -> floa
 
 def prepared(ax: Axes | None, size: tuple[float, float] = (5.2, 3.8)) -> Axes:
     """Return `ax`, or the axes of a new figure, with quiet spines and ticks."""
-    require_axes(ax)
     if ax is None:
         import matplotlib.pyplot as plt
 
@@ -156,10 +151,16 @@ def labels(ax: Axes, x: str, y: str = "") -> None:
     ax.set_ylabel(y, color=INK, **PLAIN)
 
 
-def protocol(study: Study, r: float | None) -> str:
-    neighbours = study._analysis.record.neighbours
-    compared = f"{neighbours} samples a row" if neighbours else "all pairs"
-    return f"{compared} within r = {study._analysis.radius(r):.3g}"
+def finish(ax: Axes, heading: str, x: str, y: str = "", *, key: Key | None = None) -> Axes:
+    labels(ax, x, y)
+    title(ax, heading)
+    if key:
+        legend_below(ax, key)
+    return ax
+
+
+def protocol(analysis: Analysis, r: float | None) -> str:
+    return f"{analysis.pairs.words.heading} within r = {analysis.radius(r):.3g}"
 
 
 def line(ax: Axes, series: Series, x: Any, y: Any, place: int = 0, **options: Any) -> Artist:
@@ -288,8 +289,8 @@ def colour_bar(marks: ScalarMappable, place: Axes, text: str = "") -> None:
     place.tick_params(which="both", color=MUTED, labelcolor=INK, labelsize=SMALL)
 
 
-def row_name(study: Study, row: int) -> str:
-    names = study._analysis.record.data.row_labels
+def row_name(analysis: Analysis, row: int) -> str:
+    names = analysis.record.data.row_labels
     return str(row) if names is None else short(names[row], _LONGEST_LABEL // 2)
 
 

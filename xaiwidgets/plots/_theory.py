@@ -8,8 +8,8 @@ import numpy as np
 import pandas as pd
 
 from .._basics import checks
-from .._study import wording
 from .._study.study import Study
+from .._views.checks import promises
 from . import _dots as dots
 from . import _style as style
 
@@ -58,16 +58,14 @@ def guarantees(
     -------
     matplotlib.axes.Axes
     """
-    style.require_axes(ax)
-    r = style.near_radius(study, r, style.explainers(study))
-    table = study.bounds(r, alpha=alpha)
-    if table.empty:
-        raise ValueError(wording.NO_THEOREM)
-    table["certified"] = table["certified"].fillna(table["certified_for_predictions"])
-    chosen = style.chosen_series(study, list(table.index))
+    analysis = style.opened(study, ax)
+    style.explainers(analysis)
+    r = style.near_radius(analysis, r)
+    table = promises(study.bounds(r, alpha=alpha))
+    chosen = style.chosen_series(analysis, list(table.index))
     names = [
-        series.title + "\n(its predictions)" * (theorem == "4.4")
-        for series, theorem in zip(chosen, table["theorem"], strict=True)
+        series.title + "\n(its predictions)" * on_surrogates
+        for series, on_surrogates in zip(chosen, table["on_surrogates"], strict=True)
     ]
     ax, constant = dots.striped(ax, names), float(table["lipschitz"].iloc[0])
     values = table[[mark.name for mark in _PROMISES]].to_numpy(np.float64)
@@ -81,10 +79,7 @@ def guarantees(
     for row, (slack, held) in enumerate(zip(table["slack"], table["held"], strict=True)):
         margin = f", × {style.number(slack)}" if np.isfinite(slack) else ""
         style.side_note(ax, f"held{margin}" if held else "broken", row)
-    style.labels(ax, "λ (log scale)")
-    style.title(ax, f"Guarantees at α = {alpha:g}, r = {r:.3g}")
-    style.legend_below(ax, key)
-    return ax
+    return style.finish(ax, f"Guarantees at α = {alpha:g}, r = {r:.3g}", "λ (log scale)", key=key)
 
 
 def layers(study: Study, *, show: str = "ranks", ax: Axes | None = None) -> Axes:
@@ -104,8 +99,7 @@ def layers(study: Study, *, show: str = "ranks", ax: Axes | None = None) -> Axes
     -------
     matplotlib.axes.Axes
     """
-    style.require_study(study)
-    style.require_axes(ax)
+    style.opened(study, ax)
     checks.one_of("show", show, ["ranks", "bounds", "spectra"])
     table = study.layers()
     if show == "spectra":
@@ -115,14 +109,10 @@ def layers(study: Study, *, show: str = "ranks", ax: Axes | None = None) -> Axes
     values = table[[mark.name for mark in marks]].to_numpy(np.float64)
     key = dots.draw(ax, marks, values, log=show == "bounds", spread=0.45 * (show == "ranks"))
     if show == "ranks":
-        style.labels(ax, "Stable rank")
-        style.title(ax, "Stable rank by layer")
-    else:
-        ax.hlines(range(len(table)), *values.T[2:], color=style.MUTED, linewidth=3, zorder=1.8)
-        style.labels(ax, "Lipschitz constant from the input (log scale)")
-        style.title(ax, "The interval that holds L")
-    style.legend_below(ax, key)
-    return ax
+        return style.finish(ax, "Stable rank by layer", "Stable rank", key=key)
+    ax.hlines(range(len(table)), *values.T[2:], color=style.MUTED, linewidth=3, zorder=1.8)
+    across = "Lipschitz constant from the input (log scale)"
+    return style.finish(ax, "The interval that holds L", across, key=key)
 
 
 def _draw_spectra(table: pd.DataFrame, ax: Axes) -> Axes:
@@ -143,7 +133,10 @@ def _draw_spectra(table: pd.DataFrame, ax: Axes) -> Axes:
     style.log_scale(ax.xaxis, [1, 2, *map(len, table["singular_values"])])
     style.log_scale(ax.yaxis, [_SMALLEST_SHARE, 1.2])
     style.grid(ax.yaxis)
-    style.labels(ax, "Singular value, in order (log scale)", "÷ the largest (log scale)")
-    style.title(ax, "Spectra of the embeddings")
-    style.legend_below(ax, [*key.get(True, []), *key.get(False, [])])
-    return ax
+    return style.finish(
+        ax,
+        "Spectra of the embeddings",
+        "Singular value, in order (log scale)",
+        "÷ the largest (log scale)",
+        key=[*key.get(True, []), *key.get(False, [])],
+    )

@@ -3,17 +3,19 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from .._basics import checks
 from .._data.data import Data
 from .._metrics.tables import Floats, widened
-from .._study.colouring import Outcome, outcomes
-from .._study.projection import projections, spread_rows
+from .._study.analysis import Analysis
 from .._study.record import Record
 from .._study.study import Study
+from .._views.colouring import LLE, Outcome, outcomes, strength
+from .._views.plane import Side, feature_side, sides_at, spread_rows
+from .._views.state import ViewState
 from . import _colouring as colouring
 from . import _style as style
 
@@ -26,16 +28,7 @@ _MOST_PAIRS = 200
 _MOST_NAMED_LEVELS = 12
 # A long arrow, as a share of the axes' width.
 _ARROW = 0.08
-_COLOURS = {"predicted": "Predicted", "output": "Output", "label": "True", "lle": colouring.LLE}
-
-
-class Side(NamedTuple):
-    """One axis of the plane."""
-
-    title: str
-    positions: Floats
-    direction: Floats
-    feature: int | None = None
+_COLOURS = {"predicted": "Predicted", "output": "Output", "label": "True", "lle": LLE}
 
 
 def vectors(
@@ -76,38 +69,30 @@ def vectors(
     -------
     matplotlib.axes.Axes
     """
-    series = style.one_series(study, name)
-    data = study._analysis.record.data
+    analysis = style.opened(study, ax)
+    series = style.one_series(analysis, name)
+    data = analysis.record.data
     if features is None:
-        sides = plane(data, None)
+        sides = sides_at(data, None)
     elif isinstance(features, str) or np.ndim(features) != 1 or len(features) != 2:
         raise ValueError(f"features must be two names or positions; got {features!r}.")
     else:
-        sides = [_feature_side(data, _position(data, feature)) for feature in features]
-    offered = [*outcomes(study._analysis.record), colouring.LLE]
+        sides = [feature_side(data, _position(data, feature)) for feature in features]
+    offered = [*outcomes(analysis.record), LLE]
     titles = {key: title for key, title in _COLOURS.items() if title in offered}
     if colour is not None:
         checks.one_of("colour", colour, list(titles))
     title = titles.get(colour or "")
-    return draw_field(study, series, sides, r=r, colour=title, lam=lam, rows=rows, ax=ax)
+    selected = () if rows is None else analysis.rows(np.atleast_1d(rows)).tolist()
+    lam = None if lam is None else checks.real_number("lam", lam, 0)
+    return _draw_field(analysis, series, sides, r, lam, title, selected, None, ax)
 
 
-def plane(data: Data, positions: Sequence[int] | None) -> list[Side]:
-    """Return the axes at two positions in the explorer's list: projections, then features."""
-    if len(data) == 1:
-        raise ValueError("One row makes no scatter plot. Try plots.inspector.")
-    found = [Side(one.title, one.positions, one.direction) for one in projections(data)]
-    if positions is None:
-        positions = (1, 0) if data.feature_count == 1 else (0, 1)
-    count = len(found) + data.feature_count
-    if len(positions) != 2 or not all(checks.is_integer(k) and 0 <= k < count for k in positions):
-        raise ValueError(f"plane must be two positions below {count:,}; got {positions!r}.")
-    return [found[k] if k < len(found) else _feature_side(data, k - len(found)) for k in positions]
-
-
-def _feature_side(data: Data, feature: int) -> Side:
-    direction = (np.arange(data.feature_count) == feature).astype(np.float64)
-    return Side(data.feature_names[feature], data.features[:, feature], direction, feature)
+def draw_view(analysis: Analysis, name: str | None, view: ViewState, ax: Axes) -> Axes:
+    series, sides = style.one_series(analysis, name), sides_at(analysis.record.data, view.plane)
+    return _draw_field(
+        analysis, series, sides, view.r, view.lam, view.colour, view.selection, view.window, ax
+    )
 
 
 def _position(data: Data, feature: Any) -> int:
@@ -117,32 +102,26 @@ def _position(data: Data, feature: Any) -> int:
     return data.feature_names.index(feature)
 
 
-def draw_field(
-    study: Study,
+def _draw_field(
+    analysis: Analysis,
     series: style.Series,
     sides: list[Side],
-    *,
     r: float | None,
-    colour: str | None,
     lam: float | None,
-    rows: Any,
+    colour: str | None,
+    selected: Sequence[int],
+    window: Sequence[float] | None,
     ax: Axes | None,
-    window: Sequence[float] | None = None,
 ) -> Axes:
-    record, outcome = study._analysis.record, _outcome(study, series.name, r, colour)
-    selected = None if rows is None else study._analysis.rows(np.atleast_1d(rows))
-    radius = (
-        0.0 if lam is None else study._analysis.radius(r)
-    )  # the default costs a pass over the pairs
-    lam = None if lam is None else checks.real_number("lam", lam, 0)
+    record, outcome = analysis.record, _outcome(analysis, series.name, r, colour)
     points = np.column_stack([side.positions for side in sides])
     ax = style.prepared(ax, (4.8, 4.8))
     key = colouring.draw_rows(ax, points, outcome)
-    if selected is not None:
-        rings = style.rings(ax, points[selected], 55, style.INK)
+    if selected:
+        rings = style.rings(ax, points[list(selected)], 55, style.INK)
         key.append((rings, f"{len(selected):,} selected"))
     if lam is not None:
-        key.append(_draw_breaks(ax, study, series.name, radius, lam, points))
+        key.append(_draw_breaks(ax, analysis, series.name, analysis.radius(r), lam, points))
     _label_sides(ax, record.data, sides)
     ax.margins(0.1)
     # The limits are fixed here, since the surface reaches further.
@@ -160,14 +139,14 @@ def draw_field(
     return ax
 
 
-def _outcome(study: Study, name: str, r: float | None, colour: str | None) -> Outcome | None:
-    known = outcomes(study._analysis.record)
+def _outcome(analysis: Analysis, name: str, r: float | None, colour: str | None) -> Outcome | None:
+    known = outcomes(analysis.record)
     if colour is None:
         return next(iter(known.values()), None)
     if colour in known:
         return known[colour]
-    table = study._analysis.pairs.at_radius([name], study._analysis.radius(r))[name]
-    return Outcome(colouring.LLE, table.local_lipschitz[:, 0])
+    table = analysis.pairs.at_radius([name], analysis.radius(r))[name]
+    return Outcome(LLE, table.local_lipschitz[:, 0])
 
 
 def _label_sides(ax: Axes, data: Data, sides: list[Side]) -> None:
@@ -206,15 +185,15 @@ def _draw_arrows(ax: Axes, points: Floats, arrows: Floats, colour: str) -> style
 
 
 def _draw_breaks(
-    ax: Axes, study: Study, name: str, r: float, lam: float, points: Floats
+    ax: Axes, analysis: Analysis, name: str, r: float, lam: float, points: Floats
 ) -> tuple[Artist, str]:
     from matplotlib.collections import LineCollection
 
-    table = study._analysis.pairs.tables([name], [r], [lam], top=_MOST_PAIRS)[name]
+    table = analysis.pairs.tables([name], [r], [lam], top=_MOST_PAIRS)[name]
     worst = table.worst_within(0)[:_MOST_PAIRS]
     worst = worst[worst["ratio"] > widened(lam)]
     marks: Artist
-    if study._analysis.record.neighbours:
+    if table.distances.ends == 1:
         marks = style.rings(ax, points[worst["i"]], 80, style.ALARM)
     else:
         ends = points[np.column_stack([worst["i"], worst["j"]])]
@@ -237,9 +216,7 @@ def _draw_surface(ax: Axes, record: Record, features: list[int | None]) -> None:
     if surface.predicted is not None:
         colours = to_rgba_array(style.CLASSES)[surface.predicted % len(style.CLASSES)]
     else:
-        output = surface.outputs[..., 0 if record.targets is None else record.targets[0]]
-        lifted = np.nan_to_num(output - np.nanmin(output), posinf=0.0)
-        colours = style.ramp(style.SEQUENTIAL)(lifted / (lifted.max() or 1.0))
+        colours = style.ramp(style.SEQUENTIAL)(strength(surface, record))
     x, y = surface.x, surface.y
     if features == [1, 0]:
         x, y, colours = y, x, colours.swapaxes(0, 1)

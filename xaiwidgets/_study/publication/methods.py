@@ -101,7 +101,7 @@ def _neighbourhoods(analysis: Analysis, r: float | None) -> str:
 
 def _scores(record: Record, lam: float | None) -> list[str]:
     at = "λ" if lam is None else f"λ = {_exact(lam)}"
-    share = {"pair": "those pairs whose", "row": "rows whose largest"}[record.neighbourhood.counted]
+    share = record.neighbourhood.words.share
     return [
         "A ratio is the distance between two explanations over the distance between their inputs.",
         (

@@ -8,12 +8,12 @@ import pandas as pd
 from ..._basics.names import MODEL
 from ..._data.data import Data
 from ..._metrics.reconstruction import psnr
-from ..._study.colouring import colour_slots
-from ..._study.projection import projections, spread_rows
 from ..._study.record import Record
-from ..._study.wording import facts
+from ..._views.colouring import colour_slots
+from ..._views.plane import projections, spread_rows
+from ..._views.previews import Pictures, preview_of
+from ..._views.wording import facts
 from ..explorer.payloads import outcomes
-from ..explorer.payloads.pictures import ImageEncoder
 from ..shared.codec import Payload
 from .correlation import beyond_chance
 from .lineup import Lineup
@@ -132,7 +132,7 @@ def _galleries(lineup: Lineup) -> list[Payload]:
     """Return, for each set of images, some originals and each model's copies of them."""
     found = []
     for row_set, data in enumerate(lineup.row_sets):
-        if data.picture is None:
+        if not isinstance(preview := preview_of(data), Pictures):
             continue
         budget = _PICTURE_BYTES // (data.values.shape[1] * (len(lineup.records) + 1))
         rows = spread_rows(len(data), min(_MOST_PICTURES, max(1, budget)))
@@ -142,14 +142,10 @@ def _galleries(lineup: Lineup) -> list[Payload]:
             if lineup.row_set_of[label] == row_set and record.outputs is not None
         }
         originals, low, high = data.values[rows], data.values.min(), data.values.max()
-        # The two last rows put every picture on the scale of all the originals.
-        limits = np.broadcast_to([[low], [high]], (2, originals.shape[1]))
-        stacked = np.vstack([originals, *copies.values(), limits]).clip(low, high)
-        encoder = ImageEncoder(data.picture, stacked)
-        strips = np.split(encoder.pictures(slice(-2)), 1 + len(copies))
+        strips = [preview.values(own) for own in (originals, *copies.values())]
         found.append(
             {
-                "shape": encoder.shape,
+                "shape": preview.shape,
                 "rows": rows.astype(np.uint32),
                 "originals": strips[0],
                 "copies": [

@@ -10,7 +10,7 @@ import numpy as np
 
 from ..._models.classes import PREDICTED
 from ..._study.plan import Plan
-from ..._study.wording import norm_name
+from ..._views.wording import norm_name
 from ..shared.codec import Payload
 
 # A position in each menu.

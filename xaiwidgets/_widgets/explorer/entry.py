@@ -10,7 +10,7 @@ from typing import Any
 from ..._basics import checks
 from ..._study.plan import Plan
 from ..._study.study import Study, analysis_of
-from .layout import chosen_layout, default_layout
+from ..._views.panels import chosen_layout, default_layout
 from .widget import Explorer
 
 

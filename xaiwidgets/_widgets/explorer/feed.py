@@ -12,14 +12,14 @@ import numpy as np
 from ..._basics.names import CONTROLS, MODEL
 from ..._metrics.tables import Floats, RatioTable
 from ..._study.analysis import Analysis
-from ..._study.colouring import colour_slots
+from ..._views.colouring import colour_slots
 from ...neighbours._stops import just_above
 from ..shared.base import described
 from ..shared.codec import Payload
 from . import stops
 from .payloads import detail, scores
 from .payloads.scene import Scene
-from .payloads.verdicts import Scored, verdicts
+from .payloads.scores import Scored
 
 Publish = Callable[[dict[str, Any]], None]
 
@@ -42,6 +42,7 @@ class Feed:
         # Explainers that the study has, but that failed at one of the other sampled radii.
         self.failed: dict[str, str] = {}
         self.concluded = False
+        self.nested = True  # whether the largest radius holds every pair
         self._with_verdicts = False
         self._slots = colour_slots(labels)
         self._publish = publish
@@ -65,8 +66,8 @@ class Feed:
         parts = {} if self.sent else self._settle_stops(tables[names[0]])
         for name, table in tables.items():
             scored = self._scored(name, _with_radii(table, self.radii))
-            self._awaiting_verdict[name] = scored
-            parts[f"series:{name}"] = self.scene.series(record, name, scored, self._slots.get(name))
+            self._awaiting_verdict[name], grid = scored, scores.grid(*scored)
+            parts[f"series:{name}"] = self.scene.series(record, name, grid, self._slots.get(name))
         self._publish(parts)
         self.sent = [name for name in pairs.space.names if name in names or name in self.sent]
 
@@ -107,7 +108,12 @@ class Feed:
         self._publish(parts)
 
     def answer(self, question: dict[str, Any]) -> Payload:
-        return detail.answer(self.analysis, self.scene.encoder if self.scene else None, question)
+        assert self.scene
+        return detail.answer(self.analysis, self.scene, question)
+
+    def runs_model(self, question: dict[str, Any]) -> bool:
+        wants_partner = question.get("kind") == "pair" and question["other"] is None
+        return wants_partner and not self.analysis.pairs.joins_rows
 
     def _is_sampled(self, name: str) -> bool:
         """Explain the sampled points, if there are any, and tell whether that went well."""
@@ -117,7 +123,7 @@ class Feed:
         for radius in pairs.costly_radii:
             try:
                 pairs.prepare(name, radius)
-            except Exception as error:
+            except Exception as error:  # an explainer may raise anything
                 if name == MODEL:
                     raise
                 reason = f"The explainer {name!r} failed at r = {radius:g}. {described(error)}"
@@ -129,11 +135,14 @@ class Feed:
         return Scored(table, self.analysis.pairs.outliers(name, table))
 
     def _verdicts(self, radii: Floats, scored: Mapping[str, Scored]) -> Payload:
-        names = [name for name in self.analysis.record.attributions if name in scored]
+        explainers = {
+            one: scored[one] for one in self.analysis.record.attributions if one in scored
+        }
         try:
-            return verdicts(self.analysis, radii, {name: scored[name] for name in names})
-        except Exception as error:  # the scores stand without a verdict
+            found = [scores.verdict(self.analysis, explainers, k) for k in range(len(radii))]
+        except Exception as error:
             return {"radii": radii, "verdicts": [], "error": described(error)}
+        return {"radii": radii, "verdicts": found}
 
     def _controls(self, radii: Floats) -> list[Payload]:
         tables = self.analysis.pairs.tables(CONTROLS, radii, self.lams, top=0)
@@ -141,6 +150,7 @@ class Feed:
 
     def _settle_stops(self, table: RatioTable) -> dict[str, Any]:
         distances, record = table.distances, self.analysis.record
+        self.nested = distances.nested
         if record.neighbourhood.reaches_all:
             # The last radius comes in to the largest distance, which this pass has just found.
             self.radii = np.append(self.radii[:-1], just_above(distances.largest))

@@ -10,29 +10,18 @@ import numpy as np
 from ..._study.analysis import Analysis
 from ..._study.reports.scores import summary
 from ..._study.reports.verdict import verdict
+from ..._views.panels import PANELS, Layout
 from ..shared.codec import pack
 from ..shared.still import Still
 from .checks.results import CHECKS
 from .feed import Feed
-from .layout import Layout
-from .payloads.dots import dots
-from .payloads.uncertainty import intervals
+from .payloads.detail import dots, intervals
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 # Detail is added only while the page's data stays within this many bytes, before compression.
 _BUDGET = 24_000_000
-# A page keeps a tab if one of these checks was run. Without them the tab would be empty.
-_CHECKS_OF_TAB = {
-    "breakdown": {"classes", "border", "selection", "margins", "features"},
-    "noise": {"noise", "sweep"},
-    "faithfulness": {"faithfulness", "agreement"},
-    "field_metrics": {"field_metrics"},
-    "guarantees": {"guarantees"},
-    "layers": {"layers", "ranks"},
-}
-_STILL_ROWS = 3000
 _STILL_COLUMNS = ["locality", "normalised_astuteness", "mean_ratio", "max_ratio", "pairs"]
 
 
@@ -47,23 +36,23 @@ def parts(
     if analysis.has_pairs(r):
         added["intervals"] = intervals(analysis, r, lam, _rising_lams(feed, sent), feed.sent)
     room = _BUDGET - _size(sent) - _size(added)
-    if feed.scene and 0 < (extra := feed.scene.bytes_of_all(analysis.record)) <= room:
+    record, scene = analysis.record, feed.scene
+    if scene and 0 < (extra := scene.bytes_withheld(record)) <= room:
         room -= extra
-        added["overview"] = sent["overview"] | feed.scene.every_row(analysis.record)
-        for name, attributions in analysis.record.attributions.items():
+        added["overview"] = sent["overview"] | {"values": scene.values(record.data.features)}
+        for name, own in record.attributions.items():
             if series := sent.get(f"series:{name}"):
-                added[f"series:{name}"] = series | feed.scene.every_attribution(attributions)
-    if not analysis.record.neighbours and _size(pairs := dots(analysis, feed.sent)) <= room:
+                added[f"series:{name}"] = series | {"attributions": scene.attributions(own)}
+    if feed.nested and _size(pairs := dots(analysis, feed.sent, feed.radii[-1])) <= room:
         added["dots"] = pairs
-    empty = {tab for tab, kinds in _CHECKS_OF_TAB.items() if kinds.isdisjoint(finished_checks)}
-    empty |= set() if "dots" in added else {"pairs"}
+    empty = {
+        panel.tab
+        for panel in PANELS.values()
+        if panel.checks and panel.only_checks and set(panel.checks).isdisjoint(finished_checks)
+    }
+    empty |= set() if "dots" in added else {PANELS["pairs"].tab}
     tabs = [tab for tab in sent["status"]["tabs"] if tab not in empty]
     return added | {"status": sent["status"] | {"tabs": tabs}, "problem": None}
-
-
-def still_panels(rows: int) -> list[str]:
-    """Curves and vectors take several more passes over the pairs, and the others none."""
-    return ["curves", "vectors"] if rows <= _STILL_ROWS else ["distributions", "worst_pairs"]
 
 
 def still(analysis: Analysis, r: float, figure: Figure, layout: Layout) -> Still:
@@ -75,7 +64,8 @@ def still(analysis: Analysis, r: float, figure: Figure, layout: Layout) -> Still
 
 def _rising_lams(feed: Feed, sent: dict[str, Any]) -> list[float]:
     """Return at least the λ slider's stops, as js/src/explorer/state/lam-stops.ts picks them."""
-    ends = [end for name in feed.sent for end in sent[f"series:{name}"]["lamRange"] or (0.1, 10)]
+    ranges = (sent[f"series:{name}"]["grid"]["lamRange"] for name in feed.sent)
+    ends = [end for both in ranges for end in both or (0.1, 10)]
     lams = feed.lams[(feed.lams >= min(ends) / 1.3) & (feed.lams <= max(ends) * 1.3)]
     return [float(lam) for lam in (lams if len(lams) else np.ones(1))]
 

@@ -12,11 +12,11 @@ from ..._study.analysis import Analysis
 from ..._study.background import BackgroundRun
 from ..._study.plan import Plan
 from ..._study.study import Study
+from ..._views.panels import Layout
 from ..shared.base import described
 from . import sampling
 from .feed import Feed
-from .layout import Layout
-from .payloads import uncertainty
+from .payloads import detail
 from .typed_stops import TypedStops
 
 _numbers = itertools.count()
@@ -79,15 +79,15 @@ class Session:
         if request and (feed := self.feed):
 
             def send() -> None:
-                self._publish({"intervals": uncertainty.intervals(feed.analysis, **request)})
+                self._publish({"intervals": detail.intervals(feed.analysis, **request)})
 
             self._intervals.submit(Job(send, on_end=self._report))
 
     def answer(self, question: dict[str, Any]) -> Any:
         if (feed := self.feed) is None:
             raise RuntimeError("The model has not been run yet.")
-        runs_model = question.get("kind") == "point"
-        if runs_model and question["name"] not in sampling.main_thread_names(feed.analysis):
+        on_main_thread = sampling.main_thread_names(feed.analysis)
+        if feed.runs_model(question) and question["name"] not in on_main_thread:
             return self._points.submit(lambda: feed.answer(question))
         return feed.answer(question)
 

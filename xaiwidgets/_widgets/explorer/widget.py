@@ -11,13 +11,14 @@ from ..._basics import checks
 from ..._study.exports import own_rows
 from ..._study.plan import Plan
 from ..._study.study import Study, analysis_of
+from ..._views.panels import PANELS, Layout, still_panels
+from ..._views.state import ViewState
 from ..shared.base import PartsWidget
 from ..shared.still import Still
 from . import downloads, offline, sampling
 from .checks.runner import CheckRunner
 from .choices import Choices, Chosen
 from .feed import Feed
-from .layout import PANELS, Layout
 from .panel import Panel
 from .session import Session
 
@@ -209,20 +210,16 @@ class Explorer(PartsWidget):
         _ = self.study
 
     def _still(self) -> Still:
-        figure = self._sheet(offline.still_panels(len(self._data)))
+        figure = self._sheet(still_panels(len(self._data)))
         return offline.still(analysis_of(self.study), self.r, figure, self._layout)
 
     def _sheet(self, panels: list[str]) -> Figure:
         from ...plots._sheet import sheet
 
-        return sheet(
-            analysis_of(self.study),
-            r=self.r,
-            lam=self.lam,
-            panels=panels,
-            selection=self.selection,
-            view=self._view | {"checks": self._checks.finished},
+        view = ViewState(
+            self.r, self.lam, self.selection, checks=self._checks.finished, **self._view
         )
+        return sheet(analysis_of(self.study), view, panels)
 
     def _new_session(self, source: Plan | Study) -> Session:
         return Session(source, self._layout, self._receive, show_progress=self._show_progress)

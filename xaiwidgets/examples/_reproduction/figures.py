@@ -56,7 +56,7 @@ def _xor_distributions(figure: Figure, studies: _Studies) -> None:
     for ax, protocol in zip(_halves(figure), PROTOCOLS, strict=True):
         study = studies(plan.XOR_RELU, protocol)
         plots.distributions(study, names=_COMPARED, ax=ax)
-        style.title(ax, style.protocol(study, None).capitalize())
+        style.title(ax, style.protocol(analysis_of(study), None).capitalize())
 
 
 def _autoencoder_curves(figure: Figure, studies: _Studies) -> None:
@@ -71,7 +71,7 @@ def _autoencoder_curves(figure: Figure, studies: _Studies) -> None:
             entries.append((line, title))
         style.prepared(ax).set(xlabel="λ", ylabel="Astuteness of the model", xlim=(0, lams[-1]))
         style.grid(ax.yaxis)
-        style.title(ax, style.protocol(both["Sharp"], None).capitalize())
+        style.title(ax, style.protocol(analysis_of(both["Sharp"]), None).capitalize())
         style.legend_below(ax, entries)
 
 

@@ -8,22 +8,18 @@ import { heatImage, Ramp, Raster } from "../../shared/draw/raster";
 import { useTheme } from "../../shared/draw/theme";
 import { Empty, Panel, Segmented } from "../../shared/ui/controls";
 import { Meter } from "../../shared/ui/meter";
+import type { PanelProps } from "../panels/about";
 import type { Store } from "../state/store";
 import { Check, Standing, useCheck } from "./check";
 import { Margins } from "./margins";
 import { type Part, type PartScore, type Results, rowsOf } from "./results";
 import { Bar, type Column, colourOf, named, Table } from "./table";
 
-const SCORES: { value: PartScore; label: string }[] = [
-  { value: "locality", label: "Locality" },
-  { value: "mean_ratio", label: "Mean ratio" },
-  { value: "max_ratio", label: "Max ratio" },
-  { value: "mean_lle", label: "Mean LLE" },
-];
+const SCORES: PartScore[] = ["locality", "mean_ratio", "max_ratio", "mean_lle"];
 
-function Parts({ store }: { store: Store }) {
+function Parts({ store, about }: PanelProps) {
   const theme = useTheme();
-  const [score, setScore] = useState<PartScore>("locality");
+  const [score, setScore] = useState("locality");
   const [r, rows] = [store.r.value, store.selection.value];
   const selection = useCheck(store, "selection", { r, rows }, rows.length > 0);
   const classes = useCheck(store, "classes", { r }, true);
@@ -39,7 +35,7 @@ function Parts({ store }: { store: Store }) {
     }),
   );
   const columns = (parts[0]?.[1] ?? []).map(({ explainer }, k): Column<[string, Part[]]> => {
-    const values = parts.map(([, own]) => own[k]?.[score] ?? Number.NaN);
+    const values = parts.map(([, own]) => own[k]?.[score as PartScore] ?? Number.NaN);
     const write = columnFormat(values);
     return [
       named(store, explainer),
@@ -58,14 +54,18 @@ function Parts({ store }: { store: Store }) {
   const notes = [...new Set(checks.map(({ note, error }) => note ?? error))].join(" ").trim();
   return (
     <Panel
+      {...about}
       name="check xw-check-parts"
-      title="Scores by part"
-      help="Lower is steadier: look down a column for the part where that explainer does worst. Select rows to score them too."
       pending={checks.some(({ stale }) => stale)}
       tools={
         <>
           {unsettled && <Standing {...unsettled} />}
-          <Segmented label="Score by part" options={SCORES} value={score} onChange={setScore} />
+          <Segmented
+            label="Score by part"
+            options={store.scoreOptions(SCORES)}
+            value={score}
+            onChange={setScore}
+          />
         </>
       }
       wide
@@ -95,8 +95,8 @@ const asPercent = (share: number) => (share >= 0 ? percent(share, 1) : "–");
 function Features(props: { store: Store; name: string; result: Results["features"] }) {
   const { store, name, result } = props;
   const theme = useTheme();
-  const { picture } = store.overview.value!;
-  if (result.maps && picture) {
+  if (result.maps) {
+    const shape = store.overview.value!.picture!;
     return (
       <div class="xw-fields">
         {result.maps.map((map, k) => {
@@ -107,7 +107,7 @@ function Features(props: { store: Store; name: string; result: Results["features
               {title}
               <Raster
                 label={title}
-                image={heatImage(picture, (pixel) => map[pixel]! / peak, theme.diverging)}
+                image={heatImage(shape, (pixel) => map[pixel]! / peak, theme.diverging)}
               />
               <span class="xw-heat-key">
                 <Ramp ramp={ramp} />
@@ -155,12 +155,12 @@ function Features(props: { store: Store; name: string; result: Results["features
   );
 }
 
-export function Breakdown({ store }: { store: Store }) {
+export function Breakdown({ store, about }: PanelProps) {
   const { name, title } = store.activeSeries.value;
   const options = { r: store.r.value, name };
   return (
-    <div class="xw-panels">
-      <Parts store={store} />
+    <>
+      <Parts store={store} about={about} />
       <Check
         store={store}
         kind="margins"
@@ -179,6 +179,6 @@ export function Breakdown({ store }: { store: Store }) {
       >
         {(result, asked) => <Features store={store} name={asked.name!} result={result} />}
       </Check>
-    </div>
+    </>
   );
 }

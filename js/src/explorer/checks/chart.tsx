@@ -4,9 +4,10 @@ import { extent, zip } from "d3-array";
 import { scaleLinear, scaleLog } from "d3-scale";
 import { line } from "d3-shape";
 import type { ComponentChildren } from "preact";
-import { BottomAxis, LeftAxis, linearTicks, logTicks, type Scale } from "../../shared/draw/axes";
+import type { Scale } from "../../shared/draw/axes";
 import { type Point, useGestures, useWidth } from "../../shared/draw/hooks";
 import { symbolPath } from "../../shared/draw/symbols";
+import { AXIS_PX, Plot } from "../panels/plot";
 import type { Curve } from "./results";
 
 export interface Axis {
@@ -46,7 +47,7 @@ interface ChartProps {
   children?(x: Scale, y: Scale, width: number): ComponentChildren;
 }
 
-const MARGIN = { top: 8, right: 14, bottom: 38, left: 58 };
+const MARGIN = { top: 8, right: 14, left: 58 };
 
 export const pointsOf = ([x, y]: Curve) => zip(x, y) as Point[];
 
@@ -66,8 +67,6 @@ export function Chart(props: ChartProps) {
   // Lines stop at the edge, which also puts zero at the foot of a log axis.
   const x = scaleOf(props.x, [0, width]).clamp(!children);
   const y = scaleOf(props.y, [height, 0]).clamp(!children);
-  const ticks = ({ log }: Axis, scale: Scale, gap: number) =>
-    (log ? logTicks : linearTicks)(scale, gap);
   const known = ([across, up]: Point) => !Number.isNaN(across + up);
   const trace = line<Point>(
     ([across]) => x(across),
@@ -84,79 +83,59 @@ export function Chart(props: ChartProps) {
   const overruns = ({ place, label }: (typeof placed)[number]) => place > width - 7 * label.length;
   // Labels keep to one side of their lines where they can, or neighbours would read as swapped.
   const leftward = placed.some((rule) => rule.upright && overruns(rule));
-  const box = { width, height };
-  const total = height + MARGIN.top + MARGIN.bottom;
   return (
-    <div ref={ref} class="xw-field" style={{ height: `${total}px` }}>
+    <div ref={ref} class="xw-field" style={{ height: `${height + MARGIN.top + AXIS_PX}px` }}>
       {width > 0 && (
-        <>
-          <svg width={outer} height={total} role="img" aria-label={props.label}>
-            <g transform={`translate(${MARGIN.left},${MARGIN.top})`}>
-              <LeftAxis
-                ticks={ticks(props.y, y, props.y.log ? 34 : 50)}
-                title={props.y.title}
-                margin={MARGIN.left}
-                grid
-                {...box}
+        <Plot
+          label={props.label}
+          margin={MARGIN}
+          x={{ title: props.x.title, scale: x, gap: 62 }}
+          y={{ title: props.y.title, scale: y, gap: props.y.log ? 34 : 50 }}
+          grid
+          layers={children?.(x, y, width)}
+        >
+          {lines.map(({ points, colour, width = 1.8, dashed, marks, shape = 0 }, k) => (
+            <g key={k} class="xw-curve" stroke={colour} fill="none">
+              <path
+                d={trace(points) ?? ""}
+                stroke-width={width}
+                stroke-dasharray={dashed ? "5 4" : undefined}
               />
-              <BottomAxis ticks={ticks(props.x, x, 62)} title={props.x.title} {...box} />
-              {lines.map(({ points, colour, width = 1.8, dashed, marks, shape = 0 }, k) => (
-                <g key={k} class="xw-curve" stroke={colour} fill="none">
-                  <path
-                    d={trace(points) ?? ""}
-                    stroke-width={width}
-                    stroke-dasharray={dashed ? "5 4" : undefined}
-                  />
-                  {marks?.map(
-                    ({ at, large }) =>
-                      known(at) && (
-                        <g key={at[0]} transform={`translate(${x(at[0])},${y(at[1])})`}>
-                          <path d={symbolPath(shape, 46)} fill={colour} stroke="none" />
-                          {large && <circle r="9" stroke-width="1.5" />}
-                        </g>
-                      ),
-                  )}
-                </g>
-              ))}
-              {placed.map(({ label, place, upright, dashed }) => (
-                <path
-                  key={label}
-                  class="xw-rule"
-                  d={upright ? `M${place},0V${height}` : `M0,${place}H${width}`}
-                  stroke-dasharray={dashed ? "3 3" : undefined}
-                />
-              ))}
-              {placed.map(({ label, place, upright, level = 0 }) => {
-                const flipped = !upright || (leftward && place > 7 * label.length);
-                return (
-                  <text
-                    key={label}
-                    class="xw-rule-label"
-                    x={upright ? place + (flipped ? -5 : 5) : width}
-                    y={upright ? height - 6 - 14 * level : place - 4}
-                    text-anchor={flipped ? "end" : "start"}
-                  >
-                    {label}
-                  </text>
-                );
-              })}
-              {onDrag && <rect class="xw-lam-handle" {...box} {...gestures} />}
+              {marks?.map(
+                ({ at, large }) =>
+                  known(at) && (
+                    <g key={at[0]} transform={`translate(${x(at[0])},${y(at[1])})`}>
+                      <path d={symbolPath(shape, 46)} fill={colour} stroke="none" />
+                      {large && <circle r="9" stroke-width="1.5" />}
+                    </g>
+                  ),
+              )}
             </g>
-          </svg>
-          {children && (
-            <div
-              class="xw-layers"
-              style={{
-                left: `${MARGIN.left}px`,
-                top: `${MARGIN.top}px`,
-                width: `${width}px`,
-                height: `${height}px`,
-              }}
-            >
-              {children(x, y, width)}
-            </div>
-          )}
-        </>
+          ))}
+          {placed.map(({ label, place, upright, dashed }) => (
+            <path
+              key={label}
+              class="xw-rule"
+              d={upright ? `M${place},0V${height}` : `M0,${place}H${width}`}
+              stroke-dasharray={dashed ? "3 3" : undefined}
+            />
+          ))}
+          {placed.map(({ label, place, upright, level = 0 }) => {
+            const flipped = !upright || (leftward && place > 7 * label.length);
+            return (
+              <text
+                key={label}
+                class="xw-rule-label"
+                x={upright ? place + (flipped ? -5 : 5) : width}
+                y={upright ? height - 6 - 14 * level : place - 4}
+                text-anchor={flipped ? "end" : "start"}
+              >
+                {label}
+              </text>
+            );
+          })}
+          {onDrag && <rect class="xw-lam-handle" width={width} height={height} {...gestures} />}
+        </Plot>
       )}
     </div>
   );

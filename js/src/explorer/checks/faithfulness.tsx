@@ -7,10 +7,11 @@ import { linearTicks } from "../../shared/draw/axes";
 import { share } from "../../shared/draw/format";
 import { useTheme } from "../../shared/draw/theme";
 import { Segmented } from "../../shared/ui/controls";
+import type { PanelProps } from "../panels/about";
 import type { Store } from "../state/store";
 import { Check } from "./check";
 import { type AgreementScore, rowsOf } from "./results";
-import { Bar, BarAxis, type Column, colourOf, named, Table } from "./table";
+import { Bar, BarAxis, type Column, colourOf, explainerColumn, named, Table } from "./table";
 
 const MEANINGS: Record<AgreementScore, [string, string]> = {
   rank_correlation: ["Ranks", "The mean rank correlation of their features' importance in a row."],
@@ -73,17 +74,11 @@ function Agreement({ store }: { store: Store }) {
   );
 }
 
-export function Faithfulness({ store }: { store: Store }) {
+export function Faithfulness({ store, about }: PanelProps) {
   const theme = useTheme();
   return (
-    <div class="xw-panels">
-      <Check
-        store={store}
-        kind="faithfulness"
-        title="Faithfulness"
-        help="A constant explanation is perfectly stable, and useless. This is how well each explanation predicts what the model does when some features are replaced."
-        wide
-      >
+    <>
+      <Check store={store} kind="faithfulness" {...about} wide>
         {(result) => {
           const rows = rowsOf(result);
           const lowest = Math.min(0, min(rows, (row) => row.faithfulness_low) ?? 0);
@@ -95,7 +90,7 @@ export function Faithfulness({ store }: { store: Store }) {
                 rows={rows}
                 accent={(row) => colourOf(store, theme, row.explainer)}
                 columns={[
-                  ["Explainer", (row) => named(store, row.explainer)],
+                  explainerColumn(store),
                   [
                     <BarAxis key="axis" ticks={linearTicks(scale, 25)} />,
                     (row) => (
@@ -125,6 +120,6 @@ export function Faithfulness({ store }: { store: Store }) {
         }}
       </Check>
       <Agreement store={store} />
-    </div>
+    </>
   );
 }

@@ -3,10 +3,10 @@
 import { useState } from "preact/hooks";
 import { brief, percent } from "../../shared/draw/format";
 import { Segmented } from "../../shared/ui/controls";
-import type { Store } from "../state/store";
+import type { PanelProps } from "../panels/about";
 import { Check, lastRequest } from "./check";
 import { type FieldMetric, rowsOf } from "./results";
-import { type Column, named, Table } from "./table";
+import { type Column, explainerColumn, Table } from "./table";
 
 const METRICS: [FieldMetric, string, string][] = [
   [
@@ -41,17 +41,16 @@ const DEFAULTS = [
   { value: 0.02, samples: 10, label: "±0.02 (captum)" },
 ];
 
-export function FieldMetrics({ store }: { store: Store }) {
+export function FieldMetrics({ store, about }: PanelProps) {
   const [noise, setNoise] = useState(lastRequest(store, "field_metrics")?.noise ?? 0.2);
   const { samples } = DEFAULTS.find(({ value }) => value === noise)!;
   return (
-    <div class="xw-panels">
+    <>
       <Check
         store={store}
         kind="field_metrics"
         options={{ samples, noise }}
-        title="The field's other metrics"
-        help="Quantus and captum compare each row with noisy copies of itself, so r and λ play no part. Lower is steadier."
+        {...about}
         action={`Explain ${samples} noisy copies of ROWS`}
         tools={<Segmented label="Noise" options={DEFAULTS} value={noise} onChange={setNoise} />}
         wide
@@ -62,7 +61,7 @@ export function FieldMetrics({ store }: { store: Store }) {
               label="Other metrics"
               rows={rowsOf(result)}
               columns={[
-                ["Explainer", (row) => named(store, row.explainer)],
+                explainerColumn(store),
                 ...METRICS.map(
                   ([field, title]): Column<Record<FieldMetric, number>> => [title, field, brief],
                 ),
@@ -83,6 +82,6 @@ export function FieldMetrics({ store }: { store: Store }) {
           </li>
         ))}
       </ul>
-    </div>
+    </>
   );
 }

@@ -3,15 +3,12 @@
 import { useState } from "preact/hooks";
 import { brief, percent, share } from "../../shared/draw/format";
 import { useTheme } from "../../shared/draw/theme";
+import type { PanelProps } from "../panels/about";
 import type { Store } from "../state/store";
 import { Chart, logDomain, pointsOf } from "./chart";
 import { Check } from "./check";
-import { type Bound, type Results, rowsOf } from "./results";
-import { colourOf, named, seriesOf, Table } from "./table";
-
-const onSurrogates = (row: Bound) => row.theorem === "4.4";
-const certified = (row: Bound) =>
-  onSurrogates(row) ? row.certified_for_predictions : row.certified;
+import { type Results, rowsOf } from "./results";
+import { colourOf, explainerColumn, named, seriesOf, Table } from "./table";
 
 function Promises({ store, result }: { store: Store; result: Results["guarantees"] }) {
   const theme = useTheme();
@@ -23,7 +20,7 @@ function Promises({ store, result }: { store: Store; result: Results["guarantees
   // One axis for every explainer and every α, so that only the marks move with the slider.
   const [low, high] = logDomain([
     ...Object.values(result.curves).flatMap(([lams]) => [...lams]),
-    ...all.flatMap((row) => [row.published, certified(row)]),
+    ...all.flatMap((row) => [row.published, row.certified]),
   ]);
   // Explainers share sentences of their notes.
   const notes = new Set(rows.flatMap((row) => row.note.split(/(?<=\.) /)));
@@ -50,12 +47,12 @@ function Promises({ store, result }: { store: Store; result: Results["guarantees
         label="Guarantees"
         rows={rows}
         columns={[
-          ["Explainer", (row) => named(store, row.explainer)],
+          explainerColumn(store),
           ["Theorem", (row) => row.theorem],
           ["Promise", (row) => (row.held ? "held" : <b class="xw-alarm">broken</b>)],
           ["λ needed", "needed", brief],
           ["λ published", "published", brief],
-          ["λ certified", (row) => brief(certified(row))],
+          ["λ certified", "certified", brief],
           ["Slack: published ÷ needed", "slack", brief],
           ["Astuteness at published λ", "astuteness", share],
         ]}
@@ -72,7 +69,7 @@ function Promises({ store, result }: { store: Store; result: Results["guarantees
         return (
           <div key={explainer} class="xw-promise">
             <b>{named(store, explainer)}</b>
-            {onSurrogates(row) && ": its surrogates' predictions, not its coefficients"}
+            {row.on_surrogates > 0 && ": its surrogates' predictions, not its coefficients"}
             <Chart
               label={`Astuteness of ${seriesOf(store, explainer)?.title}, with the promised λ`}
               height={84}
@@ -95,7 +92,7 @@ function Promises({ store, result }: { store: Store; result: Results["guarantees
                 mark("needed", needed, 0),
                 mark("model's L", lipschitz, 1),
                 mark("published", published, 2),
-                mark("certified", certified(row), 3),
+                mark("certified", row.certified, 3),
               ]}
             />
           </div>
@@ -109,19 +106,10 @@ function Promises({ store, result }: { store: Store; result: Results["guarantees
   );
 }
 
-export function Guarantees({ store }: { store: Store }) {
+export function Guarantees({ store, about }: PanelProps) {
   return (
-    <div class="xw-panels">
-      <Check
-        store={store}
-        kind="guarantees"
-        options={{ r: store.r.value }}
-        title="What the theorems promise"
-        help="Each theorem promises a λ that all but a share α of near pairs keep to. The further it lies to the right of the λ needed, the less it says."
-        wide
-      >
-        {(result) => <Promises store={store} result={result} />}
-      </Check>
-    </div>
+    <Check store={store} kind="guarantees" options={{ r: store.r.value }} {...about} wide>
+      {(result) => <Promises store={store} result={result} />}
+    </Check>
   );
 }

@@ -8,11 +8,11 @@ import { brief, count } from "../../shared/draw/format";
 import type { Point } from "../../shared/draw/hooks";
 import { Swatch } from "../../shared/draw/symbols";
 import { useTheme } from "../../shared/draw/theme";
-import type { Store } from "../state/store";
+import type { PanelProps } from "../panels/about";
 import { Chart, type Line, logDomain, pointsOf } from "./chart";
 import { Check } from "./check";
 import { type Curve, type LayerRow, rowsOf } from "./results";
-import { Bar, BarAxis, named, Table } from "./table";
+import { Bar, BarAxis, explainerColumn, Table } from "./table";
 
 // A study beyond either size waits for a button.
 const QUICK_ROWS = 2000;
@@ -157,17 +157,15 @@ function Intervals({ rows }: { rows: LayerRow[] }) {
   );
 }
 
-export function Layers({ store }: { store: Store }) {
-  const { rows, features, picture } = store.overview.value!;
-  const width = picture ? picture.height * picture.width * picture.channels : features.length;
-  const large = rows > QUICK_ROWS || rows * width > QUICK_VALUES;
+export function Layers({ store, about }: PanelProps) {
+  const { rows, size } = store.overview.value!;
+  const large = rows > QUICK_ROWS || size > QUICK_VALUES;
   return (
-    <div class="xw-panels">
+    <>
       <Check
         store={store}
         kind="layers"
-        title="Layers"
-        help="Stable rank says how many directions a matrix really uses: it is 1 when one singular value dominates. Choose a layer to see its spectrum."
+        {...about}
         action={large ? "Measure every layer on ROWS" : undefined}
         wide
       >
@@ -190,14 +188,10 @@ export function Layers({ store }: { store: Store }) {
           <Table
             label="Stable rank of the attributions"
             rows={rowsOf(result)}
-            columns={[
-              ["Explainer", (row) => named(store, row.explainer)],
-              ["Stable rank", "rank"],
-              ["Centred", "centred"],
-            ]}
+            columns={[explainerColumn(store), ["Stable rank", "rank"], ["Centred", "centred"]]}
           />
         )}
       </Check>
-    </div>
+    </>
   );
 }

@@ -4,16 +4,14 @@ import { groups } from "d3-array";
 import { count, percent, share } from "../../shared/draw/format";
 import type { Point } from "../../shared/draw/hooks";
 import { useTheme } from "../../shared/draw/theme";
+import type { PanelProps } from "../panels/about";
 import type { Store } from "../state/store";
 import { Chart, logDomain } from "./chart";
 import { Check } from "./check";
 import { type Results, rowsOf, type Sweep } from "./results";
-import { colourOf, named, seriesOf, Table } from "./table";
+import { colourOf, explainerColumn, named, seriesOf, Table } from "./table";
 
-// Less noise than this is rounding, and is drawn at the foot of the axis.
-const QUIETEST = 1e-4;
-
-const point = (row: Sweep): Point => [row.count, Math.max(row.relative_to_size, QUIETEST)];
+const point = (row: Sweep): Point => [row.count, row.noise];
 
 function advice(sweep: Sweep[]): string {
   const { enough, setting } = sweep[0]!;
@@ -44,7 +42,7 @@ function SweepChart({ store, result }: { store: Store; result: Results["sweep"] 
         }}
         y={{
           title: "Noise ÷ size (log scale)",
-          domain: logDomain([tolerance, ...rows.map((row) => point(row)[1])]),
+          domain: logDomain([tolerance, ...rows.map((row) => row.noise)]),
           log: true,
         }}
         lines={sweeps.map(([, sweep]) => {
@@ -70,15 +68,14 @@ function SweepChart({ store, result }: { store: Store; result: Results["sweep"] 
   );
 }
 
-export function Noise({ store }: { store: Store }) {
+export function Noise({ store, about }: PanelProps) {
   return (
-    <div class="xw-panels">
+    <>
       <Check
         store={store}
         kind="noise"
         options={{ r: store.r.value }}
-        title="Change with the seed"
-        help="How much the explanation of the same row changes when only the random seed does."
+        {...about}
         action="Explain ROWS with 3 seeds"
         bySelection
       >
@@ -88,7 +85,7 @@ export function Noise({ store }: { store: Store }) {
               label="Sampling noise"
               rows={rowsOf(result)}
               columns={[
-                ["Explainer", (row) => named(store, row.explainer)],
+                explainerColumn(store),
                 ["Noise ÷ size of an explanation", "relative_to_size"],
                 ["Noise ÷ change between near rows", "relative_to_neighbours"],
                 ["Share whose top feature changes", "top_feature_changes", share],
@@ -111,6 +108,6 @@ export function Noise({ store }: { store: Store }) {
       >
         {(result) => <SweepChart store={store} result={result} />}
       </Check>
-    </div>
+    </>
   );
 }

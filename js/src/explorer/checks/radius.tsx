@@ -8,32 +8,21 @@ import type { Point } from "../../shared/draw/hooks";
 import { seriesColour, useTheme } from "../../shared/draw/theme";
 import { nearestIndex } from "../../shared/stops";
 import { Menu, Panel, Segmented } from "../../shared/ui/controls";
+import { fill, type PanelProps } from "../panels/about";
 import { countWithin, sliceAt } from "../state/lookup";
-import type { ScoreName, Series } from "../state/payload";
+import type { Series } from "../state/payload";
 import type { Store } from "../state/store";
 import { Chart, logDomain } from "./chart";
 import { Check } from "./check";
 import { rowsOf } from "./results";
 import { Bar, BarAxis, named, seriesOf, Table } from "./table";
 
-type Score = ScoreName | "astuteness";
-
-const SCORES: { value: Score; label: string }[] = [
-  { value: "locality", label: "Locality" },
-  { value: "astuteness", label: "Astuteness at λ" },
-  { value: "normalised", label: "Normalised astuteness" },
-  { value: "meanRatio", label: "Mean ratio" },
-  { value: "maxRatio", label: "Max ratio" },
-  { value: "meanLle", label: "Mean LLE" },
-  { value: "meanAs", label: "Mean AS" },
-];
-
 // Scores this close differ by rounding: at the largest radius every locality is 1.
 const TIE = 1e-6;
 
-function scoreByRadius(series: Series, score: Score, lam: number): Point[] {
+function scoreByRadius(series: Series, score: string, lam: number): Point[] {
   return Array.from(series.grid.counts.radii, (r, stop) => {
-    if (score !== "astuteness") return [r, series.grid.scores[score][stop]!];
+    if (score !== "astuteness") return [r, series.grid.scores[score]![stop]!];
     const slice = sliceAt(series, undefined, r);
     return [r, countWithin(slice, lam)! / slice.pairs];
   });
@@ -55,9 +44,9 @@ function leaders(all: Series[], curves: Point[][], sign: number): string {
   return `First place changes: ${told.join(", ")}${runs.length > 4 ? ", and more" : ""}.`;
 }
 
-function ScoreByRadius({ store }: { store: Store }) {
+function ScoreByRadius({ store, about }: PanelProps) {
   const theme = useTheme();
-  const [score, setScore] = useState<Score>("locality");
+  const [score, setScore] = useState("locality");
   const explainers = store.explainers.value;
   const all = explainers.length ? explainers : store.series.value;
   const r = store.r.value;
@@ -65,21 +54,20 @@ function ScoreByRadius({ store }: { store: Store }) {
   const curves = useMemo(() => all.map((one) => scoreByRadius(one, score, lam)), [all, score, lam]);
   const radii = [...all[0]!.grid.counts.radii];
   const values = curves.flat().map(([, value]) => value);
-  const isShare = score === "astuteness" || score === "normalised";
-  const log = !isShare && score !== "locality";
+  const { title, higherIsSteadier, unitless } = store.overview.value!.scores.find(
+    ({ key }) => key === score,
+  )!;
+  const log = !unitless;
   const crowded = median(radii)! < radii.at(-1)! / 8;
-  const title = SCORES.find(({ value }) => value === score)!.label;
-  const now = (one: Series) => {
-    const reading = store.readings.value.find(({ series }) => series === one)!;
-    if (score === "astuteness") return store.astuteness(reading) ?? Number.NaN;
-    return reading.exact ? reading.slice.scores[score] : Number.NaN;
-  };
+  const now = (one: Series) => store.score(store.readingOf(one), score) ?? Number.NaN;
   return (
     <Panel
+      {...about}
       name="check xw-check-radius"
-      title="Score as r varies"
-      help={`${isShare ? "Higher" : "Lower"} is steadier. Where lines cross, the ranking depends on the choice of r. Drag across the plot to move r.`}
-      tools={<Menu label="Score" options={SCORES} value={score} onChange={setScore} />}
+      help={fill(about.help, { direction: higherIsSteadier ? "Higher" : "Lower" })}
+      tools={
+        <Menu label="Score" options={store.scoreOptions()} value={score} onChange={setScore} />
+      }
     >
       <Chart
         label={`${title} against r, one line for each explainer`}
@@ -114,7 +102,7 @@ function ScoreByRadius({ store }: { store: Store }) {
       </ul>
       <p class="xw-caption">
         {values.some(Number.isFinite)
-          ? leaders(all, curves, isShare ? -1 : 1)
+          ? leaders(all, curves, higherIsSteadier ? -1 : 1)
           : "There is no score to draw. For astuteness, move λ to one of its slider's stops."}
       </p>
     </Panel>
@@ -123,10 +111,7 @@ function ScoreByRadius({ store }: { store: Store }) {
 
 function Differences({ store }: { store: Store }) {
   const [score, setScore] = useState("locality");
-  const options = [
-    { value: "locality", label: "Locality" },
-    { value: "mean_ratio", label: "Mean ratio" },
-  ];
+  const options = store.scoreOptions(["locality", "mean_ratio"]);
   return (
     <Check
       store={store}
@@ -191,11 +176,11 @@ function Differences({ store }: { store: Store }) {
   );
 }
 
-export function Radius({ store }: { store: Store }) {
+export function Radius({ store, about }: PanelProps) {
   return (
-    <div class="xw-panels">
-      <ScoreByRadius store={store} />
+    <>
+      <ScoreByRadius store={store} about={about} />
       <Differences store={store} />
-    </div>
+    </>
   );
 }

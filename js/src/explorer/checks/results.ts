@@ -1,4 +1,4 @@
-/** What each check sends. It mirrors `_widgets/checks/results.py`. */
+/** What each check sends. It mirrors `_views/checks.py`. */
 
 /** A DataFrame by column. Booleans arrive as 0 and 1. */
 export type Columns<Row> = { [Name in keyof Row]: ArrayLike<Row[Name]> };
@@ -16,16 +16,13 @@ type Fields<Text extends string, Numeric extends string> = Record<Text, string> 
 
 export type PartScore = "locality" | "mean_ratio" | "max_ratio" | "mean_lle";
 export type Part = Fields<"explainer", "rows" | PartScore> & { part: string | number };
-export type Sweep = Fields<
-  "explainer" | "setting",
-  "count" | "relative_to_size" | "in_use" | "enough"
->;
+export type Sweep = Fields<"explainer" | "setting", "count" | "noise" | "in_use" | "enough">;
 export type AgreementScore = "same_top_feature" | "top_k_overlap" | "rank_correlation";
 export type FieldMetric =
   | `${"max" | "avg"}_sensitivity`
   | `relative_${"input" | "output" | "representation"}_stability`
   | "prediction_changes";
-export type Bound = Fields<
+type Bound = Fields<
   "explainer" | "theorem" | "note",
   | "alpha"
   | "lipschitz"
@@ -36,7 +33,7 @@ export type Bound = Fields<
   | "astuteness"
   | "held"
   | "certified"
-  | "certified_for_predictions"
+  | "on_surrogates"
 >;
 
 /** The x values, then the y values. */

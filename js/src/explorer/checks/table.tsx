@@ -18,6 +18,11 @@ export function named(store: Store, name: string) {
   return series ? <SeriesName series={series} /> : name;
 }
 
+export const explainerColumn = (store: Store): Column<{ explainer: string }> => [
+  "Explainer",
+  (row) => named(store, row.explainer),
+];
+
 /** A heading; then a field of numbers, or what to draw in a row; then how to write the numbers. */
 export type Column<Row> = [
   ComponentChildren,

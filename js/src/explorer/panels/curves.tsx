@@ -1,7 +1,7 @@
 import { scaleLinear, scaleLog } from "d3-scale";
 import { area, line } from "d3-shape";
 import { useMemo, useState } from "preact/hooks";
-import { BottomAxis, LeftAxis, linearTicks, logTicks, type Scale } from "../../shared/draw/axes";
+import type { Scale } from "../../shared/draw/axes";
 import { brief, PENDING, share } from "../../shared/draw/format";
 import { type Point, useGestures, useWidth } from "../../shared/draw/hooks";
 import { symbolPath } from "../../shared/draw/symbols";
@@ -13,9 +13,11 @@ import { type CurveSlice, countWithin } from "../state/lookup";
 import type { Reading, Store } from "../state/store";
 import { bandsOf } from "../state/use-intervals";
 import { useViewReport } from "../state/use-view";
+import type { PanelProps } from "./about";
+import { Plot } from "./plot";
 import { ControlLine, ControlName } from "./references";
 
-const MARGIN = { top: 24, right: 14, bottom: 38, left: 46 };
+const MARGIN = { top: 24, right: 14, left: 46 };
 const HEIGHT = 300;
 const y = scaleLinear([0, 1], [HEIGHT, 0]);
 
@@ -28,7 +30,7 @@ export function curvePoints(slice: CurveSlice, lams: number[], normalised: boole
     const isFlat = (k: number) => points[k - 1] && points[k - 1]![1] === points[k + 1]?.[1];
     return points.filter((_, k) => !isFlat(k));
   }
-  const largest = slice.scores.maxRatio;
+  const largest = slice.scores.max_ratio!;
   const rising = [...slice.lams].filter((lam) => lam > 0 && lam < largest);
   return [[0, at(0)], ...rising.map((lam): Point => [lam / largest, at(lam)]), [1, 1]];
 }
@@ -59,38 +61,16 @@ function Bands({ store, x }: { store: Store; x: Scale }) {
   );
 }
 
-function Lines({ store, width, normalised, x }: ChartProps & { x: Scale }) {
+function Lines({ store, normalised, x }: Omit<ChartProps, "width"> & { x: Scale }) {
   const theme = useTheme();
   const active = store.active.value;
   const trace = line<Point>(
     ([lam]) => x(lam),
     ([, astuteness]) => y(astuteness),
   ).digits(1);
-  const axes = useMemo(
-    () => (
-      <>
-        <LeftAxis
-          ticks={linearTicks(y, 60)}
-          title="Astuteness"
-          width={width}
-          height={HEIGHT}
-          margin={MARGIN.left}
-          grid
-        />
-        <BottomAxis
-          ticks={normalised ? linearTicks(x, 70) : logTicks(x, 46)}
-          title={normalised ? "λ as a share of each curve's largest ratio" : "λ (log scale)"}
-          width={width}
-          height={HEIGHT}
-        />
-      </>
-    ),
-    [x, width, normalised],
-  );
   const activeLast = [...store.readings.value.filter((reading) => reading !== active), active];
   return (
     <>
-      {axes}
       {!normalised && <Bands store={store} x={x} />}
       {store.controls.value.map(({ kind, slice }) => (
         <ControlLine
@@ -136,7 +116,7 @@ function Chart({ store, width, normalised }: ChartProps) {
       ).clamp(true),
     [normalised, lams, width],
   );
-  const unit = ({ slice }: Reading) => (normalised ? slice.scores.maxRatio || 1 : 1);
+  const unit = ({ slice }: Reading) => (normalised ? slice.scores.max_ratio! || 1 : 1);
   const activeUnit = unit(store.active.value);
   const moveTo = ([across]: Point) =>
     store.setLam(lams[nearestIndex(lams, x.invert(across) * activeUnit)]!);
@@ -146,59 +126,61 @@ function Chart({ store, width, normalised }: ChartProps) {
   const half = 9 + 3.1 * label.length;
   const labelX = Math.max(half, Math.min(width + MARGIN.right - half, lamX));
   return (
-    <svg
-      width={width + MARGIN.left + MARGIN.right}
-      height={HEIGHT + MARGIN.top + MARGIN.bottom}
-      role="img"
-      aria-label="Astuteness against λ, one curve for each explainer"
+    <Plot
+      label="Astuteness against λ, one curve for each explainer"
+      margin={MARGIN}
+      x={
+        normalised
+          ? { title: "λ as a share of each curve's largest ratio", scale: x, gap: 70 }
+          : { title: "λ (log scale)", scale: x, gap: 46 }
+      }
+      y={{ title: "Astuteness", scale: y, gap: 60 }}
+      grid
     >
-      <g transform={`translate(${MARGIN.left},${MARGIN.top})`}>
-        <Lines store={store} width={width} normalised={normalised} x={x} />
-        <g class="xw-lam-line">
-          <line x1={lamX} x2={lamX} y1={-8} y2={HEIGHT} />
-          <rect x={labelX - half} y={-MARGIN.top} width={2 * half} height="17" rx="8.5" />
-          <text x={labelX} y={12.3 - MARGIN.top} text-anchor="middle">
-            {label}
-          </text>
-        </g>
-        {store.readings.value.map((reading) => {
-          const { series, slice } = reading;
-          const astuteness = store.astuteness(reading);
-          if (astuteness === undefined || slice.pairs === 0) return null;
-          const colour = seriesColour(theme, series.slot);
-          return (
-            <path
-              key={series.name}
-              transform={`translate(${x(lam / unit(reading))},${y(astuteness)})`}
-              d={symbolPath(series.slot ?? 0, series.slot === null ? 36 : 84)}
-              fill={series.slot === null ? theme.paper : colour}
-              stroke={series.slot === null ? colour : theme.paper}
-              stroke-width="1.3"
-            />
-          );
-        })}
-        {store.active.value.slice.pairs === 0 && (
-          <text class="xw-void" x={width / 2} y={HEIGHT / 2}>
-            No near pairs at this radius
-          </text>
-        )}
-        <rect
-          class="xw-lam-handle"
-          y={-MARGIN.top}
-          width={width}
-          height={HEIGHT + MARGIN.top}
-          {...gestures}
-        />
+      <Lines store={store} normalised={normalised} x={x} />
+      <g class="xw-lam-line">
+        <line x1={lamX} x2={lamX} y1={-8} y2={HEIGHT} />
+        <rect x={labelX - half} y={-MARGIN.top} width={2 * half} height="17" rx="8.5" />
+        <text x={labelX} y={12.3 - MARGIN.top} text-anchor="middle">
+          {label}
+        </text>
       </g>
-    </svg>
+      {store.readings.value.map((reading) => {
+        const { series, slice } = reading;
+        const astuteness = store.score(reading, "astuteness");
+        if (astuteness === undefined || slice.pairs === 0) return null;
+        const colour = seriesColour(theme, series.slot);
+        return (
+          <path
+            key={series.name}
+            transform={`translate(${x(lam / unit(reading))},${y(astuteness)})`}
+            d={symbolPath(series.slot ?? 0, series.slot === null ? 36 : 84)}
+            fill={series.slot === null ? theme.paper : colour}
+            stroke={series.slot === null ? colour : theme.paper}
+            stroke-width="1.3"
+          />
+        );
+      })}
+      {store.active.value.slice.pairs === 0 && (
+        <text class="xw-void" x={width / 2} y={HEIGHT / 2}>
+          No near pairs at this radius
+        </text>
+      )}
+      <rect
+        class="xw-lam-handle"
+        y={-MARGIN.top}
+        width={width}
+        height={HEIGHT + MARGIN.top}
+        {...gestures}
+      />
+    </Plot>
   );
 }
 
 function Legend({ store, normalised }: Omit<ChartProps, "width">) {
   const value = (reading: Reading) => {
-    if (normalised) return reading.exact ? share(reading.slice.scores.normalised) : PENDING;
-    const astuteness = store.astuteness(reading);
-    return astuteness === undefined ? PENDING : share(astuteness);
+    const score = store.score(reading, normalised ? "normalised_astuteness" : "astuteness");
+    return score === undefined ? PENDING : share(score);
   };
   return (
     <ul class="xw-legend" aria-label={normalised ? "Area under each curve" : "Astuteness at λ"}>
@@ -217,18 +199,17 @@ function Legend({ store, normalised }: Omit<ChartProps, "width">) {
   );
 }
 
-export function Curves({ store }: { store: Store }) {
+export function Curves({ store, about }: PanelProps) {
   const [normalised, setNormalised] = useState(false);
   const [ref, width] = useWidth();
   useViewReport(store, { normalised });
   return (
     <Panel
-      name="curves"
-      title="Astuteness curves"
+      {...about}
       help={
         normalised
           ? "Each curve is stretched to end at its own largest ratio. The area under it is the normalised astuteness."
-          : "Astuteness is the share of near pairs that keep to λ, so a curve that rises sooner is steadier. Bands are 95% intervals. Drag to move λ."
+          : about.help
       }
       pending={store.pending.value}
       tools={

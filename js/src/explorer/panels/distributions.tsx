@@ -9,10 +9,11 @@ import { Panel } from "../../shared/ui/controls";
 import { SeriesName } from "../../shared/ui/series-name";
 import type { RowMeasure } from "../state/payload";
 import type { Reading, Store } from "../state/store";
+import type { PanelProps } from "./about";
 
 const MEASURES = {
-  lle: { title: "LLE", axis: "LLE: largest ratio", mean: "meanLle" },
-  as: { title: "AS", axis: "AS: mean ratio", mean: "meanAs" },
+  lle: { title: "LLE", axis: "LLE: largest ratio", mean: "mean_lle" },
+  as: { title: "AS", axis: "AS: mean ratio", mean: "mean_as" },
 } as const;
 // Under the bars there is room for the mark of the mean.
 const FOOT_PX = 7;
@@ -92,7 +93,7 @@ function Ridge({ store, reading, measure, x, width }: RidgeProps) {
     },
   });
   const brushHolds = brush && (!brush.rows || brush.rows === store.selection.value);
-  const mean = slice.scores[MEASURES[measure].mean];
+  const mean = slice.scores[MEASURES[measure].mean]!;
   const colour = seriesColour(useTheme(), series.slot);
   return (
     <button
@@ -193,14 +194,9 @@ function Ridges({ store, measure }: { store: Store; measure: RowMeasure }) {
   );
 }
 
-export function Distributions({ store }: { store: Store }) {
+export function Distributions({ store, about }: PanelProps) {
   return (
-    <Panel
-      name="distributions"
-      title="Sensitivity by row"
-      help="Each row's local Lipschitz estimate (LLE) and average sensitivity (AS). ▲ marks the mean, and the first bar holds all lower values. Drag across a histogram to select rows."
-      pending={store.pending.value}
-    >
+    <Panel {...about} pending={store.pending.value}>
       <div class="xw-ridge-grid" style={{ "--xw-row-height": `${rowHeight(store)}px` }}>
         <div class="xw-ridge-names">
           {store.series.value.map((series) => (

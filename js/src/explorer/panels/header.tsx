@@ -1,6 +1,5 @@
 /** What is explained, how far the work has come, and what went wrong. */
 
-import { counted } from "../../shared/draw/format";
 import { Menu } from "../../shared/ui/controls";
 import type { Store } from "../state/store";
 import { ExportMenu } from "./export-menu";
@@ -41,17 +40,6 @@ function Actions({ store }: { store: Store }) {
   );
 }
 
-function Protocol({ store }: { store: Store }) {
-  const sampled = store.sampled.value;
-  return (
-    <b class="xw-protocol">
-      {sampled
-        ? `${counted(sampled.points, "point")} sampled around each row`
-        : "pairs of real rows"}
-    </b>
-  );
-}
-
 function ProgressBar({ store }: { store: Store }) {
   const { label = "Working", fraction = 0 } = store.progress.value ?? {};
   return (
@@ -88,7 +76,7 @@ export function Header({ store }: { store: Store }) {
         )}
         {overview && (
           <>
-            {overview.facts.join(" · ")} · <Protocol store={store} />
+            {overview.facts.join(" · ")} · <b class="xw-protocol">{overview.words.protocol}</b>
           </>
         )}
       </p>

@@ -8,6 +8,7 @@ import { Layers } from "../checks/layers";
 import { Noise } from "../checks/noise";
 import { Radius } from "../checks/radius";
 import type { Store } from "../state/store";
+import type { PanelProps } from "./about";
 import { Curves } from "./curves";
 import { Distributions } from "./distributions";
 import { Inspector } from "./inspector/inspector";
@@ -18,8 +19,8 @@ import { Vectors } from "./vectors/vectors";
 import { Verdict } from "./verdict";
 import { WorstPairs } from "./worst-pairs";
 
-/** Keyed by the names in `_widgets/layout.py`. */
-const PANELS: Record<string, FunctionComponent<{ store: Store }>> = {
+/** Keyed by the names in `_views/panels.py`. */
+const PANELS: Record<string, FunctionComponent<PanelProps>> = {
   sliders: Sliders,
   verdict: Verdict,
   curves: Curves,
@@ -48,7 +49,10 @@ export function NamedPanel({ name, store }: { name: string; store: Store }) {
     () => (MOSTLY_TEXT.includes(name) ? { ...store, ...store.paced } : store),
     [name, store],
   );
-  if (!error) return <Content store={own} />;
+  const about = store.about(name)!;
+  const content = <Content store={own} about={about} />;
+  // Checks come as a group of cards.
+  if (!error) return about?.checks.length ? <div class="xw-panels">{content}</div> : content;
   return (
     <p class="xw-notice xw-notice-error" role="alert">
       The {name} panel could not be drawn: {String(error)}

@@ -3,7 +3,6 @@
 import { quantile } from "d3-array";
 import { scaleLinear } from "d3-scale";
 import { useCallback, useMemo } from "preact/hooks";
-import { BottomAxis, LeftAxis, linearTicks } from "../../shared/draw/axes";
 import { brief, count, PENDING, share } from "../../shared/draw/format";
 import { type Point, useGestures, useWidth } from "../../shared/draw/hooks";
 import { Layer } from "../../shared/draw/layer";
@@ -14,8 +13,10 @@ import { Fetched } from "../../shared/ui/fetched";
 import type { Dots } from "../state/payload";
 import type { Store } from "../state/store";
 import { useAnswer } from "../state/use-answer";
+import { fill, type PanelProps } from "./about";
+import { Plot } from "./plot";
 
-const MARGIN = { top: 24, right: 14, bottom: 38, left: 56 };
+const MARGIN = { top: 24, right: 14, left: 56 };
 const HEIGHT = 340;
 const GRAB_PX = 10;
 // A tie is inside, as in the counts, and the dots have only single precision.
@@ -50,7 +51,7 @@ function stamp(
   context.putImageData(image, 0, 0);
 }
 
-interface PlotProps {
+interface ScatterProps {
   store: Store;
   distances: Float32Array;
   changes: Float32Array;
@@ -58,20 +59,21 @@ interface PlotProps {
   width: number;
 }
 
-function Plot({ store, distances, changes, slot, width }: PlotProps) {
+function Scatter({ store, distances, changes, slot, width }: ScatterProps) {
   const theme = useTheme();
   const [r, lam] = [store.r.value, store.lam.value];
-  const sampledRadius = store.sampled.value ? r : 0;
+  // Dots that belong to one radius alone would all be replaced, were its line dragged.
+  const ownRadius = store.nested.value ? 0 : r;
   const { x, y, places } = useMemo(() => {
     const reach = (values: Float32Array) => quantile(values, 1) || 1;
-    const x = scaleLinear([0, 1.04 * Math.max(reach(distances), sampledRadius)], [0, width]);
+    const x = scaleLinear([0, 1.04 * Math.max(reach(distances), ownRadius)], [0, width]);
     const y = scaleLinear([0, 1.04 * reach(changes)], [HEIGHT, 0]);
     const places: [Float32Array, Float32Array] = [
       distances.map((d) => x(d)),
       changes.map((c) => y(c)),
     ];
     return { x, y, places };
-  }, [distances, changes, width, sampledRadius]);
+  }, [distances, changes, width, ownRadius]);
   const colour = seriesColour(theme, slot);
   const paint = useCallback(
     (context: CanvasRenderingContext2D) =>
@@ -100,7 +102,7 @@ function Plot({ store, distances, changes, slot, width }: PlotProps) {
       // Decided once, where the drag began: the line then moves away from there.
       if (grabbed.at !== path[0]) {
         grabbed.at = path[0]!;
-        grabbed.radius = !sampledRadius && Math.abs(path[0]![0] - rAt) < GRAB_PX;
+        grabbed.radius = !ownRadius && Math.abs(path[0]![0] - rAt) < GRAB_PX;
       }
       if (grabbed.radius) store.setR(radii[nearestIndex(radii, x.invert(path.at(-1)![0]))]!);
       else tilt(path.at(-1)!);
@@ -111,56 +113,43 @@ function Plot({ store, distances, changes, slot, width }: PlotProps) {
   const corner = Math.min(end, r);
   return (
     <div class="xw-field">
-      <div class="xw-layers" style={{ left: `${MARGIN.left}px`, top: `${MARGIN.top}px` }}>
-        <Layer width={width} height={HEIGHT} paint={paint} />
-      </div>
-      <svg
+      <Plot
         class="xw-dots-frame"
-        width={width + MARGIN.left + MARGIN.right}
-        height={HEIGHT + MARGIN.top + MARGIN.bottom}
-        role="img"
-        aria-label="Change against distance for each pair, with r as an upright line and λ as a slope"
+        label="Change against distance for each pair, with r as an upright line and λ as a slope"
+        margin={MARGIN}
+        x={{ title: "Distance between the two rows", scale: x, gap: 80 }}
+        y={{
+          title: `Change in the ${slot === null ? "output" : "explanation"}`,
+          scale: y,
+          gap: 60,
+        }}
+        layers={<Layer width={width} height={HEIGHT} paint={paint} />}
       >
-        <g transform={`translate(${MARGIN.left},${MARGIN.top})`}>
-          <path
-            d={`M0,${HEIGHT}L${x(corner)},${y(lam * corner)}H${rAt}V${HEIGHT}Z`}
-            fill={colour}
-            fill-opacity="0.09"
-          />
-          <LeftAxis
-            ticks={linearTicks(y, 60)}
-            title={`Change in the ${slot === null ? "output" : "explanation"}`}
-            width={width}
-            height={HEIGHT}
-            margin={MARGIN.left}
-          />
-          <BottomAxis
-            ticks={linearTicks(x, 80)}
-            title="Distance between the two rows"
-            width={width}
-            height={HEIGHT}
-          />
-          <path class="xw-dots-line" d={`M0,${HEIGHT}L${endX},${endY}`} />
-          <path class="xw-dots-line" d={`M${rAt},-6V${HEIGHT}`} stroke-dasharray="5 3" />
-          <text
-            class="xw-rule-label"
-            x={Math.max(24, Math.min(width - 24, rAt))}
-            y="-11"
-            text-anchor="middle"
-          >
-            r = {brief(r, 4)}
-          </text>
-          <text
-            class="xw-rule-label"
-            x={endX + (endX > width - 110 ? -4 : 8)}
-            y={Math.max(14, endY - 8)}
-            text-anchor={endX > width - 110 ? "end" : "start"}
-          >
-            slope λ = {brief(lam, 4)}
-          </text>
-          <rect class="xw-dots-handle" width={width} height={HEIGHT} {...gestures} />
-        </g>
-      </svg>
+        <path
+          d={`M0,${HEIGHT}L${x(corner)},${y(lam * corner)}H${rAt}V${HEIGHT}Z`}
+          fill={colour}
+          fill-opacity="0.09"
+        />
+        <path class="xw-dots-line" d={`M0,${HEIGHT}L${endX},${endY}`} />
+        <path class="xw-dots-line" d={`M${rAt},-6V${HEIGHT}`} stroke-dasharray="5 3" />
+        <text
+          class="xw-rule-label"
+          x={Math.max(24, Math.min(width - 24, rAt))}
+          y="-11"
+          text-anchor="middle"
+        >
+          r = {brief(r, 4)}
+        </text>
+        <text
+          class="xw-rule-label"
+          x={endX + (endX > width - 110 ? -4 : 8)}
+          y={Math.max(14, endY - 8)}
+          text-anchor={endX > width - 110 ? "end" : "start"}
+        >
+          slope λ = {brief(lam, 4)}
+        </text>
+        <rect class="xw-dots-handle" width={width} height={HEIGHT} {...gestures} />
+      </Plot>
     </div>
   );
 }
@@ -174,31 +163,31 @@ function Tally({ store }: { store: Store }) {
     <p class="xw-tally">
       Left of r, <b>{count(pairs - breaking)}</b> under the line and{" "}
       <b class="xw-alarm">{count(breaking)}</b> over it: astuteness = {count(pairs - breaking)} ÷{" "}
-      {count(pairs)} = <b>{share(store.astuteness(reading)!)}</b>
+      {count(pairs)} = <b>{share(store.score(reading, "astuteness")!)}</b>
     </p>
   );
 }
 
-export function PairDots({ store }: { store: Store }) {
+export function PairDots({ store, about }: PanelProps) {
   const [ref, width] = useWidth();
   const { series, slice } = store.active.value;
-  const sampled = store.sampled.value;
+  const radius = store.nested.value ? store.stops.value!.radii.at(-1)! : slice.radius;
   const ahead = store.part<Dots>("dots").value;
-  const question = ahead ? null : { name: series.name, r: sampled && slice.radius };
+  const question = ahead ? null : { name: series.name, r: radius };
   const { answer, error } = useAnswer(store, "dots", question);
   const dots = ahead ?? answer;
   const { rows } = store.overview.value!;
   return (
     <Panel
+      {...about}
       name="dots"
-      title="Every pair as a dot"
-      help={`Each dot is ${sampled ? "a row and its worst sampled point" : "a pair of rows"}, under ${series.title}. Those left of r are near, and those under the line keep to λ. Drag either line.`}
+      help={fill(about.help, { dot: store.words.value.dot, explainer: series.title })}
       wide
     >
       <div ref={ref}>
         <Fetched waiting="Fetching the pairs from Python…" error={error}>
           {dots && width > 0 ? (
-            <Plot
+            <Scatter
               store={store}
               distances={dots.distances}
               changes={dots.changes[dots.names.indexOf(series.name)]!}
@@ -209,9 +198,9 @@ export function PairDots({ store }: { store: Store }) {
         </Fetched>
       </div>
       <Tally store={store} />
-      {dots && dots.rows < rows && (
+      {dots?.among && dots.among < rows && (
         <p class="xw-caption">
-          The dots are the pairs among {count(dots.rows)} of the {count(rows)} rows, chosen at
+          The dots are the pairs among {count(dots.among)} of the {count(rows)} rows, chosen at
           random. The counts are over all pairs.
         </p>
       )}

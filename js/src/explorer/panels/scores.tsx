@@ -4,21 +4,23 @@ import { seriesColour, useTheme } from "../../shared/draw/theme";
 import { Panel } from "../../shared/ui/controls";
 import { Meter } from "../../shared/ui/meter";
 import { SeriesName } from "../../shared/ui/series-name";
+import type { Score } from "../state/payload";
 import type { Reading, Store } from "../state/store";
+import { intervalAtLam } from "../state/use-intervals";
+import { fill, type PanelProps } from "./about";
 import { ControlName } from "./references";
-import { COLUMNS, type ScoreColumn } from "./score-columns";
 
-function Head({ explain }: { explain(column?: ScoreColumn): void }) {
+function Head({ columns, explain }: { columns: Score[]; explain(column?: Score): void }) {
   return (
     <thead onPointerLeave={() => explain()}>
       <tr>
         <th scope="col">Explainer</th>
-        {COLUMNS.map((column) => (
+        {columns.map((column) => (
           <th
             key={column.title}
             scope="col"
-            data-hint={column.hint}
-            data-small-print={Boolean(column.interval ?? column.fragile)}
+            data-hint={column.unitless ? column.hint : undefined}
+            data-small-print={column.hasInterval || column.fragile}
             onPointerEnter={() => explain(column)}
           >
             <button
@@ -54,12 +56,15 @@ function ControlRows({ store }: { store: Store }) {
             <ControlName kind={kind} />
             <span class="xw-unit">control</span>
           </th>
-          {COLUMNS.map(({ title, ofControl }) => (
-            <td key={title}>
-              {ofControl && <Meter share={ofControl(slice)} />}
-              {ofControl && share(ofControl(slice))}
-            </td>
-          ))}
+          {store.overview.value!.scores.map(({ key, unitless }) => {
+            // A score with a unit would only reflect a control's arbitrary size.
+            const value = unitless ? slice.scores[key] : undefined;
+            return (
+              <td key={key}>
+                {value !== undefined && [<Meter key={key} share={value} />, share(value)]}
+              </td>
+            );
+          })}
         </tr>
       ))}
     </tfoot>
@@ -78,9 +83,7 @@ function Flag({ store, reading: { series, slice } }: { store: Store; reading: Re
         class="xw-link"
         onClick={() => store.inspect(series.name, row < 0 ? [...new Set(culprits)] : [row])}
       >
-        {row < 0
-          ? counted(pairs, store.sampled.value ? "row" : "pair")
-          : `row ${store.rowName(row)}`}
+        {row < 0 ? counted(pairs, store.words.value.counted) : `row ${store.rowName(row)}`}
       </button>
       , and is <b>{share(scoreWithout)}</b> without.
     </li>
@@ -90,9 +93,9 @@ function Flag({ store, reading: { series, slice } }: { store: Store; reading: Re
 function Body({ store }: { store: Store }) {
   const theme = useTheme();
   const readings = store.readings.value;
-  const cells = COLUMNS.map((column) => {
-    const values = readings.map((reading) => column.read(reading, store));
-    return { column, values, write: column.bar ? share : columnFormat(values.map(Number)) };
+  const cells = store.overview.value!.scores.map((column) => {
+    const values = readings.map((reading) => store.score(reading, column.key));
+    return { column, values, write: column.unitless ? share : columnFormat(values.map(Number)) };
   });
   return (
     <tbody>
@@ -116,14 +119,18 @@ function Body({ store }: { store: Store }) {
           </th>
           {cells.map(({ column, values, write }) => {
             const value = values[row];
-            const ends = column.interval?.(readings[row]!, store);
+            const ends = column.atLam
+              ? intervalAtLam(store, series.name, column.key)
+              : exact
+                ? slice.intervals[column.key]
+                : undefined;
             return (
               <td
                 key={column.title}
                 data-interval={ends?.every(Number.isFinite) ? intervalText(ends, write) : null}
                 data-flag={column.fragile && exact && slice.outliers.pairs > 0 ? "▲ fragile" : null}
               >
-                {column.bar && <Meter share={value ?? 0} />}
+                {column.unitless && <Meter share={value ?? 0} />}
                 {value === undefined ? PENDING : write(value)}
               </td>
             );
@@ -133,7 +140,7 @@ function Body({ store }: { store: Store }) {
       {store.status.value!.waiting.map((name) => (
         <tr key={name} class="xw-pending">
           <th scope="row">{name}</th>
-          <td colSpan={COLUMNS.length}>still to come</td>
+          <td colSpan={cells.length}>still to come</td>
         </tr>
       ))}
     </tbody>
@@ -152,9 +159,8 @@ function Basis({ store }: { store: Store }) {
     duplicatePairs > 0
       ? `Identical rows have no ratio, which leaves out ${counted(duplicatePairs, "pair")}.`
       : "";
-  const basis = store.sampled.value
-    ? "Each row counts as one pair, with its worst sampled point."
-    : `Exact over ${counted(slice.pairs, "near pair")}. ${coverage} ${leftOut}`;
+  const facts = { pairs: counted(slice.pairs, "near pair"), coverage: `${coverage} ${leftOut}` };
+  const basis = fill(store.words.value.basis, facts);
   return <>{exact && `${basis} Small figures are 95% intervals, with r held fixed.`}</>;
 }
 
@@ -170,16 +176,12 @@ function Flags({ store }: { store: Store }) {
   );
 }
 
-export function Scores({ store }: { store: Store }) {
-  const [explained, explain] = useState<ScoreColumn>();
-  const head = useMemo(() => <Head explain={explain} />, []);
+export function Scores({ store, about }: PanelProps) {
+  const [explained, explain] = useState<Score>();
+  const { scores } = store.overview.value!;
+  const head = useMemo(() => <Head columns={scores} explain={explain} />, [scores]);
   return (
-    <Panel
-      name="scores"
-      title="Scores"
-      help="A pair's ratio is the change in its explanation ÷ the distance between its rows. Point at a heading for its meaning."
-      wide
-    >
+    <Panel {...about} wide>
       <div class="xw-scroll">
         <table aria-label="Scores">
           {head}

@@ -10,6 +10,7 @@ import { Slider } from "../../shared/ui/slider";
 import { countWithin } from "../state/lookup";
 import type { Store } from "../state/store";
 import { useViewReport } from "../state/use-view";
+import { fill } from "./about";
 
 function Uncounted({ store }: { store: Store }) {
   return (
@@ -33,9 +34,9 @@ function RadiusSlider({ store }: { store: Store }) {
   const { radii, median, smallest, distinctPairs } = store.stops.value!;
   const { series, slice, exact } = store.active.value;
   const r = store.r.value;
-  const sampled = store.sampled.value;
+  const { near, extent } = store.words.value;
   const stops = mergeStops(radii, store.typedStops.value?.radii ?? []);
-  const bars = consecutive(sampled ? [] : radii).map(([from, to], k) => ({
+  const bars = consecutive(store.nested.value ? radii : []).map(([from, to], k) => ({
     from,
     to,
     height: (series.grid.pairs[k + 1]! - series.grid.pairs[k]!) / (to - from),
@@ -53,19 +54,14 @@ function RadiusSlider({ store }: { store: Store }) {
     >
       {!exact ? (
         <Uncounted store={store} />
-      ) : sampled ? (
-        <>
-          <b>{counted(slice.pairs, "row")}</b> against the worst of {count(sampled.points)} points
-          sampled within r.
-        </>
       ) : slice.pairs === 0 ? (
         <>
           <b>No near pairs.</b> The closest two rows are {brief(smallest!, 4)} apart: raise r.
         </>
       ) : (
         <>
-          <b>{counted(slice.pairs, "near pair")}</b>, {percent(slice.pairs, distinctPairs)} of all:
-          rows at most r apart.
+          <b>{counted(slice.pairs, near)}</b>
+          {fill(extent, { share: percent(slice.pairs, distinctPairs) })}
         </>
       )}
     </Slider>

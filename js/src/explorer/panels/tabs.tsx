@@ -5,21 +5,6 @@ import type { Store } from "../state/store";
 import { useViewReport } from "../state/use-view";
 import { Panels } from "./index";
 
-const TITLES: Record<string, string> = {
-  rows: "Rows and worst pairs",
-  pairs: "Pairs as dots",
-  breakdown: "Where it breaks",
-  radius: "Radius",
-  noise: "Sampling noise",
-  faithfulness: "Faithfulness",
-  field_metrics: "Other metrics",
-  guarantees: "Guarantees",
-  layers: "Layers",
-};
-
-const panelsOf = (tab: string) =>
-  tab === "rows" ? ["distributions", "worst_pairs", "inspector"] : [tab];
-
 function moveFocus(event: TargetedKeyboardEvent<HTMLElement>) {
   const tabs = [...event.currentTarget.children] as HTMLElement[];
   const at = tabs.indexOf(event.target as HTMLElement);
@@ -32,7 +17,10 @@ function moveFocus(event: TargetedKeyboardEvent<HTMLElement>) {
 export function Tabs({ store }: { store: Store }) {
   const { tabs } = store.status.value!;
   const open = tabs.find((name) => name === store.tab.value);
-  useViewReport(store, { opened: open ? panelsOf(open) : [] });
+  const opened = store.overview.value!.panels.flatMap(({ name, tab }) =>
+    tab === open ? name : [],
+  );
+  useViewReport(store, { opened });
   if (tabs.length === 0) return null;
   return (
     <>
@@ -48,13 +36,13 @@ export function Tabs({ store }: { store: Store }) {
               store.chosenTab.value = name === open ? "" : name;
             }}
           >
-            {TITLES[name]}
+            {name}
           </button>
         ))}
       </div>
       {open && (
-        <div role="tabpanel" aria-label={TITLES[open]}>
-          <Panels names={panelsOf(open)} store={store} />
+        <div role="tabpanel" aria-label={open}>
+          <Panels names={opened} store={store} />
         </div>
       )}
     </>

@@ -5,32 +5,10 @@ import { Empty, Panel } from "../../shared/ui/controls";
 import { Meter } from "../../shared/ui/meter";
 import type { Pair } from "../state/lookup";
 import type { Store } from "../state/store";
+import { fill, type PanelProps } from "./about";
 import { shownPair } from "./inspector/subject";
 
 const PAGE = 8;
-
-function Pager({ page, pages, turn }: { page: number; pages: number; turn(page: number): void }) {
-  return (
-    <span class="xw-segmented">
-      <button
-        type="button"
-        aria-label="Worse pairs"
-        disabled={page === 0}
-        onClick={() => turn(page - 1)}
-      >
-        ←
-      </button>
-      <button
-        type="button"
-        aria-label="Milder pairs"
-        disabled={page >= pages - 1}
-        onClick={() => turn(page + 1)}
-      >
-        →
-      </button>
-    </span>
-  );
-}
 
 function PairTable({ store, pairs }: { store: Store; pairs: Pair[] }) {
   const reading = store.active.value;
@@ -42,7 +20,7 @@ function PairTable({ store, pairs }: { store: Store; pairs: Pair[] }) {
   // Rows slide under a resting pointer, which must not take the scatter plot's keyboard cursor.
   const hover = (rows: number[]) => () => store.hover(rows);
   const leave = () =>
-    (store.sampled.peek() || store.hovered.peek().length === 2) && store.hover([]);
+    (!store.overview.peek()!.joinsRows || store.hovered.peek().length === 2) && store.hover([]);
   return (
     <table
       aria-label="Worst pairs"
@@ -76,7 +54,7 @@ function PairTable({ store, pairs }: { store: Store; pairs: Pair[] }) {
               </th>
               <td>{writeDistance(distance)}</td>
               <td>
-                <Meter share={ratio / slice.scores.maxRatio} />
+                <Meter share={ratio / slice.scores.max_ratio!} />
                 <span class="xw-aligned">{writeRatio(ratio)}</span>
                 <span class="xw-over xw-alarm">{rank < breaking && "> λ"}</span>
               </td>
@@ -88,7 +66,7 @@ function PairTable({ store, pairs }: { store: Store; pairs: Pair[] }) {
   );
 }
 
-export function WorstPairs({ store }: { store: Store }) {
+export function WorstPairs({ store, about }: PanelProps) {
   const { series, slice, exact } = store.active.value;
   const [paging, setPaging] = useState<{ page: number; of: string }>();
   // Clicking a pair selects two rows, which must not shrink the list that was clicked.
@@ -99,23 +77,28 @@ export function WorstPairs({ store }: { store: Store }) {
   const hasLongLabels = useMemo(() => rowLabels?.some(({ length }) => length > 6), [rowLabels]);
   const list = JSON.stringify([series.name, slice.radius, pairs.length]);
   const page = paging?.of === list ? paging.page : 0;
+  const last = (page + 1) * PAGE >= pairs.length;
+  const turn = (by: number) => () => setPaging({ page: page + by, of: list });
   return (
     <Panel
+      {...about}
       name="pairs"
-      title="Worst pairs"
       help={
         filter
           ? `${touching.length > 0 ? "Those" : "None"} of the ${count(slice.worst.length)} worst pairs for ${series.title} ${touching.length > 0 ? "that hold" : "holds"} a selected row.`
-          : `The ${store.sampled.value ? "rows" : "near pairs"} with the largest ratios for ${series.title}. Click one to inspect it.`
+          : fill(about.help, { near: store.words.value.near, explainer: series.title })
       }
       pending={!exact}
       wide={hasLongLabels}
       tools={
-        <Pager
-          page={page}
-          pages={Math.ceil(pairs.length / PAGE)}
-          turn={(to) => setPaging({ page: to, of: list })}
-        />
+        <span class="xw-segmented">
+          <button type="button" aria-label="Worse pairs" disabled={page === 0} onClick={turn(-1)}>
+            ←
+          </button>
+          <button type="button" aria-label="Milder pairs" disabled={last} onClick={turn(1)}>
+            →
+          </button>
+        </span>
       }
     >
       {pairs.length > 0 ? (

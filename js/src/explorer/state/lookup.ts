@@ -2,16 +2,7 @@
 
 import { bisectLeft } from "d3-array";
 import { nearestIndex } from "../../shared/stops";
-import type {
-  Counts,
-  Curves,
-  Grid,
-  Neighbours,
-  RowMeasure,
-  ScoreName,
-  Series,
-  Typed,
-} from "./payload";
+import type { Counts, Curves, Grid, Neighbours, RowMeasure, Series, Typed } from "./payload";
 
 export type Interval = [low: number, high: number];
 
@@ -26,7 +17,7 @@ export interface Pair {
 export interface CurveSlice {
   radius: number;
   pairs: number;
-  scores: Record<ScoreName, number>;
+  scores: Record<string, number>;
   lams: Float64Array;
   within: ArrayLike<number>;
   sums: Float64Array;
@@ -35,7 +26,7 @@ export interface CurveSlice {
 /** One explainer's results at one radius. */
 export interface Slice extends CurveSlice {
   rowsCounted: number;
-  intervals: Record<"locality" | "meanRatio", Interval>;
+  intervals: Record<string, Interval>;
   outliers: { pairs: number; row: number; scoreWithout: number };
   levels: Record<RowMeasure, Uint8Array>;
   levelRange: [number, number];
@@ -62,13 +53,15 @@ function cut(grid: Grid, stop: number): Slice {
       worst.push({ i: i[k]!, j: j[k]!, distance: distance[k]!, ratio: ratio[k]! });
     }
   }
-  const { intervals, outliers } = grid;
-  const interval = (name: keyof typeof intervals) =>
-    intervals[name].map((ends) => ends[stop]!) as Interval;
+  const { outliers } = grid;
+  const intervals = Object.entries(grid.intervals).map(([key, [low, high]]) => [
+    key,
+    [low[stop], high[stop]],
+  ]);
   return {
     ...cutCurves(grid, stop),
     rowsCounted: grid.rowsCounted[stop]!,
-    intervals: { locality: interval("locality"), meanRatio: interval("meanRatio") },
+    intervals: Object.fromEntries(intervals),
     outliers: {
       pairs: outliers.pairs[stop]!,
       row: outliers.row[stop]!,

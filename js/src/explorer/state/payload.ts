@@ -1,13 +1,44 @@
-/** What Python sends. Each type mirrors a function in `_widgets/payloads/`. */
+/** What Python sends. Each type mirrors a function in `_widgets/explorer/payloads/`. */
 
 import type { Column, PictureShape, Surface } from "../../shared/payload";
 
+/** An entry of `_views/panels.py`. */
+export interface PanelEntry {
+  name: string;
+  title: string;
+  help: string;
+  tab: string | null;
+  checks: string[];
+}
+
+/** An entry of `_metrics/scores.py`. */
+export type Score = Record<"key" | "title" | "help" | "hint", string> &
+  Record<"higherIsSteadier" | "unitless" | "atLam" | "fragile" | "hasInterval", boolean>;
+
+type Word = "protocol" | "counted" | "near" | "extent" | "basis" | "dot" | "breaks";
+type InspectorWord = "chosen" | "partner" | "unknown" | "awaited";
+
+/** Rows of `width` values, one after another. With `peaks`, 127 stands for a row's peak. */
+export interface Block {
+  flat: Float64Array | Float32Array | Uint8Array | Int8Array;
+  width: number;
+  peaks: Float64Array | null;
+}
+
 export interface Overview {
+  /** The kind of input. */
+  kind: string;
   rows: number;
+  /** Rows times features. */
+  size: number;
   explained: string | null;
   facts: string[];
-  /** Set when rows are compared with points sampled around them. `live` if more can be. */
-  sampled: { points: number; live: boolean } | null;
+  /** The neighbourhood's `Words`. */
+  words: Record<Word | InspectorWord, string>;
+  /** Whether both ends of each pair are rows. */
+  joinsRows: boolean;
+  panels: PanelEntry[];
+  scores: Score[];
   rowLabels: string[] | null;
   features: { title: string; levels: string[] | null }[];
   /** Axes that are not features, such as principal components. */
@@ -18,9 +49,8 @@ export interface Overview {
   surface: Surface | null;
   picture: PictureShape | null;
   thumbnails: { shape: PictureShape; rows: Uint32Array; pixels: Uint8Array[] } | null;
-  /** By feature, then row. Like `pictures`, sent ahead only for small studies. */
-  columns: Float64Array[] | null;
-  pictures: Uint8Array[] | null;
+  /** Sent ahead only for small studies, like each series' attributions. */
+  values: Block | null;
 }
 
 /** Near pairs whose ratio is at most λ, by radius and then λ. */
@@ -32,7 +62,6 @@ export interface Counts {
   sums: Float64Array[];
 }
 
-export type ScoreName = "normalised" | "meanRatio" | "maxRatio" | "locality" | "meanLle" | "meanAs";
 export type RowMeasure = "lle" | "as";
 
 /** The ends of 95% intervals: all the low ones, then all the high ones. */
@@ -42,7 +71,7 @@ export type Ends = [Float64Array, Float64Array];
 export interface Curves {
   counts: Counts;
   pairs: Float64Array;
-  scores: Record<ScoreName, Float64Array>;
+  scores: Record<string, Float64Array>;
 }
 
 /** A made-up explanation to hold the others against. */
@@ -53,8 +82,9 @@ export interface Control {
 
 /** One explainer's results at several radii. */
 export interface Grid extends Curves {
+  lamRange: [number, number] | null;
   rowsCounted: Uint32Array;
-  intervals: Record<"locality" | "meanRatio", Ends>;
+  intervals: Record<string, Ends>;
   /** By radius: how many pairs the published score hangs on, and the row they share, or -1. */
   outliers: { pairs: number[]; row: number[]; scoreWithout: Float64Array };
   /** By radius, then row: 0 for no neighbour, else a log scale on which `levelRange` is 1..255. */
@@ -73,12 +103,6 @@ export interface Grid extends Curves {
   };
 }
 
-/** Attributions summed over channels: a pixel's value is `pixels / 127 * peak`. */
-export interface HeatMaps {
-  pixels: Int8Array[];
-  peaks: Float32Array;
-}
-
 export interface Series {
   name: string;
   title: string;
@@ -86,11 +110,9 @@ export interface Series {
   slot: number | null;
   unit: string | null;
   detail: string;
-  lamRange: [number, number] | null;
   grid: Grid;
   projections: Float32Array[];
-  columns: Float32Array[] | null;
-  heatMaps: HeatMaps | null;
+  attributions: Block | null;
 }
 
 /** One explainer's results at the values that were typed in or set from Python. */
@@ -155,31 +177,25 @@ export interface Choices {
   changing: boolean;
 }
 
-/** Each pair's distance, and the change in each of `names`, in the order of scipy's `pdist`. */
+/** Each pair's distance, and the change in each of `names`. */
 export interface Dots {
   names: string[];
-  /** How many rows the pairs come from: a sample, if fewer than the study has. */
-  rows: number;
+  /** Set if they are all the pairs among this many rows, in the order of scipy's `pdist`. */
+  among: number | null;
   distances: Float32Array;
   changes: Float32Array[];
 }
 
-/** A row and its worst sampled point, in the form of two rows. */
-export interface SampledPoint extends Partial<Values>, Partial<Pictures> {
-  distance: number;
-  ratio: number;
-  outcomes: { predicted: number | null; output: number };
+export interface Rows {
+  values: Block;
+  /** By explainer. */
+  attributions: Block[];
 }
 
-export interface Values {
-  values: ArrayLike<number>[];
-  /** By explainer, row and feature. */
-  attributions: ArrayLike<number>[][];
-}
-
-export interface Pictures {
-  pictures: Uint8Array[];
-  heatMaps: HeatMaps[];
+/** A row and a point near it, in the form of two rows, and what the model says of the point. */
+export interface SampledPoint extends Rows {
+  predicted: number | null;
+  output: number;
 }
 
 export interface Progress {
@@ -190,16 +206,13 @@ export interface Progress {
 /** Detail on request: what each question takes, and what comes back. In the order of `names`. */
 export interface Questions {
   neighbours: [{ row: number; r: number }, { rows: Uint32Array }];
-  partner: [{ row: number; r: number; name: string }, { row: number | null }];
-  pair: [{ i: number; j: number; names: string[] }, { distance: number; ratios: Float64Array }];
+  /** Without `other`, the row's worst partner. The measures are distance and ratio. */
+  pair: [
+    { name: string; r: number; row: number; other: number | null },
+    { other: number | null; measures: Float64Array | null; point: SampledPoint | null },
+  ];
   column: [{ feature: number; names: string[] }, { values: Float64Array; arrows: Float32Array[] }];
-  values: [{ rows: number[]; names: string[] }, Values];
-  pictures: [{ rows: number[]; names: string[] }, Pictures];
-  point: [{ row: number; r: number; name: string }, SampledPoint];
-  dots: [{ name: string; r: number | null }, Dots];
+  rows: [{ rows: number[]; names: string[] }, Rows];
+  dots: [{ name: string; r: number }, Dots];
   export: [{ format: string }, { name: string; bytes: Uint8Array<ArrayBuffer> }];
 }
-
-export type Question<Kind extends keyof Questions = keyof Questions> = {
-  kind: Kind;
-} & Questions[Kind][0];

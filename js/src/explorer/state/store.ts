@@ -104,12 +104,14 @@ export function createStore(host: Host) {
         return count === undefined ? undefined : reading.slice.pairs - count;
       },
       /** Undefined while it is on its way, and NaN if there is no near pair. */
-      astuteness(reading: Reading) {
+      score(reading: Reading, key: string) {
+        const { series, slice, exact } = reading;
+        if (!exact) return undefined;
+        if (key === "area") return areaUpTo(slice, lam.value, typed(series)?.counts);
+        if (key !== "astuteness") return slice.scores[key];
         const count = within(reading);
-        return count === undefined ? undefined : count / reading.slice.pairs;
+        return count === undefined ? undefined : count / slice.pairs;
       },
-      area: ({ series, slice, exact }: Reading) =>
-        exact ? areaUpTo(slice, lam.value, typed(series)?.counts) : undefined,
       /** The rows within r of a row, where Python has sent them ahead. */
       knownNeighbours(row: number) {
         const table = neighbourTables.find((one) => one.value?.radii.includes(r.value))?.value;
@@ -124,8 +126,10 @@ export function createStore(host: Host) {
     paced.moved();
   }
   const chosenTab = signal<string>();
+  const about = (name: string) => overview.value?.panels.find((one) => one.name === name);
+  const rowsTab = () => about("inspector")?.tab ?? "";
   /** The open tab. Until the user has opened or shut one, a selection opens the rows'. */
-  const tab = computed(() => chosenTab.value ?? (selection.value.length > 0 ? "rows" : ""));
+  const tab = computed(() => chosenTab.value ?? (selection.value.length > 0 ? rowsTab() : ""));
   const select = (rows: number[]) => {
     // Clearing the selection must not take away the panel in which it was cleared.
     if (tab.peek()) chosenTab.value = tab.peek();
@@ -142,10 +146,12 @@ export function createStore(host: Host) {
     presenting: trait("presenting"),
     tab,
     chosenTab,
+    about,
     choices: part<Choices>("choices"),
     verdicts: [part<Verdicts>("verdicts"), part<Verdicts>("typed verdicts")],
-    /** The rows' own sampled points take the place of other rows. */
-    sampled: computed(() => overview.value?.sampled ?? null),
+    words: computed(() => overview.value!.words),
+    /** Whether a pair that is near stays so at larger radii. */
+    nested: computed(() => series.value[0]!.grid.worst.cumulative),
     status,
     overview,
     stops,
@@ -164,7 +170,7 @@ export function createStore(host: Host) {
     inspect: (name: string, rows: number[]) =>
       batch(() => {
         activeName.value = name;
-        chosenTab.value = "rows";
+        chosenTab.value = rowsTab();
         select(rows);
       }),
     /** 1 for each selected row, or null when nothing is selected. */
@@ -183,6 +189,11 @@ export function createStore(host: Host) {
     series,
     explainers,
     activeName,
+    /** The scores with these keys, or else all, as a menu's options. */
+    scoreOptions: (keys?: string[]) =>
+      overview
+        .value!.scores.filter(({ key }) => keys?.includes(key) ?? key !== "area")
+        .map(({ key, title }) => ({ value: key, label: title })),
     rowName: (row: number) => overview.value?.rowLabels?.[row] ?? String(row),
   };
 }

@@ -1,5 +1,5 @@
 import { useEffect, useState } from "preact/hooks";
-import type { Question, Questions } from "./payload";
+import type { Questions } from "./payload";
 import type { Store } from "./store";
 
 // A question waits for the slider or the pointer to rest, so a drag does not queue up work.
@@ -22,7 +22,7 @@ export function useAnswer<Kind extends keyof Questions>(
     if (!key) return;
     let wanted = true;
     const timer = setTimeout(() => {
-      host.ask(JSON.parse(key) as Question).then(
+      host.ask(JSON.parse(key)).then(
         (answer) => wanted && setLatest({ key, answer }),
         (error: Error) => wanted && setLatest({ key, error: error.message }),
       );

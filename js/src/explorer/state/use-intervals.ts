@@ -15,10 +15,12 @@ export function bandsOf(store: Store, name: string) {
   return bands && { lams: found!.lams, ...bands };
 }
 
-export function intervalAtLam(store: Store, name: string, score: "astuteness" | "area") {
+export function intervalAtLam(store: Store, name: string, score: string) {
   const bands = bandsOf(store, name);
   const stop = bands?.lams.indexOf(store.lam.value) ?? -1;
-  return stop < 0 ? undefined : (bands![score].map((ends) => ends[stop]) as Interval);
+  return stop < 0
+    ? undefined
+    : (bands![score as "area" | "astuteness"].map((ends) => ends[stop]) as Interval);
 }
 
 /** Draws nothing. It asks for the intervals whenever the sliders rest where there are none. */

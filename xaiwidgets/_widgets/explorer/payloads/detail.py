@@ -1,4 +1,4 @@
-"""Answers to the browser's questions: detail that would be too large to send ahead."""
+"""Detail that would be too large or too slow to send ahead, so the browser asks for it."""
 
 from __future__ import annotations
 
@@ -8,74 +8,92 @@ import numpy as np
 
 from ...._basics.names import MODEL
 from ...._study.analysis import Analysis
+from ...._study.reports import uncertainty
 from ....neighbours._base import Pair
 from ...shared.codec import Payload
-from .dots import dots, sampled_dots
-from .pictures import ImageEncoder
+from .scene import Scene
+
+# 180,000 pairs: more dots than a plot has room to tell apart.
+_MOST_DOTTED_ROWS = 600
+# A pass for intervals holds two numbers for each row, λ and explainer. Large studies get fewer λs.
+_MOST_CELLS = 2**21
+_FEWEST_LAMS = 24
 
 
-def answer(analysis: Analysis, encoder: ImageEncoder | None, question: dict[str, Any]) -> Payload:
+def answer(analysis: Analysis, scene: Scene, question: dict[str, Any]) -> Payload:
     pairs, record = analysis.pairs, analysis.record
     features, attributions = record.data.features, record.attributions
     match question:
         case {"kind": "neighbours", "row": row, "r": r}:
             return {"rows": pairs.near(row, r).astype(np.uint32)}
-        case {"kind": "partner", "row": row, "r": r, "name": name}:
-            worst = pairs.worst_pair(name, row, r)
-            return {"row": worst and worst.other}
-        case {"kind": "pair", "i": i, "j": j, "names": names}:
-            return {
-                "distance": pairs.space.points.from_row(i)[j],
-                "ratios": np.array([pairs.pair(name, i, j, 0).ratio for name in names]),
-            }
+        case {"kind": "pair", "name": name, "r": r, "row": row, "other": None}:
+            return _pair(analysis, scene, name, pairs.worst_pair(name, row, r))
+        case {"kind": "pair", "name": name, "r": r, "row": row, "other": other}:
+            return _pair(analysis, scene, name, pairs.pair(name, row, other, r))
         case {"kind": "column", "feature": feature, "names": names}:
             return {
                 "values": features[:, feature],
                 "arrows": [attributions[name][:, feature].astype(np.float32) for name in names],
             }
-        case {"kind": "values", "rows": rows, "names": names}:
+        case {"kind": "rows", "rows": rows, "names": names}:
             return {
-                "values": features[rows],
-                "attributions": [attributions[name][rows].astype(np.float32) for name in names],
-            }
-        case {"kind": "pictures", "rows": rows, "names": names} if encoder:
-            return {
-                "pictures": encoder.pictures(rows),
-                "heatMaps": [encoder.heat_maps(attributions[name][rows]) for name in names],
+                "values": scene.values(features[rows]),
+                "attributions": [scene.attributions(attributions[name][rows]) for name in names],
             }
         case {"kind": "dots", "name": name, "r": r}:
-            if not pairs.joins_rows:
-                return sampled_dots(pairs, name, r)
-            return dots(analysis, [name])
-        case {"kind": "point", "row": row, "r": r, "name": name}:
-            return _beside_its_row(analysis, encoder, pairs.pair(name, row, row, r), row, name)
+            return dots(analysis, [name], r)
     raise ValueError(f"The explorer cannot answer {question!r}.")
 
 
-def _beside_its_row(
-    analysis: Analysis, encoder: ImageEncoder | None, point: Pair, row: int, name: str
-) -> Payload:
-    """Return a row and its worst sampled point in the form of two rows."""
-    features = point.features
-    explained = [] if name == MODEL else [point.attributions]
-    found: Payload = {
-        "distance": point.distance,
-        "ratio": point.ratio,
-        "outcomes": _outcomes(analysis, point, row),
-    }
-    if encoder:
-        heat_maps = [encoder.heat_maps(both) for both in explained]
-        return found | {"pictures": encoder.pictures_of(features), "heatMaps": heat_maps}
-    return found | {"values": features, "attributions": explained}
-
-
-def _outcomes(analysis: Analysis, point: Pair, row: int) -> Payload:
-    quantity = analysis.live_model("Showing a sampled point").quantity
-    assert point.outputs is not None
-    outputs = point.outputs[1]
-    predicted = quantity.predict(outputs[None])
-    column = outputs.argmax() if quantity.follows_prediction else quantity.targets[row]
+def _pair(analysis: Analysis, scene: Scene, name: str, pair: Pair | None) -> Payload:
+    if pair is None:
+        return {"other": None, "measures": None, "point": None}
     return {
+        "other": pair.other,
+        "measures": np.array([pair.distance, pair.ratio]),
+        "point": _point(analysis, scene, name, pair) if pair.other is None else None,
+    }
+
+
+def _point(analysis: Analysis, scene: Scene, name: str, pair: Pair) -> Payload:
+    """Return both ends of a pair whose second is no row, and what the model says there."""
+    quantity = analysis.live_model("Showing a sampled point").quantity
+    assert pair.outputs is not None
+    outputs = pair.outputs[1]
+    predicted = quantity.predict(outputs[None])
+    column = outputs.argmax() if quantity.follows_prediction else quantity.targets[pair.row]
+    return {
+        "values": scene.values(pair.features),
+        "attributions": [] if name == MODEL else [scene.attributions(pair.attributions)],
         "predicted": None if predicted is None else int(predicted[0]),
         "output": float(outputs[column]),
     }
+
+
+def dots(analysis: Analysis, names: list[str], r: float) -> Payload:
+    pairs, rows = analysis.pairs, len(analysis.record.data)
+    edges = [pairs.drawn_edges(name, r, _MOST_DOTTED_ROWS) for name in names]
+    return {
+        "names": names,
+        "among": min(rows, _MOST_DOTTED_ROWS) if pairs.reaches_all else None,
+        "distances": edges[0].distances.astype(np.float32),
+        "changes": [one.changes.astype(np.float32) for one in edges],
+    }
+
+
+def intervals(
+    analysis: Analysis, r: float, lam: float, lams: list[float], names: list[str]
+) -> Payload:
+    """Return intervals at `lam`, and at as many of the curves' `lams` as are cheap."""
+    room = max(_FEWEST_LAMS, _MOST_CELLS // (len(analysis.record.data) * len(names)))
+    spread = np.linspace(0, len(lams) - 1, min(room, len(lams))).round().astype(int)
+    chosen = np.union1d(np.array(lams, dtype=np.float64)[spread], [lam])
+    table = uncertainty.intervals(analysis, chosen, r, names)
+    bands = [
+        {
+            score: table.loc[name][[f"{score}_low", f"{score}_high"]].to_numpy().T
+            for score in ("astuteness", "area")
+        }
+        for name in names
+    ]
+    return {"r": r, "lams": chosen, "names": names, "bands": bands}

@@ -2,99 +2,91 @@
 
 from __future__ import annotations
 
+from typing import Any
+
 import numpy as np
+from numpy.typing import NDArray
 
 from ...._basics.names import MODEL
+from ...._metrics.scores import AREA, SCORES
 from ...._metrics.tables import Floats
-from ...._study import colouring
 from ...._study.analysis import Analysis
-from ...._study.projection import projections
 from ...._study.record import Method, Record
-from ...._study.wording import facts
+from ...._views import colouring
+from ...._views.panels import PANELS
+from ...._views.plane import projections
+from ...._views.previews import preview_of
+from ...._views.wording import facts
 from ...shared.codec import Payload
-from . import outcomes, scores
-from .pictures import ImageEncoder
-from .verdicts import Scored
-
-# Up to this many values, every row is sent ahead and the inspector needs no kernel. With four
-# explainers a table's value costs 24 bytes, and a pixel 5.
-_TABLE_VALUES_AHEAD = 150_000
-_PIXELS_AHEAD = 800_000
+from . import outcomes
 
 
 class Scene:
     """What all the explainers of one study have in common."""
 
     def __init__(self, record: Record) -> None:
-        data = record.data
-        self.encoder = ImageEncoder(data.picture, data.features) if data.picture else None
-        self._projections = projections(data)
-        self._ahead = data.features.size <= (_PIXELS_AHEAD if self.encoder else _TABLE_VALUES_AHEAD)
+        self._preview, self._projections = preview_of(record.data), projections(record.data)
+        self._ahead = record.data.features.size <= self._preview.values_ahead
 
     def overview(self, analysis: Analysis) -> Payload:
-        record = analysis.record
-        data, encoder = record.data, self.encoder
-        explained_output = None
+        record, pairs = analysis.record, analysis.pairs
+        data, explained_output = record.data, None
         if record.outputs is not None and record.predicted is not None and record.explained:
             explained_output = colouring.explained_output(record, record.outputs).astype(np.float32)
-        return {
+        # The verdict ranks by locality, so it leads. The area follows the scores that it mends.
+        listed = sorted(
+            [*SCORES.values(), AREA],
+            key=lambda one: (one.key != "locality", not one.unitless, one is not AREA),
+        )
+        return self._preview.overview() | {
+            "kind": data.kind,
             "rows": len(data),
+            "size": data.features.size,
             "explained": record.explained and record.explained.removeprefix("the "),
             "facts": facts(data, record.p),
-            "sampled": record.neighbours
-            and {"points": record.neighbours, "live": bool(analysis.live)},
-            "rowLabels": data.row_labels,
-            "features": [
-                {"title": title, "levels": data.categories.get(position)}
-                for position, title in enumerate([] if encoder else data.feature_names)
+            "words": pairs.words._asdict() | {"counted": pairs.counted},
+            "joinsRows": pairs.joins_rows,
+            "panels": [
+                {key: getattr(one, key) for key in ("name", "title", "help", "tab", "checks")}
+                for one in PANELS.values()
             ],
+            "scores": [score.described() for score in listed],
+            "rowLabels": data.row_labels,
             "projections": [outcomes.column(one.title, one.positions) for one in self._projections],
             "outcomes": outcomes.outcomes(record),
             "explainedOutput": explained_output,
             "surface": record.surface and outcomes.surface(record.surface, record),
-            "picture": encoder and encoder.shape,
-            "thumbnails": encoder and encoder.thumbnails(),
-            "columns": None,
-            "pictures": None,
-        } | (self.every_row(record) if self._ahead else {})
+            "values": self.values(data.features) if self._ahead else None,
+        }
 
-    def every_row(self, record: Record) -> Payload:
-        """Return the fields of the overview that the inspector needs to do without Python."""
-        if self.encoder:
-            return {"pictures": self.encoder.pictures(slice(None))}
-        return {"columns": record.data.features.T}
-
-    def every_attribution(self, attributions: Floats) -> Payload:
-        """Return the same for a series."""
-        if self.encoder:
-            return {"heatMaps": self.encoder.heat_maps(attributions)}
-        return {"columns": attributions.T.astype(np.float32)}
-
-    def bytes_of_all(self, record: Record) -> int:
-        """Return how much those two would add to what was sent."""
-        explainers = len(record.attributions)
-        each = 1 + explainers if self.encoder else 8 + 4 * explainers
-        return 0 if self._ahead else each * record.data.features.size
-
-    def series(self, record: Record, name: str, scored: Scored, slot: int | None) -> Payload:
+    def series(self, record: Record, name: str, grid: Payload, slot: int | None) -> Payload:
         method = record.methods.get(name, Method("Model output" if name == MODEL else name))
-        payload: Payload = {
+        own = record.attributions.get(name)
+        return {
             "name": name,
             "title": method.title,
             "slot": slot,
             "unit": method.unit,
             "detail": method.detail,
-            "lamRange": scores.lam_range(scored.table),
-            "grid": scores.grid(*scored),
-            "projections": [],
-            "columns": None,
-            "heatMaps": None,
+            "grid": grid,
+            "projections": []
+            if own is None
+            else [(own @ one.direction).astype(np.float32) for one in self._projections],
+            "attributions": self.attributions(own) if self._ahead and own is not None else None,
         }
-        if name != MODEL:
-            attributions = record.attributions[name]
-            payload["projections"] = [
-                (attributions @ one.direction).astype(np.float32) for one in self._projections
-            ]
-            if self._ahead:
-                payload |= self.every_attribution(attributions)
-        return payload
+
+    def values(self, features: Floats) -> Payload:
+        return _block(self._preview.values(features))
+
+    def attributions(self, attributions: Floats) -> Payload:
+        return _block(*self._preview.attributions(attributions))
+
+    def bytes_withheld(self, record: Record) -> int:
+        """Return how much every row's values and attributions would add to what was sent."""
+        preview = self._preview
+        each = preview.value_bytes + preview.attribution_bytes * len(record.attributions)
+        return 0 if self._ahead else each * record.data.features.size
+
+
+def _block(rows: NDArray[Any], peaks: Floats | None = None) -> Payload:
+    return {"flat": rows.ravel(), "width": rows.shape[1], "peaks": peaks}

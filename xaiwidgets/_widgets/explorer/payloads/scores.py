@@ -2,13 +2,18 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
+from typing import NamedTuple
+
 import numpy as np
 from numpy.typing import NDArray
 
 from ...._basics.names import NOISE
-from ...._metrics import intervals
 from ...._metrics.outliers import Outliers
+from ...._metrics.scores import WITHOUT_LAM
 from ...._metrics.tables import Floats, RatioTable, widened
+from ...._study.analysis import Analysis
+from ...._study.reports.verdict import verdict_from
 from ...shared.codec import Payload
 
 # Worst pairs kept for every radius: as many lines as a scatter plot can show.
@@ -17,6 +22,13 @@ WORST_KEPT = 200
 # far below the high ratios the levels of the rows, and the axis of λ, still reach.
 _LEVEL_DEPTH = 1e4
 _AXIS_DEPTH = 100
+
+
+class Scored(NamedTuple):
+    """One explainer at several radii."""
+
+    table: RatioTable
+    outliers: Outliers
 
 
 def counts(table: RatioTable, keep: NDArray[np.bool_] | slice = slice(None)) -> Payload:
@@ -37,14 +49,7 @@ def curves(table: RatioTable) -> Payload:
     return {
         "counts": counts(table, np.append(True, rises) | np.append(rises, True)),
         "pairs": table.distances.pairs.astype(np.float64),
-        "scores": {
-            "normalised": table.normalised_astuteness,
-            "meanRatio": table.mean_ratio,
-            "maxRatio": table.max_ratio,
-            "locality": table.locality,
-            "meanLle": table.mean_lle,
-            "meanAs": table.mean_as,
-        },
+        "scores": {key: score.read(table) for key, score in WITHOUT_LAM.items()},
     }
 
 
@@ -57,11 +62,9 @@ def grid(table: RatioTable, outliers: Outliers) -> Payload:
     low, high = level_range(table)
     worst = table.worst
     return curves(table) | {
+        "lamRange": lam_range(table),
         "rowsCounted": table.distances.rows_with_neighbours.astype(np.uint32),
-        "intervals": {
-            "locality": np.array(intervals.positive_interval(intervals.locality(table))),
-            "meanRatio": np.array(intervals.positive_interval(intervals.mean_ratio(table))),
-        },
+        "intervals": {key: one.interval(table) for key, one in WITHOUT_LAM.items() if one.estimate},
         "outliers": {
             "pairs": outliers.pairs.tolist(),
             "row": outliers.row.tolist(),
@@ -82,6 +85,12 @@ def grid(table: RatioTable, outliers: Outliers) -> Payload:
             "cumulative": table.distances.nested,
         },
     }
+
+
+def verdict(analysis: Analysis, explainers: Mapping[str, Scored], stop: int) -> Payload:
+    tables = {name: one.table.at(stop) for name, one in explainers.items()}
+    found = verdict_from(analysis, tables, lambda name: explainers[name].outliers.at(stop))
+    return {"ranking": found.ranking, "setAside": found.uninformative, "sentences": found.sentences}
 
 
 def first_stops(distances: Floats, radii: Floats) -> NDArray[np.uint8]:

@@ -3,27 +3,9 @@
 import { max, range, sort } from "d3-array";
 import { brief, count } from "../../../shared/draw/format";
 import { seriesColour, useTheme } from "../../../shared/draw/theme";
-import { Fetched } from "../../../shared/ui/fetched";
-import type { Store } from "../../state/store";
-import { useAnswer } from "../../state/use-answer";
-import { RowCard, type Side } from "./row-card";
+import type { ViewProps } from "./sides";
 
 export const SHOWN_FEATURES = 10;
-
-/** Feature values and the attributions of the explainer in focus, by row and then feature. */
-function useValues(store: Store, rows: number[]) {
-  const { columns } = store.overview.value!;
-  const series = store.activeSeries.value;
-  const names = series.slot === null ? [] : [series.name];
-  const { answer, error } = useAnswer(store, "values", columns ? null : { rows, names });
-  if (!columns) return { values: answer?.values, attributions: answer?.attributions[0], error };
-  const across = (table: ArrayLike<number>[]) =>
-    rows.map((row) => table.map((column) => column[row]!));
-  return {
-    values: across(columns),
-    attributions: series.columns ? across(series.columns) : undefined,
-  };
-}
 
 /** What sets a feature's place: its change between two rows, or its size in one. */
 export function contrast(byRow: ArrayLike<number>[]): number[] {
@@ -52,32 +34,13 @@ function BarCell({ value, reach, change }: { value: number; reach: number; chang
   );
 }
 
-interface FeatureBarsProps {
-  store: Store;
-  rows: number[];
-  search: string;
-}
-
-export function FeatureBars(props: FeatureBarsProps) {
-  const { values, attributions, error } = useValues(props.store, props.rows);
-  const { slot } = props.store.activeSeries.value;
-  return (
-    <Fetched waiting="Fetching these rows from Python…" error={error}>
-      {values && <BarTable {...props} slot={slot} values={values} attributions={attributions} />}
-    </Fetched>
-  );
-}
-
-interface BarTableProps extends Omit<FeatureBarsProps, "rows"> {
-  rows: Side[];
-  slot: number | null;
-  values: ArrayLike<number>[];
-  attributions: ArrayLike<number>[] | undefined;
-}
-
-export function BarTable({ store, rows, search, slot, values, attributions }: BarTableProps) {
+export function FeatureBars({ store, sides, explainers, search }: ViewProps) {
   const overview = store.overview.value!;
-  const colour = seriesColour(useTheme(), slot);
+  const series = store.activeSeries.value;
+  const colour = seriesColour(useTheme(), series.slot);
+  const values = sides.map((side) => side.values);
+  const place = explainers.indexOf(series);
+  const attributions = place < 0 ? undefined : sides.map((one) => one.attributions[place]!.values);
 
   const contrasts = contrast(attributions ?? values);
   const ranked = rankFeatures(
@@ -87,9 +50,9 @@ export function BarTable({ store, rows, search, slot, values, attributions }: Ba
   );
   const reach =
     max([contrasts, ...(attributions ?? [])], (row) => max(Array.from(row, Math.abs))) || 1;
-  const showChange = attributions && rows.length === 2;
+  const showChange = attributions && sides.length === 2;
   const order =
-    rows.length === 2
+    sides.length === 2
       ? `whose ${attributions ? "attributions" : "values"} differ most`
       : "that weigh most";
   return (
@@ -99,16 +62,16 @@ export function BarTable({ store, rows, search, slot, values, attributions }: Ba
           <thead>
             <tr class="xw-row-heads">
               <td />
-              {rows.map((side, place) => (
+              {sides.map((side, place) => (
                 <th key={place} scope="colgroup" colSpan={attributions ? 2 : 1}>
-                  <RowCard store={store} side={side} />
+                  {side.card}
                 </th>
               ))}
               {showChange && <td />}
             </tr>
             <tr>
               <th scope="col">Feature</th>
-              {rows.map(() => (
+              {sides.map(() => (
                 <>
                   <th scope="col" class="xw-feature-value">
                     Value

@@ -1,47 +1,42 @@
+import type { FunctionComponent } from "preact";
 import { useMemo, useState } from "preact/hooks";
 import { brief, PENDING } from "../../../shared/draw/format";
 import { Empty, Panel } from "../../../shared/ui/controls";
-import type { Store } from "../../state/store";
-import { useAnswer } from "../../state/use-answer";
+import { Fetched } from "../../../shared/ui/fetched";
+import type { PanelProps } from "../about";
 import { FeatureBars, SHOWN_FEATURES } from "./feature-bars";
 import { Pictures } from "./pictures";
-import { useSampledInspection } from "./sampled";
-import { type Subject, useSubject } from "./subject";
+import { useSides, type ViewProps } from "./sides";
+import { useSubject } from "./subject";
 
-function PairFacts({ store, subject: { rows, listed } }: { store: Store; subject: Subject }) {
-  const [i, j] = rows as [number, number];
-  const { name, title } = store.active.value.series;
-  const { answer, error } = useAnswer(store, "pair", listed ? null : { i, j, names: [name] });
-  if (error) return null;
-  const write = (value?: number) => (value === undefined ? PENDING : brief(value, 4));
-  return (
+/** By the kind of input: what is fetched, and its view. */
+const VIEWS: Record<string, [string, FunctionComponent<ViewProps>]> = {
+  table: ["rows", FeatureBars],
+  images: ["pictures", Pictures],
+};
+
+export function Inspector({ store, about }: PanelProps) {
+  const { rows, point, reason = about.help, measures, awaited, ...subject } = useSubject(store);
+  const [search, setSearch] = useState("");
+  const { kind, features, values } = store.overview.value!;
+  const [noun, View] = VIEWS[kind]!;
+  const { sides, explainers, error } = useSides(store, rows, point);
+  // A new radius often leaves the rows as they were, and then there is nothing to redraw.
+  const shown = useMemo(
+    () => sides && <View {...{ store, sides, explainers, search }} />,
+    [rows.join(), point, !sides, search, values, store.series.value, store.activeSeries.value],
+  );
+  const write = (value?: number) => <b>{value === undefined ? PENDING : brief(value, 4)}</b>;
+  const facts = measures && (
     <>
-      : distance <b>{write(listed?.distance ?? answer?.distance)}</b>, ratio{" "}
-      <b>{write(listed?.ratio ?? answer?.ratios[0])}</b> for {title}
+      : distance {write(measures[0])}, ratio {write(measures[1])} for{" "}
+      {store.activeSeries.value.title}
     </>
   );
-}
-
-export function Inspector({ store }: { store: Store }) {
-  const subject = useSubject(store);
-  const [search, setSearch] = useState("");
-  const { picture, features } = store.overview.value!;
-  const sampled = useSampledInspection(store, search);
-  // A new radius often leaves the rows as they were, and then there is nothing to redraw.
-  const [first, second] = (sampled ?? subject).rows;
-  const rows = useMemo(() => [first, second].filter((row) => row !== undefined), [first, second]);
   return (
     <Panel
-      name="inspector"
-      title="Inspector"
-      help={
-        sampled?.help ?? (
-          <>
-            {subject.reason}
-            {rows.length === 2 && <PairFacts store={store} subject={subject} />}.
-          </>
-        )
-      }
+      {...about}
+      help={[reason, facts, "."]}
       pending={store.pending.value}
       wide
       tools={
@@ -56,14 +51,15 @@ export function Inspector({ store }: { store: Store }) {
         )
       }
     >
-      {sampled?.content ? (
-        sampled.content
-      ) : rows.length === 0 ? (
+      {rows.length === 0 ? (
         <Empty>Select a row, or raise r until there is a near pair</Empty>
-      ) : picture ? (
-        <Pictures store={store} rows={rows} shape={picture} />
       ) : (
-        <FeatureBars store={store} rows={rows} search={search} />
+        <Fetched
+          waiting={awaited ?? `Fetching these ${noun} from Python…`}
+          error={subject.error ?? error}
+        >
+          {awaited ? undefined : shown}
+        </Fetched>
       )}
     </Panel>
   );

@@ -2,7 +2,7 @@
 
 import { greatest } from "d3-array";
 import { type Pair, pairPosition, type Slice } from "../../state/lookup";
-import type { Dots } from "../../state/payload";
+import type { Dots, SampledPoint } from "../../state/payload";
 import type { Store } from "../../state/store";
 import { useAnswer } from "../../state/use-answer";
 
@@ -15,7 +15,7 @@ export function shownPair(worst: Pair[], selection: number[]): Pair | undefined 
   );
 }
 
-export function mostSensitive(slice: Slice, rows: number[]): number {
+function mostSensitive(slice: Slice, rows: number[]): number {
   const levels = slice.levels.lle;
   const chosen = new Set(rows);
   // Levels are coarse, so the list of worst pairs decides where it can.
@@ -27,8 +27,8 @@ export function mostSensitive(slice: Slice, rows: number[]): number {
 /** A pair of the explainer in focus, on a saved page that is small enough to hold them all. */
 function pairOnPage(store: Store, i: number, j: number): Pair | undefined {
   const dots = store.part<Dots>("dots").value;
-  if (dots?.rows !== store.overview.value!.rows) return undefined;
-  const position = pairPosition(dots.rows, i, j);
+  if (dots?.among !== store.overview.value!.rows) return undefined;
+  const position = pairPosition(dots.among, i, j);
   const distance = dots.distances[position]!;
   const changes = dots.changes[dots.names.indexOf(store.activeSeries.value.name)]!;
   return { i, j, distance, ratio: changes[position]! / distance };
@@ -45,46 +45,58 @@ function knownPair(store: Store, selection: number[]): Pair | undefined {
   return greatest(pairs ?? [], ({ ratio }) => ratio);
 }
 
-export interface Subject {
+interface Subject {
   /** One row or two; none when there is neither a selection nor a near pair. */
   rows: number[];
-  reason: string;
-  /** Set when the two rows' distance and ratio need no question. */
-  listed?: Pair;
+  /** The other end of the pair, where that is no row. */
+  point?: SampledPoint | null;
+  reason?: string;
+  /** The pair's distance and ratio; empty while they are on their way. */
+  measures?: ArrayLike<number>;
+  /** What to say in place of the row, while Python works on its partner. */
+  awaited?: string;
+  error?: string;
 }
 
 export function useSubject(store: Store): Subject {
   const { series, slice } = store.active.value;
   const selection = store.selection.value;
-  const listed = knownPair(store, selection);
-  const needsPartner = !listed && selection.length !== 0 && selection.length !== 2;
-  const row = needsPartner ? mostSensitive(slice, selection) : -1;
-  const question =
-    slice.levels.lle[row] && !store.sampled.value
-      ? { row, r: slice.radius, name: series.name }
-      : null;
-  const { answer, error } = useAnswer(store, "partner", question);
+  const { joinsRows, words } = store.overview.value!;
+  const listed = joinsRows ? knownPair(store, selection) : undefined;
+  const two = joinsRows && selection.length === 2;
+  const [first, second] = selection;
+  const row =
+    first === undefined ? slice.worst[0]?.i : two ? first : mostSensitive(slice, selection);
+  const asks = !listed && row !== undefined && (two || slice.levels.lle[row]! > 0);
+  const ends = two ? { other: second!, r: 0 } : { other: null, r: slice.radius };
+  const { answer, error } = useAnswer(
+    store,
+    "pair",
+    asks ? { name: series.name, row, ...ends } : null,
+  );
+  const measures = listed ? [listed.distance, listed.ratio] : (answer?.measures ?? undefined);
 
-  const first = selection[0];
-  if (selection.length === 2) return { rows: selection, reason: "The two selected rows", listed };
+  if (two)
+    return {
+      rows: selection,
+      reason: "The two selected rows",
+      measures: error ? undefined : (measures ?? []),
+    };
+  if (row === undefined) return { rows: [] };
+  const subject = ["The worst row", "The selected row"][selection.length] ?? words.chosen;
+  const reason = `${subject} and its ${words.partner}`;
   if (listed) {
     const rows = listed.j === first ? [listed.j, listed.i] : [listed.i, listed.j];
-    if (selection.length === 1)
-      return { rows, reason: "The selected row and its worst neighbour", listed };
-    return {
-      rows,
-      reason: `The worst pair${first === undefined ? "" : " that holds a selected row"}`,
-      listed,
-    };
+    const worst = `The worst pair${first === undefined ? "" : " that holds a selected row"}`;
+    return { rows, reason: selection.length === 1 ? reason : worst, measures };
   }
-  if (!needsPartner) return { rows: [], reason: "Two rows side by side" };
-  const subject =
-    selection.length === 1 ? "The selected row" : "One of the most sensitive selected rows";
-  if (typeof answer?.row === "number")
-    return { rows: [row, answer.row], reason: `${subject} and its worst neighbour` };
-  if (!question) return { rows: [row], reason: `${subject}, which has no neighbour within r` };
-  return {
-    rows: [row],
-    reason: `${subject} (${error ? "its worst neighbour needs Python" : "asking Python for its worst neighbour"})`,
-  };
+  if (answer?.measures) {
+    const { other, point } = answer;
+    return { rows: other === null ? [row] : [row, other], point, reason, measures };
+  }
+  if (!asks) return { rows: [row], reason: `${subject}, which has no neighbour within r` };
+  if (words.awaited && store.live.value && !answer)
+    return { rows: [row], reason, awaited: words.awaited, error };
+  const lack = answer || error ? words.unknown : ` (asking Python for its ${words.partner})`;
+  return { rows: [row], reason: subject + lack };
 }

@@ -43,7 +43,7 @@ export function BrokenCaption({ store, series }: BrokenProps) {
     <span>
       <span class="xw-link-key" />
       {total > links.length && `worst ${count(links.length)} of `}
-      {counted(total, store.sampled.value ? "row" : "pair")} over λ
+      {counted(total, store.words.value.counted)} over λ
     </span>
   );
 }

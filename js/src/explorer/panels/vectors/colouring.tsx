@@ -21,7 +21,7 @@ export function byLle(theme: Theme, slice: Slice): Colouring {
     styles,
     labels: counts[0]! > 0 ? ["no neighbour"] : [],
     ramp:
-      slice.scores.maxRatio > 0
+      slice.scores.max_ratio! > 0
         ? { title: "LLE", low: roughly(low), high: roughly(high) }
         : undefined,
   };

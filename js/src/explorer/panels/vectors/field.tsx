@@ -2,18 +2,20 @@
 
 import { scaleLinear } from "d3-scale";
 import { useCallback, useMemo } from "preact/hooks";
-import { BottomAxis, columnTicks, LeftAxis } from "../../../shared/draw/axes";
 import { byOutcome, ColourKey } from "../../../shared/draw/colouring";
 import { count } from "../../../shared/draw/format";
 import { type Cloud, isVisible, rowsWhere, spaceOut } from "../../../shared/draw/geometry";
+import { useWidth } from "../../../shared/draw/hooks";
 import { Layer } from "../../../shared/draw/layer";
 import { drawArrows, drawLinks, drawPoints, drawRings } from "../../../shared/draw/marks";
 import { drawSurface, surfaceCanvas } from "../../../shared/draw/surface";
 import { seriesColour, useTheme } from "../../../shared/draw/theme";
 import { windowOn } from "../../../shared/draw/viewport";
 import type { Column } from "../../../shared/payload";
+import { SeriesName } from "../../../shared/ui/series-name";
 import type { Series } from "../../state/payload";
 import type { Store } from "../../state/store";
+import { Plot } from "../plot";
 import { drawThumbnails, THUMBNAIL_PX, type Thumbnails } from "./backdrop";
 import { BrokenCaption, BrokenPairs } from "./broken-pairs";
 import { byLle } from "./colouring";
@@ -21,13 +23,13 @@ import { Hover } from "./hover";
 import { type Axis, arrowsOn } from "./plane";
 import { type Navigation, Stage } from "./stage";
 
-const MARGIN = { top: 2, right: 2, bottom: 38 };
+const MARGIN = { top: 2, right: 2 };
 const HEIGHT = 322;
 // Beyond this many arrows the plot turns into fur.
 const MOST_ARROWS = 400;
 const ARROW_GAP_PX = 13;
 
-export interface FieldProps {
+interface FieldProps {
   store: Store;
   series: Series;
   axes: [Axis, Axis];
@@ -36,7 +38,7 @@ export interface FieldProps {
   thumbnails: Thumbnails | null;
   showThumbnails: boolean;
   navigation: Navigation;
-  width: number;
+  named: boolean;
 }
 
 /** Room on the left for the title and for tick labels, which are longer for large values. */
@@ -61,7 +63,7 @@ function useCloud([xAxis, yAxis]: [Axis, Axis], { viewport }: Navigation, width:
   }, [xAxis, yAxis, viewport, width]);
 }
 
-export function Field(props: FieldProps) {
+function Drawing(props: FieldProps & { width: number }) {
   const { store, series, axes, outcome, thumbnails, showThumbnails, navigation } = props;
   const [xAxis, yAxis] = axes;
   const theme = useTheme();
@@ -132,29 +134,6 @@ export function Field(props: FieldProps) {
     [cloud, selection, showThumbnails, theme],
   );
 
-  const frame = useMemo(
-    () => (
-      <svg width={props.width} height={HEIGHT + MARGIN.top + MARGIN.bottom} aria-hidden="true">
-        <g transform={`translate(${left},${MARGIN.top})`}>
-          <rect class="xw-frame" width={width} height={HEIGHT} />
-          <LeftAxis
-            ticks={columnTicks(yAxis.levels, y, 56, 11)}
-            title={yAxis.title}
-            width={width}
-            height={HEIGHT}
-            margin={left}
-          />
-          <BottomAxis
-            ticks={columnTicks(xAxis.levels, x, 80, 11)}
-            title={xAxis.title}
-            width={width}
-            height={HEIGHT}
-          />
-        </g>
-      </svg>
-    ),
-    [props.width, left, width, xAxis, yAxis, x, y],
-  );
   const thinned = (showThumbnails || arrows) && marked.length < visible.length;
   // Points go on top of their arrows, but under pictures, and under everything when they are dense.
   const points = <Layer key="points" width={width} height={HEIGHT} paint={paintPoints} />;
@@ -162,34 +141,28 @@ export function Field(props: FieldProps) {
     <Layer key="marks" width={width} height={HEIGHT} paint={paintMarks} />,
     <BrokenPairs key="pairs" store={store} series={series} cloud={cloud} />,
   ];
+  const layers = (
+    <>
+      {surface && <Layer width={width} height={HEIGHT} paint={paintSurface} />}
+      {showThumbnails || visible.length > MOST_ARROWS ? [points, ...strokes] : [...strokes, points]}
+      {selected && selection.length <= 2 && (
+        <Layer width={width} height={HEIGHT} paint={paintPicked} />
+      )}
+      <Hover store={store} cloud={cloud} thumbnails={thumbnails} />
+      <Stage {...{ store, cloud, navigation }} label={`Rows and arrows for ${series.title}`} />
+    </>
+  );
   return (
     <>
       <div class="xw-field">
-        {frame}
-        <div
-          class="xw-layers"
-          style={{
-            left: `${left}px`,
-            top: `${MARGIN.top}px`,
-            width: `${width}px`,
-            height: `${HEIGHT}px`,
-          }}
+        <Plot
+          margin={{ ...MARGIN, left }}
+          x={{ ...xAxis, scale: x, gap: 80 }}
+          y={{ ...yAxis, scale: y, gap: 56 }}
+          layers={layers}
         >
-          {surface && <Layer width={width} height={HEIGHT} paint={paintSurface} />}
-          {showThumbnails || visible.length > MOST_ARROWS
-            ? [points, ...strokes]
-            : [...strokes, points]}
-          {selected && selection.length <= 2 && (
-            <Layer width={width} height={HEIGHT} paint={paintPicked} />
-          )}
-          <Hover store={store} cloud={cloud} thumbnails={thumbnails} />
-          <Stage
-            store={store}
-            cloud={cloud}
-            navigation={navigation}
-            label={`Rows and arrows for ${series.title}`}
-          />
-        </div>
+          <rect class="xw-frame" width={width} height={HEIGHT} />
+        </Plot>
       </div>
       <div class="xw-field-key">
         <ColourKey colouring={colouring} />
@@ -202,5 +175,15 @@ export function Field(props: FieldProps) {
         )}
       </div>
     </>
+  );
+}
+
+export function Field(props: FieldProps) {
+  const [ref, width] = useWidth();
+  return (
+    <div ref={ref}>
+      {props.named && <SeriesName series={props.series} />}
+      {width > 0 && <Drawing {...props} width={width} />}
+    </div>
   );
 }

@@ -42,7 +42,7 @@ interface HoverProps {
 function Highlight({ store, cloud, thumbnails, rows }: HoverProps & { rows: number[] }) {
   const theme = useTheme();
   const [row, partner] = rows as [number, number?];
-  const wantsNeighbours = partner === undefined && !store.sampled.value;
+  const wantsNeighbours = partner === undefined && store.overview.value!.joinsRows;
   const { neighbours, error } = useNeighbours(store, wantsNeighbours ? row : undefined);
   const paint = useCallback(
     (context: CanvasRenderingContext2D) => {
@@ -87,7 +87,7 @@ function Highlight({ store, cloud, thumbnails, rows }: HoverProps & { rows: numb
       {partner === undefined && isVisible(cloud, row) && (
         <div class="xw-card" role="status" style={corner}>
           <b>Row {store.rowName(row)}</b>
-          <Outcomes overview={store.overview.value!} row={row} />
+          <Outcomes overview={store.overview.value!} of={row} />
           {neighbours ? (
             <span>{counted(neighbours.length, "neighbour")} within r</span>
           ) : (

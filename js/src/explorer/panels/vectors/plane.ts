@@ -5,6 +5,7 @@ import { useMemo } from "preact/hooks";
 import { type Arrows, TYPICAL_ARROW_PX } from "../../../shared/draw/marks";
 import { paddedExtent } from "../../../shared/draw/viewport";
 import type { Column } from "../../../shared/payload";
+import type { Block } from "../../state/payload";
 import type { Store } from "../../state/store";
 import { useAnswer } from "../../state/use-answer";
 
@@ -16,27 +17,36 @@ export interface Axis extends Column {
   components: Map<string, Float32Array>;
 }
 
+const columnOf = ({ flat, width }: Block, column: number) =>
+  flat.filter((_, k) => k % width === column) as Float32Array;
+
 /** The axis at `position`. For a large study a feature is fetched, and undefined meanwhile. */
 export function useAxis(store: Store, position: number): { axis?: Axis; error?: string } {
-  const { projections, features, columns } = store.overview.value!;
+  const { projections, features, values: ahead } = store.overview.value!;
   const explainers = store.explainers.value;
   const names = explainers.map(({ name }) => name);
   const feature = position < projections.length ? null : position - projections.length;
   const { answer, error } = useAnswer(
     store,
     "column",
-    feature === null || columns ? null : { feature, names },
+    feature === null || ahead ? null : { feature, names },
   );
   const axis = useMemo(() => {
     const values =
-      feature === null ? projections[position]!.values : (columns?.[feature] ?? answer?.values);
+      feature === null
+        ? projections[position]!.values
+        : ahead
+          ? columnOf(ahead, feature)
+          : answer?.values;
     if (!values) return undefined;
     const { title, levels } = feature === null ? projections[position]! : features[feature]!;
     const along = explainers.map((series, k): [string, Float32Array] => [
       series.name,
       feature === null
         ? series.projections[position]!
-        : (series.columns?.[feature] ?? answer!.arrows[k]!),
+        : series.attributions
+          ? columnOf(series.attributions, feature)
+          : answer!.arrows[k]!,
     ]);
     return {
       title,
@@ -46,7 +56,7 @@ export function useAxis(store: Store, position: number): { axis?: Axis; error?: 
       extent: paddedExtent(values),
       components: new Map(along),
     };
-  }, [position, feature, projections, features, columns, explainers, answer]);
+  }, [position, feature, projections, features, ahead, explainers, answer]);
   return { axis, error };
 }
 

@@ -1,28 +1,12 @@
-import type { ComponentChildren } from "preact";
 import { useMemo, useState } from "preact/hooks";
-import { useWidth } from "../../../shared/draw/hooks";
 import { WHOLE, windowOn, zoomed } from "../../../shared/draw/viewport";
 import { Empty, Menu, Panel, Segmented } from "../../../shared/ui/controls";
-import { SeriesName } from "../../../shared/ui/series-name";
-import type { Store } from "../../state/store";
 import { useViewReport } from "../../state/use-view";
+import { fill, type PanelProps } from "../about";
 import { thumbnailCanvases } from "./backdrop";
-import { Field, type FieldProps } from "./field";
+import { Field } from "./field";
 import { useAxis } from "./plane";
 import { type Navigation, ZOOM_STEP } from "./stage";
-
-function SizedField({
-  children,
-  ...props
-}: Omit<FieldProps, "width"> & { children: ComponentChildren }) {
-  const [ref, width] = useWidth();
-  return (
-    <div ref={ref}>
-      {children}
-      {width > 0 && <Field {...props} width={width} />}
-    </div>
-  );
-}
 
 function ZoomButtons({ navigation: { viewport, move } }: { navigation: Navigation }) {
   const whole = viewport.size === 1;
@@ -53,9 +37,9 @@ function ZoomButtons({ navigation: { viewport, move } }: { navigation: Navigatio
 
 const positions = (titles: string[]) => titles.map((label, value) => ({ value, label }));
 
-export function Vectors({ store }: { store: Store }) {
+export function Vectors({ store, about }: PanelProps) {
   const overview = store.overview.value!;
-  const { projections, features, outcomes, picture, surface } = overview;
+  const { projections, features, outcomes, surface } = overview;
   // A single feature runs along the bottom, against its one projection.
   const [plane, setPlane] = useState(features.length === 1 ? { x: 1, y: 0 } : { x: 0, y: 1 });
   const [colour, setColour] = useState(0);
@@ -63,7 +47,7 @@ export function Vectors({ store }: { store: Store }) {
   const [rivals, setRivals] = useState<string[]>([]);
   const [tool, setTool] = useState<Navigation["tool"]>("lasso");
   const [viewport, move] = useState(WHOLE);
-  const [showThumbnails, setShowThumbnails] = useState(picture !== null);
+  const [showThumbnails, setShowThumbnails] = useState(overview.thumbnails !== null);
   const navigation = { tool, viewport, move };
 
   const thumbnails = useMemo(() => thumbnailCanvases(overview), [overview]);
@@ -98,9 +82,6 @@ export function Vectors({ store }: { store: Store }) {
         ? [...windowOn(x.axis.extent, left, size), ...windowOn(y.axis.extent, 1 - top - size, size)]
         : null,
   });
-  const breaks = store.sampled.value
-    ? "Red rings mark rows that break λ."
-    : "Red lines join pairs that break λ. Point at a row to see its neighbours.";
   const marks = showThumbnails
     ? "Each picture is a row."
     : active.slot === null
@@ -108,9 +89,8 @@ export function Vectors({ store }: { store: Store }) {
       : `Each arrow is a row's explanation${surface ? ", over the model's output" : ""}.`;
   return (
     <Panel
-      name="vectors"
-      title="Explanation vectors"
-      help={`${marks} ${breaks}`}
+      {...about}
+      help={fill(about.help, { marks, breaks: overview.words.breaks })}
       pending={store.pending.value}
       wide={second !== undefined}
       tools={
@@ -131,7 +111,7 @@ export function Vectors({ store }: { store: Store }) {
       {x.axis && y.axis ? (
         <div class="xw-fields">
           {(second ? [active, second] : [active]).map((series, place) => (
-            <SizedField
+            <Field
               key={place}
               store={store}
               series={series}
@@ -140,9 +120,8 @@ export function Vectors({ store }: { store: Store }) {
               thumbnails={thumbnails}
               showThumbnails={showThumbnails}
               navigation={navigation}
-            >
-              {second && <SeriesName series={series} />}
-            </SizedField>
+              named={second !== undefined}
+            />
           ))}
         </div>
       ) : (
@@ -151,7 +130,7 @@ export function Vectors({ store }: { store: Store }) {
       <div class="xw-options">
         {axisOptions.length > 2 && axisMenu("x")}
         {axisOptions.length > 2 && axisMenu("y")}
-        {picture && (
+        {thumbnails && (
           <Menu
             label="Show"
             options={[

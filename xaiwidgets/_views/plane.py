@@ -1,12 +1,14 @@
-"""Axes for the scatter plot that are not features."""
+"""The axes of the scatter plot: projections, then features."""
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from .._basics import checks
 from .._data.data import Data
 from .._metrics.tables import Floats
 
@@ -15,18 +17,18 @@ _FITTED_ROWS = 2000
 _FITTED_VALUES = 2**23
 
 
-@dataclass(frozen=True)
-class Projection:
+class Side(NamedTuple):
     title: str
     positions: Floats  # (n,)
     direction: Floats  # (features,): an attribution's component along the axis is a dot product
+    feature: int | None = None
 
 
-def projections(data: Data) -> list[Projection]:
+def projections(data: Data) -> list[Side]:
     """Return two principal components, or what is missing to make a plane of fewer features."""
     rows, features = data.features.shape
     if features == 1:
-        return [Projection("Row position", np.arange(rows, dtype=np.float64), np.zeros(1))]
+        return [Side("Row position", np.arange(rows, dtype=np.float64), np.zeros(1))]
     if features == 2 or rows == 1:
         return []
     fitted = max(3, min(_FITTED_ROWS, _FITTED_VALUES // features))
@@ -41,8 +43,25 @@ def projections(data: Data) -> list[Projection]:
         exact = len(sample) == rows and counted.all()
         share = f" ({(size / np.linalg.norm(sizes)) ** 2:.0%} of variance)" if exact else ""
         positions = data.scaled_features @ upright - centre @ upright
-        found.append(Projection(f"PC {number}{share}", positions, upright))
+        found.append(Side(f"PC {number}{share}", positions, upright))
     return found
+
+
+def feature_side(data: Data, feature: int) -> Side:
+    direction = (np.arange(data.feature_count) == feature).astype(np.float64)
+    return Side(data.feature_names[feature], data.features[:, feature], direction, feature)
+
+
+def sides_at(data: Data, positions: Sequence[int] | None) -> list[Side]:
+    if len(data) == 1:
+        raise ValueError("One row makes no scatter plot. Try plots.inspector.")
+    found = projections(data)
+    if positions is None:
+        positions = (1, 0) if data.feature_count == 1 else (0, 1)
+    count = len(found) + data.feature_count
+    if len(positions) != 2 or not all(checks.is_integer(k) and 0 <= k < count for k in positions):
+        raise ValueError(f"plane must be two positions below {count:,}; got {positions!r}.")
+    return [found[k] if k < len(found) else feature_side(data, k - len(found)) for k in positions]
 
 
 def spread_rows(rows: int, most: int) -> NDArray[np.intp]:

@@ -1,4 +1,4 @@
-"""Words that the widgets, the plots and the methods paragraph share."""
+"""Words that the widgets and the plots share."""
 
 from __future__ import annotations
 
@@ -6,14 +6,6 @@ import math
 
 from .._basics.wording import counted
 from .._data.data import Data
-
-# Why a check's table is empty.
-NOTHING_RANDOM = "No explainer here draws random samples, so the seed changes nothing."
-NOTHING_TO_SWEEP = "No explainer here has a number of samples to vary."
-NO_THEOREM = (
-    "The theorems cover the built-in Integrated Gradients, SmoothGrad, Saliency and "
-    "LIME, and this study has none of them."
-)
 
 
 def norm_name(p: float) -> str:

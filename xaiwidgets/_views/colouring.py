@@ -9,8 +9,9 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from .._metrics.tables import Floats
-from .record import Record
+from .._study.record import Record, Surface
 
+LLE = "LLE"
 # Whole numbers with more distinct values than this are a quantity, not classes.
 MOST_CLASSES = 12
 # These explainers keep their colour from one study to the next.
@@ -47,6 +48,22 @@ def explained_output(record: Record, outputs: Floats) -> Floats:
     if record.targets is None or outputs.shape[1] == 1:
         return outputs[:, 0]
     return outputs[np.arange(len(outputs)), record.targets]
+
+
+def strength(grid: Surface, record: Record) -> Floats:
+    """Return, from 0 to 1, the lead of the predicted class on the grid, or else the output."""
+    outputs = grid.outputs
+    if grid.predicted is None:
+        found = outputs[..., 0 if record.targets is None else record.targets[0]]
+        found = found - np.nanmin(found)
+    elif outputs.shape[-1] > 1:
+        ranked = np.sort(outputs, axis=-1)
+        found = ranked[..., -1] - ranked[..., -2]
+    else:
+        is_probability = np.nanmin(outputs) >= 0 and np.nanmax(outputs) <= 1
+        found = np.abs(outputs[..., 0] - (0.5 if is_probability else 0.0))
+    found = np.nan_to_num(found, posinf=0.0)
+    return np.asarray(found / (found.max() or 1.0))
 
 
 def _class_names(record: Record) -> list[str]:

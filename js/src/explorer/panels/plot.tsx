@@ -1,0 +1,67 @@
+/** The frame of every plot: two axes, marks in SVG, and canvases that lie over them. */
+
+import type { ComponentChildren } from "preact";
+import { useMemo } from "preact/hooks";
+import { BottomAxis, columnTicks, LeftAxis, logTicks, type Scale } from "../../shared/draw/axes";
+
+interface Side {
+  title: string;
+  scale: Scale;
+  /** Pixels between ticks. */
+  gap: number;
+  levels?: string[] | null;
+}
+
+interface PlotProps {
+  /** Without it, the plot is hidden from screen readers. */
+  label?: string;
+  margin: { top: number; right: number; left: number };
+  x: Side;
+  y: Side;
+  grid?: boolean;
+  class?: string;
+  layers?: ComponentChildren;
+  children?: ComponentChildren;
+}
+
+export const AXIS_PX = 38;
+
+const ticksOf = ({ scale, gap, levels = null }: Side) =>
+  "base" in scale ? logTicks(scale, gap) : columnTicks(levels, scale, gap, 11);
+
+export function Plot({ label, margin, x, y, grid, layers, children, ...rest }: PlotProps) {
+  const { top, right, left } = margin;
+  const box = { width: Math.max(...x.scale.range()), height: Math.max(...y.scale.range()) };
+  const axes = useMemo(
+    () => (
+      <>
+        <LeftAxis ticks={ticksOf(y)} title={y.title} margin={left} grid={grid} {...box} />
+        <BottomAxis ticks={ticksOf(x)} title={x.title} {...box} />
+      </>
+    ),
+    [x.scale, x.title, y.scale, y.title, left],
+  );
+  const place = `left:${left}px;top:${top}px;width:${box.width}px;height:${box.height}px`;
+  return (
+    <>
+      {layers && (
+        <div class="xw-layers" style={place}>
+          {layers}
+        </div>
+      )}
+      <svg
+        class={rest.class}
+        width={left + box.width + right}
+        height={top + box.height + AXIS_PX}
+        role="img"
+        aria-label={label}
+        aria-hidden={!label}
+      >
+        <g transform={`translate(${left},${top})`}>
+          {axes}
+          {children}
+        </g>
+      </svg>
+    </>
+  );
+}

@@ -1,0 +1,148 @@
+"""The explorer's panels. Each has a component in js/src/explorer, and a plot in `plots`."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+# Curves and vectors take several more passes over the pairs, so a large study's still has others.
+_FEW_ROWS, _MANY_ROWS = range(3001), range(3001, 2**62)
+_ROWS_TAB = "Rows and worst pairs"
+
+
+class Panel(NamedTuple):
+    name: str
+    title: str
+    help: str  # its component fills in what stands in braces
+    tab: str | None = None  # without one, it is on the first screen
+    checks: tuple[str, ...] = ()  # from `checks.CHECKS`
+    only_checks: bool = True  # whether it is empty until one of them has run
+    in_still: range = range(0)  # the numbers of rows at which a saved notebook shows it
+
+
+_ALL = [
+    Panel("verdict", "Verdict", ""),
+    Panel(
+        "curves",
+        "Astuteness curves",
+        "Astuteness is the share of near pairs that keep to λ, so a curve that rises sooner is "
+        "steadier. Bands are 95% intervals. Drag to move λ.",
+        in_still=_FEW_ROWS,
+    ),
+    Panel("vectors", "Explanation vectors", "{marks} {breaks}", in_still=_FEW_ROWS),
+    Panel(
+        "scores",
+        "Scores",
+        "A pair's ratio is the change in its explanation ÷ the distance between its rows. "
+        "Point at a heading for its meaning.",
+    ),
+    Panel(
+        "distributions",
+        "Sensitivity by row",
+        "Each row's local Lipschitz estimate (LLE) and average sensitivity (AS). ▲ marks the mean, "
+        "and the first bar holds all lower values. Drag across a histogram to select rows.",
+        _ROWS_TAB,
+        in_still=_MANY_ROWS,
+    ),
+    Panel(
+        "worst_pairs",
+        "Worst pairs",
+        "The {near}s with the largest ratios for {explainer}. Click one to inspect it.",
+        _ROWS_TAB,
+        in_still=_MANY_ROWS,
+    ),
+    Panel("inspector", "Inspector", "Two rows side by side", _ROWS_TAB),
+    Panel(
+        "pairs",
+        "Every pair as a dot",
+        "Each dot is {dot}, under {explainer}. Those left of r are near, and those under the line "
+        "keep to λ. Drag either line.",
+        "Pairs as dots",
+    ),
+    Panel(
+        "breakdown",
+        "Scores by part",
+        "Lower is steadier: look down a column for the part where that explainer does worst. "
+        "Select rows to score them too.",
+        "Where it breaks",
+        ("classes", "border", "selection", "margins", "features"),
+    ),
+    Panel(
+        "radius",
+        "Score as r varies",
+        "{direction} is steadier. Where lines cross, the ranking depends on the choice of r. "
+        "Drag across the plot to move r.",
+        "Radius",
+        ("differences",),
+        only_checks=False,
+    ),
+    Panel(
+        "noise",
+        "Change with the seed",
+        "How much the explanation of the same row changes when only the random seed does.",
+        "Sampling noise",
+        ("noise", "sweep"),
+    ),
+    Panel(
+        "faithfulness",
+        "Faithfulness",
+        "A constant explanation is perfectly stable, and useless. This is how well each "
+        "explanation predicts what the model does when some features are replaced.",
+        "Faithfulness",
+        ("faithfulness", "agreement"),
+    ),
+    Panel(
+        "field_metrics",
+        "The field's other metrics",
+        "Quantus and captum compare each row with noisy copies of itself, so r and λ play no part. "
+        "Lower is steadier.",
+        "Other metrics",
+        ("field_metrics",),
+    ),
+    Panel(
+        "guarantees",
+        "What the theorems promise",
+        "Each theorem promises a λ that all but a share α of near pairs keep to. The further it "
+        "lies to the right of the λ needed, the less it says.",
+        "Guarantees",
+        ("guarantees",),
+    ),
+    Panel(
+        "layers",
+        "Layers",
+        "Stable rank says how many directions a matrix really uses: it is 1 when one singular "
+        "value dominates. Choose a layer to see its spectrum.",
+        "Layers",
+        ("layers", "ranks"),
+    ),
+]
+PANELS = {panel.name: panel for panel in _ALL}
+
+
+class Layout(NamedTuple):
+    panels: list[str]
+    tabs: list[str]
+
+
+def default_layout(rows: int) -> Layout:
+    if rows == 1:  # nothing to scatter, list or rank
+        return Layout(["inspector", "curves", "scores"], _tabs([one for one in _ALL if one.checks]))
+    return Layout([panel.name for panel in _ALL if not panel.tab], _tabs(_ALL))
+
+
+def chosen_layout(panels: Sequence[str]) -> Layout:
+    if not isinstance(panels, list | tuple):
+        raise TypeError(f"panels must be a list of names, such as ['scores']; got {panels!r}.")
+    for name in panels:
+        if name not in list(PANELS):
+            known = ", ".join(map(repr, PANELS))
+            raise ValueError(f"Each of panels must be one of {known}; got {name!r}.")
+    return Layout(list(dict.fromkeys(panels)), [])
+
+
+def still_panels(rows: int) -> list[str]:
+    return [panel.name for panel in _ALL if rows in panel.in_still]
+
+
+def _tabs(panels: list[Panel]) -> list[str]:
+    return list(dict.fromkeys(panel.tab for panel in panels if panel.tab))

@@ -1,0 +1,110 @@
+"""How rows and their attributions are shown: one preview for each kind of input."""
+
+from __future__ import annotations
+
+import math
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .._data.data import Data
+from .._data.images import Images
+from .._metrics.tables import Floats, quotient
+from .plane import spread_rows
+
+_THUMBNAIL_SIDE = 32
+_THUMBNAIL_BYTES = 1_200_000
+
+
+class Preview:
+    """Each feature's value and attribution as it is, which suits a table."""
+
+    # Up to this many values, a browser is sent every row ahead, and its inspector needs no kernel.
+    values_ahead = 150_000
+    value_bytes, attribution_bytes = 8, 4
+
+    def __init__(self, data: Data) -> None:
+        self.data = data
+
+    def overview(self) -> dict[str, Any]:
+        """Return what all rows share. The features that it lists can be a scatter plot's axes."""
+        features = [
+            {"title": title, "levels": self.data.categories.get(position)}
+            for position, title in enumerate(self.data.feature_names)
+        ]
+        return {"features": features, "picture": None, "thumbnails": None}
+
+    def values(self, features: Floats) -> NDArray[Any]:
+        """Return (rows, values)."""
+        return features
+
+    def attributions(self, attributions: Floats) -> tuple[NDArray[Any], Floats | None]:
+        """Return (rows, values), and each row's peak if its values are scaled to that."""
+        return attributions.astype(np.float32), None
+
+    def maps(self, by_feature: Floats) -> Floats | None:
+        """Return (rows, height, width), if the features lie on a plane."""
+        return None
+
+
+class Pictures(Preview):
+    """Images, all on one scale from the darkest to the brightest value, and heat maps."""
+
+    values_ahead = 800_000
+    value_bytes = attribution_bytes = 1
+
+    def __init__(self, data: Images) -> None:
+        super().__init__(data)
+        self._arrange = data.picture.arrange
+        self._darkest, self._span = data.features.min(), np.ptp(data.features) or 1.0
+
+    @property
+    def shape(self) -> dict[str, int]:
+        return _shape(self._arrange(self.data.features[0]))
+
+    def overview(self) -> dict[str, Any]:
+        first = self._shrunk(0)
+        rows = spread_rows(len(self.data), _THUMBNAIL_BYTES // first.size)
+        pixels = _as_bytes(np.stack([self._shrunk(row) for row in rows.tolist()]))
+        thumbnails = {"shape": _shape(first), "rows": rows.astype(np.uint32), "pixels": pixels}
+        return {"features": [], "picture": self.shape, "thumbnails": thumbnails}
+
+    def shades(self, features: Floats) -> Floats:
+        """Return (..., height, width, channels) from 0 to 1. A sampled point can lie beyond."""
+        return np.asarray((self._arrange(features) - self._darkest) / self._span).clip(0, 1)
+
+    def values(self, features: Floats) -> NDArray[np.uint8]:
+        return _as_bytes(self.shades(features))
+
+    def attributions(self, attributions: Floats) -> tuple[NDArray[np.int8], Floats]:
+        maps = self.maps(attributions).reshape(len(attributions), -1)
+        peaks = np.abs(maps).max(axis=1)
+        return np.rint(127 * np.nan_to_num(quotient(maps, peaks[:, None]))).astype(np.int8), peaks
+
+    def maps(self, by_feature: Floats) -> Floats:
+        return np.asarray(self._arrange(by_feature).sum(axis=-1))
+
+    def _shrunk(self, row: int) -> Floats:
+        image = self.shades(self.data.features[row])
+        block = math.ceil(max(image.shape[:2]) / _THUMBNAIL_SIDE)
+        for axis in (0, 1) if block > 1 else ():
+            starts = np.arange(0, image.shape[axis], block)
+            sizes = np.diff(starts, append=image.shape[axis])
+            image = np.add.reduceat(image, starts, axis) / np.expand_dims(sizes, (1 - axis, 2))
+        return image
+
+
+_BY_KIND: dict[str, type[Preview]] = {"table": Preview, "images": Pictures}
+
+
+def preview_of(data: Data) -> Preview:
+    return _BY_KIND[data.kind](data)
+
+
+def _as_bytes(shades: Floats) -> NDArray[np.uint8]:
+    return np.asarray(np.rint(255 * shades), dtype=np.uint8).reshape(len(shades), -1)
+
+
+def _shape(image: Floats) -> dict[str, int]:
+    return dict(zip(("height", "width", "channels"), image.shape, strict=True))
