@@ -123,8 +123,30 @@ def test_a_class_that_could_not_work_is_refused():
         attributions(network(3), xw.explainers.Explainer())
     with pytest.raises(ValueError, match="unit must be one of"):
         attributions(network(3), by_row(None, unit="slopes"))
-    with pytest.raises(TypeError, match="would never be called"):
-        type("Mine", (xw.explainers.LIME,), {"explain_row": None})
+
+
+def test_a_subclass_may_use_any_other_name():
+    clashing = dict.fromkeys(["settings", "prepare", "identity", "start", "reruns", "built_in"], 0)
+    doubled = by_row(lambda model, row, rng: 2 * row, **clashing)
+    np.testing.assert_allclose(attributions(network(3), doubled), 2 * X)
+    own_lime = type("Mine", (xw.explainers.LIME,), {"explain_row": lambda self, m, row, rng: -row})
+    np.testing.assert_allclose(attributions(network(3), own_lime()), -X)
+
+
+def test_a_one_hot_group_is_explained_as_a_text_column_is():
+    def swap(model, row, rng):
+        points = np.where(np.eye(2, dtype=bool), model.reference[1], row)
+        seen.append(model.as_given(points))
+        return model(row[None]) - model(points)
+
+    table, seen = pd.DataFrame({"home": list("ab") * 20, "size": X[:, 0]}), []
+    expected = np.column_stack([3 * (table["home"] == "a"), X[:, 0] - X[1, 0]])
+    by_text = attributions(lambda t: 3 * (t["home"] == "a") + t["size"], by_row(swap), table)
+    assert seen[0]["home"].tolist() == ["b", "a"]
+    hot = pd.get_dummies(table, dtype=float)[["home_a", "size", "home_b"]]
+    groups = {"home": ["home_a", "home_b"]}
+    by_group = attributions(lambda t: t @ [2, 1, -1], by_row(swap), hot, groups=groups)
+    np.testing.assert_allclose([by_text, by_group], [expected] * 2, atol=1e-12)
 
 
 def scaled(model, rows, factor):

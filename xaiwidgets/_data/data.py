@@ -166,6 +166,13 @@ class Data(ABC):
             features[:, self.feature_of[columns[0]]] = codes
         return features
 
+    def unfold(self, features: Floats) -> Floats:
+        """Turn rows of features back into rows of columns."""
+        values = features[:, self.feature_of] if self.groups else features
+        for columns in self.groups.values():
+            values[:, columns] = values[:, columns] == np.arange(len(columns))
+        return values
+
     def fold(self, by_column: Floats) -> Floats:
         """Sum the columns of each group."""
         if not self.groups:

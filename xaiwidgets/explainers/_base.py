@@ -2,17 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
 from typing import Any, ClassVar, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from .._basics import checks
 from .._data.data import Floats
-from .._models.classes import Integers
 from ._row_model import RowModel
-from ._slopes import fold_slopes
 from ._task import Explain, Task
 
 
@@ -78,47 +74,13 @@ class Explainer:
         """
         raise NotImplementedError(f"{type(self).__name__} has no explain_row.")
 
-    def __init_subclass__(cls) -> None:
-        if "explain_row" in vars(cls) and cls.prepare is not Explainer.prepare:
-            raise TypeError(
-                f"{cls.__name__}.explain_row would never be called: a built-in method explains "
-                "rows together. Subclass xw.explainers.Explainer itself."
-            )
-
     def settled(self, task: Task) -> Self:
         """Check the settings against the task, and return a copy with no default left open."""
-        checks.one_of(f"{type(self).__name__}.unit", self.unit, [None, "slope", "contribution"])
-        if (type(self).explain_row, type(self).prepare) == (
-            Explainer.explain_row,
-            Explainer.prepare,
-        ):
-            raise TypeError(f"{type(self).__name__} must define explain_row(model, row, rng).")
         return self
 
     def prepare(self, task: Task, seed: int) -> Explain:
         """Make the random draws, and do the work that all rows share."""
-        data, tried = task.data, False
-
-        def explain_one(row: Floats, target: int) -> Floats:
-            model, rng = RowModel(task, target), np.random.default_rng(seed if self.random else 0)
-            result = self.explain_row(model, row.reshape(model.spread.shape).copy(), rng)
-            found = checks.as_floats("Its result", result)
-            if found.shape not in (model.spread.shape, row.shape):
-                raise ValueError(
-                    f"explain_row must return the shape of a row, {model.spread.shape}; "
-                    f"got {found.shape}."
-                )
-            return found.ravel()
-
-        def explain(rows: Floats, targets: Integers) -> Floats:
-            nonlocal tried
-            if not tried:
-                _require_own_draws(explain_one, task, rows[0], int(targets[0]))
-                tried = True
-            found = np.array(list(map(explain_one, rows, targets.tolist())))
-            return fold_slopes(found, rows, data) if self.unit == "slope" else data.fold(found)
-
-        return explain
+        raise NotImplementedError
 
     def calls_per_row(self, task: Task) -> int | None:
         """Return the model evaluations for one row, or None if all rows must go in one call."""
@@ -160,21 +122,6 @@ class Explainer:
     def review(self, task: Task, attributions: Floats) -> tuple[dict[str, Any], str | None]:
         """Return measurements of the finished attributions, and a warning if one is due."""
         return {}, None
-
-
-def _require_own_draws(
-    explain_one: Callable[[Floats, int], Floats], task: Task, row: Floats, target: int
-) -> None:
-    """Draws from elsewhere would make results depend on the chunk, and the cache keep one."""
-
-    def repeats(run: Callable[[], Floats]) -> bool:
-        first, second = np.nan_to_num(run()), np.nan_to_num(run())
-        return bool(np.abs(first - second).max() <= 1e-5 * np.abs(first).max())
-
-    if not repeats(lambda: explain_one(row, target)) and repeats(
-        lambda: task.model.outputs(row[None])
-    ):
-        raise ValueError("explain_row gave two results for one row. Make every draw from rng.")
 
 
 def sweep_counts(count: int, least: int) -> list[int]:

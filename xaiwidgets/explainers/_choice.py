@@ -8,8 +8,8 @@ from importlib import import_module
 from typing import Any
 
 from .._basics import checks
-from .._models.snapshot import snapshot
 from ._base import Explainer
+from ._by_row import ByRow
 from ._foreign import comes_from, unbound
 from ._function import Function
 from ._given import Given
@@ -67,11 +67,20 @@ def read_explainers(given: Any) -> dict[str, Explainer]:
 def _label(item: Any) -> str:
     if isinstance(item, str):
         return item
-    if isinstance(item, Explainer) and item.built_in:
+    if isinstance(item, Explainer) and _is_ours(item) and item.built_in:
         return item.built_in[0]
     thing = unbound(item)[0]
     name = str(getattr(thing, "__name__", type(thing).__name__))
     return "function" if name == "<lambda>" else name
+
+
+def _is_ours(item: Explainer) -> bool:
+    """A subclass of a built-in method counts, unless it explains rows in its own way."""
+    ours = any(
+        kind is not Explainer and kind.__module__.startswith(f"{__package__}.")
+        for kind in type(item).__mro__
+    )
+    return ours and type(item).explain_row is Explainer.explain_row
 
 
 def _load(module: str, name: str) -> Callable[..., Explainer]:
@@ -80,9 +89,8 @@ def _load(module: str, name: str) -> Callable[..., Explainer]:
 
 
 def _read(label: str, item: Any) -> Explainer:
-    if isinstance(item, Explainer):  # it may hold a model, or be changed while it runs
-        private: Explainer = snapshot(item)
-        return private
+    if isinstance(item, Explainer):
+        return item if _is_ours(item) else ByRow(item)
     if isinstance(item, str):
         name = known_name(item) or item
         checks.one_of("An explainer's name", name, list(_BY_NAME))

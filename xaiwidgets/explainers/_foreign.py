@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from .._data.data import Data, Floats
 from .._models.classes import Integers
-from .._models.snapshot import deep_snapshot, snapshot
+from .._models.snapshot import deep_snapshot
 from .._runtime.randomness import generators_seeded
 from ._base import Explainer
 from ._task import Explain, Task
@@ -39,12 +39,6 @@ class Foreign(Explainer):
 
     def __init__(self, explainer: Any, options: dict[str, Any]) -> None:
         self.explainer, self.options = deep_snapshot((explainer, options))
-        # A deep copy shares functions, and with them any network that they call.
-        for holder in (self.explainer, *vars(self.explainer).values()):
-            for name in ("forward_func", "f", "inner_model"):
-                function = getattr(holder, "__dict__", {}).get(name)
-                if isinstance(function, types.FunctionType):
-                    setattr(holder, name, snapshot(function))
 
     @property
     def uses_global_generators(self) -> bool:
