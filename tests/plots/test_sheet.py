@@ -1,6 +1,8 @@
 import io
+import re
 import xml.etree.ElementTree as ET
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import matplotlib as mpl
 import matplotlib.pyplot as plt
@@ -10,8 +12,10 @@ from matplotlib.quiver import Quiver
 from references import BruteForce, normal_rows
 
 from xaiwidgets._study.study import analysis_of
+from xaiwidgets._views.checks import CHECKS
 from xaiwidgets._views.panels import PANELS
 from xaiwidgets._views.state import ViewState
+from xaiwidgets.plots._panels import plots
 from xaiwidgets.plots._sheet import sheet
 
 pytestmark = pytest.mark.filterwarnings("error")
@@ -141,3 +145,12 @@ def test_a_sheet_with_nothing_to_draw_says_why(studies):
 def test_a_mistake_is_refused_and_not_left_out(studies, options):
     with pytest.raises(ValueError, match=r"must (be|hold)|no model outputs"):
         drawn(studies["no model"], **({"panels": ["vectors"]} | options))
+
+
+def test_each_panel_has_its_plot_its_checks_and_its_component(studies):
+    analysis = analysis_of(studies["no model"])
+    assert {"verdict", *plots(analysis, ViewState(1, 1).checked(analysis))} == set(PANELS)
+    assert sorted(check for panel in PANELS.values() for check in panel.checks) == sorted(CHECKS)
+    index = Path(__file__).parents[2] / "js/src/explorer/panels/index.tsx"
+    components = re.findall(r"^  (\w+): [A-Z]\w+,$", index.read_text("utf-8"), re.MULTILINE)
+    assert components == ["sliders", *PANELS]

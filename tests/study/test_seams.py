@@ -1,12 +1,14 @@
-"""A new neighbourhood or distance, each written here in a few lines, gets every score."""
+"""A new neighbourhood or distance, each written here in a few lines, gets every score and view."""
 
 from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
 import pytest
+from matplotlib.figure import Figure
 from references import BruteForce, network, normal_rows
 from scipy.spatial.distance import pdist
+from widgets.reading import ask, finished, page_contents, part
 
 import xaiwidgets as xw
 from xaiwidgets import neighbours
@@ -59,7 +61,7 @@ def evaluated(**options):
 @pytest.mark.parametrize("p", [1, 2, np.inf])
 def test_a_list_of_all_pairs_leaves_the_tables_that_the_tiles_do(p):
     listed, tiled = evaluated(neighbours=Within(60), p=p), evaluated(p=p)
-    for ask in (
+    for table in (
         lambda study: study.summary([0.5, 1.0, 2.0, 9.0], controls=True),
         lambda study: study.intervals([0.0, 0.05, 0.2], 1.5),
         lambda study: study.differences(lam=0.1),
@@ -68,7 +70,7 @@ def test_a_list_of_all_pairs_leaves_the_tables_that_the_tiles_do(p):
         lambda study: study.feature_changes("ig"),
         lambda study: study.bounds(),
     ):
-        pd.testing.assert_frame_equal(ask(listed), ask(tiled), rtol=1e-9)
+        pd.testing.assert_frame_equal(table(listed), table(tiled), rtol=1e-9)
 
 
 def test_some_pairs_score_as_by_brute_force_and_are_saved(tmp_path, monkeypatch):
@@ -86,6 +88,60 @@ def test_some_pairs_score_as_by_brute_force_and_are_saved(tmp_path, monkeypatch)
         [*j[near & (i == 10)], *i[near & (j == 10)]]
     )
     assert "Rows up to 3 apart" in study.methods()
+
+
+def within_three(study, r):
+    """Return the distances and ratios of IG's near pairs, and their ends."""
+    truth, (i, j) = BruteForce(X, study.attributions["ig"], r=r), np.triu_indices(len(X), 1)
+    near = truth.near & (j - i <= 3)
+    return truth.distances[near], truth.changes[near] / truth.distances[near], i[near], j[near]
+
+
+def test_some_pairs_are_explored_and_kept_as_a_page(tmp_path):
+    study = evaluated(neighbours=Within(3))
+    distances, ratios, i, j = within_three(study, np.inf)
+    explorer = xw.explore(study)
+    try:
+        assert finished(explorer)["state"] == "done"
+        assert part(explorer, "overview")["words"]["protocol"] == "rows close in order"
+        assert "error" not in part(explorer, "verdicts")
+        grid, widest = part(explorer, "series:ig")["grid"], part(explorer, "stops")["radii"][-1]
+        assert grid["pairs"][-1] == len(ratios)
+        assert grid["scores"]["mean_ratio"][-1] == pytest.approx(ratios.mean())
+        dots = ask(explorer, kind="dots", name="ig", r=widest)["distances"]
+        np.testing.assert_allclose(dots[dots > 0], distances, rtol=1e-6)
+        worst = ask(explorer, kind="pair", name="ig", r=widest, row=i[ratios.argmax()], other=None)
+        assert worst["other"] == j[ratios.argmax()]
+        explorer.save_html(tmp_path / "page.html")
+        parts = page_contents(tmp_path / "page.html")[0]["parts"]
+        assert parts["dots"]["tree"]["distances"]["shape"] == [len(dots)]
+    finally:
+        explorer.close()
+
+
+@pytest.mark.parametrize("name", xw.plots.__all__)
+def test_every_plot_draws_of_listed_pairs_what_it_does_of_the_tiles(name):
+    def marks(study):
+        ax = getattr(xw.plots, name)(study, ax=Figure().add_subplot())
+        lines = [line.get_xydata() for line in ax.lines]
+        shapes = [patch.get_verts() for patch in ax.patches]
+        return np.vstack([*lines, *shapes, *(one.get_offsets() for one in ax.collections)])
+
+    explainers = {"ig": "ig", "smoothgrad": xw.explainers.SmoothGrad(samples=8)}
+    listed, tiled = (
+        xw.evaluate(network(3), X, explainers, neighbours=own) for own in (Within(60), None)
+    )
+    np.testing.assert_allclose(marks(listed), marks(tiled), rtol=1e-6, atol=1e-9)
+
+
+def test_plots_draw_only_the_neighbourhoods_pairs():
+    study = evaluated(neighbours=Within(3))
+    distances, ratios, _, _ = within_three(study, 2.5)
+    dots = xw.plots.pairs(study, "ig", 2.5, ax=Figure().add_subplot()).collections[0].get_offsets()
+    np.testing.assert_allclose(np.sort(dots[:, 0]), np.sort(distances))
+    bars = xw.plots.scores(study, 2.5, score="max_ratio", ax=Figure().add_subplot())
+    assert bars.patches[0].get_width() == pytest.approx(ratios.max())
+    assert bars.get_title("left") == "Scores, rows close in order within r = 2.5"
 
 
 def test_another_distance_changes_the_explanations_ratios_alone(tmp_path, monkeypatch):

@@ -1,5 +1,9 @@
 """Reading a widget's state as the browser would."""
 
+import base64
+import gzip
+import json
+import re
 import time
 
 import numpy as np
@@ -41,3 +45,10 @@ def ask(explorer, **question):
     explorer._handle_custom_msg({"id": "1", "question": question}, [])
     (reply,) = replies
     return reply.get("error") or unpack(reply)
+
+
+def page_contents(path):
+    """Return a page's header, and how many bytes of arrays follow it."""
+    encoded = re.search(r'octet-stream">([^<]*)<', path.read_text(encoding="utf-8"))[1]
+    header, _, arrays = gzip.decompress(base64.b64decode(encoded)).partition(b"\n")
+    return json.loads(header), len(arrays)

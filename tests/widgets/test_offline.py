@@ -2,9 +2,6 @@
 
 import base64
 import gc
-import gzip
-import json
-import re
 import threading
 import time
 import weakref
@@ -17,6 +14,7 @@ import pytest
 from nbclient import NotebookClient
 from nbconvert import HTMLExporter
 from widgets import cases
+from widgets.reading import page_contents
 
 import xaiwidgets as xw
 from xaiwidgets._widgets.explorer import offline
@@ -24,21 +22,14 @@ from xaiwidgets._widgets.explorer import offline
 X = cases.rows()
 
 
-def contents(path):
-    """Return a page's header, and how many bytes of arrays follow it."""
-    encoded = re.search(r'octet-stream">([^<]*)<', path.read_text(encoding="utf-8"))[1]
-    header, _, arrays = gzip.decompress(base64.b64decode(encoded)).partition(b"\n")
-    return json.loads(header), len(arrays)
-
-
 def test_a_page_holds_every_row_only_within_its_budget(explore, tmp_path, monkeypatch):
     explorer = explore(cases.study(cases.rows(400, 500)))
     explorer.save_html(tmp_path / "whole.html")
-    header, whole = contents(tmp_path / "whole.html")
+    header, whole = page_contents(tmp_path / "whole.html")
     assert header["parts"]["overview"]["tree"]["values"]["flat"]["shape"] == [400 * 500]
     monkeypatch.setattr(offline, "_BUDGET", whole // 2)
     explorer.save_html(tmp_path / "part.html")
-    header, size = contents(tmp_path / "part.html")
+    header, size = page_contents(tmp_path / "part.html")
     assert header["parts"]["overview"]["tree"]["values"] is None
     assert size <= whole // 2
 
