@@ -25,7 +25,8 @@ class AllPairs(Neighbourhood):
 
     @property
     def words(self) -> Words:
-        return Words("pairs of real rows", self.phrase)
+        in_full = "pairs of real rows. Every two rows within r of each other are compared."
+        return Words("pairs of real rows", self.phrase, introduction=in_full)
 
     def sentence(self, within: str, distances: DistanceTable) -> str:
         twins = distances.duplicate_pairs

@@ -53,6 +53,8 @@ class Ball(Neighbourhood):
         return Words(
             protocol=f"{counted(self.points, 'point')} sampled around each row",
             heading=f"{self.points} samples a row",
+            introduction="sampled neighbourhoods. Each row is compared with points drawn within r "
+            f"of it, {self.points} a row, and makes one pair with the worst of them.",
             near="row",
             extent=f" against the worst of {self.points:,} points sampled within r.",
             basis="Each row counts as one pair, with its worst sampled point.",

@@ -41,6 +41,7 @@ class Words(NamedTuple):
 
     protocol: str  # in the explorer's header
     heading: str  # in a plot's title
+    introduction: str = ""  # a fuller account of the protocol, above a comparison of models
     near: str = "near pair"
     extent: str = ", {share} of all: rows at most r apart."  # after the number of those
     basis: str = "Exact over {pairs}. {coverage}"
