@@ -15,7 +15,7 @@ from widgets.comparison_cases import X
 from widgets.reading import part, unpack
 
 import xaiwidgets as xw
-from xaiwidgets._widgets.comparison.blocks import SCORES
+from xaiwidgets._metrics.scores import SCORES
 from xaiwidgets._widgets.comparison.correlation import beyond_chance, spearman
 
 MODELS = 5
@@ -180,7 +180,7 @@ def test_sampled_studies_get_few_stops_and_saved_ones_only_their_own(compare, tm
     studies = cases.studies(2, neighbours=3, r=0.2)
     widget = compare(studies)
     assert part(widget, "block")["radii"].tolist() == [0.1, 0.2, 0.4]
-    assert part(widget, "overview")["neighbours"] == 3
+    assert part(widget, "overview")["neighbourhood"]["introduction"].count(" 3 a row") == 1
     expected = [one.local_lipschitz("slope").mean() for one in studies.values()]
     assert widget.table("mean_lle")["slope"].tolist() == pytest.approx(expected)
 

@@ -15,7 +15,7 @@ const MOST_LAM_BARS = 60;
 /** The curves of the explainer in focus, for the models that have it. */
 function curvesOf(store: Store) {
   return store.overview.value!.models.flatMap((_, model) => {
-    const curve = store.curve(store.series.value, model);
+    const curve = store.curve(model);
     return curve ? [{ ...curve, model }] : [];
   });
 }
@@ -23,7 +23,7 @@ function curvesOf(store: Store) {
 function RadiusReadout({ store }: { store: Store }) {
   const [fewest = 0, most = 0] = extent(curvesOf(store), ({ result, stop }) => result.pairs[stop]);
   if (!store.radiusKnown.value) return COMPUTING;
-  if (store.overview.value!.neighbours) {
+  if (store.overview.value!.neighbourhood.costly) {
     return <>Each new radius runs the explainers again, so there are few stops.</>;
   }
   return most === 0 ? (
@@ -58,7 +58,6 @@ function RadiusSlider({ store }: { store: Store }) {
       value={store.r.value}
       onChange={(r) => store.slide("r", r)}
       bars={bars}
-      colour={useTheme().ink}
       landmark={median && planes.length === 1 ? { value: median, label: "median" } : undefined}
     >
       <RadiusReadout store={store} />
@@ -67,9 +66,7 @@ function RadiusSlider({ store }: { store: Store }) {
 }
 
 function LamReadout({ store }: { store: Store }) {
-  const shares = curvesOf(store).map(({ model }) =>
-    store.value("astuteness", store.series.value, model),
-  );
+  const shares = curvesOf(store).map(({ model }) => store.astuteness(model));
   if (shares.includes(undefined)) return COMPUTING;
   const [low, high] = extent(shares, (share) => 1 - share!);
   if (low === undefined) return <>There is no near pair to hold to λ.</>;

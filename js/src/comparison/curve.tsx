@@ -2,16 +2,16 @@
 
 import { scaleLinear, scaleLog } from "d3-scale";
 import { line } from "d3-shape";
-import { useMemo } from "preact/hooks";
-import { BottomAxis, LeftAxis, linearTicks, logTicks, type Scale } from "../shared/draw/axes";
+import { linearTicks, logTicks, type Scale } from "../shared/draw/axes";
 import { type Point, useGestures } from "../shared/draw/hooks";
+import { Plot } from "../shared/draw/plot";
 import { symbolPath } from "../shared/draw/symbols";
 import { seriesColour, useTheme } from "../shared/draw/theme";
 import { nearestIndex } from "../shared/stops";
 import type { Curve, Store } from "./store";
 
-export const LEFT_PX = 48;
-const MARGIN = { top: 8, right: 4, bottom: 48 };
+export const SIDES = { left: 48, right: 4 };
+const MARGIN = { ...SIDES, top: 8, bottom: 48 };
 const HEIGHT = 140;
 const y = scaleLinear([0, 1], [HEIGHT, 0]);
 
@@ -31,66 +31,53 @@ function pathOf(curve: Curve | null, x: Scale): string {
 interface CurveProps {
   store: Store;
   model: number;
+  /** Of the plotting area. */
   width: number;
 }
 
-function Lines({ store, model, width, x }: CurveProps & { x: Scale }) {
-  const pathFor = (one: number) => pathOf(store.curve(store.series.value, one), x);
-  const others = store.shown.value.filter((one) => one !== model);
-  const size = { width, height: HEIGHT };
+/** Alone in reading λ, so that a drag redraws nothing else. */
+function LamMarker({ store, model, width, x }: CurveProps & { x: Scale }) {
+  const theme = useTheme();
+  const { slot } = store.focus.value;
+  const [at, astuteness] = [x(store.lam.value), store.astuteness(model) ?? Number.NaN];
+  if (!(at >= 0 && at <= width)) return null;
   return (
-    <>
-      <LeftAxis ticks={linearTicks(y, 60)} title="Astuteness" margin={LEFT_PX} grid {...size} />
-      <BottomAxis ticks={logTicks(x, 42)} title="λ (log scale)" {...size} />
-      <path class="xw-other-curves" d={others.map(pathFor).join("")} />
-      <path
-        class="xw-curve"
-        d={pathFor(model)}
-        fill="none"
-        stroke={seriesColour(useTheme(), store.focus.value.slot)}
-        stroke-width="2.4"
-      />
-    </>
+    <g class="xw-lam-line">
+      <line x1={at} x2={at} y1={-4} y2={HEIGHT} />
+      {astuteness >= 0 && (
+        <path
+          transform={`translate(${at},${y(astuteness)})`}
+          d={symbolPath(slot ?? 0, 76)}
+          fill={seriesColour(theme, slot)}
+          stroke={theme.paper}
+          stroke-width="1.3"
+        />
+      )}
+    </g>
   );
 }
 
-export function CurveChart({ store, model, width: outer }: CurveProps) {
-  const theme = useTheme();
-  const width = outer - LEFT_PX - MARGIN.right;
+export function CurveChart(props: CurveProps) {
+  const { store, model, width } = props;
   const { plotted, models } = store.overview.value!;
-  const x = useMemo(() => scaleLog([plotted[0]!, plotted.at(-1)!], [0, width]), [plotted, width]);
+  const x = scaleLog([plotted[0]!, plotted.at(-1)!], [0, width]);
   const moveTo = ([across]: Point) =>
     store.set("lam", plotted[nearestIndex(plotted, x.invert(across))]!);
   const gestures = useGestures({ click: moveTo, drag: (path) => moveTo(path.at(-1)!) });
-  const { slot } = store.focus.value;
-  const lamX = x(store.lam.value);
-  const onAxis = lamX >= 0 && lamX <= width;
-  const astuteness = store.value("astuteness", store.series.value, model) ?? Number.NaN;
+  const pathFor = (one: number) => pathOf(store.curve(one), x);
+  const others = store.shown.value.filter((one) => one !== model);
+  const colour = seriesColour(useTheme(), store.focus.value.slot);
   return (
-    <svg
-      width={outer}
-      height={HEIGHT + MARGIN.top + MARGIN.bottom}
-      role="img"
-      aria-label={`Astuteness against λ for ${models[model]!.name}`}
+    <Plot
+      label={`Astuteness against λ for ${models[model]!.name}`}
+      {...{ width, height: HEIGHT, margin: MARGIN }}
+      x={{ title: "λ (log scale)", ticks: logTicks(x, 42) }}
+      y={{ title: "Astuteness", ticks: linearTicks(y, 60) }}
     >
-      <g transform={`translate(${LEFT_PX},${MARGIN.top})`}>
-        <Lines store={store} model={model} width={width} x={x} />
-        {onAxis && (
-          <g class="xw-lam-line">
-            <line x1={lamX} x2={lamX} y1={-4} y2={HEIGHT} />
-          </g>
-        )}
-        {onAxis && astuteness >= 0 && (
-          <path
-            transform={`translate(${lamX},${y(astuteness)})`}
-            d={symbolPath(slot ?? 0, 76)}
-            fill={seriesColour(theme, slot)}
-            stroke={theme.paper}
-            stroke-width="1.3"
-          />
-        )}
-        <rect class="xw-lam-handle" width={width} height={HEIGHT} {...gestures} />
-      </g>
-    </svg>
+      <path class="xw-other-curves" d={others.map(pathFor).join("")} />
+      <path class="xw-curve" d={pathFor(model)} fill="none" stroke={colour} stroke-width="2.4" />
+      <LamMarker {...props} x={x} />
+      <rect class="xw-lam-handle" width={width} height={HEIGHT} {...gestures} />
+    </Plot>
   );
 }

@@ -3,19 +3,20 @@
 import { range } from "d3-array";
 import { scaleLinear } from "d3-scale";
 import { useCallback, useMemo } from "preact/hooks";
-import { BottomAxis, columnTicks, LeftAxis, type Scale } from "../shared/draw/axes";
+import { columnTicks, type Scale } from "../shared/draw/axes";
 import { count, counted } from "../shared/draw/format";
 import type { Cloud } from "../shared/draw/geometry";
 import { Layer } from "../shared/draw/layer";
 import { drawArrows, drawBroken, drawPoints, type Paint } from "../shared/draw/marks";
+import { Plot } from "../shared/draw/plot";
 import { drawSurface, surfaceCanvas } from "../shared/draw/surface";
 import { seriesColour, useTheme } from "../shared/draw/theme";
 import { paddedExtent } from "../shared/draw/viewport";
 import type { Column } from "../shared/payload";
-import { LEFT_PX } from "./curve";
+import { SIDES } from "./curve";
 import type { Store } from "./store";
 
-const MARGIN = { top: 2, right: 4, bottom: 38 };
+const MARGIN = { ...SIDES, top: 2, bottom: 38 };
 const TALLEST_PX = 320;
 // Markers are drawn for a plot this wide, and shrink in a narrower one.
 const FULL_SIZE_PX = 420;
@@ -35,8 +36,8 @@ interface FieldProps {
 
 /** The worst pairs, as far down the list as they break λ. */
 function brokenPairs(store: Store, model: number) {
-  const total = store.breaking(store.series.value, model);
-  const { result, stop } = store.curve(store.series.value, model)!;
+  const total = store.breaking(model);
+  const { result, stop } = store.curve(model)!;
   const [i, j] = [result.worst.i[stop]!, result.worst.j[stop]!];
   return { total, i, j, drawn: Math.min(total ?? 0, i.length) };
 }
@@ -57,26 +58,25 @@ function BrokenPairs({ store, model, cloud }: { store: Store; model: number; clo
 
 function BrokenCaption({ store, model }: { store: Store; model: number }) {
   const { total, drawn } = brokenPairs(store, model);
-  const sampled = store.overview.value!.neighbours !== null;
+  const { counted: noun, joinsRows } = store.overview.value!.neighbourhood;
   return (
     <p class="xw-caption">
       {total !== undefined && (
         <>
-          <span class={sampled ? "xw-ring-key" : "xw-link-key"} />
+          <span class={joinsRows ? "xw-link-key" : "xw-ring-key"} />
           {total > drawn && `worst ${count(drawn)} of `}
-          {counted(total, sampled ? "row" : "pair")} over λ
+          {counted(total, noun)} over λ
         </>
       )}
     </p>
   );
 }
 
-export function Field({ store, model, width: outer, axes, typical, colouring }: FieldProps) {
+export function Field({ store, model, width, axes, typical, colouring }: FieldProps) {
   const theme = useTheme();
   const { models, planes } = store.overview.value!;
   const own = models[model]!;
   const plane = planes[own.plane]!;
-  const width = outer - LEFT_PX - MARGIN.right;
   const height = Math.min(width, TALLEST_PX);
   const [across, up] = axes;
   const [xAxis, yAxis] = [plane.axes[across]!, plane.axes[up]!];
@@ -118,24 +118,15 @@ export function Field({ store, model, width: outer, axes, typical, colouring }: 
   return (
     <>
       <div class="xw-field">
-        <svg
-          width={outer}
-          height={height + MARGIN.top + MARGIN.bottom}
-          role="img"
-          aria-label={`${components ? "Rows and arrows" : "Rows"} for ${own.name}`}
-        >
-          <g transform={`translate(${LEFT_PX},${MARGIN.top})`}>
-            <rect class="xw-frame" {...size} />
-            <LeftAxis
-              ticks={columnTicks(yAxis.levels, y, 56, 5)}
-              title={yAxis.title}
-              margin={LEFT_PX}
-              {...size}
-            />
-            <BottomAxis ticks={columnTicks(xAxis.levels, x, 70, 5)} title={xAxis.title} {...size} />
-          </g>
-        </svg>
-        <div class="xw-layers" style={{ left: `${LEFT_PX}px`, top: `${MARGIN.top}px` }}>
+        <Plot
+          label={`${components ? "Rows and arrows" : "Rows"} for ${own.name}`}
+          {...size}
+          margin={MARGIN}
+          x={{ title: xAxis.title, ticks: columnTicks(xAxis.levels, x, 70, 5) }}
+          y={{ title: yAxis.title, ticks: columnTicks(yAxis.levels, y, 56, 5) }}
+          framed
+        />
+        <div class="xw-layers" style={{ left: `${MARGIN.left}px`, top: `${MARGIN.top}px` }}>
           <Layer paint={paintArrows} {...size} />
           <Layer paint={paintPoints} {...size} />
           <BrokenPairs store={store} model={model} cloud={cloud} />

@@ -2,11 +2,10 @@
 
 import { group } from "d3-array";
 import { counted } from "../shared/draw/format";
-import { useWidth } from "../shared/draw/hooks";
-import { Empty, Menu, Panel, Segmented } from "../shared/ui/controls";
+import { Empty, Panel, Segmented } from "../shared/ui/controls";
 import { interpretation } from "./interpretation";
+import { ScoreMenu } from "./names";
 import { type Mark, RankPlot } from "./rank-plot";
-import { SCORE_OPTIONS, SCORES } from "./scores";
 import type { Store } from "./store";
 
 const MOST_NAMED = 4;
@@ -17,8 +16,7 @@ function listed(names: string[]): string {
 }
 
 function Finding({ store, marks }: { store: Store; marks: Mark[] }) {
-  const score = store.score.value;
-  const rho = store.correlation(score, store.series.value, store.centred.value);
+  const rho = store.correlation.value;
   if (rho === undefined) return <p class="xw-finding xw-pending">Waiting for Python…</p>;
   const tied = [marks.map(({ rank }) => rank), marks.map(({ value }) => value)].some(
     (values) => new Set(values).size < marks.length,
@@ -28,7 +26,7 @@ function Finding({ store, marks }: { store: Store; marks: Mark[] }) {
     models: marks.length,
     tied,
     beyondChance: store.overview.value!.beyondChance[marks.length]!,
-    expectedSign: SCORES[score].higherIsSteadier ? -1 : 1,
+    expectedSign: store.score.value.higherIsSteadier ? -1 : 1,
   };
   return (
     <p class="xw-finding">
@@ -43,31 +41,17 @@ function Finding({ store, marks }: { store: Store; marks: Mark[] }) {
   );
 }
 
-function Plot({ store }: { store: Store }) {
-  const [ref, width] = useWidth();
-  const { models, ranks } = store.overview.value!;
-  const [score, centred] = [store.score.value, store.centred.value];
-  const all = models.map(({ name }, model) => ({
+function Evidence({ store }: { store: Store }) {
+  const all = store.overview.value!.models.map(({ name }, model) => ({
     model,
     name,
-    rank: (centred ? ranks.stable_rank_centred : ranks.stable_rank)[model]!,
-    value: store.value(score, store.series.value, model) ?? Number.NaN,
+    rank: store.ranks.value[model]!,
+    value: store.value(store.series.value, model) ?? Number.NaN,
   }));
   const marks = all.filter(({ rank, value }) => !Number.isNaN(rank + value));
-  const of = ranks.psnr ? "the reconstructions" : "the last hidden layer";
   return (
     <div class="xw-evidence">
-      <div ref={ref}>
-        {width > 0 && (
-          <RankPlot
-            store={store}
-            marks={marks}
-            width={width}
-            xTitle={`${centred ? "Centred stable" : "Stable"} rank of ${of}`}
-            yTitle={`${SCORES[score].title}: ${store.focus.value.title}`}
-          />
-        )}
-      </div>
+      <RankPlot store={store} marks={marks} />
       <Finding store={store} marks={marks} />
     </div>
   );
@@ -81,7 +65,7 @@ export function Heuristic({ store }: { store: Store }) {
     ([reason, some]) => `No stable rank for ${listed(some.map(({ name }) => name))}. ${reason}`,
   );
   const none = unranked.length === models.length;
-  const trend = SCORES[store.score.value].higherIsSteadier ? "fall" : "rise";
+  const trend = store.score.value.higherIsSteadier ? "fall" : "rise";
   return (
     <Panel
       name="heuristic"
@@ -90,12 +74,7 @@ export function Heuristic({ store }: { store: Store }) {
     >
       {!none && (
         <div class="xw-plot-options">
-          <Menu
-            label="Robustness"
-            options={SCORE_OPTIONS}
-            value={store.score.value}
-            onChange={(score) => store.set("score", score)}
-          />
+          <ScoreMenu store={store} label="Robustness" />
           <Segmented
             label="Kind of stable rank"
             options={[
@@ -109,7 +88,7 @@ export function Heuristic({ store }: { store: Store }) {
           />
         </div>
       )}
-      {none ? <Empty>{reasons.join(" ")}</Empty> : <Plot store={store} />}
+      {none ? <Empty>{reasons.join(" ")}</Empty> : <Evidence store={store} />}
       {!none &&
         reasons.map((reason) => (
           <p key={reason} class="xw-caption">

@@ -2,20 +2,25 @@
 
 import type { Column, Numbers, PictureShape, Surface } from "../shared/payload";
 
-export type Score =
-  | "astuteness"
-  | "normalised_astuteness"
-  | "locality"
-  | "mean_ratio"
-  | "max_ratio"
-  | "mean_lle"
-  | "mean_as";
+/** One of the scores in `_metrics/scores.py`. */
+export interface Score {
+  key: string;
+  title: string;
+  help: string;
+  higherIsSteadier: boolean;
+  /** On a scale of about 0 to 1, and so comparable between explainers. */
+  unitless: boolean;
+  atLam: boolean;
+  hint: string;
+  fragile: boolean;
+  hasInterval: boolean;
+}
 
 export interface Traits {
   r: number;
   lam: number;
   explainer: string;
-  score: Score;
+  score: string;
   shown: string[];
 }
 
@@ -57,8 +62,16 @@ export interface Gallery {
 export interface Overview {
   explained: string | null;
   facts: string[];
-  /** Points in each row's ball, or null where pairs of real rows are compared. */
-  neighbours: number | null;
+  neighbourhood: {
+    introduction: string;
+    /** What breaks λ: a "pair" or a "row". */
+    counted: string;
+    /** Whether both ends of a pair are rows, and so can be joined by a line. */
+    joinsRows: boolean;
+    /** Whether each new radius runs the explainers again. */
+    costly: boolean;
+  };
+  scores: Score[];
   notes: string[];
   series: Series[];
   planes: Plane[];
@@ -84,7 +97,8 @@ export interface Result {
   pairs: Numbers;
   /** Then by λ: the near pairs whose ratio is at most that. */
   within: Numbers[];
-  scores: Record<Exclude<Score, "astuteness">, Float64Array>;
+  /** By key: those that do not depend on λ. */
+  scores: Record<string, Float64Array>;
   /** Then by ratio, largest first. */
   worst: { i: Numbers[]; j: Numbers[] };
 }
@@ -95,5 +109,11 @@ export interface Block {
   /** By series, then model. */
   results: (Result | null)[][];
   /** By series, plain or centred rank, score, radius, and for astuteness λ. */
-  correlations: Record<Score, Float32Array[]>[][];
+  correlations: Record<string, Float32Array[]>[][];
+}
+
+export interface Parts {
+  overview: Overview;
+  block: Block;
+  problem: string;
 }

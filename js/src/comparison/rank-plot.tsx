@@ -1,11 +1,12 @@
 /** A numbered point for each model, named too where there is room. */
 
 import { scaleLinear } from "d3-scale";
-import { BottomAxis, LeftAxis, linearTicks, shorten } from "../shared/draw/axes";
+import { linearTicks, shorten } from "../shared/draw/axes";
 import { brief } from "../shared/draw/format";
+import { useWidth } from "../shared/draw/hooks";
+import { Plot } from "../shared/draw/plot";
 import { seriesColour, useTheme } from "../shared/draw/theme";
 import { paddedExtent } from "../shared/draw/viewport";
-import { SCORES } from "./scores";
 import type { Store } from "./store";
 
 const MARGIN = { top: 8, right: 8, bottom: 40, left: 60 };
@@ -43,21 +44,16 @@ function placeNames(points: { x: number; y: number; text: string }[], width: num
   });
 }
 
-interface PlotProps {
-  store: Store;
-  marks: Mark[];
-  width: number;
-  xTitle: string;
-  yTitle: string;
-}
-
-export function RankPlot({ store, marks, width: outer, xTitle, yTitle }: PlotProps) {
+export function RankPlot({ store, marks }: { store: Store; marks: Mark[] }) {
+  const [ref, width] = useWidth(MARGIN);
+  const of = store.overview.value!.ranks.psnr ? "the reconstructions" : "the last hidden layer";
+  const xTitle = `${store.centred.value ? "Centred stable" : "Stable"} rank of ${of}`;
+  const yTitle = `${store.score.value.title}: ${store.focus.value.title}`;
   const colour = seriesColour(useTheme(), store.focus.value.slot);
-  const size = { width: outer - MARGIN.left - MARGIN.right, height: HEIGHT };
-  const x = scaleLinear(paddedExtent(marks.map(({ rank }) => rank)), [0, size.width]);
+  const x = scaleLinear(paddedExtent(marks.map(({ rank }) => rank)), [0, width]);
   const y = scaleLinear(paddedExtent(marks.map(({ value }) => value)), [HEIGHT, 0]);
   // The padding must not suggest values that the score cannot take.
-  const ceiling = SCORES[store.score.value].higherIsSteadier ? y(1) - 0.5 : 0;
+  const ceiling = store.score.value.higherIsSteadier ? y(1) - 0.5 : 0;
   const yTicks = linearTicks(y, 50).filter(({ at }) => at >= ceiling && at <= y(0) + 0.5);
   const points = marks.map((mark) => ({
     ...mark,
@@ -65,24 +61,16 @@ export function RankPlot({ store, marks, width: outer, xTitle, yTitle }: PlotPro
     y: y(mark.value),
     text: shorten(mark.name, 20),
   }));
-  const names = placeNames(points, size.width);
+  const names = placeNames(points, width);
   const hovered = points.find(({ model }) => model === store.hovered.value);
   return (
-    <svg
-      width={outer}
-      height={HEIGHT + MARGIN.top + MARGIN.bottom}
-      role="img"
-      aria-label={`${yTitle}, against ${xTitle}`}
-    >
-      <g transform={`translate(${MARGIN.left},${MARGIN.top})`} style={{ "--xw-accent": colour }}>
-        <LeftAxis
-          ticks={marks.length ? yTicks : []}
-          title={yTitle}
-          margin={MARGIN.left}
-          grid
-          {...size}
-        />
-        <BottomAxis ticks={marks.length ? linearTicks(x, 80) : []} title={xTitle} {...size} />
+    <div ref={ref} style={{ "--xw-accent": colour }}>
+      <Plot
+        label={`${yTitle}, against ${xTitle}`}
+        {...{ width, height: HEIGHT, margin: MARGIN }}
+        x={{ title: xTitle, ticks: marks.length ? linearTicks(x, 80) : [] }}
+        y={{ title: yTitle, ticks: marks.length ? yTicks : [] }}
+      >
         {points.map((point, k) => (
           <g
             key={point.model}
@@ -105,7 +93,7 @@ export function RankPlot({ store, marks, width: outer, xTitle, yTitle }: PlotPro
           </g>
         ))}
         {hovered && <circle class="xw-model-halo" cx={hovered.x} cy={hovered.y} r={RADIUS + 3} />}
-      </g>
-    </svg>
+      </Plot>
+    </div>
   );
 }

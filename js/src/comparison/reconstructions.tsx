@@ -10,6 +10,8 @@ import type { Store } from "./store";
 // The pictures that a narrow widget has room for.
 const FEW = 6;
 
+const HEADINGS = ["Model", "Mean PSNR (dB)", "Stable rank", "Lower bound on L", "Upper bound on L"];
+
 const decibels = (psnr: number) => (psnr === Number.POSITIVE_INFINITY ? "∞" : psnr.toFixed(1));
 
 function Pictures({ store, gallery }: { store: Store; gallery: Gallery }) {
@@ -61,13 +63,7 @@ export function Reconstructions({ store }: { store: Store }) {
         <table aria-label="Reconstructions">
           <thead>
             <tr>
-              {[
-                "Model",
-                "Mean PSNR (dB)",
-                "Stable rank",
-                "Lower bound on L",
-                "Upper bound on L",
-              ].map((title) => (
+              {HEADINGS.map((title) => (
                 <th key={title} scope="col">
                   {title}
                 </th>

@@ -7,10 +7,10 @@ import { count, PENDING, share } from "../shared/draw/format";
 import { useWidth } from "../shared/draw/hooks";
 import { type Theme, useTheme } from "../shared/draw/theme";
 import { Empty, Menu, Panel } from "../shared/ui/controls";
-import { CurveChart } from "./curve";
+import { CurveChart, SIDES } from "./curve";
 import { Field } from "./field";
 import { ModelName } from "./names";
-import type { Model, Overview } from "./payload";
+import type { Overview } from "./payload";
 import type { Store } from "./store";
 
 const NARROWEST_PX = 210;
@@ -54,16 +54,16 @@ function colourings(theme: Theme, { models, planes }: Overview): Colouring[] {
 }
 
 /** A high quantile of the arrows' lengths, so that one outlier cannot shrink the rest. */
-function typicalLength(models: Model[], series: number, [across, up]: [number, number]): number {
-  const lengths = models.flatMap(({ arrows }) => {
-    const own = arrows[series];
+function typicalLength(store: Store, [across, up]: [number, number]): number {
+  const lengths = store.shown.value.flatMap((model) => {
+    const own = store.overview.value!.models[model]!.arrows[store.series.value];
     return own ? Array.from(own[across]!, (x, row) => Math.hypot(x, own[up]![row]!)) : [];
   });
   return quantile(lengths, 0.85) || quantile(lengths, 1) || 1;
 }
 
 function Astuteness({ store, model }: { store: Store; model: number }) {
-  const value = store.value("astuteness", store.series.value, model);
+  const value = store.astuteness(model);
   return <b>{value === undefined ? PENDING : share(value)}</b>;
 }
 
@@ -73,7 +73,7 @@ function Heading({ store, model }: { store: Store; model: number }) {
     <figcaption>
       <ModelName store={store} model={model} />
       <span class="xw-outcome">
-        {store.has(store.series.value, model) && (
+        {store.has(model) && (
           <span>
             Astuteness <Astuteness store={store} model={model} />
           </span>
@@ -103,25 +103,22 @@ export function SideBySide({ store }: { store: Store }) {
   const [series, focus, shown] = [store.series.value, store.focus.value, store.shown.value];
   const [axes, setAxes] = useState<[number, number]>([0, 1]);
   const colours = useMemo(() => colourings(theme, overview), [theme, overview]);
-  const typical = useMemo(
-    () =>
-      typicalLength(
-        shown.map((model) => models[model]!),
-        series,
-        axes,
-      ),
-    [shown, models, series, axes],
-  );
+  const typical = useMemo(() => typicalLength(store, axes), [shown, series, axes]);
   const fitting = Math.max(1, Math.floor((width + GAP_PX) / (NARROWEST_PX + GAP_PX)));
   const columns = Math.min(
     fitting,
     Math.max(2, Math.ceil(shown.length / Math.ceil(shown.length / fitting)) || 0),
   );
   const each = Math.floor((width + GAP_PX) / columns) - GAP_PX;
+  const plotWidth = each - SIDES.left - SIDES.right;
   const options = planes[0]!.axes.map(({ title }, value) => ({
     value,
     label: title.replace(/^(PC \d) \(\d+% of variance\)$/, "$1"),
   }));
+  const axisMenu = (label: string, k: number) => {
+    const choose = (axis: number) => setAxes(k === 0 ? [axis, axes[1]] : [axes[0], axis]);
+    return <Menu key={k} label={label} options={options} value={axes[k]!} onChange={choose} />;
+  };
   const keys = shown.map((model) => JSON.stringify([colours[model]!.labels, colours[model]!.ramp]));
   const oneKey = new Set(keys).size === 1;
   const thinned = shown
@@ -134,24 +131,7 @@ export function SideBySide({ store }: { store: Store }) {
       help={help(focus.slot === null)}
       pending={!store.radiusKnown.value}
       wide
-      tools={
-        options.length > 2 && (
-          <>
-            <Menu
-              label="Across"
-              options={options}
-              value={axes[0]}
-              onChange={(x) => setAxes([x, axes[1]])}
-            />
-            <Menu
-              label="Up"
-              options={options}
-              value={axes[1]}
-              onChange={(y) => setAxes([axes[0], y])}
-            />
-          </>
-        )
-      }
+      tools={options.length > 2 && ["Across", "Up"].map(axisMenu)}
     >
       <Picker store={store} />
       <div ref={ref} class="xw-columns" style={{ columnGap: `${GAP_PX}px` }}>
@@ -159,13 +139,13 @@ export function SideBySide({ store }: { store: Store }) {
           shown.map((model) => (
             <figure key={model} style={{ width: `${each}px` }}>
               <Heading store={store} model={model} />
-              {store.has(series, model) ? (
+              {store.has(model) ? (
                 <>
-                  <CurveChart store={store} model={model} width={each} />
+                  <CurveChart store={store} model={model} width={plotWidth} />
                   <Field
                     store={store}
                     model={model}
-                    width={each}
+                    width={plotWidth}
                     axes={axes}
                     typical={typical}
                     colouring={colours[model]!}

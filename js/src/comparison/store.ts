@@ -2,20 +2,14 @@
 
 import { computed, effect, signal } from "@preact/signals";
 import type { WidgetHost } from "../shared/host/host";
+import { partSignals, traitSignals } from "../shared/host/signals";
 import { mergeStops, nearestIndex } from "../shared/stops";
-import type { Block, Overview, Result, Score, Traits } from "./payload";
+import type { Block, Parts, Result, Traits } from "./payload";
 
 // The latest few typed values stay on the sliders.
 const TYPED_KEPT = 6;
 // A value has to rest this long before Python is asked for it, since a linked widget sends many.
 const REST_MS = 200;
-
-/** A position in a block. `place` is -1 where the block lacks the current λ. */
-interface Spot {
-  block: Block;
-  stop: number;
-  place: number;
-}
 
 /** One explainer of one model at the current radius, or at the nearest while that is on its way. */
 export interface Curve {
@@ -27,32 +21,21 @@ export interface Curve {
 export type Store = ReturnType<typeof createStore>;
 
 export function createStore(host: WidgetHost<Traits>) {
-  const overview = signal<Overview>();
-  const stops = signal<Block>();
-  const problem = signal<string | null>(null);
-  host.watchParts((name, part) => {
-    if (name === "overview") overview.value = part as Overview;
-    if (name === "block") stops.value = part as Block;
-    if (name === "problem") problem.value = part as string | null;
-  });
-
-  function trait<Name extends keyof Traits>(name: Name) {
-    const current = signal(undefined as unknown as Traits[Name]);
-    host.watchTrait(name, (value) => {
-      current.value = value;
-    });
-    return current;
-  }
-  const [r, lam, explainer] = [trait("r"), trait("lam"), trait("explainer")];
-  const [score, shownNames] = [trait("score"), trait("shown")];
+  const parts = partSignals<Parts>(host, ["overview", "block", "problem"]);
+  const traits = traitSignals(host, ["r", "lam", "explainer", "score", "shown"]);
+  const [{ overview, block: stops }, { r, lam }] = [parts, traits];
+  const modelNames = () => overview.value!.models.map(({ name }) => name);
 
   const typed = signal<Block[]>([]);
   const blocks = computed(() => (stops.value ? [stops.value, ...typed.value] : []));
+  /** Where r stands in each block that has it. `place` is -1 where the block lacks λ. */
   const spots = computed(() =>
     blocks.value
-      .map((block): Spot => {
-        return { block, stop: block.radii.indexOf(r.value), place: block.lams.indexOf(lam.value) };
-      })
+      .map((block) => ({
+        block,
+        stop: block.radii.indexOf(r.value),
+        place: block.lams.indexOf(lam.value),
+      }))
       .filter(({ stop }) => stop >= 0),
   );
   const atBoth = computed(() => spots.value.find(({ place }) => place >= 0));
@@ -84,18 +67,26 @@ export function createStore(host: WidgetHost<Traits>) {
   });
 
   const live = computed(() => host.link.value === "live");
+  const centred = signal(false);
   const hovered = signal<number>();
-  const spotFor = (name: Score) => (name === "astuteness" ? atBoth.value : spots.value[0]);
-  const series = computed(() =>
-    overview.value!.series.findIndex((one) => one.name === explainer.value),
+  const score = computed(
+    () => overview.value!.scores.find(({ key }) => key === traits.score.value)!,
   );
+  const series = computed(() =>
+    overview.value!.series.findIndex((one) => one.name === traits.explainer.value),
+  );
+  function astuteness(series: number, model: number) {
+    const spot = atBoth.value;
+    if (!spot) return undefined;
+    const result = spot.block.results[series]![model];
+    if (!result) return Number.NaN;
+    return result.within[spot.stop]![spot.place]! / result.pairs[spot.stop]!;
+  }
   return {
     overview,
     stops,
-    errors: computed(() =>
-      [...new Set([problem.value, refused.value])].filter((one) => one !== null),
-    ),
-    ready: computed(() => blocks.value.length > 0 && overview.value !== undefined),
+    errors: computed(() => [parts.problem.value, refused.value]),
+    ready: computed(() => blocks.value.length > 0 && overview.value !== null),
     r,
     lam,
     score,
@@ -111,57 +102,55 @@ export function createStore(host: WidgetHost<Traits>) {
     series,
     focus: computed(() => overview.value!.series[series.value]!),
     /** The positions of the models that stand side by side. */
-    shown: computed(() =>
-      shownNames.value.map((name) => overview.value!.models.findIndex((one) => one.name === name)),
-    ),
+    shown: computed(() => traits.shown.value.map((name) => modelNames().indexOf(name))),
     toggle(name: string) {
-      const before = shownNames.peek();
-      const wanted = (one: string) => before.includes(one) !== (one === name);
-      host.setTrait(
-        "shown",
-        overview
-          .peek()!
-          .models.map((one) => one.name)
-          .filter(wanted),
-      );
+      const wanted = (one: string) => traits.shown.value.includes(one) !== (one === name);
+      host.setTrait("shown", modelNames().filter(wanted));
     },
-    centred: signal(false),
+    centred,
+    /** Each model's stable rank, of the kind that is on show. */
+    ranks: computed(
+      () => overview.value!.ranks[centred.value ? "stable_rank_centred" : "stable_rank"],
+    ),
     /** The model under the pointer. */
     hovered,
     hover(model: number | undefined) {
       hovered.value = model;
     },
-    radiusStops: computed(() => mergeStops(...blocks.value.map(({ radii }) => radii), [r.value])),
-    lamStops: computed(() => mergeStops(...blocks.value.map(({ lams }) => lams), [lam.value])),
+    radiusStops: computed(() => mergeStops(...blocks.value.map(({ radii }) => radii))),
+    lamStops: computed(() => mergeStops(...blocks.value.map(({ lams }) => lams))),
     radiusKnown: computed(() => atRadius.value !== undefined),
 
-    has: (series: number, model: number) => stops.value!.results[series]![model] !== null,
-    curve(series: number, model: number): Curve | null {
+    // The next four are of the explainer in focus.
+    has: (model: number) => stops.value!.results[series.value]![model] !== null,
+    curve(model: number): Curve | null {
       const { results, lams } = drawnBlock.value;
-      const result = results[series]![model];
+      const result = results[series.value]![model];
       return result ? { result, stop: drawnStop.value, lams } : null;
     },
     /** Near pairs whose ratio is above λ. */
-    breaking(series: number, model: number) {
+    breaking(model: number) {
       const spot = atBoth.value;
       if (!spot) return undefined;
-      const { pairs, within } = spot.block.results[series]![model]!;
+      const { pairs, within } = spot.block.results[series.value]![model]!;
       return pairs[spot.stop]! - within[spot.stop]![spot.place]!;
     },
-    /** Undefined while it is on its way, and NaN where there is none. */
-    value(name: Score, series: number, model: number) {
-      const spot = spotFor(name);
+    astuteness: (model: number) => astuteness(series.value, model),
+    /** The score on show: undefined while it is on its way, and NaN where there is none. */
+    value(series: number, model: number) {
+      if (score.value.atLam) return astuteness(series, model);
+      const spot = spots.value[0];
       if (!spot) return undefined;
       const result = spot.block.results[series]![model];
-      if (!result) return Number.NaN;
-      if (name !== "astuteness") return result.scores[name][spot.stop]!;
-      return result.within[spot.stop]![spot.place]! / result.pairs[spot.stop]!;
+      return result ? result.scores[score.value.key]![spot.stop]! : Number.NaN;
     },
-    correlation(name: Score, series: number, centred: boolean) {
-      const spot = spotFor(name);
+    /** Between the rank and the score on show, for the explainer in focus. */
+    correlation: computed(() => {
+      const { key, atLam } = score.value;
+      const spot = atLam ? atBoth.value : spots.value[0];
       if (!spot) return undefined;
-      const row = spot.block.correlations[series]![Number(centred)]![name][spot.stop]!;
-      return row[name === "astuteness" ? spot.place : 0];
-    },
+      const table = spot.block.correlations[series.value]![Number(centred.value)]![key]!;
+      return table[spot.stop]![atLam ? spot.place : 0];
+    }),
   };
 }

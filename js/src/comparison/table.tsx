@@ -3,11 +3,10 @@
 import { max, min } from "d3-array";
 import { columnFormat, PENDING, share } from "../shared/draw/format";
 import { seriesColour, useTheme } from "../shared/draw/theme";
-import { Menu, Panel } from "../shared/ui/controls";
+import { Panel } from "../shared/ui/controls";
 import { Meter } from "../shared/ui/meter";
 import { SeriesName } from "../shared/ui/series-name";
-import { ModelName } from "./names";
-import { SCORE_OPTIONS, SCORES } from "./scores";
+import { ModelName, ScoreMenu } from "./names";
 import type { Store } from "./store";
 
 // With more explainers than this, the table needs a row of the page to itself.
@@ -15,24 +14,22 @@ const MOST_BESIDE_THE_PLOT = 3;
 
 function Body({ store }: { store: Store }) {
   const theme = useTheme();
-  const { models, series, ranks } = store.overview.value!;
-  const score = store.score.value;
-  const { higherIsSteadier, share: isShare } = SCORES[score];
+  const { models, series } = store.overview.value!;
+  const { higherIsSteadier, unitless } = store.score.value;
   const columns = series.map((one, position) => {
-    const values = models.map((_, model) => store.value(score, position, model));
+    const values = models.map((_, model) => store.value(position, model));
     const [low, high] = [min(values, Number), max(values, Number)];
-    const write = isShare ? share : columnFormat(values.map(Number));
+    const write = unitless ? share : columnFormat(values.map(Number));
     return {
       series: one,
       values,
       write,
       // The widest number, in bold, so that the bars start level.
       minWidth: `${0.64 * write(high ?? 0).length}em`,
-      full: isShare ? Math.max(1, high ?? 1) : (high ?? 1),
+      full: unitless ? Math.max(1, high ?? 1) : (high ?? 1),
       best: low === high ? null : higherIsSteadier ? high : low,
     };
   });
-  const rank = store.centred.value ? ranks.stable_rank_centred : ranks.stable_rank;
   return (
     <tbody onPointerLeave={() => store.hover(undefined)}>
       {models.map(({ name }, model) => (
@@ -44,7 +41,7 @@ function Body({ store }: { store: Store }) {
           <th scope="row">
             <ModelName store={store} model={model} />
           </th>
-          <td>{share(rank[model]!)}</td>
+          <td>{share(store.ranks.value[model]!)}</td>
           {columns.map(({ series, values, write, minWidth, full, best }) => {
             const value = values[model];
             return (
@@ -69,7 +66,7 @@ function Body({ store }: { store: Store }) {
 
 export function ScoreTable({ store }: { store: Store }) {
   const { series } = store.overview.value!;
-  const { help, higherIsSteadier } = SCORES[store.score.value];
+  const { help, higherIsSteadier } = store.score.value;
   const gaps = store.stops.value!.results.flat().includes(null);
   return (
     <Panel
@@ -77,14 +74,7 @@ export function ScoreTable({ store }: { store: Store }) {
       title="Model by explainer"
       help={help}
       wide={series.length > MOST_BESIDE_THE_PLOT}
-      tools={
-        <Menu
-          label="Score"
-          options={SCORE_OPTIONS}
-          value={store.score.value}
-          onChange={(score) => store.set("score", score)}
-        />
-      }
+      tools={<ScoreMenu store={store} label="Score" />}
     >
       <div class="xw-scroll">
         <table aria-label="Scores">

@@ -14,8 +14,8 @@ const LISTED = 8;
 function ClassName({ subject, column }: { subject: Subject; column: number }) {
   return (
     <span class="xw-class" title={subject.names[column]}>
-      <b>{subject.names[column]}</b>
-      <span>{outputText(subject, subject.outputs[column]!)}</span>
+      <b class="xw-clipped">{subject.names[column]}</b>
+      <span class="xw-soft">{outputText(subject, subject.outputs[column]!)}</span>
     </span>
   );
 }
@@ -85,8 +85,14 @@ function Search({ store, ranked }: { store: Store; ranked: number[] }) {
             </div>
           ))}
         </div>
-        {matches.length === 0 && <p role="status">No name contains that.</p>}
-        {matches.length > LISTED && <p>and {count(matches.length - LISTED)} more</p>}
+        {matches.length === 0 && (
+          <p class="xw-small" role="status">
+            No name contains that.
+          </p>
+        )}
+        {matches.length > LISTED && (
+          <p class="xw-small">and {count(matches.length - LISTED)} more</p>
+        )}
       </div>
     </div>
   );

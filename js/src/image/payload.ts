@@ -1,7 +1,9 @@
 /** The parts made by `_widgets/image/payloads.py`, and the widget's traits. */
 
+import type { PictureShape } from "../shared/payload";
+
 export interface Subject {
-  picture: { width: number; height: number; channels: number; pixels: Uint8Array };
+  picture: PictureShape & { pixels: Uint8Array };
   size: string;
   fill: string;
   quantity: string;

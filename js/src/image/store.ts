@@ -1,17 +1,12 @@
 /** The state that all views of one widget share. */
 
-import { computed, type Signal, signal } from "@preact/signals";
+import { computed, signal } from "@preact/signals";
 import { least, range } from "d3-array";
 import { pictureImage } from "../shared/draw/raster";
 import type { WidgetHost } from "../shared/host/host";
+import { partSignals, traitSignals } from "../shared/host/signals";
 import { outlines } from "./outline";
 import type { Fit, Parts, Probe, Traits } from "./payload";
-
-type Signals<Values> = { [Name in keyof Values]: Signal<Values[Name]> };
-
-function signals<Values>(names: (keyof Values)[]) {
-  return Object.fromEntries(names.map((name) => [name, signal(null)])) as Signals<Values>;
-}
 
 const shows = (fit: Fit, sample: number, id: number) =>
   ((fit.masks[sample]![id >> 3]! >> (id & 7)) & 1) > 0;
@@ -46,7 +41,7 @@ function surrogateAt(fit: Fit, k: number) {
 export type Surrogate = ReturnType<typeof surrogateAt>;
 
 export function createStore(host: WidgetHost<Traits>) {
-  const parts = signals<{ [Name in keyof Parts]: Parts[Name] | null }>([
+  const parts = partSignals<Parts>(host, [
     "subject",
     "cut",
     "fit",
@@ -55,15 +50,7 @@ export function createStore(host: WidgetHost<Traits>) {
     "status",
     "problem",
   ]);
-  const traits = signals<Traits>(["k", "sigma", "samples", "segments", "hidden", "_column"]);
-  host.watchParts((name, part) => {
-    if (name in parts) parts[name as keyof Parts].value = part as never;
-  });
-  for (const name of Object.keys(traits) as (keyof Traits)[]) {
-    host.watchTrait(name, (value) => {
-      traits[name].value = value as never;
-    });
-  }
+  const traits = traitSignals(host, ["k", "sigma", "samples", "segments", "hidden", "_column"]);
   const { subject, cut, saved } = parts;
   const live = computed(() => host.link.value === "live");
   // A page is given only the public traits.

@@ -10,8 +10,8 @@ from numpy.typing import ArrayLike, NDArray
 
 from ..._metrics.scores import SCORES, WITHOUT_LAM
 from ..._metrics.tables import Floats, Integers, RatioTable, quotient
-from ..explorer.payloads.scores import lam_range
 from ..shared.codec import Payload
+from ..shared.stops import lam_range
 from .correlation import spearman
 from .lineup import Lineup
 
@@ -44,7 +44,7 @@ class Result:
 
     def values(self, score: str) -> Floats:
         """Return (R, L) for astuteness, and (R, 1) for the rest."""
-        if score == "astuteness":
+        if SCORES[score].at_lam:
             return quotient(self.within, self.pairs[:, None])
         return self.scores[score][:, None]
 
@@ -71,10 +71,8 @@ class Block:
         """Make one pass over each study's pairs. `radii` and `lams` ascend."""
         radii, lams = np.asarray(radii, np.float64), np.asarray(lams, np.float64)
         results: dict[str, list[Result | None]] = {name: [] for name in lineup.names}
-        for study in lineup.studies.values():
-            tables = study._analysis.pairs.tables(
-                study._analysis.pairs.space.names, radii, lams, top=WORST_KEPT
-            )
+        for one in lineup.analyses.values():
+            tables = one.pairs.tables(one.space.names, radii, lams, top=WORST_KEPT)
             for name, column in results.items():
                 column.append(Result.of(tables[name]) if name in tables else None)
         return cls(radii, lams, results)

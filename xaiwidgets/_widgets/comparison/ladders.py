@@ -6,22 +6,22 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..._metrics.tables import Floats
-from ...neighbours._stops import just_above, radius_stops, rounded
-from ..explorer import stops
+from ..._metrics.tables import Floats, quotient
+from ...neighbours._stops import just_above, rounded
+from ..shared import stops
 from .blocks import Block
 from .lineup import Lineup
 
 # Each curve adds to the payload as this many rows do in an explorer, so many get fewer radii.
 _ROWS_A_CURVE = 300
-# Under the sampled protocol each radius costs a run of the explainers for each sampled point.
-_SAMPLED_FACTORS = (0.5, 2.0)
+# The only other stops, where each radius runs the explainers again.
+_COSTLY_FACTORS = (0.5, 2.0)
 # Room at both ends of the λ axis shows each curve flat before and after its rise.
 _MARGIN = 1.3
 
 
 def starting_radius(lineup: Lineup) -> float:
-    default, held = lineup.first._analysis.pairs.default_radius, lineup.held_radii
+    default, held = lineup.first.pairs.default_radius, lineup.held_radii
     return min(held, key=lambda radius: abs(radius - default)) if held else default
 
 
@@ -33,11 +33,11 @@ def first_block(lineup: Lineup, r: float, lam: float, typical_lam: float) -> tup
     """Return the scores at all the stops, `r` and `lam` among them, and the λ values to plot."""
     ladder = stops.lam_ladder(typical_lam)
     lams = np.union1d(ladder, [lam])
-    if lineup.neighbours:
-        around = [r, *(rounded(factor * r, 2) for factor in _SAMPLED_FACTORS)]
+    if lineup.first.pairs.costly_radii:
+        around = [r, *(rounded(factor * r, 2) for factor in _COSTLY_FACTORS)]
         block = Block.measure(lineup, lineup.held_radii or sorted(around), lams)
     else:
-        block = _over_real_pairs(lineup, r, lams)
+        block = _along_slider(lineup, r, lams)
     ranges = [result.lam_range for result in block.all_results if result.lam_range]
     low = min((start for start, _ in ranges), default=0.1)
     high = max((end for _, end in ranges), default=10.0)
@@ -45,19 +45,15 @@ def first_block(lineup: Lineup, r: float, lam: float, typical_lam: float) -> tup
     return block.with_lams(np.isin(lams, [*plotted, lam])), plotted
 
 
-def _over_real_pairs(lineup: Lineup, r: float, lams: Floats) -> Block:
-    pairs, studies = lineup.first._analysis.pairs, lineup.studies.values()
-    # By the triangle inequality, no two rows are farther apart than this.
-    beyond_all = just_above(
-        2 * max(one._analysis.pairs.space.points.from_row(0).max() for one in studies)
-    )
-    curves = sum(len(study._analysis.pairs.space.names) for study in studies)
+def _along_slider(lineup: Lineup, r: float, lams: Floats) -> Block:
+    first, each = lineup.first.pairs, [one.pairs for one in lineup.analyses.values()]
+    curves = sum(len(pairs.space.names) for pairs in each)
     load = max(_ROWS_A_CURVE * curves, *map(len, lineup.row_sets))
-    radii = radius_stops(
-        pairs.space.sample_distances, pairs.space.median_distance, beyond_all, load
+    radii = np.append(
+        first.slider_radii(load)[:-1], max(one.slider_radii(load)[-1] for one in each)
     )
     block = Block.measure(lineup, np.union1d(radii, [r]), lams)
-    if r >= radii[-2] and r != pairs.space.median_distance:
+    if not first.reaches_all or (r >= radii[-2] and r != first.space.median_distance):
         return block
     # The pass has found the largest distance, and every radius from there on gives the same.
     last = just_above(max(result.largest_distance for result in block.all_results))
@@ -66,11 +62,9 @@ def _over_real_pairs(lineup: Lineup, r: float, lams: Floats) -> Block:
 
 def _pooled_ratios(lineup: Lineup, name: str, r: float) -> Floats:
     """Return some ratios of every model that has the explainer. No score comes from these."""
-    each = [
-        study._analysis.pairs
-        for study in lineup.studies.values()
-        if name in study._analysis.pairs.space.names
+    found = [
+        one.pairs.edges(name, r) for one in lineup.analyses.values() if name in one.space.names
     ]
-    if lineup.neighbours:
-        return np.concatenate([one.at_radius([name], r)[name].row_max[:, 0] for one in each])
-    return np.concatenate([one.sample_ratios(name) for one in each])
+    return np.concatenate(
+        [quotient(edges.changes, edges.distances)[edges.distances > 0] for edges in found]
+    )

@@ -10,8 +10,9 @@ import numpy as np
 from ..._basics import checks
 from ..._basics.names import MODEL
 from ..._data.data import Data
+from ..._study.analysis import Analysis
 from ..._study.record import Record
-from ..._study.study import Study
+from ..._study.study import Study, analysis_of
 
 _EXAMPLE = 'compare({"relu": study_a, "tanh": study_b})'
 
@@ -20,15 +21,16 @@ _MUST_AGREE: list[tuple[str, Callable[[Record], str], str]] = [
     ("row shapes", lambda record: str(record.data.feature_shape), "the same X"),
     ("norms", lambda record: f"p={record.p!r}", "the same p"),
     ("scales", lambda record: f"scale={record.data.scale!r}", "the same scale"),
-    ("protocols", lambda record: f"neighbours={record.neighbours}", "the same neighbours"),
+    ("protocols", lambda record: record.neighbourhood.phrase, "the same neighbours"),
+    ("distances", lambda record: record.distance.phrase or "the norm", "the same distance"),
 ]
 
 
 class Lineup:
     def __init__(self, studies: Any) -> None:
-        self.studies = _read(studies)
-        self.records = {label: study._analysis.record for label, study in self.studies.items()}
-        self.first = next(iter(self.studies.values()))
+        self.analyses = _read(studies)
+        self.records = {label: one.record for label, one in self.analyses.items()}
+        self.first = next(iter(self.analyses.values()))
         self._require_agreement()
         self._require_same_features()
         found = dict.fromkeys(name for record in self.records.values() for name in record.channels)
@@ -38,23 +40,14 @@ class Lineup:
         self.row_set_of = {label: self._place(one.data) for label, one in self.records.items()}
 
     @property
-    def neighbours(self) -> int | None:
-        return self.first._analysis.record.neighbours
-
-    @property
     def held_radii(self) -> list[float] | None:
         """The only radii to be had, where sampled studies came without their models."""
-        held = [
-            set(own)
-            for study in self.studies.values()
-            if (own := study._analysis.pairs.held_radii) is not None
-        ]
+        each = (one.pairs.held_radii for one in self.analyses.values())
+        held = [set(own) for own in each if own is not None]
         return sorted(set.intersection(*held)) if held else None
 
     def checked_radius(self, value: Any) -> float:
         r = checks.real_number("r", value, 0)
-        if self.neighbours and r == 0:
-            raise ValueError("With sampled neighbourhoods, r must be above 0.")
         held = self.held_radii
         if held is not None and r not in held:
             have = f"They share r = {checks.listed(held)}" if held else "They share no radius"
@@ -62,6 +55,7 @@ class Lineup:
                 f"Sampling at r = {r:g} needs the models, which saved studies do not hold. {have}. "
                 "For another, call summary(r) on each study before saving it."
             )
+        self.first.pairs.require_radius(r)
         return r
 
     def notes(self) -> list[str]:
@@ -118,12 +112,13 @@ class Lineup:
                     )
 
 
-def _read(studies: Any) -> dict[str, Study]:
+def _read(studies: Any) -> dict[str, Analysis]:
     if not isinstance(studies, Mapping):
         raise TypeError(
             f"studies must map each model's name to its Study, as in {_EXAMPLE}; "
             f"got a {type(studies).__name__}."
         )
+    found = {}
     for label, study in studies.items():
         if not isinstance(label, str):
             raise TypeError(f"Each model's name must be a string; got {label!r}. Use str() on it.")
@@ -132,14 +127,15 @@ def _read(studies: Any) -> dict[str, Study]:
                 f"studies[{label!r}] must be a Study; got a {type(study).__name__}. "
                 "Make one with xw.evaluate(model, X), or take an explorer's .study."
             )
-        if not study._analysis.record.channels:
+        found[label] = analysis_of(study)
+        if not found[label].record.channels:
             raise ValueError(f"studies[{label!r}] has no explainer and no model output to score.")
     if len(studies) < 2:
         raise ValueError(
             f"compare needs at least two studies, as in {_EXAMPLE}; got {len(studies)}. "
             "xw.explore shows a single one."
         )
-    return dict(studies)
+    return found
 
 
 def _grouped(values: Mapping[str, str]) -> str:

@@ -8,12 +8,14 @@ import pandas as pd
 from ..._basics.names import MODEL
 from ..._data.data import Data
 from ..._metrics.reconstruction import psnr
+from ..._metrics.scores import SCORES
+from ..._metrics.tables import Floats
 from ..._study.record import Record
 from ..._views.colouring import colour_slots
-from ..._views.plane import projections, spread_rows
-from ..._views.previews import Pictures, preview_of
+from ..._views.plane import feature_side, projections, spread_rows
+from ..._views.previews import preview_of
 from ..._views.wording import facts
-from ..explorer.payloads import outcomes
+from ..shared import outcomes
 from ..shared.codec import Payload
 from .correlation import beyond_chance
 from .lineup import Lineup
@@ -23,28 +25,37 @@ _MOST_ARROWS = 250
 # A table's own features can be the axes while it has this few of them, and of values in all.
 _MOST_AXES, _MOST_AXIS_VALUES = 12, 150_000
 _MOST_PICTURES, _PICTURE_BYTES = 10, 4_000_000
+# A score's own help is written for the explorer's table. These stand alone, above this one.
+_HELP = {
+    "normalised_astuteness": "1 − mean ratio ÷ max ratio. The paper reads higher as steadier, but "
+    "one outlier raises it and noise scores well, so never read it alone.",
+    "locality": "Mean change over near pairs ÷ mean change over all pairs. It has no unit: lower "
+    "is steadier, and 1 is noise.",
+    "mean_ratio": "The mean over near pairs of change ÷ distance. Lower is steadier.",
+    "max_ratio": "The largest change ÷ distance of any near pair. Lower is steadier.",
+    "mean_lle": "The mean over rows of the local Lipschitz estimate, a row's largest ratio. "
+    "Lower is steadier.",
+    "mean_as": "The mean over rows of average sensitivity, a row's mean ratio. Lower is steadier.",
+}
 
 
 class Plane:
     """The axes on which one set of rows is drawn, and the rows that get arrows."""
 
     def __init__(self, data: Data, *, with_features: bool) -> None:
-        self._data = data
+        projected = projections(data)
         # A single row has no principal components, so its first two features stand in.
-        self._projections = projections(data) if len(data) > 1 or data.feature_count == 1 else []
-        few = 0 if len(self._projections) == 2 else min(2, data.feature_count)
-        self._features = data.feature_count if with_features else few
+        few = 0 if len(projected) == 2 else min(2, data.feature_count)
+        features = range(data.feature_count if with_features else few)
+        self._sides = [*projected, *(feature_side(data, k) for k in features)]
         self._arrow_rows = spread_rows(len(data), _MOST_ARROWS)
-
-    def payload(self) -> Payload:
-        data = self._data
-        own = [
-            outcomes.column(data.feature_names[k], data.features[:, k], data.categories.get(k))
-            for k in range(self._features)
-        ]
-        return {
+        levels = [None] * len(projected) + [data.categories.get(k) for k in features]
+        self.payload = {
             "rows": len(data),
-            "axes": [outcomes.column(one.title, one.positions) for one in self._projections] + own,
+            "axes": [
+                outcomes.column(one.title, one.positions, own)
+                for one, own in zip(self._sides, levels, strict=True)
+            ],
             "arrowRows": self._arrow_rows.astype(np.uint32),
         }
 
@@ -53,11 +64,10 @@ class Plane:
         if name not in record.attributions:
             return None
         chosen = record.attributions[name][self._arrow_rows]
-        along = [chosen @ one.direction for one in self._projections]
-        return np.vstack([*along, chosen[:, : self._features].T]).astype(np.float32)
+        return np.array([chosen @ side.direction for side in self._sides], np.float32)
 
 
-def overview(lineup: Lineup, ranks: pd.DataFrame) -> Payload:
+def overview(lineup: Lineup, ranks: pd.DataFrame, plotted: Floats) -> Payload:
     with_features = all(
         data.feature_count <= _MOST_AXES and data.features.size <= _MOST_AXIS_VALUES
         for data in lineup.row_sets
@@ -66,9 +76,9 @@ def overview(lineup: Lineup, ranks: pd.DataFrame) -> Payload:
     autoencoders = "psnr" in ranks
     explained = {record.explained for record in lineup.records.values()}
     common = explained.pop() if len(explained) == 1 and lineup.names != [MODEL] else None
-    models = []
+    pairs, models = lineup.first.pairs, []
     for position, (label, record) in enumerate(lineup.records.items()):
-        plane, study = planes[lineup.row_set_of[label]], lineup.studies[label]
+        plane = planes[lineup.row_set_of[label]]
         models.append(
             {
                 "name": label,
@@ -77,20 +87,30 @@ def overview(lineup: Lineup, ranks: pd.DataFrame) -> Payload:
                 "outcome": _outcome(record, autoencoder=autoencoders),
                 "surface": None if autoencoders else _surface(record),
                 "arrows": [plane.arrows(record, name) for name in lineup.names],
-                "skipped": [study.skipped.get(name) for name in lineup.names],
+                "skipped": [record.skipped.get(name) for name in lineup.names],
             }
         )
     return {
         "explained": common and common.removeprefix("the "),
         "facts": _facts(lineup),
-        "neighbours": lineup.neighbours,
+        "neighbourhood": {
+            "introduction": pairs.words.introduction or f"{pairs.phrase}.",
+            "counted": pairs.counted,
+            "joinsRows": pairs.joins_rows,
+            "costly": bool(pairs.costly_radii),
+        },
+        "scores": [
+            one.described() | {"help": _HELP.get(key, one.help)} for key, one in SCORES.items()
+        ],
         "notes": lineup.notes(),
         "series": _series(lineup),
-        "planes": [plane.payload() for plane in planes],
+        "planes": [plane.payload for plane in planes],
         "models": models,
         "ranks": {name: ranks[name].to_numpy(np.float64) for name in ranks.select_dtypes("number")},
         "beyondChance": np.array([beyond_chance(count) for count in range(len(models) + 1)]),
         "galleries": _galleries(lineup) if autoencoders else [],
+        "plotted": plotted,
+        "median": None if pairs.costly_radii else pairs.space.median_distance,
     }
 
 
@@ -122,17 +142,15 @@ def _series(lineup: Lineup) -> list[Payload]:
 
 def _facts(lineup: Lineup) -> list[str]:
     fewest, most = min(lineup.row_sets, key=len), max(lineup.row_sets, key=len)
-    return [
-        f"{len(lineup.studies)} models",
-        *facts(fewest, lineup.first._analysis.record.p, len(most)),
-    ]
+    return [f"{len(lineup.records)} models", *facts(fewest, lineup.first.record.p, len(most))]
 
 
 def _galleries(lineup: Lineup) -> list[Payload]:
     """Return, for each set of images, some originals and each model's copies of them."""
     found = []
     for row_set, data in enumerate(lineup.row_sets):
-        if not isinstance(preview := preview_of(data), Pictures):
+        preview = preview_of(data)
+        if (shape := preview.overview()["picture"]) is None:
             continue
         budget = _PICTURE_BYTES // (data.values.shape[1] * (len(lineup.records) + 1))
         rows = spread_rows(len(data), min(_MOST_PICTURES, max(1, budget)))
@@ -145,7 +163,7 @@ def _galleries(lineup: Lineup) -> list[Payload]:
         strips = [preview.values(own) for own in (originals, *copies.values())]
         found.append(
             {
-                "shape": preview.shape,
+                "shape": shape,
                 "rows": rows.astype(np.uint32),
                 "originals": strips[0],
                 "copies": [

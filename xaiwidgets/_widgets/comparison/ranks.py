@@ -12,9 +12,9 @@ from ..._metrics.reconstruction import psnr
 from ..._metrics.stable_rank import lower_bounds, spread
 from ..._models.classes import is_probability
 from ..._models.reach import is_module
+from ..._study.analysis import Analysis
 from ..._study.record import Record
-from ..._study.reports.layers import stable_rank, upper_bound
-from ..._study.study import Study
+from ..._study.reports.layers import layers, stable_rank, upper_bound
 from .lineup import Lineup
 
 RANK_KINDS = ("stable_rank", "stable_rank_centred")
@@ -33,7 +33,7 @@ def _reconstructs(record: Record) -> bool:
     """Two features and two classes have one shape too, so a table must be copied tolerably."""
     rows, outputs = record.data.values, record.outputs
     assert outputs is not None
-    if record.data.picture:
+    if record.data.reconstructible:
         return True
     explains_half = ((outputs - rows) ** 2).mean() < rows.var(axis=0).mean() / 2
     return bool(explains_half) and not is_probability(outputs)
@@ -43,16 +43,16 @@ def rank_table(lineup: Lineup) -> pd.DataFrame:
     """Return a row for each model. `note` says why one has no stable rank."""
     measure = _of_reconstructions if are_autoencoders(lineup) else _of_layers
     blank = dict.fromkeys(_NUMBERS, np.nan) | {"layer": "", "note": ""}
-    rows = [blank | measure(study) for study in lineup.studies.values()]
-    return pd.DataFrame(rows, index=pd.Index(list(lineup.studies), name="study"))
+    rows = [blank | measure(one) for one in lineup.analyses.values()]
+    return pd.DataFrame(rows, index=pd.Index(list(lineup.analyses), name="study"))
 
 
-def _of_layers(study: Study) -> dict[str, Any]:
+def _of_layers(analysis: Analysis) -> dict[str, Any]:
     try:
-        layers = study.layers()
+        table = layers(analysis)
     except (ValueError, RuntimeError) as error:
-        return {"note": _why_no_layers(study, error)}
-    headline, whole = layers[layers["headline"]].iloc[0], layers.iloc[-1]
+        return {"note": _why_no_layers(analysis, error)}
+    headline, whole = table[table["headline"]].iloc[0], table.iloc[-1]
     return {
         **{kind: headline[kind] for kind in RANK_KINDS},
         "lipschitz_lower": whole["lipschitz_lower"],
@@ -61,20 +61,20 @@ def _of_layers(study: Study) -> dict[str, Any]:
     }
 
 
-def _why_no_layers(study: Study, error: Exception) -> str:
-    if study._analysis.live is None:
+def _why_no_layers(analysis: Analysis, error: Exception) -> str:
+    if analysis.live is None:
         return (
             "Stable rank needs a network's hidden layer, and a study made from arrays, or saved "
             "without its layers(), holds none."
         )
-    if not is_module(study._analysis.live.task.model.call):
+    if not is_module(analysis.live.task.model.call):
         return "Stable rank needs a hidden layer, and only a torch module's layers can be read."
     return f"The layers could not be read. {error}"
 
 
-def _of_reconstructions(study: Study) -> dict[str, Any]:
+def _of_reconstructions(analysis: Analysis) -> dict[str, Any]:
     """An autoencoder is known by its output, so this needs neither the model nor its layers."""
-    data, outputs = study._analysis.record.data, study._analysis.record.outputs
+    data, outputs = analysis.record.data, analysis.record.outputs
     assert outputs is not None
     found = {
         "stable_rank": stable_rank(outputs),
@@ -84,5 +84,5 @@ def _of_reconstructions(study: Study) -> dict[str, Any]:
         "psnr": psnr(data.values, outputs).mean(),
     }
     with contextlib.suppress(ValueError, RuntimeError):  # a network that cannot be traced has none
-        found["lipschitz_upper"] = upper_bound(study._analysis)[0]
+        found["lipschitz_upper"] = upper_bound(analysis)[0]
     return found

@@ -10,7 +10,6 @@ import pandas as pd
 from ..._basics.names import MODEL
 from ..._metrics.scores import SCORES
 from ..._metrics.tables import Floats
-from ..._study.study import analysis_of
 from ...plots import _style as style
 from ..shared.still import Still
 from .correlation import spearman
@@ -56,8 +55,8 @@ def still_of(
         rho = float(spearman(rank, scores))
         said = f"Rank correlation {rho:.2f} over {known.sum()} models".replace("-", "−")
         style.title(axes[1], "No rank correlation" if np.isnan(rho) else said)
-    at = f" at λ = {view.lam:.3g}" if view.score == "astuteness" else ""
-    text = f"{title}{at} for each model, over {style.protocol(analysis_of(lineup.first), view.r)}."
+    at = f" at λ = {view.lam:.3g}" if SCORES[view.score].at_lam else ""
+    text = f"{title}{at} for each model, over {style.protocol(lineup.first, view.r)}."
     return Still(figure, pd.concat([table, facts], axis=1), " ".join([text, *lineup.notes()]))
 
 

@@ -66,15 +66,13 @@ class Comparison(PartsWidget):
         self._block, self._plotted = ladders.first_block(lineup, r, lam, typical_lam)
         self._ranks = rank_table(lineup)
         self._rank_kinds = [self._ranks[kind].to_numpy(np.float64) for kind in RANK_KINDS]
-        median = None if lineup.neighbours else lineup.first.median_distance
         parts = {
-            "overview": overview(lineup, self._ranks)
-            | {"plotted": self._plotted, "median": median},
+            "overview": overview(lineup, self._ranks, self._plotted),
             "block": self._block.payload(self._rank_kinds),
         }
         super().__init__()
         self.r, self.lam, self.explainer = r, lam, lineup.names[0]
-        self.shown = list(lineup.studies)[:_SHOWN_AT_FIRST]
+        self.shown = list(lineup.analyses)[:_SHOWN_AT_FIRST]
         self._publish(parts)
 
     def table(self, score: str | None = None) -> pd.DataFrame:
@@ -128,9 +126,8 @@ class Comparison(PartsWidget):
     @traitlets.validate("explainer", "score")
     def _as_choice(self, proposal: dict[str, Any]) -> str:
         name = proposal["trait"].name
-        checks.one_of(
-            name, proposal["value"], list(SCORES) if name == "score" else self._lineup.names
-        )
+        allowed = list(SCORES) if name == "score" else self._lineup.names
+        checks.one_of(name, proposal["value"], allowed)
         return str(proposal["value"])
 
     @traitlets.validate("shown")
@@ -139,7 +136,7 @@ class Comparison(PartsWidget):
         if not isinstance(names, list | tuple | pd.Index):
             raise TypeError(f"shown must be a list of the models' names; got {names!r:.80}.")
         for name in names:
-            checks.one_of("Each of shown", name, list(self._lineup.studies))
+            checks.one_of("Each of shown", name, list(self._lineup.analyses))
         return list(dict.fromkeys(names))
 
     def _answer(self, question: dict[str, Any]) -> Future[Payload]:
@@ -160,7 +157,7 @@ class Comparison(PartsWidget):
 
     def _frame(self, block: Block, score: str) -> pd.DataFrame:
         stop = np.searchsorted(block.radii, self.r)
-        place = np.searchsorted(block.lams, self.lam) if score == "astuteness" else 0
+        place = np.searchsorted(block.lams, self.lam) if SCORES[score].at_lam else 0
         values = [block.values(name, score)[stop, place] for name in self._lineup.names]
         return pd.DataFrame(np.transpose(values), self._ranks.index, self._columns())
 

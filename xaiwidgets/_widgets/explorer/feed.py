@@ -14,9 +14,9 @@ from ..._metrics.tables import Floats, RatioTable
 from ..._study.analysis import Analysis
 from ..._views.colouring import colour_slots
 from ...neighbours._stops import just_above
+from ..shared import stops
 from ..shared.base import described
 from ..shared.codec import Payload
-from . import stops
 from .payloads import detail, scores
 from .payloads.scene import Scene
 from .payloads.scores import Scored

@@ -65,7 +65,7 @@ def read_image(image: Any) -> Image:
         raise ValueError("image holds NaN or infinity. Fill in those pixels first.")
     batch = given if pixels.ndim == 4 and len(pixels) == 1 else given[None]
     data, form = read_rows(batch, pairs_needed=False)
-    picture, side = data.picture, math.isqrt(pixels.size)
+    picture, side = data.picture if isinstance(data, Images) else None, math.isqrt(pixels.size)
     if pixels.ndim == 1 and side >= 8 and side**2 == pixels.size:  # a flattened grey image
         picture = Picture(side, side, 1, channels_first=False)
     if picture is None or min(picture.height, picture.width) < 2:

@@ -3,22 +3,21 @@
 import { extent, least, max, range, sort } from "d3-array";
 import { scaleLinear } from "d3-scale";
 import { useMemo, useState } from "preact/hooks";
-import { BottomAxis, LeftAxis, linearTicks } from "../../shared/draw/axes";
+import { linearTicks } from "../../shared/draw/axes";
 import { brief, count, share } from "../../shared/draw/format";
-import { type Point, useGestures } from "../../shared/draw/hooks";
+import { type Point, useGestures, useWidth } from "../../shared/draw/hooks";
+import { Plot } from "../../shared/draw/plot";
 import { Panel } from "../../shared/ui/controls";
 import type { Fit } from "../payload";
 import { hiddenIn, proximity, type Store, type Surrogate } from "../store";
-import { MARGIN, usePlot } from "./plot";
+import { HEIGHT, isPress, MARGIN, Waiting } from "./common";
 import { SampleCard } from "./samples";
-import { Waiting } from "./waiting";
 
 const REACH_PX = 16;
 const SHOWN_TERMS = 2;
 
 function Scatter({ store, fit, surrogate }: { store: Store; fit: Fit; surrogate: Surrogate }) {
-  const { ref, size, svg, origin } = usePlot();
-  const { width, height } = size;
+  const [ref, width] = useWidth(MARGIN);
   const [pointed, setPointed] = useState<number>();
   const { x, y, places, dots } = useMemo(() => {
     const samples = range(fit.values.length);
@@ -26,7 +25,7 @@ function Scatter({ store, fit, surrogate }: { store: Store; fit: Fit; surrogate:
     const [low = 0, high = 1] = extent([...fit.values, ...predicted]);
     const room = 0.05 * (high - low) || 0.5;
     const x = scaleLinear([low - room, high + room], [0, width]);
-    const y = scaleLinear(x.domain(), [height, 0]);
+    const y = scaleLinear(x.domain(), [HEIGHT, 0]);
     const places = samples.map((k): Point => [x(fit.values[k]!), y(predicted[k]!)]);
     const weights = Array.from(fit.distances, (distance) => proximity(distance, fit.sigma));
     const heaviest = max(weights.slice(1)) || 1;
@@ -35,7 +34,7 @@ function Scatter({ store, fit, surrogate }: { store: Store; fit: Fit; surrogate:
       return <circle key={k} cx={places[k]![0]} cy={places[k]![1]} r={radius} />;
     });
     return { x, y, places, dots: <g class="xw-dots">{dots}</g> };
-  }, [fit, surrogate, width, height]);
+  }, [fit, surrogate, width]);
   const nearest = (at: Point | null) => {
     if (!at) return undefined;
     const gap = (k: number) =>
@@ -55,7 +54,7 @@ function Scatter({ store, fit, surrogate }: { store: Store; fit: Fit; surrogate:
     if (step) {
       const order = sort(range(places.length), (sample) => fit.values[sample]);
       setPointed(order[order.indexOf(pointed ?? 0) + step] ?? pointed ?? 0);
-    } else if (event.key === " " || (event.key === "Enter" && !event.shiftKey)) hide(pointed);
+    } else if (isPress(event)) hide(pointed);
     else return;
     event.preventDefault();
   };
@@ -73,32 +72,25 @@ function Scatter({ store, fit, surrogate }: { store: Store; fit: Fit; surrogate:
       onKeyDown={onKeyDown}
       onBlur={() => setPointed(undefined)}
     >
-      {width > 0 && (
-        <svg {...svg} {...gestures} role="img" aria-label="The surrogate against the model">
-          <g transform={origin}>
-            <LeftAxis
-              ticks={linearTicks(y, 55)}
-              title="Surrogate"
-              margin={MARGIN.left}
-              grid
-              {...size}
-            />
-            <BottomAxis ticks={linearTicks(x, 65)} title="Model" {...size} />
-            <line class="xw-diagonal" y1={height} x2={width} />
-            {dots}
-            <path class="xw-original" d={`M${ownX} ${ownY - 7}l7 7l-7 7l-7 -7z`} />
-            <text
-              class="xw-formula"
-              x={ownX + (onRight ? -11 : 11)}
-              y={ownY + 4}
-              text-anchor={onRight ? "end" : "start"}
-            >
-              Original
-            </text>
-            {marked && <circle class="xw-ring" cx={marked[0]} cy={marked[1]} r="6" />}
-          </g>
-        </svg>
-      )}
+      <Plot
+        label="The surrogate against the model"
+        {...{ width, height: HEIGHT, margin: MARGIN, gestures }}
+        x={{ title: "Model", ticks: linearTicks(x, 65) }}
+        y={{ title: "Surrogate", ticks: linearTicks(y, 55) }}
+      >
+        <line class="xw-diagonal" y1={HEIGHT} x2={width} />
+        {dots}
+        <path class="xw-original" d={`M${ownX} ${ownY - 7}l7 7l-7 7l-7 -7z`} />
+        <text
+          class="xw-formula"
+          x={ownX + (onRight ? -11 : 11)}
+          y={ownY + 4}
+          text-anchor={onRight ? "end" : "start"}
+        >
+          Original
+        </text>
+        {marked && <circle class="xw-ring" cx={marked[0]} cy={marked[1]} r="6" />}
+      </Plot>
       {marked && (
         <div class="xw-card xw-sample" data-side={marked[0] > width / 2 ? "left" : "right"}>
           <SampleCard store={store} fit={fit} sample={pointed!} />
@@ -110,7 +102,7 @@ function Scatter({ store, fit, surrogate }: { store: Store; fit: Fit; surrogate:
 
 function Equation({ surrogate: { intercept, regions, weights } }: { surrogate: Surrogate }) {
   return (
-    <p class="xw-equation">
+    <p class="xw-equation xw-clipped">
       <i>g</i> = {brief(intercept, 2)}
       {regions.slice(0, SHOWN_TERMS).map((id) => (
         <span key={id}>

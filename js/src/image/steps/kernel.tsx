@@ -3,8 +3,9 @@
 import { bin, max, range } from "d3-array";
 import { scaleLinear } from "d3-scale";
 import { line } from "d3-shape";
-import { BottomAxis, LeftAxis, linearTicks } from "../../shared/draw/axes";
+import { linearTicks } from "../../shared/draw/axes";
 import { useWidth } from "../../shared/draw/hooks";
+import { Plot } from "../../shared/draw/plot";
 import type { Fit } from "../payload";
 import { proximity } from "../store";
 
@@ -14,9 +15,8 @@ const TALLEST_BAR = 0.7;
 const [BINS, CURVE_POINTS] = [40, 80];
 
 export function Kernel({ fit, sigma }: { fit: Fit; sigma: number }) {
-  const [ref, outer] = useWidth();
-  const width = outer - MARGIN.left - MARGIN.right;
-  const height = Math.min(150, 0.45 * outer);
+  const [ref, width] = useWidth(MARGIN);
+  const height = Math.min(150, 0.45 * (width + MARGIN.left + MARGIN.right));
   const farthest = 1.1 * max(fit.distances)! || 1;
   const x = scaleLinear([0, farthest], [0, width]);
   const y = scaleLinear([0, 1], [height, 0]);
@@ -28,47 +28,34 @@ export function Kernel({ fit, sigma }: { fit: Fit; sigma: number }) {
   const curve = range(CURVE_POINTS + 1).map((step) => (step * farthest) / CURVE_POINTS);
   return (
     <div ref={ref} class="xw-kernel">
-      {width > 0 && (
-        <svg
-          width={outer}
-          height={height + MARGIN.top + MARGIN.bottom}
-          role="img"
-          aria-label="Weight against distance from the image, over the distances of the copies"
-        >
-          <g transform={`translate(${MARGIN.left},${MARGIN.top})`}>
-            <LeftAxis
-              ticks={linearTicks(y, 60)}
-              title="Weight"
-              {...{ width, height, margin: MARGIN.left, grid: true }}
-            />
-            {bins.map(({ x0, length }) => (
-              <rect
-                key={x0}
-                class="xw-bars-outside"
-                x={x(x0!)}
-                width={Math.max(1, width / BINS - 1)}
-                y={y((TALLEST_BAR * length) / tallest)}
-                height={height - y((TALLEST_BAR * length) / tallest)}
-              />
-            ))}
-            <path class="xw-kernel-curve" d={line<number>(x, (at) => y(weight(at)))(curve)!} />
-            {fit.examples.map((sample) => {
-              const distance = fit.distances[sample]!;
-              return <circle key={sample} cx={x(distance)} cy={y(weight(distance))} r="3.5" />;
-            })}
-            <text class="xw-formula" x={width} y="15" text-anchor="end">
-              exp(−distance² / σ²)
-            </text>
-            <BottomAxis
-              ticks={linearTicks(x, 60)}
-              title={
-                width > 240 ? "Distance from the image (bars: copies)" : "Distance (bars: copies)"
-              }
-              {...{ width, height }}
-            />
-          </g>
-        </svg>
-      )}
+      <Plot
+        label="Weight against distance from the image, over the distances of the copies"
+        {...{ width, height, margin: MARGIN }}
+        x={{
+          title: `Distance ${width > 240 ? "from the image " : ""}(bars: copies)`,
+          ticks: linearTicks(x, 60),
+        }}
+        y={{ title: "Weight", ticks: linearTicks(y, 60) }}
+      >
+        {bins.map(({ x0, length }) => (
+          <rect
+            key={x0}
+            class="xw-bars-outside"
+            x={x(x0!)}
+            width={Math.max(1, width / BINS - 1)}
+            y={y((TALLEST_BAR * length) / tallest)}
+            height={height - y((TALLEST_BAR * length) / tallest)}
+          />
+        ))}
+        <path class="xw-kernel-curve" d={line<number>(x, (at) => y(weight(at)))(curve)!} />
+        {fit.examples.map((sample) => {
+          const distance = fit.distances[sample]!;
+          return <circle key={sample} cx={x(distance)} cy={y(weight(distance))} r="3.5" />;
+        })}
+        <text class="xw-formula" x={width} y="15" text-anchor="end">
+          exp(−distance² / σ²)
+        </text>
+      </Plot>
     </div>
   );
 }

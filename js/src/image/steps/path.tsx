@@ -1,36 +1,36 @@
 /** Step 4: the lasso path, and where K cuts it. */
 
-import { extent, least, range } from "d3-array";
+import { extent, range } from "d3-array";
 import { scaleLinear, scaleLog } from "d3-scale";
 import { line } from "d3-shape";
-import { BottomAxis, LeftAxis, linearTicks, logTicks } from "../../shared/draw/axes";
+import { linearTicks, logTicks } from "../../shared/draw/axes";
 import { counted } from "../../shared/draw/format";
-import { type Point, useGestures } from "../../shared/draw/hooks";
-import { mergeStops } from "../../shared/stops";
+import { type Point, useGestures, useWidth } from "../../shared/draw/hooks";
+import { Plot } from "../../shared/draw/plot";
+import { nearestIndex } from "../../shared/stops";
 import { Empty, Panel } from "../../shared/ui/controls";
 import { Slider } from "../../shared/ui/slider";
 import { clamped, signName } from "../numbers";
 import type { Fit } from "../payload";
 import type { Store, Surrogate } from "../store";
-import { MARGIN, usePlot } from "./plot";
-import { Waiting } from "./waiting";
+import { HEIGHT, MARGIN, Waiting } from "./common";
 
 const MOST_K = 30;
 const LABEL_PX = 12;
-const LABEL_ROOM_PX = 14;
+// The right margin has room for the labels.
+const margin = { ...MARGIN, right: MARGIN.right + 14 };
 // The path is straight in the penalty, so it bends on a logarithmic axis.
 const POINTS_A_LEG = 6;
 
 function Chart({ store, fit, surrogate }: { store: Store; fit: Fit; surrogate: Surrogate }) {
-  const { ref, size, svg, origin } = usePlot();
+  const [ref, width] = useWidth(margin);
   const { superpixels, penalties, weights } = fit.path;
-  const [width, height] = [size.width - LABEL_ROOM_PX, size.height];
   const largest = penalties[0]!;
   // The path ends at a penalty of zero, which has no logarithm.
   const smallest = Math.min(...penalties.filter((penalty) => penalty > 1e-5 * largest)) / 2;
   const x = scaleLog([1.15 * largest, smallest], [0, width]).clamp(true);
   const [low = 0, high = 0] = extent([0, ...weights.flatMap((row) => [...row])]);
-  const y = scaleLinear([low - 0.04 * (high - low), high + 0.1 * (high - low)], [height, 0]);
+  const y = scaleLinear([low - 0.04 * (high - low), high + 0.1 * (high - low)], [HEIGHT, 0]);
   const between = (row: ArrayLike<number>, at: number) => {
     const [before, after] = [row[Math.floor(at)]!, row[Math.ceil(at)]!];
     return before + (at % 1) * (after - before);
@@ -42,10 +42,8 @@ function Chart({ store, fit, surrogate }: { store: Store; fit: Fit; surrogate: S
       (at) => y(between(row, at)),
     )(steps)!;
   const cutAt = (knot: number) => x(penalties[knot]!);
-  const move = ([across]: Point) => {
-    const gap = (place: number) => Math.abs(cutAt(fit.knots[place]!) + MARGIN.left - across);
-    store.set("k", fit.ks[least(range(fit.ks.length), gap)!]!);
-  };
+  const move = ([across]: Point) =>
+    store.set("k", fit.ks[nearestIndex(fit.knots.map(cutAt), across - margin.left)]!);
   const gestures = useGestures({ click: move, drag: (path) => move(path.at(-1)!) });
 
   const lines = superpixels
@@ -62,44 +60,38 @@ function Chart({ store, fit, surrogate }: { store: Store; fit: Fit; surrogate: S
   const ascending = scaleLog([smallest, 1.15 * largest], [width, 0]);
   return (
     <div ref={ref} class="xw-plot xw-draggable">
-      {width > 0 && (
-        <svg {...svg} {...gestures} role="img" aria-label="Each superpixel's lasso weight">
-          <g transform={origin}>
-            <rect class="xw-beyond" x={at} width={width - at} height={height} />
-            <LeftAxis
-              ticks={linearTicks(y, 55)}
-              title="Lasso weight"
-              {...{ width, height, margin: MARGIN.left, grid: true }}
-            />
-            <BottomAxis
-              ticks={logTicks(ascending, 48)}
-              title={width > 180 ? "Penalty (log scale, falling)" : "Penalty (log scale)"}
-              {...{ width, height }}
-            />
-            {lines.map(({ id, row, weight }) => (
-              <path
-                key={id}
-                class="xw-lasso"
-                d={curve(row)}
-                data-sign={weight ? signName(weight) : undefined}
-                data-pointed={id === store.pointed.value}
-              />
-            ))}
-            {labelled.map(({ id, end }) => (
-              <text key={id} class="xw-formula" x={width + 4} y={end + 4}>
-                {id}
-              </text>
-            ))}
-            <g class="xw-lam-line">
-              <line x1={at} x2={at} y2={height} />
-              <rect x={at - 25} y="-8" width="50" height="18" rx="9" />
-              <text x={at} y="5" text-anchor="middle">
-                K = {store.k.value}
-              </text>
-            </g>
-          </g>
-        </svg>
-      )}
+      <Plot
+        label="Each superpixel's lasso weight"
+        {...{ width, height: HEIGHT, margin, gestures }}
+        x={{
+          title: width > 180 ? "Penalty (log scale, falling)" : "Penalty (log scale)",
+          ticks: logTicks(ascending, 48),
+        }}
+        y={{ title: "Lasso weight", ticks: linearTicks(y, 55) }}
+      >
+        <rect class="xw-beyond" x={at} width={width - at} height={HEIGHT} />
+        {lines.map(({ id, row, weight }) => (
+          <path
+            key={id}
+            class="xw-lasso"
+            d={curve(row)}
+            data-sign={weight ? signName(weight) : undefined}
+            data-pointed={id === store.pointed.value}
+          />
+        ))}
+        {labelled.map(({ id, end }) => (
+          <text key={id} class="xw-formula" x={width + 4} y={end + 4}>
+            {id}
+          </text>
+        ))}
+        <g class="xw-lam-line">
+          <line x1={at} x2={at} y2={HEIGHT} />
+          <rect x={at - 25} y="-8" width="50" height="18" rx="9" />
+          <text x={at} y="5" text-anchor="middle">
+            K = {store.k.value}
+          </text>
+        </g>
+      </Plot>
     </div>
   );
 }
@@ -123,11 +115,9 @@ export function LassoPath({ store }: { store: Store }) {
       <Slider
         label="Regions K"
         symbol="K"
-        stops={mergeStops([k], range(1, clamped(usable, 2, MOST_K) + 1))}
+        stops={range(1, clamped(usable, 2, MOST_K) + 1)}
         value={k}
         onChange={(value) => store.setK(clamped(value, 1))}
-        bars={[]}
-        colour="var(--xw-ink)"
       >
         {surrogate && (
           <>

@@ -6,7 +6,7 @@ import { Panel, Segmented } from "../../shared/ui/controls";
 import { signedFormat, signName } from "../numbers";
 import { Badge, Picture, PointedOutline, pointsAt } from "../picture";
 import type { Store, Surrogate } from "../store";
-import { Waiting } from "./waiting";
+import { Waiting } from "./common";
 
 const MOST_BADGES = 12;
 const VIEWS = [

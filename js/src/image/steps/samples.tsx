@@ -2,7 +2,6 @@
 
 import { range } from "d3-array";
 import { brief, count } from "../../shared/draw/format";
-import { mergeStops } from "../../shared/stops";
 import { Panel } from "../../shared/ui/controls";
 import { Meter } from "../../shared/ui/meter";
 import { Slider } from "../../shared/ui/slider";
@@ -10,9 +9,8 @@ import { clamped, outputText } from "../numbers";
 import type { Fit } from "../payload";
 import { Picture } from "../picture";
 import { hiddenIn, proximity, type Store } from "../store";
-import { Fixed } from "./fixed";
+import { Fixed, Waiting } from "./common";
 import { Kernel } from "./kernel";
-import { Waiting } from "./waiting";
 
 const SAMPLE_STOPS = [20, 50, 100, 200, 300, 500, 750, 1000, 1500, 2000, 3000, 5000];
 // From an eighth of the typical distance to four times it.
@@ -29,10 +27,10 @@ export function SampleCard({ store, fit, sample }: { store: Store; fit: Fit; sam
         {sample === 0 && <span class="xw-tag">Original</span>}
       </Picture>
       <span class="xw-sample-facts">
-        <span>Model</span>
+        <span class="xw-soft">Model</span>
         {subject.quantity === "probability" ? <Meter share={value} /> : <span />}
         <b>{outputText(subject, value)}</b>
-        <span>Weight</span>
+        <span class="xw-soft">Weight</span>
         <Meter share={weight} />
         <b>{weight < 0.0005 ? "<0.001" : weight.toFixed(3)}</b>
       </span>
@@ -71,11 +69,9 @@ function SampleCount({ store }: { store: Store }) {
       label="Samples"
       costly
       symbol="samples"
-      stops={mergeStops([samples], SAMPLE_STOPS)}
+      stops={SAMPLE_STOPS}
       value={samples}
       onChange={(value) => store.set("samples", clamped(value, 3))}
-      bars={[]}
-      colour="var(--xw-ink)"
     >
       Each copy is run through the model once.
     </Slider>
@@ -96,11 +92,9 @@ function KernelWidth({ store }: { store: Store }) {
     <Slider
       label="Kernel width σ"
       symbol="σ"
-      stops={mergeStops([sigma], sigmas)}
+      stops={sigmas}
       value={sigma}
       onChange={(value) => store.setSigma(value || sigmas[0]!)}
-      bars={[]}
-      colour="var(--xw-ink)"
     >
       {fit && (
         <>

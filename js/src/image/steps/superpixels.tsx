@@ -1,16 +1,15 @@
 /** Step 1: the superpixels, any of which can be hidden by hand. */
 
-import { least, range } from "d3-array";
 import type { TargetedKeyboardEvent } from "preact";
 import { useState } from "preact/hooks";
 import { count, counted, PENDING } from "../../shared/draw/format";
-import { mergeStops } from "../../shared/stops";
+import { nextRow } from "../../shared/draw/geometry";
 import { Panel } from "../../shared/ui/controls";
 import { Slider } from "../../shared/ui/slider";
 import { clamped, outputText } from "../numbers";
 import { Badge, Picture, PointedOutline, pointsAt } from "../picture";
 import type { Store } from "../store";
-import { Fixed } from "./fixed";
+import { Fixed, isPress } from "./common";
 
 const STOPS = [4, 9, 16, 25, 36, 49, 60, 80, 100, 125, 150, 200];
 const LIVE_HINT = "Click one to hide it and ask the model again.";
@@ -23,26 +22,19 @@ const DIRECTIONS: Record<string, [number, number]> = {
   ArrowDown: [0, 1],
 };
 
-/** The nearest centre in a direction, with a step aside counting double. */
-function neighbour(centres: Uint16Array[], from: number, [right, down]: [number, number]) {
-  const offset = (id: number) => {
-    const [x, y] = [centres[id]![0]! - centres[from]![0]!, centres[id]![1]! - centres[from]![1]!];
-    return { ahead: x * right + y * down, aside: Math.abs(x * down + y * right) };
-  };
-  const ahead = range(centres.length).filter((id) => offset(id).ahead > 0);
-  return least(ahead, (id) => offset(id).ahead + 2 * offset(id).aside) ?? from;
-}
-
 function Regions({ store }: { store: Store }) {
   const [paths, hidden] = [store.outlines.value, store.hidden.value];
   const [cursor, setCursor] = useState(0);
   const onKeyDown = (id: number) => (event: TargetedKeyboardEvent<SVGPathElement>) => {
     const direction = DIRECTIONS[event.key];
     if (direction) {
-      const next = neighbour(store.cut.value!.centres, id, direction);
+      const { width, height } = store.image.value!;
+      const along = (axis: number) =>
+        Float32Array.from(store.cut.value!.centres, (at) => at[axis]!);
+      const next = nextRow({ x: along(0), y: along(1), width, height }, id, direction) ?? id;
       setCursor(next);
       (event.currentTarget.parentElement!.children[next] as SVGElement).focus();
-    } else if (event.key === " " || (event.key === "Enter" && !event.shiftKey)) store.toggle(id);
+    } else if (isPress(event)) store.toggle(id);
     else return;
     event.preventDefault();
   };
@@ -86,7 +78,7 @@ function Prediction({ store }: { store: Store }) {
   return (
     <div class="xw-prediction" role="status">
       <p>
-        <span>Model</span> <b>{text(subject.outputs[column])}</b>
+        <span class="xw-small">Model</span> <b>{text(subject.outputs[column])}</b>
         {hidden.length > 0 && (
           <>
             {" → "}
@@ -97,9 +89,9 @@ function Prediction({ store }: { store: Store }) {
         )}
       </p>
       <p>
-        <span>Surrogate</span> <b>{text(surrogate?.without(hidden))}</b>
+        <span class="xw-small">Surrogate</span> <b>{text(surrogate?.without(hidden))}</b>
       </p>
-      <p class="xw-prediction-note">
+      <p class="xw-prediction-note xw-small xw-clipped">
         {hidden.length > 0 ? `${count(hidden.length)} hidden` : "Nothing hidden"}
         {top !== column && ` · top class: ${subject.names[top]}, ${text(outputs?.[top])}`}
       </p>
@@ -124,11 +116,9 @@ function SegmentsSlider({ store }: { store: Store }) {
       label="Segments"
       costly
       symbol="segments"
-      stops={mergeStops([segments], STOPS)}
+      stops={STOPS}
       value={segments}
       onChange={(value) => store.set("segments", clamped(value, 2, MOST_SEGMENTS))}
-      bars={[]}
-      colour="var(--xw-ink)"
     >
       {found}
     </Slider>

@@ -76,14 +76,9 @@ export function BottomAxis({ ticks, title, width, height }: AxisProps) {
   );
 }
 
-export function LeftAxis({
-  ticks,
-  title,
-  width,
-  height,
-  grid,
-  margin,
-}: AxisProps & { margin: number; grid?: boolean }) {
+type LeftAxisProps = AxisProps & { margin: number; grid?: boolean };
+
+export function LeftAxis({ ticks, title, width, height, grid, margin }: LeftAxisProps) {
   return (
     <g class="xw-axis">
       {ticks.map(({ at, label }) => (

@@ -4,8 +4,8 @@ import { useTheme } from "./theme";
 
 export type Point = [number, number];
 
-/** A ref for a block element, and that element's width: 0 until it has been laid out. */
-export function useWidth() {
+/** A ref for a block element, and that element's width inside `margin`: not above 0 before layout. */
+export function useWidth(margin = { left: 0, right: 0 }) {
   const ref = useRef<HTMLDivElement>(null);
   const [width, setWidth] = useState(0);
   useLayoutEffect(() => {
@@ -17,7 +17,7 @@ export function useWidth() {
     measure();
     return () => observer.disconnect();
   }, []);
-  return [ref, width] as const;
+  return [ref, width - margin.left - margin.right] as const;
 }
 
 interface Gestures {

@@ -2,6 +2,7 @@
 
 import { range } from "d3-array";
 import { useLayoutEffect, useMemo, useRef } from "preact/hooks";
+import type { PictureShape } from "../payload";
 import { channels } from "./theme";
 
 type Size = { width: number; height: number };
@@ -14,7 +15,7 @@ export function rasterise({ width, height }: Size, colourAt: (pixel: number) => 
   return image;
 }
 
-export function pictureImage(shape: Size & { channels: number }, bytes: Uint8Array): ImageData {
+export function pictureImage(shape: PictureShape, bytes: Uint8Array): ImageData {
   const step = shape.channels === 1 ? 0 : 1;
   return rasterise(shape, (pixel) => {
     const first = pixel * shape.channels;
@@ -58,14 +59,8 @@ export function Ramp({ ramp }: { ramp: (t: number) => string }) {
   return <span class="xw-ramp" style={{ background: `linear-gradient(90deg,${stops.join()})` }} />;
 }
 
-export function Picture({
-  shape,
-  bytes,
-  label,
-}: {
-  shape: Size & { channels: number };
-  bytes: Uint8Array;
-  label: string;
-}) {
+type PictureProps = { shape: PictureShape; bytes: Uint8Array; label: string };
+
+export function Picture({ shape, bytes, label }: PictureProps) {
   return <Raster image={useMemo(() => pictureImage(shape, bytes), [shape, bytes])} label={label} />;
 }

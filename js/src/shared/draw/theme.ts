@@ -25,7 +25,7 @@ function ramp(colours: string) {
 
 // Series follow Okabe and Ito's colour-blind-safe set, and classes are greyer, so that arrows stand
 // out from them. The sequential ramps are stretches of viridis that run away from the page's colour.
-export const LIGHT: Theme = {
+const LIGHT: Theme = {
   name: "light",
   zoom: 1,
   ink: "#1c2330",
@@ -40,7 +40,7 @@ export const LIGHT: Theme = {
   diverging: ramp("#15508f #6aaed6 #f6f6f4 #f2a254 #a8420a"),
 };
 
-export const DARK: Theme = {
+const DARK: Theme = {
   name: "dark",
   zoom: 1,
   ink: "#e8ebf0",

@@ -80,6 +80,15 @@ export function Panel({ name, title, help, tools, pending, wide, children }: Pan
   );
 }
 
+/** Each error that there is, once. */
+export function Errors({ errors }: { errors: (string | false | null | undefined)[] }) {
+  return [...new Set(errors)].filter(Boolean).map((error) => (
+    <p key={error} class="xw-notice xw-notice-error" role="alert">
+      {error}
+    </p>
+  ));
+}
+
 export function Empty({ children }: { children: ComponentChildren }) {
   return <p class="xw-empty">{children}</p>;
 }

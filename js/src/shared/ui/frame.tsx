@@ -22,11 +22,6 @@ function keepPlainKeys(event: KeyboardEvent) {
   if (!(event.ctrlKey || event.metaKey || event.altKey || runsCell)) event.stopPropagation();
 }
 
-/** Hides the picture that the notebook keeps for where widgets cannot run. */
-function HideStill({ id }: { id: string }) {
-  return <style>{`.xw-still-${id} { display: none }`}</style>;
-}
-
 interface FrameProps {
   /** What the widget is rendered into. */
   element: HTMLElement;
@@ -59,14 +54,15 @@ export function Frame({ element, host, label, state, presenting, children }: Fra
         }}
         onKeyDown={keepPlainKeys}
       >
-        {host?.link.value === "lost" && (
+        {host.link.value === "lost" && (
           <p class="xw-notice xw-disconnected" role="status">
             <b>Disconnected.</b> The kernel has restarted or stopped. What is here still works, but
             Python hears nothing of it. Run the cell again to reconnect.
           </p>
         )}
         {children}
-        {host?.id && <HideStill id={host.id} />}
+        {/* Hides the picture that the notebook keeps for where widgets cannot run. */}
+        {host.id && <style>{`.xw-still-${host.id} { display: none }`}</style>}
       </section>
     </ThemeContext.Provider>
   );

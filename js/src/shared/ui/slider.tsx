@@ -1,21 +1,22 @@
 import type { ComponentChildren } from "preact";
 import { useEffect, useRef, useState } from "preact/hooks";
 import { type Bar, barsPath } from "../draw/histogram";
+import { mergeStops } from "../stops";
 
 interface SliderProps {
   label: string;
   symbol: string;
-  /** Ascending, and holding `value`. */
+  /** `value` is a stop too, even if it is not among these. */
   stops: number[];
   value: number;
   onChange(value: number): void;
   /** A histogram to stand on the track. Its bars start and end at stops. */
-  bars: Bar[];
+  bars?: Bar[];
   /** Whether the bars above the value are drawn as a warning. */
   alarm?: boolean;
   /** Each stop runs the model, so there is no button to sweep through them. */
   costly?: boolean;
-  colour: string;
+  colour?: string;
   landmark?: { value: number; label: string };
   children: ComponentChildren;
 }
@@ -91,7 +92,8 @@ function PlayButton({ symbol, stops, value, onChange }: SliderProps) {
 
 /** A native range input that moves from stop to stop, under a histogram of what it cuts. */
 export function Slider(props: SliderProps) {
-  const { label, stops, value, onChange, bars, landmark } = props;
+  const { label, value, onChange, bars = [], colour = "var(--xw-ink)", landmark } = props;
+  const stops = mergeStops(props.stops, [value]);
   const shares = new Map(stops.map((stop, k) => [stop, k / Math.max(1, stops.length - 1)]));
   const tallest = Math.max(...bars.map(({ height }) => height));
   const path = (chosen: Bar[]) =>
@@ -104,10 +106,10 @@ export function Slider(props: SliderProps) {
       BAR_HEIGHT,
     );
   return (
-    <div class="xw-slider" style={{ "--xw-accent": props.colour }}>
+    <div class="xw-slider" style={{ "--xw-accent": colour }}>
       <div class="xw-slider-head">
         <span class="xw-slider-name">{label}</span>
-        {!props.costly && <PlayButton {...props} />}
+        {!props.costly && <PlayButton {...props} stops={stops} />}
         <ValueBox symbol={props.symbol} value={value} onChange={onChange} />
       </div>
       <div class="xw-slider-bars">

@@ -17,8 +17,8 @@ from ...._views.panels import PANELS
 from ...._views.plane import projections
 from ...._views.previews import preview_of
 from ...._views.wording import facts
+from ...shared import outcomes
 from ...shared.codec import Payload
-from . import outcomes
 
 
 class Scene:

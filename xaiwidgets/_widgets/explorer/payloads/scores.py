@@ -15,13 +15,13 @@ from ...._metrics.tables import Floats, RatioTable, widened
 from ...._study.analysis import Analysis
 from ...._study.reports.verdict import verdict_from
 from ...shared.codec import Payload
+from ...shared.stops import lam_range
 
 # Worst pairs kept for every radius: as many lines as a scatter plot can show.
 WORST_KEPT = 200
-# Flat regions give ratios near zero, which would stretch a log scale without end. These say how
-# far below the high ratios the levels of the rows, and the axis of λ, still reach.
+# Flat regions give ratios near zero, which would stretch a log scale without end. This says how
+# far below the high ratios the levels of the rows still reach.
 _LEVEL_DEPTH = 1e4
-_AXIS_DEPTH = 100
 
 
 class Scored(NamedTuple):
@@ -115,16 +115,3 @@ def levels(values: Floats, low: float, high: float) -> NDArray[np.uint8]:
     """Return 1 to 255 on a log scale from `low` to `high`, and 0 for NaN."""
     position = np.log(np.clip(values, low, high) / low) / np.log(high / low)
     return np.asarray(np.nan_to_num(np.rint(1 + 254 * position)), dtype=np.uint8)
-
-
-def lam_range(table: RatioTable) -> list[float] | None:
-    """Return the λ values between which the curve rises, or None if every ratio is zero."""
-    largest = float(table.row_max.max())
-    if largest == 0:
-        return None
-    # The largest radius holds every pair, unless each radius has sampled points of its own.
-    within = table.within[-1] if table.distances.nested else table.within.sum(axis=0)
-    positive = within - within[0]
-    early, late = table.lams[np.searchsorted(positive, positive[-1] * np.array([0.01, 0.9]))]
-    low = max(early, late / _AXIS_DEPTH) or largest
-    return [float(min(low, largest / 2)), largest]

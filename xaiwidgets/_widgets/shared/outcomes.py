@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ...._study.record import Record, Surface
-from ...._views import colouring
-from ...shared.codec import Payload
+from ..._study.record import Record, Surface
+from ..._views import colouring
+from .codec import Payload
 
 
 def column(title: str, values: NDArray[Any], levels: list[str] | None = None) -> Payload:

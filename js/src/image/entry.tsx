@@ -1,5 +1,8 @@
-import { render } from "preact";
+/** The bundle's entry point: LIME for one image inside a Jupyter widget. */
+
 import { count } from "../shared/draw/format";
+import { entry } from "../shared/host/entry";
+import { Errors } from "../shared/ui/controls";
 import { Frame } from "../shared/ui/frame";
 import { ClassPicker } from "./class-picker";
 import { SurrogateFit } from "./steps/fit";
@@ -7,7 +10,7 @@ import { LassoPath } from "./steps/path";
 import { ChosenRegions } from "./steps/regions";
 import { Samples } from "./steps/samples";
 import { Superpixels } from "./steps/superpixels";
-import type { Store } from "./store";
+import { createStore, type Store } from "./store";
 
 function Facts({ store }: { store: Store }) {
   const subject = store.subject.value;
@@ -43,16 +46,6 @@ function Progress({ store }: { store: Store }) {
   );
 }
 
-function Errors({ store }: { store: Store }) {
-  const status = store.status.value;
-  const errors = [status?.state === "failed" && status.error, store.problem.value];
-  return errors.filter(Boolean).map((error) => (
-    <p key={error} class="xw-notice xw-notice-error" role="alert">
-      {error}
-    </p>
-  ));
-}
-
 function Steps({ store }: { store: Store }) {
   if (!(store.subject.value && store.cut.value)) return null;
   const fit = store.fit.value;
@@ -72,7 +65,8 @@ function Steps({ store }: { store: Store }) {
 }
 
 function View({ store, element }: { store: Store; element: HTMLElement }) {
-  const reported = store.status.value?.state ?? "running";
+  const status = store.status.value;
+  const reported = status?.state ?? "running";
   const state = reported === "done" && store.stale.value ? "running" : reported;
   return (
     <Frame element={element} host={store.host} label="LIME for one image" state={state}>
@@ -83,13 +77,10 @@ function View({ store, element }: { store: Store; element: HTMLElement }) {
         </div>
         <Progress store={store} />
       </div>
-      <Errors store={store} />
+      <Errors errors={[status?.state === "failed" && status.error, store.problem.value]} />
       <Steps store={store} />
     </Frame>
   );
 }
 
-export function mount(element: HTMLElement, store: Store) {
-  render(<View store={store} element={element} />, element);
-  return () => render(null, element);
-}
+export default entry(createStore, View);

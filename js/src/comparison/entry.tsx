@@ -1,26 +1,25 @@
-import { type ComponentChildren, render } from "preact";
+/** The bundle's entry point: a comparison inside a Jupyter widget. */
+
+import type { ComponentChildren } from "preact";
 import { useErrorBoundary } from "preact/hooks";
+import { entry } from "../shared/host/entry";
+import { Errors } from "../shared/ui/controls";
 import { Frame } from "../shared/ui/frame";
 import { Controls } from "./controls";
 import { Heuristic } from "./heuristic";
 import { Reconstructions } from "./reconstructions";
 import { SideBySide } from "./side-by-side";
-import type { Store } from "./store";
+import { createStore, type Store } from "./store";
 import { ScoreTable } from "./table";
 
 /** A panel that fails says so, and leaves the others standing. */
 function Guarded({ children }: { children: ComponentChildren }) {
   const [error] = useErrorBoundary();
-  if (!error) return <>{children}</>;
-  return (
-    <p class="xw-notice xw-notice-error" role="alert">
-      A panel could not be drawn: {String(error)}
-    </p>
-  );
+  return error ? <Errors errors={[`A panel could not be drawn: ${error}`]} /> : children;
 }
 
 function Header({ store }: { store: Store }) {
-  const { explained, facts, neighbours, notes } = store.overview.value!;
+  const { explained, facts, neighbourhood, notes } = store.overview.value!;
   return (
     <div class="xw-header">
       <h3>Which model is steadier?</h3>
@@ -32,21 +31,13 @@ function Header({ store }: { store: Store }) {
         )}
         {facts.join(" · ")}
       </p>
-      <p class="xw-notes">
-        {neighbours
-          ? `Protocol: sampled neighbourhoods. Each row is compared with points drawn within r of it, ${neighbours} a row, and makes one pair with the worst of them.`
-          : "Protocol: pairs of real rows. Every two rows within r of each other are compared."}
-      </p>
+      <p class="xw-notes">{`Protocol: ${neighbourhood.introduction}`}</p>
       {notes.map((note) => (
         <p key={note} class="xw-notice" role="note">
           {note}
         </p>
       ))}
-      {store.errors.value.map((error) => (
-        <p key={error} class="xw-notice xw-notice-error" role="alert">
-          {error}
-        </p>
-      ))}
+      <Errors errors={store.errors.value} />
     </div>
   );
 }
@@ -70,8 +61,4 @@ function Comparison({ store, element }: { store: Store; element: HTMLElement }) 
   );
 }
 
-/** Show a view of `store` in `element`, and return the function that removes it. */
-export function mount(element: HTMLElement, store: Store): () => void {
-  render(<Comparison store={store} element={element} />, element);
-  return () => render(null, element);
-}
+export default entry(createStore, Comparison);
