@@ -10,7 +10,7 @@ import { symbolPath } from "../../shared/draw/symbols";
 import { AXIS_PX, Plot } from "../panels/plot";
 import type { Curve } from "./results";
 
-export interface Axis {
+interface Axis {
   title: string;
   domain: number[];
   log?: boolean;
@@ -27,7 +27,7 @@ export interface Line {
 }
 
 /** A labelled line across the chart. Upright labels are stacked by `level`, so that none collide. */
-export interface Rule {
+interface Rule {
   x?: number;
   y?: number;
   label: string;

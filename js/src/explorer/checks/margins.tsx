@@ -1,15 +1,15 @@
 /** Each row's instability against its prediction margin, linked to the selection. */
 
 import { max, quantile } from "d3-array";
-import { useCallback, useMemo, useState } from "preact/hooks";
+import { useMemo, useState } from "preact/hooks";
 import type { Scale } from "../../shared/draw/axes";
 import { byOutcome, ColourKey } from "../../shared/draw/colouring";
 import { brief } from "../../shared/draw/format";
 import type { Cloud } from "../../shared/draw/geometry";
-import { Layer } from "../../shared/draw/layer";
 import { drawPoints, drawRings } from "../../shared/draw/marks";
 import { useTheme } from "../../shared/draw/theme";
 import { WHOLE, windowOn } from "../../shared/draw/viewport";
+import { useLayer } from "../panels/use-layer";
 import { type Navigation, Stage } from "../panels/vectors/stage";
 import type { Store } from "../state/store";
 import { Chart, logDomain } from "./chart";
@@ -36,7 +36,7 @@ function Points({ store, result, x, y, floor, width, navigation }: PointsProps) 
   const theme = useTheme();
   const selected = store.selected.value;
   const hovered = store.hovered.value;
-  const cloud = useMemo<Cloud>(
+  const places = useMemo<Cloud>(
     () => ({
       x: Float32Array.from(result.margin, (margin) => x(margin)),
       // A row with no neighbour has no ratio, and is put out of every gesture's reach.
@@ -46,29 +46,26 @@ function Points({ store, result, x, y, floor, width, navigation }: PointsProps) 
     }),
     [result, width, navigation.viewport],
   );
-  const points = useCallback(
-    (context: CanvasRenderingContext2D) => {
-      const colouring = byOutcome(theme, store.overview.value!.outcomes[0]!);
-      drawPoints(context, cloud, colouring, selected, theme.paper);
-    },
-    [cloud, selected, theme],
-  );
-  const rings = (context: CanvasRenderingContext2D) => {
+  const points = useLayer(places, [places, selected, theme], (context) => {
+    const colouring = byOutcome(theme, store.overview.value!.outcomes[0]!);
+    drawPoints(context, places, colouring, selected, theme.paper);
+  });
+  const rings = useLayer(places, [places, hovered, theme], (context) => {
     context.strokeStyle = theme.ink;
-    drawRings(context, cloud, hovered, 7);
-  };
+    drawRings(context, places, hovered, 7);
+  });
   const [row] = hovered;
   return (
     <>
-      <Layer width={width} height={HEIGHT} paint={points} />
-      <Layer width={width} height={HEIGHT} paint={rings} />
+      {points}
+      {rings}
       {hovered.length === 1 && (
         <p class="xw-card" role="status">
           Row {store.rowName(row!)}: margin {brief(result.margin[row!]!)}, LLE{" "}
           {brief(result.lle[row!]!)}
         </p>
       )}
-      <Stage store={store} cloud={cloud} navigation={navigation} label="Instability by margin" />
+      <Stage store={store} places={places} navigation={navigation} label="Instability by margin" />
     </>
   );
 }

@@ -1,7 +1,7 @@
 /** What each check sends. It mirrors `_views/checks.py`. */
 
 /** A DataFrame by column. Booleans arrive as 0 and 1. */
-export type Columns<Row> = { [Name in keyof Row]: ArrayLike<Row[Name]> };
+type Columns<Row> = { [Name in keyof Row]: ArrayLike<Row[Name]> };
 
 export function rowsOf<Row>(table: Columns<Row>): Row[] {
   const columns = Object.entries<ArrayLike<unknown>>(table);

@@ -73,7 +73,7 @@ function Ridge({ store, reading, measure, x, width }: RidgeProps) {
     );
 
   const select = (rows: number[]) => {
-    store.activeName.value = series.name;
+    store.focus(series.name);
     store.select(rows);
   };
   const spanOf = (path: Point[]) =>

@@ -2,10 +2,9 @@
 
 import { quantile } from "d3-array";
 import { scaleLinear } from "d3-scale";
-import { useCallback, useMemo } from "preact/hooks";
+import { useMemo } from "preact/hooks";
 import { brief, count, PENDING, share } from "../../shared/draw/format";
 import { type Point, useGestures, useWidth } from "../../shared/draw/hooks";
-import { Layer } from "../../shared/draw/layer";
 import { channels, seriesColour, useTheme } from "../../shared/draw/theme";
 import { nearestIndex } from "../../shared/stops";
 import { Panel } from "../../shared/ui/controls";
@@ -15,6 +14,7 @@ import type { Store } from "../state/store";
 import { useAnswer } from "../state/use-answer";
 import { fill, type PanelProps } from "./about";
 import { Plot } from "./plot";
+import { useLayer } from "./use-layer";
 
 const MARGIN = { top: 24, right: 14, left: 56 };
 const HEIGHT = 340;
@@ -22,11 +22,16 @@ const GRAB_PX = 10;
 // A tie is inside, as in the counts, and the dots have only single precision.
 const TIE = 1 + 1e-6;
 
-/** Write each dot into the pixels, in the colour and opacity that `kind` picks. */
+function pixelOf(colour: string, opacity: number): number {
+  const [red, green, blue] = channels(colour);
+  return red | (green << 8) | (blue << 16) | ((255 * opacity) << 24);
+}
+
+/** Write each dot into the pixels, in the colour that `kind` picks. */
 function stamp(
   context: CanvasRenderingContext2D,
   [across, down]: [Float32Array, Float32Array],
-  styles: [colour: string, opacity: number][],
+  colours: number[],
   kind: (dot: number) => number,
 ) {
   const { width, height } = context.canvas;
@@ -36,10 +41,6 @@ function stamp(
   const side = Math.max(1, Math.round(size * density));
   const image = context.createImageData(width, height);
   const pixels = new Int32Array(image.data.buffer);
-  const colours = styles.map(([colour, opacity]) => {
-    const [red, green, blue] = channels(colour);
-    return red | (green << 8) | (blue << 16) | ((255 * opacity) << 24);
-  });
   for (let dot = 0; dot < across.length; dot++) {
     const left = Math.max(0, Math.min(width - side, Math.round(across[dot]! * density - side / 2)));
     const top = Math.max(0, Math.min(height - side, Math.round(down[dot]! * density - side / 2)));
@@ -75,21 +76,13 @@ function Scatter({ store, distances, changes, slot, width }: ScatterProps) {
     return { x, y, places };
   }, [distances, changes, width, ownRadius]);
   const colour = seriesColour(theme, slot);
-  const paint = useCallback(
-    (context: CanvasRenderingContext2D) =>
-      stamp(
-        context,
-        places,
-        [
-          [theme.muted, 0.4],
-          [colour, 0.8],
-          [theme.alarm, 0.9],
-        ],
-        (dot) =>
-          distances[dot]! > r * TIE ? 0 : changes[dot]! <= lam * TIE * distances[dot]! ? 1 : 2,
-      ),
-    [places, distances, changes, r, lam, colour, theme],
-  );
+  const inputs = [places, r, lam, colour, theme];
+  const layer = useLayer({ width, height: HEIGHT }, inputs, (context) => {
+    const styles = [pixelOf(theme.muted, 0.4), pixelOf(colour, 0.8), pixelOf(theme.alarm, 0.9)];
+    const kind = (dot: number) =>
+      distances[dot]! > r * TIE ? 0 : changes[dot]! <= lam * TIE * distances[dot]! ? 1 : 2;
+    stamp(context, places, styles, kind);
+  });
 
   const [radii, lams] = [store.stops.value!.radii, store.lamStops.value];
   const rAt = Math.min(width, x(r));
@@ -123,7 +116,7 @@ function Scatter({ store, distances, changes, slot, width }: ScatterProps) {
           scale: y,
           gap: 60,
         }}
-        layers={<Layer width={width} height={HEIGHT} paint={paint} />}
+        layers={layer}
       >
         <path
           d={`M0,${HEIGHT}L${x(corner)},${y(lam * corner)}H${rAt}V${HEIGHT}Z`}

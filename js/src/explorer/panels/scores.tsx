@@ -107,12 +107,7 @@ function Body({ store }: { store: Store }) {
           style={{ "--xw-accent": seriesColour(theme, series.slot) }}
         >
           <th scope="row">
-            <button
-              type="button"
-              onClick={() => {
-                store.activeName.value = series.name;
-              }}
-            >
+            <button type="button" onClick={() => store.focus(series.name)}>
               <SeriesName series={series} />
             </button>
             {series.unit && <span class="xw-unit">{series.unit}</span>}

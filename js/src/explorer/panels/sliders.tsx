@@ -118,9 +118,7 @@ function Focus({ store }: { store: Store }) {
           label: <SeriesName series={series} />,
         }))}
         value={store.activeSeries.value.name}
-        onChange={(name) => {
-          store.activeName.value = name;
-        }}
+        onChange={store.focus}
       />
       <span class="xw-selection">
         <span role="status">{selected > 0 ? counted(selected, "row") : "No rows"} selected</span>

@@ -65,7 +65,7 @@ export interface Counts {
 export type RowMeasure = "lle" | "as";
 
 /** The ends of 95% intervals: all the low ones, then all the high ones. */
-export type Ends = [Float64Array, Float64Array];
+type Ends = [Float64Array, Float64Array];
 
 /** What draws the curves at several radii, and the scores that do not depend on λ. */
 export interface Curves {

@@ -188,7 +188,9 @@ export function createStore(host: Host) {
 
     series,
     explainers,
-    activeName,
+    focus(name: string) {
+      activeName.value = name;
+    },
     /** The scores with these keys, or else all, as a menu's options. */
     scoreOptions: (keys?: string[]) =>
       overview

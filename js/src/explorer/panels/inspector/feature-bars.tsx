@@ -34,12 +34,11 @@ function BarCell({ value, reach, change }: { value: number; reach: number; chang
   );
 }
 
-export function FeatureBars({ store, sides, explainers, search }: ViewProps) {
+export function FeatureBars({ store, sides, explainers, focus, search }: ViewProps) {
   const overview = store.overview.value!;
-  const series = store.activeSeries.value;
-  const colour = seriesColour(useTheme(), series.slot);
+  const colour = seriesColour(useTheme(), focus.slot);
   const values = sides.map((side) => side.values);
-  const place = explainers.indexOf(series);
+  const place = explainers.indexOf(focus);
   const attributions = place < 0 ? undefined : sides.map((one) => one.attributions[place]!.values);
 
   const contrasts = contrast(attributions ?? values);

@@ -19,18 +19,18 @@ export function Inspector({ store, about }: PanelProps) {
   const { rows, point, reason = about.help, measures, awaited, ...subject } = useSubject(store);
   const [search, setSearch] = useState("");
   const { kind, features, values } = store.overview.value!;
+  const focus = store.activeSeries.value;
   const [noun, View] = VIEWS[kind]!;
   const { sides, explainers, error } = useSides(store, rows, point);
   // A new radius often leaves the rows as they were, and then there is nothing to redraw.
   const shown = useMemo(
-    () => sides && <View {...{ store, sides, explainers, search }} />,
-    [rows.join(), point, !sides, search, values, store.series.value, store.activeSeries.value],
+    () => sides && <View {...{ store, sides, explainers, focus, search }} />,
+    [rows.join(), point, !sides, search, values, store.series.value, focus],
   );
   const write = (value?: number) => <b>{value === undefined ? PENDING : brief(value, 4)}</b>;
   const facts = measures && (
     <>
-      : distance {write(measures[0])}, ratio {write(measures[1])} for{" "}
-      {store.activeSeries.value.title}
+      : distance {write(measures[0])}, ratio {write(measures[1])} for {focus.title}
     </>
   );
   return (

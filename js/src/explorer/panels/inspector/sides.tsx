@@ -19,6 +19,7 @@ export interface ViewProps {
   store: Store;
   sides: Side[];
   explainers: Series[];
+  focus: Series;
   search: string;
 }
 

@@ -33,7 +33,7 @@ export function drawThumbnail(
 /** Each thumbnail is framed in its row's colour. */
 export function drawThumbnails(
   context: CanvasRenderingContext2D,
-  cloud: Cloud,
+  places: Cloud,
   thumbnails: Thumbnails,
   rows: number[],
   paint: Paint,
@@ -42,6 +42,11 @@ export function drawThumbnails(
   for (const row of rows) {
     context.globalAlpha = selected && !selected[row] ? 0.25 : 1;
     context.fillStyle = paint.styles[paint.groups[row]!]!.colour;
-    drawThumbnail(context, thumbnails.get(row)!, [cloud.x[row]!, cloud.y[row]!], THUMBNAIL_PX - 4);
+    drawThumbnail(
+      context,
+      thumbnails.get(row)!,
+      [places.x[row]!, places.y[row]!],
+      THUMBNAIL_PX - 4,
+    );
   }
 }

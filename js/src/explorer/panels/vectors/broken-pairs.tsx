@@ -1,13 +1,13 @@
 /** The red lines between pairs that break λ: the only layer that the λ slider repaints. */
 
-import { useCallback, useMemo } from "preact/hooks";
+import { useMemo } from "preact/hooks";
 import { count, counted } from "../../../shared/draw/format";
 import type { Cloud } from "../../../shared/draw/geometry";
-import { Layer } from "../../../shared/draw/layer";
 import { drawBroken } from "../../../shared/draw/marks";
 import { useTheme } from "../../../shared/draw/theme";
 import type { Series } from "../../state/payload";
 import type { Store } from "../../state/store";
+import { useLayer } from "../use-layer";
 
 interface BrokenProps {
   store: Store;
@@ -23,17 +23,13 @@ function useBroken(store: Store, series: Series) {
   return { total, links: useMemo(() => worst.slice(0, drawn), [worst, drawn]) };
 }
 
-export function BrokenPairs({ store, series, cloud }: BrokenProps & { cloud: Cloud }) {
+export function BrokenPairs({ store, series, places }: BrokenProps & { places: Cloud }) {
   const { links } = useBroken(store, series);
   const { alarm } = useTheme();
-  const paint = useCallback(
-    (context: CanvasRenderingContext2D) => {
-      context.strokeStyle = alarm;
-      drawBroken(context, cloud, links);
-    },
-    [links, cloud, alarm],
-  );
-  return <Layer width={cloud.width} height={cloud.height} paint={paint} />;
+  return useLayer(places, [links, places, alarm], (context) => {
+    context.strokeStyle = alarm;
+    drawBroken(context, places, links);
+  });
 }
 
 export function BrokenCaption({ store, series }: BrokenProps) {

@@ -1,12 +1,11 @@
 /** One explainer's scatter plot: a stack of canvases inside SVG axes. */
 
 import { scaleLinear } from "d3-scale";
-import { useCallback, useMemo } from "preact/hooks";
+import { useMemo } from "preact/hooks";
 import { byOutcome, ColourKey } from "../../../shared/draw/colouring";
 import { count } from "../../../shared/draw/format";
 import { type Cloud, isVisible, rowsWhere, spaceOut } from "../../../shared/draw/geometry";
 import { useWidth } from "../../../shared/draw/hooks";
-import { Layer } from "../../../shared/draw/layer";
 import { drawArrows, drawLinks, drawPoints, drawRings } from "../../../shared/draw/marks";
 import { drawSurface, surfaceCanvas } from "../../../shared/draw/surface";
 import { seriesColour, useTheme } from "../../../shared/draw/theme";
@@ -16,6 +15,7 @@ import { SeriesName } from "../../../shared/ui/series-name";
 import type { Series } from "../../state/payload";
 import type { Store } from "../../state/store";
 import { Plot } from "../plot";
+import { useLayer } from "../use-layer";
 import { drawThumbnails, THUMBNAIL_PX, type Thumbnails } from "./backdrop";
 import { BrokenCaption, BrokenPairs } from "./broken-pairs";
 import { byLle } from "./colouring";
@@ -47,19 +47,19 @@ function leftMargin({ levels, extent }: Axis): number {
   return levels ? 96 : size < 0.1 || size >= 1000 ? 72 : 52;
 }
 
-function useCloud([xAxis, yAxis]: [Axis, Axis], { viewport }: Navigation, width: number) {
+function usePlaces([xAxis, yAxis]: [Axis, Axis], { viewport }: Navigation, width: number) {
   return useMemo(() => {
     const [bottom, top] = yAxis.extent;
     const x = scaleLinear(windowOn(xAxis.extent, viewport.left, viewport.size), [0, width]);
     const y = scaleLinear(windowOn([top, bottom], viewport.top, viewport.size), [0, HEIGHT]);
-    const cloud: Cloud = {
+    const places: Cloud = {
       x: Float32Array.from(xAxis.values, (value) => x(value)),
       y: Float32Array.from(yAxis.values, (value) => y(value)),
       width,
       height: HEIGHT,
     };
-    const visible = rowsWhere(cloud.x.length, (row) => isVisible(cloud, row));
-    return { x, y, cloud, visible };
+    const visible = rowsWhere(places.x.length, (row) => isVisible(places, row));
+    return { x, y, places, visible };
   }, [xAxis, yAxis, viewport, width]);
 }
 
@@ -69,7 +69,7 @@ function Drawing(props: FieldProps & { width: number }) {
   const theme = useTheme();
   const left = leftMargin(yAxis);
   const width = props.width - left - MARGIN.right;
-  const { x, y, cloud, visible } = useCloud(axes, navigation, width);
+  const { x, y, places, visible } = usePlaces(axes, navigation, width);
   const selected = store.selected.value;
   const selection = store.selection.value;
 
@@ -80,76 +80,55 @@ function Drawing(props: FieldProps & { width: number }) {
   );
 
   const surface = xAxis.feature === 0 && yAxis.feature === 1 ? store.overview.value!.surface : null;
-  const paintSurface = useMemo(() => {
-    const canvas = surface && surfaceCanvas(surface, theme);
-    return (context: CanvasRenderingContext2D) =>
-      canvas && drawSurface(context, canvas, surface, [x, y]);
-  }, [surface, theme, x, y]);
+  const backdrop = useLayer(places, [surface, theme, x, y], (context) =>
+    drawSurface(context, surfaceCanvas(surface!, theme), surface!, [x, y]),
+  );
 
   const arrows = useMemo(() => arrowsOn(xAxis, yAxis, series.name), [xAxis, yAxis, series]);
+  const chosen = (row: number) => selected?.[row] === 1;
   const marked = useMemo(() => {
-    const chosen = (row: number) => selected?.[row] === 1;
     const ordered = [...visible.filter(chosen), ...visible.filter((row) => !chosen(row))];
-    if (showThumbnails)
-      return spaceOut(
-        cloud,
-        ordered.filter((row) => thumbnails!.has(row)),
-        THUMBNAIL_PX + 3,
-      );
-    return visible.length > MOST_ARROWS ? spaceOut(cloud, ordered, ARROW_GAP_PX) : ordered;
-  }, [cloud, visible, selected, showThumbnails, thumbnails]);
+    const pictured = (row: number) => thumbnails!.has(row);
+    if (showThumbnails) return spaceOut(places, ordered.filter(pictured), THUMBNAIL_PX + 3);
+    return visible.length > MOST_ARROWS ? spaceOut(places, ordered, ARROW_GAP_PX) : ordered;
+  }, [places, visible, selected, showThumbnails, thumbnails]);
 
-  const paintPoints = useCallback(
-    (context: CanvasRenderingContext2D) =>
-      drawPoints(context, cloud, colouring, selected, theme.paper),
-    [cloud, colouring, selected, theme],
+  const points = useLayer(places, [places, colouring, selected, theme], (context) =>
+    drawPoints(context, places, colouring, selected, theme.paper),
   );
   const frames = showThumbnails ? colouring : null;
-  const paintMarks = useCallback(
-    (context: CanvasRenderingContext2D) => {
-      if (frames) return drawThumbnails(context, cloud, thumbnails!, marked, frames, selected);
+  const marks = useLayer(
+    places,
+    [places, arrows, marked, selected, frames, thumbnails, series, theme],
+    (context) => {
+      if (frames) return drawThumbnails(context, places, thumbnails!, marked, frames, selected);
       if (!arrows) return;
       context.strokeStyle = context.fillStyle = seriesColour(theme, series.slot);
       context.lineWidth = 1.25;
       context.globalAlpha = selected ? 0.18 : 0.9;
-      drawArrows(context, cloud, arrows, marked);
+      drawArrows(context, places, arrows, marked);
       context.globalAlpha = 1;
-      drawArrows(
-        context,
-        cloud,
-        arrows,
-        marked.filter((row) => selected?.[row]),
-      );
+      drawArrows(context, places, arrows, marked.filter(chosen));
     },
-    [cloud, arrows, marked, selected, frames, thumbnails, series, theme],
   );
-  const paintPicked = useCallback(
-    (context: CanvasRenderingContext2D) => {
-      context.strokeStyle = theme.ink;
-      context.lineWidth = 1.6;
-      drawRings(context, cloud, selection, showThumbnails ? 0.75 * THUMBNAIL_PX : 7);
-      if (selection.length === 2)
-        drawLinks(context, cloud, [{ i: selection[0]!, j: selection[1]! }]);
-    },
-    [cloud, selection, showThumbnails, theme],
-  );
+  const picked = useLayer(places, [places, selection, showThumbnails, theme], (context) => {
+    context.strokeStyle = theme.ink;
+    context.lineWidth = 1.6;
+    drawRings(context, places, selection, showThumbnails ? 0.75 * THUMBNAIL_PX : 7);
+    if (selection.length === 2)
+      drawLinks(context, places, [{ i: selection[0]!, j: selection[1]! }]);
+  });
 
   const thinned = (showThumbnails || arrows) && marked.length < visible.length;
   // Points go on top of their arrows, but under pictures, and under everything when they are dense.
-  const points = <Layer key="points" width={width} height={HEIGHT} paint={paintPoints} />;
-  const strokes = [
-    <Layer key="marks" width={width} height={HEIGHT} paint={paintMarks} />,
-    <BrokenPairs key="pairs" store={store} series={series} cloud={cloud} />,
-  ];
+  const strokes = [marks, <BrokenPairs key="pairs" {...{ store, series, places }} />];
   const layers = (
     <>
-      {surface && <Layer width={width} height={HEIGHT} paint={paintSurface} />}
+      {surface && backdrop}
       {showThumbnails || visible.length > MOST_ARROWS ? [points, ...strokes] : [...strokes, points]}
-      {selected && selection.length <= 2 && (
-        <Layer width={width} height={HEIGHT} paint={paintPicked} />
-      )}
-      <Hover store={store} cloud={cloud} thumbnails={thumbnails} />
-      <Stage {...{ store, cloud, navigation }} label={`Rows and arrows for ${series.title}`} />
+      {selected && selection.length <= 2 && picked}
+      <Hover store={store} places={places} thumbnails={thumbnails} />
+      <Stage {...{ store, places, navigation }} label={`Rows and arrows for ${series.title}`} />
     </>
   );
   return (

@@ -1,9 +1,8 @@
 /** What pointing at a row shows: its neighbours within r, and a card that names it. */
 
-import { useCallback, useMemo } from "preact/hooks";
+import { useMemo } from "preact/hooks";
 import { counted } from "../../../shared/draw/format";
 import { type Cloud, isVisible } from "../../../shared/draw/geometry";
-import { Layer } from "../../../shared/draw/layer";
 import {
   drawLinks,
   drawRings,
@@ -14,6 +13,7 @@ import { useTheme } from "../../../shared/draw/theme";
 import type { Store } from "../../state/store";
 import { useAnswer } from "../../state/use-answer";
 import { Outcomes } from "../outcomes";
+import { useLayer } from "../use-layer";
 import { drawThumbnail, type Thumbnails } from "./backdrop";
 
 // With more neighbours than this, lines to them would merge into a blot.
@@ -35,56 +35,50 @@ function useNeighbours(store: Store, row: number | undefined) {
 
 interface HoverProps {
   store: Store;
-  cloud: Cloud;
+  places: Cloud;
   thumbnails: Thumbnails | null;
 }
 
-function Highlight({ store, cloud, thumbnails, rows }: HoverProps & { rows: number[] }) {
+function Highlight({ store, places, thumbnails, rows }: HoverProps & { rows: number[] }) {
   const theme = useTheme();
   const [row, partner] = rows as [number, number?];
   const wantsNeighbours = partner === undefined && store.overview.value!.joinsRows;
   const { neighbours, error } = useNeighbours(store, wantsNeighbours ? row : undefined);
-  const paint = useCallback(
-    (context: CanvasRenderingContext2D) => {
+  const layer = useLayer(
+    places,
+    [theme, places, rows, row, partner, neighbours, thumbnails],
+    (context) => {
       const others = partner === undefined ? (neighbours ?? []) : [partner];
       if (partner !== undefined || neighbours) {
         context.fillStyle = `${theme.paper}b8`;
-        drawSpotlight(
-          context,
-          cloud,
-          [row, ...others],
-          cloud.x.length > MOST_SHAPED_MARKERS ? 1.5 : 4,
-        );
+        const radius = places.x.length > MOST_SHAPED_MARKERS ? 1.5 : 4;
+        drawSpotlight(context, places, [row, ...others], radius);
       }
       context.strokeStyle = theme.ink;
       if (others.length <= MOST_SPOKES) {
         context.globalAlpha = Math.max(0.16, 1 / Math.sqrt(others.length));
-        drawLinks(
-          context,
-          cloud,
-          others.map((j) => ({ i: row, j })),
-        );
+        const spokes = others.map((j) => ({ i: row, j }));
+        drawLinks(context, places, spokes);
       }
       context.globalAlpha = 1;
       context.lineWidth = 1.8;
-      drawRings(context, cloud, rows, 7);
+      drawRings(context, places, rows, 7);
       context.fillStyle = theme.ink;
       for (const one of rows) {
         const thumbnail = thumbnails?.get(one);
-        if (thumbnail) drawThumbnail(context, thumbnail, [cloud.x[one]!, cloud.y[one]!], 42);
+        if (thumbnail) drawThumbnail(context, thumbnail, [places.x[one]!, places.y[one]!], 42);
       }
     },
-    [theme, cloud, rows, row, partner, neighbours, thumbnails],
   );
   // The card sits in the corner farthest from the row, clear of most of its neighbours.
   const corner = {
-    [cloud.x[row]! > cloud.width / 2 ? "left" : "right"]: "6px",
-    [cloud.y[row]! > cloud.height / 2 ? "top" : "bottom"]: "6px",
+    [places.x[row]! > places.width / 2 ? "left" : "right"]: "6px",
+    [places.y[row]! > places.height / 2 ? "top" : "bottom"]: "6px",
   };
   return (
     <>
-      <Layer width={cloud.width} height={cloud.height} paint={paint} />
-      {partner === undefined && isVisible(cloud, row) && (
+      {layer}
+      {partner === undefined && isVisible(places, row) && (
         <div class="xw-card" role="status" style={corner}>
           <b>Row {store.rowName(row)}</b>
           <Outcomes overview={store.overview.value!} of={row} />

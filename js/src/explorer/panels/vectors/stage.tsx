@@ -24,14 +24,14 @@ const DIRECTIONS: Record<string, Point> = {
 
 interface StageProps {
   store: Store;
-  cloud: Cloud;
+  places: Cloud;
   navigation: Navigation;
   label: string;
 }
 
-export function Stage({ store, cloud, navigation: { tool, move }, label }: StageProps) {
+export function Stage({ store, places, navigation: { tool, move }, label }: StageProps) {
   const [lasso, setLasso] = useState<Point[] | null>(null);
-  const { width, height } = cloud;
+  const { width, height } = places;
 
   const hover = (row: number | undefined) => store.hover(row === undefined ? [] : [row]);
   const pick = (row: number | undefined, toggle: boolean) => {
@@ -44,8 +44,8 @@ export function Stage({ store, cloud, navigation: { tool, move }, label }: Stage
   };
 
   const gestures = useGestures({
-    hover: (at) => hover(at ? nearestRow(cloud, at, REACH_PX) : undefined),
-    click: (at, { shiftKey }) => pick(nearestRow(cloud, at, REACH_PX), shiftKey),
+    hover: (at) => hover(at ? nearestRow(places, at, REACH_PX) : undefined),
+    click: (at, { shiftKey }) => pick(nearestRow(places, at, REACH_PX), shiftKey),
     drag(path) {
       hover(undefined);
       if (tool === "lasso") return setLasso(path);
@@ -56,7 +56,7 @@ export function Stage({ store, cloud, navigation: { tool, move }, label }: Stage
       setLasso(null);
       if (tool !== "lasso" || !path) return;
       const kept = shiftKey ? store.selection.peek() : [];
-      store.select([...new Set([...kept, ...insidePolygon(cloud, path)])]);
+      store.select([...new Set([...kept, ...insidePolygon(places, path)])]);
     },
   });
 
@@ -76,8 +76,8 @@ export function Stage({ store, cloud, navigation: { tool, move }, label }: Stage
     const direction = DIRECTIONS[key];
     const [row] = store.hovered.peek();
     if (direction && shiftKey) move((view) => panned(view, [direction[0] / 5, direction[1] / 5]));
-    else if (direction && row !== undefined) hover(nextRow(cloud, row, direction) ?? row);
-    else if (direction) hover(nearestRow(cloud, [width / 2, height / 2]));
+    else if (direction && row !== undefined) hover(nextRow(places, row, direction) ?? row);
+    else if (direction) hover(nearestRow(places, [width / 2, height / 2]));
     else if (key === " " || (key === "Enter" && !shiftKey)) pick(row, key === " ");
     else if (key === "Escape") store.select([]);
     else if (key === "+" || key === "=") move((view) => zoomed(view, ZOOM_STEP));

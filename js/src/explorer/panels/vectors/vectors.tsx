@@ -10,22 +10,18 @@ import { type Navigation, ZOOM_STEP } from "./stage";
 
 function ZoomButtons({ navigation: { viewport, move } }: { navigation: Navigation }) {
   const whole = viewport.size === 1;
+  const zoom = (factor: number) => () => move((view) => zoomed(view, factor));
   return (
     <span class="xw-segmented">
       <button
         type="button"
         aria-label="Zoom in"
         title="Zoom in (Ctrl + wheel)"
-        onClick={() => move((view) => zoomed(view, ZOOM_STEP))}
+        onClick={zoom(ZOOM_STEP)}
       >
         +
       </button>
-      <button
-        type="button"
-        aria-label="Zoom out"
-        disabled={whole}
-        onClick={() => move((view) => zoomed(view, 1 / ZOOM_STEP))}
-      >
+      <button type="button" aria-label="Zoom out" disabled={whole} onClick={zoom(1 / ZOOM_STEP)}>
         −
       </button>
       <button type="button" disabled={whole} onClick={() => move(() => WHOLE)}>
