@@ -86,10 +86,43 @@ def endless(monkeypatch):
     ended.set()
 
 
+def ranks(study):
+    each = study.attributions.values()
+    return [np.linalg.norm(one) / np.linalg.norm(one, 2) for one in each]
+
+
+# A column of each check's result, and the same numbers as a user gets them.
+SAME = {
+    "classes": ("mean_ratio", lambda study: study.breakdown("class", 1.5)["mean_ratio"]),
+    "border": ("mean_ratio", lambda study: study.breakdown("border", 1.5)["mean_ratio"]),
+    "selection": ("mean_lle", lambda study: study.breakdown([0, 1], 1.5)["mean_lle"]),
+    "margins": ("lle", lambda study: cases.Truth(X, "smooth", 1.5).lle),
+    "features": (
+        "share_of_change",
+        lambda study: study.feature_changes("smooth", 1.5)["share_of_change"],
+    ),
+    "differences": ("low", lambda study: study.differences(1.5)["low"]),
+    "noise": ("seed_change", lambda study: study.sampling_noise(1.5)["seed_change"]),
+    "sweep": ("relative_to_size", lambda study: study.sample_sweep()["relative_to_size"]),
+    "faithfulness": ("faithfulness", lambda study: study.faithfulness()["faithfulness"]),
+    "agreement": ("same_top_feature", lambda study: study.agreement()["same_top_feature"]),
+    "field_metrics": (
+        "max_sensitivity",
+        lambda study: study.field_metrics(samples=2, noise=0.2)["max_sensitivity"],
+    ),
+    "guarantees": ("needed", lambda study: study.bounds(1.5, alpha=0)["needed"]),
+    "layers": ("stable_rank", lambda study: study.layers()["stable_rank"]),
+    "ranks": ("rank", ranks),
+}
+
+
 @pytest.mark.parametrize("kind", OPTIONS)
-def test_each_check_gives_a_result_and_then_rests(live, kind):
-    page = Page(live)
-    assert page.ask(kind).keys() == {"request", "result"}
+def test_each_check_sends_the_studys_own_numbers_and_then_rests(live, kind):
+    page, (column, expected) = Page(live), SAME[kind]
+    result = page.ask(kind)["result"]
+    table = result.get("table", result)
+    sent = table[column][table["alpha"] == 0] if "alpha" in table else table[column]
+    assert sent == pytest.approx(np.asarray(expected(live), float), nan_ok=True)
     assert page.next(f"check:{kind}:work") is None
 
 

@@ -3,6 +3,7 @@ import itertools
 import queue
 import threading
 import weakref
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -15,7 +16,11 @@ from widgets.comparison_cases import X
 from widgets.reading import part, unpack
 
 import xaiwidgets as xw
+from xaiwidgets._metrics.distances import Distance
 from xaiwidgets._metrics.scores import SCORES
+from xaiwidgets._metrics.vectors import Vectors
+from xaiwidgets._study.analysis import Analysis
+from xaiwidgets._study.study import analysis_of, study_of
 from xaiwidgets._widgets.comparison.correlation import beyond_chance, spearman
 
 MODELS = 5
@@ -225,6 +230,19 @@ def test_differences_that_could_mislead_are_labelled(compare, studies):
 def test_studies_that_cannot_share_a_radius_are_refused(other, message):
     with pytest.raises(ValueError, match=message):
         xw.compare({"a": arrays(pd.DataFrame(X, columns=["u", "v"])), "b": other()})
+
+
+def test_studies_must_measure_changes_alike():
+    class Signs(Distance):
+        kind, phrase = "signs", "their signs"
+
+        def vectors(self, explanations):
+            return Vectors(np.sign(explanations.values), explanations.p)
+
+    plain = analysis_of(arrays())
+    other = study_of(Analysis(replace(plain.record, distance=Signs()), plain.resources))
+    with pytest.raises(ValueError, match=r"different distances.*their signs for 'b'"):
+        xw.compare({"a": arrays(), "b": other})
 
 
 @pytest.mark.filterwarnings("error::pytest.PytestUnraisableExceptionWarning")
