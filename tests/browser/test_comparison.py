@@ -112,7 +112,7 @@ def test_sampled_studies_say_so_and_refuse_a_radius_of_zero(lab):
     widget = lab.show("xw.compare(comparison_cases.studies(2, neighbours=3, r=0.2))")
     expect(widget).to_contain_text("Protocol: sampled neighbourhoods")
     type_value(widget, "r", "0")
-    expect(widget.get_by_role("alert")).to_contain_text("r must be above 0")
+    expect(widget.get_by_role("alert")).to_contain_text("r must be finite and above 0")
     expect(widget.get_by_role("textbox", name="Value of r")).to_have_value("0.2")
 
 
