@@ -6,7 +6,7 @@ import { insidePolygon, nearestRow, nextRow, spaceOut } from "../src/shared/draw
 import { rebin } from "../src/shared/draw/histogram";
 import { panned, WHOLE, zoomed } from "../src/shared/draw/viewport";
 
-const cloud = {
+const places = {
   x: new Float32Array([10, 19, 21, 60, 150]),
   y: new Float32Array([10, 10, 40, 12, 10]),
   width: 100,
@@ -46,21 +46,21 @@ test.each([2, 10, 1e3, 1e12])("a log axis over a factor of %d has ticks with roo
 
 test("rows are found by lasso, pointer and arrow key", () => {
   expect(
-    insidePolygon(cloud, [
+    insidePolygon(places, [
       [15, 0],
       [70, 0],
       [70, 20],
       [15, 20],
     ]),
   ).toEqual([1, 3]);
-  expect(nearestRow(cloud, [17, 12], 10)).toBe(1);
-  expect(nearestRow(cloud, [90, 90], 10)).toBeUndefined();
-  expect(nextRow(cloud, 1, [1, 0])).toBe(3);
-  expect(nextRow(cloud, 3, [1, 0])).toBeUndefined();
+  expect(nearestRow(places, [17, 12], 10)).toBe(1);
+  expect(nearestRow(places, [90, 90], 10)).toBeUndefined();
+  expect(nextRow(places, 1, [1, 0])).toBe(3);
+  expect(nextRow(places, 3, [1, 0])).toBeUndefined();
 });
 
 test("thinning keeps the earlier of two rows that overlap, across cell borders too", () => {
-  expect(spaceOut(cloud, [1, 0, 2, 3], 15)).toEqual([1, 2, 3]);
+  expect(spaceOut(places, [1, 0, 2, 3], 15)).toEqual([1, 2, 3]);
 });
 
 test("rebinning splits counts and loses none at the ends", () => {

@@ -36,7 +36,6 @@ class Data(ABC):
     noun: ClassVar[str] = "row"
     # Whether an output as wide as a row is a copy of it, and not a score for each class.
     reconstructible: ClassVar[bool] = False
-    picture: ClassVar[Any] = None
 
     values: Floats  # (n, columns); a column of text holds codes
     row_shape: tuple[int, ...]

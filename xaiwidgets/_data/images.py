@@ -24,7 +24,7 @@ class Images(Data):
     noun = "image"
     reconstructible = True
 
-    picture: Picture = field(kw_only=True)  # type: ignore[misc]
+    picture: Picture = field(kw_only=True)
 
     def __post_init__(self) -> None:
         super().__post_init__()

@@ -88,7 +88,3 @@ class Record:
         if self.predicted is None or self.class_names is None:
             return None
         return np.array(self.class_names, dtype=object)[self.predicted]
-
-    @property
-    def neighbours(self) -> int | None:
-        return getattr(self.neighbourhood, "points", None)

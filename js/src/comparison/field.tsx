@@ -5,7 +5,7 @@ import { scaleLinear } from "d3-scale";
 import { useCallback, useMemo } from "preact/hooks";
 import { columnTicks, type Scale } from "../shared/draw/axes";
 import { count, counted } from "../shared/draw/format";
-import type { Cloud } from "../shared/draw/geometry";
+import type { Places } from "../shared/draw/geometry";
 import { Layer } from "../shared/draw/layer";
 import { drawArrows, drawBroken, drawPoints, type Paint } from "../shared/draw/marks";
 import { Plot } from "../shared/draw/plot";
@@ -42,18 +42,18 @@ function brokenPairs(store: Store, model: number) {
   return { total, i, j, drawn: Math.min(total ?? 0, i.length) };
 }
 
-function BrokenPairs({ store, model, cloud }: { store: Store; model: number; cloud: Cloud }) {
+function BrokenPairs({ store, model, places }: { store: Store; model: number; places: Places }) {
   const { i, j, drawn } = brokenPairs(store, model);
   const { alarm } = useTheme();
   const paint = useCallback(
     (context: Context) => {
       const links = range(drawn).map((k) => ({ i: i[k]!, j: j[k]! }));
       context.strokeStyle = alarm;
-      drawBroken(context, cloud, links);
+      drawBroken(context, places, links);
     },
-    [i, j, drawn, cloud, alarm],
+    [i, j, drawn, places, alarm],
   );
-  return <Layer width={cloud.width} height={cloud.height} paint={paint} />;
+  return <Layer width={places.width} height={places.height} paint={paint} />;
 }
 
 function BrokenCaption({ store, model }: { store: Store; model: number }) {
@@ -80,11 +80,11 @@ export function Field({ store, model, width, axes, typical, colouring }: FieldPr
   const height = Math.min(width, TALLEST_PX);
   const [across, up] = axes;
   const [xAxis, yAxis] = [plane.axes[across]!, plane.axes[up]!];
-  const { x, y, cloud } = useMemo(() => {
+  const { x, y, places } = useMemo(() => {
     const x = scaleLinear(paddedExtent(xAxis.values), [0, width]);
     const y = scaleLinear(paddedExtent(yAxis.values), [height, 0]);
     const place = (axis: Column, scale: Scale) => Float32Array.from(axis.values, (at) => scale(at));
-    return { x, y, cloud: { x: place(xAxis, x), y: place(yAxis, y), width, height } };
+    return { x, y, places: { x: place(xAxis, x), y: place(yAxis, y), width, height } };
   }, [xAxis, yAxis, width, height]);
 
   const surface = across === 0 && up === 1 ? own.surface : null;
@@ -95,7 +95,7 @@ export function Field({ store, model, width, axes, typical, colouring }: FieldPr
       if (surface) drawSurface(context, surfaceCanvas(surface, theme), surface, [x, y]);
       if (!components) return;
       const pick = (all: Float32Array) => Float32Array.from(plane.arrowRows, (row) => all[row]!);
-      const tails = { ...cloud, x: pick(cloud.x), y: pick(cloud.y) };
+      const tails = { ...places, x: pick(places.x), y: pick(places.y) };
       const scale = (8 + height / 22) / typical;
       context.strokeStyle = context.fillStyle = colour;
       context.lineWidth = 1.1;
@@ -103,15 +103,15 @@ export function Field({ store, model, width, axes, typical, colouring }: FieldPr
       const arrows = { x: components[across]!, y: components[up]!, scale };
       drawArrows(context, tails, arrows, range(plane.arrowRows.length));
     },
-    [surface, components, across, up, plane, cloud, x, y, height, typical, colour, theme],
+    [surface, components, across, up, plane, places, x, y, height, typical, colour, theme],
   );
   const paintPoints = useCallback(
     (context: Context) => {
       const shrink = Math.min(1, width / FULL_SIZE_PX);
       const styles = colouring.styles.map((style) => ({ ...style, size: style.size * shrink }));
-      drawPoints(context, cloud, { ...colouring, styles }, null, "transparent");
+      drawPoints(context, places, { ...colouring, styles }, null, "transparent");
     },
-    [cloud, colouring, width],
+    [places, colouring, width],
   );
 
   const size = { width, height };
@@ -129,7 +129,7 @@ export function Field({ store, model, width, axes, typical, colouring }: FieldPr
         <div class="xw-layers" style={{ left: `${MARGIN.left}px`, top: `${MARGIN.top}px` }}>
           <Layer paint={paintArrows} {...size} />
           <Layer paint={paintPoints} {...size} />
-          <BrokenPairs store={store} model={model} cloud={cloud} />
+          <BrokenPairs store={store} model={model} places={places} />
         </div>
       </div>
       <BrokenCaption store={store} model={model} />

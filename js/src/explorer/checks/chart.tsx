@@ -7,7 +7,7 @@ import type { ComponentChildren } from "preact";
 import type { Scale } from "../../shared/draw/axes";
 import { type Point, useGestures, useWidth } from "../../shared/draw/hooks";
 import { symbolPath } from "../../shared/draw/symbols";
-import { AXIS_PX, Plot } from "../panels/plot";
+import { AXIS_PX, LayeredPlot } from "../panels/layered-plot";
 import type { Curve } from "./results";
 
 interface Axis {
@@ -62,8 +62,7 @@ const scaleOf = ({ log, domain }: Axis, range: Point): Scale =>
 
 export function Chart(props: ChartProps) {
   const { height, lines = [], rules = [], onDrag, children } = props;
-  const [ref, outer] = useWidth();
-  const width = outer - MARGIN.left - MARGIN.right;
+  const [ref, width] = useWidth(MARGIN);
   // Lines stop at the edge, which also puts zero at the foot of a log axis.
   const x = scaleOf(props.x, [0, width]).clamp(!children);
   const y = scaleOf(props.y, [height, 0]).clamp(!children);
@@ -86,7 +85,7 @@ export function Chart(props: ChartProps) {
   return (
     <div ref={ref} class="xw-field" style={{ height: `${height + MARGIN.top + AXIS_PX}px` }}>
       {width > 0 && (
-        <Plot
+        <LayeredPlot
           label={props.label}
           margin={MARGIN}
           x={{ title: props.x.title, scale: x, gap: 62 }}
@@ -135,7 +134,7 @@ export function Chart(props: ChartProps) {
             );
           })}
           {onDrag && <rect class="xw-lam-handle" width={width} height={height} {...gestures} />}
-        </Plot>
+        </LayeredPlot>
       )}
     </div>
   );

@@ -4,7 +4,7 @@ import type { ComponentChildren } from "preact";
 import { useEffect } from "preact/hooks";
 import { counted } from "../../shared/draw/format";
 import { NEEDS_PYTHON } from "../../shared/host/widget";
-import { Empty, Panel } from "../../shared/ui/controls";
+import { Empty, Errors, Panel } from "../../shared/ui/controls";
 import type { Store } from "../state/store";
 import type { Results } from "./results";
 
@@ -139,9 +139,7 @@ export function Check<Name extends Kind>(props: CheckProps<Name>) {
           )}
         </>
       ) : error ? (
-        <p class="xw-notice xw-notice-error" role="alert">
-          {error}
-        </p>
+        <Errors errors={[error]} />
       ) : (
         <Empty>
           {note ??

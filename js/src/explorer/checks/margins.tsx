@@ -5,7 +5,7 @@ import { useMemo, useState } from "preact/hooks";
 import type { Scale } from "../../shared/draw/axes";
 import { byOutcome, ColourKey } from "../../shared/draw/colouring";
 import { brief } from "../../shared/draw/format";
-import type { Cloud } from "../../shared/draw/geometry";
+import type { Places } from "../../shared/draw/geometry";
 import { drawPoints, drawRings } from "../../shared/draw/marks";
 import { useTheme } from "../../shared/draw/theme";
 import { WHOLE, windowOn } from "../../shared/draw/viewport";
@@ -36,7 +36,7 @@ function Points({ store, result, x, y, floor, width, navigation }: PointsProps) 
   const theme = useTheme();
   const selected = store.selected.value;
   const hovered = store.hovered.value;
-  const places = useMemo<Cloud>(
+  const places = useMemo<Places>(
     () => ({
       x: Float32Array.from(result.margin, (margin) => x(margin)),
       // A row with no neighbour has no ratio, and is put out of every gesture's reach.

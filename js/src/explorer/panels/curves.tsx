@@ -14,7 +14,7 @@ import type { Reading, Store } from "../state/store";
 import { bandsOf } from "../state/use-intervals";
 import { useViewReport } from "../state/use-view";
 import type { PanelProps } from "./about";
-import { Plot } from "./plot";
+import { LayeredPlot } from "./layered-plot";
 import { ControlLine, ControlName } from "./references";
 
 const MARGIN = { top: 24, right: 14, left: 46 };
@@ -126,7 +126,7 @@ function Chart({ store, width, normalised }: ChartProps) {
   const half = 9 + 3.1 * label.length;
   const labelX = Math.max(half, Math.min(width + MARGIN.right - half, lamX));
   return (
-    <Plot
+    <LayeredPlot
       label="Astuteness against λ, one curve for each explainer"
       margin={MARGIN}
       x={
@@ -173,7 +173,7 @@ function Chart({ store, width, normalised }: ChartProps) {
         height={HEIGHT + MARGIN.top}
         {...gestures}
       />
-    </Plot>
+    </LayeredPlot>
   );
 }
 
@@ -201,7 +201,7 @@ function Legend({ store, normalised }: Omit<ChartProps, "width">) {
 
 export function Curves({ store, about }: PanelProps) {
   const [normalised, setNormalised] = useState(false);
-  const [ref, width] = useWidth();
+  const [ref, width] = useWidth(MARGIN);
   useViewReport(store, { normalised });
   return (
     <Panel
@@ -225,9 +225,7 @@ export function Curves({ store, about }: PanelProps) {
       }
     >
       <div ref={ref} class="xw-chart">
-        {width > 0 && (
-          <Chart store={store} width={width - MARGIN.left - MARGIN.right} normalised={normalised} />
-        )}
+        {width > 0 && <Chart store={store} width={width} normalised={normalised} />}
       </div>
       <Legend store={store} normalised={normalised} />
     </Panel>

@@ -1,6 +1,6 @@
 /** What is explained, how far the work has come, and what went wrong. */
 
-import { Menu } from "../../shared/ui/controls";
+import { Errors, Menu } from "../../shared/ui/controls";
 import type { Store } from "../state/store";
 import { ExportMenu } from "./export-menu";
 
@@ -56,7 +56,6 @@ function ProgressBar({ store }: { store: Store }) {
 export function Header({ store }: { store: Store }) {
   const overview = store.overview.value;
   const status = store.status.value;
-  const errors = [status?.error, store.problem.value].filter(Boolean);
   const working = status?.state === "running" || store.choices.value?.changing;
   const settings = store.explainers.value
     .filter(({ detail }) => detail)
@@ -92,11 +91,7 @@ export function Header({ store }: { store: Store }) {
           <b>Cancelled.</b> What had finished is shown. Run the cell again for the rest.
         </p>
       )}
-      {errors.map((error) => (
-        <p key={error} class="xw-notice xw-notice-error" role="alert">
-          {error}
-        </p>
-      ))}
+      <Errors errors={[status?.error, store.problem.value]} />
       {status && status.skipped.length > 0 && (
         <div class="xw-notice">
           {status.skipped.map((reason) => (

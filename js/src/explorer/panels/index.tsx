@@ -1,5 +1,6 @@
 import type { FunctionComponent } from "preact";
 import { useErrorBoundary, useMemo } from "preact/hooks";
+import { Errors } from "../../shared/ui/controls";
 import { Breakdown } from "../checks/breakdown";
 import { Faithfulness } from "../checks/faithfulness";
 import { FieldMetrics } from "../checks/field-metrics";
@@ -53,11 +54,7 @@ export function NamedPanel({ name, store }: { name: string; store: Store }) {
   const content = <Content store={own} about={about} />;
   // Checks come as a group of cards.
   if (!error) return about?.checks.length ? <div class="xw-panels">{content}</div> : content;
-  return (
-    <p class="xw-notice xw-notice-error" role="alert">
-      The {name} panel could not be drawn: {String(error)}
-    </p>
-  );
+  return <Errors errors={[`The ${name} panel could not be drawn: ${error}`]} />;
 }
 
 export function Panels({ names, store }: { names: string[]; store: Store }) {

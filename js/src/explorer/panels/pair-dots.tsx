@@ -13,7 +13,7 @@ import type { Dots } from "../state/payload";
 import type { Store } from "../state/store";
 import { useAnswer } from "../state/use-answer";
 import { fill, type PanelProps } from "./about";
-import { Plot } from "./plot";
+import { LayeredPlot } from "./layered-plot";
 import { useLayer } from "./use-layer";
 
 const MARGIN = { top: 24, right: 14, left: 56 };
@@ -106,7 +106,7 @@ function Scatter({ store, distances, changes, slot, width }: ScatterProps) {
   const corner = Math.min(end, r);
   return (
     <div class="xw-field">
-      <Plot
+      <LayeredPlot
         class="xw-dots-frame"
         label="Change against distance for each pair, with r as an upright line and λ as a slope"
         margin={MARGIN}
@@ -142,7 +142,7 @@ function Scatter({ store, distances, changes, slot, width }: ScatterProps) {
           slope λ = {brief(lam, 4)}
         </text>
         <rect class="xw-dots-handle" width={width} height={HEIGHT} {...gestures} />
-      </Plot>
+      </LayeredPlot>
     </div>
   );
 }
@@ -162,7 +162,7 @@ function Tally({ store }: { store: Store }) {
 }
 
 export function PairDots({ store, about }: PanelProps) {
-  const [ref, width] = useWidth();
+  const [ref, width] = useWidth(MARGIN);
   const { series, slice } = store.active.value;
   const radius = store.nested.value ? store.stops.value!.radii.at(-1)! : slice.radius;
   const ahead = store.part<Dots>("dots").value;
@@ -185,7 +185,7 @@ export function PairDots({ store, about }: PanelProps) {
               distances={dots.distances}
               changes={dots.changes[dots.names.indexOf(series.name)]!}
               slot={series.slot}
-              width={width - MARGIN.left - MARGIN.right}
+              width={width}
             />
           ) : undefined}
         </Fetched>

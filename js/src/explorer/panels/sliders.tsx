@@ -45,11 +45,10 @@ function RadiusSlider({ store }: { store: Store }) {
     <Slider
       label="Radius r"
       symbol="r"
-      stops={mergeStops(stops, [r])}
+      stops={stops}
       value={r}
       onChange={snapped(store, stops, store.setR)}
       bars={bars}
-      colour={useTheme().ink}
       landmark={stops.includes(median) ? { value: median, label: "median" } : undefined}
     >
       {!exact ? (
@@ -85,7 +84,7 @@ function LamSlider({ store }: { store: Store }) {
     <Slider
       label="Lipschitz constant λ"
       symbol="λ"
-      stops={mergeStops(stops, [lam])}
+      stops={stops}
       value={lam}
       onChange={snapped(store, stops, store.setLam)}
       bars={bars}

@@ -2,6 +2,7 @@
 
 import { batch, computed, type ReadonlySignal, type Signal, signal } from "@preact/signals";
 import type { Host, Traits } from "../../shared/host/host";
+import { traitSignals } from "../../shared/host/signals";
 import { usefulLams } from "./lam-stops";
 import { areaUpTo, countWithin, cutCurves, neighboursOf, type Slice, sliceAt } from "./lookup";
 import { pacing } from "./pacing";
@@ -38,17 +39,10 @@ export function createStore(host: Host) {
     part(name).value = value ?? undefined;
   });
 
-  function trait<Name extends keyof Traits>(name: Name) {
-    const current = signal<Traits[Name]>();
-    host.watchTrait(name, (value) => {
-      current.value = value;
-    });
-    return current;
-  }
-  const [rTrait, lamTrait, selectionTrait] = [trait("r"), trait("lam"), trait("selection")];
-  const r = computed(() => rTrait.value ?? Number.NaN);
-  const lam = computed(() => lamTrait.value ?? Number.NaN);
-  const selection = computed(() => selectionTrait.value ?? []);
+  const traits = traitSignals<Traits>(host, ["r", "lam", "selection", "presenting"]);
+  const r = computed(() => traits.r.value ?? Number.NaN);
+  const lam = computed(() => traits.lam.value ?? Number.NaN);
+  const selection = computed(() => traits.selection.value ?? []);
 
   const status = part<Status>("status");
   const overview = part<Overview>("overview");
@@ -143,7 +137,7 @@ export function createStore(host: Host) {
     host,
     part,
     live: computed(() => host.link.value === "live"),
-    presenting: trait("presenting"),
+    presenting: traits.presenting,
     tab,
     chosenTab,
     about,

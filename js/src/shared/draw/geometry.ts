@@ -4,14 +4,14 @@ import { polygonContains } from "d3-polygon";
 import type { Point } from "./hooks";
 
 /** Screen positions of all rows in a plotting area of the given size. */
-export interface Cloud {
+export interface Places {
   x: Float32Array;
   y: Float32Array;
   width: number;
   height: number;
 }
 
-export function isVisible({ x, y, width, height }: Cloud, row: number): boolean {
+export function isVisible({ x, y, width, height }: Places, row: number): boolean {
   return x[row]! >= 0 && x[row]! <= width && y[row]! >= 0 && y[row]! <= height;
 }
 
@@ -21,37 +21,37 @@ export function rowsWhere(rows: number, test: (row: number) => boolean): number[
   return found;
 }
 
-export function insidePolygon({ x, y }: Cloud, polygon: Point[]): number[] {
+export function insidePolygon({ x, y }: Places, polygon: Point[]): number[] {
   return rowsWhere(x.length, (row) => polygonContains(polygon, [x[row]!, y[row]!]));
 }
 
-function cheapest(cloud: Cloud, [x, y]: Point, cost: (dx: number, dy: number) => number) {
+function cheapest(places: Places, [x, y]: Point, cost: (dx: number, dy: number) => number) {
   let best: number | undefined;
   let lowest = Number.POSITIVE_INFINITY;
-  for (let row = 0; row < cloud.x.length; row++) {
-    const price = cost(cloud.x[row]! - x, cloud.y[row]! - y);
-    if (price < lowest && isVisible(cloud, row)) [best, lowest] = [row, price];
+  for (let row = 0; row < places.x.length; row++) {
+    const price = cost(places.x[row]! - x, places.y[row]! - y);
+    if (price < lowest && isVisible(places, row)) [best, lowest] = [row, price];
   }
   return best;
 }
 
-export function nearestRow(cloud: Cloud, at: Point, reach = Number.POSITIVE_INFINITY) {
-  return cheapest(cloud, at, (dx, dy) => {
+export function nearestRow(places: Places, at: Point, reach = Number.POSITIVE_INFINITY) {
+  return cheapest(places, at, (dx, dy) => {
     const squared = dx * dx + dy * dy;
     return squared <= reach * reach ? squared : Number.POSITIVE_INFINITY;
   });
 }
 
 /** The row that an arrow key leads to: ahead, and preferably straight ahead. */
-export function nextRow(cloud: Cloud, from: number, [towardX, towardY]: Point) {
-  return cheapest(cloud, [cloud.x[from]!, cloud.y[from]!], (dx, dy) => {
+export function nextRow(places: Places, from: number, [towardX, towardY]: Point) {
+  return cheapest(places, [places.x[from]!, places.y[from]!], (dx, dy) => {
     const ahead = dx * towardX + dy * towardY;
     return ahead > 0 ? ahead + 2 * Math.abs(dx * towardY - dy * towardX) : Number.POSITIVE_INFINITY;
   });
 }
 
 /** Thin `rows`, earliest first, until squares of side `gap` around them no longer overlap. */
-export function spaceOut({ x, y }: Cloud, rows: Iterable<number>, gap: number): number[] {
+export function spaceOut({ x, y }: Places, rows: Iterable<number>, gap: number): number[] {
   const stride = 1 << 12;
   const around = [-1, 0, 1].flatMap((down) => [-1, 0, 1].map((right) => down * stride + right));
   const taken = new Map<number, number>();

@@ -1,6 +1,6 @@
 /** Canvas marks. They take screen positions, and know nothing of explainers or of Jupyter. */
 
-import { type Cloud, isVisible } from "./geometry";
+import { isVisible, type Places } from "./geometry";
 import { symbolPath } from "./symbols";
 import { channels } from "./theme";
 
@@ -25,17 +25,17 @@ const FADED = 0.2;
 
 export function drawPoints(
   context: Context,
-  cloud: Cloud,
+  places: Places,
   paint: Paint,
   selected: Uint8Array | null,
   outline: string,
 ) {
-  const rows = cloud.x.length;
+  const rows = places.x.length;
   let visible = 0;
   for (let row = 0; row < rows && visible <= MOST_SHAPED_MARKERS; row++) {
-    if (isVisible(cloud, row)) visible++;
+    if (isVisible(places, row)) visible++;
   }
-  if (visible > MOST_SHAPED_MARKERS) return stampPoints(context, cloud, paint, selected);
+  if (visible > MOST_SHAPED_MARKERS) return stampPoints(context, places, paint, selected);
 
   const area = visible > 800 ? 14 : visible > 300 ? 19 : 30;
   const paths: Path2D[] = [];
@@ -43,11 +43,18 @@ export function drawPoints(
   context.strokeStyle = outline;
   context.lineWidth = 1.2;
   for (let row = 0; row < rows; row++) {
-    if (!isVisible(cloud, row)) continue;
+    if (!isVisible(places, row)) continue;
     const group = paint.groups[row]!;
     const { colour, shape, size } = paint.styles[group]!;
     paths[group] ??= new Path2D(symbolPath(shape, area * size));
-    context.setTransform(density, 0, 0, density, cloud.x[row]! * density, cloud.y[row]! * density);
+    context.setTransform(
+      density,
+      0,
+      0,
+      density,
+      places.x[row]! * density,
+      places.y[row]! * density,
+    );
     context.globalAlpha = selected && !selected[row] ? FADED : 1;
     context.fillStyle = colour;
     if (visible <= 800) context.stroke(paths[group]);
@@ -56,13 +63,13 @@ export function drawPoints(
 }
 
 /** Write small dots straight into the pixels. Selected rows go on top. */
-function stampPoints(context: Context, cloud: Cloud, paint: Paint, selected: Uint8Array | null) {
+function stampPoints(context: Context, places: Places, paint: Paint, selected: Uint8Array | null) {
   const { width, height } = context.canvas;
-  const density = width / cloud.width;
-  const side = Math.round((cloud.x.length > 8000 ? 2 : 3) * density);
+  const density = width / places.width;
+  const side = Math.round((places.x.length > 8000 ? 2 : 3) * density);
   const image = context.createImageData(width, height);
   const pixels = new Int32Array(image.data.buffer);
-  const { x: xs, y: ys } = cloud;
+  const { x: xs, y: ys } = places;
   const { groups, styles } = paint;
   const colours = Int32Array.from(styles, ({ colour }) => {
     const [red, green, blue] = channels(colour);
@@ -95,7 +102,7 @@ export interface Arrows {
 export const TYPICAL_ARROW_PX = 25;
 const LONGEST_ARROW_PX = 2 * TYPICAL_ARROW_PX;
 
-export function drawArrows(context: Context, cloud: Cloud, arrows: Arrows, rows: number[]) {
+export function drawArrows(context: Context, places: Places, arrows: Arrows, rows: number[]) {
   const shafts = new Path2D();
   const heads = new Path2D();
   for (const row of rows) {
@@ -104,7 +111,7 @@ export function drawArrows(context: Context, cloud: Cloud, arrows: Arrows, rows:
     if (!(length > 2)) continue;
     const [right, down] = [arrows.x[row]! / size, -arrows.y[row]! / size];
     const head = Math.min(5, length / 2);
-    const [x, y] = [cloud.x[row]!, cloud.y[row]!];
+    const [x, y] = [places.x[row]!, places.y[row]!];
     const [neckX, neckY] = [x + right * (length - head), y + down * (length - head)];
     shafts.moveTo(x, y);
     shafts.lineTo(neckX, neckY);
@@ -117,7 +124,7 @@ export function drawArrows(context: Context, cloud: Cloud, arrows: Arrows, rows:
 }
 
 /** Join pairs of rows. Each line is stroked alone, so that overlaps add up. */
-export function drawLinks(context: Context, { x, y }: Cloud, links: { i: number; j: number }[]) {
+export function drawLinks(context: Context, { x, y }: Places, links: { i: number; j: number }[]) {
   context.lineCap = "round";
   for (const { i, j } of links) {
     context.beginPath();
@@ -129,7 +136,7 @@ export function drawLinks(context: Context, { x, y }: Cloud, links: { i: number;
 
 export function drawRings(
   context: Context,
-  { x, y }: Cloud,
+  { x, y }: Places,
   rows: Iterable<number>,
   radius: number,
 ) {
@@ -143,24 +150,24 @@ export function drawRings(
 /** Cover everything in a translucent colour, except for a small window on each of `rows`. */
 export function drawSpotlight(
   context: Context,
-  cloud: Cloud,
+  places: Places,
   rows: Iterable<number>,
   radius: number,
 ) {
-  context.fillRect(0, 0, cloud.width, cloud.height);
+  context.fillRect(0, 0, places.width, places.height);
   for (const row of rows) {
-    context.clearRect(cloud.x[row]! - radius, cloud.y[row]! - radius, 2 * radius, 2 * radius);
+    context.clearRect(places.x[row]! - radius, places.y[row]! - radius, 2 * radius, 2 * radius);
   }
 }
 
 /** Pairs that break λ. A few should leap out; hundreds should stay a veil. */
-export function drawBroken(context: Context, cloud: Cloud, links: { i: number; j: number }[]) {
+export function drawBroken(context: Context, places: Places, links: { i: number; j: number }[]) {
   context.globalAlpha = Math.min(0.9, 5 / Math.sqrt(links.length));
   context.lineWidth = links.length > 40 ? 1 : 1.5;
-  drawLinks(context, cloud, links);
+  drawLinks(context, places, links);
   // The worst pairs are often too close together for a line to show.
   const tiny = links.filter(
-    ({ i, j }) => Math.hypot(cloud.x[i]! - cloud.x[j]!, cloud.y[i]! - cloud.y[j]!) < 6,
+    ({ i, j }) => Math.hypot(places.x[i]! - places.x[j]!, places.y[i]! - places.y[j]!) < 6,
   );
-  drawRings(context, cloud, new Set(tiny.map(({ i }) => i)), 5.5);
+  drawRings(context, places, new Set(tiny.map(({ i }) => i)), 5.5);
 }

@@ -1,6 +1,6 @@
 /** Thumbnails of the rows, in place of the scatter plot's markers. */
 
-import type { Cloud } from "../../../shared/draw/geometry";
+import type { Places } from "../../../shared/draw/geometry";
 import type { Paint } from "../../../shared/draw/marks";
 import { pictureImage, toCanvas } from "../../../shared/draw/raster";
 import type { Overview } from "../../state/payload";
@@ -33,7 +33,7 @@ export function drawThumbnail(
 /** Each thumbnail is framed in its row's colour. */
 export function drawThumbnails(
   context: CanvasRenderingContext2D,
-  places: Cloud,
+  places: Places,
   thumbnails: Thumbnails,
   rows: number[],
   paint: Paint,

@@ -2,7 +2,7 @@
 
 import { useMemo } from "preact/hooks";
 import { count, counted } from "../../../shared/draw/format";
-import type { Cloud } from "../../../shared/draw/geometry";
+import type { Places } from "../../../shared/draw/geometry";
 import { drawBroken } from "../../../shared/draw/marks";
 import { useTheme } from "../../../shared/draw/theme";
 import type { Series } from "../../state/payload";
@@ -23,7 +23,7 @@ function useBroken(store: Store, series: Series) {
   return { total, links: useMemo(() => worst.slice(0, drawn), [worst, drawn]) };
 }
 
-export function BrokenPairs({ store, series, places }: BrokenProps & { places: Cloud }) {
+export function BrokenPairs({ store, series, places }: BrokenProps & { places: Places }) {
   const { links } = useBroken(store, series);
   const { alarm } = useTheme();
   return useLayer(places, [links, places, alarm], (context) => {

@@ -4,7 +4,7 @@ import { scaleLinear } from "d3-scale";
 import { useMemo } from "preact/hooks";
 import { byOutcome, ColourKey } from "../../../shared/draw/colouring";
 import { count } from "../../../shared/draw/format";
-import { type Cloud, isVisible, rowsWhere, spaceOut } from "../../../shared/draw/geometry";
+import { isVisible, type Places, rowsWhere, spaceOut } from "../../../shared/draw/geometry";
 import { useWidth } from "../../../shared/draw/hooks";
 import { drawArrows, drawLinks, drawPoints, drawRings } from "../../../shared/draw/marks";
 import { drawSurface, surfaceCanvas } from "../../../shared/draw/surface";
@@ -14,7 +14,7 @@ import type { Column } from "../../../shared/payload";
 import { SeriesName } from "../../../shared/ui/series-name";
 import type { Series } from "../../state/payload";
 import type { Store } from "../../state/store";
-import { Plot } from "../plot";
+import { LayeredPlot } from "../layered-plot";
 import { useLayer } from "../use-layer";
 import { drawThumbnails, THUMBNAIL_PX, type Thumbnails } from "./backdrop";
 import { BrokenCaption, BrokenPairs } from "./broken-pairs";
@@ -52,7 +52,7 @@ function usePlaces([xAxis, yAxis]: [Axis, Axis], { viewport }: Navigation, width
     const [bottom, top] = yAxis.extent;
     const x = scaleLinear(windowOn(xAxis.extent, viewport.left, viewport.size), [0, width]);
     const y = scaleLinear(windowOn([top, bottom], viewport.top, viewport.size), [0, HEIGHT]);
-    const places: Cloud = {
+    const places: Places = {
       x: Float32Array.from(xAxis.values, (value) => x(value)),
       y: Float32Array.from(yAxis.values, (value) => y(value)),
       width,
@@ -134,14 +134,14 @@ function Drawing(props: FieldProps & { width: number }) {
   return (
     <>
       <div class="xw-field">
-        <Plot
+        <LayeredPlot
           margin={{ ...MARGIN, left }}
           x={{ ...xAxis, scale: x, gap: 80 }}
           y={{ ...yAxis, scale: y, gap: 56 }}
           layers={layers}
         >
           <rect class="xw-frame" width={width} height={HEIGHT} />
-        </Plot>
+        </LayeredPlot>
       </div>
       <div class="xw-field-key">
         <ColourKey colouring={colouring} />

@@ -2,7 +2,7 @@
 
 import { useMemo } from "preact/hooks";
 import { counted } from "../../../shared/draw/format";
-import { type Cloud, isVisible } from "../../../shared/draw/geometry";
+import { isVisible, type Places } from "../../../shared/draw/geometry";
 import {
   drawLinks,
   drawRings,
@@ -35,7 +35,7 @@ function useNeighbours(store: Store, row: number | undefined) {
 
 interface HoverProps {
   store: Store;
-  places: Cloud;
+  places: Places;
   thumbnails: Thumbnails | null;
 }
 

@@ -2,7 +2,7 @@
 
 import type { TargetedKeyboardEvent, TargetedWheelEvent } from "preact";
 import { useState } from "preact/hooks";
-import { type Cloud, insidePolygon, nearestRow, nextRow } from "../../../shared/draw/geometry";
+import { insidePolygon, nearestRow, nextRow, type Places } from "../../../shared/draw/geometry";
 import { type Point, useGestures } from "../../../shared/draw/hooks";
 import { panned, type Viewport, WHOLE, zoomed } from "../../../shared/draw/viewport";
 import type { Store } from "../../state/store";
@@ -24,7 +24,7 @@ const DIRECTIONS: Record<string, Point> = {
 
 interface StageProps {
   store: Store;
-  places: Cloud;
+  places: Places;
   navigation: Navigation;
   label: string;
 }

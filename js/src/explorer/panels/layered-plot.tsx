@@ -1,4 +1,4 @@
-/** The frame of every plot: two axes, marks in SVG, and canvases that lie over them. */
+/** A plot whose axes stand still during a drag, with canvases that lie over its SVG marks. */
 
 import type { ComponentChildren } from "preact";
 import { useMemo } from "preact/hooks";
@@ -12,7 +12,7 @@ interface Side {
   levels?: string[] | null;
 }
 
-interface PlotProps {
+interface LayeredPlotProps {
   /** Without it, the plot is hidden from screen readers. */
   label?: string;
   margin: { top: number; right: number; left: number };
@@ -29,7 +29,16 @@ export const AXIS_PX = 38;
 const ticksOf = ({ scale, gap, levels = null }: Side) =>
   "base" in scale ? logTicks(scale, gap) : columnTicks(levels, scale, gap, 11);
 
-export function Plot({ label, margin, x, y, grid, layers, children, ...rest }: PlotProps) {
+export function LayeredPlot({
+  label,
+  margin,
+  x,
+  y,
+  grid,
+  layers,
+  children,
+  ...rest
+}: LayeredPlotProps) {
   const { top, right, left } = margin;
   const box = { width: Math.max(...x.scale.range()), height: Math.max(...y.scale.range()) };
   const axes = useMemo(
