@@ -28,16 +28,12 @@ export function createStore(host: WidgetHost<Traits>) {
 
   const typed = signal<Block[]>([]);
   const blocks = computed(() => (stops.value ? [stops.value, ...typed.value] : []));
-  /** Where r stands in each block that has it. `place` is -1 where the block lacks λ. */
-  const spots = computed(() =>
-    blocks.value
-      .map((block) => ({
-        block,
-        stop: block.radii.indexOf(r.value),
-        place: block.lams.indexOf(lam.value),
-      }))
-      .filter(({ stop }) => stop >= 0),
-  );
+  /** Where r and λ stand in a block: -1 for one that it lacks. */
+  const spotIn = (block: Block) => {
+    const [stop, place] = [block.radii.indexOf(r.value), block.lams.indexOf(lam.value)];
+    return { block, stop, place };
+  };
+  const spots = computed(() => blocks.value.map(spotIn).filter(({ stop }) => stop >= 0));
   const atBoth = computed(() => spots.value.find(({ place }) => place >= 0));
   /** Blocks for a typed λ hold no curves. */
   const atRadius = computed(() => spots.value.find(({ block }) => block.lams.length > 1));

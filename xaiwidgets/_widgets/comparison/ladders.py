@@ -49,9 +49,8 @@ def _along_slider(lineup: Lineup, r: float, lams: Floats) -> Block:
     first, each = lineup.first.pairs, [one.pairs for one in lineup.analyses.values()]
     curves = sum(len(pairs.space.names) for pairs in each)
     load = max(_ROWS_A_CURVE * curves, *map(len, lineup.row_sets))
-    radii = np.append(
-        first.slider_radii(load)[:-1], max(one.slider_radii(load)[-1] for one in each)
-    )
+    radii = first.slider_radii(load)
+    radii[-1] = max(pairs.slider_radii(load)[-1] for pairs in each)
     block = Block.measure(lineup, np.union1d(radii, [r]), lams)
     if not first.reaches_all or (r >= radii[-2] and r != first.space.median_distance):
         return block
@@ -62,9 +61,7 @@ def _along_slider(lineup: Lineup, r: float, lams: Floats) -> Block:
 
 def _pooled_ratios(lineup: Lineup, name: str, r: float) -> Floats:
     """Return some ratios of every model that has the explainer. No score comes from these."""
-    found = [
-        one.pairs.edges(name, r) for one in lineup.analyses.values() if name in one.space.names
-    ]
-    return np.concatenate(
-        [quotient(edges.changes, edges.distances)[edges.distances > 0] for edges in found]
-    )
+    each = [one.pairs for one in lineup.analyses.values() if name in one.space.names]
+    edges = [pairs.edges(name, r) for pairs in each]
+    ratios = np.concatenate([quotient(one.changes, one.distances) for one in edges])
+    return ratios[np.isfinite(ratios)]

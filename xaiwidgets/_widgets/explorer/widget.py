@@ -206,9 +206,6 @@ class Explorer(PartsWidget):
             self._session.feed, dict(self._session.parts), self.r, self.lam, self._checks.finished
         )
 
-    def _wait_until_drawn(self) -> None:
-        _ = self.study
-
     def _still(self) -> Still:
         figure = self._sheet(still_panels(len(self._data)))
         return offline.still(analysis_of(self.study), self.r, figure, self._layout)

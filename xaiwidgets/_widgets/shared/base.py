@@ -117,11 +117,9 @@ class PartsWidget(WideWidget):
         """Wait for the work to end, and return parts that a page adds or replaces."""
         return {}
 
-    def _wait_until_drawn(self) -> None:
-        """Wait until `_still` has something to show."""
-
     def _still(self) -> Still:
-        return Still(None, None, "Run the cell to see this widget.")
+        """Wait for the work to end, and return what a saved notebook shows."""
+        raise NotImplementedError
 
     def _page(self) -> str:
         if self.comm is None:
@@ -147,7 +145,6 @@ class PartsWidget(WideWidget):
 
     def _still_bundle(self) -> dict[str, str]:
         try:
-            self._wait_until_drawn()
             return mime_bundle(self._still(), self._widget_id)
         except Exception as error:  # noqa: BLE001, RUF100  # the widget itself reports a failed run
             text = f"There is no picture of this widget. {described(error)}"
