@@ -64,4 +64,4 @@ def _pooled_ratios(lineup: Lineup, name: str, r: float) -> Floats:
     each = [one.pairs for one in lineup.analyses.values() if name in one.space.names]
     edges = [pairs.edges(name, r) for pairs in each]
     ratios = np.concatenate([quotient(one.changes, one.distances) for one in edges])
-    return ratios[np.isfinite(ratios)]
+    return np.compress(np.isfinite(ratios), ratios)
