@@ -52,7 +52,7 @@ test-js: $(NODE_MODULES) ## Run the front end's unit tests
 test-fast: $(TOOLS) $(PACKAGE) ## Run the Python tests that are not marked slow
 	$(PYTEST) -m "not slow"
 
-test-python: $(TOOLS) $(PACKAGE) ## Run the unit, notebook and packaging tests
+test-python: $(TOOLS) $(PACKAGE) $(NODE_MODULES) ## Run the unit, notebook and packaging tests
 	$(PYTEST)
 
 # These run alone: Lab, a kernel and Chromium are enough to fill two cores.

@@ -307,3 +307,17 @@ def test_long_work_shows_a_bar(shown, monkeypatch, capsys):
     monkeypatch.setattr("xaiwidgets._runtime.progress._QUIET_SECONDS", 0)
     lime(network(3), progress=shown)
     assert ("Explaining with lime" in capsys.readouterr().err) == shown
+
+
+def test_a_model_that_is_a_key_of_its_own_state_has_a_key(cache_folder):
+    class Scaled:
+        def __init__(self, factor):
+            self.factors, self.peers = {self: factor}, {self}
+
+        def __call__(self, rows):
+            return rows.sum(axis=1) * sum(self.factors.values())
+
+    rows = normal_rows(20, 2)
+    for factor in (1, 2):
+        found = xw.evaluate(Scaled(factor), rows, ["occlusion"]).attributions["occlusion"]
+        np.testing.assert_allclose(found, factor * rows)

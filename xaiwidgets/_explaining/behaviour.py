@@ -59,7 +59,7 @@ def answers(model: Model, points: Floats, *, quiet: bool = True) -> Floats | Non
                 return model.outputs(points)
             with warnings.catch_warnings(action="ignore"):
                 return model.outputs(points)
-    except Exception:  # noqa: BLE001, RUF100  # users' code may raise anything
+    except Exception:  # noqa: BLE001  # users' code may raise anything
         return None
 
 

@@ -64,7 +64,7 @@ class Reach:
     def _read(self, thing: Any, *, owned: bool) -> list[Any]:
         try:
             return [part for part in _parts(thing, owned=owned) if not isinstance(part, _CONSTANTS)]
-        except Exception:  # noqa: BLE001, RUF100  # pickling a lock may raise anything
+        except Exception:  # noqa: BLE001  # pickling a lock may raise anything
             self.uncopyable.add(id(thing))
             return []
 

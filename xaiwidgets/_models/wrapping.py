@@ -36,7 +36,7 @@ def wrap_model(model: Any, X: Any, data: Data, form: Form) -> Model:
                 wrapped.outputs(data.values[:3])
         except StillTrainingError:
             raise
-        except Exception as error:  # noqa: BLE001, RUF100  # users' code may raise anything
+        except Exception as error:  # noqa: BLE001  # users' code may raise anything
             first_error = first_error or error
         else:
             return wrapped

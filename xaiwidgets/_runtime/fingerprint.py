@@ -47,7 +47,7 @@ def digest_state(state: State) -> str:
 
 def read_state(thing: Any) -> State:
     """Read all that can be reached from an object: values, attributes, and the user's code."""
-    return _Reader().read(thing, 0)
+    return _Reader({}).read(thing, 0)
 
 
 def unchanged_part(before: State, after: State) -> State:
@@ -95,9 +95,9 @@ def _name(thing: Any) -> str:
 
 
 class _Reader:
-    def __init__(self) -> None:
+    def __init__(self, under_way: dict[int, Any]) -> None:
         # Holding each object keeps its id from being given to another.
-        self._open: dict[int, Any] = {}
+        self._open = under_way
         self._done: dict[int, tuple[Any, State]] = {}
 
     def read(self, thing: Any, depth: int) -> State:
@@ -119,6 +119,10 @@ class _Reader:
         self._done[id(thing)] = (thing, _name(thing) if callable(thing) else digest_state(state))
         return state
 
+    def _digest(self, thing: Any) -> str:
+        """Read a key or a member apart, so that order cannot matter. It may lead back here."""
+        return digest_state(_Reader(self._open).read(thing, len(self._open)))
+
     def _parts(self, thing: Any) -> str | Iterable[tuple[str, Any]]:
         if isinstance(thing, bytes | bytearray):
             return _hash(thing)
@@ -132,18 +136,17 @@ class _Reader:
             labels = [getattr(thing, axis, None) for axis in ("columns", "index")]
             return [("values", thing.to_numpy()), ("labels", labels)]
         if isinstance(thing, Mapping):
-            return [(_key(key, k), value) for k, (key, value) in enumerate(list(thing.items()))]
+            return [
+                (key if isinstance(key, str) else f"{k} {self._digest(key)}", value)
+                for k, (key, value) in enumerate(list(thing.items()))
+            ]
         if isinstance(thing, set | frozenset):
-            return repr(sorted(digest(item) for item in thing))
+            return repr(sorted(map(self._digest, thing)))
         if isinstance(thing, list | tuple):
             if all(isinstance(item, _ATOMS) for item in thing):
                 return _hash(repr(thing).encode())
             return [(str(k), item) for k, item in enumerate(thing)]
         return _code_parts(thing) or _object_parts(thing)
-
-
-def _key(key: Any, position: int) -> str:
-    return key if isinstance(key, str) else f"{position} {digest(key)}"
 
 
 def _code_parts(thing: Any) -> str | list[tuple[str, Any]] | None:
@@ -189,7 +192,7 @@ def _object_parts(thing: Any) -> list[tuple[str, Any]]:
     try:
         # What pickle would store: this reaches the state of compiled trees and boosters.
         recipe = thing.__reduce_ex__(4)
-    except Exception:  # noqa: BLE001, RUF100  # anything that cannot be pickled
+    except Exception:  # noqa: BLE001  # anything that cannot be pickled
         return [kind, ("state", getattr(thing, "__dict__", None))]
     if isinstance(recipe, str):
         return [kind, ("name", recipe)]

@@ -59,11 +59,11 @@ class Job(Future[Any]):
             with suppress(Cancelled):
                 result = contextvars.copy_context().run(self._do, in_background)
                 settle = partial(self.set_result, result)
-        except BaseException as raised:  # noqa: BLE001, RUF100  # a model may raise anything, and someone waits
+        except BaseException as raised:  # noqa: BLE001  # a model may raise anything, and someone waits
             error, settle = raised, partial(self.set_exception, raised)
         try:
             self._on_end(error)
-        except Exception as raised:  # noqa: BLE001, RUF100  # the runner must live on for the next job
+        except Exception as raised:  # noqa: BLE001  # the runner must live on for the next job
             settle = partial(self.set_exception, error or raised)
         settle()
 

@@ -41,6 +41,8 @@ from .publication import provenance
 from .record import Method, Record
 from .surface import decision_surface
 
+# The parameters that are no options.
+_SUBJECT = ("self", "model", "X", "explainers")
 _RANDOM_MODEL = (
     "The model answers differently each time that it is called, so the ratios of close rows "
     "measure that noise, and nothing is cached. Turn off its randomness, or seed it."
@@ -74,6 +76,7 @@ class Plan:
         progress: bool = True,
         background: bool = False,
     ) -> None:
+        self.options: dict[str, Any] = {k: v for k, v in locals().items() if k not in _SUBJECT}
         require_model(model)
         p, seed = checks.norm_order(p), checks.whole_number("seed", seed, 0)
         checks.one_of("output", output, [None, "probability", "logit"])
@@ -110,21 +113,7 @@ class Plan:
 
         self.live = LiveModel(task, quantity, wanted, settled, key, detector, resources)
         self._explainers = None if explainers is None else wanted
-        self.options: dict[str, Any] = {
-            "y": labels,
-            "target": target,
-            "output": output,
-            "p": p,
-            "scale": scale,
-            "groups": groups,
-            "neighbours": neighbours,
-            "r": r,
-            "seed": seed,
-            "cache": cache,
-            "executor": executor,
-            "progress": progress,
-            "background": background,
-        }
+        self.options |= {"y": labels, "p": p}
         record = replace(
             _first_record(task, quantity, p, detector.repeatable),
             y=labels,
@@ -175,7 +164,7 @@ class Plan:
             self.first.pairs.prepare(label)
         except (ModelChangedError, ExecutorError):
             raise
-        except Exception as error:
+        except Exception as error:  # noqa: BLE001  # one failure must not cost the others
             return error
         return results
 

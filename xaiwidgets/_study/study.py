@@ -202,12 +202,12 @@ class Study(Checks):
 
 def study_of(analysis: Analysis) -> Study:
     study = Study.__new__(Study)
-    study._analysis = analysis  # noqa: SLF001, RUF100  # the one way in
+    study._analysis = analysis  # noqa: SLF001  # the one way in
     return study
 
 
 def analysis_of(study: Study) -> Analysis:
-    return study._analysis  # noqa: SLF001, RUF100  # the one way out
+    return study._analysis  # noqa: SLF001  # the one way out
 
 
 def _reopened(record: Record) -> Study:

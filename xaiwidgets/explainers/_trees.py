@@ -40,7 +40,7 @@ def tree_explain(
             attempt = _attempt(task, background, output)
             if attempt(task.rows.values[trial], task.targets[trial])[1].mean() > 0.5:
                 break
-        except Exception:  # shap has many ways to say that it lacks a model
+        except Exception:  # noqa: BLE001  # shap has many ways to say that it lacks a model
             continue
     else:
         return None

@@ -52,7 +52,7 @@ def _tensors(thing: Any) -> Iterator[torch.Tensor]:
 
 
 def _version(tensor: torch.Tensor) -> int:
-    return tensor._version  # noqa: SLF001, RUF100  # the only sign of a change in place
+    return tensor._version  # noqa: SLF001  # the only sign of a change in place
 
 
 class _Bounds(TorchFunctionMode):

@@ -13,6 +13,9 @@ from ..._study.study import Study, analysis_of
 from ..._views.panels import chosen_layout, default_layout
 from .widget import Explorer
 
+# A finished study takes these too. The other parameters say what to compute.
+_FOR_THE_WIDGET = ("model", "progress", "panels", "r", "lam")
+
 
 def explore(
     model: Any,
@@ -85,25 +88,12 @@ def explore(
     >>> list(explorer.study.attributions)
     ['ig', 'shap']
     """
+    options = {name: value for name, value in locals().items() if name not in _FOR_THE_WIDGET}
     layout = None if panels is None else chosen_layout(panels)
     limits = {
         name: checks.real_number(name, value, 0)
         for name, value in (("r", r), ("lam", lam))
         if value is not None
-    }
-    options: dict[str, Any] = {
-        "X": X,
-        "explainers": explainers,
-        "y": y,
-        "target": target,
-        "output": output,
-        "p": p,
-        "scale": scale,
-        "groups": groups,
-        "neighbours": neighbours,
-        "seed": seed,
-        "cache": cache,
-        "executor": executor,
     }
     source: Plan | Study
     if isinstance(model, Study):

@@ -140,7 +140,7 @@ class Feed:
         }
         try:
             found = [scores.verdict(self.analysis, explainers, k) for k in range(len(radii))]
-        except Exception as error:  # noqa: BLE001, RUF100  # scores stand without a verdict
+        except Exception as error:  # noqa: BLE001  # scores stand without a verdict
             return {"radii": radii, "verdicts": [], "error": described(error)}
         return {"radii": radii, "verdicts": found}
 

@@ -33,7 +33,7 @@ class _Limit(traitlets.TraitType[float, float]):
     """A finite number from zero up, whose starting value comes from the background thread."""
 
     def get(self, widget: Any, _owner: Any = None) -> float:
-        values = widget._trait_values  # noqa: SLF001, RUF100  # traitlets' own store
+        values = widget._trait_values  # noqa: SLF001  # traitlets' own store
         if self.name not in values:
             # Unlike an ordinary default, this cannot overwrite a value set during the wait.
             values.setdefault(self.name, widget.trait_defaults(self.name))
@@ -300,5 +300,5 @@ class Explorer(PartsWidget):
         for name, value in values.items():
             try:
                 setattr(self, name, value)
-            except Exception as error:  # noqa: BLE001, RUF100  # an observer's error belongs to no cell
+            except Exception as error:  # noqa: BLE001  # an observer's error belongs to no cell
                 self._show_problem(error)

@@ -100,7 +100,7 @@ class PartsWidget(WideWidget):
 
     def set_trait(self, name: str, value: Any) -> None:
         # traitlets sets the browser's values first, and undoes only a TraitError afterwards.
-        checked = self.traits()[name]._cross_validate(self, value)  # noqa: SLF001, RUF100  # no public way
+        checked = self.traits()[name]._cross_validate(self, value)  # noqa: SLF001  # no public way
         super().set_trait(name, checked)
 
     def set_state(self, sync_data: dict[str, Any]) -> None:
@@ -146,7 +146,7 @@ class PartsWidget(WideWidget):
     def _still_bundle(self) -> dict[str, str]:
         try:
             return mime_bundle(self._still(), self._widget_id)
-        except Exception as error:  # noqa: BLE001, RUF100  # the widget itself reports a failed run
+        except Exception as error:  # noqa: BLE001  # the widget itself reports a failed run
             text = f"There is no picture of this widget. {described(error)}"
             return mime_bundle(Still(None, None, text), self._widget_id)
 
@@ -173,7 +173,7 @@ class PartsWidget(WideWidget):
         else:
             try:
                 self._hear(message)
-            except Exception as error:  # noqa: BLE001, RUF100  # it belongs to no cell
+            except Exception as error:  # noqa: BLE001  # it belongs to no cell
                 self._show_problem(error)
 
     def _reply(self, question_id: str, find: Callable[[], Any]) -> None:
@@ -182,7 +182,7 @@ class PartsWidget(WideWidget):
                 answer.add_done_callback(lambda done: self._reply(question_id, done.result))
                 return
             reply = pack(answer)
-        except Exception as error:  # noqa: BLE001, RUF100  # the browser is waiting for it
+        except Exception as error:  # noqa: BLE001  # the browser is waiting for it
             self.send({"id": question_id, "error": described(error)})
         else:
             self.send({"id": question_id, "tree": reply["tree"]}, reply["buffers"])

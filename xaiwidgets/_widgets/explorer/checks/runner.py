@@ -114,7 +114,7 @@ class CheckRunner:
             return {"result": CHECKS[request["kind"]](analysis, **_options(request))}
         except ValueError as refusal:
             return {"note": str(refusal)}
-        except (Exception, SystemExit, KeyboardInterrupt) as error:  # noqa: BLE001, RUF100  # the tab shows it
+        except (Exception, SystemExit, KeyboardInterrupt) as error:  # noqa: BLE001  # the tab shows it
             return {"error": described(error)}
 
     def _report(self, request: Payload, label: str, fraction: float | None = None) -> None:
