@@ -117,6 +117,11 @@ class Data(ABC):
     def feature_count(self) -> int:
         return int(self.feature_of.max()) + 1
 
+    @cached_property
+    def first_columns(self) -> NDArray[np.intp]:
+        """The first column of each feature."""
+        return np.unique(self.feature_of, return_index=True)[1]
+
     @property
     def feature_shape(self) -> tuple[int, ...]:
         return (self.feature_count,) if self.groups else self.row_shape
@@ -133,8 +138,9 @@ class Data(ABC):
     @cached_property
     def feature_names(self) -> list[str]:
         named = {min(columns): name for name, columns in self.groups.items()}
-        leaders = np.unique(self.feature_of, return_index=True)[1].tolist()
-        return [named.get(column) or self.column_name(column) for column in leaders]
+        return [
+            named.get(column) or self.column_name(column) for column in self.first_columns.tolist()
+        ]
 
     @cached_property
     def row_labels(self) -> list[str] | None:

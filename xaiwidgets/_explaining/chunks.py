@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import threading
-from collections.abc import Callable, Mapping
-from contextlib import ExitStack, nullcontext, suppress
+from collections.abc import Callable, Generator, Mapping, Sequence
+from contextlib import ExitStack, closing, nullcontext, suppress
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -13,6 +14,7 @@ from numpy.typing import NDArray
 
 from .._basics.cancel import in_background
 from .._data.data import Floats
+from .._metrics.tiles import Item, Mapper
 from .._models.model import NoShortcutError
 from .._models.snapshot import Snapshot
 from .._runtime.cache import Cache
@@ -51,30 +53,50 @@ class ChunkInputs:
             self._prepared = label, self.explainers[label].prepare(self.task, self.task.seed)
         return self._prepared[1]
 
-    def for_this_thread(self, label: str) -> tuple[ChunkInputs, bool]:
+    def for_this_thread(self) -> tuple[ChunkInputs, bool]:
         """Return the thread's own copy, and whether it still shares state with the others."""
         kept: dict[str, tuple[ChunkInputs, bool]] = vars(self._copies)
-        if label not in kept:
-            kept.clear()
-            kept[label] = self, True
+        if not kept:
+            kept["own"] = self, True
             with _TURN, suppress(TypeError):  # it cannot be copied again
-                copy = Snapshot((self.task.model, self.explainers[label]), owned=True)
-                model, explainer = copy.twin
-                own = ChunkInputs(replace(self.task, model=model), {label: explainer})
-                kept[label] = own, copy.shares_state
-        return kept[label]
+                copy = Snapshot((self.task.model, self.explainers), owned=True)
+                model, explainers = copy.twin
+                own = ChunkInputs(replace(self.task, model=model), explainers)
+                kept["own"] = own, copy.shares_state
+        return kept["own"]
 
     def forget(self) -> None:
         self._prepared, self._copies = None, threading.local()
 
 
-def _explain_on_worker(inputs: ChunkInputs, item: tuple[str, Rows, bool]) -> Floats:
+def run_chunks(
+    work: Callable[[ChunkInputs, Item], Floats],
+    inputs: ChunkInputs,
+    items: Sequence[Item],
+    mapper: Mapper,
+    confirm: Callable[[], None],
+) -> Generator[Floats]:
+    """Yield each item's result in order. `confirm` raises if one must not be kept."""
+    local = mapper is in_turn
+    with ExitStack() as stack:
+        stack.callback(inputs.forget)
+        if items and not inputs.task.model.no_gradients:  # torch takes the cores
+            stack.enter_context(SingleThreadedBlas.hold())
+        for part in mapper(work if local else partial(_on_worker, work), inputs, items):
+            with nullcontext() if local else _TURN:
+                confirm()
+            yield part
+
+
+def _on_worker(
+    work: Callable[[ChunkInputs, Item], Floats], inputs: ChunkInputs, item: Item
+) -> Floats:
     """A model may keep what it computes on itself, so no two threads may run the same one."""
     if threading.current_thread() is threading.main_thread():  # a process of its own
-        return explain_chunk(inputs, item)
-    own, shares_state = inputs.for_this_thread(item[0])
+        return work(inputs, item)
+    own, shares_state = inputs.for_this_thread()
     with _TURN if shares_state else nullcontext():
-        return explain_chunk(own, item)
+        return work(own, item)
 
 
 def explain_chunk(inputs: ChunkInputs, item: tuple[str, Rows, bool]) -> Floats:
@@ -141,17 +163,10 @@ def explain_all(
     # In the background, the user's next cell could be drawing from the global generators.
     items = [(label, rows, calls is None and not in_background()) for _, rows in missing]
     mapper = in_turn if calls is None else executor.mapper(in_turn)
-    local = mapper is in_turn
     done = len(chunks) - len(missing)
     watch(done, len(chunks))
-    with ExitStack() as stack:
-        stack.callback(inputs.forget)
-        if missing and calls is not None and not task.model.no_gradients:  # torch takes the cores
-            stack.enter_context(SingleThreadedBlas.hold())
-        parts = mapper(explain_chunk if local else _explain_on_worker, inputs, items)
+    with closing(run_chunks(explain_chunk, inputs, items, mapper, confirm)) as parts:
         for part, (key, rows) in zip(parts, missing, strict=True):
-            with nullcontext() if local else _TURN:
-                confirm()
             if np.isfinite(part).all():
                 cache.put(key, {"attributions": part})
             result[rows] = part

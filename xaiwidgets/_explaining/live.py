@@ -3,25 +3,29 @@
 from __future__ import annotations
 
 import threading
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, nullcontext
 from dataclasses import replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from .._basics import checks
-from .._basics.cancel import in_background
+from .._basics.cancel import check_cancelled, in_background
 from .._data.data import Floats
+from .._metrics.tiles import Item
 from .._models.classes import Integers
 from .._models.quantity import Quantity
 from .._runtime.ambient import caller_set_aside
+from .._runtime.executors import in_turn
 from .._runtime.fingerprint import digest
 from .._runtime.resources import Resources
 from ..explainers._base import Explainer
+from ..explainers._questions.base import Question, has_true_gradients
 from ..explainers._task import Task
 from .behaviour import ChangeDetector
-from .chunks import ChunkInputs, explain_all
+from .chunks import ChunkInputs, explain_all, run_chunks
 
 # Perturbed copies of the data are explained together, up to this many numbers at a time.
 _MOST_VALUES = 2**23
@@ -37,11 +41,14 @@ class LiveModel:
         key: str | None,
         detector: ChangeDetector,
         resources: Resources,
+        claims: Mapping[str, list[Question]],
     ) -> None:
         """`wanted` are the explainers as given; `settled` those that apply, fitted to `task`."""
+        self._claims = claims
         self.task, self.quantity, self.resources = task, quantity, resources
         self.wanted, self.explainers = wanted, settled
-        self._inputs, self._key, self.detector = ChunkInputs(task, settled), key, detector
+        self._key, self.detector = key, detector
+        self._model_alone = ChunkInputs(task, {})
         self._lock = threading.RLock()
 
     @contextmanager
@@ -65,9 +72,41 @@ class LiveModel:
         with self.in_use():
             return self.task.model.outputs(values)
 
+    def questions(self, label: str) -> list[Question]:
+        """Return what an explainer was declared to compute, or else what it says of itself."""
+        return (
+            self._claims[label]
+            if label in self._claims
+            else self.wanted[label].questions(self.task)
+        )
+
+    @cached_property
+    def has_true_gradients(self) -> bool:
+        def check() -> Floats:
+            with self.in_use():
+                return np.array(has_true_gradients(self.task), dtype=np.float64)
+
+        return bool(self.cached(("true gradients", self.task.seed), check))
+
+    def spread(
+        self, work: Callable[[ChunkInputs, Item], Floats], items: Sequence[Item], label: str
+    ) -> list[Floats]:
+        """Do work that needs the model alone, on the executor if there is one."""
+        mapper = self.resources.executor.mapper(in_turn)
+        with self.in_use(), self.resources.report(label) as watch:
+            parts = []
+            for part in run_chunks(work, self._model_alone, items, mapper, check_cancelled):
+                parts.append(part)
+                watch(len(parts), len(items))
+        return parts
+
     def explain(self, label: str) -> Floats:
         """Explain the study's own rows, in raw units."""
-        return self._run(self._inputs, label, f"Explaining with {label}")
+        return self._run(
+            ChunkInputs(self.task, {label: self.explainers[label]}),
+            label,
+            f"Explaining with {label}",
+        )
 
     def explain_again(
         self, label: str, explainer: Explainer, seed: int, rows: Integers | None

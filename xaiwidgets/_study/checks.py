@@ -4,13 +4,28 @@ from typing import Any
 
 import pandas as pd
 
-from .reports import agreement, bounds, faithfulness, field_metrics, layers, sampling_noise, verdict
+from ..explainers import Explainer
+from .reports import (
+    agreement,
+    bounds,
+    correctness,
+    faithfulness,
+    field_metrics,
+    layers,
+    sampling_noise,
+    tuning,
+    verdict,
+)
 from .scores import Scores
 
 
 class Checks(Scores):
     def verdict(self, r: float | None = None) -> verdict.Verdict:
-        """Say which explainer to prefer, and why. It prints as sentences.
+        """Say which explainer to prefer, and why. It prints as three sentences.
+
+        Explainers are ranked by `correctness`. Steadiness then chooses among those that are right,
+        and never sets one aside or breaks a tie. Without a model the ranking is by locality, and
+        the first sentence says so.
 
         Parameters
         ----------
@@ -20,11 +35,55 @@ class Checks(Scores):
         Returns
         -------
         Verdict
-            ``.ranking`` holds tiers of names by locality, best first; explainers that the data
-            cannot separate share a tier. ``.uninformative`` holds those that are constant, no
-            better than noise, or no more faithful than chance, and ``.reasons`` says which.
+            With ``.ranking``, ``.best``, ``.steadiest``, ``.uninformative`` and ``.reasons``.
         """
         return verdict.verdict(self._analysis, r)
+
+    def correctness(self) -> pd.DataFrame:
+        """Return how much of what it claims to compute each explainer gets right.
+
+        The claim is measured by calling the model, on a sample of a few hundred rows. An
+        explainer with no known claim is read as whichever of five common ones it fits best.
+
+        Returns
+        -------
+        DataFrame
+            Indexed by ``explainer``:
+
+            - ``question``: what it was judged against, such as "Shapley values".
+            - ``score``: the share of the true answer that it holds, at its best positive scale,
+              from 0 to 1. NaN if it was not judged.
+            - ``low``, ``high``: the score's 99% interval.
+            - ``noise``: the share of it that changes with the seed. NaN for a fixed array.
+            - ``note``: why it was not judged, if so.
+        """
+        return correctness.correctness(self._analysis)
+
+    def tune(self, name: str, *, tolerance: float = 0.05) -> Explainer:
+        """Return the explainer with the fewest samples, steps and background rows that will do.
+
+        The question stays the same: σ, the baseline and a given background are kept. Counts are
+        tried in factors of two, each with three seeds.
+
+        Parameters
+        ----------
+        name : str
+            The label of a built-in explainer.
+        tolerance : float
+            The largest share that may be wrong, and that may change with the seed.
+
+        Returns
+        -------
+        Explainer
+            To pass to `evaluate` or `explore`. The study itself is unchanged.
+
+        Raises
+        ------
+        ValueError
+            If nothing within the budget will do: 16 times its present calls of the model, or
+            131,072 for each row if that is more.
+        """
+        return tuning.tune(self._analysis, name, tolerance)
 
     def agreement(self, *, k: int = 3) -> pd.DataFrame:
         """Return how far each two explainers agree on which features matter in a row.

@@ -27,6 +27,7 @@ def evaluate(
     cache: bool | str | os.PathLike[str] = True,
     executor: Any = None,
     progress: bool = True,
+    claims: Mapping[str, Any] | None = None,
 ) -> Study:
     """Explain every row of X with each explainer, and return the `Study` that scores them.
 
@@ -75,6 +76,10 @@ def evaluate(
         Where to run the built-in explainers and to compare the pairs.
     progress : bool
         Show a progress bar during long work.
+    claims : dict, optional
+        By label, what an array, a function or another library's explainer computes: a name such
+        as ``"shap"``, or a built-in object such as ``IntegratedGradients(baseline="mean")``.
+        `Study.correctness` then judges it on that alone. None leaves it unjudged.
 
     Returns
     -------

@@ -29,7 +29,7 @@ from .._runtime.limits import require_feasible
 from .._runtime.remote import ExecutorError
 from .._runtime.resources import Resources
 from ..explainers._base import Explainer
-from ..explainers._choice import known_name, read_explainers
+from ..explainers._choice import known_name, read_claims, read_explainers
 from ..explainers._task import NotApplicableError, Task
 from ..neighbours._all_pairs import AllPairs
 from ..neighbours._ball import Ball
@@ -39,6 +39,7 @@ from .exports import own_rows
 from .given import require_labels
 from .publication import provenance
 from .record import Method, Record
+from .reports.repeatability import measure_noise
 from .surface import decision_surface
 
 # The parameters that are no options.
@@ -74,6 +75,7 @@ class Plan:
         cache: bool | str | os.PathLike[str] = True,
         executor: Any = None,
         progress: bool = True,
+        claims: Mapping[str, Any] | None = None,
         background: bool = False,
     ) -> None:
         self.options: dict[str, Any] = {k: v for k, v in locals().items() if k not in _SUBJECT}
@@ -83,6 +85,7 @@ class Plan:
         neighbourhood = _read_neighbourhood(neighbours, r)
         wanted = read_explainers(explainers)
         require_labels(wanted)
+        claimed = read_claims(claims, wanted)
         reporter = reporters.bar if progress else reporters.silent
         resources = Resources(UserExecutor(executor), Cache(cache), reporter)
         data, form = read_rows(
@@ -111,7 +114,8 @@ class Plan:
             )
             surface = decision_surface(wrapped, data, quantity)
 
-        self.live = LiveModel(task, quantity, wanted, settled, key, detector, resources)
+        questions = {label: one.questions(task) if one else [] for label, one in claimed.items()}
+        self.live = LiveModel(task, quantity, wanted, settled, key, detector, resources, questions)
         self._explainers = None if explainers is None else wanted
         self.options |= {"y": labels, "p": p}
         record = replace(
@@ -128,6 +132,10 @@ class Plan:
             for label, explainer in settled.items()
             if background and (explainer.uses_global_generators or not detector.repeatable)
         }
+        for label, results in self._early.items():
+            if not isinstance(results, Exception):
+                own = self.live.in_study_units(label, results)
+                record.findings.noise[label] = measure_noise(self.live, label, own)
 
     @property
     def labels(self) -> list[str]:

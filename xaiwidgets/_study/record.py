@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -14,6 +15,9 @@ from .._metrics.distances import Distance, Norm
 from .._metrics.tables import Floats, Integers
 from ..neighbours._all_pairs import AllPairs
 from ..neighbours._base import Neighbourhood
+
+# An explainer is right from this score, if its interval starts at the second or above.
+RIGHT_FROM, _SURELY_RIGHT_FROM = 0.9, 0.75
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,10 +43,44 @@ class Surface:
     predicted: Integers | None  # (h, w)
 
 
+@dataclass(frozen=True, eq=False)
+class Judgement:
+    """Whether one explainer is right. The scores are NaN where it was not judged."""
+
+    question: str
+    use: str = ""  # what the question's answers tell a reader
+    score: float = math.nan
+    low: float = math.nan
+    high: float = math.nan
+    noise: float = math.nan
+    note: str = ""  # why it was not judged
+    guessed: bool = False  # whether it made no claim, and this is the question that it fits best
+    set_aside: bool = False
+    beaten_by: list[str] = field(default_factory=list)
+    dials: list[str] = field(default_factory=list)  # the settings that buy accuracy with time
+    # Some of the evidence, by column: row, feature, claimed, measured, and the last one's error.
+    cells: dict[str, NDArray[Any]] = field(default_factory=dict)
+
+    @property
+    def is_judged(self) -> bool:
+        return not math.isnan(self.score)
+
+    @property
+    def is_right(self) -> bool:
+        return self.score >= RIGHT_FROM and self.low >= _SURELY_RIGHT_FROM
+
+    @property
+    def is_noisy(self) -> bool:
+        """Whether the seed changes much of it, and so accounts for much of what is wrong."""
+        return self.noise > 1 - RIGHT_FROM and not 3 * self.noise < 1 - self.score
+
+
 @dataclass(eq=False)
 class Findings:
     """What checks have learnt from the model. Each fills in its own when it is first run."""
 
+    correctness: dict[str, Judgement] = field(default_factory=dict)  # of all the labels, or none
+    noise: dict[str, float] = field(default_factory=dict)  # by label
     faithfulness: dict[str, Floats] = field(default_factory=dict)  # by label: a `Faithfulness`
     drops: dict[str, Floats] = field(default_factory=dict)  # by reference: (n, its trials)
     layers: dict[str, NDArray[Any]] = field(default_factory=dict)  # the columns of `layers`

@@ -17,7 +17,7 @@ from .checks import Checks
 from .given import record_from_arrays
 from .publication import methods, tables
 from .record import Record
-from .reports import faithfulness, layers
+from .reports import correctness, faithfulness, layers
 from .storage import archive
 
 
@@ -186,8 +186,8 @@ class Study(Checks):
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write one file that `load` opens without the model.
 
-        It holds the results of `faithfulness` and, unless they would take long and have not been
-        asked for, of `layers`.
+        It holds the results of `correctness` and `faithfulness` and, unless they would take long
+        and have not been asked for, of `layers`.
 
         Parameters
         ----------
@@ -195,6 +195,7 @@ class Study(Checks):
             The file to write. A failure keeps the old one.
         """
         require_destination(path)
+        correctness.keep(self._analysis)
         faithfulness.keep(self._analysis)
         layers.keep(self._analysis)
         archive.write(self._analysis.record, path)

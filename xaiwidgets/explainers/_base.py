@@ -8,8 +8,15 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from .._data.data import Floats
+from ._questions.base import Question
+from ._questions.path import Path
+from ._questions.shapley import Shapley
+from ._questions.slope import Slope
 from ._row_model import RowModel
 from ._task import Explain, Task
+
+# A dial turns up to this many times its default.
+MOST_EFFORT = 64
 
 
 class Explainer:
@@ -89,6 +96,22 @@ class Explainer:
     def start(self, task: Task) -> Floats | None:
         """Return the one row that its contributions are measured from, if there is one."""
         return None
+
+    def questions(self, task: Task) -> list[Question]:
+        """Return what it claims to compute, or several guesses, or none if it claims no quantity.
+
+        This must work on settings that are not settled, and for a model that it does not suit.
+        """
+        data = task.data
+        starts = [] if data.levels else [data.values.mean(axis=0), np.zeros(data.values.shape[1])]
+        guesses: list[Question] = [] if self.unit == "contribution" else [Slope(0), Slope(0.25)]
+        if self.unit != "slope":
+            guesses += [Shapley(), *(Path.from_row(start[None], data) for start in starts)]
+        return guesses
+
+    def dials(self, task: Task) -> dict[str, tuple[int, int]]:
+        """For each setting that buys accuracy with time, return its least and its most."""
+        return {}
 
     @property
     def follows(self) -> set[str]:

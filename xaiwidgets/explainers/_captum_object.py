@@ -18,7 +18,9 @@ from .._models.networks.torch_model import TorchModel, gradients_enabled
 from .._models.reach import is_module
 from .._models.snapshot import deep_snapshot
 from ._base import Explainer
+from ._captum_claims import captum_questions
 from ._foreign import ANOTHER_OUTPUT, Foreign, row_by_row
+from ._questions.base import Question
 from ._shap import drawn_background
 from ._slopes import fold_slopes
 from ._task import Explain, NotApplicableError, Task, batches
@@ -78,6 +80,11 @@ class CaptumObject(Foreign):
             return _in_batches(explain, max(1, model.batch_rows // 50))
         return row_by_row(explain, seed)
 
+    def questions(self, task: Task) -> list[Question]:
+        return captum_questions(
+            self.explainer, _required_options(self.inner, task) | self.options, task
+        )
+
     def _own_outputs(self, task: Task) -> Floats:
         model: TorchModel = task.model  # type: ignore[assignment]
         forward = getattr(self.inner, "forward_func", None) or self.inner.model
@@ -132,6 +139,9 @@ class DeepLift(Explainer):
             return task.data.fold(_attribute(method, model, rows, targets, {}))
 
         return _in_batches(explain, model.batch_rows)
+
+    def questions(self, task: Task) -> list[Question]:
+        return []
 
     def detail(self, task: Task) -> str:
         return "zero baseline"

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from importlib import import_module
 from typing import Any
 
@@ -62,6 +62,22 @@ def read_explainers(given: Any) -> dict[str, Explainer]:
             )
         chosen[label] = _read(label, item)
     return chosen
+
+
+def read_claims(given: Any, labels: Iterable[str]) -> dict[str, Explainer | None]:
+    """Return, by label, the built-in method whose quantity it computes, or None for no claim."""
+    if not isinstance(given, Mapping | None):
+        raise TypeError(f'claims must be a dict, as in {{"mine": "shap"}}; got {given!r:.80}.')
+    claims: dict[str, Explainer | None] = {}
+    for label, item in (given or {}).items():
+        checks.one_of("Each key of claims", label, list(labels))
+        if not (isinstance(item, str | None) or getattr(item, "built_in", None)):
+            raise TypeError(
+                f"claims[{label!r}] must be a name such as 'shap', a built-in explainer such as "
+                f"IntegratedGradients(baseline='mean'), or None; got a {type(item).__name__}."
+            )
+        claims[label] = None if item is None else _read(label, item)
+    return claims
 
 
 def _label(item: Any) -> str:

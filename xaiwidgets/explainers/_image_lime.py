@@ -3,15 +3,20 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any, Self
 
 import numpy as np
+from scipy.special import expit
 
 from .._basics import checks
 from .._data.data import Floats
+from .._data.picture import Picture
 from .._models.classes import Integers
-from ._base import Explainer, sweep_counts
+from ._base import MOST_EFFORT, Explainer, sweep_counts
 from ._mask_fit import MaskFit
+from ._questions.base import Question
+from ._questions.hiding import Cover, Hiding
 from ._superpixels import MaskDraws, Superpixels, read_fill, read_segments, settle
 from ._task import Explain, Task, batches
 
@@ -124,6 +129,16 @@ class ImageLIME(Explainer):
                 )
         return {}, None
 
+    def questions(self, task: Task) -> list[Question]:
+        settled = replace(self, segments=settle(task.picture(), self.segments, self.fill))
+        cover = partial(_cover, task.picture(), settled.segments, self.fill, self.sigma)
+        return [Hiding(cover, "superpixel", settled.segment_count)]
+
+    def dials(self, task: Task) -> dict[str, tuple[int, int]]:
+        return {
+            "samples": (2 * self.settled(task).fitted_count + 2, MOST_EFFORT * ImageLIME.samples)
+        }
+
     def efforts(self, task: Task) -> dict[str, dict[int, Explainer]]:
         least = min(self.samples, 2 * self.settled(task).fitted_count + 2)
         return {"samples": {n: replace(self, samples=n) for n in sweep_counts(self.samples, least)}}
@@ -133,3 +148,10 @@ class ImageLIME(Explainer):
         kept = f", at most {self.k} kept" if self.k else ""
         width = f", σ = {self.sigma:g}" if self.sigma else ""
         return f"{about}{self.segment_count:,} superpixels{kept}, {self.samples:,} samples{width}"
+
+
+def _cover(picture: Picture, segments: Any, fill: Any, sigma: float | None, row: Floats) -> Cover:
+    """The kernel is a product over superpixels, so under it each shows by a coin of its own."""
+    cut = Superpixels(picture, row, segments, fill)
+    filled = cut.rows(np.zeros((1, cut.count), dtype=bool))[0]
+    return Cover(cut.of_column, filled, expit(cut.costs / (sigma or cut.typical_distance) ** 2))

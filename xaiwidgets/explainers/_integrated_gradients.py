@@ -12,7 +12,9 @@ from .._basics import checks
 from .._data.data import Floats
 from .._data.results import read_reference_rows
 from .._models.classes import Integers
-from ._base import Explainer
+from ._base import MOST_EFFORT, Explainer
+from ._questions.base import Question
+from ._questions.path import Path
 from ._task import Explain, Task, batches
 
 # The completeness error, as a share of the largest change in output, that earns a warning.
@@ -52,6 +54,9 @@ class IntegratedGradients(Explainer):
 
     def settled(self, task: Task) -> Self:
         task.differentiable_model()
+        return self._with_baseline_read(task)
+
+    def _with_baseline_read(self, task: Task) -> Self:
         if isinstance(self.baseline, str):
             return self
         given = 0.0 if self.baseline is None else self.baseline
@@ -92,6 +97,12 @@ class IntegratedGradients(Explainer):
             return task.data.fold(moves * evaluator.pull_back(total))
 
         return explain
+
+    def questions(self, task: Task) -> list[Question]:
+        return [Path.from_row(self._with_baseline_read(task).start(task), task.data)]
+
+    def dials(self, task: Task) -> dict[str, tuple[int, int]]:
+        return {"steps": (1, MOST_EFFORT * IntegratedGradients.steps)}
 
     def detail(self, task: Task) -> str:
         if isinstance(self.baseline, float):

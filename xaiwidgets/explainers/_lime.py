@@ -11,9 +11,10 @@ from scipy.special import ndtri
 from .._basics import checks
 from .._data.data import Floats
 from .._models.classes import Integers
-from ._base import Explainer, sweep_counts
+from ._base import MOST_EFFORT, Explainer, sweep_counts
 from ._draws import sobol_uniforms
 from ._lime_design import LimeDesign
+from ._questions.base import Question
 from ._surrogate import Surrogate
 from ._task import Explain, NotApplicableError, Task, batches
 
@@ -111,6 +112,13 @@ class LIME(Explainer):
             return np.column_stack([around.per_unit(slopes), at_row])
 
         return explain
+
+    def questions(self, task: Task) -> list[Question]:
+        return [LimeDesign(task.data, self.sigma).question()]
+
+    def dials(self, task: Task) -> dict[str, tuple[int, int]]:
+        least = 2 * min(task.data.feature_count, self.k or _MOST_FEATURES) + 2
+        return {"samples": (least, MOST_EFFORT * 2000)}
 
     def efforts(self, task: Task) -> dict[str, dict[int, Explainer]]:
         samples = self.settled(task).calls_per_row(task)

@@ -6,16 +6,20 @@ noise. A categorical feature's holds 1 to keep the row's category, and 0 to take
 
 from __future__ import annotations
 
+import math
+
 import numpy as np
 
 from .._data.data import Data, Floats
+from ._questions.slope import Slope
 
 
 class LimeDesign:
     def __init__(self, data: Data, sigma: float) -> None:
-        self.data = data
+        self.data, self._sigma = data, sigma
         self.varied = np.flatnonzero((data.spread > 0) | data.categorical)
         self.categorical = data.categorical[self.varied]
+        self._squared_width = 0.75**2 * len(self.varied)
         self._units = np.where(self.categorical, 1.0, sigma * data.spread[self.varied])
 
     def donors(self, count: int, generator: np.random.Generator) -> Floats | None:
@@ -28,8 +32,14 @@ class LimeDesign:
     def weights(self, design: Floats) -> Floats:
         """Weigh by distance from the row, with the lime package's Gaussian kernel and width."""
         moved = design - self.categorical
-        squared_width = 0.75**2 * len(self.varied)
-        return np.asarray(np.exp(-np.einsum("ij,ij->i", moved, moved) / (2 * squared_width)))
+        return np.asarray(np.exp(-np.einsum("ij,ij->i", moved, moved) / (2 * self._squared_width)))
+
+    def question(self, kernel_width: float | None = None) -> Slope:
+        """The weights narrow the Gaussian noise, and make a swap of category rarer than even."""
+        squared = kernel_width**2 if kernel_width else self._squared_width
+        return Slope(
+            self._sigma / math.sqrt(1 + 1 / squared), swaps=1 / (1 + math.exp(0.5 / squared))
+        )
 
     def moves(self, design: Floats, donors: Floats | None) -> tuple[Floats, Floats | None]:
         """Return, by column, `offsets` and `kept`: the points are ``row * kept + offsets``."""

@@ -16,6 +16,8 @@ from .._data.data import Data, Floats
 from .._models.classes import Integers
 from ._base import Explainer
 from ._foreign import Foreign, own_order
+from ._lime_design import LimeDesign
+from ._questions.base import Question
 from ._segments import find_segments
 from ._task import Explain, NotApplicableError, Task
 
@@ -49,6 +51,13 @@ class LimeObject(Foreign):
             )
         return self
 
+    def questions(self, task: Task) -> list[Question]:
+        """A weight on a bin, or on lime's own superpixels, is no quantity of the model alone."""
+        if self.unit != "slope":
+            return []
+        width = getattr(self.explainer.base.kernel_fn, "keywords", {}).get("kernel_width")
+        return [LimeDesign(task.data, 1.0).question(width)]
+
     def prepare(self, task: Task, seed: int) -> Explain:
         explain_row = _tabular_row if self.tabular else _image_row
 
@@ -77,6 +86,9 @@ class LimeDefaults(Explainer):
 
     def prepare(self, task: Task, seed: int) -> Explain:
         return _defaults(task)[0].prepare(task, seed)
+
+    def questions(self, task: Task) -> list[Question]:
+        return []
 
     def detail(self, task: Task) -> str:
         return _defaults(task)[1]

@@ -14,8 +14,10 @@ from .._data.data import Floats
 from .._data.results import read_reference_rows
 from .._models.classes import Integers
 from .._models.model import Native
-from ._base import Explainer, sweep_counts
+from ._base import MOST_EFFORT, Explainer, sweep_counts
 from ._coalitions import ShapleySolver, choose_coalitions
+from ._questions.base import Question
+from ._questions.shapley import Shapley
 from ._task import Explain, NotApplicableError, Task, batches
 from ._trees import is_tree, tree_explain
 
@@ -25,6 +27,8 @@ _MOST_FEATURES = 4096
 _MOST_KEPT_VALUES = 2**25
 # Beyond this many features a trained network's values lack coalitions more than background rows.
 _WIDE = 256
+# With few features the background is all of the error, and there are calls to spare for it.
+_USUAL_ROWS, _MOST_ROWS, _FEW_CALLS = 20, 256, 2**12
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -37,8 +41,8 @@ class SHAP(Explainer):
     Parameters
     ----------
     background : int or rows, optional
-        The rows that stand in for absent features, or how many of X's to draw: by default 20, or
-        8 beyond 256 features unless the model is made of trees.
+        The rows that stand in for absent features, or how many of X's to draw. By default 20; but
+        unless the model is made of trees, up to 256 below 8 features, and 8 beyond 256.
     samples : int, optional
         Coalitions for each row; by default 2,048 and two for each feature, or up to four beyond
         256 features. The values are exact where that covers them all, which by default is up to
@@ -89,7 +93,10 @@ class SHAP(Explainer):
     def _drawn_rows(self, task: Task) -> int | None:
         """Return how many background rows to draw, or None if the user gave the rows."""
         if self.background is None:
-            return 8 if task.data.feature_count > _WIDE and not is_tree(task) else 20
+            features = task.data.feature_count
+            if is_tree(task) or features > _WIDE:
+                return _USUAL_ROWS if is_tree(task) else 8
+            return int(np.clip(_FEW_CALLS >> features, _USUAL_ROWS, _MOST_ROWS))
         return int(self.background) if checks.is_integer(self.background) else None
 
     def calls_per_row(self, task: Task) -> int:
@@ -115,6 +122,25 @@ class SHAP(Explainer):
 
         by_tree = tree_explain(task, self.background, by_coalitions, self.is_exact(task))
         return by_tree or by_coalitions()
+
+    def questions(self, task: Task) -> list[Question]:
+        if self._drawn_rows(task):  # a draw stands for all the rows, so its error counts
+            return [Shapley()]
+        return [
+            Shapley.against(
+                read_reference_rows("background", self.background, task.data), task.data
+            )
+        ]
+
+    def dials(self, task: Task) -> dict[str, tuple[int, int]]:
+        settled, dials = self.settled(task), {}
+        features, exact = len(players(task, settled.background)), settled.is_exact(task)
+        least, most = 4 * features, min(2**features - 2, MOST_EFFORT * 2048)
+        if least < most and not tree_explain(task, settled.background, None, exact):
+            dials["samples"] = least, most
+        if self._drawn_rows(task):
+            dials["background"] = 1, min(len(task.data), MOST_EFFORT * 20)
+        return dials
 
     def efforts(self, task: Task) -> dict[str, dict[int, Explainer]]:
         settled, efforts = self.settled(task), {}

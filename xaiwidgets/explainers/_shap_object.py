@@ -11,10 +11,14 @@ from .._basics import checks
 from .._basics.cancel import check_cancelled
 from .._data.data import Floats
 from .._data.frames import is_frame
+from .._data.results import read_reference_rows
 from .._models.classes import Integers
 from .._models.estimators import fitted_names
 from .._models.snapshot import deep_snapshot
 from ._foreign import ANOTHER_OUTPUT, Foreign, own_order, row_by_row
+from ._questions.base import Question
+from ._questions.path import Path
+from ._questions.shapley import Shapley
 from ._task import Explain, Task
 
 _DETERMINISTIC = {"TreeExplainer", "LinearExplainer"}
@@ -67,6 +71,22 @@ class ShapObject(Foreign):
 
         return explain if kinds & _DETERMINISTIC else row_by_row(explain, seed)
 
+    def questions(self, task: Task) -> list[Question]:
+        kinds, data = {kind.__name__ for kind in type(self.explainer).__mro__}, task.data
+        if "DeepExplainer" in kinds:  # DeepLIFT's rules define its values
+            return []
+        rows = _background(self.explainer)
+        try:
+            if not is_frame(rows):  # its columns are in the explainer's own order
+                order = own_order(_names(self.explainer, task.model.user), data)
+                rows = checks.as_floats("rows", rows).reshape(len(rows), -1)[:, np.argsort(order)]
+            background = read_reference_rows("background", rows, data)
+        except (TypeError, ValueError, IndexError):  # it has none, or keeps it in a form of its own
+            background = data.values
+        if "GradientExplainer" in kinds:
+            return [Path(background, "a given background")]
+        return [Shapley.against(_by_weight(background, self.explainer), data)]
+
     def review(self, task: Task, attributions: Floats) -> tuple[dict[str, Any], str | None]:
         if type(self.explainer).__name__ in ("GradientExplainer", "SamplingExplainer"):
             return {}, None  # their values sum to the output only on average
@@ -75,6 +95,22 @@ class ShapObject(Foreign):
         drift = max(np.ptp(bases[task.targets == target]) for target in np.unique(task.targets))
         slack = 0.02 * np.ptp(task.outputs) + 1e-5 * np.abs(outputs).max()
         return {}, ANOTHER_OUTPUT if drift > slack else None
+
+
+def _background(explainer: Any) -> Any:
+    """Return the rows that it was built with, from wherever its class keeps them."""
+    inner = getattr(explainer, "explainer", explainer)
+    rows: Any = getattr(getattr(inner, "masker", None), "data", getattr(inner, "data", None))
+    rows = rows.data if hasattr(rows, "groups") else rows
+    return rows[0] if isinstance(rows, list) else rows
+
+
+def _by_weight(background: Floats, explainer: Any) -> Floats:
+    """Repeat the centres of `shap.kmeans`, which stand for unequal numbers of rows."""
+    weights = getattr(getattr(explainer, "data", None), "weights", None)
+    if weights is None or len(weights) != len(background) or np.ptp(weights) == 0:
+        return background
+    return background.repeat(np.rint(1000 * weights).astype(np.intp), axis=0)
 
 
 def _names(explainer: Any, model: Any) -> Any:

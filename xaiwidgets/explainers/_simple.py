@@ -7,10 +7,14 @@ from typing import Self
 import numpy as np
 from scipy.stats import mode
 
-from .._data.data import Floats
+from .._data.data import Data, Floats
 from .._models.classes import Integers
 from .._models.model import Evaluator
 from ._base import Explainer
+from ._questions.base import Question
+from ._questions.hiding import Cover, Hiding
+from ._questions.path import Path
+from ._questions.slope import Slope
 from ._shap import drawn_background
 from ._slopes import fold_slopes
 from ._task import Explain, Task, batches
@@ -37,6 +41,9 @@ class Saliency(_OnGradients):
     def prepare(self, task: Task, seed: int) -> Explain:
         return lambda rows, targets: fold_slopes(task.gradients(rows, targets), rows, task.data)
 
+    def questions(self, task: Task) -> list[Question]:
+        return [Slope(0)]
+
     def detail(self, task: Task) -> str:
         return "signed gradient"
 
@@ -47,6 +54,9 @@ class InputTimesGradient(_OnGradients):
 
     def prepare(self, task: Task, seed: int) -> Explain:
         return lambda rows, targets: task.data.fold(rows * task.gradients(rows, targets))
+
+    def questions(self, task: Task) -> list[Question]:
+        return [Path(np.zeros((1, task.data.values.shape[1])), "zero", at_row=True)]
 
 
 class GradientShap(_OnGradients):
@@ -82,6 +92,9 @@ class GradientShap(_OnGradients):
 
         return explain
 
+    def questions(self, task: Task) -> list[Question]:
+        return [Path(None, "all the rows")]
+
     def detail(self, task: Task) -> str:
         rows = min(self._BACKGROUND_ROWS, len(task.data))
         return f"{rows} background rows, {self._POINTS_EACH} points each"
@@ -102,13 +115,9 @@ class Occlusion(Explainer):
 
     def prepare(self, task: Task, seed: int) -> Explain:
         data, parts = task.data, task.data.parts.of_column
-        hidden = np.zeros(len(parts))
-        for feature in data.categories:
-            codes = data.features[:, feature]
-            columns = data.feature_of == feature
-            hidden[columns] = data.values[np.argmax(codes == mode(codes).mode), columns]
+        hidden = _hidden_row(data)
         choices = np.arange(parts.max() + 2)  # the last hides nothing
-        part_of_feature = parts[np.unique(data.feature_of, return_index=True)[1]]
+        part_of_feature = parts[data.first_columns]
 
         def explain(rows: Floats, targets: Integers) -> Floats:
             values = np.empty((len(rows), len(choices)))
@@ -119,5 +128,16 @@ class Occlusion(Explainer):
 
         return explain
 
+    def questions(self, task: Task) -> list[Question]:
+        return [Hiding.one_at_a_time(Cover(task.data.parts.of_column, _hidden_row(task.data)))]
+
     def detail(self, task: Task) -> str:
         return task.data.parts.phrase
+
+
+def _hidden_row(data: Data) -> Floats:
+    hidden = np.zeros(data.values.shape[1])
+    for feature in data.categories:
+        codes, columns = data.features[:, feature], data.feature_of == feature
+        hidden[columns] = data.values[np.argmax(codes == mode(codes).mode), columns]
+    return hidden

@@ -10,8 +10,10 @@ import numpy as np
 from .._basics import checks
 from .._data.data import Floats
 from .._models.classes import Integers
-from ._base import Explainer, sweep_counts
+from ._base import MOST_EFFORT, Explainer, sweep_counts
 from ._draws import latin_normals
+from ._questions.base import Question
+from ._questions.slope import Slope
 from ._slopes import fold_slopes
 from ._task import Explain, Task, batches
 
@@ -76,6 +78,12 @@ class SmoothGrad(Explainer):
             return fold_slopes(evaluator.pull_back(total) / self.samples, rows, data)
 
         return explain
+
+    def questions(self, task: Task) -> list[Question]:
+        return [Slope(float(self.sigma))]
+
+    def dials(self, task: Task) -> dict[str, tuple[int, int]]:
+        return {"samples": (1, MOST_EFFORT * SmoothGrad.samples)}
 
     def efforts(self, task: Task) -> dict[str, dict[int, Explainer]]:
         return {"samples": {n: replace(self, samples=n) for n in sweep_counts(self.samples, 1)}}

@@ -62,8 +62,7 @@ def perturbed(live: LiveModel, rows: Integers, samples: int, noise: float) -> Fl
     data = live.task.data
     generators = (np.random.default_rng([live.task.seed, 2, row]) for row in rows)
     draws = np.stack([one.uniform(-1, 1, (samples, data.values.shape[1])) for one in generators], 1)
-    leaders = np.unique(data.feature_of, return_index=True)[1]
-    return data.moved(data.values[rows], noise * draws[..., leaders])
+    return data.moved(data.values[rows], noise * draws[..., data.first_columns])
 
 
 def _model_changes(

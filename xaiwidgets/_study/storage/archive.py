@@ -17,7 +17,7 @@ from ... import neighbours
 from ..._data import rows
 from ..._metrics import distances
 from ..._runtime.files import DamagedFileError, read_arrays, require_destination, write_arrays
-from ..record import Findings, Method, Record, Surface
+from ..record import Findings, Judgement, Method, Record, Surface
 from . import version_1
 from .labels import pack_index, unpack_index
 from .soundness import require_sound
@@ -111,6 +111,8 @@ def _record(tree: dict[str, Any]) -> Record:
         "levels": {int(column): names for column, names in data["levels"].items()},
         "index": data["index"] and unpack_index(data["index"]),
     }
+    judged = tree["findings"].get("correctness", {})
+    tree["findings"]["correctness"] = {name: _built(Judgement, one) for name, one in judged.items()}
     parts = {
         "p": float(tree["p"]),
         "data": _of_kind(rows.KINDS, data),

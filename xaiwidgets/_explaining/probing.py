@@ -1,0 +1,112 @@
+"""Asking the model a question: how many probes that takes, and running them in cached rounds."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+
+from .._data.data import Floats
+from .._metrics.spot_checks import RUNS, Cells, Survey, choose_cells
+from .._models.classes import Integers
+from ..explainers._questions.base import Probes, Question
+from .chunks import ChunkInputs
+from .live import LiveModel
+
+# The most calls of the model for one question, and the most numbers that they may take in.
+_MOST_CALLS, _MOST_VALUES = 2**22, 2**30
+_FIRST_CALLS = 2**14
+_FEWEST_ROWS, _MOST_ROWS = 24, 400
+_FEATURE_COUNTS = (4096, 1024, 256, 64, 16, 4)
+_CHUNK_CALLS, _CHUNK_VALUES = 2**15, 2**21
+
+
+class UnanswerableError(ValueError):
+    """Its text is a clause that says why."""
+
+
+class _Chunk(NamedTuple):
+    question: Question
+    by_gradient: bool
+    rows: Integers
+    features: Integers
+    groups: Integers  # of each probe, ascending: its place in `rows` × RUNS + its run
+    shares: Floats
+    seed: list[int]
+
+
+class Inquiry:
+    """One question's sample of cells, and what has been measured of them so far."""
+
+    def __init__(self, live: LiveModel, question: Question, claims: Sequence[Floats]) -> None:
+        """`claims` are the attributions to be judged, in the model's units."""
+        self._live, self.question, data = live, question, live.task.data
+        self._by_gradient = live.has_true_gradients
+        self.limit = min(_MOST_CALLS, _MOST_VALUES // data.values.shape[1])
+
+        def cost(features: int) -> int:
+            count = min(features, data.feature_count)
+            return RUNS * question.calls(data, count, by_gradient=self._by_gradient)
+
+        # One probe of every row and run may take an eighth of the limit.
+        room, fewest = self.limit // 8, min(len(data), _FEWEST_ROWS)
+        features = next((m for m in _FEATURE_COUNTS if fewest * cost(m) <= room), 4)
+        rows = int(np.clip(room // cost(features), fewest, _MOST_ROWS))
+        self._units, self._calls = question.units(data), cost(features) // RUNS
+        self.cells = choose_cells(claims, self._units, rows, features, live.task.seed)
+        self._pass_calls = len(self.cells.rows) * cost(features)
+        self._certain = question.is_certain(data, by_gradient=self._by_gradient)
+        first = 1 if self._certain else max(1, min(_FIRST_CALLS, room) // self._pass_calls)
+        self.survey = Survey(self.cells, self._round, first)
+
+    def claimed(self, rows: Floats) -> Floats:
+        """Return what attributions of the sampled rows claim for the sampled cells."""
+        return np.take_along_axis(rows * self._units, self.cells.features, axis=1)
+
+    def can_refine(self, budget: int) -> bool:
+        """Tell whether one more round fits in this many calls."""
+        return not self._certain and 4 * self.survey.probes * self._pass_calls <= budget
+
+    def _round(self, counts: Integers, number: int) -> Floats:
+        asked = self.question, self.cells, counts, number, self._live.task.seed
+        runs = self._live.cached(
+            ("probes", asked), partial(self._probe, self.cells, counts, number)
+        )
+        if not np.isfinite(runs).all():
+            raise UnanswerableError("the model returns NaN or infinity near the rows")
+        return runs
+
+    def _probe(self, cells: Cells, counts: Integers, number: int) -> Floats:
+        task, each = self._live.task, counts.repeat(RUNS)
+        seed, groups = [task.seed, 5, number], np.arange(len(each)).repeat(each)
+        places = np.arange(len(groups)) - (np.cumsum(each) - each)[groups]
+        shares = (places + np.random.default_rng(seed).random(len(groups))) / each[groups]
+        calls = min(_CHUNK_CALLS, _CHUNK_VALUES // task.data.values.shape[1])
+        step, chunks, firsts = max(1, calls // self._calls), [], []
+        for start in range(0, len(groups), step):
+            some = groups[start : start + step]
+            span = slice(some[0] // RUNS, some[-1] // RUNS + 1)
+            rows = cells.rows[span], cells.features[span], some - span.start * RUNS
+            own = shares[start : start + step], [*seed, start + 1]
+            chunks.append(_Chunk(self.question, self._by_gradient, *rows, *own))
+            firsts.append(some[0])
+        totals = np.zeros((len(each), cells.features.shape[1]))
+        label = f"Measuring the {self.question.title}"
+        for first, sums in zip(firsts, self._live.spread(_sums, chunks, label), strict=True):
+            totals[first : first + len(sums)] += sums
+        return (totals / each[:, None]).reshape(len(counts), RUNS, -1).swapaxes(0, 1)
+
+
+def _sums(inputs: ChunkInputs, chunk: _Chunk) -> Floats:
+    """Return the sum of the measurements in each of the chunk's groups."""
+    places, generator = chunk.groups // RUNS, np.random.default_rng(chunk.seed)
+    rows, features = chunk.rows[places], chunk.features[places]
+    probes = Probes(inputs.task, rows, features, chunk.shares, generator, chunk.by_gradient)
+    try:
+        with np.errstate(all="ignore"):
+            found = chunk.question.measure(probes)
+    except Exception as error:
+        raise UnanswerableError(f"the model fails near the rows ({error})") from error
+    return np.add.reduceat(found, np.flatnonzero(np.diff(chunk.groups, prepend=-1)))

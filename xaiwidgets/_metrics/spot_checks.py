@@ -1,0 +1,188 @@
+"""How much of the truth an explanation holds, from noisy but unbiased measurements of that truth.
+
+A *cell* is one feature of one row. Each sampled cell is measured in several independent *runs*.
+The score is the squared cosine between claims and truth. The truth's own size comes from products
+of different runs, in which the noise cancels, so an exact explanation scores 1 on any model.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from .tables import Floats, Integers
+
+RUNS = 8
+# Standard errors in a 99% interval. A few cells can carry most of the noise, so this is Student's
+# t for 15 degrees of freedom.
+_REACH = 2.95
+# Room for rounding and finite steps, which no run shows.
+_SLACK = 0.001
+
+
+class Cells(NamedTuple):
+    rows: Integers  # (k,)
+    features: Integers  # (k, m)
+    row_chances: Floats  # (k,): of being sampled
+    chances: Floats  # (k, m): the same, given the row
+
+    @property
+    def weights(self) -> Floats:
+        return 1 / (self.row_chances[:, None] * self.chances)
+
+
+class Reading(NamedTuple):
+    """One explanation against one truth."""
+
+    cosine: float
+    deviations: Floats  # their squares sum to its variance; those of one truth pair up
+    is_noisy: bool  # whether much of that is the probes' noise, and not the choice of cells
+
+    @property
+    def score(self) -> float:
+        return _share(self.cosine)
+
+    @property
+    def interval(self) -> tuple[float, float]:
+        reach = _reach(self.deviations) + _SLACK
+        return _share(min(self.cosine, 1) - reach), _share(self.cosine + reach)
+
+    def least_lead(self, other: Reading, *, paired: bool) -> float:
+        """Return the 99% lower bound on this score less the other."""
+        mine, theirs = (2 * np.clip(one.cosine, 0, 1) * one.deviations for one in (self, other))
+        spread = mine - theirs if paired else np.concatenate([mine, theirs])
+        return self.score - other.score - _reach(spread)
+
+
+def _share(cosine: float) -> float:
+    return float(np.clip(cosine, 0, 1) ** 2)
+
+
+def _reach(deviations: Floats) -> float:
+    return _REACH * float(np.linalg.norm(deviations))
+
+
+def weighted_sample(
+    sizes: Floats, count: int, generator: np.random.Generator
+) -> tuple[Integers, Floats]:
+    """Choose distinct positions, half evenly and half by size. Return them and their chances."""
+    if count >= len(sizes):
+        return np.arange(len(sizes)), np.ones(len(sizes))
+    # Rounded, so that rescaling an explanation cannot change the choice.
+    shares = 1 + np.round(sizes / (sizes.mean() or 1), 6)
+    chances = np.zeros(len(sizes))
+    while chances.sum() < count - 1e-6:  # what a certain position cannot take goes to the others
+        sure = chances >= 1
+        rest = shares * (count - sure.sum()) / shares[~sure].sum()
+        chances = np.where(sure, 1, np.minimum(rest, 1))
+    order = generator.permutation(len(sizes))
+    marks = np.searchsorted(np.cumsum(chances[order]), np.arange(count) + generator.random())
+    chosen = np.sort(order[np.minimum(marks, len(sizes) - 1)])
+    return chosen, chances[chosen]
+
+
+def choose_cells(
+    claims: Sequence[Floats], units: Floats, rows: int, features: int, seed: int
+) -> Cells:
+    """Sample cells, more often where an explanation is large, so that none can hide an outlier."""
+    generator = np.random.default_rng([seed, 3])
+    scaled = [(claim, (units / (np.abs(claim).max() or 1)) ** 2) for claim in claims]
+    by_row = [np.einsum("ij,ij,j->i", claim, claim, unit) for claim, unit in scaled]
+    totals = [sizes.sum() or 1 for sizes in by_row]
+    chosen, row_chances = weighted_sample(
+        np.sum([sizes / total for sizes, total in zip(by_row, totals, strict=True)], axis=0),
+        rows,
+        generator,
+    )
+
+    def sizes(row: int) -> Floats:
+        parts = zip(scaled, totals, strict=True)
+        return np.asarray(sum(claim[row] ** 2 * unit / total for (claim, unit), total in parts))
+
+    within = [weighted_sample(sizes(row), features, generator) for row in chosen]
+    picked, chances = (np.array(part) for part in zip(*within, strict=True))
+    return Cells(chosen, picked, row_chances, chances)
+
+
+class Truth:
+    """What the runs say of the sampled cells."""
+
+    def __init__(self, cells: Cells, runs: Floats) -> None:
+        """`runs` is (RUNS, k, m)."""
+        self.cells, self.runs, self.mean = cells, runs, runs.mean(axis=0)
+        self.variance = runs.var(axis=0, ddof=1)  # of one run
+        self._squares = cells.weights * (self.mean**2 - self.variance / RUNS)
+        self._size = float(self._squares.sum())
+        # Each row's part of the size with one run left out, less that with all of them.
+        others, squares = runs.sum(axis=0) - runs, (runs**2).sum(axis=0) - runs**2
+        without = cells.weights * (others**2 - squares) / ((RUNS - 1) * (RUNS - 2))
+        self._moves = (without - self._squares).sum(axis=2)
+
+    @property
+    def doubt(self) -> float:
+        """Half the width of the interval on the truth's size, as a share of that size."""
+        return _reach(self._moves) / self._size if self._size > 0 else np.inf
+
+    @property
+    def blur(self) -> float:
+        """About how far the probes' noise could put an exact explanation from a score of 1."""
+        noise = (self.cells.weights * self.variance / RUNS).sum(axis=1)
+        return _reach(noise) * np.sqrt(2) / self._size if self._size > 0 else np.inf
+
+    def read(self, claimed: Floats) -> Reading:
+        """Score the claims (k, m) for the sampled cells."""
+        cells, claimed = self.cells, claimed / (np.abs(claimed).max() or 1)
+        weighted = cells.weights * claimed
+        own, shared = weighted * claimed, weighted * self.mean
+        scale = 1 / np.sqrt((own.sum() or np.inf) * self._size)
+        cosine = float(scale * shared.sum())
+        # How much each cell, and each run of each row, moves the cosine.
+        by_cell = scale * shared - cosine / 2 * (
+            own / (own.sum() or 1) + self._squares / self._size
+        )
+        moves = np.einsum("km,rkm->rk", weighted, self.mean - self.runs) / (RUNS - 1)
+        by_run = scale * moves - cosine / 2 * self._moves / self._size
+        parts = [
+            by_run.ravel() * np.sqrt((RUNS - 1) / RUNS),
+            by_cell.sum(axis=1) * np.sqrt(1 - cells.row_chances),
+            (by_cell * np.sqrt(cells.row_chances[:, None] * (1 - cells.chances)))[
+                cells.chances < 1
+            ],
+        ]
+        deviations = np.concatenate(parts)
+        return Reading(cosine, deviations, _reach(parts[0]) > _reach(deviations) / 2)
+
+
+class Survey:
+    """Measurements in rounds, each three times the last, and spent where the noise is.
+
+    A round's weight is fixed beforehand, so choosing its probes from earlier ones adds no bias.
+    """
+
+    def __init__(self, cells: Cells, probe: Callable[[Integers, int], Floats], first: int) -> None:
+        """`probe(counts, round)` gives the runs, each a mean of `counts[k]` probes of row k."""
+        self._probe, self._rounds, self._next = probe, 0, 3 * first
+        counts = np.full(len(cells.rows), first)
+        self.truth, self.probes = Truth(cells, probe(counts, 0)), first
+        self._noise = self._noise_of(self.truth.runs, counts)
+
+    def _noise_of(self, runs: Floats, counts: Integers) -> Floats:
+        """Return, by row, the noise of a single probe."""
+        return np.asarray(counts * (self.truth.cells.weights * runs.var(axis=0)).sum(axis=1))
+
+    def refine(self) -> None:
+        need = self._noise ** (2 / 3)
+        counts = np.ceil(self._next * (0.25 + 0.75 * need / (need.mean() or 1))).astype(np.int64)
+        self._rounds += 1
+        runs, share = self._probe(counts, self._rounds), self._next / (self._next + self.probes)
+        self._noise = (self._noise + self._noise_of(runs, counts)) / 2
+        self.truth = Truth(self.truth.cells, (1 - share) * self.truth.runs + share * runs)
+        self.probes, self._next = self.probes + self._next, 3 * self._next
+
+
+def seed_noise(first: Floats, second: Floats, weights: Floats) -> float:
+    """Return ‖a − b‖² ÷ (‖a‖² + ‖b‖²) over weighted rows: the share that is the seed's doing."""
+    size = weights @ (first**2 + second**2).sum(axis=1)
+    return min(float(weights @ ((first - second) ** 2).sum(axis=1) / (size or 1)), 1.0)

@@ -1,0 +1,104 @@
+"""The cheapest settings with which an explainer is right and repeatable."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import replace
+from functools import cache
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ..._basics import checks
+from ..._metrics.spot_checks import seed_noise
+from ...explainers._base import Explainer
+from ..analysis import Analysis
+from .correctness import NO_SIGNAL, Hearing, hear, in_model_units
+from .repeatability import feature_units
+
+# The budget, in calls of the model for one row: this many times those in use, or the second.
+_MOST_FACTOR, _AFFORDABLE_CALLS = 16, 2**17
+_SEEDS = 3
+
+Counts = tuple[int, ...]  # one for each dial
+
+
+class _Trial(NamedTuple):
+    shortfall: float  # the larger of the share that is wrong and the share that is noise
+    calls: int
+    explainer: Explainer
+
+
+def tune(analysis: Analysis, name: str, tolerance: float) -> Explainer:
+    analysis.require_explainer(name)
+    if not checks.positive_number("tolerance", tolerance) < 1:
+        raise ValueError(f"tolerance must be a share below 1, such as 0.05; got {tolerance!r}.")
+    live = analysis.live_model("Tuning")
+    given: Any = live.wanted[name]
+    task, dials = live.task, given.dials(live.task)
+    hearing = _hearing(analysis, name, tolerance)
+    budget = max(_MOST_FACTOR * (live.explainers[name].calls_per_row(task) or 0), _AFFORDABLE_CALLS)
+
+    @cache
+    def tried(counts: Counts) -> _Trial:
+        explainer = replace(given, **dict(zip(dials, counts, strict=True))) if dials else given
+        calls = explainer.settled(task).calls_per_row(task)
+        shortfall = _shortfall(analysis, name, explainer, hearing) if calls <= budget else math.inf
+        return _Trial(shortfall, calls, explainer)
+
+    def turned(counts: Counts, factor: float) -> list[Counts]:
+        """Return the counts with each dial in turn moved by this factor, where it can move."""
+        moved = [
+            (*counts[:k], min(max(int(counts[k] * factor), least), most), *counts[k + 1 :])
+            for k, (least, most) in enumerate(dials.values())
+        ]
+        return [one for one in moved if one != counts]
+
+    counts = tuple(least for least, _ in dials.values())
+    while (now := tried(counts)).shortfall > tolerance:
+        # Sampling error falls no faster than the calls rise, so a hopeless search ends early.
+        hopeless = given.random and now.shortfall * now.calls > 2 * tolerance * budget
+        steps = [] if hopeless else [c for c in turned(counts, 2) if tried(c).calls <= budget]
+        if not steps:
+            at = ", ".join(f"{dial}={count:,}" for dial, count in zip(dials, counts, strict=True))
+            raise ValueError(
+                f"No settings within the budget of {budget:,} calls of the model a row make "
+                f"{name!r} right and repeatable to {tolerance:g}: {at or 'as it is'} leaves "
+                f"{now.shortfall:.0%} wrong or noisy. Raise tolerance, or use another explainer."
+            )
+        counts = min(steps, key=lambda step: tried(step).shortfall)
+    while fewer := [one for one in turned(counts, 0.5) if tried(one).shortfall <= tolerance]:
+        counts = min(fewer, key=lambda step: tried(step).calls)
+    return tried(counts).explainer
+
+
+def _hearing(analysis: Analysis, name: str, tolerance: float) -> Hearing:
+    """Measure the explainer's own question, closely enough to tell a shortfall of `tolerance`."""
+    live = analysis.live_model("Tuning")
+    given = live.wanted[name]
+    questions = given.questions(live.task) if given.built_in else []
+    if not questions:
+        raise ValueError(
+            f"{name!r} has no settings that can be tuned. Tune 'ig', 'smoothgrad', 'lime', 'shap' "
+            "or 'image_lime', or their objects from xw.explainers."
+        )
+    claims = in_model_units(analysis, name, analysis.record.attributions[name])
+    hearing = hear(live, questions[0], {name: claims})
+    inquiry = hearing.inquiry
+    while inquiry.survey.truth.blur > tolerance / 4 and inquiry.can_refine(inquiry.limit):
+        inquiry.survey.refine()
+    if not inquiry.survey.truth.doubt < 1:
+        raise ValueError(f'{name!r} cannot be tuned, as {NO_SIGNAL}. Try output="logit".')
+    return hearing
+
+
+def _shortfall(analysis: Analysis, name: str, explainer: Explainer, hearing: Hearing) -> float:
+    """Try several seeds, so that a lucky draw of a few samples does not pass."""
+    live, inquiry = analysis.live_model("Tuning"), hearing.inquiry
+    cells, units = inquiry.cells, feature_units(live, name)
+    seeds = live.task.seed + np.arange(_SEEDS if explainer.random else 1)
+    runs = [live.explain_again(name, explainer, seed, cells.rows) for seed in seeds.tolist()]
+    claims = (inquiry.claimed(in_model_units(analysis, name, run)) for run in runs)
+    wrong = [1 - inquiry.survey.truth.read(claimed).score for claimed in claims]
+    noise = [seed_noise(runs[0] * units, run * units, 1 / cells.row_chances) for run in runs[1:]]
+    return max(wrong + noise)

@@ -1,0 +1,38 @@
+"""Which explainer to prefer: by correctness where that was checked, or else by locality."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+
+from ...._explaining.behaviour import ModelChangedError
+from ...._metrics.outliers import Outliers
+from ...._metrics.tables import RatioTable
+from ...analysis import Analysis
+from ..correctness import judgements
+from .by_correctness import by_correctness
+from .by_locality import by_locality
+from .result import Verdict
+from .steadiness import Steadiness
+
+__all__ = ["Verdict", "verdict", "verdict_from"]
+
+
+def verdict(analysis: Analysis, r: float | None) -> Verdict:
+    tables = analysis.tables(list(analysis.record.attributions), r)
+    return verdict_from(analysis, tables, lambda name: analysis.pairs.outliers(name, tables[name]))
+
+
+def verdict_from(
+    analysis: Analysis, tables: dict[str, RatioTable], outliers: Callable[[str], Outliers]
+) -> Verdict:
+    """Judge from the explainers' tables at one radius."""
+    if not tables:
+        return Verdict([], [], {}, ["There is no explainer to judge."])
+    steadiness = Steadiness(analysis, tables, outliers)
+    if analysis.live is None and not analysis.record.findings.correctness:
+        return by_locality(steadiness, "that needs the model")
+    try:
+        judged = judgements(analysis)
+    except ModelChangedError:
+        return by_locality(steadiness, "the model has changed since it was explained")
+    return by_correctness(steadiness, {name: judged[name] for name in tables})

@@ -1,0 +1,169 @@
+"""The verdict in three sentences: what is right, what is not or does not repeat, what is steady."""
+
+from __future__ import annotations
+
+import math
+from collections import defaultdict
+
+from ...record import Judgement
+from ..correctness import NO_MATCH, NO_SIGNAL
+from .result import Verdict
+from .steadiness import Steadiness
+
+WRONG = "wrong"
+NOISY = "too noisy"
+
+# With fewer rows, no interval on a locality is narrow enough to say anything.
+_FEWEST_ROWS = 10
+# A right explanation with a locality above this shows a model that is rough at this radius.
+_ROUGH = 0.9
+# A sentence names this many explainers in full, and counts the rest.
+_MOST_NAMED = 3
+
+
+def by_correctness(steadiness: Steadiness, found: dict[str, Judgement]) -> Verdict:
+    reasons = {name: _reason(one) for name, one in found.items() if one.set_aside}
+    judged = [name for name, one in found.items() if one.is_judged]
+    kept = sorted(set(judged) - reasons.keys(), key=lambda n: (-found[n].score, judged.index(n)))
+    best = defaultdict(list)
+    for name in (name for name in found if name in kept):
+        one = found[name]
+        # A guess is no claim, so it must not hide from a better explainer behind another question.
+        if not any(one.guessed or found[other].question == one.question for other in one.beaten_by):
+            best[one.question].append(name)
+    chosen = [name for names in best.values() for name in names if found[name].is_right]
+    words, obstacle = _Words(steadiness, found), steadiness.obstacle
+    if len(steadiness.record.data) < _FEWEST_ROWS:
+        obstacle = "there are too few rows"
+    constant = [name for name in chosen if steadiness.is_constant(name)]
+    steadiest = constant or steadiness.tiers(chosen)[0] if chosen and not obstacle else []
+    notes = [] if steadiness.obstacle or not steadiest else [steadiness.published(chosen)]
+    return Verdict(
+        _tiers(kept, found) if judged else [list(found)],
+        list(reasons),
+        reasons,
+        [words.choice(chosen, judged), words.warnings(chosen), words.steady(steadiest, obstacle)],
+        dict(best),
+        steadiest,
+        [*words.roughness(chosen, steadiest), *notes, *steadiness.skipped()],
+    )
+
+
+def _reason(one: Judgement) -> str:
+    return NOISY if one.is_noisy else NO_MATCH if one.question == NO_MATCH else WRONG
+
+
+def _tiers(names: list[str], found: dict[str, Judgement]) -> list[list[str]]:
+    """Those that nothing left beats tie. A winner scores higher, so there always are some."""
+    if not names:
+        return []
+    top = [name for name in names if set(found[name].beaten_by).isdisjoint(names)]
+    return [top, *_tiers([name for name in names if name not in top], found)]
+
+
+def _percent(*shares: float) -> str:
+    """Rounded down, so that what falls short of 90% never reads as 90%."""
+    low, high = (math.floor(100 * end(shares) + 0.5 * (end(shares) > 0.99)) for end in (min, max))
+    return f"{low}%" if low == high else f"{low} to {high}%"
+
+
+class _Words:
+    def __init__(self, steadiness: Steadiness, found: dict[str, Judgement]) -> None:
+        self._steadiness, self._found = steadiness, found
+
+    def choice(self, chosen: list[str], judged: list[str]) -> str:
+        found = self._found
+        if not judged:
+            return "No explainer can be recommended, since none could be checked on the model."
+        if not chosen:
+            top = max(judged, key=lambda name: found[name].score)
+            return (
+                "No explainer can be recommended: "
+                f"the best, {self._names([top])}, is {self._share([top])} right."
+            )
+        by_use = defaultdict(list)
+        for name in chosen:
+            by_use[found[name].use].append(name)
+        parts = [f"{self._names(names, 'or')} for {use}" for use, names in by_use.items()]
+        verb = "they are" if len(chosen) > 1 else "it is"
+        checked = f"checked on the model, {verb} {self._share(chosen)} right"
+        return f"Prefer {', and '.join(parts)}: {checked}."
+
+    def warnings(self, chosen: list[str]) -> str:
+        groups = defaultdict(list)
+        for name, one in self._found.items():
+            if trouble := self._trouble(one, is_chosen=name in chosen):
+                groups[trouble].append(name)
+        clauses = []
+        for trouble, names in groups.items():
+            noise = [self._found[name].noise for name in names]
+            figures = {"share": self._share(names)} if "{share}" in trouble else {}
+            figures |= {"noise": _percent(*noise)} if "{noise}" in trouble else {}
+            verb = "are" if len(names) > 1 else "is"
+            said = trouble.format(**figures) if figures else trouble
+            clauses.append(f"{self._names(names)} {verb} {said}")
+        return f"{'; '.join(clauses)}." if clauses else self._repeatable(chosen)
+
+    def _trouble(self, one: Judgement, *, is_chosen: bool) -> str | None:
+        """Return what follows "is", with room for figures, so that like troubles share a clause."""
+        remedy = f": raise {' or '.join(one.dials)}" if one.dials else ""
+        if one.is_noisy:
+            return "noisy ({noise} changes with the seed)" + (remedy or ": raise samples")
+        if not one.is_judged:
+            hint = ' (try output="logit")' if NO_SIGNAL in one.note else ""
+            return f"not judged, as {one.note.partition(': ')[2].rstrip('.')}{hint}"
+        if one.set_aside:
+            return f"wrong ({{share}} right{' on any question checked' * one.guessed}){remedy}"
+        if one.is_right:
+            return None if is_chosen else "less right ({share})"
+        return ("not surely right ({share})" if one.high >= 0.99 else "only {share} right") + remedy
+
+    def _repeatable(self, chosen: list[str]) -> str:
+        unknown = [name for name in chosen if math.isnan(self._found[name].noise)]
+        if unknown:
+            return f"{self._names(unknown)} could not be run again with another seed."
+        subject = "They are" if len(chosen) > 1 else "It is"
+        if noise := max(self._found[name].noise for name in chosen):
+            return f"{subject} repeatable: at most {math.ceil(100 * noise)}% changes with the seed."
+        return f"{subject} repeatable: nothing changes with the seed."
+
+    def steady(self, steadiest: list[str], obstacle: str | None) -> str:
+        steadiness = self._steadiness
+        if obstacle:
+            return f"Steadiness was not judged: {obstacle}."
+        if not steadiest:
+            return steadiness.published([])
+        first, names, several = steadiest[0], self._names(steadiest), len(steadiest) > 1
+        score = steadiness.tables[first].normalised_astuteness[0]
+        whose = f" for {self._names([first])}" if several else ""
+        published = f"(published score{whose}, normalised astuteness: {score:.3f})"
+        subject = f"{names} {'are' if several else 'is'} the steadiest"
+        if steadiness.is_constant(first):
+            return f"{subject}, being the same for every row {published}."
+        change = f"{steadiness.locality(first):.0%} as much between near rows as between any two"
+        if self._is_rough(first):
+            return (
+                f"The model is rough here {steadiness.at}: even {self._names([first])} "
+                f"changes {change} {published}."
+            )
+        return f"{subject} {steadiness.at}, changing {change} {published}."
+
+    def roughness(self, chosen: list[str], steadiest: list[str]) -> list[str]:
+        rough = [name for name in chosen if steadiest and self._is_rough(name)]
+        if not rough or steadiest[0] in rough:
+            return []
+        rightly = "near rows get very different explanations, and rightly so"
+        return [f"The model is rough here for {self._names(rough)}: {rightly}."]
+
+    def _is_rough(self, name: str) -> bool:
+        steadiness = self._steadiness
+        quiet = not (steadiness.is_constant(name) or self._found[name].is_noisy)
+        return quiet and steadiness.locality(name) > _ROUGH
+
+    def _share(self, names: list[str]) -> str:
+        return _percent(*(self._found[name].score for name in names))
+
+    def _names(self, names: list[str], joint: str = "and") -> str:
+        if len(names) > _MOST_NAMED + 1:
+            names = [*names[:_MOST_NAMED], f"{len(names) - _MOST_NAMED} others"]
+        return self._steadiness.names(names, joint)

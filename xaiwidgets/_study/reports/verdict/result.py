@@ -1,0 +1,53 @@
+"""What `Study.verdict` returns."""
+
+from __future__ import annotations
+
+import html
+from dataclasses import dataclass, field
+
+
+@dataclass(frozen=True)
+class Verdict:
+    """Which explainer to prefer, and why. It prints as its sentences.
+
+    Attributes
+    ----------
+    ranking : list of list of str
+        Tiers of names, best first: by correctness where that was checked, or else by locality.
+        Explainers that the evidence cannot separate share a tier. One that was set aside is in
+        none, and nor is one that was not judged while others were.
+    uninformative : list of str
+        The explainers that were set aside.
+    reasons : dict
+        Why, for each of those.
+    sentences : list of str
+        What to prefer, what to watch out for, and how steady it is.
+    best : dict
+        For each question, the explainers that answer it best. They need not be right.
+    steadiest : list of str
+        Of the best that are right, those whose explanations change least between near rows.
+    notes : list of str
+        Small print, such as what the published score would have picked.
+    """
+
+    ranking: list[list[str]]
+    uninformative: list[str]
+    reasons: dict[str, str]
+    sentences: list[str]
+    best: dict[str, list[str]] = field(default_factory=dict)
+    steadiest: list[str] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+
+    def __str__(self) -> str:
+        return "\n".join(self.sentences)
+
+    def __repr__(self) -> str:
+        return str(self)
+
+    def _repr_html_(self) -> str:
+        first, *rest = map(html.escape, self.sentences)
+        notes = f"<br><small>{html.escape(' '.join(self.notes))}</small>" if self.notes else ""
+        # The classes keep MathJax from reading a label's dollar signs.
+        return (
+            f'<p class="tex2jax_ignore mathjax_ignore"><b>{first}</b> {" ".join(rest)}{notes}</p>'
+        )

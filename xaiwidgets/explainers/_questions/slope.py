@@ -1,0 +1,82 @@
+"""The slope of the output, averaged over Gaussian noise around the row."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..._data.data import Data, Floats
+from .base import Probes, Question
+
+# In standard deviations: the noise over which a plain gradient is measured without autograd.
+_LEAST_SIGMA = 1e-3
+# The step toward an average category, as a share of the way there.
+_GROUP_STEP = 0.01
+
+
+@dataclass(frozen=True)
+class Slope(Question):
+    """For one standard deviation of a number. A category gets its effect against a real row's."""
+
+    use = "what a change would do"
+
+    sigma: float
+    in_spreads: bool = True  # or else `sigma` is in the features' own units
+    # The chance that each other category is a real row's too. With None they stay, and a one-hot
+    # group gets its gradient along the line from the average row.
+    swaps: float | None = None
+    signed: bool = True
+
+    @property
+    def title(self) -> str:
+        if self.sigma:
+            return f"slope over {self.sigma:.2g}{' SD' if self.in_spreads else ''}"
+        return "gradient" if self.signed else "size of the gradient"
+
+    def units(self, data: Data) -> Floats:
+        return np.where(data.categorical, 1.0, data.spread)
+
+    def calls(self, data: Data, features: int, *, by_gradient: bool) -> int:
+        return 3 + 2 * min(features, len(data.categories)) if by_gradient else 2 * features
+
+    def is_certain(self, data: Data, *, by_gradient: bool) -> bool:
+        return by_gradient and not self.sigma
+
+    def measure(self, probes: Probes) -> Floats:
+        data, generator, own = probes.task.data, probes.generator, probes.own
+        sigma = self.sigma or (0 if probes.by_gradient else _LEAST_SIGMA)
+        spread = data.spread[data.feature_of]
+        reach = sigma * (spread if self.in_spreads else spread > 0)
+        around = own + reach * generator.standard_normal(own.shape, np.float32)
+        donors = (
+            data.values[(probes.shares * len(data)).astype(np.intp)] if data.categories else own
+        )
+        if self.swaps and data.categories:
+            swapped = generator.random((len(own), data.feature_count)) < self.swaps
+            around = data.mixed(donors, around, swapped & data.categorical)
+        if probes.by_gradient:
+            found = probes.picked(data.fold(probes.gradients(around) * spread))
+        else:
+            # With a half-width from χ₃, a difference has the mean of the slope, even across steps.
+            widths = np.sqrt(generator.chisquare(3, (len(own), data.feature_count)))
+            step = widths[:, data.feature_of] * reach
+            found = probes.differences(around, (own + step, own - step), data.spread)
+            in_spreads = data.fold(step / np.where(spread > 0, spread, 1))
+            found /= np.where(found != 0, 2 * probes.picked(in_spreads), 1)
+        found += self._of_categories(probes, around, donors)
+        return found if self.signed else np.abs(found)
+
+    def _of_categories(self, probes: Probes, around: Floats, donors: Floats) -> Floats | float:
+        data, own = probes.task.data, probes.own
+        if not data.categories:
+            return 0.0
+        grouped = np.zeros(data.feature_count, dtype=bool)
+        if self.swaps is None:
+            grouped[[data.feature_of[columns[0]] for columns in data.groups.values()]] = True
+        found = probes.differences(around, (own, donors), data.categorical & ~grouped)
+        if grouped.any():
+            step = _GROUP_STEP * (own - data.values.mean(axis=0))
+            ends = own + step, own - step
+            found += probes.differences(around, ends, grouped) / (2 * _GROUP_STEP)
+        return found
