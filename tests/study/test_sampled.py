@@ -65,7 +65,7 @@ def test_a_single_image():
     study = xw.evaluate(linear_module(np.sign(weights)), image, neighbours=5, r=0.5)
     assert list(study.attributions) == ["ig", "smoothgrad", "lime"]
     np.testing.assert_allclose(study.summary()["max_ratio"], [1, 0, 0], atol=1e-9)
-    assert "no verdict" in str(study.verdict())
+    assert "too few rows" in str(study.verdict())
 
 
 def test_radii_are_cached_and_saved(tmp_path, monkeypatch):

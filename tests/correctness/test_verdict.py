@@ -1,0 +1,139 @@
+import numpy as np
+import pytest
+from references import linear_module, network, normal_rows
+
+import xaiwidgets as xw
+
+X = normal_rows(150, 3)
+WEIGHTS = np.array([1.0, -2.0, 0.5])
+
+
+def wavy(rows):
+    return np.sin(9 * rows) @ WEIGHTS
+
+
+# Of an additive model, each feature's Shapley value is its own term less that term's mean.
+EXACT = (np.sin(9 * X) - np.sin(9 * X).mean(axis=0)) * WEIGHTS
+
+
+def with_error(share, seed=1):
+    """Return attributions that hold this share of the exact ones."""
+    error = normal_rows(*X.shape, seed=seed)
+    error -= EXACT * np.vdot(error, EXACT) / np.vdot(EXACT, EXACT)
+    return EXACT + error * np.linalg.norm(EXACT) / np.linalg.norm(error) * np.sqrt(1 / share - 1)
+
+
+@pytest.mark.parametrize("name", ["xor", "iris", "iris_petals", "breast_cancer"])
+def test_the_defaults_are_right_on_the_examples(name):
+    model, rows, _ = xw.examples.load(name)
+    study = xw.evaluate(model, rows)
+    table, verdict = study.correctness(), study.verdict()
+    assert (table["score"] >= 0.9).all()
+    assert (table["high"] - table["low"] <= 0.15).all()
+    assert verdict.best == {question: [name] for name, question in table["question"].items()}
+    assert not verdict.uninformative
+    assert verdict.steadiest[0] == study.summary()["locality"].idxmin()
+    assert len(verdict.sentences) == 3
+    assert f"{study.normalised_astuteness(verdict.steadiest[0]):.3f}" in verdict.sentences[2]
+
+
+@pytest.mark.slow
+def test_the_digits_are_judged_and_what_is_noisy_is_named():
+    model, rows, _ = xw.examples.load("mnist")
+    study = xw.evaluate(model, rows[:100])
+    table, verdict = study.correctness(), study.verdict()
+    assert (table["high"] - table["low"] <= 0.15).all()
+    # What these get wrong is sampling error, which a second seed measures in another way.
+    np.testing.assert_allclose(table["score"], 1 - table["noise"], atol=0.06)
+    assert "ig" in verdict.ranking[0]
+    assert "LIME is noisy" in verdict.sentences[1]
+    assert "raise samples" in verdict.sentences[1]
+
+
+def test_a_right_explanation_of_a_rough_model_beats_smooth_wrong_ones():
+    explainers = {
+        "rows": X,
+        "flat": X * 0 + 1,
+        "half": EXACT + X,
+        "exact": EXACT,
+        "negated": -EXACT,
+    }
+    verdict = xw.evaluate(wavy, X, explainers).verdict()
+    assert verdict.ranking == [["exact"], ["half"]]
+    assert verdict.reasons == dict.fromkeys(
+        ["rows", "flat", "negated"], "matches no question checked"
+    )
+    assert (verdict.best, verdict.steadiest) == ({"Shapley values": ["exact"]}, ["exact"])
+    assert verdict.sentences[0].startswith("Prefer exact for what each feature adds")
+    assert "The model is rough here" in verdict.sentences[2]
+    assert xw.Study(X, explainers).verdict().ranking[0] == ["rows"]  # as locality would have it
+
+
+@pytest.mark.parametrize(
+    ("share", "ranking"), [(0.995, [{"other", "exact"}]), (0.94, [{"exact"}, {"other"}])]
+)
+def test_a_lead_too_small_to_matter_is_a_tie(share, ranking):
+    study = xw.evaluate(wavy, X, {"other": with_error(share), "exact": EXACT})
+    assert list(map(set, study.verdict().ranking)) == ranking
+    assert study.correctness().loc["other", "score"] == pytest.approx(share, abs=0.01)
+
+
+def test_stability_breaks_no_tie_and_sets_nothing_aside():
+    verdict = xw.evaluate(linear_module(WEIGHTS), X).verdict()
+    assert list(map(set, verdict.ranking)) == [{"ig", "smoothgrad", "lime", "shap"}]
+    assert set(verdict.steadiest) == {"smoothgrad", "lime"}
+    assert "the same for every row" in verdict.sentences[2]
+
+
+def test_a_noisy_explainer_is_told_from_a_rough_model():
+    few = xw.explainers.SmoothGrad(samples=1, sigma=1, shared_draws=False)
+    verdict = xw.evaluate(network(3), X, [few, "ig"]).verdict()
+    assert verdict.sentences[1].startswith("SmoothGrad is noisy")
+    assert verdict.sentences[1].endswith("raise samples.")
+    assert "rough" not in str(verdict)
+    assert verdict.steadiest == ["ig"]
+
+
+def test_too_few_steps_are_named():
+    verdict = xw.evaluate(network(3), 6 * X, [xw.explainers.IntegratedGradients(steps=1)]).verdict()
+    assert verdict.sentences[0].startswith("No explainer can be recommended")
+    assert verdict.sentences[1].endswith("raise steps.")
+
+
+def test_what_claims_nothing_is_not_judged_and_not_wrong():
+    study = xw.evaluate(
+        network(3), X, {"deeplift": "deeplift", "ig": "ig", "a {b}": X}, claims={"a {b}": None}
+    )
+    verdict = study.verdict()
+    assert (verdict.ranking, verdict.uninformative) == ([["ig"]], [])
+    assert verdict.sentences[1].startswith("DeepLIFT and a {b} are not judged")
+    assert study.correctness()["score"].isna().tolist() == [True, False, True]
+
+
+def test_a_model_that_never_moves_judges_nobody():
+    verdict = xw.evaluate(lambda rows: np.ones(len(rows)), X, {"a": X, "b": EXACT}).verdict()
+    assert (verdict.ranking, verdict.steadiest) == ([["a", "b"]], [])
+    assert "not judged" in verdict.sentences[1]
+
+
+def test_a_few_rows_are_judged_right_but_not_steady():
+    verdict = xw.evaluate(network(3), X[:4], ["ig"]).verdict()
+    assert (verdict.ranking, verdict.steadiest) == ([["ig"]], [])
+    assert "too few rows" in verdict.sentences[2]
+
+
+def test_the_radius_moves_steadiness_alone():
+    study = xw.evaluate(wavy, X, {"exact": EXACT, "other": with_error(0.7)})
+    near, everything = study.verdict(0.1 * study.median_distance), study.verdict(np.inf)
+    assert (near.ranking, near.sentences[:2]) == (everything.ranking, everything.sentences[:2])
+    assert "every pair is near" in everything.sentences[2]
+
+
+def test_a_saved_study_gives_the_same_answers(tmp_path):
+    study = xw.evaluate(network(3), X, {"shap": "shap", "rows": X, "deeplift": "deeplift"})
+    study.save(tmp_path / "study")
+    loaded = xw.load(tmp_path / "study")
+    assert loaded.verdict() == study.verdict()
+    assert loaded.correctness().equals(study.correctness())
+    with pytest.raises(ValueError, match="needs the model"):
+        xw.Study(X, {"rows": X}).correctness()
