@@ -32,6 +32,8 @@ _CHEAP_CALLS = 2**18
 # There is a signal to judge by once the truth's size is known to within this share.
 _CLEAR = 0.5
 _CELLS_KEPT = 600
+# A further guess for attributions that are never negative.
+_SIZES = Slope(0, signed=False)
 
 NO_CLAIM = "it claims no quantity that can be measured on the model"
 NO_SIGNAL = "the model's output barely moves around these rows"
@@ -125,6 +127,8 @@ def _judge(analysis: Analysis, live: LiveModel) -> dict[str, Judgement]:
             troubles |= dict.fromkeys(some, str(why))
     own = {name: [hearings[key] for key in asked[name] if key in hearings] for name in claims}
     _refine(live, list(hearings.values()), own)
+    for name in claims:  # sizes alone are so easy to resemble that only a close match counts
+        own[name] = [one for one in own[name] if len(own[name]) == 1 or not _is_loose(one, name)]
     best = {name: found for name in claims if (found := _best(name, own[name]))}
     titles = _titles(list(hearings.values()))
     judged = {}
@@ -155,8 +159,13 @@ def _judge(analysis: Analysis, live: LiveModel) -> dict[str, Judgement]:
 def _questions(live: LiveModel, name: str, claimed: Floats) -> dict[str, Question]:
     questions = live.questions(name)
     if len(questions) > 1 and claimed.min() >= 0:
-        questions = [*questions, Slope(0, signed=False)]
+        questions = [*questions, _SIZES]
     return {digest(question): question for question in questions}
+
+
+def _is_loose(hearing: Hearing, name: str) -> bool:
+    reading = hearing.readings.get(name)
+    return hearing.inquiry.question == _SIZES and not (reading and reading.score >= RIGHT_FROM)
 
 
 def _refine(live: LiveModel, hearings: list[Hearing], own: dict[str, list[Hearing]]) -> None:
@@ -198,9 +207,13 @@ def _best(name: str, hearings: list[Hearing]) -> Hearing | None:
 
 
 def _beats(name: str, hearing: Hearing, other: str, theirs: list[Hearing]) -> bool:
-    """It must lead however the other is read."""
+    """It must lead however the other is read: on that same question, or with its own best."""
     return all(
-        hearing.readings[name].least_lead(one.readings[other], paired=one is hearing) > _LEAD
+        any(
+            mine.readings[name].least_lead(one.readings[other], paired=mine is one) > _LEAD
+            for mine in (hearing, one)
+            if name in mine.readings
+        )
         for one in theirs
         if one.readings
     )
