@@ -1,10 +1,11 @@
 """The models, their rows, and their exact explanations, found with none of the product's code."""
 
+import copy
 import itertools
 import math
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cache, partial
 
 import numpy as np
 import pandas as pd
@@ -15,13 +16,15 @@ from sklearn.ensemble import GradientBoostingRegressor
 import xaiwidgets as xw
 
 ROWS = 200
-_PATH_STEPS = 1024
+_PATH_STEPS, _ROUGH_PATH_STEPS = 1024, 128
 _MOST_ENUMERATED = 6
-# Orders of the features for each background row, where there are too many to enumerate.
-_ORDERS = 4
+# Where there are too many features to enumerate: pairs of opposite orders, taken against each row
+# in turn.
+_ORDER_PAIRS, _ROUGH_ORDER_PAIRS = 2 * ROWS, ROWS // 4
+_COPIES_AT_ONCE = 16
 
 
-@dataclass
+@dataclass(eq=False)
 class Arena:
     X: np.ndarray  # (rows, features)
     function: Callable  # of a float64 tensor of rows; it returns a column for each class
@@ -30,55 +33,77 @@ class Arena:
     shape: tuple | None = None  # of an image
     categories: tuple = ()
     closed_shapley: Callable | None = None
+    quick_walk: Callable | None = None  # gives what `walk` does
+    rough: bool = False  # fewer steps and orders, where the answer is not used as the truth
+    _explained: dict = field(default_factory=dict, init=False)
+
+    @property
+    def claims(self):
+        """The names of the built-in explainers whose exact answers are known."""
+        return ["shap", "saliency", "ig"] if self.smooth else ["shap"]
+
+    def exact(self, claim, points=None):
+        """Explain X or, but for Shapley values, one point in place of each of its rows."""
+        points = self.X if points is None else points
+        key = claim, points.tobytes()
+        if key not in self._explained:
+            ways = {"shap": self._shapley, "saliency": self._gradients, "ig": self._path}
+            self._explained[key] = ways[claim](points)
+        return self._explained[key]
 
     def outputs(self, points, targets):
-        with torch.no_grad():
-            every = self.function(torch.as_tensor(points, dtype=torch.float64)).numpy()
+        every = _called(self.function, points)
         return every.reshape(len(points), -1)[np.arange(len(points)), targets]
 
-    def gradients(self, points):
-        leaf = torch.tensor(points, requires_grad=True)
-        chosen = self.function(leaf).reshape(len(leaf), -1)[np.arange(len(leaf)), self.targets]
-        return torch.autograd.grad(chosen.sum(), leaf)[0].numpy()
+    def mean_gradients(self, copies):
+        """Average over changed copies of X, of shape (copies, rows, features)."""
+        parts = np.array_split(copies, math.ceil(len(copies) / _COPIES_AT_ONCE))
+        return sum(self._gradients(part).sum(axis=0) for part in parts) / len(copies)
+
+    def walk(self, other, turns):
+        """Return the outputs as `other` becomes each row, every feature in its turn."""
+        kept = turns < np.arange(len(other) + 1)[:, None]
+        points = np.where(kept, self.X[:, None], other).reshape(-1, len(other))
+        return self.outputs(points, self.targets.repeat(len(kept))).reshape(ROWS, -1)
 
     def as_given(self, *, black_box):
-        """Return the model and X as a user would pass them."""
+        """Return the model and X as a user would pass them. The model holds no answers."""
+        function = self.function
         if self.categories:
             names = {k: np.array(list("abcd"))[self.X[:, k].astype(int)] for k in self.categories}
             table = pd.DataFrame({f"x{k}": names.get(k, x) for k, x in enumerate(self.X.T)})
-            return self._of_table, table
+            return partial(_called_on_table, function, self.categories), table
         X = self.X.reshape(len(self.X), *(self.shape or (-1,)))
         if black_box or not self.smooth:
-            return self._of_array, X
-        return lambda rows: self.function(rows.flatten(1)), torch.tensor(X)
+            return partial(_called, function), X
+        return lambda rows: function(rows.flatten(1)), torch.tensor(X)
 
-    def _of_array(self, rows):
-        with torch.no_grad():
-            return self.function(torch.from_numpy(rows).flatten(1)).numpy()
+    def _gradients(self, points):
+        leaf = torch.tensor(points.reshape(-1, points.shape[-1]), requires_grad=True)
+        every = self.function(leaf).reshape(len(leaf) // ROWS, ROWS, -1)
+        chosen = every[:, np.arange(ROWS), self.targets]
+        return torch.autograd.grad(chosen.sum(), leaf)[0].numpy().reshape(points.shape)
 
-    def _of_table(self, table):
-        codes = {f"x{k}": table[f"x{k}"].map("abcd".index) for k in self.categories}
-        return self._of_array(table.assign(**codes).to_numpy(float, copy=True))
+    def _path(self, points):
+        count = _ROUGH_PATH_STEPS if self.rough else _PATH_STEPS
+        shares = (np.arange(count) + 0.5) / count
+        return points * self.mean_gradients(shares[:, None, None] * points)
 
-    @cached_property
-    def exact(self):
-        """By the name of the built-in explainer that claims the same."""
-        found = {"shap": self.closed_shapley() if self.closed_shapley else self._shapley()}
-        if self.smooth:
-            shares = (np.arange(_PATH_STEPS) + 0.5) / _PATH_STEPS
-            found["saliency"] = self.gradients(self.X)
-            found["ig"] = self.X * np.mean([self.gradients(t * self.X) for t in shares], axis=0)
-        return found
+    def _shapley(self, points):
+        if not np.array_equal(points, self.X):
+            raise ValueError("Shapley values are known at the arena's own rows only.")
+        if self.closed_shapley:
+            return self.closed_shapley()
+        few = self.X.shape[1] <= _MOST_ENUMERATED
+        return self._shapley_by_subsets() if few else self._shapley_by_orders()
 
     def _worth(self, kept):
         """Return each row's mean output, when it keeps these features against each other row."""
         points = np.where(kept, self.X[:, None], self.X).reshape(-1, self.X.shape[1])
         return self.outputs(points, self.targets.repeat(ROWS)).reshape(ROWS, ROWS).mean(axis=1)
 
-    def _shapley(self):
+    def _shapley_by_subsets(self):
         count, values = self.X.shape[1], np.zeros(self.X.shape)
-        if count > _MOST_ENUMERATED:
-            return self._shapley_by_orders()
         worth = {kept: self._worth(kept) for kept in itertools.product([False, True], repeat=count)}
         for kept, without in worth.items():
             for k in np.flatnonzero(~np.array(kept)):
@@ -88,14 +113,42 @@ class Arena:
 
     def _shapley_by_orders(self):
         generator, values = np.random.default_rng(0), np.zeros(self.X.shape)
-        for other in self.X.repeat(_ORDERS // 2, axis=0):
+        pairs = _ROUGH_ORDER_PAIRS if self.rough else _ORDER_PAIRS
+        walk = self.quick_walk or self.walk
+        for other in self.X[np.arange(pairs) * ROWS // pairs]:
             order = generator.permutation(len(other))
             for turns in (order, len(other) - 1 - order):
-                kept = turns < np.arange(len(other) + 1)[:, None]
-                points = np.where(kept, self.X[:, None], other).reshape(-1, len(other))
-                worth = self.outputs(points, self.targets.repeat(len(kept))).reshape(ROWS, -1)
-                values += np.diff(worth)[:, turns]
-        return values / (_ORDERS * ROWS)
+                values += np.diff(walk(other, turns))[:, turns]
+        return values / (2 * pairs)
+
+
+def _called(function, rows):
+    with torch.no_grad():
+        return function(torch.as_tensor(rows, dtype=torch.float64).flatten(1)).numpy()
+
+
+def _called_on_table(function, categories, table):
+    codes = {f"x{k}": table[f"x{k}"].map("abcd".index) for k in categories}
+    return _called(function, table.assign(**codes).to_numpy(float, copy=True))
+
+
+def _walk_by_sums(X, first, rest):
+    """Walk a network whose first layer is affine: a turn adds one term to that layer's output."""
+    with torch.no_grad():
+        offset = first(torch.zeros(1, X.shape[1], dtype=torch.float64))
+        matrix = (first(torch.eye(X.shape[1], dtype=torch.float64)) - offset).float()
+
+    @torch.no_grad()
+    def walk(other, turns):
+        order = turns.argsort()
+        moves = torch.tensor((X - other).T[order], dtype=torch.float32)
+        sums = torch.empty(len(other) + 1, len(X), matrix.shape[1])
+        sums[0] = first(torch.tensor(other[None]))
+        for turn, feature in enumerate(order):
+            torch.addr(sums[turn], moves[turn], matrix[feature], out=sums[turn + 1])
+        return rest(sums).T.numpy()
+
+    return walk
 
 
 def _rows(seed, features):
@@ -148,8 +201,11 @@ def boosted_trees(seed, variant):
     return Arena(source.X, lambda x: torch.tensor(trees.predict(x.numpy())), smooth=False)
 
 
+_trained = cache(xw.examples.load)
+
+
 def _example(name, seed, variant):
-    model, X, _ = xw.examples.load(name, seed=variant)
+    model, X, _ = _trained(name, seed=variant)
     return model.double(), X[np.random.default_rng(seed).choice(len(X), ROWS, len(X) < ROWS)]
 
 
@@ -160,7 +216,9 @@ def iris_network(seed, variant):
 
 def cancer_network(seed, variant):
     model, X = _example("breast_cancer", seed, variant)
-    return Arena(X, model, targets=np.ones(ROWS, int))
+    later = copy.deepcopy(model[1:]).float()
+    walk = _walk_by_sums(X, model[0], lambda sums: later(sums.flatten(0, 1))[:, 1].view(-1, ROWS))
+    return Arena(X, model, targets=np.ones(ROWS, int), quick_walk=walk)
 
 
 def wide(seed, variant):
@@ -194,11 +252,14 @@ def images(seed, variant):
     X = np.random.default_rng(seed).permutation(load_digits().data / 16)[:ROWS]
     kernels, last = _weights(variant, 72).reshape(2, 36)
 
-    def function(x):
-        maps = torch.conv2d(x.reshape(-1, 1, 8, 8), kernels.reshape(4, 1, 3, 3), stride=2)
-        return torch.sigmoid(maps.tanh().flatten(1) @ last / 2)
+    def convolved(x):
+        return torch.conv2d(x.reshape(-1, 1, 8, 8), kernels.view(4, 1, 3, 3), stride=2).flatten(1)
 
-    return Arena(X, function, shape=(8, 8))
+    def head(maps):
+        return torch.sigmoid(maps.tanh() @ last.to(maps.dtype) / 2)
+
+    walk = _walk_by_sums(X, convolved, head)
+    return Arena(X, lambda x: head(convolved(x)), shape=(8, 8), quick_walk=walk)
 
 
 def predicted_class(seed, variant):

@@ -1,6 +1,8 @@
 """Wrong explanations, most of them smoother than the right one."""
 
+import zlib
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 from scipy.spatial.distance import cdist
@@ -11,36 +13,47 @@ WRONG_UP_TO = 0.95
 
 def share_right(arena, claim, attributions):
     unit = arena.X.std(axis=0) if claim == "saliency" and not arena.shape else 1
-    own, truth = (attributions * unit).ravel(), (arena.exact[claim] * unit).ravel()
+    own, truth = (attributions * unit).ravel(), (arena.exact(claim) * unit).ravel()
     return max(own @ truth, 0) ** 2 / ((own @ own) * (truth @ truth) or 1)
 
 
-def wrong_explanations(arena, rival, claim, seed):
-    """`rival` is another model of the same kind, on the same rows."""
-    X, exact, generator = arena.X, arena.exact[claim], np.random.default_rng([seed, 4])
-    size, largest = np.sqrt(np.mean(exact**2)), np.argsort(-(exact**2).sum(axis=0))
-    nearest = cdist(X, X).argsort(axis=1)
-    centred, mean = X - X.mean(axis=0), exact.mean(axis=0)
-    slopes = np.linalg.lstsq(centred, arena.outputs(X, arena.targets))[0]
-    swapped, hidden = exact.copy(), exact.copy()
-    swapped[:, largest[:2]] = exact[:, largest[1::-1]]
-    hidden[:, largest[1]] = 0
+def corruptions(arena, rival, claim, seed):
+    """Return functions of points, like `Arena.exact`. `rival` is another model on the same rows."""
+    X, exact, known = arena.X, partial(arena.exact, claim), arena.exact(claim)
+    size, largest = np.sqrt(np.mean(known**2)), np.argsort(-(known**2).sum(axis=0))
+    centre, columns = X.mean(axis=0), np.arange(X.shape[1])
+    slopes = np.linalg.lstsq(X - centre, arena.outputs(X, arena.targets))[0]
+    swapped = columns.copy()
+    swapped[largest[:2]] = largest[1::-1]
+
+    def neighbours(count, points):
+        return known[cdist(points, X).argsort(axis=1)[:, :count]].mean(axis=1)
+
+    def surrogate(points):
+        moves = {"saliency": np.ones(X.shape), "ig": points, "shap": points - centre}
+        return slopes * moves[claim]
+
+    def noisy(points):
+        generator = np.random.default_rng([seed, 4, zlib.crc32(points.tobytes())])
+        return exact(points) + 0.5 * size * generator.standard_normal(X.shape)
+
     made = {
-        "mean of 10 neighbours": exact[nearest[:, :10]].mean(axis=1),
-        "mean of 50 neighbours": exact[nearest[:, :50]].mean(axis=1),
-        "global surrogate": slopes
-        * {"saliency": np.ones(X.shape), "ig": X, "shap": centred}[claim],
-        "half input": exact + size * centred / centred.std(),
-        "half constant": exact + size * np.sign(mean),
-        "another model's": rival.exact[claim],
-        "flipped signs": -exact,
-        "two features swapped": swapped,
-        "a used feature hidden": hidden,
-        "added noise": exact + 0.5 * size * generator.standard_normal(X.shape),
+        "mean of 10 neighbours": partial(neighbours, 10),
+        "mean of 50 neighbours": partial(neighbours, 50),
+        "global surrogate": surrogate,
+        "half input": lambda points: exact(points) + size * (points - centre) / (X - centre).std(),
+        "half constant": lambda points: exact(points) + size * np.sign(known.mean(axis=0)),
+        "another model's": partial(rival.exact, claim),
+        "flipped signs": lambda points: -exact(points),
+        "two features swapped": lambda points: exact(points)[:, swapped],
+        "a used feature hidden": lambda points: exact(points) * (columns != largest[1]),
+        "added noise": noisy,
     }
     if claim == "saliency":
-        noise = 2 * X.std(axis=0) * generator.standard_normal((64, 1, X.shape[1]))
-        made["SmoothGrad over 2 SD"] = np.mean([arena.gradients(X + one) for one in noise], axis=0)
+        draws = np.random.default_rng([seed, 5]).standard_normal((64, 1, X.shape[1]))
+        shifts = 2 * X.std(axis=0) * draws
+        made["SmoothGrad over 2 SD"] = lambda points: arena.mean_gradients(points + shifts)
     if arena.targets.max() == 2:
-        made["another class's"] = replace(arena, targets=(arena.targets + 2) % 3).exact[claim]
-    return {how: one for how, one in made.items() if share_right(arena, claim, one) <= WRONG_UP_TO}
+        other = replace(arena, targets=(arena.targets + 2) % 3, rough=True)
+        made["another class's"] = partial(other.exact, claim)
+    return made
