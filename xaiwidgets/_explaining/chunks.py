@@ -53,17 +53,20 @@ class ChunkInputs:
             self._prepared = label, self.explainers[label].prepare(self.task, self.task.seed)
         return self._prepared[1]
 
-    def for_this_thread(self) -> tuple[ChunkInputs, bool]:
-        """Return the thread's own copy, and whether it still shares state with the others."""
+    def for_this_thread(self, label: str | None) -> tuple[ChunkInputs, bool]:
+        """Return the thread's copy of the model and one explainer, and whether it shares state."""
         kept: dict[str, tuple[ChunkInputs, bool]] = vars(self._copies)
-        if not kept:
-            kept["own"] = self, True
+        key = repr(label)
+        if key not in kept:
+            kept.clear()
+            kept[key] = self, True
+            needed = {name: one for name, one in self.explainers.items() if name == label}
             with _TURN, suppress(TypeError):  # it cannot be copied again
-                copy = Snapshot((self.task.model, self.explainers), owned=True)
+                copy = Snapshot((self.task.model, needed), owned=True)
                 model, explainers = copy.twin
                 own = ChunkInputs(replace(self.task, model=model), explainers)
-                kept["own"] = own, copy.shares_state
-        return kept["own"]
+                kept[key] = own, copy.shares_state
+        return kept[key]
 
     def forget(self) -> None:
         self._prepared, self._copies = None, threading.local()
@@ -75,6 +78,7 @@ def run_chunks(
     items: Sequence[Item],
     mapper: Mapper,
     confirm: Callable[[], None],
+    label: str | None = None,
 ) -> Generator[Floats]:
     """Yield each item's result in order. `confirm` raises if one must not be kept."""
     local = mapper is in_turn
@@ -82,19 +86,19 @@ def run_chunks(
         stack.callback(inputs.forget)
         if items and not inputs.task.model.no_gradients:  # torch takes the cores
             stack.enter_context(SingleThreadedBlas.hold())
-        for part in mapper(work if local else partial(_on_worker, work), inputs, items):
+        for part in mapper(work if local else partial(_on_worker, work, label), inputs, items):
             with nullcontext() if local else _TURN:
                 confirm()
             yield part
 
 
 def _on_worker(
-    work: Callable[[ChunkInputs, Item], Floats], inputs: ChunkInputs, item: Item
+    work: Callable[[ChunkInputs, Item], Floats], label: str | None, inputs: ChunkInputs, item: Item
 ) -> Floats:
     """A model may keep what it computes on itself, so no two threads may run the same one."""
     if threading.current_thread() is threading.main_thread():  # a process of its own
         return work(inputs, item)
-    own, shares_state = inputs.for_this_thread()
+    own, shares_state = inputs.for_this_thread(label)
     with _TURN if shares_state else nullcontext():
         return work(own, item)
 
@@ -165,7 +169,7 @@ def explain_all(
     mapper = in_turn if calls is None else executor.mapper(in_turn)
     done = len(chunks) - len(missing)
     watch(done, len(chunks))
-    with closing(run_chunks(explain_chunk, inputs, items, mapper, confirm)) as parts:
+    with closing(run_chunks(explain_chunk, inputs, items, mapper, confirm, label)) as parts:
         for part, (key, rows) in zip(parts, missing, strict=True):
             if np.isfinite(part).all():
                 cache.put(key, {"attributions": part})

@@ -20,6 +20,7 @@ from .._models.quantity import Quantity
 from .._runtime.ambient import caller_set_aside
 from .._runtime.executors import in_turn
 from .._runtime.fingerprint import digest
+from .._runtime.progress import Watch, redirected
 from .._runtime.resources import Resources
 from ..explainers._base import Explainer
 from ..explainers._questions.base import Question, has_true_gradients
@@ -48,7 +49,8 @@ class LiveModel:
         self.task, self.quantity, self.resources = task, quantity, resources
         self.wanted, self.explainers = wanted, settled
         self._key, self.detector = key, detector
-        self._model_alone = ChunkInputs(task, {})
+        # Kept, so that an executor's workers get each of them once.
+        self._inputs, self._model_alone = ChunkInputs(task, settled), ChunkInputs(task, {})
         self._lock = threading.RLock()
 
     @contextmanager
@@ -80,6 +82,11 @@ class LiveModel:
             else self.wanted[label].questions(self.task)
         )
 
+    def excuse(self, label: str, attributions: Floats) -> str | None:
+        """Return why a poor answer to those would not show it wrong. A declared claim has none."""
+        declared = label in self._claims
+        return None if declared else self.explainers[label].excuse(self.task, attributions)
+
     @cached_property
     def has_true_gradients(self) -> bool:
         def check() -> Floats:
@@ -87,6 +94,24 @@ class LiveModel:
                 return np.array(has_true_gradients(self.task), dtype=np.float64)
 
         return bool(self.cached(("true gradients", self.task.seed), check))
+
+    @contextmanager
+    def as_one_stretch(self, label: str, usual: int) -> Iterator[None]:
+        """Show one bar for all the stretches of work within, whose number is only a guess."""
+        finished = 0
+
+        @contextmanager
+        def stretch(_: str) -> Iterator[Watch]:
+            nonlocal finished
+            yield lambda done, total: watch(1 - 0.25 ** ((finished + done / total) / usual), 1)
+            finished += 1
+
+        with self.resources.report(label) as watch:
+            token = redirected.set(stretch)
+            try:
+                yield
+            finally:
+                redirected.reset(token)
 
     def spread(
         self, work: Callable[[ChunkInputs, Item], Floats], items: Sequence[Item], label: str
@@ -102,11 +127,7 @@ class LiveModel:
 
     def explain(self, label: str) -> Floats:
         """Explain the study's own rows, in raw units."""
-        return self._run(
-            ChunkInputs(self.task, {label: self.explainers[label]}),
-            label,
-            f"Explaining with {label}",
-        )
+        return self._run(self._inputs, label, f"Explaining with {label}")
 
     def explain_again(
         self, label: str, explainer: Explainer, seed: int, rows: Integers | None

@@ -11,7 +11,7 @@ import numpy as np
 from .._data.data import Floats
 from .._metrics.spot_checks import RUNS, Cells, Survey, choose_cells
 from .._models.classes import Integers
-from ..explainers._questions.base import Probes, Question
+from ..explainers._questions.base import Probes, Question, UnanswerableError
 from .chunks import ChunkInputs
 from .live import LiveModel
 
@@ -21,10 +21,8 @@ _FIRST_CALLS = 2**14
 _FEWEST_ROWS, _MOST_ROWS = 24, 400
 _FEATURE_COUNTS = (4096, 1024, 256, 64, 16, 4)
 _CHUNK_CALLS, _CHUNK_VALUES = 2**15, 2**21
-
-
-class UnanswerableError(ValueError):
-    """Its text is a clause that says why."""
+# An answer within this many roundings of the output is no answer.
+_ROUNDINGS = 16
 
 
 class _Chunk(NamedTuple):
@@ -55,7 +53,11 @@ class Inquiry:
         features = next((m for m in _FEATURE_COUNTS if fewest * cost(m) <= room), 4)
         rows = int(np.clip(room // cost(features), fewest, _MOST_ROWS))
         self._units, self._calls = question.units(data), cost(features) // RUNS
-        self.cells = choose_cells(claims, self._units, rows, features, live.task.seed)
+        task = live.task
+        outputs = task.outputs[np.arange(len(data)), task.targets]
+        self.cells = choose_cells(claims, self._units, outputs, rows, features, task.seed)
+        single = np.array_equal(outputs, outputs.astype(np.float32))
+        self._rounding = np.finfo(np.float32 if single else np.float64).eps * np.abs(outputs).max()
         self._pass_calls = len(self.cells.rows) * cost(features)
         self._certain = question.is_certain(data, by_gradient=self._by_gradient)
         first = 1 if self._certain else max(1, min(_FIRST_CALLS, room) // self._pass_calls)
@@ -64,6 +66,10 @@ class Inquiry:
     def claimed(self, rows: Floats) -> Floats:
         """Return what attributions of the sampled rows claim for the sampled cells."""
         return np.take_along_axis(rows * self._units, self.cells.features, axis=1)
+
+    @property
+    def has_signal(self) -> bool:
+        return bool(np.abs(self.survey.truth.mean).max() > _ROUNDINGS * self._rounding)
 
     def can_refine(self, budget: int) -> bool:
         """Tell whether one more round fits in this many calls."""
@@ -107,6 +113,8 @@ def _sums(inputs: ChunkInputs, chunk: _Chunk) -> Floats:
     try:
         with np.errstate(all="ignore"):
             found = chunk.question.measure(probes)
+    except UnanswerableError:
+        raise
     except Exception as error:
         raise UnanswerableError(f"the model fails near the rows ({error})") from error
     return np.add.reduceat(found, np.flatnonzero(np.diff(chunk.groups, prepend=-1)))

@@ -84,17 +84,20 @@ def weighted_sample(
 
 
 def choose_cells(
-    claims: Sequence[Floats], units: Floats, rows: int, features: int, seed: int
+    claims: Sequence[Floats], units: Floats, outputs: Floats, rows: int, features: int, seed: int
 ) -> Cells:
-    """Sample cells, more often where an explanation is large, so that none can hide an outlier."""
+    """Sample cells, more often where an explanation is large, so that none can hide an outlier.
+
+    Rows with an unusual output are favoured too: the truth may be large there, and claimed by none.
+    """
     generator = np.random.default_rng([seed, 3])
     scaled = [(claim, (units / (np.abs(claim).max() or 1)) ** 2) for claim in claims]
     by_row = [np.einsum("ij,ij,j->i", claim, claim, unit) for claim, unit in scaled]
     totals = [sizes.sum() or 1 for sizes in by_row]
+    claimed = np.mean([sizes / total for sizes, total in zip(by_row, totals, strict=True)], axis=0)
+    unusual = (outputs - np.median(outputs)) ** 2
     chosen, row_chances = weighted_sample(
-        np.sum([sizes / total for sizes, total in zip(by_row, totals, strict=True)], axis=0),
-        rows,
-        generator,
+        claimed + unusual / (3 * unusual.sum() or 1), rows, generator
     )
 
     def sizes(row: int) -> Floats:
@@ -130,6 +133,11 @@ class Truth:
         """About how far the probes' noise could put an exact explanation from a score of 1."""
         noise = (self.cells.weights * self.variance / RUNS).sum(axis=1)
         return _reach(noise) * np.sqrt(2) / self._size if self._size > 0 else np.inf
+
+    def favours(self, claimed: Floats) -> bool:
+        """Tell whether the claims surely point the truth's way. That shows before its size does."""
+        by_run = np.einsum("km,rkm->rk", self.cells.weights * claimed, self.runs)
+        return bool(by_run.mean(axis=0).sum() > _reach(by_run.std(axis=0, ddof=1) / np.sqrt(RUNS)))
 
     def read(self, claimed: Floats) -> Reading:
         """Score the claims (k, m) for the sampled cells."""
@@ -172,8 +180,10 @@ class Survey:
         """Return, by row, the noise of a single probe."""
         return np.asarray(counts * (self.truth.cells.weights * runs.var(axis=0)).sum(axis=1))
 
-    def refine(self) -> None:
+    def refine(self, suspects: Floats | float = 0.0) -> None:
+        """`suspects` weighs the rows that may hold what no probe has met yet."""
         need = self._noise ** (2 / 3)
+        need = need / (need.sum() or 1) + suspects
         counts = np.ceil(self._next * (0.25 + 0.75 * need / (need.mean() or 1))).astype(np.int64)
         self._rounds += 1
         runs, share = self._probe(counts, self._rounds), self._next / (self._next + self.probes)

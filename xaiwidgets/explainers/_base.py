@@ -109,6 +109,10 @@ class Explainer:
             guesses += [Shapley(), *(Path.from_row(start[None], data) for start in starts)]
         return guesses
 
+    def excuse(self, task: Task, attributions: Floats) -> str | None:
+        """Return a clause that says why it could be right and yet not answer those questions."""
+        return None
+
     def dials(self, task: Task) -> dict[str, tuple[int, int]]:
         """For each setting that buys accuracy with time, return its least and its most."""
         return {}

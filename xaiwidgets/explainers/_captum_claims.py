@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from .._basics import checks
-from .._data.data import Floats
+from .._data.data import Data, Floats
 from ._questions.base import Question
 from ._questions.hiding import Cover, Hiding
 from ._questions.path import Path
@@ -21,31 +21,38 @@ _SHAPLEY = ("ShapleyValues", "ShapleyValueSampling", "KernelShap")
 def captum_questions(method: Any, options: dict[str, Any], task: Task) -> list[Question]:
     """Any other method or option defines a quantity of its own, and so is not judged."""
     inner, data = getattr(method, "attribution_method", method), task.data
-    kind, signed = type(inner).__name__, not options.get("abs", True)
-    if inner is not method:  # a NoiseTunnel
-        sigma, plain = (
-            options.get("stdevs", 1.0),
-            options.get("nt_type", "smoothgrad") == "smoothgrad",
-        )
-        smooths = kind == "Saliency" and plain and np.isscalar(sigma)
-        return [Slope(float(sigma), in_spreads=False, signed=signed)] if smooths else []
-    if kind == "Saliency":
-        return [Slope(0, signed=signed)]
-    starts = _baselines(options.get("baselines"), task)
-    if kind == "GradientShap" and inner.multiplies_by_inputs and not options.get("stdevs"):
+    kind = type(inner).__name__
+    if kind == "Saliency":  # perhaps in a NoiseTunnel
+        sigma = 0 if inner is method else options.get("stdevs", 1.0)
+        sigma, signed = float(np.ravel(sigma)[0]), not options.get("abs", True)
+        plain = options.get("nt_type", "smoothgrad") == "smoothgrad" and (signed or not data.groups)
+        return [Slope(sigma, in_spreads=not sigma, signed=signed)] if plain else []
+    starts = _baselines(options.get("baselines"), data)
+    # KernelShap says that it does not multiply by the inputs, and yet gives contributions.
+    if (
+        inner is not method
+        or starts is None
+        or not (inner.multiplies_by_inputs or kind in _SHAPLEY)
+    ):
+        return []
+    if kind == "GradientShap" and not options.get("stdevs"):
         return [Path(starts, "a given background")]
-    if len(starts) > 1 or options.get("feature_mask") is not None or not inner.multiplies_by_inputs:
+    if len(starts) > 1 or options.get("feature_mask") is not None:
         return []
     by_kind: dict[str, Question] = {"IntegratedGradients": Path.from_row(starts, data)}
     by_kind["InputXGradient"] = Path(starts, "zero", at_row=True)
     if not data.groups:  # captum hides one-hot columns one by one
         by_kind |= dict.fromkeys(_SHAPLEY, Shapley(starts))
         by_kind["FeatureAblation"] = Hiding.one_at_a_time(Cover(data.feature_of, starts[0]))
+        if options.get("sliding_window_shapes") == options.get("strides") == data.parts.window:
+            by_kind["Occlusion"] = Hiding.one_at_a_time(Cover(data.parts.of_column, starts[0]))
     return [by_kind[kind]] if kind in by_kind else []
 
 
-def _baselines(given: Any, task: Task) -> Floats:
+def _baselines(given: Any, data: Data) -> Floats | None:
+    """Return them as rows, or None if a function draws them."""
     given = given[0] if isinstance(given, tuple) else given
+    if callable(given):
+        return None
     rows = checks.as_floats("baselines", 0 if given is None else given)
-    width = task.data.values.shape[1]
-    return rows.reshape(-1, width) if rows.size % width == 0 else np.full((1, width), rows.mean())
+    return (rows + np.zeros((1, *data.row_shape))).reshape(-1, data.values.shape[1])

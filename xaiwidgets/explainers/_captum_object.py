@@ -19,7 +19,7 @@ from .._models.reach import is_module
 from .._models.snapshot import deep_snapshot
 from ._base import Explainer
 from ._captum_claims import captum_questions
-from ._foreign import ANOTHER_OUTPUT, Foreign, row_by_row
+from ._foreign import ANOTHER_OUTPUT, ANOTHER_QUANTITY, Foreign, row_by_row
 from ._questions.base import Question
 from ._shap import drawn_background
 from ._slopes import fold_slopes
@@ -84,6 +84,9 @@ class CaptumObject(Foreign):
         return captum_questions(
             self.explainer, _required_options(self.inner, task) | self.options, task
         )
+
+    def excuse(self, task: Task, attributions: Floats) -> str | None:
+        return self.review(task, attributions)[1] and ANOTHER_QUANTITY
 
     def _own_outputs(self, task: Task) -> Floats:
         model: TorchModel = task.model  # type: ignore[assignment]

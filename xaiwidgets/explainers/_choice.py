@@ -76,6 +76,8 @@ def read_claims(given: Any, labels: Iterable[str]) -> dict[str, Explainer | None
                 f"claims[{label!r}] must be a name such as 'shap', a built-in explainer such as "
                 f"IntegratedGradients(baseline='mean'), or None; got a {type(item).__name__}."
             )
+        if isinstance(item, str):
+            checks.one_of(f"claims[{label!r}]", known_name(item) or item, list(_BY_NAME))
         claims[label] = None if item is None else _read(label, item)
     return claims
 

@@ -20,6 +20,10 @@ ANOTHER_OUTPUT = (
     "it was built on its own model, whose output is not the one explained here (log-odds "
     "rather than a probability, perhaps). Compare it with the others by locality, not by ratios."
 )
+ANOTHER_QUANTITY = (
+    "it explains its own model's output, which is not the one explained here; if that is a logit, "
+    'pass output="logit"'
+)
 
 
 def unbound(item: Any) -> tuple[Any, dict[str, Any]]:
@@ -75,3 +79,11 @@ def own_order(names: Any, data: Data) -> NDArray[np.intp]:
     if data.column_names is not None and sorted(own) == sorted(data.column_names):
         return np.array([data.column_names.index(name) for name in own])
     return np.arange(data.values.shape[1])
+
+
+def sums_to_output(task: Task, attributions: Floats) -> bool:
+    """Tell whether each row's add up to its output, less one base value for each target."""
+    outputs = task.outputs[np.arange(len(attributions)), task.targets]
+    bases = outputs - attributions.sum(axis=1)
+    drift = max(np.ptp(bases[task.targets == target]) for target in np.unique(task.targets))
+    return bool(drift <= 0.02 * np.ptp(task.outputs) + 1e-5 * np.abs(outputs).max())

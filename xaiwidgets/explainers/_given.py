@@ -4,8 +4,12 @@ from __future__ import annotations
 
 from typing import Any, Self
 
+from .._data.data import Floats
 from .._data.results import is_shap_explanation, read_attributions
 from ._base import Explainer
+from ._foreign import ANOTHER_QUANTITY, sums_to_output
+from ._questions.base import Question
+from ._questions.shapley import Shapley
 from ._task import Explain, Task
 
 
@@ -30,6 +34,15 @@ class Given(Explainer):
 
     def calls_per_row(self, task: Task) -> None:
         return None
+
+    def questions(self, task: Task) -> list[Question]:
+        return [Shapley()] if self.unit else super().questions(task)
+
+    def excuse(self, task: Task, attributions: Floats) -> str | None:
+        if self.unit is None:
+            return None
+        unknown = "an Explanation does not hold its background; declare it in claims="
+        return unknown if sums_to_output(task, attributions) else ANOTHER_QUANTITY
 
     @property
     def follows(self) -> set[str]:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import copy
+from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
@@ -56,7 +57,24 @@ class LimeObject(Foreign):
         if self.unit != "slope":
             return []
         width = getattr(self.explainer.base.kernel_fn, "keywords", {}).get("kernel_width")
-        return [LimeDesign(task.data, 1.0).question(width)]
+        slope = LimeDesign(task.data, 1.0).question(width)
+        if self.explainer.sample_around_instance or task.data.categories:
+            return [slope]
+        # It samples around the mean, and its kernel draws the samples part of the way to the row.
+        return [replace(slope, pull=slope.sigma**2)]
+
+    def excuse(self, task: Task, attributions: Floats) -> str | None:
+        explainer, data = self.explainer, task.data
+        if self.unit != "slope":
+            return None
+        if data.categories or len(explainer.categorical_features):
+            return "lime weighs a category against the others in a way of its own"
+        order, scaler = own_order(explainer.feature_names, data), explainer.scaler
+        mean, spread = data.values.mean(axis=0)[order], data.spread[order]
+        apart = np.abs([scaler.mean_ - mean, scaler.scale_ - spread]).max(axis=0)
+        if (apart > 0.25 * spread)[spread > 0].any():
+            return "it was built on rows with another mean or spread than X's"
+        return None
 
     def prepare(self, task: Task, seed: int) -> Explain:
         explain_row = _tabular_row if self.tabular else _image_row

@@ -15,7 +15,14 @@ from .._data.results import read_reference_rows
 from .._models.classes import Integers
 from .._models.estimators import fitted_names
 from .._models.snapshot import deep_snapshot
-from ._foreign import ANOTHER_OUTPUT, Foreign, own_order, row_by_row
+from ._foreign import (
+    ANOTHER_OUTPUT,
+    ANOTHER_QUANTITY,
+    Foreign,
+    own_order,
+    row_by_row,
+    sums_to_output,
+)
 from ._questions.base import Question
 from ._questions.path import Path
 from ._questions.shapley import Shapley
@@ -23,6 +30,8 @@ from ._task import Explain, Task
 
 _DETERMINISTIC = {"TreeExplainer", "LinearExplainer"}
 _ON_TENSORS = {"DeepExplainer", "GradientExplainer"}
+# Their values sum to the output only on average.
+_ROUGH_SUMS = ("GradientExplainer", "SamplingExplainer")
 
 
 class ShapObject(Foreign):
@@ -75,34 +84,43 @@ class ShapObject(Foreign):
         kinds, data = {kind.__name__ for kind in type(self.explainer).__mro__}, task.data
         if "DeepExplainer" in kinds:  # DeepLIFT's rules define its values
             return []
-        rows = _background(self.explainer)
-        try:
-            if not is_frame(rows):  # its columns are in the explainer's own order
-                order = own_order(_names(self.explainer, task.model.user), data)
-                rows = checks.as_floats("rows", rows).reshape(len(rows), -1)[:, np.argsort(order)]
-            background = read_reference_rows("background", rows, data)
-        except (TypeError, ValueError, IndexError):  # it has none, or keeps it in a form of its own
-            background = data.values
+        own = self._background(task)
+        background = data.values if own is None else own
         if "GradientExplainer" in kinds:
             return [Path(background, "a given background")]
         return [Shapley.against(_by_weight(background, self.explainer), data)]
 
+    def excuse(self, task: Task, attributions: Floats) -> str | None:
+        explainer = self.explainer
+        rough = type(explainer).__name__ in _ROUGH_SUMS
+        if task.model.conversion if rough else self.review(task, attributions)[1]:
+            return ANOTHER_QUANTITY
+        conditional = getattr(explainer, "feature_perturbation", "") == "correlation_dependent"
+        if conditional or self._background(task) is None:
+            return "it does not take absent features from a background of rows"
+        clustering = getattr(getattr(explainer, "masker", None), "clustering", None)
+        if task.data.groups or clustering is not None:
+            return "it groups the columns in another way than the study does"
+        return None
+
+    def _background(self, task: Task) -> Floats | None:
+        """Return the rows that it was built with, from wherever its class keeps them."""
+        inner, data = getattr(self.explainer, "explainer", self.explainer), task.data
+        rows: Any = getattr(getattr(inner, "masker", None), "data", getattr(inner, "data", None))
+        rows = rows.data if hasattr(rows, "groups") and not is_frame(rows) else rows
+        rows = rows[0] if isinstance(rows, list) else rows
+        try:
+            if not is_frame(rows):  # its columns are in the explainer's own order
+                order = own_order(_names(self.explainer, task.model.user), data)
+                rows = checks.as_floats("rows", rows).reshape(len(rows), -1)[:, np.argsort(order)]
+            return read_reference_rows("background", rows, data)
+        except (TypeError, ValueError, IndexError):  # it has none, or keeps it in a form of its own
+            return None
+
     def review(self, task: Task, attributions: Floats) -> tuple[dict[str, Any], str | None]:
-        if type(self.explainer).__name__ in ("GradientExplainer", "SamplingExplainer"):
-            return {}, None  # their values sum to the output only on average
-        outputs = task.outputs[np.arange(len(attributions)), task.targets]
-        bases = outputs - attributions.sum(axis=1)
-        drift = max(np.ptp(bases[task.targets == target]) for target in np.unique(task.targets))
-        slack = 0.02 * np.ptp(task.outputs) + 1e-5 * np.abs(outputs).max()
-        return {}, ANOTHER_OUTPUT if drift > slack else None
-
-
-def _background(explainer: Any) -> Any:
-    """Return the rows that it was built with, from wherever its class keeps them."""
-    inner = getattr(explainer, "explainer", explainer)
-    rows: Any = getattr(getattr(inner, "masker", None), "data", getattr(inner, "data", None))
-    rows = rows.data if hasattr(rows, "groups") else rows
-    return rows[0] if isinstance(rows, list) else rows
+        if type(self.explainer).__name__ in _ROUGH_SUMS:
+            return {}, None
+        return {}, None if sums_to_output(task, attributions) else ANOTHER_OUTPUT
 
 
 def _by_weight(background: Floats, explainer: Any) -> Floats:

@@ -11,11 +11,11 @@ import pandas as pd
 
 from ..._explaining.behaviour import ModelChangedError
 from ..._explaining.live import LiveModel
-from ..._explaining.probing import Inquiry, UnanswerableError
+from ..._explaining.probing import Inquiry
 from ..._metrics.spot_checks import RUNS, Reading, weighted_sample
 from ..._metrics.tables import Floats
 from ..._runtime.fingerprint import digest
-from ...explainers._questions.base import Question
+from ...explainers._questions.base import Question, UnanswerableError
 from ...explainers._questions.slope import Slope
 from ..analysis import Analysis
 from ..record import RIGHT_FROM, Judgement
@@ -36,7 +36,7 @@ _CELLS_KEPT = 600
 _SIZES = Slope(0, signed=False)
 
 NO_CLAIM = "it claims no quantity that can be measured on the model"
-NO_SIGNAL = "the model's output barely moves around these rows"
+NO_SIGNAL = "the model's output moves too little, or too erratically, around these rows"
 NO_MATCH = "matches no question checked"
 
 
@@ -53,7 +53,8 @@ def judgements(analysis: Analysis) -> dict[str, Judgement]:
         live = analysis.live_model("Checking correctness")
         with live.in_use():
             if not findings.correctness.keys() >= record.attributions.keys():  # after a wait
-                findings.correctness = _judge(analysis, live)
+                with live.as_one_stretch("Checking correctness", 2 * len(record.attributions)):
+                    findings.correctness = _judge(analysis, live)
     return {name: findings.correctness[name] for name in record.attributions}
 
 
@@ -81,12 +82,12 @@ class Hearing:
 
     def read(self) -> None:
         truth = self.inquiry.survey.truth
-        heard = self.claimed if truth.doubt < 1 else {}
+        heard = self.claimed if truth.doubt < 1 and self.inquiry.has_signal else {}
         self.readings = {name: truth.read(claimed) for name, claimed in heard.items()}
 
     @property
     def is_clear(self) -> bool:
-        return self.inquiry.survey.truth.doubt <= _CLEAR
+        return bool(self.readings) and self.inquiry.survey.truth.doubt <= _CLEAR
 
     def has_unproven_lead(self, name: str) -> bool:
         mine = self.readings[name]
@@ -95,6 +96,24 @@ class Hearing:
             for other in self.readings.values()
             if other.interval[1] >= WRONG_BELOW
         )
+
+    def suspects(self, name: str) -> Floats:
+        """Return the rows of its few largest claims if it fits far better without them, as shares.
+
+        They may rest on an event so rare that no probe has met it, which no interval shows.
+        """
+        claimed, reading = self.claimed[name], self.readings.get(name)
+        if not reading or reading.interval[1] >= 1 - _LEAD:
+            return np.zeros(len(claimed))
+        truth = self.inquiry.survey.truth
+        ranks = (
+            (-np.abs(claimed)).argsort(axis=None, kind="stable").argsort().reshape(claimed.shape)
+        )
+        for count in (1, 1 + len(claimed) // 20):
+            largest = ranks < count
+            if truth.read(claimed * ~largest).score > (1 + reading.score) / 2:
+                return np.asarray(largest.sum(axis=1) / largest.sum())
+        return np.zeros(len(claimed))
 
     def is_vague(self, name: str, width: float) -> bool:
         """Tell whether more probes would narrow an interval that is wider than this."""
@@ -130,6 +149,10 @@ def _judge(analysis: Analysis, live: LiveModel) -> dict[str, Judgement]:
     for name in claims:  # sizes alone are so easy to resemble that only a close match counts
         own[name] = [one for one in own[name] if len(own[name]) == 1 or not _is_loose(one, name)]
     best = {name: found for name in claims if (found := _best(name, own[name]))}
+    for name in list(best):
+        if excuse := _excuse(live, name, claims[name], best[name], own[name]):
+            troubles[name] = excuse
+            del best[name]
     titles = _titles(list(hearings.values()))
     judged = {}
     for name in claims:
@@ -183,7 +206,7 @@ def _refine(live: LiveModel, hearings: list[Hearing], own: dict[str, list[Hearin
             if hope <= max(high if hearing.is_clear else low, WRONG_BELOW):
                 return False
         if inquiry.can_refine(min(cheap, inquiry.limit // 4)):
-            return hearing.is_vague(name, _NARROW)
+            return hearing.is_vague(name, _NARROW) or bool(hearing.suspects(name).any())
         if not decides:
             hopeful = inquiry.survey.truth.runs.any() and inquiry.can_refine(inquiry.limit // 4)
             return bool(hopeful) and hearing.is_vague(name, _USABLE)
@@ -194,7 +217,9 @@ def _refine(live: LiveModel, hearings: list[Hearing], own: dict[str, list[Hearin
     while due := [one for one in open_ones if any(is_wanted(one, name) for name in one.claimed)]:
         for hearing in due:
             try:
-                hearing.inquiry.survey.refine()
+                hearing.inquiry.survey.refine(
+                    np.mean([hearing.suspects(name) for name in hearing.claimed], axis=0)
+                )
             except UnanswerableError:  # the earlier rounds stand
                 open_ones = [one for one in open_ones if one is not hearing]
             hearing.read()
@@ -204,6 +229,22 @@ def _best(name: str, hearings: list[Hearing]) -> Hearing | None:
     """Return the question that it most surely answers; of equals, the first."""
     heard = [one for one in hearings if one.readings]
     return max(heard, key=lambda one: round(one.readings[name].interval[0], 6), default=None)
+
+
+def _excuse(
+    live: LiveModel, name: str, claimed: Floats, best: Hearing, hearings: list[Hearing]
+) -> str | None:
+    """Return why a poor score may come from asking it the wrong question, if it may."""
+    reading = best.readings[name]
+    if reading.score >= RIGHT_FROM:
+        return None
+    if reading.interval[1] < WRONG_BELOW:
+        for one in hearings:
+            inquiry = one.inquiry
+            unread = inquiry.has_signal and not one.readings
+            if unread and inquiry.survey.truth.favours(one.claimed[name]):
+                return f"it may be the {inquiry.question.title}, which the probes left unclear"
+    return live.excuse(name, claimed)
 
 
 def _beats(name: str, hearing: Hearing, other: str, theirs: list[Hearing]) -> bool:

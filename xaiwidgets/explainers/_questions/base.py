@@ -18,6 +18,10 @@ _MOST_VALUES = 2**22
 _GRADIENT_ERROR = 0.1
 
 
+class UnanswerableError(ValueError):
+    """Its text is a clause that says why."""
+
+
 class Probes(NamedTuple):
     """A batch of k probes, each of one row and m of its features."""
 
@@ -89,6 +93,15 @@ def has_true_gradients(task: Task) -> bool:
     """Tell whether gradients add up to the changes in output, as they do not across a step."""
     if task.model.no_gradients:
         return False
+    try:
+        found, due = _changes_along_lines(task)
+    except Exception:  # if it fails where a question needs it, the probes will say so
+        return False
+    return bool(np.linalg.norm(found - due) <= _GRADIENT_ERROR * np.linalg.norm(due))
+
+
+def _changes_along_lines(task: Task) -> tuple[Floats, Floats]:
+    """Return them by the gradients, and by the outputs at the ends."""
     data, generator = task.data, np.random.default_rng([task.seed, 4])
     lines = int(np.clip(_MOST_VALUES // (_STEPS * data.values.shape[1]), 1, _LINES))
     steps = int(np.clip(_MOST_VALUES // data.values.shape[1], 32, _STEPS))
@@ -100,7 +113,7 @@ def has_true_gradients(task: Task) -> bool:
         points = start + (np.arange(steps)[:, None] + 0.5) / steps * move
         found.append(_gradients(task, points, targets).mean(axis=0) @ move)
         due.append(np.diff(task.model.chosen(np.stack([start, start + move]), targets[:2]))[0])
-    return bool(np.linalg.norm(np.subtract(found, due)) <= _GRADIENT_ERROR * np.linalg.norm(due))
+    return np.array(found), np.array(due)
 
 
 def _gradients(task: Task, points: Floats, targets: Integers) -> Floats:

@@ -7,10 +7,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..._data.data import Data, Floats
-from .base import Probes, Question
+from .base import Probes, Question, UnanswerableError
 
-# Without autograd, a feature moves this share of the line to each side.
-_STEP = 0.01
+# Without autograd a line is cut into at least this many pieces, and more if it is long.
+_FEWEST_PIECES, _PIECES_PER_SPREAD = 50, 10
+# The same for the gradient at its end.
+_FINER = 50
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,17 +32,25 @@ class Path(Question):
         return "input × gradient" if self.at_row else f"path from {self.source}"
 
     def is_certain(self, data: Data, *, by_gradient: bool) -> bool:
-        return self.at_row
+        return self.at_row and by_gradient
 
     def measure(self, probes: Probes) -> Floats:
         data, own = probes.task.data, probes.own
         if data.levels:
-            raise ValueError("a line between two categories passes through no real one")
+            raise UnanswerableError("a line between two categories passes through no real one")
         baselines = data.values if self.baselines is None else self.baselines
         start = baselines[probes.generator.integers(len(baselines), size=len(own))]
         line = own - start
         point = own if self.at_row else start + probes.shares[:, None] * line
         if probes.by_gradient:
             return probes.picked(data.fold(line * probes.gradients(point)))
-        ends = point + _STEP * line, point - _STEP * line
-        return probes.differences(point, ends, True) / (2 * _STEP)
+        spread = data.spread[data.feature_of]
+        length = np.abs(line / np.where(spread > 0, spread, np.inf)).max(axis=1, keepdims=True)
+        pieces = np.ceil(np.maximum(_FEWEST_PIECES, _PIECES_PER_SPREAD * length))
+        if self.at_row:  # widths that vary turn rounding into noise, which cancels
+            pieces *= _FINER / (0.5 + probes.shares[:, None])
+            first = own - line / pieces / 2
+        else:  # a feature crosses the piece that the point is in, so no step leaves the line
+            first = start + np.floor(probes.shares[:, None] * pieces) / pieces * line
+        ends = first + line / pieces, first
+        return np.asarray(probes.differences(point, ends, True) * pieces)

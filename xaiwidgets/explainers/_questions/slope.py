@@ -27,12 +27,14 @@ class Slope(Question):
     # group gets its gradient along the line from the average row.
     swaps: float | None = None
     signed: bool = True
+    pull: float = 0.0  # the noise is centred this share of the way to the average row
 
     @property
     def title(self) -> str:
-        if self.sigma:
-            return f"slope over {self.sigma:.2g}{' SD' if self.in_spreads else ''}"
-        return "gradient" if self.signed else "size of the gradient"
+        width = f"{self.sigma:.2g}{' SD' if self.in_spreads else ''}"
+        slope = f"slope over {width}" if self.sigma else "gradient"
+        place = ", nearer the mean" if self.pull else ""
+        return f"{'' if self.signed else 'size of the '}{slope}{place}"
 
     def units(self, data: Data) -> Floats:
         return np.where(data.categorical, 1.0, data.spread)
@@ -41,13 +43,15 @@ class Slope(Question):
         return 3 + 2 * min(features, len(data.categories)) if by_gradient else 2 * features
 
     def is_certain(self, data: Data, *, by_gradient: bool) -> bool:
-        return by_gradient and not self.sigma
+        return by_gradient and not self.sigma and not data.levels
 
     def measure(self, probes: Probes) -> Floats:
         data, generator, own = probes.task.data, probes.generator, probes.own
         sigma = self.sigma or (0 if probes.by_gradient else _LEAST_SIGMA)
         spread = data.spread[data.feature_of]
-        reach = sigma * (spread if self.in_spreads else spread > 0)
+        reach = sigma * (spread if self.in_spreads else np.ones(len(spread)))
+        if self.pull:
+            own = own + self.pull * (data.values.mean(axis=0) - own)
         around = own + reach * generator.standard_normal(own.shape, np.float32)
         donors = (
             data.values[(probes.shares * len(data)).astype(np.intp)] if data.categories else own
@@ -75,8 +79,10 @@ class Slope(Question):
         if self.swaps is None:
             grouped[[data.feature_of[columns[0]] for columns in data.groups.values()]] = True
         found = probes.differences(around, (own, donors), data.categorical & ~grouped)
-        if grouped.any():
-            step = _GROUP_STEP * (own - data.values.mean(axis=0))
-            ends = own + step, own - step
-            found += probes.differences(around, ends, grouped) / (2 * _GROUP_STEP)
-        return found
+        if not grouped.any():
+            return found
+        line = own - data.values.mean(axis=0)
+        if probes.by_gradient:
+            return found + probes.picked(data.fold(probes.gradients(around) * line) * grouped)
+        ends = around + _GROUP_STEP * line, around - _GROUP_STEP * line
+        return found + probes.differences(around, ends, grouped) / (2 * _GROUP_STEP)
