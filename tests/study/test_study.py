@@ -115,3 +115,12 @@ def test_arrays_alone_load_no_heavy_library():
         [sys.executable, "-c", script], capture_output=True, text=True, check=True
     )
     assert done.stdout.strip() == ""
+
+
+def test_bommers_normalisation_changes_when_an_explainer_joins():
+    rows = np.array([[0.0], [1], [3], [7]])
+    study = xw.Study(rows, {"a": 2 * rows, "b": 8 * rows, "c": rows}, outputs=rows / 9)
+    columns = ["bommer_lle", "bommer_as"]
+    np.testing.assert_allclose(study.summary()[columns], [[0.5] * 2, [0.125] * 2, [1] * 2])
+    fewer = study.summary([2, 9], names=["a", "b", "model"])[columns]
+    np.testing.assert_allclose(fewer, [[1] * 2, [0.25] * 2, [np.nan] * 2] * 2)

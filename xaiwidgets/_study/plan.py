@@ -30,6 +30,7 @@ from .._runtime.remote import ExecutorError
 from .._runtime.resources import Resources
 from ..explainers._base import Explainer
 from ..explainers._choice import known_name, read_claims, read_explainers
+from ..explainers._questions.base import Question
 from ..explainers._task import NotApplicableError, Task
 from ..neighbours._all_pairs import AllPairs
 from ..neighbours._ball import Ball
@@ -114,7 +115,7 @@ class Plan:
             )
             surface = decision_surface(wrapped, data, quantity)
 
-        questions = {label: one.questions(task) if one else [] for label, one in claimed.items()}
+        questions = {label: _claimed(label, one, task) for label, one in claimed.items()}
         self.live = LiveModel(task, quantity, wanted, settled, key, detector, resources, questions)
         self._explainers = None if explainers is None else wanted
         self.options |= {"y": labels, "p": p}
@@ -224,6 +225,13 @@ def _read_neighbourhood(neighbours: Any, r: Any) -> Neighbourhood:
             "of real rows, give r to the scores instead, as in study.summary(r=...)."
         )
     return AllPairs()
+
+
+def _claimed(label: str, like: Explainer | None, task: Task) -> list[Question]:
+    try:
+        return like.questions(task) if like else []
+    except ValueError as why:
+        raise ValueError(f"claims[{label!r}] does not fit this study: {why}") from why
 
 
 def _describe(error: Exception) -> str:

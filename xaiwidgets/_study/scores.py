@@ -219,6 +219,8 @@ class Scores:
             - ``mean_ratio_low``, ``mean_ratio_high``, ``locality_low``, ``locality_high``: the ends
               of 95% intervals.
             - ``mean_lle``, ``mean_as``: the means of `local_lipschitz` and `average_sensitivity`.
+            - ``bommer_lle``, ``bommer_as``: the least of those means among the table's explainers,
+              over this one's (Bommer and others). NaN for the model and the controls.
             - ``pairs``, ``rows_with_neighbours``: the near pairs, and the rows that are in one.
             - ``outlying_pairs``: how many pairs normalised astuteness hangs on; 0 if it is sound.
             - ``normalised_astuteness_without``: the score without those pairs.

@@ -63,7 +63,17 @@ def summary(
     }
     both = pd.concat(parts, names=["explainer", "r"]).swaplevel()
     both = both.iloc[np.argsort(both.index.get_level_values("r"), kind="stable")]
+    explainers = both.index.get_level_values("explainer").isin(analysis.record.attributions)
+    for place, key in enumerate(("lle", "as"), list(both).index("mean_as") + 1):
+        both.insert(
+            place, f"bommer_{key}", _against_steadiest(both[f"mean_{key}"].where(explainers))
+        )
     return both.droplevel("r") if single else both
+
+
+def _against_steadiest(means: pd.Series[float]) -> pd.Series[float]:
+    """The normalisation of Bommer and others, at each radius. A mean of 0 is the steadiest."""
+    return (means.groupby(level="r").transform("min") / means).mask(means == 0, 1.0)
 
 
 def _scores(table: RatioTable, outliers: Outliers) -> dict[str, Any]:

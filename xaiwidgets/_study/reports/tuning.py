@@ -87,7 +87,7 @@ def _hearing(analysis: Analysis, name: str, tolerance: float) -> Hearing:
     inquiry = hearing.inquiry
     while inquiry.survey.truth.blur > tolerance / 4 and inquiry.can_refine(inquiry.limit):
         inquiry.survey.refine()
-    if not inquiry.survey.truth.doubt < 1:
+    if not (inquiry.has_signal and inquiry.survey.truth.doubt < 1):
         raise ValueError(f'{name!r} cannot be tuned, as {NO_SIGNAL}. Try output="logit".')
     return hearing
 

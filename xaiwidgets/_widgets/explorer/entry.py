@@ -36,6 +36,7 @@ def explore(
     panels: Sequence[str] | None = None,
     r: float | None = None,
     lam: float | None = None,
+    claims: Mapping[str, Any] | None = None,
 ) -> Explorer:
     """Open a widget that shows how stable a model's explanations are, and where they break.
 
@@ -52,7 +53,7 @@ def explore(
     explainers : list or mapping, optional
         Names such as ``"ig"``, explainer objects, or a mapping from labels to either. The
         default is those of ``"ig"``, ``"smoothgrad"``, ``"lime"`` and ``"shap"`` that apply.
-    y, target, output, p, scale, groups, seed, cache, executor
+    y, target, output, p, scale, groups, seed, cache, executor, claims
         As for `evaluate`.
     neighbours : int, optional
         Compare each row with this many points sampled within r of it, in place of the real rows
