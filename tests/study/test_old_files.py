@@ -63,7 +63,13 @@ def test_a_network_keeps_its_scores_checks_and_failures(version):
     assert study.layers()["lipschitz_upper"].iloc[-1] == pytest.approx(np.linalg.norm(WEIGHTS))
     assert study.faithfulness().loc["ig", "faithfulness"] == pytest.approx(1, abs=0.1)
     assert study.bounds().loc["ig", "held"]
-    assert study.verdict().reasons["lime"] == "constant"
+    verdict = study.verdict()
+    if version == 1:  # it holds no check of correctness
+        assert verdict.sentences[0].startswith("Correctness was not checked")
+        assert verdict.reasons["lime"] == "constant"
+    else:
+        np.testing.assert_allclose(study.correctness()["score"], 1)
+        assert (verdict.reasons, verdict.steadiest) == ({}, ["lime"])
     assert "division by zero" in study.skipped["broken"]
     assert "seed" in study.methods()
 

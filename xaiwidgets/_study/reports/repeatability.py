@@ -41,7 +41,7 @@ def measure_noise(live: LiveModel, name: str, attributions: Floats) -> float:
         return seed_noise(first * units, again(task.seed + 1) * units, 1 / chances)
     except (ModelChangedError, ExecutorError):
         raise
-    except Exception:
+    except Exception:  # noqa: BLE001  # the user's code may raise anything
         return math.nan
 
 

@@ -95,7 +95,7 @@ def has_true_gradients(task: Task) -> bool:
         return False
     try:
         found, due = _changes_along_lines(task)
-    except Exception:  # if it fails where a question needs it, the probes will say so
+    except Exception:  # noqa: BLE001  # if it fails where a question needs it, the probes will say so
         return False
     return bool(np.linalg.norm(found - due) <= _GRADIENT_ERROR * np.linalg.norm(due))
 
