@@ -9,7 +9,7 @@ from scipy.stats import norm
 from sklearn.tree import DecisionTreeRegressor
 
 import xaiwidgets as xw
-from xaiwidgets._explaining.probing import Inquiry
+from xaiwidgets._explaining.probing import Prober
 from xaiwidgets._study.study import analysis_of
 from xaiwidgets.explainers import LIME, SHAP, ImageLIME, IntegratedGradients, SmoothGrad
 
@@ -40,10 +40,10 @@ def assert_measures(expected, model, rows, claim, *, rounds=2, bias=0.002, **opt
     """The probes' means must be the expected ones, to within their own standard errors."""
     study = evaluate(model, rows, {"it": expected}, claims={"it": claim}, **options)
     live = analysis_of(study).live
-    inquiry = Inquiry(live, live.questions("it")[0], [expected])
+    prober = Prober(live, live.questions("it")[0], [expected])
     for _ in range(rounds):
-        inquiry.survey.refine()
-    truth, due = inquiry.survey.truth, inquiry.claimed(expected[inquiry.cells.rows])
+        prober.rounds.refine()
+    truth, due = prober.rounds.truth, prober.claimed(expected[prober.cells.rows])
     size, noise = (due**2).sum(), truth.variance.sum() / len(truth.runs)
     assert noise < 0.02 * size
     assert ((truth.mean - due) ** 2).sum() < 2.5 * noise + bias**2 * size

@@ -6,7 +6,7 @@ import pytest
 from references import normal_rows
 
 import xaiwidgets as xw
-from xaiwidgets._metrics.spot_checks import RUNS, Survey, Truth, choose_cells, weighted_sample
+from xaiwidgets._metrics.spot_checks import RUNS, Rounds, Truth, choose_cells, weighted_sample
 from xaiwidgets._models.model import Model
 
 
@@ -23,9 +23,9 @@ def reading(claimed, truth, noise, seed):
         errors = generator.standard_t(4, (RUNS, *due.shape))
         return due + noise * (np.abs(due) + 0.3) * errors / np.sqrt(counts)[:, None]
 
-    survey = Survey(cells, probe, 1)
-    survey.refine()
-    return survey.truth.read(claimed[cells.rows[:, None], cells.features])
+    rounds = Rounds(cells, probe, 1)
+    rounds.refine()
+    return rounds.truth.read(claimed[cells.rows[:, None], cells.features])
 
 
 def table(kind):

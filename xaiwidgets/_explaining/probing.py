@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from .._data.data import Floats
-from .._metrics.spot_checks import RUNS, Cells, Survey, choose_cells
+from .._metrics.spot_checks import RUNS, Cells, Rounds, choose_cells
 from .._models.classes import Integers
 from ..explainers._questions.base import Probes, Question, UnanswerableError
 from .chunks import ChunkInputs
@@ -35,7 +35,7 @@ class _Chunk(NamedTuple):
     seed: list[int]
 
 
-class Inquiry:
+class Prober:
     """One question's sample of cells, and what has been measured of them so far."""
 
     def __init__(self, live: LiveModel, question: Question, claims: Sequence[Floats]) -> None:
@@ -61,7 +61,7 @@ class Inquiry:
         self._pass_calls = len(self.cells.rows) * cost(features)
         self._certain = question.is_certain(data, by_gradient=self._by_gradient)
         first = 1 if self._certain else max(1, min(_FIRST_CALLS, room) // self._pass_calls)
-        self.survey = Survey(self.cells, self._round, first)
+        self.rounds = Rounds(self.cells, self._round, first)
 
     def claimed(self, rows: Floats) -> Floats:
         """Return what attributions of the sampled rows claim for the sampled cells."""
@@ -69,11 +69,11 @@ class Inquiry:
 
     @property
     def has_signal(self) -> bool:
-        return bool(np.abs(self.survey.truth.mean).max() > _ROUNDINGS * self._rounding)
+        return bool(np.abs(self.rounds.truth.mean).max() > _ROUNDINGS * self._rounding)
 
     def can_refine(self, budget: int) -> bool:
         """Tell whether one more round fits in this many calls."""
-        return not self._certain and 4 * self.survey.probes * self._pass_calls <= budget
+        return not self._certain and 4 * self.rounds.probes * self._pass_calls <= budget
 
     def _round(self, counts: Integers, number: int) -> Floats:
         asked = self.question, self.cells, counts, number, self._live.task.seed

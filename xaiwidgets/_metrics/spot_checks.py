@@ -163,7 +163,7 @@ class Truth:
         return Reading(cosine, deviations, _reach(parts[0]) > _reach(deviations) / 2)
 
 
-class Survey:
+class Rounds:
     """Measurements in rounds, each three times the last, and spent where the noise is.
 
     A round's weight is fixed beforehand, so choosing its probes from earlier ones adds no bias.

@@ -13,7 +13,8 @@ from ..._basics import checks
 from ..._metrics.spot_checks import seed_noise
 from ...explainers._base import Explainer
 from ..analysis import Analysis
-from .correctness import NO_SIGNAL, Hearing, hear, in_model_units
+from .correctness import NO_SIGNAL, in_model_units
+from .readings import QuestionCheck, probe
 from .repeatability import feature_units
 
 # The budget, in calls of the model for one row: this many times those in use, or the second.
@@ -36,14 +37,14 @@ def tune(analysis: Analysis, name: str, tolerance: float) -> Explainer:
     live = analysis.live_model("Tuning")
     given: Any = live.wanted[name]
     task, dials = live.task, given.dials(live.task)
-    hearing = _hearing(analysis, name, tolerance)
+    check = _probed(analysis, name, tolerance)
     budget = max(_MOST_FACTOR * (live.explainers[name].calls_per_row(task) or 0), _AFFORDABLE_CALLS)
 
     @cache
     def tried(counts: Counts) -> _Trial:
         explainer = replace(given, **dict(zip(dials, counts, strict=True))) if dials else given
         calls = explainer.settled(task).calls_per_row(task)
-        shortfall = _shortfall(analysis, name, explainer, hearing) if calls <= budget else math.inf
+        shortfall = _shortfall(analysis, name, explainer, check) if calls <= budget else math.inf
         return _Trial(shortfall, calls, explainer)
 
     def turned(counts: Counts, factor: float) -> list[Counts]:
@@ -72,7 +73,7 @@ def tune(analysis: Analysis, name: str, tolerance: float) -> Explainer:
     return tried(counts).explainer
 
 
-def _hearing(analysis: Analysis, name: str, tolerance: float) -> Hearing:
+def _probed(analysis: Analysis, name: str, tolerance: float) -> QuestionCheck:
     """Measure the explainer's own question, closely enough to tell a shortfall of `tolerance`."""
     live = analysis.live_model("Tuning")
     given = live.wanted[name]
@@ -83,22 +84,22 @@ def _hearing(analysis: Analysis, name: str, tolerance: float) -> Hearing:
             "or 'image_lime', or their objects from xw.explainers."
         )
     claims = in_model_units(analysis, name, analysis.record.attributions[name])
-    hearing = hear(live, questions[0], {name: claims})
-    inquiry = hearing.inquiry
-    while inquiry.survey.truth.blur > tolerance / 4 and inquiry.can_refine(inquiry.limit):
-        inquiry.survey.refine()
-    if not (inquiry.has_signal and inquiry.survey.truth.doubt < 1):
+    check = probe(live, questions[0], {name: claims})
+    prober = check.prober
+    while prober.rounds.truth.blur > tolerance / 4 and prober.can_refine(prober.limit):
+        prober.rounds.refine()
+    if not (prober.has_signal and prober.rounds.truth.doubt < 1):
         raise ValueError(f'{name!r} cannot be tuned, as {NO_SIGNAL}. Try output="logit".')
-    return hearing
+    return check
 
 
-def _shortfall(analysis: Analysis, name: str, explainer: Explainer, hearing: Hearing) -> float:
+def _shortfall(analysis: Analysis, name: str, explainer: Explainer, check: QuestionCheck) -> float:
     """Try several seeds, so that a lucky draw of a few samples does not pass."""
-    live, inquiry = analysis.live_model("Tuning"), hearing.inquiry
-    cells, units = inquiry.cells, feature_units(live, name)
+    live, prober = analysis.live_model("Tuning"), check.prober
+    cells, units = prober.cells, feature_units(live, name)
     seeds = live.task.seed + np.arange(_SEEDS if explainer.random else 1)
     runs = [live.explain_again(name, explainer, seed, cells.rows) for seed in seeds.tolist()]
-    claims = (inquiry.claimed(in_model_units(analysis, name, run)) for run in runs)
-    wrong = [1 - inquiry.survey.truth.read(claimed).score for claimed in claims]
+    claims = (prober.claimed(in_model_units(analysis, name, run)) for run in runs)
+    wrong = [1 - prober.rounds.truth.read(claimed).score for claimed in claims]
     noise = [seed_noise(runs[0] * units, run * units, 1 / cells.row_chances) for run in runs[1:]]
     return max(wrong + noise)
