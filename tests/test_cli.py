@@ -76,11 +76,12 @@ def test_bad_arguments_get_the_usage(arguments, complaint, capsys):
     assert complaint in capsys.readouterr().err
 
 
-def test_demo_prints_the_scores_of_iris(printed):
+def test_demo_prints_the_scores_answers_and_verdict_of_iris(printed):
     output = printed("demo")
 
     model, X, y = xw.examples.load("iris")
-    summary = xw.evaluate(model, X, y=y).summary()
+    study = xw.evaluate(model, X, y=y)
+    summary = study.summary()
     columns = ["normalised_astuteness", "locality", "mean_ratio", "max_ratio"]
     assert output.startswith(f"iris: 150 rows\n{summary.loc['ig', 'pairs']:,} pairs")
     assert re.search("normalised astuteness +locality +mean ratio +max ratio", output)
@@ -89,14 +90,23 @@ def test_demo_prints_the_scores_of_iris(printed):
         expected = [summary.loc[name, column] for column in columns]
         assert list(map(float, shown)) == pytest.approx(expected, abs=1e-4)
 
+    assert re.search("question +right +from +to +noise +locality", output)
+    for name, one in study.correctness().iterrows():
+        shown = re.search(rf"^{name} +{one.question} +(.+)$", output, re.MULTILINE)[1]
+        shares = 100 * one[["score", "low", "high", "noise"]]
+        *percents, locality = map(float, shown.replace("%", "").split())
+        assert percents == pytest.approx(shares.tolist(), abs=0.06)
+        assert locality == pytest.approx(summary.loc[name, "locality"], abs=0.006)
+    assert " ".join(output.split()).endswith(" ".join(str(study.verdict()).split()))
+
 
 def test_demo_explains_500_digits_and_says_so(printed, monkeypatch):
     X = np.random.default_rng(0).uniform(size=(5000, 2, 2))
-    explained = []
+    explained, real_evaluate = [], xw.evaluate
 
     def evaluate(model, X, y):
         explained.append((len(X), len(y)))
-        return xw.Study(X, {"squares": X**2})
+        return real_evaluate(lambda X: (X**2).sum(axis=(1, 2)), X, {"gradient": 2 * X})
 
     monkeypatch.setattr(_cli, "load", lambda name: (None, X, np.zeros(len(X))))
     monkeypatch.setattr(xw, "evaluate", evaluate)

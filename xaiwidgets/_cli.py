@@ -4,6 +4,7 @@ import argparse
 import os
 import shutil
 import sys
+import textwrap
 from collections.abc import Sequence
 from functools import partial
 from itertools import takewhile
@@ -19,12 +20,16 @@ from .examples._datasets import DATASETS
 _TOUR = "01-tour.ipynb"
 # Explaining all 5,000 digits with every method takes too long for a first look.
 _DEMO_DIGITS = 500
+_DEMO_WIDTH = 100
 _DEMO_COLUMNS = ["normalised_astuteness", "locality", "mean_ratio", "max_ratio"]
-_DEMO_KEY = """\
+_DEMO_ANSWERS_KEY = """\
+Right is the share of its question's true answer that an explainer holds, measured on the model,
+with a 99% interval. Noise is the share that changes with the seed. Locality is the change between
+near rows over that between any two: lower is steadier, and pure noise scores 1."""
+_DEMO_RATIOS_KEY = """\
 A pair's ratio is the change in its explanation over the distance between its rows: lower is
-steadier. Compare ratios in one unit, ig with shap and smoothgrad with lime. Locality has no
-unit: lower is smoother, and noise scores 1. Normalised astuteness is 1 - mean/max ratio, so a
-single bad pair raises it; read it beside the others."""
+steadier. Compare ratios in one unit, ig with shap and smoothgrad with lime. Normalised astuteness
+is 1 - mean/max ratio, so a single bad pair raises it; read it beside the others."""
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
@@ -44,7 +49,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
 
 def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
-        prog="xaiwidgets", description="See how robust a model's explanations are."
+        prog="xaiwidgets", description="See which explanation of a model to trust."
     )
     parser.add_argument("--version", action="version", version=f"%(prog)s {xw.__version__}")
     commands = parser.add_subparsers(title="commands")
@@ -60,7 +65,7 @@ def _parser() -> argparse.ArgumentParser:
     _add_folder(lab, "xaiwidgets-notebooks")
     lab.set_defaults(run=lambda given: _lab(_as_folder(given.folder).resolve(), given.for_lab))
 
-    demo = commands.add_parser("demo", help="print the scores for an example network")
+    demo = commands.add_parser("demo", help="print the scores and the verdict for an example")
     demo.add_argument(
         "example", nargs="?", choices=list(DATASETS), default="iris", help="default: %(default)s"
     )
@@ -157,11 +162,22 @@ def _demo(example: str, page: Path | None) -> None:
         "the median distance.\n"
     )
     scores = summary[_DEMO_COLUMNS].rename(columns=lambda c: c.replace("_", " ")).rename_axis(None)
-    print(scores.to_string(float_format="{:.4f}".format, col_space=11), _DEMO_KEY, sep="\n\n")
-    print(f"\n{study.verdict()}")
+    print(scores.to_string(float_format="{:.4f}".format, col_space=11), end="\n\n")
+    print(_DEMO_RATIOS_KEY, _three_answers(study), _DEMO_ANSWERS_KEY, sep="\n\n", end="\n\n")
+    for sentence in study.verdict().sentences:
+        print(textwrap.fill(sentence, _DEMO_WIDTH, subsequent_indent="  "))
     if page:
         xw.explore(study).save_html(page)
         print(f"\nWrote {page}")
+
+
+def _three_answers(study: xw.Study) -> str:
+    answers = study.correctness().join(study.summary()["locality"]).rename_axis(None)
+    headings = {"score": "right", "low": "from", "high": "to"}
+    shown = answers.drop(columns="note").rename(columns=headings)
+    return shown.to_string(
+        formatters={"locality": "{:.2f}".format}, float_format="{:.1%}".format, na_rep="-"
+    )
 
 
 def _reproduce(folder: str, quick: bool, seeds: int | None) -> None:
