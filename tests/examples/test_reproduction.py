@@ -12,6 +12,7 @@ from scipy.spatial.distance import pdist
 
 import xaiwidgets as xw
 from xaiwidgets import _cli
+from xaiwidgets._study.reports import correctness
 from xaiwidgets.examples._reproduction import command, runs
 from xaiwidgets.examples._reproduction.paper import TABLES, count_claims
 from xaiwidgets.examples._reproduction.plan import FULL, QUICK, XOR_RELU, XOR_TANH
@@ -22,6 +23,7 @@ from xaiwidgets.examples._reproduction.results import Results
 def test_the_quick_run(tmp_path, monkeypatch):
     """One test, so that parallel workers do not each repeat the run."""
     folder = tmp_path / "new folder"
+    monkeypatch.setattr(correctness, "judgements", lambda _: pytest.fail("No table needs this."))
 
     assert _cli.main(["reproduce", str(folder), "--quick"]) == 0
 

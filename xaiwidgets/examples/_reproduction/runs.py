@@ -14,6 +14,7 @@ from ... import __version__
 from ..._basics.names import MODEL
 from ..._metrics.reconstruction import psnr
 from ..._study.evaluate import evaluate
+from ..._study.storage import archive
 from ..._study.study import Study, analysis_of
 from ...explainers import LIME, SHAP, IntegratedGradients
 from .._load import load
@@ -62,7 +63,8 @@ def perform(folder: Path, network: Network, seed: int, effort: Effort) -> Run:
         studies, facts = _studies(network, seed, effort)
         scores = {protocol: _scores(study) for protocol, study in studies.items()}
     for protocol, destination in _pictured(folder, network, seed).items():
-        studies[protocol].save(destination)
+        # Study.save would first check the explainers on the model, which no figure needs.
+        archive.write(analysis_of(studies[protocol]).record, destination)
     messages = sorted({str(warning.message) for warning in caught})
     run = Run(_settings(effort), facts, scores, messages, time.process_time() - started)
     path.write_text(json.dumps(asdict(run), indent=1), encoding="utf-8")
