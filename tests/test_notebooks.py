@@ -20,7 +20,9 @@ STATEMENTS = {
     "01": """
 ratio = study.summary()["mean_ratio"]
 assert ratio["shap"] < ratio["ig"] / 3 and ratio["lime"] < ratio["smoothgrad"]
-assert study.verdict().uninformative == ["smoothgrad"]
+assert (study.correctness()["score"] > 0.9).all() and not study.verdict().uninformative
+assert abs(study.summary().loc["smoothgrad", "locality"] - 1) < 0.05
+assert study.verdict().steadiest == ["ig"] and len(study.verdict(r=1).steadiest) > 1
 assert study.worst_pairs("ig", k=5).eval("predicted_i != predicted_j").all()
 """,
     "02": """
@@ -33,6 +35,10 @@ assert np.allclose(study.summary()["locality"], [0.76, 0.99, 0.60], atol=0.01)
 twins = xw.Study(with_twin, versions).summary()["normalised_astuteness"]
 assert abs(twins["sound"] - 0.5) < 0.01 and twins["corrupted"] > 0.99
 assert study.verdict().ranking == [["lime"]]
+assert study.verdict().uninformative == ["noise", "twice the row"]
+assert np.allclose(duel.summary()["locality"], [0.84, 0.74], atol=0.01)
+assert np.allclose(duel.correctness()["score"], [1, 0.75], atol=0.04)
+assert duel.verdict().ranking == [["exact"], ["blurred"]] and duel.verdict().steadiest == ["exact"]
 """,
     "04": """
 assert study.bounds()["held"].all() and (study.bounds()["slack"] > [100, 10, 1000]).all()
@@ -50,12 +56,20 @@ assert len(found.regions) == 3 and np.isin(found.regions, found.superpixels[EYE]
 assert fits[1] < fits[3] < fits[100] < 0.95
 """,
     "07": """
+right = study.correctness()["score"]
+assert (right[["lime", "occlusion"]] > 0.98).all() and 0.9 < right["shap"] < 0.94
+assert "SHAP (32 background rows, exact;" in study.methods()
+assert tuned.background > 32 and tuned.background * tuned.samples <= 32 * (2**7 - 2)
+assert again.correctness().loc["shap", "score"] > 0.95
 top = study.feature_changes("shap").iloc[0]
 assert top.name == "body mass index"
 assert 1.5 < top["share_of_change"] / top["share_of_distance"] < 2.5
 """,
     "08": """
-assert study.faithfulness()["faithful"].tolist() == [True, True, True, False]
+assert (study.correctness()["score"] > 0.95).tolist() == [True, True, True, False]
+assert study.correctness().loc["captum SmoothGrad", "question"] == "slope over 0.1"
+assert study.verdict().uninformative == ["the picture itself"]
+assert study.summary(r=0.7 * study.median_distance)["locality"].idxmin() == "the picture itself"
 assert model.training
 """,
     "09": """
@@ -64,6 +78,20 @@ assert (means.loc["shap"] < means.loc["ig"]).loc[["mean_lle", "mean_as"]].all(ax
 area = means.xs("normalised_astuteness", level=1)
 assert paper["normalised_astuteness"].between(area["sampled"], area["all pairs"]).all()
 assert (table_6[:3].mean() > table_6[3:].mean()).all()
+""",
+    "10": """
+assert found.columns.tolist() == ["bounded", "independent", "one number", "r alone"]
+assert found.T.to_dict("list") == {
+    "normalised astuteness": [True, True, True, True],
+    "astuteness": [True, True, True, False],
+    "LLE": [False, True, False, True],
+    "AS": [False, True, False, True],
+    "Bommer's LLE": [True, False, True, True],
+    "Bommer's AS": [True, False, True, True],
+}
+assert (found == paper)[:4].to_numpy().sum() == 15 and not paper.loc["astuteness", "bounded"]
+assert np.allclose(largest.loc[["LLE", "AS"], 1e6], 1e6 * largest.loc[["LLE", "AS"], 1])
+assert counts["LLE"] == 150 and alone["Bommer's LLE"] == 1 > joined["Bommer's LLE"]
 """,
 }
 
