@@ -32,6 +32,7 @@ def test_the_verdict_leads_and_follows_r_without_moving_the_slider(lab):
         drag_slider(widget, RADIUS, to)
         lab.wait_for(f"explorer.r == {slider_value(widget, RADIUS)}")
         headline, *reasons = lab.value("explorer.study.verdict(explorer.r).sentences")
+        assert headline.startswith("Correctness was not checked")
         expect(verdict.get_by_role("heading")).to_have_text(headline)
         expect(verdict.get_by_role("paragraph")).to_have_text(" ".join(reasons))
         assert slider(widget, RADIUS).bounding_box() == place

@@ -6,6 +6,7 @@ from matplotlib.collections import LineCollection
 from matplotlib.quiver import Quiver
 from references import BruteForce, normal_rows
 from sklearn.decomposition import PCA
+from widgets import cases
 
 import xaiwidgets as xw
 
@@ -192,3 +193,25 @@ def test_spectra_are_shares_of_the_largest(studies, ax):
     xw.plots.layers(studies["loaded"], show="spectra", ax=ax)
     for drawn, values in zip(ax.lines, studies["network"].layers()["singular_values"], strict=True):
         np.testing.assert_allclose(drawn.get_ydata(), values / values[0])
+
+
+def test_the_three_answers(ax):
+    study = cases.judged_study()
+    xw.plots.correctness(study, ax=ax)
+    said = np.reshape([text.get_text() for text in ax.texts], (4, 6))
+    table = study.correctness().join(study.summary())
+    for line, row in zip(said, table.itertuples(), strict=True):
+        assert line[0].endswith(f"{row.score:.1%}" if row.question else "not judged")
+        assert line[2].endswith("unknown" if np.isnan(row.noise) else f"{row.noise:.1%}")
+        assert line[4].endswith(f"{row.locality:.3f}")
+        assert line[5].endswith(f"{row.normalised_astuteness:.3f}")
+
+
+def test_only_right_claims_lie_on_the_diagonal(ax):
+    study = cases.judged_study()
+    for name, is_right in [("exact", True), ("wrong", False)]:
+        ax.clear()
+        measured, claimed = xw.plots.correctness(study, name, ax=ax).collections[1].get_offsets().T
+        assert np.allclose(claimed, measured, rtol=0.02) == is_right
+    with pytest.raises(ValueError, match="claims no quantity"):
+        xw.plots.correctness(study, "<b>silent</b>", ax=ax)

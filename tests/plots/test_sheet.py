@@ -23,8 +23,9 @@ pytestmark = pytest.mark.filterwarnings("error")
 EVERY = list(PANELS)
 # Words from the title of each plot.
 ROWS = ["Astuteness,", "Scores", "By row", "worst pairs", "r varies", ": astuteness"]
-INSPECTOR, FAITHFULNESS, FIELD = "the worst pair", "Predicting", "noisy copies"
+INSPECTOR, CLAIMS, FIELD = "the worst pair", "% right", "noisy copies"
 CLASSES, NOISE = ["class borders", "By class"], ["Sampling noise", "How many samples"]
+RIGHT = [CLAIMS, "Predicting"]
 THEORY = ["Guarantees", "Stable rank", "holds L"]
 
 
@@ -43,14 +44,14 @@ def words(figure):
 @pytest.mark.parametrize(
     ("kind", "expected"),
     [
-        ("network", ["Integrated", INSPECTOR, FAITHFULNESS, FIELD, *CLASSES, *NOISE, *THEORY]),
-        ("loaded", ["Integrated", INSPECTOR, FAITHFULNESS, *CLASSES, *THEORY]),
+        ("network", ["Integrated", INSPECTOR, *RIGHT, FIELD, *CLASSES, *NOISE, *THEORY]),
+        ("loaded", ["Integrated", INSPECTOR, *RIGHT, *CLASSES, *THEORY]),
         ("images", ["wavy", INSPECTOR, *CLASSES]),
         ("no model", ["wavy", INSPECTOR]),
         ("no explainer", ["Model output", *CLASSES]),
         ("one feature", ["wavy", INSPECTOR]),
-        ("sampled", ["wavy", INSPECTOR, FAITHFULNESS, FIELD, "By class", NOISE[0]]),
-        ("one row", [INSPECTOR, FIELD, "By class", NOISE[0]]),
+        ("sampled", ["wavy", INSPECTOR, *RIGHT, FIELD, "By class", NOISE[0]]),
+        ("one row", [INSPECTOR, CLAIMS, FIELD, "By class", NOISE[0]]),
     ],
 )
 def test_every_panel_that_applies_is_drawn_and_no_other(studies, kind, expected):
@@ -79,6 +80,7 @@ def test_any_thread_can_write_a_pdf_whose_plots_do_not_collide(studies):
 def test_the_users_words_stay_text(studies):
     file = io.BytesIO()
     panels = ["verdict", "curves", "vectors", "worst_pairs", "inspector", "faithfulness"]
+    panels += ["correctness"]
     with mpl.rc_context({"svg.fonttype": "none"}):
         figure = drawn(studies["mixed"], panels, view={"plane": [3, 2], "beside": "flat"})
         figure.savefig(file, format="svg")
@@ -92,7 +94,8 @@ def test_the_heading_and_the_verdict(studies):
     said = " ".join(words(drawn(study, ["verdict"], r=1.25, lam=0.5)).split())
     assert said.startswith("Explaining the probability of the predicted class")
     assert "r = 1.25 · λ = 0.5" in said
-    assert said.endswith(" ".join(study.verdict(1.25).sentences))
+    assert " ".join(study.verdict(1.25).sentences) in said
+    assert f"locality {study.summary(1.25).loc['ig', 'locality']:.3f}" in said
 
 
 def test_the_view_is_followed(studies):

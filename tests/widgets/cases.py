@@ -64,6 +64,31 @@ def study(X):
     return xw.Study(X, arrays, outputs=channels(X)["model"])
 
 
+def slopes(_, X):
+    """The exact gradient of the second class's probability, on two features."""
+    return np.repeat(2 * model(X).prod(axis=1, keepdims=True), 2, axis=1)
+
+
+slopes.random = False
+
+
+def noisy_slopes(_, X):
+    return slopes(_, X) + 0.2 * np.random.normal(size=X.shape)  # the study seeds it
+
+
+def judged_study():
+    """An explainer of each standing: wrong, right, noisy and not judged."""
+    X = rows()
+    explainers = {
+        "wrong": np.sin(40 * X),
+        "exact": slopes,
+        "noisy": noisy_slopes,
+        "<b>silent</b>": np.tanh(X),
+    }
+    claims = {"exact": "saliency", "noisy": "saliency", "<b>silent</b>": None}
+    return xw.evaluate(model, X, explainers, target=1, claims=claims, cache=False, progress=False)
+
+
 def images(count, side):
     return np.random.default_rng(0).random((count, side, side))
 

@@ -30,6 +30,7 @@ EXPLORER_PARTS = {
     "typed:.*": f"{EXPLORER}Typed",
     "(typed )?verdicts": f"{EXPLORER}Verdicts",
     "(typed )?controls": f"{EXPLORER}Control[]",
+    "answers": f"{EXPLORER}Answer[]",
     "intervals": f"{EXPLORER}Intervals",
     "dots": f"{EXPLORER}Dots",
     "choices": f"{EXPLORER}Choices",
@@ -107,7 +108,7 @@ def explorers(explore):
     yield explore(torch.nn.Sequential(*layers).eval(), X, explainers, y=X[:, 0] > 0)
     frame = pd.DataFrame(cases.rows(20, 3), columns=list("abc"), index=list("abcdefghijklmnopqrst"))
     yield explore(xw.Study(frame.assign(d=["u", "v"] * 10), {"smooth": cases.rows(20, 4)}))
-    yield explore(cases.model, X[:12], smooth, neighbours=3)
+    yield explore(cases.model, X[:12], smooth, neighbours=3, claims={"smooth": None})
     images = cases.images(12, 8) / 4
     yield explore(cases.study(images))
     yield explore(lambda rows: cases.model(rows.reshape(-1, 64)), images, smooth, neighbours=2)

@@ -25,6 +25,7 @@ class Score:
     unitless: bool = False  # about 0 to 1, and so comparable between explainers
     at_lam: bool = False
     fragile: bool = False  # one outlying pair can decide it
+    bommer: bool = False  # also given as the steadiest explainer's value ÷ its own
 
     @property
     def hint(self) -> str:
@@ -49,6 +50,7 @@ class Score:
             "unitless": self.unitless,
             "atLam": self.at_lam,
             "fragile": self.fragile,
+            "bommer": self.bommer,
             "hasInterval": self.at_lam or self.estimate is not None,
         }
 
@@ -77,7 +79,7 @@ _ALL = [
         "locality",
         "Locality",
         "Mean change over near pairs ÷ mean change over all pairs. It has no unit: lower is "
-        "smoother, and 1 is noise. The verdict ranks by it.",
+        "smoother, and 1 is noise. A wrong explanation can be smooth too.",
         lambda table: table.locality,
         intervals.locality,
         unitless=True,
@@ -101,6 +103,7 @@ _ALL = [
         "A row's local Lipschitz estimate is its largest ratio with a neighbour. This is the mean "
         "over rows.",
         lambda table: table.mean_lle,
+        bommer=True,
     ),
     Score(
         "mean_as",
@@ -108,6 +111,7 @@ _ALL = [
         "A row's average sensitivity is its mean ratio with its neighbours. This is the mean over "
         "rows.",
         lambda table: table.mean_as,
+        bommer=True,
     ),
 ]
 

@@ -7,7 +7,9 @@ from typing import NamedTuple
 
 # Curves and vectors take several more passes over the pairs, so a large study's still has others.
 _FEW_ROWS, _MANY_ROWS = range(3001), range(3001, 2**62)
-_ROWS_TAB = "Rows and worst pairs"
+_ROWS_TAB, _RIGHT_TAB = "Rows and worst pairs", "Is it right?"
+# These wait for the check of correctness.
+JUDGING = ("verdict", "correctness")
 
 
 class Panel(NamedTuple):
@@ -53,6 +55,21 @@ _ALL = [
     ),
     Panel("inspector", "Inspector", "Two rows side by side", _ROWS_TAB),
     Panel(
+        "correctness",
+        "Claimed against measured",
+        "Each dot is one feature of one row, and a right explainer keeps them on the diagonal, "
+        "give or take their bars, since a single measurement is noisy.",
+        _RIGHT_TAB,
+    ),
+    Panel(
+        "faithfulness",
+        "Faithfulness",
+        "The field's weaker check, which plays no part in the verdict: how well each explanation "
+        "predicts what the model does when some features are replaced.",
+        _RIGHT_TAB,
+        ("faithfulness", "agreement"),
+    ),
+    Panel(
         "pairs",
         "Every pair as a dot",
         "Each dot is {dot}, under {explainer}. Those left of r are near, and those under the line "
@@ -70,7 +87,7 @@ _ALL = [
     Panel(
         "radius",
         "Score as r varies",
-        "{direction} is steadier. Where lines cross, the ranking depends on the choice of r. "
+        "{direction} is steadier. Where lines cross, which is steadiest depends on r. "
         "Drag across the plot to move r.",
         "Radius",
         ("differences",),
@@ -82,14 +99,6 @@ _ALL = [
         "How much the explanation of the same row changes when only the random seed does.",
         "Sampling noise",
         ("noise", "sweep"),
-    ),
-    Panel(
-        "faithfulness",
-        "Faithfulness",
-        "A constant explanation is perfectly stable, and useless. This is how well each "
-        "explanation predicts what the model does when some features are replaced.",
-        "Faithfulness",
-        ("faithfulness", "agreement"),
     ),
     Panel(
         "field_metrics",
@@ -122,6 +131,11 @@ PANELS = {panel.name: panel for panel in _ALL}
 class Layout(NamedTuple):
     panels: list[str]
     tabs: list[str]
+
+    @property
+    def judges(self) -> bool:
+        """Whether it shows anything that needs the check of correctness."""
+        return _RIGHT_TAB in self.tabs or any(name in JUDGING for name in self.panels)
 
 
 def default_layout(rows: int) -> Layout:

@@ -1,6 +1,7 @@
 """The explorer's panels as matplotlib figures. Each takes ``ax=`` and returns the axes."""
 
 from ._checks import breakdown, faithfulness, field_metrics
+from ._correctness import correctness
 from ._curves import curves
 from ._inspector import inspector
 from ._noise import noise
@@ -12,6 +13,7 @@ from ._vectors import vectors
 
 __all__ = [
     "breakdown",
+    "correctness",
     "curves",
     "distributions",
     "faithfulness",

@@ -11,6 +11,7 @@ from .._study.analysis import Analysis
 from .._study.study import study_of
 from .._views.state import ViewState
 from ._checks import breakdown, faithfulness, field_metrics
+from ._correctness import correctness
 from ._curves import curves
 from ._inspector import draw_subject
 from ._noise import noise
@@ -28,7 +29,7 @@ if TYPE_CHECKING:
 
 
 def plots(analysis: Analysis, view: ViewState) -> dict[str, list[Plot]]:
-    """Return the plots of each panel but the verdict, which is text."""
+    """Return the plots of each panel but the verdict, which the sheet lays out itself."""
     study, r, lam, focus = study_of(analysis), view.r, view.lam, view.focus
     marked = None if view.normalised else lam
     fields = dict.fromkeys([focus, view.beside or focus]) if len(analysis.record.data) > 1 else ()
@@ -57,6 +58,7 @@ def plots(analysis: Analysis, view: ViewState) -> dict[str, list[Plot]]:
             for show, options in noises.items()
             if options is not None
         ],
+        "correctness": [partial(correctness, study, focus)],
         "faithfulness": [partial(faithfulness, study)],
         "field_metrics": [] if perturbed is None else [partial(field_metrics, study, **perturbed)],
         "guarantees": [partial(guarantees, study, r)],

@@ -17,6 +17,7 @@ from .._views.state import ViewState
 from .._views.wording import norm_name
 from . import _panels
 from . import _style as style
+from ._correctness import draw_answers
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -59,6 +60,8 @@ def sheet(analysis: Analysis, view: ViewState, panels: Sequence[str]) -> Figure:
     for name, axes in drawn.items():
         if name == "verdict" and analysis.record.attributions and has_pairs:
             rows.append(_text(figure, " ".join(verdict(analysis, view.r).sentences), columns))
+            if analysis.record.findings.correctness:
+                rows.append(_answers(figure, analysis, view.r))
         elif name == "scores" and axes:
             rows.append(_score_table(axes))
         else:
@@ -105,6 +108,12 @@ def _text(figure: Figure, text: str, columns: int, weight: str = "normal") -> _R
         0, 1, "\n".join(lines), va="top", color=style.INK, in_layout=False, **look, **style.PLAIN
     )
     return _Row([ax], 0.1 + _LINE_INCHES * len(lines), full=True)
+
+
+def _answers(figure: Figure, analysis: Analysis, r: float) -> _Row:
+    chosen = style.explainers(analysis)
+    ax = draw_answers(analysis, chosen, r, figure.add_subplot())
+    return _Row([ax], 0.7 + 0.52 * len(chosen), full=True)
 
 
 def _score_table(axes: list[Axes]) -> _Row:

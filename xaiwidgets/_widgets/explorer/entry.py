@@ -63,9 +63,9 @@ def explore(
     panels : list of str, optional
         Which panels to show, in order and without tabs: any of ``"verdict"``, ``"curves"``,
         ``"vectors"``, ``"scores"``, ``"distributions"``, ``"worst_pairs"``, ``"inspector"``,
-        ``"pairs"``, ``"breakdown"``, ``"radius"``, ``"noise"``, ``"faithfulness"``,
-        ``"field_metrics"``, ``"guarantees"`` and ``"layers"``. By default the first four are
-        shown, and the rest are in tabs below them.
+        ``"correctness"``, ``"faithfulness"``, ``"pairs"``, ``"breakdown"``, ``"radius"``,
+        ``"noise"``, ``"field_metrics"``, ``"guarantees"`` and ``"layers"``. By default the first
+        four are shown, and the rest are in tabs below them.
     r : float, optional
         The starting radius. The default is the median distance between rows.
     lam : float, optional

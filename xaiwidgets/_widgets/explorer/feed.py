@@ -18,6 +18,7 @@ from ..shared import stops
 from ..shared.base import described
 from ..shared.codec import Payload
 from .payloads import detail, scores
+from .payloads.answers import answers
 from .payloads.scene import Scene
 from .payloads.scores import Scored
 
@@ -75,7 +76,8 @@ class Feed:
         """Send what waits for the last explainer: the verdicts and the controls."""
         self._with_verdicts = with_verdicts
         if with_verdicts:
-            self._publish({"verdicts": self._verdicts(self.radii, self._awaiting_verdict)})
+            verdicts = self._verdicts(self.radii, self._awaiting_verdict)  # runs the check
+            self._publish({"answers": answers(self.analysis.record), "verdicts": verdicts})
         self.release()
         self._publish({"controls": self._controls(self.radii)})
         self.concluded = True

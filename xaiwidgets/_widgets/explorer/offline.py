@@ -10,7 +10,8 @@ import numpy as np
 from ..._study.analysis import Analysis
 from ..._study.reports.scores import summary
 from ..._study.reports.verdict import verdict
-from ..._views.panels import PANELS, Layout
+from ..._views.answers import repeatable, right
+from ..._views.panels import PANELS
 from ..shared.codec import pack
 from ..shared.still import Still
 from .checks.results import CHECKS
@@ -51,15 +52,21 @@ def parts(
         if panel.checks and panel.only_checks and set(panel.checks).isdisjoint(finished_checks)
     }
     empty |= set() if "dots" in added else {PANELS["pairs"].tab}
+    empty -= {PANELS["correctness"].tab} if sent.get("answers") else set()
     tabs = [tab for tab in sent["status"]["tabs"] if tab not in empty]
     return added | {"status": sent["status"] | {"tabs": tabs}, "problem": None}
 
 
-def still(analysis: Analysis, r: float, figure: Figure, layout: Layout) -> Still:
+def still(analysis: Analysis, r: float, figure: Figure, *, with_verdict: bool) -> Still:
     if not analysis.has_pairs(r):
         return Still(figure, None, f"No two rows are within r = {r:g}.")
-    text = str(verdict(analysis, r)) if "verdict" in layout.panels else f"The scores at r = {r:g}."
-    return Still(figure, summary(analysis, r)[_STILL_COLUMNS], text)
+    table = summary(analysis, r)[_STILL_COLUMNS]
+    if not with_verdict:
+        return Still(figure, table, f"The scores at r = {r:g}.")
+    if found := analysis.record.findings.correctness:
+        for place, ask in enumerate((right, repeatable)):
+            table.insert(place, ask.__name__, [str(ask(found[name])) for name in table.index])
+    return Still(figure, table, str(verdict(analysis, r)))
 
 
 def _rising_lams(feed: Feed, sent: dict[str, Any]) -> list[float]:

@@ -56,6 +56,11 @@ class Session:
         explainers = self.first.live.explainers.values() if self.first.live else []
         return any(one.uses_global_generators for one in explainers)
 
+    @property
+    def has_verdict(self) -> bool:
+        """Whether its check came to an end. One that was cancelled must not be run again."""
+        return bool(self.parts.get("verdicts", {}).get("verdicts"))
+
     def start(self) -> None:
         self._publish_status()
         self.run.start()
@@ -119,7 +124,9 @@ class Session:
         self.feed.add(analysis)
         self._publish_status()
         if {*analysis.record.attributions, *analysis.record.skipped} >= set(self.run.labels):
-            self.feed.conclude(with_verdicts="verdict" in self._layout.panels)
+            if self._layout.judges and analysis.live:  # its own first report may be long in coming
+                self._on_progress("Checking correctness", 0, 1)
+            self.feed.conclude(with_verdicts=self._layout.judges)
 
     def _on_progress(self, label: str, done: float, total: float) -> None:
         if self._show_progress:

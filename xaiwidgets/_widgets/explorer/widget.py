@@ -11,7 +11,7 @@ from ..._basics import checks
 from ..._study.exports import own_rows
 from ..._study.plan import Plan
 from ..._study.study import Study, analysis_of
-from ..._views.panels import PANELS, Layout, still_panels
+from ..._views.panels import JUDGING, PANELS, Layout, still_panels
 from ..._views.state import ViewState
 from ..shared.base import PartsWidget
 from ..shared.still import Still
@@ -112,8 +112,8 @@ class Explorer(PartsWidget):
         that ``explore(panels=...)`` takes.
         """
         checks.one_of("name", name, ["sliders", *PANELS])
-        if name == "verdict" and name not in self._layout.panels:
-            raise ValueError('This explorer makes no verdict. Add "verdict" to its panels.')
+        if name in JUDGING and not self._layout.judges:
+            raise ValueError(f'This explorer makes no verdict. Add "{name}" to its panels.')
         self._panels.append(Panel(self._widget_id, name))
         return self._panels[-1]
 
@@ -208,15 +208,18 @@ class Explorer(PartsWidget):
 
     def _still(self) -> Still:
         figure = self._sheet(still_panels(len(self._data)))
-        return offline.still(analysis_of(self.study), self.r, figure, self._layout)
+        analysis = analysis_of(self.study)
+        return offline.still(analysis, self.r, figure, with_verdict=self._session.has_verdict)
 
     def _sheet(self, panels: list[str]) -> Figure:
         from ...plots._sheet import sheet
 
+        analysis = analysis_of(self.study)
+        shown = [name for name in panels if self._session.has_verdict or name not in JUDGING]
         view = ViewState(
             self.r, self.lam, self.selection, checks=self._checks.finished, **self._view
         )
-        return sheet(analysis_of(self.study), view, panels)
+        return sheet(analysis, view, shown)
 
     def _new_session(self, source: Plan | Study) -> Session:
         return Session(source, self._layout, self._receive, show_progress=self._show_progress)

@@ -10,6 +10,7 @@ import { Noise } from "../checks/noise";
 import { Radius } from "../checks/radius";
 import type { Store } from "../state/store";
 import type { PanelProps } from "./about";
+import { Correctness } from "./correctness";
 import { Curves } from "./curves";
 import { Distributions } from "./distributions";
 import { Inspector } from "./inspector/inspector";
@@ -30,11 +31,12 @@ const PANELS: Record<string, FunctionComponent<PanelProps>> = {
   distributions: Distributions,
   worst_pairs: WorstPairs,
   inspector: Inspector,
+  correctness: Correctness,
+  faithfulness: Faithfulness,
   pairs: PairDots,
   breakdown: Breakdown,
   radius: Radius,
   noise: Noise,
-  faithfulness: Faithfulness,
   field_metrics: FieldMetrics,
   guarantees: Guarantees,
   layers: Layers,

@@ -20,6 +20,7 @@ function Head({ columns, explain }: { columns: Score[]; explain(column?: Score):
             key={column.title}
             scope="col"
             data-hint={column.unitless ? column.hint : undefined}
+            data-bommer={column.bommer ? "(Bommer)" : undefined}
             data-small-print={column.hasInterval || column.fragile}
             onPointerEnter={() => explain(column)}
           >
@@ -45,6 +46,13 @@ const LONGEST_INTERVAL = 13;
 function intervalText(ends: number[], write: (end: number) => string): string {
   const text = ends.map(write).join("–");
   return text.length <= LONGEST_INTERVAL ? text : ends.map((end) => brief(end)).join("–");
+}
+
+/** The normalisation of Bommer and others: the steadiest explainer's value ÷ this one's. */
+function bommerText(store: Store, { key }: Score, value = Number.NaN): string | null {
+  if (Number.isNaN(value) || store.status.value!.waiting.length > 0) return null;
+  const values = store.explainers.value.map((one) => store.score(store.readingOf(one), key));
+  return `(${share(value === 0 ? 1 : Math.min(...values.map(Number)) / value)})`;
 }
 
 function ControlRows({ store }: { store: Store }) {
@@ -123,6 +131,9 @@ function Body({ store }: { store: Store }) {
               <td
                 key={column.title}
                 data-interval={ends?.every(Number.isFinite) ? intervalText(ends, write) : null}
+                data-bommer={
+                  column.bommer && series.slot !== null ? bommerText(store, column, value) : null
+                }
                 data-flag={column.fragile && exact && slice.outliers.pairs > 0 ? "▲ fragile" : null}
               >
                 {column.unitless && <Meter share={value ?? 0} />}
@@ -156,7 +167,10 @@ function Basis({ store }: { store: Store }) {
       : "";
   const facts = { pairs: counted(slice.pairs, "near pair"), coverage: `${coverage} ${leftOut}` };
   const basis = fill(store.words.value.basis, facts);
-  return <>{exact && `${basis} Small figures are 95% intervals, with r held fixed.`}</>;
+  const smallPrint =
+    "Small figures are 95% intervals, with r held fixed, or in brackets Bommer's normalisation: " +
+    "the steadiest explainer's value ÷ this one's.";
+  return <>{exact && `${basis} ${smallPrint}`}</>;
 }
 
 function Flags({ store }: { store: Store }) {

@@ -5,6 +5,7 @@ import { useMemo } from "preact/hooks";
 import { SeriesName } from "../../shared/ui/series-name";
 import type { Verdict as Judgement } from "../state/payload";
 import type { Store } from "../state/store";
+import { Answers } from "./answers";
 
 function Ranking({ store, verdict }: { store: Store; verdict: Judgement }) {
   const named = (name: string) => {
@@ -12,7 +13,7 @@ function Ranking({ store, verdict }: { store: Store; verdict: Judgement }) {
     return series && <SeriesName key={name} series={series} />;
   };
   return (
-    <ul class="xw-tiers" aria-label="Ranking">
+    <ul class="xw-tiers" aria-label="Ranking by locality">
       {verdict.ranking.map((tier, place) => (
         <li key={place} data-best={place === 0}>
           <b>{place + 1}</b>
@@ -35,34 +36,39 @@ function Words({ store, verdict }: { store: Store; verdict: Judgement }) {
     <>
       <div class="xw-verdict-head">
         <h4>{headline}</h4>
-        <Ranking store={store} verdict={verdict} />
+        {!store.judged.value && <Ranking store={store} verdict={verdict} />}
       </div>
-      <p>{reasons.join(" ")}</p>
+      <p>
+        {reasons.join(" ")} <small>{verdict.notes.join(" ")}</small>
+      </p>
     </>
   );
 }
 
 /** The longest headline, reasons and ranking, which may each come from another radius. */
 function roomiest(verdicts: Judgement[]): Judgement {
-  const longest = (texts: string[]) => greatest(texts, ({ length }) => length)!;
+  const [headline] = greatest(verdicts, ({ sentences }) => sentences[0]!.length)!.sentences;
+  const { sentences, notes } = greatest(
+    verdicts,
+    (one) => [...one.sentences.slice(1), ...one.notes].join(" ").length,
+  )!;
   return {
     ...greatest(verdicts, ({ ranking, setAside }) => ranking.length + (setAside.length && 1.5))!,
-    sentences: [
-      longest(verdicts.map(({ sentences }) => sentences[0]!)),
-      longest(verdicts.map(({ sentences }) => sentences.slice(1).join(" "))),
-    ],
+    sentences: [headline!, ...sentences.slice(1)],
+    notes,
   };
 }
 
-function waitingFor(store: Store): string {
-  const { state } = store.status.value!;
+export function awaitedVerdict(store: Store): string {
+  const { state, waiting } = store.status.value!;
   const [atStops] = store.verdicts;
   if (atStops!.value?.error) return `There is no verdict. ${atStops!.value.error}`;
   if (atStops!.value)
     return store.live.value ? "Judging this radius…" : "This radius needs Python.";
-  return state === "running"
-    ? "The verdict comes when every explainer has finished…"
-    : "The verdict and the controls need the work to finish.";
+  if (state !== "running") return "The verdict and the controls need the work to finish.";
+  return store.judged.value && waiting.length === 0
+    ? "Checking each explainer on the model…"
+    : "The verdict comes when every explainer has finished…";
 }
 
 export function Verdict({ store }: { store: Store }) {
@@ -87,8 +93,9 @@ export function Verdict({ store }: { store: Store }) {
   );
   return (
     <section class="xw-verdict" aria-label="Verdict">
-      <div>{shown ?? <p class="xw-pending">{waitingFor(store)}</p>}</div>
+      <div>{shown ?? <p class="xw-pending">{awaitedVerdict(store)}</p>}</div>
       {room}
+      {store.judged.value && <Answers store={store} />}
     </section>
   );
 }

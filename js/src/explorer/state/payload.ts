@@ -13,7 +13,7 @@ export interface PanelEntry {
 
 /** An entry of `_metrics/scores.py`. */
 export type Score = Record<"key" | "title" | "help" | "hint", string> &
-  Record<"higherIsSteadier" | "unitless" | "atLam" | "fragile" | "hasInterval", boolean>;
+  Record<"higherIsSteadier" | "unitless" | "atLam" | "fragile" | "bommer" | "hasInterval", boolean>;
 
 type Word = "protocol" | "counted" | "near" | "extent" | "basis" | "dot" | "breaks";
 type InspectorWord = "chosen" | "partner" | "unknown" | "awaited";
@@ -35,6 +35,8 @@ export interface Overview {
   facts: string[];
   /** The neighbourhood's `Words`. */
   words: Record<Word | InspectorWord, string>;
+  /** Whether correctness can be checked, or was before the study was saved. */
+  checkable: boolean;
   /** Whether both ends of each pair are rows. */
   joinsRows: boolean;
   panels: PanelEntry[];
@@ -154,7 +156,30 @@ export interface Status {
 export interface Verdict {
   ranking: string[][];
   setAside: string[];
+  /** The best that are right, whatever the radius. */
+  preferred: string[];
   sentences: string[];
+  notes: string[];
+}
+
+/** A `Reply` of `_views/answers.py`. */
+export type Reply = Record<"word" | "figure" | "detail", string> & { warns: boolean };
+
+/** Some of the evidence: each cell is one feature of one row. */
+export interface Cells {
+  rows: Uint32Array;
+  features: string[];
+  claimed: Float64Array;
+  measured: Float64Array;
+  /** How far a measurement's bar goes to each side. */
+  reach: Float64Array;
+}
+
+export interface Answer {
+  name: string;
+  right: Reply;
+  repeatable: Reply;
+  cells: Cells | null;
 }
 
 export interface Verdicts {

@@ -7,6 +7,7 @@ import { usefulLams } from "./lam-stops";
 import { areaUpTo, countWithin, cutCurves, neighboursOf, type Slice, sliceAt } from "./lookup";
 import { pacing } from "./pacing";
 import type {
+  Answer,
   Choices,
   Control,
   Neighbours,
@@ -54,7 +55,10 @@ export function createStore(host: Host) {
   );
   const explainers = computed(() => series.value.filter(({ slot }) => slot !== null));
   const hovered = signal<number[]>([]);
-  const activeName = signal<string>();
+  const answers = part<Answer[]>("answers");
+  const verdicts = part<Verdicts>("verdicts");
+  const chosenName = signal<string>();
+  const activeName = computed(() => chosenName.value ?? verdicts.value?.verdicts[0]?.preferred[0]);
   const neighbourTables = [part<Neighbours>("neighbours"), part<Neighbours>("typed neighbours")];
 
   /** All that depends on where the sliders stand. */
@@ -142,7 +146,10 @@ export function createStore(host: Host) {
     chosenTab,
     about,
     choices: part<Choices>("choices"),
-    verdicts: [part<Verdicts>("verdicts"), part<Verdicts>("typed verdicts")],
+    verdicts: [verdicts, part<Verdicts>("typed verdicts")],
+    /** Whether the verdict goes by correctness, or will. */
+    judged: computed(() => (answers.value ? answers.value.length > 0 : overview.value!.checkable)),
+    answerOf: (one: Series) => answers.value?.find(({ name }) => name === one.name),
     words: computed(() => overview.value!.words),
     /** Whether a pair that is near stays so at larger radii. */
     nested: computed(() => series.value[0]!.grid.worst.cumulative),
@@ -163,7 +170,7 @@ export function createStore(host: Host) {
     /** Show these rows in the inspector, under this explainer. */
     inspect: (name: string, rows: number[]) =>
       batch(() => {
-        activeName.value = name;
+        chosenName.value = name;
         chosenTab.value = rowsTab();
         select(rows);
       }),
@@ -183,7 +190,7 @@ export function createStore(host: Host) {
     series,
     explainers,
     focus(name: string) {
-      activeName.value = name;
+      chosenName.value = name;
     },
     /** The scores with these keys, or else all, as a menu's options. */
     scoreOptions: (keys?: string[]) =>

@@ -42,6 +42,13 @@ export function nearestRow(places: Places, at: Point, reach = Number.POSITIVE_IN
   });
 }
 
+export const DIRECTIONS: Record<string, Point> = {
+  ArrowLeft: [-1, 0],
+  ArrowRight: [1, 0],
+  ArrowUp: [0, -1],
+  ArrowDown: [0, 1],
+};
+
 /** The row that an arrow key leads to: ahead, and preferably straight ahead. */
 export function nextRow(places: Places, from: number, [towardX, towardY]: Point) {
   return cheapest(places, [places.x[from]!, places.y[from]!], (dx, dy) => {

@@ -33,7 +33,7 @@ class Scene:
         data, explained_output = record.data, None
         if record.outputs is not None and record.predicted is not None and record.explained:
             explained_output = colouring.explained_output(record, record.outputs).astype(np.float32)
-        # The verdict ranks by locality, so it leads. The area follows the scores that it mends.
+        # Locality is the verdict's steadiness, so it leads. The area follows what it mends.
         listed = sorted(
             [*SCORES.values(), AREA],
             key=lambda one: (one.key != "locality", not one.unitless, one is not AREA),
@@ -45,6 +45,7 @@ class Scene:
             "explained": record.explained and record.explained.removeprefix("the "),
             "facts": facts(data, record.p),
             "words": pairs.words._asdict() | {"counted": pairs.counted},
+            "checkable": bool(analysis.live or record.findings.correctness),
             "joinsRows": pairs.joins_rows,
             "panels": [
                 {key: getattr(one, key) for key in ("name", "title", "help", "tab", "checks")}

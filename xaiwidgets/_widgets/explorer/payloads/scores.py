@@ -90,7 +90,15 @@ def grid(table: RatioTable, outliers: Outliers) -> Payload:
 def verdict(analysis: Analysis, explainers: Mapping[str, Scored], stop: int) -> Payload:
     tables = {name: one.table.at(stop) for name, one in explainers.items()}
     found = verdict_from(analysis, tables, lambda name: explainers[name].outliers.at(stop))
-    return {"ranking": found.ranking, "setAside": found.uninformative, "sentences": found.sentences}
+    best = {name for names in found.best.values() for name in names}
+    judged = analysis.record.findings.correctness
+    return {
+        "ranking": found.ranking,
+        "setAside": found.uninformative,
+        "preferred": [name for name in explainers if name in best and judged[name].is_right],
+        "sentences": found.sentences,
+        "notes": found.notes,
+    }
 
 
 def first_stops(distances: Floats, radii: Floats) -> NDArray[np.uint8]:

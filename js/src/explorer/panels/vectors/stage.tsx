@@ -2,7 +2,13 @@
 
 import type { TargetedKeyboardEvent, TargetedWheelEvent } from "preact";
 import { useState } from "preact/hooks";
-import { insidePolygon, nearestRow, nextRow, type Places } from "../../../shared/draw/geometry";
+import {
+  DIRECTIONS,
+  insidePolygon,
+  nearestRow,
+  nextRow,
+  type Places,
+} from "../../../shared/draw/geometry";
 import { type Point, useGestures } from "../../../shared/draw/hooks";
 import { panned, type Viewport, WHOLE, zoomed } from "../../../shared/draw/viewport";
 import type { Store } from "../../state/store";
@@ -15,12 +21,6 @@ export interface Navigation {
 
 export const ZOOM_STEP = 1.6;
 const REACH_PX = 14;
-const DIRECTIONS: Record<string, Point> = {
-  ArrowLeft: [-1, 0],
-  ArrowRight: [1, 0],
-  ArrowUp: [0, -1],
-  ArrowDown: [0, 1],
-};
 
 interface StageProps {
   store: Store;

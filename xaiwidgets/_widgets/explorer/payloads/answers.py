@@ -1,0 +1,37 @@
+"""What the check of correctness found. None of it depends on the sliders."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from ...._study.record import Judgement, Record
+from ...._views.answers import ERROR_REACH, repeatable, right
+from ...shared.codec import Payload
+
+
+def answers(record: Record) -> list[Payload]:
+    """Return nothing if the check could not be run."""
+    found = record.findings.correctness
+    features = record.data.feature_names if found else []
+    return [
+        {
+            "name": name,
+            "right": right(found[name])._asdict(),
+            "repeatable": repeatable(found[name])._asdict(),
+            "cells": _cells(found[name], features),
+        }
+        for name in record.attributions
+        if name in found
+    ]
+
+
+def _cells(one: Judgement, features: list[str]) -> Payload | None:
+    if not (cells := one.cells):
+        return None
+    return {
+        "rows": cells["row"].astype(np.uint32),
+        "features": [features[k] for k in cells["feature"]],
+        "claimed": cells["claimed"].astype(np.float64),
+        "measured": cells["measured"].astype(np.float64),
+        "reach": ERROR_REACH * cells["error"].astype(np.float64),
+    }
