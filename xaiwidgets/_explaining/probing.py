@@ -38,7 +38,13 @@ class _Chunk(NamedTuple):
 class Prober:
     """One question's sample of cells, and what has been measured of them so far."""
 
-    def __init__(self, live: LiveModel, question: Question, claims: Sequence[Floats]) -> None:
+    def __init__(
+        self,
+        live: LiveModel,
+        question: Question,
+        claims: Sequence[Floats],
+        most_rows: int = _MOST_ROWS,
+    ) -> None:
         """`claims` are the attributions to be judged, in the model's units."""
         self._live, self.question, data = live, question, live.task.data
         self._by_gradient = live.has_true_gradients
@@ -51,7 +57,7 @@ class Prober:
         # One probe of every row and run may take an eighth of the limit.
         room, fewest = self.limit // 8, min(len(data), _FEWEST_ROWS)
         features = next((m for m in _FEATURE_COUNTS if fewest * cost(m) <= room), 4)
-        rows = int(np.clip(room // cost(features), fewest, _MOST_ROWS))
+        rows = int(np.clip(room // cost(features), fewest, most_rows))
         self._units, self._calls = question.units(data), cost(features) // RUNS
         task = live.task
         outputs = task.outputs[np.arange(len(data)), task.targets]

@@ -7,19 +7,17 @@ from dataclasses import replace
 from functools import cache
 from typing import Any, NamedTuple
 
-import numpy as np
-
 from ..._basics import checks
+from ..._explaining.probing import Prober
 from ..._metrics.spot_checks import seed_noise
 from ...explainers._base import Explainer
 from ..analysis import Analysis
 from .correctness import NO_SIGNAL, in_model_units
-from .readings import QuestionCheck, probe
 from .repeatability import feature_units
 
 # The budget, in calls of the model for one row: this many times those in use, or the second.
 _MOST_FACTOR, _AFFORDABLE_CALLS = 16, 2**17
-_SEEDS = 3
+_SEEDS, _ROWS = 3, 150
 
 Counts = tuple[int, ...]  # one for each dial
 
@@ -37,14 +35,18 @@ def tune(analysis: Analysis, name: str, tolerance: float) -> Explainer:
     live = analysis.live_model("Tuning")
     given: Any = live.wanted[name]
     task, dials = live.task, given.dials(live.task)
-    check = _probed(analysis, name, tolerance)
+    prober = _probed(analysis, name, tolerance)
     budget = max(_MOST_FACTOR * (live.explainers[name].calls_per_row(task) or 0), _AFFORDABLE_CALLS)
 
     @cache
     def tried(counts: Counts) -> _Trial:
         explainer = replace(given, **dict(zip(dials, counts, strict=True))) if dials else given
         calls = explainer.settled(task).calls_per_row(task)
-        shortfall = _shortfall(analysis, name, explainer, check) if calls <= budget else math.inf
+        shortfall = (
+            _shortfall(analysis, name, explainer, prober, tolerance)
+            if calls <= budget
+            else math.inf
+        )
         return _Trial(shortfall, calls, explainer)
 
     def turned(counts: Counts, factor: float) -> list[Counts]:
@@ -73,7 +75,7 @@ def tune(analysis: Analysis, name: str, tolerance: float) -> Explainer:
     return tried(counts).explainer
 
 
-def _probed(analysis: Analysis, name: str, tolerance: float) -> QuestionCheck:
+def _probed(analysis: Analysis, name: str, tolerance: float) -> Prober:
     """Measure the explainer's own question, closely enough to tell a shortfall of `tolerance`."""
     live = analysis.live_model("Tuning")
     given = live.wanted[name]
@@ -84,22 +86,25 @@ def _probed(analysis: Analysis, name: str, tolerance: float) -> QuestionCheck:
             "or 'image_lime', or their objects from xw.explainers."
         )
     claims = in_model_units(analysis, name, analysis.record.attributions[name])
-    check = probe(live, questions[0], {name: claims})
-    prober = check.prober
+    prober = Prober(live, questions[0], [claims], _ROWS)
     while prober.rounds.truth.blur > tolerance / 4 and prober.can_refine(prober.limit):
         prober.rounds.refine()
     if not (prober.has_signal and prober.rounds.truth.doubt < 1):
         raise ValueError(f'{name!r} cannot be tuned, as {NO_SIGNAL}. Try output="logit".')
-    return check
+    return prober
 
 
-def _shortfall(analysis: Analysis, name: str, explainer: Explainer, check: QuestionCheck) -> float:
-    """Try several seeds, so that a lucky draw of a few samples does not pass."""
-    live, prober = analysis.live_model("Tuning"), check.prober
-    cells, units = prober.cells, feature_units(live, name)
-    seeds = live.task.seed + np.arange(_SEEDS if explainer.random else 1)
-    runs = [live.explain_again(name, explainer, seed, cells.rows) for seed in seeds.tolist()]
-    claims = (prober.claimed(in_model_units(analysis, name, run)) for run in runs)
-    wrong = [1 - prober.rounds.truth.read(claimed).score for claimed in claims]
-    noise = [seed_noise(runs[0] * units, run * units, 1 / cells.row_chances) for run in runs[1:]]
-    return max(wrong + noise)
+def _shortfall(
+    analysis: Analysis, name: str, explainer: Explainer, prober: Prober, tolerance: float
+) -> float:
+    """What passes is tried with further seeds, so that a lucky draw of a few samples does not."""
+    live, cells, worst = analysis.live_model("Tuning"), prober.cells, 0.0
+    units, runs = feature_units(live, name), []
+    for seed in range(live.task.seed, live.task.seed + (_SEEDS if explainer.random else 1)):
+        run = live.explain_again(name, explainer, seed, cells.rows)
+        score = prober.rounds.truth.read(prober.claimed(in_model_units(analysis, name, run))).score
+        runs.append(run * units)
+        worst = max(worst, 1 - score, seed_noise(runs[0], runs[-1], 1 / cells.row_chances))
+        if worst > tolerance:
+            break
+    return worst

@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from collections import defaultdict
 
-from ...record import Judgement
+from ...record import RIGHT_FROM, Judgement
 from ..correctness import NO_MATCH, NO_SIGNAL
 from .result import Verdict
 from .steadiness import Steadiness
@@ -62,8 +62,9 @@ def _tiers(names: list[str], found: dict[str, Judgement]) -> list[list[str]]:
 
 
 def _percent(*shares: float) -> str:
-    """Rounded down, so that what falls short of 90% never reads as 90%."""
-    low, high = (math.floor(100 * end(shares) + 0.5 * (end(shares) > 0.99)) for end in (min, max))
+    """What falls short of being right never reads as that share."""
+    ends = (min(shares), max(shares))
+    low, high = (round(100 * (s if s >= RIGHT_FROM else min(s, RIGHT_FROM - 0.01))) for s in ends)
     return f"{low}%" if low == high else f"{low} to {high}%"
 
 
