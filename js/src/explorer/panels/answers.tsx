@@ -29,7 +29,7 @@ const HEAD = (
         <b>Repeatable?</b> <small>change with the seed</small>
       </th>
       <th scope="col" title="Locality at this r: lower is steadier, and 1 is noise">
-        <b>Steady?</b> <small>locality, lower is steadier</small>
+        <b>Steady?</b> <small>lower locality is steadier</small>
       </th>
       <th scope="col" title="The published score">
         <small>Normalised astuteness</small>
