@@ -28,7 +28,7 @@ function scoreByRadius(series: Series, score: string, lam: number): Point[] {
   });
 }
 
-/** Say who comes first, stretch by stretch. `sign` is 1 where lower is better. */
+/** Say which is steadiest, stretch by stretch. `sign` is 1 where lower is better. */
 function leaders(all: Series[], curves: Point[][], sign: number): string {
   const runs: [string, number][] = [];
   curves[0]!.forEach(([r], stop) => {
@@ -39,9 +39,9 @@ function leaders(all: Series[], curves: Point[][], sign: number): string {
     if (alone && best.title !== runs.at(-1)?.[0]) runs.push([best.title, r]);
   });
   if (all.length < 2 || !runs.length) return "";
-  if (runs.length === 1) return `No explainer beats ${runs[0]![0]} at any radius.`;
+  if (runs.length === 1) return `No explainer is steadier than ${runs[0]![0]} at any radius.`;
   const told = runs.slice(0, 4).map(([title, r]) => `${title} from r = ${brief(r)}`);
-  return `First place changes: ${told.join(", ")}${runs.length > 4 ? ", and more" : ""}.`;
+  return `The steadiest changes: ${told.join(", ")}${runs.length > 4 ? ", and more" : ""}.`;
 }
 
 function ScoreByRadius({ store, about }: PanelProps) {
