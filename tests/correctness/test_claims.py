@@ -38,7 +38,7 @@ def judged(model, rows, explainer, **options):
 
 
 def assert_answers(found, question, least=0.95):
-    assert (found.question, found.note) == (question, "")
+    assert (found.question, found.note.startswith("Not judged")) == (question, False)
     assert found.score > least
 
 

@@ -2,6 +2,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+import torch
 from references import linear_module, network, normal_rows
 
 import xaiwidgets as xw
@@ -53,3 +54,12 @@ def test_it_says_when_no_settings_will_do():
         study.tune("mine")
     with pytest.raises(ValueError, match="tolerance must be a share"):
         study.tune("one feature", tolerance=5)
+
+
+@pytest.mark.filterwarnings("error::UserWarning")
+def test_the_tuned_steps_earn_no_warning():
+    model = torch.nn.Sequential(linear_module([1.0, -2.0]), torch.nn.Tanh())
+    rows = 2 * normal_rows(60, 2)
+    tuned = xw.evaluate(model, rows, ["ig"]).tune("ig", tolerance=0.5)
+    sums = xw.evaluate(model, rows, [tuned]).attributions["ig"].sum(axis=1)
+    np.testing.assert_allclose(sums, np.tanh(rows @ [1, -2] + 0.5) - np.tanh(0.5), atol=0.15)

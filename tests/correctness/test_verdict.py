@@ -94,6 +94,35 @@ def test_a_noisy_explainer_is_told_from_a_rough_model():
     assert verdict.steadiest == ["ig"]
 
 
+def test_what_all_rows_share_does_not_make_an_explanation_right():
+    far = X + np.array([12, -5, 9])  # so that the path from zero is nearly the same for every row
+    exact = far * WEIGHTS
+    blind = {"shuffled": exact[::-1], "mean": np.tile(exact.mean(axis=0), (len(X), 1))}
+    study = xw.evaluate(lambda rows: rows @ WEIGHTS, far, blind | {"shap": "shap"})
+    assert (study.correctness()["score"] > 0.95).all()
+    verdict = study.verdict()
+    assert verdict.reasons == dict.fromkeys(blind, "blind to the row")
+    assert (verdict.ranking, verdict.steadiest) == ([["shap"]], ["shap"])
+
+
+def test_coarse_rounding_does_not_make_an_exact_gradient_wrong():
+    exact = {"gradient": np.tile(WEIGHTS, (len(X), 1))}
+    study = xw.evaluate(lambda rows: (rows @ WEIGHTS + 1e6).astype(np.float32), X, exact)
+    assert study.correctness().loc["gradient", "score"] > 0.98
+
+
+def test_it_says_when_a_few_rows_decide_the_score():
+    verdict = xw.evaluate(
+        lambda rows: 1 / (1 + np.exp(-40 * rows @ WEIGHTS)), X, [xw.explainers.LIME(sigma=0.01)]
+    ).verdict()
+    assert any("rows hold 90%" in note and "logit" in note for note in verdict.notes)
+
+
+def test_only_a_setting_that_can_rise_is_named():
+    verdict = xw.evaluate(network(3), X, [xw.explainers.SHAP(background=1)]).verdict()
+    assert verdict.sentences[1].endswith(": raise background.")
+
+
 def test_too_few_steps_are_named():
     verdict = xw.evaluate(network(3), 6 * X, [xw.explainers.IntegratedGradients(steps=1)]).verdict()
     assert verdict.sentences[0].startswith("No explainer can be recommended")

@@ -60,10 +60,7 @@ class Prober:
         rows = int(np.clip(room // cost(features), fewest, most_rows))
         self._units, self._calls = question.units(data), cost(features) // RUNS
         task = live.task
-        outputs = task.outputs[np.arange(len(data)), task.targets]
-        self.cells = choose_cells(claims, self._units, outputs, rows, features, task.seed)
-        single = np.array_equal(outputs, outputs.astype(np.float32))
-        self._rounding = np.finfo(np.float32 if single else np.float64).eps * np.abs(outputs).max()
+        self.cells = choose_cells(claims, self._units, task.explained, rows, features, task.seed)
         self._pass_calls = len(self.cells.rows) * cost(features)
         self._certain = question.is_certain(data, by_gradient=self._by_gradient)
         first = 1 if self._certain else max(1, min(_FIRST_CALLS, room) // self._pass_calls)
@@ -75,7 +72,7 @@ class Prober:
 
     @property
     def has_signal(self) -> bool:
-        return bool(np.abs(self.rounds.truth.mean).max() > _ROUNDINGS * self._rounding)
+        return bool(np.abs(self.rounds.truth.mean).max() > _ROUNDINGS * self._live.task.rounding)
 
     def can_refine(self, budget: int) -> bool:
         """Tell whether one more round fits in this many calls."""

@@ -20,6 +20,8 @@ RUNS = 8
 _REACH = 2.95
 # Room for rounding and finite steps, which no run shows.
 _SLACK = 0.001
+# The share of the truth that must differ between rows, and the share of that which is next to none.
+_VARIES, _BLIND = 0.005, 0.1
 
 
 class Cells(NamedTuple):
@@ -117,7 +119,7 @@ class Truth:
         self.cells, self.runs, self.mean = cells, runs, runs.mean(axis=0)
         self.variance = runs.var(axis=0, ddof=1)  # of one run
         self._squares = cells.weights * (self.mean**2 - self.variance / RUNS)
-        self._size = float(self._squares.sum())
+        self.size = float(self._squares.sum())
         # Each row's part of the size with one run left out, less that with all of them.
         others, squares = runs.sum(axis=0) - runs, (runs**2).sum(axis=0) - runs**2
         without = cells.weights * (others**2 - squares) / ((RUNS - 1) * (RUNS - 2))
@@ -126,32 +128,45 @@ class Truth:
     @property
     def doubt(self) -> float:
         """Half the width of the interval on the truth's size, as a share of that size."""
-        return _reach(self._moves) / self._size if self._size > 0 else np.inf
+        return _reach(self._moves) / self.size if self.size > 0 else np.inf
 
     @property
     def blur(self) -> float:
         """About how far the probes' noise could put an exact explanation from a score of 1."""
         noise = (self.cells.weights * self.variance / RUNS).sum(axis=1)
-        return _reach(noise) * np.sqrt(2) / self._size if self._size > 0 else np.inf
+        return _reach(noise) * np.sqrt(2) / self.size if self.size > 0 else np.inf
 
     def favours(self, claimed: Floats) -> bool:
         """Tell whether the claims surely point the truth's way. That shows before its size does."""
         by_run = np.einsum("km,rkm->rk", self.cells.weights * claimed, self.runs)
         return bool(by_run.mean(axis=0).sum() > _reach(by_run.std(axis=0, ddof=1) / np.sqrt(RUNS)))
 
+    def is_blind(self, claimed: Floats) -> bool:
+        """Tell whether the truth differs between rows, and the claims follow next to none of that.
+
+        They can still score well, where most of the truth is the same for every row.
+        """
+        cells = self.cells
+        if (cells.chances < 1).any():  # the rows were measured on different features
+            return False
+        shares = cells.weights / cells.weights.sum(axis=0)
+        apart = Truth(cells, self.runs - (shares * self.runs).sum(axis=1, keepdims=True))
+        if apart.doubt > 0.5 or apart.size < _VARIES * self.size:
+            return False
+        moved = claimed - claimed[0]  # exactly zero where it is constant
+        return apart.read(moved - (shares * moved).sum(axis=0)).interval[1] < _BLIND
+
     def read(self, claimed: Floats) -> Reading:
         """Score the claims (k, m) for the sampled cells."""
         cells, claimed = self.cells, claimed / (np.abs(claimed).max() or 1)
         weighted = cells.weights * claimed
         own, shared = weighted * claimed, weighted * self.mean
-        scale = 1 / np.sqrt((own.sum() or np.inf) * self._size)
+        scale = 1 / np.sqrt((own.sum() or np.inf) * self.size)
         cosine = float(scale * shared.sum())
         # How much each cell, and each run of each row, moves the cosine.
-        by_cell = scale * shared - cosine / 2 * (
-            own / (own.sum() or 1) + self._squares / self._size
-        )
+        by_cell = scale * shared - cosine / 2 * (own / (own.sum() or 1) + self._squares / self.size)
         moves = np.einsum("km,rkm->rk", weighted, self.mean - self.runs) / (RUNS - 1)
-        by_run = scale * moves - cosine / 2 * self._moves / self._size
+        by_run = scale * moves - cosine / 2 * self._moves / self.size
         parts = [
             by_run.ravel() * np.sqrt((RUNS - 1) / RUNS),
             by_cell.sum(axis=1) * np.sqrt(1 - cells.row_chances),

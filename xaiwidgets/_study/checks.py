@@ -55,7 +55,7 @@ class Checks(Scores):
               from 0 to 1. NaN if it was not judged.
             - ``low``, ``high``: the score's 99% interval.
             - ``noise``: the share of it that changes with the seed. NaN for a fixed array.
-            - ``note``: why it was not judged, if so.
+            - ``note``: why it was not judged, or what its score hides, such as a guessed question.
         """
         return correctness.correctness(self._analysis)
 

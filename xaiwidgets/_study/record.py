@@ -53,7 +53,7 @@ class Judgement:
     low: float = math.nan
     high: float = math.nan
     noise: float = math.nan
-    note: str = ""  # why it was not judged
+    note: str = ""  # why it was not judged, or what its score hides
     guessed: bool = False  # whether it made no claim, and this is the question that it fits best
     set_aside: bool = False
     beaten_by: list[str] = field(default_factory=list)
@@ -67,7 +67,7 @@ class Judgement:
 
     @property
     def is_right(self) -> bool:
-        return self.score >= RIGHT_FROM and self.low >= _SURELY_RIGHT_FROM
+        return self.score >= RIGHT_FROM and self.low >= _SURELY_RIGHT_FROM and not self.set_aside
 
     @property
     def is_noisy(self) -> bool:

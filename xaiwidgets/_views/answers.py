@@ -6,7 +6,7 @@ import math
 from typing import NamedTuple
 
 from .._study.record import RIGHT_FROM, Judgement
-from .._study.reports.correctness import NO_MATCH
+from .._study.reports.correctness import BLIND, NO_MATCH
 
 # A measurement's bar reaches this many standard errors to each side.
 ERROR_REACH = 2
@@ -28,6 +28,7 @@ def right(one: Judgement) -> Reply:
     doubt = "no" if one.set_aside else "unsure" if one.high >= RIGHT_FROM else "partly"
     fit = "best fit: " * (one.guessed and one.question != NO_MATCH)
     detail = f"{100 * one.low:.1f}–{one.high:.1%} · {fit}{one.question}"
+    detail += " · blind to the row" * (one.note == BLIND)
     return Reply("yes" if one.is_right else doubt, f"{one.score:.1%}", detail, not one.is_right)
 
 

@@ -74,7 +74,7 @@ def read_claims(given: Any, labels: Iterable[str]) -> dict[str, Explainer | None
         if not (isinstance(item, str | None) or getattr(item, "built_in", None)):
             raise TypeError(
                 f"claims[{label!r}] must be a name such as 'shap', a built-in explainer such as "
-                f"IntegratedGradients(baseline='mean'), or None; got a {type(item).__name__}."
+                f"IntegratedGradients(baseline='mean'), or None; got {item!r:.60}."
             )
         if isinstance(item, str):
             checks.one_of(f"claims[{label!r}]", known_name(item) or item, list(_BY_NAME))

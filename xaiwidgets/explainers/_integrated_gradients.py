@@ -9,6 +9,7 @@ import numpy as np
 from scipy.special import roots_legendre
 
 from .._basics import checks
+from .._basics.wording import counted
 from .._data.data import Floats
 from .._data.results import read_reference_rows
 from .._models.classes import Integers
@@ -109,7 +110,7 @@ class IntegratedGradients(Explainer):
             start = f"baseline {self.baseline:g}" if self.baseline else "zero baseline"
         else:
             start = "mean baseline" if isinstance(self.baseline, str) else "given baseline"
-        return f"{start}, {self.steps:,} steps"
+        return f"{start}, {counted(self.steps, 'step')}"
 
     def review(self, task: Task, attributions: Floats) -> tuple[dict[str, Any], str | None]:
         changes = (task.outputs - task.model.outputs(self.start(task)))[

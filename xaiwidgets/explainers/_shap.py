@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .._basics import checks
+from .._basics.wording import counted
 from .._data.data import Floats
 from .._data.results import read_reference_rows
 from .._models.classes import Integers
@@ -156,7 +157,7 @@ class SHAP(Explainer):
         return {name: dict(variants) for name, variants in efforts.items()}
 
     def detail(self, task: Task) -> str:
-        background = f"{len(self.background):,} background rows"
+        background = counted(len(self.background), "background row")
         if tree_explain(task, self.background, None, self.is_exact(task)):
             return f"{background}, by TreeExplainer"
         return f"{background}, " + (

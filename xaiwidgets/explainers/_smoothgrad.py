@@ -8,6 +8,7 @@ from typing import Self
 import numpy as np
 
 from .._basics import checks
+from .._basics.wording import counted
 from .._data.data import Floats
 from .._models.classes import Integers
 from ._base import MOST_EFFORT, Explainer, sweep_counts
@@ -89,4 +90,4 @@ class SmoothGrad(Explainer):
         return {"samples": {n: replace(self, samples=n) for n in sweep_counts(self.samples, 1)}}
 
     def detail(self, task: Task) -> str:
-        return f"{self.samples:,} samples, σ = {self.sigma:g} SD"
+        return f"{counted(self.samples, 'sample')}, σ = {self.sigma:g} SD"

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from typing import TYPE_CHECKING, cast
 
 import numpy as np
@@ -41,6 +42,17 @@ class Task:
     def rows(self) -> Data:
         """What is explained. Noise scales, backgrounds and donors always come from `data`."""
         return self.elsewhere or self.data
+
+    @cached_property
+    def explained(self) -> Floats:
+        """Each row's explained output."""
+        return self.outputs[np.arange(len(self.outputs)), self.targets]
+
+    @cached_property
+    def rounding(self) -> float:
+        """About the smallest change that the explained output can show."""
+        single = np.array_equal(self.explained, self.explained.astype(np.float32))
+        return float(np.finfo(np.float32 if single else float).eps * np.abs(self.explained).max())
 
     def differentiable_model(self) -> TorchModel:
         if self.model.no_gradients:

@@ -26,6 +26,8 @@ _SIZES = Slope(0, signed=False)
 
 NO_CLAIM = "it claims no quantity that can be measured on the model"
 NO_SIGNAL = "the model's output moves too little, or too erratically, around these rows"
+BLIND = "It follows none of what differs between the rows."
+GUESSED = "The question is a guess: claims= declares it."
 NO_MATCH = "matches no question checked"
 
 
@@ -93,16 +95,20 @@ def _judge(analysis: Analysis, live: LiveModel) -> dict[str, Judgement]:
         check = best[name]
         reading = check.readings[name]
         ceiling = max(one.readings[name].interval[1] for one in own[name] if one.readings)
+        blind = ceiling >= WRONG_BELOW and check.prober.rounds.truth.is_blind(check.claimed[name])
+        settings = analysis.record.methods[name].settings
+        dials = live.wanted[name].dials(live.task)
         judged[name] = Judgement(
             NO_MATCH if guessed and ceiling < WRONG_BELOW else titles[id(check)],
             check.prober.question.use,
             reading.score,
             *reading.interval,
             noise,
+            BLIND if blind else GUESSED if guessed else "",
             guessed=guessed,
-            set_aside=ceiling < WRONG_BELOW,
+            set_aside=blind or ceiling < WRONG_BELOW,
             beaten_by=[other for other in best if beats(other, best[other], name, own[name])],
-            dials=list(live.wanted[name].dials(live.task)),
+            dials=[dial for dial, (_, most) in dials.items() if settings[dial] < most],
             cells=_kept_cells(check, name),
         )
     return judged

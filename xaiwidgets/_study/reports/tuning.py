@@ -106,5 +106,9 @@ def _shortfall(
         runs.append(run * units)
         worst = max(worst, 1 - score, seed_noise(runs[0], runs[-1], 1 / cells.row_chances))
         if worst > tolerance:
-            break
-    return worst
+            return worst
+    # The score ignores scale, but an explainer's own review, such as IG's of its sum, does not.
+    task, rows = live.task, cells.rows
+    some = replace(task, outputs=task.outputs[rows], targets=task.targets[rows])
+    is_flawed = not explainer.random and explainer.settled(task).review(some, run)[1]
+    return 2 * tolerance if is_flawed else worst

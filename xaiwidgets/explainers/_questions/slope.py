@@ -7,10 +7,13 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..._data.data import Data, Floats
+from .._task import Task
 from .base import Probes, Question
 
 # In standard deviations: the noise over which a plain gradient is measured without autograd.
 _LEAST_SIGMA = 1e-3
+# It is larger, up to the second figure, if a step would span fewer roundings than the first.
+_ROUNDINGS, _COARSEST_SIGMA = 100, 0.25
 # The step toward an average category, as a share of the way there.
 _GROUP_STEP = 0.01
 
@@ -47,7 +50,7 @@ class Slope(Question):
 
     def measure(self, probes: Probes) -> Floats:
         data, generator, own = probes.task.data, probes.generator, probes.own
-        sigma = self.sigma or (0 if probes.by_gradient else _LEAST_SIGMA)
+        sigma = self.sigma or (0 if probes.by_gradient else _least_sigma(probes.task))
         spread = data.spread[data.feature_of]
         reach = sigma * (spread if self.in_spreads else np.ones(len(spread)))
         if self.pull:
@@ -86,3 +89,8 @@ class Slope(Question):
             return found + probes.picked(data.fold(probes.gradients(around) * line) * grouped)
         ends = around + _GROUP_STEP * line, around - _GROUP_STEP * line
         return found + probes.differences(around, ends, grouped) / (2 * _GROUP_STEP)
+
+
+def _least_sigma(task: Task) -> float:
+    needed = _ROUNDINGS * task.rounding / (task.explained.std() or np.inf)
+    return float(np.clip(needed, _LEAST_SIGMA, _COARSEST_SIGMA))

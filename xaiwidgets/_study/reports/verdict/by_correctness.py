@@ -5,18 +5,23 @@ from __future__ import annotations
 import math
 from collections import defaultdict
 
+import numpy as np
+
 from ...record import RIGHT_FROM, Judgement
-from ..correctness import NO_MATCH, NO_SIGNAL
+from ..correctness import BLIND, NO_MATCH, NO_SIGNAL
 from .result import Verdict
 from .steadiness import Steadiness
 
 WRONG = "wrong"
 NOISY = "too noisy"
+ROW_BLIND = "blind to the row"
 
 # With fewer rows, no interval on a locality is narrow enough to say anything.
 _FEWEST_ROWS = 10
 # A right explanation with a locality above this shows a model that is rough at this radius.
 _ROUGH = 0.9
+# This share of the rows is too few to speak for the rest.
+_FEW_ROWS = 0.1
 # A sentence names this many explainers in full, and counts the rest.
 _MOST_NAMED = 3
 
@@ -29,7 +34,8 @@ def by_correctness(steadiness: Steadiness, found: dict[str, Judgement]) -> Verdi
     for name in (name for name in found if name in kept):
         one = found[name]
         # A guess is no claim, so it must not hide from a better explainer behind another question.
-        if not any(one.guessed or found[other].question == one.question for other in one.beaten_by):
+        rivals = (found[other] for other in one.beaten_by if other in kept)
+        if not any(one.guessed or other.question == one.question for other in rivals):
             best[one.question].append(name)
     chosen = [name for names in best.values() for name in names if found[name].is_right]
     words, obstacle = _Words(steadiness, found), steadiness.obstacle
@@ -42,14 +48,25 @@ def by_correctness(steadiness: Steadiness, found: dict[str, Judgement]) -> Verdi
         _tiers(kept, found) if judged else [list(found)],
         list(reasons),
         reasons,
-        [words.choice(chosen, judged), words.warnings(chosen), words.steady(steadiest, obstacle)],
+        [
+            words.choice(chosen, judged),
+            words.warnings(chosen),
+            words.steady(chosen, steadiest, obstacle),
+        ],
         dict(best),
         steadiest,
-        [*words.roughness(chosen, steadiest), *notes, *steadiness.skipped()],
+        [
+            *words.roughness(chosen, steadiest),
+            *words.concentration(chosen),
+            *notes,
+            *steadiness.skipped(),
+        ],
     )
 
 
 def _reason(one: Judgement) -> str:
+    if one.note == BLIND:
+        return ROW_BLIND
     return NOISY if one.is_noisy else NO_MATCH if one.question == NO_MATCH else WRONG
 
 
@@ -77,11 +94,7 @@ class _Words:
         if not judged:
             return "No explainer can be recommended, since none could be checked on the model."
         if not chosen:
-            top = max(judged, key=lambda name: found[name].score)
-            return (
-                "No explainer can be recommended: "
-                f"the best, {self._names([top])}, is {self._share([top])} right."
-            )
+            return "No explainer can be recommended, since none is surely 90% right."
         by_use = defaultdict(list)
         for name in chosen:
             by_use[found[name].use].append(name)
@@ -108,46 +121,75 @@ class _Words:
     def _trouble(self, one: Judgement, *, is_chosen: bool) -> str | None:
         """Return what follows "is", with room for figures, so that like troubles share a clause."""
         remedy = f": raise {' or '.join(one.dials)}" if one.dials else ""
-        if one.is_noisy:
-            return "noisy ({noise} changes with the seed)" + (remedy or ": raise samples")
         if not one.is_judged:
-            hint = ' (try output="logit")' if NO_SIGNAL in one.note else ""
+            squashed = self._steadiness.record.provenance.get("output") == "probability"
+            hint = ' (try output="logit")' if squashed and NO_SIGNAL in one.note else ""
             return f"not judged, as {one.note.partition(': ')[2].rstrip('.')}{hint}"
-        if one.set_aside:
-            return f"wrong ({{share}} right{' on any question checked' * one.guessed}){remedy}"
+        if one.note == BLIND:
+            return "blind to what differs between the rows"
+        if one.is_noisy:
+            figures = "{share} right, and {noise} changes with the seed"
+            return f"noisy ({figures}){remedy or ': raise samples'}"
         if one.is_right:
             return None if is_chosen else "less right ({share})"
+        if one.guessed:
+            return "at best {share} right on the questions tried (claims= names others)"
+        if one.set_aside:
+            return "wrong ({share} right)" + remedy
         return ("not surely right ({share})" if one.high >= 0.99 else "only {share} right") + remedy
 
     def _repeatable(self, chosen: list[str]) -> str:
         unknown = [name for name in chosen if math.isnan(self._found[name].noise)]
         if unknown:
-            return f"{self._names(unknown)} could not be run again with another seed."
+            return (
+                f"Repeatability is unknown for {self._names(unknown)}, with no other seed to try."
+            )
         subject = "They are" if len(chosen) > 1 else "It is"
         if noise := max(self._found[name].noise for name in chosen):
             return f"{subject} repeatable: at most {math.ceil(100 * noise)}% changes with the seed."
         return f"{subject} repeatable: nothing changes with the seed."
 
-    def steady(self, steadiest: list[str], obstacle: str | None) -> str:
+    def steady(self, chosen: list[str], steadiest: list[str], obstacle: str | None) -> str:
         steadiness = self._steadiness
         if obstacle:
             return f"Steadiness was not judged: {obstacle}."
+        scores = {name: one.normalised_astuteness[0] for name, one in steadiness.tables.items()}
         if not steadiest:
-            return steadiness.published([])
-        first, names, several = steadiest[0], self._names(steadiest), len(steadiest) > 1
-        score = steadiness.tables[first].normalised_astuteness[0]
-        whose = f" for {self._names([first])}" if several else ""
-        published = f"(published score{whose}, normalised astuteness: {score:.3f})"
-        subject = f"{names} {'are' if several else 'is'} the steadiest"
-        if steadiness.is_constant(first):
-            return f"{subject}, being the same for every row {published}."
-        change = f"{steadiness.locality(first):.0%} as much between near rows as between any two"
-        if self._is_rough(first):
-            return (
-                f"The model is rough here {steadiness.at}: even {self._names([first])} "
-                f"changes {change} {published}."
+            published = (
+                f"highest published score, normalised astuteness: {max(scores.values()):.3f}"
             )
-        return f"{subject} {steadiness.at}, changing {change} {published}."
+            return f"Steadiness cannot make up for that ({published})."
+        first = self._names(steadiest[:1])
+        published = f"(published score, normalised astuteness: {scores[steadiest[0]]:.3f})"
+        change = (
+            f"changes {steadiness.locality(steadiest[0]):.0%} as much between near rows "
+            f"{steadiness.at} as between any two"
+        )
+        if steadiness.is_constant(steadiest[0]):
+            change = "is the same for every row"
+        elif self._is_rough(steadiest[0]):
+            even = "even " * (len(chosen) > 1)
+            return f"The model is rough here: {even}{first} {change} {published}."
+        if len(chosen) == 1:
+            return f"{first} {change} {published}."
+        if len(steadiest) == 1:
+            return f"{first} is the steadiest: it {change} {published}."
+        tie = "about equally steady" if len(steadiest) == len(chosen) else "the steadiest"
+        return f"{self._names(steadiest)} are {tie}: {first} {change} {published}."
+
+    def concentration(self, chosen: list[str]) -> list[str]:
+        """Warn where the scores say little of most rows, as on a saturated classifier."""
+        record = self._steadiness.record
+        for name in chosen:
+            values = record.attributions[name]
+            sizes = np.cumsum(np.sort(np.einsum("ij,ij->i", values, values))[::-1])
+            if (few := 1 + np.searchsorted(sizes, 0.9 * sizes[-1])) <= _FEW_ROWS * len(sizes):
+                squashed = record.provenance.get("output") == "probability"
+                return [
+                    f"{few:,} of {len(sizes):,} rows hold 90% of what {self._names([name])} finds, "
+                    "so those decide its score." + ' output="logit" evens that out.' * squashed
+                ]
+        return []
 
     def roughness(self, chosen: list[str], steadiest: list[str]) -> list[str]:
         rough = [name for name in chosen if steadiest and self._is_rough(name)]
