@@ -91,7 +91,7 @@ class Data(ABC):
 
     def mixed(self, rows: Floats, others: Floats, kept: NDArray[np.bool_]) -> Floats:
         """Take the features that are `kept` from `rows`, and the rest from `others`."""
-        return np.where(kept[..., self.feature_of], rows, others)
+        return np.where(kept[..., self.feature_of] if self.groups else kept, rows, others)
 
     def moved(self, rows: Floats, steps: Floats) -> Floats:
         """Return rows after `steps`, by feature in units of distance. Categories stay."""
