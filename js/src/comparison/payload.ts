@@ -1,20 +1,6 @@
 /** What Python sends. The types mirror `overview.py` and `blocks.py` in `_widgets/comparison/`. */
 
-import type { Column, Numbers, PictureShape, Surface } from "../shared/payload";
-
-/** One of the scores in `_metrics/scores.py`. */
-export interface Score {
-  key: string;
-  title: string;
-  help: string;
-  higherIsSteadier: boolean;
-  /** On a scale of about 0 to 1, and so comparable between explainers. */
-  unitless: boolean;
-  atLam: boolean;
-  hint: string;
-  fragile: boolean;
-  hasInterval: boolean;
-}
+import type { Column, Numbers, PictureShape, Score, Surface } from "../shared/payload";
 
 export interface Traits {
   r: number;

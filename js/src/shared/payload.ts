@@ -22,3 +22,18 @@ export interface Surface {
   strength: Float32Array[];
   classes: Uint16Array[] | null;
 }
+
+/** One of the scores in `_metrics/scores.py`. */
+export interface Score {
+  key: string;
+  title: string;
+  help: string;
+  higherIsSteadier: boolean;
+  /** On a scale of about 0 to 1, and so comparable between explainers. */
+  unitless: boolean;
+  atLam: boolean;
+  hint: string;
+  fragile: boolean;
+  bommer: boolean;
+  hasInterval: boolean;
+}

@@ -1,10 +1,10 @@
 import { useMemo, useState } from "preact/hooks";
 import { brief, columnFormat, count, counted, PENDING, share } from "../../shared/draw/format";
 import { seriesColour, useTheme } from "../../shared/draw/theme";
+import type { Score } from "../../shared/payload";
 import { Panel } from "../../shared/ui/controls";
 import { Meter } from "../../shared/ui/meter";
 import { SeriesName } from "../../shared/ui/series-name";
-import type { Score } from "../state/payload";
 import type { Reading, Store } from "../state/store";
 import { intervalAtLam } from "../state/use-intervals";
 import { fill, type PanelProps } from "./about";

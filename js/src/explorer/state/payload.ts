@@ -1,6 +1,6 @@
 /** What Python sends. Each type mirrors a function in `_widgets/explorer/payloads/`. */
 
-import type { Column, PictureShape, Surface } from "../../shared/payload";
+import type { Column, PictureShape, Score, Surface } from "../../shared/payload";
 
 /** An entry of `_views/panels.py`. */
 export interface PanelEntry {
@@ -10,10 +10,6 @@ export interface PanelEntry {
   tab: string | null;
   checks: string[];
 }
-
-/** An entry of `_metrics/scores.py`. */
-export type Score = Record<"key" | "title" | "help" | "hint", string> &
-  Record<"higherIsSteadier" | "unitless" | "atLam" | "fragile" | "bommer" | "hasInterval", boolean>;
 
 type Word = "protocol" | "counted" | "near" | "extent" | "basis" | "dot" | "breaks";
 type InspectorWord = "chosen" | "partner" | "unknown" | "awaited";
