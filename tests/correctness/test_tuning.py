@@ -26,6 +26,7 @@ def shortfall(explainer, seed):
     ],
     ids=lambda given: type(given).__name__,
 )
+@pytest.mark.slow
 def test_the_result_will_do_and_far_less_would_not(given, dials):
     tuned = xw.evaluate(network(8), X, {"e": given}).tune("e", tolerance=0.02)
     assert vars(tuned) | dict.fromkeys(dials) == vars(given) | dict.fromkeys(dials)

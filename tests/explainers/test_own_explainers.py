@@ -82,6 +82,7 @@ def test_a_kernel_explainer_keeps_all_features_and_fractions():
 
 
 @pytest.mark.parametrize("kind", [shap.LinearExplainer, shap.Explainer, shap.PermutationExplainer])
+@pytest.mark.slow
 def test_shap_objects_follow_their_own_column_order(kind):
     rows = pd.DataFrame(normal_rows(40, 12), columns=TABLE.columns)
     model = LinearRegression().fit(rows, rows @ WEIGHTS)

@@ -58,6 +58,7 @@ def test_the_jackknife_equals_leaving_each_row_out():
 
 
 @pytest.mark.parametrize("rows", [50, 200])
+@pytest.mark.slow
 def test_intervals_cover_the_truth(rows):
     first, second = normal_rows(2, 1_000_000, 2, seed=1)
     truth = {

@@ -76,6 +76,7 @@ def test_selected_rows_are_the_users_own(explore):
     pd.testing.assert_frame_equal(explorer.selected_rows, frame.iloc[[7, 2]])
 
 
+@pytest.mark.slow
 def test_a_notebook_run_without_a_browser_keeps_a_picture_and_the_scores():
     source = (
         "import numpy as np, xaiwidgets as xw\n"
@@ -92,6 +93,7 @@ def test_a_notebook_run_without_a_browser_keeps_a_picture_and_the_scores():
     assert "<u>" not in page
 
 
+@pytest.mark.slow
 def test_fifty_explorers_leave_no_thread_widget_or_study_behind():
     def xaiwidgets_threads():
         return {one for one in threading.enumerate() if one.name.startswith("xaiwidgets")}
