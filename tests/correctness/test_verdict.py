@@ -166,3 +166,16 @@ def test_a_saved_study_gives_the_same_answers(tmp_path):
     assert loaded.correctness().equals(study.correctness())
     with pytest.raises(ValueError, match="needs the model"):
         xw.Study(X, {"rows": X}).correctness()
+
+
+def test_an_explorer_checks_a_random_model_without_moving_the_global_generator():
+    def jittery(rows):
+        return rows @ WEIGHTS + 0.01 * np.random.normal(size=len(rows))
+
+    before = np.random.get_state()[1].copy()
+    with pytest.warns(UserWarning, match="answers differently"):
+        explorer = xw.explore(jittery, X, ["lime"])
+    study = explorer.study
+    explorer.close()
+    np.testing.assert_array_equal(np.random.get_state()[1], before)
+    assert study.correctness().loc["lime", "score"] > 0.99

@@ -40,6 +40,7 @@ from .exports import own_rows
 from .given import require_labels
 from .publication import provenance
 from .record import Method, Record
+from .reports import correctness
 from .reports.repeatability import measure_noise
 from .surface import decision_surface
 
@@ -133,10 +134,18 @@ class Plan:
             for label, explainer in settled.items()
             if background and (explainer.uses_global_generators or not detector.repeatable)
         }
-        for label, results in self._early.items():
-            if not isinstance(results, Exception):
-                own = self.live.in_study_units(label, results)
-                record.findings.noise[label] = measure_noise(self.live, label, own)
+        self._check_early(record)
+
+    def _check_early(self, record: Record) -> None:
+        """Do now those of the verdict's checks that draw on the global generators too."""
+        live, found = self.live, {k: v for k, v in self._early.items() if isinstance(v, np.ndarray)}
+        for label, results in found.items():
+            own = live.in_study_units(label, results)
+            record.findings.noise[label] = measure_noise(live, label, own)
+        if found and not live.detector.repeatable:
+            for label, results in found.items():
+                record = self._with_result(record, label, results)
+            correctness.keep(self.first.grown(record))
 
     @property
     def labels(self) -> list[str]:
