@@ -204,6 +204,12 @@ class Data(ABC):
             return np.ones(self.feature_count)
         return np.where(self.spread > 0, self.spread, 1.0)
 
+    def weights_for(self, unit: str | None) -> Floats:
+        """Return what makes attributions compare across features: a slope counts for one spread."""
+        if unit != "slope":
+            return np.ones(self.feature_count)
+        return np.where(self.categorical, 1, self.spread / self.divisors)
+
     @cached_property
     def scaled_features(self) -> Floats:
         return self.features if self.scale is None else self.features / self.divisors

@@ -83,7 +83,7 @@ def own_order(names: Any, data: Data) -> NDArray[np.intp]:
 
 def sums_to_output(task: Task, attributions: Floats) -> bool:
     """Tell whether each row's add up to its output, less one base value for each target."""
-    outputs = task.outputs[np.arange(len(attributions)), task.targets]
+    outputs = task.explained
     bases = outputs - attributions.sum(axis=1)
     drift = max(np.ptp(bases[task.targets == target]) for target in np.unique(task.targets))
     return bool(drift <= 0.02 * np.ptp(task.outputs) + 1e-5 * np.abs(outputs).max())

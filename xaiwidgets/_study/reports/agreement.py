@@ -16,12 +16,7 @@ from ..record import Record
 
 def importance(record: Record, name: str, attributions: Floats) -> Floats:
     """Return sizes that compare across features: a slope counts for one standard deviation."""
-    data = record.data
-    if record.methods[name].unit != "slope":
-        return np.abs(attributions)
-    return np.asarray(
-        np.abs(attributions) * np.where(data.categorical, 1, data.spread / data.divisors)
-    )
+    return np.asarray(np.abs(attributions) * record.data.weights_for(record.methods[name].unit))
 
 
 def agreement(analysis: Analysis, k: int) -> pd.DataFrame:

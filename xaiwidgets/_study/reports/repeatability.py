@@ -28,7 +28,7 @@ def measure_noise(live: LiveModel, name: str, attributions: Floats) -> float:
     explainer, task = live.explainers[name], live.task
     if not (explainer.reruns and explainer.random):
         return 0.0 if explainer.reruns else math.nan
-    units = feature_units(live, name)
+    units = task.data.weights_for(explainer.unit)
     sizes = np.einsum("ij,ij,j->i", attributions, attributions, units**2)
     rows, chances = weighted_sample(sizes, _ROWS, np.random.default_rng([task.seed, 6]))
 
@@ -43,11 +43,3 @@ def measure_noise(live: LiveModel, name: str, attributions: Floats) -> float:
         raise
     except Exception:  # noqa: BLE001  # the user's code may raise anything
         return math.nan
-
-
-def feature_units(live: LiveModel, name: str) -> Floats:
-    """A slope counts for one standard deviation, so that no feature's unit decides."""
-    data = live.task.data
-    if live.explainers[name].unit != "slope":
-        return np.ones(data.feature_count)
-    return np.where(data.categorical, 1, data.spread / data.divisors)

@@ -13,7 +13,6 @@ from ..._metrics.spot_checks import seed_noise
 from ...explainers._base import Explainer
 from ..analysis import Analysis
 from .correctness import NO_SIGNAL, in_model_units
-from .repeatability import feature_units
 
 # The budget, in calls of the model for one row: this many times those in use, or the second.
 _MOST_FACTOR, _AFFORDABLE_CALLS = 16, 2**17
@@ -99,7 +98,7 @@ def _shortfall(
 ) -> float:
     """What passes is tried with further seeds, so that a lucky draw of a few samples does not."""
     live, cells, worst = analysis.live_model("Tuning"), prober.cells, 0.0
-    units, runs = feature_units(live, name), []
+    units, runs = live.task.data.weights_for(explainer.unit), []
     for seed in range(live.task.seed, live.task.seed + (_SEEDS if explainer.random else 1)):
         run = live.explain_again(name, explainer, seed, cells.rows)
         score = prober.rounds.truth.read(prober.claimed(in_model_units(analysis, name, run))).score
