@@ -44,6 +44,7 @@ class Data(ABC):
     levels: dict[int, list[str]] = field(default_factory=dict)  # by column: what its codes mean
     groups: dict[str, list[int]] = field(default_factory=dict)  # one-hot columns, by feature name
     scale: str | None = None
+    reference: Floats | None = None  # (m, columns): the training rows, if the user gave them
     # A copy of the user's table, or the form of their array.
     source: Any = field(default=None, metadata={"saved": False})
 
@@ -100,6 +101,13 @@ class Data(ABC):
     def lined_up(self, attributions: Floats, first: int, second: int) -> Floats:
         """Return two rows' attributions, with those that are compared in the same places."""
         return attributions[[first, second]]
+
+    @cached_property
+    def population(self) -> Self:
+        """The rows that backgrounds, mean baselines, spreads and scales come from."""
+        if self.reference is None:
+            return self
+        return replace(self.with_values(self.reference), reference=None)
 
     def with_values(self, values: Floats) -> Self:
         """Return other rows with the same columns."""
