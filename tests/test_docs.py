@@ -52,9 +52,8 @@ def test_links_lead_to_files_and_headings(page):
 
 def test_every_public_name_is_in_the_manual():
     manual = "".join(map(text_of, PAGES))
-    names = [
-        name for module in (xw, xw.explainers, xw.plots, xw.examples) for name in module.__all__
-    ]
+    modules = xw, xw.explainers, xw.neighbours, xw.plots, xw.examples
+    names = [name for module in modules for name in module.__all__]
     for face in (xw.Study, xw.explainers.RowModel):
         names += [name for name in dir(face) if not name.startswith("_")]
     for widget in (Explorer, Comparison, ImageExplorer):

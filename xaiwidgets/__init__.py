@@ -4,7 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from . import examples, explainers, plots
+    from . import examples, explainers, neighbours, plots
     from ._study.evaluate import evaluate
     from ._study.reports.layers import stable_rank
     from ._study.reports.verdict import Verdict
@@ -35,6 +35,7 @@ __all__ = [
     "explore",
     "explore_image",
     "load",
+    "neighbours",
     "plots",
     "stable_rank",
 ]

@@ -9,6 +9,23 @@ import numpy as np
 
 from .sums import Request, Sums
 from .tables import Floats, Integers, RatioTable, quotient, widened
+from .vectors import Vectors
+
+
+class Links(NamedTuple):
+    """Pairs of rows, each once and with its earlier row first, in the order of scipy's `pdist`."""
+
+    first: Integers
+    second: Integers
+    distances: Floats
+
+    @classmethod
+    def of(cls, one: Integers, other: Integers, points: Vectors) -> Links:
+        rows = len(points.values)
+        first, second = np.divmod(
+            np.unique(np.minimum(one, other) * rows + np.maximum(one, other)), rows
+        )
+        return cls(first, second, points.between(first, second))
 
 
 class Edges(NamedTuple):

@@ -12,6 +12,7 @@ from .._data.rows import read_rows
 from .._models.classes import class_names, is_probability, predicted_classes
 from .._runtime.executors import UserExecutor
 from .._runtime.limits import require_feasible
+from ..neighbours._choice import read_neighbourhood
 from .record import Method, Record
 
 
@@ -36,6 +37,7 @@ def record_from_arrays(
     scale: str | None,
     groups: Mapping[str, Sequence[Any]] | None,
     executor: UserExecutor,
+    neighbours: Any,
 ) -> Record:
     if not isinstance(attributions, Mapping):
         raise TypeError(
@@ -46,9 +48,16 @@ def record_from_arrays(
         raise ValueError("There is nothing to score. Pass some attributions, or outputs=.")
     require_labels(attributions)
     p = checks.norm_order(p)
+    neighbourhood = read_neighbourhood(neighbours)
+    if not neighbourhood.joins_rows:
+        raise ValueError(
+            f"neighbours={neighbours!r} must explain new points, which needs the model. Use "
+            "xw.evaluate, or compare real rows with xw.neighbours.Nearest or Pairs."
+        )
     data, _ = read_rows(X, scale=scale, groups=groups)
     widths = [data.feature_count] * (1 + max(1, len(attributions)))
     require_feasible(len(data), widths, p, executor=executor)
+    neighbourhood.require_usable(data, {})
 
     labels = read_labels(y, data)
     scores = None if outputs is None else read_outputs(outputs, data)
@@ -72,6 +81,7 @@ def record_from_arrays(
             name: Method(name, "contribution" if is_shap_explanation(value) else None)
             for name, value in attributions.items()
         },
+        neighbourhood=neighbourhood,
         outputs=scores,
         y=labels,
         class_names=class_names(None, labels, scores)

@@ -11,6 +11,7 @@ import pandas as pd
 from .._runtime.executors import UserExecutor
 from .._runtime.files import require_destination
 from .._runtime.resources import Resources
+from ..neighbours._base import Neighbourhood
 from . import exports
 from .analysis import Analysis
 from .checks import Checks
@@ -48,6 +49,8 @@ class Study(Checks):
         distances. The attributions are used as they are.
     groups : mapping, optional
         For each categorical feature, its one-hot columns. Their attributions are summed.
+    neighbours : object from `xaiwidgets.neighbours`, optional
+        Compare only its pairs, such as each row with its `Nearest` rows. ``r=None`` keeps all.
     executor : dask.distributed.Client or concurrent.futures.Executor, optional
         Where to compare the pairs.
     """
@@ -62,11 +65,12 @@ class Study(Checks):
         p: float = 2,
         scale: str | None = None,
         groups: Mapping[str, Sequence[Any]] | None = None,
+        neighbours: Neighbourhood | None = None,
         executor: Any = None,
     ) -> None:
         resources = Resources(UserExecutor(executor))
         record = record_from_arrays(
-            X, attributions, y, outputs, p, scale, groups, resources.executor
+            X, attributions, y, outputs, p, scale, groups, resources.executor, neighbours
         )
         self._analysis = Analysis(record, resources)
 

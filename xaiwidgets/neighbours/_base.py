@@ -69,6 +69,8 @@ class Neighbourhood(ABC):
     joins_rows: ClassVar[bool] = True
     # Whether a radius that is large enough takes in all pairs of rows.
     reaches_all: ClassVar[bool] = False
+    # Whether its points are drawn within a radius, which `within` then sets.
+    takes_radius: ClassVar[bool] = False
 
     space: Space
 
@@ -106,6 +108,13 @@ class Neighbourhood(ABC):
 
     def require_usable(self, data: Data, explainers: Mapping[str, Explainer]) -> None:  # noqa: B027
         """Refuse, before any long work, what this neighbourhood cannot compare."""
+
+    def within(self, radius: float) -> Self:
+        """Return the copy for which ``r=None`` means this radius."""
+        raise ValueError(
+            "r here sets the radius of sampled neighbourhoods, so it needs neighbours= to draw "
+            "points. For other pairs, give r to the scores instead, as in study.summary(r=...)."
+        )
 
     def require_radius(self, radius: float) -> None:  # noqa: B027
         """Refuse a radius that cannot be had."""

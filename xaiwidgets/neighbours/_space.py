@@ -17,6 +17,7 @@ from .._basics.names import IDENTITY, MODEL, NOISE
 from .._data.data import Data
 from .._explaining.live import LiveModel
 from .._metrics.distances import Distance, Norm
+from .._metrics.edges import Links
 from .._metrics.median import median_distance
 from .._metrics.scan import scan_pairs
 from .._metrics.sums import Request
@@ -144,6 +145,8 @@ class Memory:
         self.points, self.tiles = points, KeptTiles.of(points.values)
         self.median: float | None = None
         self.finding_median = threading.Lock()
+        self.links: Links | None = None  # the pairs, if the neighbourhood lists them
+        self.finding_links = threading.Lock()
         self._tables: OrderedDict[Hashable, RatioTable] = OrderedDict()
         self._lock = threading.Lock()
 
