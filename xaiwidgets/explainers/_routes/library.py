@@ -2,28 +2,47 @@
 
 from __future__ import annotations
 
+from dataclasses import dataclass
+from typing import Self
+
 import numpy as np
-import shap
 
-from .._data.data import Floats
-from .._models.classes import Integers
-from .._runtime.randomness import generators_seeded
-from ._task import Explain, Task
+from ..._data.data import Floats
+from ..._models.classes import Integers
+from ..._runtime.randomness import generators_seeded
+from .._task import Explain, Task
+from .base import Request, differs
+from .coalitions import Coalitions
 
 
-def kernel_explain(task: Task, background: Floats, samples: int, seed: int) -> Explain:
+@dataclass(frozen=True, eq=False)
+class KernelLibrary(Coalitions):
+    name = "KernelExplainer"
+    uses_global_generators = True
+
+    @classmethod
+    def take(cls, task: Task, request: Request) -> Self | None:
+        return super().take(task, request) if request.backend == "shap" else None
+
+    def prepare(self, task: Task, seed: int) -> Explain:
+        return _kernel_explain(task, self.background, self.samples, seed)
+
+
+def _kernel_explain(task: Task, background: Floats, samples: int, seed: int) -> Explain:
     """Run KernelExplainer on the numbers of rows, not their values.
 
     Each feature holds the number of the row that it is taken from. That keeps one-hot groups
     together, and keeps shap from treating values within 1e-5 of each other as equal.
     """
+    import shap
+
     data = task.data
     columns = np.arange(len(data.feature_of))
 
     def explain_row(row: Floats, target: int) -> Floats:
         pool = np.vstack([background, row])
         sources = np.tile(np.arange(len(pool), dtype=float)[:, None], data.feature_count)
-        same = data.fold((background != row).astype(float)) == 0
+        same = data.fold(differs(background, row).astype(float)) == 0
         sources[:-1][same] = len(background)
 
         def predict(numbers: Floats) -> Floats:

@@ -3,17 +3,48 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cache, partial
+from typing import Self
 
 import numpy as np
 
-from .._data.data import Floats
-from .._data.frames import FrameForm
-from .._models.classes import Integers
-from .._models.estimators import EstimatorCall
-from ._task import Explain, Task
+from ..._data.data import Floats
+from ..._data.frames import FrameForm
+from ..._models.classes import Integers
+from ..._models.estimators import EstimatorCall
+from .._task import Explain, Task
+from .base import USUAL_ROWS, Request, Route, players
+from .coalitions import Coalitions
 
 _TREE_MODULES = ("sklearn.tree", "sklearn.ensemble", "xgboost", "lightgbm")
 _TRIAL_ROWS = 8
+
+
+@dataclass(frozen=True, eq=False)
+class Trees(Route):
+    name = "TreeExplainer"
+
+    fallback: Route
+    exact_fallback: bool
+
+    @classmethod
+    def take(cls, task: Task, request: Request) -> Self | None:
+        if not is_tree(task):
+            return None
+        background = request.background(task, USUAL_ROWS)
+        fallback = Coalitions.take(task, Request(background, None, request.samples, "batched"))
+        assert fallback is not None
+        exact = fallback.samples >= 2 ** len(players(task, background)) - 2
+        route = cls(background, fallback.samples, fallback, exact)
+        return route if tree_explain(task, background, None, exact) else None
+
+    def phrase(self, task: Task) -> str:
+        return "by TreeExplainer"
+
+    def prepare(self, task: Task, seed: int) -> Explain:
+        slowly = cache(partial(self.fallback.prepare, task, seed))
+        return tree_explain(task, self.background, slowly, self.exact_fallback) or slowly()
 
 
 def is_tree(task: Task) -> bool:

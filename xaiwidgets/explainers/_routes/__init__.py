@@ -1,0 +1,1 @@
+"""The ways to Shapley values, among which `SHAP` picks one."""
