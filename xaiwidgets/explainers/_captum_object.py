@@ -21,7 +21,7 @@ from ._base import Explainer
 from ._captum_claims import captum_questions
 from ._foreign import ANOTHER_OUTPUT, ANOTHER_QUANTITY, Foreign, row_by_row
 from ._questions.base import Question
-from ._shap import drawn_background
+from ._routes.base import drawn_background
 from ._slopes import fold_slopes
 from ._task import Explain, NotApplicableError, Task, batches
 

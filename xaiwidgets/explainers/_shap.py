@@ -93,7 +93,7 @@ class SHAP(Explainer):
 
     @property
     def uses_global_generators(self) -> bool:
-        return self._route.uses_global_generators
+        return self.backend == "shap"
 
     @property
     def shares_draws(self) -> bool:

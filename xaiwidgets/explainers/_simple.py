@@ -15,7 +15,7 @@ from ._questions.base import Question
 from ._questions.hiding import Cover, Hiding
 from ._questions.path import Path
 from ._questions.slope import Slope
-from ._shap import drawn_background
+from ._routes.base import drawn_background
 from ._slopes import fold_slopes
 from ._task import Explain, Task, batches
 

@@ -38,7 +38,6 @@ class Route(ABC):
     name: ClassVar[str]
     # Whether the seed can change the values, for a given background.
     random: ClassVar[bool] = True
-    uses_global_generators: ClassVar[bool] = False
 
     background: Floats
     samples: int | None

@@ -18,7 +18,6 @@ from .coalitions import Coalitions
 @dataclass(frozen=True, eq=False)
 class KernelLibrary(Coalitions):
     name = "KernelExplainer"
-    uses_global_generators = True
 
     @classmethod
     def take(cls, task: Task, request: Request) -> Self | None:
