@@ -17,7 +17,7 @@ import pandas as pd
 import xxhash
 from numpy.typing import NDArray
 
-from .._metrics.vectors import Vectors
+from .._metrics.vectors import Vectors, means_of_present
 
 Floats = NDArray[np.float64]
 
@@ -37,7 +37,7 @@ class Data(ABC):
     # Whether an output as wide as a row is a copy of it, and not a score for each class.
     reconstructible: ClassVar[bool] = False
 
-    values: Floats  # (n, columns); a column of text holds codes
+    values: Floats  # (n, columns); a column of text holds codes, and a missing number is NaN
     row_shape: tuple[int, ...]
     column_names: list[str] | None = None
     index: pd.Index[Any] | None = None
@@ -95,7 +95,10 @@ class Data(ABC):
         return np.where(kept[..., self.feature_of] if self.groups else kept, rows, others)
 
     def moved(self, rows: Floats, steps: Floats) -> Floats:
-        """Return rows after `steps`, by feature in units of distance. Categories stay."""
+        """Return rows after `steps`, by feature in units of distance.
+
+        Categories stay, and so do missing numbers.
+        """
         return rows + (steps * np.where(self.categorical, 0, self.divisors))[..., self.feature_of]
 
     def lined_up(self, attributions: Floats, first: int, second: int) -> Floats:
@@ -139,8 +142,9 @@ class Data(ABC):
         """For each row, the first row identical to it."""
         first: dict[bytes, int] = {}
         parts = np.array_split(self.values, 1 + self.values.size // 2**16)
-        # Adding zero turns -0.0 into 0.0.
-        digests = (xxhash.xxh3_128_digest(row) for part in parts for row in part + 0.0)
+        # Zero and NaN each have more than one pattern of bits.
+        plain = (np.where(np.isnan(part), np.nan, part + 0.0) for part in parts)
+        digests = (xxhash.xxh3_128_digest(row) for part in plain for row in part)
         return np.array([first.setdefault(digest, k) for k, digest in enumerate(digests)])
 
     @cached_property
@@ -169,6 +173,12 @@ class Data(ABC):
         return np.isin(np.arange(self.feature_count), list(self.categories))
 
     @cached_property
+    def incomplete(self) -> NDArray[np.bool_]:
+        """For each feature, whether its number is missing in any row, or any of the reference."""
+        own: NDArray[np.bool_] = np.isnan(self.values.max(axis=0))[self.first_columns]
+        return own if self.reference is None else own | self.population.incomplete
+
+    @cached_property
     def features(self) -> Floats:
         if not self.groups:
             return self.values
@@ -195,15 +205,17 @@ class Data(ABC):
         return folded
 
     def moments(self) -> tuple[Floats, Floats]:
-        """Return each feature's mean and variance."""
-        features = self.features
+        """Return each feature's mean and variance in the population, where it is present."""
+        features, gaps = self.population.features, self.population.incomplete
         step = max(1, 2**20 // features.shape[1])  # bounds the temporary copies
         mean = features.mean(axis=0)
         variance = sum(
             ((features[start : start + step] - mean) ** 2).sum(axis=0)
             for start in range(0, len(features), step)
-        ) / len(features)
-        return mean, np.asarray(variance)
+        ) / np.float64(len(features))
+        mean[gaps] = means_of_present(features[:, gaps])
+        variance[gaps] = means_of_present((features[:, gaps] - mean[gaps]) ** 2)
+        return mean, variance
 
     @cached_property
     def divisors(self) -> Floats:
@@ -223,7 +235,13 @@ class Data(ABC):
         return self.features if self.scale is None else self.features / self.divisors
 
     def points(self, p: float) -> Vectors:
-        """Return the coordinates in which distances between rows are measured."""
-        features, codes = self.scaled_features, len(self.categories)
-        order = np.argsort(self.categorical, kind="stable")
-        return Vectors(features[:, order] if codes else features, p, codes)
+        """Return the coordinates in which distances between rows are measured.
+
+        A number that may be missing has a code too, so missing against present is one mismatch.
+        """
+        features, gaps, codes = self.scaled_features, self.incomplete, self.categorical
+        if not (gaps | codes).any():
+            return Vectors(features, p)
+        numbers = features[:, ~(gaps | codes)], features[:, gaps]
+        values = np.hstack([*numbers, features[:, codes], np.isnan(features[:, gaps])])
+        return Vectors(values, p, int(codes.sum() + gaps.sum()), int(gaps.sum()))

@@ -7,10 +7,14 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from .._basics.wording import counted
 from .data import Data, Floats, Parts
 from .frames import as_frame
+
+# How many steps of its own precision a column may span and still be one number, rounded.
+_ROUNDING_STEPS = 8
 
 
 class Table(Data):
@@ -37,7 +41,7 @@ class Table(Data):
 
     @cached_property
     def spread(self) -> Floats:
-        varies = self.features.max(axis=0) > self.features.min(axis=0)
+        varies = _varies(self.population.features)
         if not varies.any():  # a single row has only its own units to go by
             return np.where(self.categorical, 0.0, 1.0)
         return np.where(varies & ~self.categorical, np.sqrt(self.moments()[1]), 0.0)
@@ -72,3 +76,16 @@ class Table(Data):
             f"Column {self.feature_names[widest]!r} decides the distances: it holds {share:.0%} of "
             'the variance. If the columns have different units, pass scale="standard".'
         )
+
+
+def _varies(rows: Floats) -> NDArray[np.bool_]:
+    """Return whether each column's numbers differ by more than rounding, as a total's do not."""
+    low, high = np.fmin.reduce(rows, axis=0), np.fmax.reduce(rows, axis=0)
+    width, size = high - low, _ROUNDING_STEPS * np.maximum(np.abs(low), np.abs(high))
+    varies: NDArray[np.bool_] = width > size * np.finfo(np.float64).eps
+    for column in np.flatnonzero(varies & (width <= size * np.finfo(np.float32).eps)):
+        numbers = rows[~np.isnan(rows[:, column]), column]
+        with np.errstate(over="ignore"):
+            single = (numbers == numbers.astype(np.float32)).all()
+        varies[column] = not single or (numbers == numbers.round()).all()  # counts are exact
+    return varies

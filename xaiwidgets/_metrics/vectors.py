@@ -22,9 +22,31 @@ class Vectors(NamedTuple):
     values: Floats  # (n, width)
     p: float
     codes: int = 0  # this many last columns hold categories, which differ by one or not at all
+    gaps: int = 0  # this many columns before those may hold NaN, which differs from nothing
+
+    @property
+    def gap_columns(self) -> slice:
+        end = self.values.shape[1] - self.codes
+        return slice(end - self.gaps, end)
+
+    def filled(self) -> Vectors:
+        """Return these rows with each NaN at its column's mean. No distance gets shorter."""
+        if not self.gaps:
+            return self
+        values = self.values.copy()
+        part = values[:, self.gap_columns]
+        np.copyto(part, means_of_present(part), where=np.isnan(part))
+        return self._replace(values=values, gaps=0)
+
+    def diameter_bound(self) -> float:
+        """Return a length that no distance exceeds. The triangle inequality needs full rows."""
+        return 2 * float(self.filled().from_row(0).max())
 
     def lengths(self, differences: Floats) -> Floats:
         """Return the distances that these differences of rows stand for. It may change them."""
+        if self.gaps:
+            part = differences[:, self.gap_columns]
+            part[np.isnan(part)] = 0
         if self.codes:
             differences[:, -self.codes :] = differences[:, -self.codes :] != 0
         return norms(differences, self.p)
@@ -52,9 +74,11 @@ class Run:
     """Consecutive rows, laid out for `distances`. Runs that meet must share their `centre`."""
 
     def __init__(self, vectors: Vectors, span: slice, centre: Floats) -> None:
-        numbers = len(centre) - vectors.codes
+        gaps = vectors.gap_columns
+        numbers = gaps.start
         rows, self.p = vectors.values[span, :numbers], float(vectors.p)
-        self.codes = np.array(vectors.values[span, numbers:].T, order="C")
+        self.gaps = np.array(vectors.values[span, gaps].T, order="C")
+        self.codes = np.array(vectors.values[span, gaps.stop :].T, order="C")
         # Always read-only, so that numba compiles each loop for one array type only.
         self.rows = np.ascontiguousarray(rows).view()
         self.rows.flags.writeable = False
@@ -79,9 +103,17 @@ def distances(left: Run, right: Run, out: Floats) -> Floats:
         _euclidean(tile, left.rows, right.columns)
     else:
         _minkowski(tile, left.rows, right.columns, left.p)
+    if len(left.gaps):
+        _add_present(tile, left.gaps, right.gaps, left.p)
     if len(left.codes):
         _add_mismatches(tile, left.codes, right.codes, left.p)
     return tile
+
+
+def means_of_present(rows: Floats) -> Floats:
+    """Return each column's mean without its NaN, or zero if it holds nothing else."""
+    present = ~np.isnan(rows)
+    return np.asarray(rows.sum(axis=0, where=present) / np.maximum(present.sum(axis=0), 1))
 
 
 def norms(differences: Floats, p: float) -> Floats:
@@ -134,6 +166,32 @@ def _euclidean(tile: Floats, left: Floats, columns: Floats) -> None:
                 row[j] += (value - column[j]) ** 2
         for j in range(len(row)):
             row[j] = np.sqrt(row[j])
+
+
+@compiled
+def _add_present(tile: Floats, left: Floats, right: Floats, p: float) -> None:
+    """Lengthen each distance by the differences in those columns that both rows have."""
+    steps = np.empty(tile.shape[1])
+    for i in range(tile.shape[0]):
+        row = tile[i]
+        if p == 2:
+            row *= row
+        for k in range(len(left)):
+            for j in range(len(row)):
+                step = abs(left[k, i] - right[k, j])
+                steps[j] = step if step > 0 else 0.0
+            if p == 2:
+                for j in range(len(row)):
+                    row[j] += steps[j] ** 2
+            elif p == 1:
+                row += steps
+            else:
+                for j in range(len(row)):
+                    short, long = min(row[j], steps[j]), max(row[j], steps[j])
+                    grows = short > 0 and p < np.inf
+                    row[j] = long * (1 + (short / long) ** p) ** (1 / p) if grows else long
+        if p == 2:
+            np.sqrt(row, row)
 
 
 @compiled

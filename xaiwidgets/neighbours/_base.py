@@ -144,7 +144,7 @@ class Neighbourhood(ABC):
         """Return the slider's stops: the fewer, the larger `load`, which counts rows."""
         space = self.space
         # By the triangle inequality, no two rows are farther apart than this.
-        beyond_all = just_above(2 * float(space.points.from_row(0).max()))
+        beyond_all = just_above(space.points.diameter_bound())
         return radius_stops(space.sample_distances, space.median_distance, beyond_all, load)
 
     def line_radii(self, marked: float) -> Floats:
