@@ -17,8 +17,9 @@ from .._data.data import Floats
 from .._metrics.tiles import Item, Mapper
 from .._models.model import NoShortcutError
 from .._models.snapshot import Snapshot
+from .._runtime.ambient import full_precision, single_threaded_blas
 from .._runtime.cache import Cache
-from .._runtime.executors import SingleThreadedBlas, UserExecutor, in_turn
+from .._runtime.executors import UserExecutor, in_turn
 from .._runtime.fingerprint import digest, library_version
 from .._runtime.progress import Watch
 from .._runtime.randomness import generators_seeded
@@ -85,8 +86,9 @@ def run_chunks(
     with ExitStack() as stack:
         stack.callback(inputs.forget)
         if items and not inputs.task.model.no_gradients:  # torch takes the cores
-            stack.enter_context(SingleThreadedBlas.hold())
-        for part in mapper(work if local else partial(_on_worker, work, label), inputs, items):
+            stack.enter_context(single_threaded_blas.hold())
+        run = partial(_in_memory, work) if local else partial(_on_worker, work, label)
+        for part in mapper(run, inputs, items):
             with nullcontext() if local else _TURN:
                 confirm()
             yield part
@@ -97,10 +99,17 @@ def _on_worker(
 ) -> Floats:
     """A model may keep what it computes on itself, so no two threads may run the same one."""
     if threading.current_thread() is threading.main_thread():  # a process of its own
-        return work(inputs, item)
+        return _in_memory(work, inputs, item)
     own, shares_state = inputs.for_this_thread(label)
     with _TURN if shares_state else nullcontext():
-        return work(own, item)
+        return _in_memory(work, own, item)
+
+
+def _in_memory(
+    work: Callable[[ChunkInputs, Item], Floats], inputs: ChunkInputs, item: Item
+) -> Floats:
+    with full_precision.hold():
+        return inputs.task.model.within_memory(partial(work, inputs, item), inputs.forget)
 
 
 def explain_chunk(inputs: ChunkInputs, item: tuple[str, Rows, bool]) -> Floats:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import threading
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager, nullcontext
+from contextlib import contextmanager
 from dataclasses import replace
 from functools import cached_property
 from typing import Any
@@ -17,7 +17,7 @@ from .._data.data import Floats
 from .._metrics.tiles import Item
 from .._models.classes import Integers
 from .._models.quantity import Quantity
-from .._runtime.ambient import caller_set_aside
+from .._runtime.ambient import caller_set_aside, full_precision
 from .._runtime.executors import in_turn
 from .._runtime.fingerprint import digest
 from .._runtime.progress import Watch, redirected
@@ -55,7 +55,7 @@ class LiveModel:
 
     @contextmanager
     def _held(self) -> Iterator[None]:
-        with self._lock, nullcontext() if in_background() else caller_set_aside():
+        with self._lock, full_precision.hold() if in_background() else caller_set_aside():
             yield
 
     @contextmanager

@@ -11,6 +11,7 @@ import numpy as np
 from .._data.data import Floats
 from .._metrics.spot_checks import RUNS, Cells, Rounds, choose_cells
 from .._models.classes import Integers
+from .._models.model import is_out_of_memory
 from ..explainers._questions.base import Probes, Question, UnanswerableError
 from .chunks import ChunkInputs
 from .live import LiveModel
@@ -119,5 +120,7 @@ def _sums(inputs: ChunkInputs, chunk: _Chunk) -> Floats:
     except UnanswerableError:
         raise
     except Exception as error:
+        if is_out_of_memory(error):
+            raise
         raise UnanswerableError(f"the model fails near the rows ({error})") from error
     return np.add.reduceat(found, np.flatnonzero(np.diff(chunk.groups, prepend=-1)))

@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import functools
+import sys
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import AbstractContextManager, nullcontext
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -18,6 +19,7 @@ from .._data.rows import Form
 
 # Arrays of the kind that the model computes with: NumPy arrays or tensors.
 Native = Any
+_Result = TypeVar("_Result")
 
 # A function's overhead for each call is unknown, and often large, so its batches are too.
 _BATCH_VALUES = 2**21
@@ -82,6 +84,7 @@ class Model:
         self.no_gradients: str | None = f"a {type(user).__name__} has no gradients"
         self.probe_gradients: Floats | None = None  # as `tune` found them
         self.evaluator = Evaluator(self)
+        self.most_rows = sys.maxsize  # in a batch, as far as memory is known to allow
 
     @property
     def batch_rows(self) -> int:
@@ -89,7 +92,27 @@ class Model:
 
     def rows_for(self, width: int) -> int:
         """Return how many rows this wide make a batch. Their outputs must fit too."""
-        return max(1, min(_BATCH_VALUES // max(width, self.output_count), _BATCH_ROWS))
+        return max(
+            1, min(_BATCH_VALUES // max(width, self.output_count), _BATCH_ROWS, self.most_rows)
+        )
+
+    def within_memory(
+        self, work: Callable[[], _Result], reset: Callable[[], None] = lambda: None
+    ) -> _Result:
+        """Do work, in smaller batches each time that a GPU runs out of memory."""
+        while True:
+            try:
+                return work()
+            except RuntimeError as error:
+                if not is_out_of_memory(error):
+                    raise
+                if self.batch_rows == 1:
+                    raise MemoryError(
+                        "The model's device has no memory for even one row. Free some, or move "
+                        "the model to the CPU."
+                    ) from error
+            self.most_rows = max(1, self.batch_rows // 4)
+            reset()
 
     def tune(self, points: Floats) -> None:
         """Find the fastest way to run the model that gives the same answers at these points."""
@@ -114,15 +137,22 @@ class Model:
         return restored
 
     def outputs(self, values: Floats) -> Floats:
-        parts = [outputs for _, outputs in self._batches(values)]
-        return parts[0] if len(parts) == 1 else np.concatenate(parts)
+        def run() -> Floats:
+            parts = [outputs for _, outputs in self._batches(values)]
+            return parts[0] if len(parts) == 1 else np.concatenate(parts)
+
+        return self.within_memory(run)
 
     def chosen(self, values: Floats, targets: NDArray[np.int64]) -> Floats:
         """Return each row's target output, holding the other outputs of one batch at most."""
-        result = np.empty(len(values))
-        for rows, outputs in self._batches(values):
-            result[rows] = outputs[np.arange(len(outputs)), targets[rows]]
-        return result
+
+        def run() -> Floats:
+            result = np.empty(len(values))
+            for rows, outputs in self._batches(values):
+                result[rows] = outputs[np.arange(len(outputs)), targets[rows]]
+            return result
+
+        return self.within_memory(run)
 
     def _batches(self, values: Floats) -> Iterator[tuple[slice, Floats]]:
         step = self.batch_rows
@@ -150,6 +180,11 @@ class Model:
 
     def _safe_log(self, shares: Native) -> Native:
         return self._log(shares.clip(min=_SMALLEST_PROBABILITY))
+
+
+def is_out_of_memory(error: Exception) -> bool:
+    # By its text, since Apple's GPUs raise a plain RuntimeError.
+    return isinstance(error, RuntimeError) and "out of memory" in str(error)
 
 
 def unwrap_output(result: Any) -> Any:

@@ -66,6 +66,9 @@ class Snapshot:
         for key, thing in self._copied.items():
             if is_module(thing) and key in self._memo:
                 self._memo[key].eval()
+        for key, thing in self._copied.items():
+            if is_module(thing) and key in self._memo:
+                _allow_backward(self._memo[key])
 
     def _choose(self, root: Any) -> dict[int, Any]:
         """Return what to copy, holders first. A function's own log or settings stay the user's."""
@@ -156,6 +159,13 @@ class Snapshot:
             for name, value in values.items()
             if id(value) in self._copied and not (climbs and _is_class(value))
         }
+
+
+def _allow_backward(module: Any) -> None:
+    """cuDNN differentiates a recurrent layer in training mode alone, which adds only dropout."""
+    if isinstance(module, sys.modules["torch.nn"].RNNBase) and next(module.parameters()).is_cuda:
+        module.dropout, module.training = 0.0, True
+        module.flatten_parameters()
 
 
 def _is_class(thing: Any) -> bool:

@@ -5,16 +5,13 @@ from __future__ import annotations
 import functools
 import os
 import sys
-import threading
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Executor, ThreadPoolExecutor
-from contextlib import contextmanager
-from typing import Any, ClassVar
-
-from threadpoolctl import ThreadpoolController
+from typing import Any
 
 from .._metrics.tiles import Item, Mapper, Result, Shared
+from .ambient import single_threaded_blas
 from .progress import Watch
 from .remote import DaskRemote, PoolRemote, Remote, ThreadRemote
 
@@ -33,7 +30,7 @@ def on_all_cores(
     if len(items) < 2 or not cores or cores < 2:
         yield from in_turn(function, shared, items)
         return
-    with SingleThreadedBlas.hold(), ThreadPoolExecutor(cores, "xaiwidgets") as pool:
+    with single_threaded_blas.hold(), ThreadPoolExecutor(cores, "xaiwidgets") as pool:
         yield from _in_order(ThreadRemote(pool, cores), function, shared, items)
 
 
@@ -110,30 +107,3 @@ def _in_order(
     finally:
         for future, _ in under_way:
             future.cancel()
-
-
-class SingleThreadedBlas:
-    """For work that has threads of its own, which idle BLAS threads would spin against.
-
-    The setting is process-wide.
-    """
-
-    _lock = threading.Lock()
-    _holders = 0
-    _limiter: ClassVar[Any] = None
-    _controller = staticmethod(functools.cache(ThreadpoolController))
-
-    @classmethod
-    @contextmanager
-    def hold(cls) -> Iterator[None]:
-        with cls._lock:
-            if not cls._holders:
-                cls._limiter = cls._controller().limit(limits=1, user_api="blas")
-            cls._holders += 1
-        try:
-            yield
-        finally:
-            with cls._lock:
-                cls._holders -= 1
-                if not cls._holders:
-                    cls._limiter.restore_original_limits()

@@ -148,9 +148,8 @@ def _batch_norm(call: _Call) -> float | None:
     variance, weight = call.get(2, "running_var"), call.get(3, "weight")
     if call.get(5, "training") or variance is None:
         return None
-    return _largest(
-        (1 if weight is None else weight) / (variance.double() + call.get(7, "eps", 1e-5)).sqrt()
-    )
+    spread = np.sqrt(checks.as_floats("variance", variance) + call.get(7, "eps", 1e-5))
+    return _largest((1 if weight is None else checks.as_numpy(weight)) / spread)
 
 
 def _slice(call: _Call) -> float | None:

@@ -10,6 +10,7 @@ import torch
 from ..._basics import checks
 from ..._data.data import Floats
 from ..hooks import BACKWARD, global_hooks, has_hooks
+from ..model import is_out_of_memory
 from ..reach import Reach
 from .linear_start import linear_start
 from .sequence import sequence_start
@@ -27,7 +28,8 @@ class TunedModel(TorchModel):
         """Also sets the batch size, and the reason if there are no gradients."""
         rows = points[: min(_CHECKED_POINTS, max(2, _MOST_VALUES // points.shape[1]))]
         self._probes, self._was_hooked = rows, any(global_hooks())
-        if plain := _examine(self, rows):
+        if plain := self.within_memory(lambda: _examine(self, rows[: self.batch_rows])):
+            self._probes = rows = rows[: len(plain[0])]
             self.probe_gradients = plain[1]
             with suppress(Exception):  # whatever a shortcut breaks, the plain way still works
                 self._try_shortcut(rows, plain)
@@ -63,6 +65,8 @@ def _examine(model: TorchModel, rows: Floats) -> Answers:
         with torch.autograd.graph.saved_tensors_hooks(note, lambda saved: saved):
             plain = _answers(TorchEvaluator(model), rows)
     except RuntimeError as error:  # what torch raises for a detached or no_grad computation
+        if is_out_of_memory(error):
+            raise
         model.no_gradients = f"no gradient flows from the model's output to its input ({error})"
         return []
     model.widest_hidden = max(set(widths) - {rows.shape[1]}, default=1)

@@ -176,7 +176,7 @@ class TorchModel(Model):
     def rows_for(self, width: int) -> int:
         widest = max(width, self.widest_hidden, self.output_count)
         rows = max(_CACHED_VALUES // widest, min(_LEAST_ROWS, _MOST_VALUES // widest), 1)
-        return rows if self.device.type == "cpu" else rows * _ACCELERATOR_FACTOR
+        return min(rows * (1 if self.device.type == "cpu" else _ACCELERATOR_FACTOR), self.most_rows)
 
     def _batch_outputs(self, values: Floats) -> Floats:
         with torch.no_grad():
