@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+import types
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -10,7 +12,10 @@ import pandas as pd
 
 from .._basics import checks
 from .._data.frames import is_frame
+from . import boosters
 
+PREDICTING = ("predict", "predict_proba", "decision_function", "inplace_predict")
+_NAME_LISTS = ("feature_names_in_", "feature_names", "feature_names_", "feature_name")
 _ENCODERS = {"OneHotEncoder", "OrdinalEncoder", "TargetEncoder"}
 
 
@@ -21,47 +26,83 @@ class EstimatorCall:
     estimator: Any
     method: str
     columns: list[Any] | None  # what to select from a table, or to name an array's columns
+    bare: bool = False  # whether a table goes as an array
+    options: Mapping[str, Any] = field(default_factory=dict)
+    signed: bool = False  # whether a single score becomes a column a class, like predict_proba
 
     def __call__(self, rows: Any) -> Any:
         if self.columns is not None:
             table = is_frame(rows)
             rows = rows[self.columns] if table else pd.DataFrame(rows, columns=self.columns)
-        elif is_frame(rows) and _fitted_on_array(self.estimator):
+        elif self.bare and is_frame(rows):
             rows = rows.to_numpy()
-        result = getattr(self.estimator, self.method)(rows)
-        if self.method == "decision_function" and np.ndim(result) == 1:
-            return np.column_stack([-result, result])  # a column a class, like predict_proba
-        return result
+        rows = boosters.as_input(self.estimator, self.method, rows)
+        result = getattr(self.estimator, self.method)(rows, **self.options)
+        return (
+            np.column_stack([-result, result]) if self.signed and np.ndim(result) == 1 else result
+        )
+
+    def scoring(self, columns: int) -> EstimatorCall | None:
+        """Return the call that gives the scores behind so many probabilities, if there is one."""
+        owner = getattr(self.estimator, "best_estimator_", self.estimator)
+        if boosters.library_of(last := last_step(owner)):
+            method, options = boosters.margin_call(last, self.method)
+            if owner is last or hasattr(owner, "steps"):  # a Pipeline passes options on
+                return replace(
+                    self, estimator=owner, method=method, options=options, signed=columns == 2
+                )
+        if hasattr(self.estimator, "decision_function"):
+            return replace(self, method="decision_function", signed=True)
+        return None
 
 
-def default_method(estimator: Any) -> str:
-    methods = ["predict_proba", "decision_function"] if hasattr(estimator, "classes_") else []
-    # XGBoost's own Booster takes arrays through inplace_predict alone.
-    for method in (*methods, "predict_proba", "inplace_predict", "predict"):
-        if hasattr(estimator, method):
-            return method
-    raise TypeError(f"model, a {type(estimator).__name__}, cannot predict. Pass a fitted model.")
+def default_call(estimator: Any, columns: list[Any] | None) -> EstimatorCall:
+    methods = ["predict_proba", "predict"]
+    if hasattr(estimator, "classes_"):
+        methods.insert(1, "decision_function")
+    method = boosters.predicting_method(estimator) or next(
+        (method for method in methods if hasattr(estimator, method)), None
+    )
+    if method is None:
+        raise TypeError(
+            f"model, a {type(estimator).__name__}, cannot predict. Pass a fitted model."
+        )
+    on_array = hasattr(estimator, "n_features_in_") and not hasattr(estimator, "feature_names_in_")
+    return EstimatorCall(estimator, method, columns, on_array, signed=method == "decision_function")
 
 
-def is_regressor(estimator: Any) -> bool:
-    fits = hasattr(estimator, "fit") and hasattr(estimator, "predict")
-    return fits and not any(hasattr(estimator, name) for name in ("classes_", "predict_proba"))
+def last_step(model: Any) -> Any:
+    """Return the estimator whose answers a Pipeline, a search or a bound method passes on."""
+    if isinstance(model, types.MethodType):
+        return last_step(model.__self__) if model.__name__ in PREDICTING else model
+    if type(model).__name__ == "FrozenEstimator":
+        return last_step(model.estimator)
+    if hasattr(model, "named_steps"):
+        return last_step(model.steps[-1][1])
+    return last_step(model.best_estimator_) if hasattr(model, "best_estimator_") else model
+
+
+def is_regressor(model: Any) -> bool:
+    last = last_step(model)
+    if boosters.library_of(last):
+        if hasattr(last, "predict_proba"):
+            return False
+        return "Regressor" in type(last).__name__ or boosters.classifies(last) is False
+    fits = hasattr(last, "fit") and hasattr(last, "predict")
+    return fits and not any(hasattr(last, name) for name in ("classes_", "predict_proba"))
 
 
 def fitted_names(model: Any) -> list[str] | None:
     """Return the column names that a model saw in fitting, if it kept them."""
-    names = getattr(model, "feature_names_in_", getattr(model, "feature_names", None))
-    if names is None and callable(getattr(model, "feature_name", None)):
-        names = model.feature_name()
+    kept = (getattr(model, name, None) for name in _NAME_LISTS)
+    names = next((names for names in kept if names is not None), None)
+    names = names() if callable(names) else names
     if not isinstance(names, list | tuple | np.ndarray):
         return None
-    # LightGBM makes up these names for an array.
-    made_up = list(names) == [f"Column_{k}" for k in range(len(names))]
+    # LightGBM and CatBoost make up names for an array.
+    prefix = "" if boosters.library_of(model) == "catboost" else "Column_"
+    made_up = list(names) == [f"{prefix}{k}" for k in range(len(names))]
     return None if made_up else [str(name) for name in names]
-
-
-def _fitted_on_array(estimator: Any) -> bool:
-    return hasattr(estimator, "n_features_in_") and not hasattr(estimator, "feature_names_in_")
 
 
 def matching_columns(fitted: list[str], columns: list[Any]) -> list[Any]:
@@ -85,6 +126,8 @@ def matching_columns(fitted: list[str], columns: list[Any]) -> list[Any]:
 
 def encoded_columns(estimator: Any) -> set[str]:
     """Return the columns that a pipeline hands to an encoder, and so takes as categories."""
+    if boosters.library_of(estimator) and (fitted := fitted_names(estimator)):
+        return {fitted[k] for k in boosters.category_positions(estimator)}
     if hasattr(estimator, "best_estimator_"):
         return encoded_columns(estimator.best_estimator_)
     if hasattr(estimator, "transformers_"):

@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
-import dataclasses
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.special import softmax
+from scipy.special import expit, softmax
 
 from .._basics import checks
 from .._data.data import Data, Floats
@@ -110,12 +109,13 @@ def _convert_to(
 def _uncover_logits(model: Model, rows: Floats, probabilities: Floats) -> bool:
     """Prefer the model's own scores: the logarithm of a saturated probability is flat."""
     call = model.call
-    if isinstance(call, EstimatorCall) and hasattr(call.estimator, "decision_function"):
-        scoring = dataclasses.replace(call, method="decision_function")
-        scores = np.asarray(scoring(model.form.restore(rows)))
+    if isinstance(call, EstimatorCall) and (scoring := call.scoring(probabilities.shape[1])):
+        scores = np.asarray(scoring(model.form.restore(rows)), np.float64).reshape(len(rows), -1)
         # For two classes, each column holds the log-odds against the other.
-        shares = softmax(scores / 2 if scores.shape[1] == 2 else scores, axis=1)
-        if shares.shape == probabilities.shape and np.allclose(shares, probabilities, atol=1e-6):
+        links = softmax(scores / 2 if scores.shape[1] == 2 else scores, axis=1), expit(scores)
+        if scores.shape == probabilities.shape and any(
+            np.allclose(shares, probabilities, atol=1e-6) for shares in links
+        ):
             model.call = scoring
             return True
     if is_module(call):

@@ -66,8 +66,7 @@ def _candidates(user: Any, X: Any, data: Data, form: Form) -> list[Model]:
             columns = estimators.matching_columns(columns, form.columns)
         elif columns is not None and len(columns) != width:
             columns = None  # the estimator's own error says it best
-        call = estimators.EstimatorCall(user, estimators.default_method(user), columns)
-        return [Model(user, call, form, width)]
+        return [Model(user, estimators.default_call(user, columns), form, width)]
 
     as_given = Model(user, user, form, width)
     if "torch" not in sys.modules or data.levels:
