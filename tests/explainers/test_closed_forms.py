@@ -135,7 +135,7 @@ def test_shap_trades_background_rows_for_coalitions_on_wide_data_but_not_for_tre
         (lambda: LIME(samples=4), "at least 5 samples"),
         (lambda: SHAP(samples=2), "Use at least 6"),
         (lambda: SHAP(background=0), "background"),
-        (lambda: SHAP(background=[[0, np.nan, 0]]), "background holds NaN"),
+        (lambda: SHAP(background=[[0, np.inf, 0]]), "background holds infinity"),
         (lambda: SHAP, r"Pass an instance"),
         (lambda: "gradcam", "'ig', 'smoothgrad', 'lime', 'shap'.*got 'gradcam'"),
         (lambda: lambda X: X, r"must take \(model, X\)"),

@@ -36,6 +36,7 @@ class Data(ABC):
     noun: ClassVar[str] = "row"
     # Whether an output as wide as a row is a copy of it, and not a score for each class.
     reconstructible: ClassVar[bool] = False
+    may_be_missing: ClassVar[bool] = True  # whether a value may be NaN
 
     values: Floats  # (n, columns); a column of text holds codes, and a missing number is NaN
     row_shape: tuple[int, ...]
@@ -45,6 +46,7 @@ class Data(ABC):
     groups: dict[str, list[int]] = field(default_factory=dict)  # one-hot columns, by feature name
     scale: str | None = None
     reference: Floats | None = None  # (m, columns): the training rows, if the user gave them
+    missing_codes: dict[int, int] = field(default_factory=dict)  # by column: the level "missing"
     # A copy of the user's table, or the form of their array.
     source: Any = field(default=None, metadata={"saved": False})
 

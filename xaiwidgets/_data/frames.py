@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import re
 from collections import Counter
-from collections.abc import Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 
 import narwhals as nw
@@ -14,6 +14,7 @@ import pandas as pd
 
 from .._basics import checks
 from .data import Floats
+from .levels import as_numbers, joined
 
 _NUMBER = re.compile(r"[$€£]?\s*[-+−]?(\d[\d.,' \xa0]*|[.,]\d+)([eE][-+]?\d+)?\s*[%$€£]?")
 _DATE = re.compile(r"(\d{4}[-/.]\d{1,2}[-/.]\d{1,2}|\d{1,2}[-/.]\d{1,2}[-/.]\d{2,4})([ T].*)?")
@@ -23,66 +24,112 @@ _ID_NAME = re.compile(r"(^|[\W_])(?i:id|uuid|index|unnamed: 0)$|[a-z](Id|ID)$")
 _ROWS_TO_SPOT_IDS = 10
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class FrameForm:
     """Rebuilds the user's kind of table. Numeric columns come back as floats."""
 
     columns: list[Any]
-    levels: dict[int, Any]  # by column: one real value for each code, in the user's own dtype
+    levels: dict[int, pd.Series[Any]]  # by column: one real value for each code, in its own dtype
     single: frozenset[int]  # float32 columns
-    polars: bool
+    nullable: frozenset[int]  # numeric columns whose missing value is pd.NA or null, and not NaN
+    polars: dict[int, Any] | None  # for a polars table, the dtype of each column of levels
 
     def restore(self, values: Floats, index: Any = None) -> Any:
-        if not (self.levels or self.single or self.polars):
+        if self.polars is not None:
+            return self._as_polars(values)
+        if not (self.levels or self.single or self.nullable):
             return pd.DataFrame(values, index, self.columns, dtype=np.float64, copy=True)
         built = {name: self._column(k, values[:, k]) for k, name in enumerate(self.columns)}
-        if self.polars:
-            return nw.from_dict(built, backend="polars").to_native()
         table = pd.DataFrame(built, copy=False)
         return table if index is None else table.set_axis(index)
 
-    def _column(self, position: int, values: Floats) -> Any:
-        if position not in self.levels:
-            return values.astype(np.float32 if position in self.single else np.float64)
-        levels, codes = self.levels[position], np.rint(values).astype(np.intp)
-        return levels.gather(codes) if self.polars else levels.take(codes).reset_index(drop=True)
+    def numbers(self, values: Floats) -> Floats:
+        """Return rows with the levels' own numbers in the place of their codes."""
+        return as_numbers(values, self.levels)
+
+    def with_levels(self, unseen: dict[int, pd.Series[Any]]) -> FrameForm:
+        more = {k: joined(self.levels[k], added) for k, added in unseen.items()}
+        return replace(self, levels=self.levels | more)
+
+    def _column(self, k: int, values: Floats) -> Any:
+        if k in self.levels:
+            return self.levels[k].take(np.rint(values).astype(np.intp)).reset_index(drop=True)
+        floats: Any = values.astype(np.float32 if k in self.single else np.float64)
+        return pd.arrays.FloatingArray(floats, np.isnan(floats)) if k in self.nullable else floats
+
+    def _as_polars(self, values: Floats) -> Any:
+        import polars as pl
+
+        built = {}
+        for k, name in enumerate(self.columns):
+            if k in self.levels:
+                built[name] = self._polars_levels[k].gather(np.rint(values[:, k]).astype(np.intp))
+            else:
+                floats = values[:, k].astype(np.float32 if k in self.single else np.float64)
+                built[name] = pl.Series(floats, nan_to_null=k in self.nullable)
+        return pl.DataFrame(built)
+
+    @cached_property
+    def _polars_levels(self) -> dict[int, Any]:
+        import polars as pl
+
+        found = {}
+        for k, dtype in (self.polars or {}).items():
+            own = self.levels[k]
+            plain = pl.Series([None if pd.isna(level) else level for level in own.tolist()])
+            found[k] = plain.cast(pl.Enum(list(own.cat.categories)) if dtype == pl.Enum else dtype)
+        return found
 
 
 def is_frame(X: object) -> bool:
     return isinstance(X, pd.DataFrame) or nw.dependencies.is_polars_dataframe(X)
 
 
-def read_frame(X: Any, encoded: Collection[Any]) -> tuple[dict[str, Any], FrameForm]:
-    """Return the fields of a `Data`, and the way back."""
-    checks.require_rows(len(X))
-    polars = not isinstance(X, pd.DataFrame)
-    columns = list(X.columns)
-    names = [str(name) for name in columns]
+def columns_of(what: str, table: Any) -> dict[str, pd.Series[Any]]:
+    """Return either library's columns as pandas', by name."""
+    names = [str(name) for name in table.columns]
     if repeated := [name for name, count in Counter(names).items() if count > 1]:
-        raise ValueError(f"X has several columns named {checks.listed(repeated)}. Rename them.")
+        raise ValueError(
+            f"{what} has several columns named {checks.listed(repeated)}. Rename them."
+        )
+    if isinstance(table, pd.DataFrame):
+        return {name: table.iloc[:, k] for k, name in enumerate(names)}
+    return {name: _from_polars(table[name]) for name in names}
 
-    values = np.empty((len(X), len(columns)))
-    own_levels, level_names, single = {}, {}, set()
-    for k, name in enumerate(columns):
-        own = X[name] if polars else X.iloc[:, k]
-        column = _from_polars(own) if polars else own.infer_objects()
-        if _is_categorical(names[k], column, name in encoded):
-            codes, uniques = pd.factorize(column)
-            # A missing category is reported with the other missing values.
-            values[:, k] = np.where(codes < 0, np.nan, codes)
-            first = np.unique(codes, return_index=True)[1]
-            own_levels[k] = own.gather(first) if polars else own.iloc[first].copy()
-            level_names[k] = [str(level) for level in uniques]
-        else:
-            values[:, k] = pd.to_numeric(column).to_numpy(dtype=np.float64, na_value=np.nan)
-            if column.dtype == np.float32:
-                single.add(k)
 
-    plain_index = polars or (X.index.equals(pd.RangeIndex(len(X))) and X.index.name is None)
-    index = None if plain_index else X.index.copy(deep=True)
-    fields = {"values": values, "row_shape": (len(columns),), "column_names": names, "index": index}
-    fields |= {"levels": level_names, "source": X.clone() if polars else X.copy()}
-    return fields, FrameForm(columns, own_levels, frozenset(single), polars)
+def labels_of(table: Any) -> pd.Index[Any] | None:
+    if not isinstance(table, pd.DataFrame):
+        return None
+    plain = table.index.equals(pd.RangeIndex(len(table))) and table.index.name is None
+    return None if plain else table.index.copy(deep=True)
+
+
+def as_floats(what: str, name: str, column: pd.Series[Any]) -> Floats:
+    """Read a column that must hold numbers."""
+    plain = column if column.dtype.kind in "fiub" else column.astype(object)
+    numbers = pd.to_numeric(plain, errors="coerce")
+    if len(bad := plain[numbers.isna() & plain.notna()]):
+        raise TypeError(
+            f"Column {name!r} of {what} must hold numbers, but it has {bad.iloc[0]!r}. Convert it "
+            '(pd.to_numeric; errors="coerce" makes such a value missing).'
+        )
+    return numbers.to_numpy(dtype=np.float64, na_value=np.nan)
+
+
+def frame_form(
+    X: Any, pairs: list[tuple[pd.Series[Any], pd.Series[Any]]], levels: dict[int, pd.Series[Any]]
+) -> FrameForm:
+    """`pairs` holds each column of X with that of the reference, or with itself."""
+    single, nullable = set(), set()
+    for k, (own, lead) in enumerate(pairs):
+        if k in levels:
+            continue
+        if own.dtype in (np.float32, pd.Float32Dtype()):
+            single.add(k)
+        if any(getattr(one.dtype, "na_value", 0) is pd.NA and one.hasnans for one in (own, lead)):
+            nullable.add(k)
+    polars = None if isinstance(X, pd.DataFrame) else {k: X.dtypes[k] for k in levels}
+    return FrameForm(list(X.columns), levels, frozenset(single), frozenset(nullable), polars)
 
 
 def as_frame(
@@ -99,12 +146,17 @@ def as_frame(
 def _from_polars(own: Any) -> pd.Series[Any]:
     """Convert without pyarrow, which polars' own `to_pandas` needs."""
     series = nw.from_native(own, series_only=True)
-    if isinstance(series.dtype, nw.Categorical | nw.Enum):
+    if isinstance(series.dtype, nw.Enum):
+        return pd.Series(pd.Categorical(series.to_list(), list(series.dtype.categories)))
+    if isinstance(series.dtype, nw.Categorical):
         return pd.Series(series.to_list(), dtype="category")
-    return pd.Series(series.to_numpy()).infer_objects()
+    column = pd.Series(series.to_numpy()).infer_objects()
+    if series.null_count() and column.dtype.kind == "f":
+        return column.astype(pd.Float32Dtype() if column.dtype == np.float32 else pd.Float64Dtype())
+    return column
 
 
-def _is_categorical(name: str, column: pd.Series[Any], encoded: bool) -> bool:
+def is_categorical(name: str, column: pd.Series[Any], encoded: bool) -> bool:
     """Tell categories from numbers, and refuse a column that is neither."""
     if isinstance(column.dtype, pd.CategoricalDtype):
         return True

@@ -23,6 +23,7 @@ class Images(Data):
     kind = "images"
     noun = "image"
     reconstructible = True
+    may_be_missing = False
 
     picture: Picture = field(kw_only=True)
 
@@ -35,10 +36,16 @@ class Images(Data):
     @classmethod
     def read(cls, X: Any, as_table: Callable[[], Data]) -> Images | None:
         table = as_table()
-        if table.column_names is not None or table.groups:
+        if table.column_names is not None or table.groups or table.levels:
             return None
-        picture = _find_picture(table.values, table.row_shape)
-        return picture and cls(table.values, table.row_shape, source=table.source, picture=picture)
+        picture = _find_picture(table.population.values, table.row_shape)
+        return picture and cls(
+            table.values,
+            table.row_shape,
+            reference=table.reference,
+            source=table.source,
+            picture=picture,
+        )
 
     def column_name(self, column: int) -> str:
         return f"pixel {', '.join(str(k) for k in np.unravel_index(column, self.row_shape))}"

@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from .._basics import checks
 from .data import Data, Floats
 from .frames import is_frame
+from .further import read_further
 
 
 def is_shap_explanation(value: object) -> bool:
@@ -102,43 +103,16 @@ def _in_order(what: str, array: Floats, names: Any, wanted: list[str]) -> Floats
 
 def read_reference_rows(what: str, value: Any, data: Data) -> Floats:
     """Read a baseline or a background, as (rows, columns) in the order and codes of X."""
-    if isinstance(value, pd.Series):
-        value = value.to_frame().T
-    if is_frame(value) and data.column_names is not None:
-        value = _encoded(what, value, data)
-    elif data.levels:
-        raise TypeError(f"X has columns of categories, so {what} must be a DataFrame like X.")
-    array = checks.as_floats(what, value)
-    if _fits(array.shape, data) and array.size == data.values.shape[1]:
-        array = array.reshape(1, -1)
-    if not array.size or not _fits(array.shape[1:], data) or array[0].size != data.values.shape[1]:
+    if is_frame(value):  # unlike a reference, it may have further columns, such as the target
+        wanted = [name for name in value.columns if str(name) in (data.column_names or ())]
+        value = value[wanted] if wanted else value
+    found, unseen = read_further(what, value, data)
+    for k, levels in unseen.items():
         raise ValueError(
-            f"{what} must hold rows of shape {data.row_shape}, like those of X; "
-            f"got shape {array.shape}."
+            f"{what} has {checks.listed(levels)} in column {data.column_name(k)!r}, and no row of "
+            "X does. Leave those rows out of it, or pass rows that have them as reference=."
         )
-    array = array.reshape(len(array), -1)
-    checks.require_finite(f"{what} holds", array, "Fill in or drop those values.")
-    return array
-
-
-def _encoded(what: str, table: Any, data: Data) -> Floats:
-    own = {str(name): name for name in table.columns}
-    wanted = data.column_names or []
-    if missing := [name for name in wanted if name not in own]:
-        raise ValueError(f"{what} has no column {checks.listed(missing)}. Give it those of X.")
-    columns = []
-    for k, name in enumerate(wanted):
-        column = table[own[name]].to_list()
-        if k in data.levels:
-            codes = {level: code for code, level in enumerate(data.levels[k])}
-            if unknown := {str(item) for item in column} - codes.keys():
-                raise ValueError(
-                    f"{what} has {checks.listed(sorted(unknown))} in column {name!r}, and no row "
-                    "of X does. Leave those rows out of it, or add one to X."
-                )
-            column = [codes[str(item)] for item in column]
-        columns.append(checks.as_floats(f"Column {name!r} of {what}", column))
-    return np.column_stack(columns)
+    return found.values
 
 
 def read_outputs(outputs: Any, data: Data) -> Floats:

@@ -3,37 +3,50 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cache
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from .._basics import checks
 from .._runtime.limits import require_room
+from . import frames
 from .data import Data, Floats
-from .frames import FrameForm, is_frame, read_frame
+from .frames import FrameForm, is_frame
+from .further import as_table, level_fields, matched, read_further, require_usable, shaped
 from .groups import read_groups
 from .images import Images
+from .levels import Codebook, as_numbers, joined
 from .table import Table
 
 # The first that recognises X reads it.
 KINDS: list[type[Data]] = [Images, Table]
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class ArrayForm:
     row_shape: tuple[int, ...]
     dtype: np.dtype[Any]
     tensor: bool = False
+    levels: dict[int, pd.Series[Any]] = field(default_factory=dict)  # by column: each code's number
 
     def restore(self, values: Floats, index: Any = None) -> Any:
-        array = np.array(values, dtype=self.dtype).reshape(len(values), *self.row_shape)
+        array = np.array(self.numbers(values), self.dtype).reshape(len(values), *self.row_shape)
         if self.tensor:
             import torch
 
             return torch.from_numpy(array)
         return array
+
+    def numbers(self, values: Floats) -> Floats:
+        """Return rows with the levels' own numbers in the place of their codes."""
+        return as_numbers(values, self.levels)
+
+    def with_levels(self, unseen: dict[int, pd.Series[Any]]) -> ArrayForm:
+        more = {k: joined(self.levels[k], added) for k, added in unseen.items()}
+        return replace(self, levels=self.levels | more)
 
 
 Form = ArrayForm | FrameForm
@@ -42,6 +55,7 @@ Form = ArrayForm | FrameForm
 def read_rows(
     X: Any,
     *,
+    reference: Any = None,
     scale: str | None = None,
     groups: Mapping[str, Any] | None = None,
     names: Any = None,
@@ -50,47 +64,102 @@ def read_rows(
 ) -> tuple[Data, Form]:
     """Check X and copy it.
 
-    `names` name the columns of an array, if they fit. `encoded` are columns of a table that the
-    model treats as categories although they hold numbers.
+    `names` name the columns of an array, if they fit. `encoded` are columns that the model treats
+    as categories although they hold numbers: text gives a name, and an integer a position.
     """
     checks.one_of("scale", scale, [None, "standard"])
-    if hasattr(X, "toarray"):
-        require_room(*X.shape)
+    for rows in (X, reference):
+        if hasattr(rows, "toarray"):
+            require_room(*rows.shape)
 
     @cache
     def plainly() -> tuple[Data, Form]:
-        fields, form = read_frame(X, encoded) if is_frame(X) else _read_array(X, names)
-        table = Table(**fields)
-        if table.values.shape[1] == 0:
-            raise ValueError("X has no columns. Pass one row an instance and one column a feature.")
-        _require_finite(table)
+        table, form = (
+            _read_frame(X, reference, encoded)
+            if is_frame(X)
+            else _read_array(X, reference, names, encoded)
+        )
         return table if groups is None else replace(table, groups=read_groups(groups, table)), form
 
     readings = (kind.read(X, lambda: plainly()[0]) for kind in KINDS)
     data = next(reading for reading in readings if reading is not None)
+    require_usable("X", data)
+    require_usable("reference", data.population)
     if pairs_needed and len(data) == 1:
         raise checks.too_few_rows("X has one row; to probe around it, pass neighbours=10")
-    if pairs_needed and (data.values.max(axis=0) == data.values.min(axis=0)).all():
+    if pairs_needed and not data.first_twin.any():
         raise checks.too_few_rows(f"all {len(data):,} rows of X are identical")
     return replace(data, scale=scale), plainly()[1]
 
 
-def _read_array(X: Any, names: Any) -> tuple[dict[str, Any], ArrayForm]:
+def _read_frame(X: Any, reference: Any, encoded: Collection[Any]) -> tuple[Data, Form]:
+    columns = frames.columns_of("X", X)
+    names, own = list(columns), list(columns.values())
+    _require_cells(len(X), len(names))
+    what, lead = "X", own
+    if reference is not None:
+        what, table = "reference", as_table("reference", reference, names)
+        if not is_frame(table):
+            table = pd.DataFrame(shaped(what, table, (len(names),), "X")).infer_objects()
+        lead = matched(what, table, names, len(names), "X")
+
+    values = np.empty((len(lead[0]), len(names)))
+    books, levels = {}, {}
+    for k, (name, column) in enumerate(zip(names, lead, strict=True)):
+        if frames.is_categorical(name, column.infer_objects(), k in encoded or name in encoded):
+            values[:, k], books[k], levels[k] = Codebook([]).read(column)
+        else:
+            values[:, k] = frames.as_floats(what, name, column)
+    data = Table(values, (len(names),), names, **level_fields(books))
+    form = frames.frame_form(X, list(zip(own, lead, strict=True)), levels)
+    data, form = _after(reference, X, data, form)
+    source = X.copy() if isinstance(X, pd.DataFrame) else X.clone()
+    return replace(data, index=frames.labels_of(X), source=source), form
+
+
+def _read_array(X: Any, reference: Any, names: Any, encoded: Collection[Any]) -> tuple[Data, Form]:
     given = X if checks.is_tensor(X) else _as_array(X)
     values = checks.as_floats("X", given)
     if values.ndim == 0:
         raise TypeError(f"X must be an array, a tensor or a DataFrame of rows; got {X!r}.")
-    checks.require_rows(len(values))
     row_shape = values.shape[1:]
-    values = values.reshape(len(values), int(np.prod(row_shape)))
-    # Perturbed rows are fractional, so whole numbers go back as floats.
+    _require_cells(len(values), int(np.prod(row_shape)))
+    fitting = names is not None and row_shape == (len(names),)
+    names = [str(name) for name in names] if fitting else None
+    own = lead = values.reshape(len(values), -1)
+    if reference is not None:
+        lead = read_further("reference", reference, Table(own, row_shape, names)).data.values
+
+    books, levels = {}, {}
+    coded = [k for k in range(own.shape[1]) if k in encoded or (names and names[k] in encoded)]
+    lead = lead.copy() if coded else lead
+    for k in coded:
+        column = pd.Series(lead[:, k], copy=True).convert_dtypes()  # whole numbers read as such
+        lead[:, k], books[k], levels[k] = Codebook([]).read(column)
+    dtype = checks.as_numpy(given[:1]).dtype
+    # Perturbed rows are fractional, so whole numbers go back as floats, unless all are codes.
     single = str(getattr(X, "dtype", "")).endswith("float32")
-    form = ArrayForm(row_shape, np.dtype(np.float32 if single else np.float64), checks.is_tensor(X))
-    source = replace(form, dtype=checks.as_numpy(given[:1]).dtype)
-    fields = {"values": values, "row_shape": row_shape, "source": source}
-    if names is not None and row_shape == (len(names),):
-        fields["column_names"] = [str(name) for name in names]
-    return fields, form
+    whole = dtype.kind in "iub" and len(coded) == own.shape[1] and not np.isnan(lead).any()
+    floats = np.dtype(np.float32 if single else np.float64)
+    form = ArrayForm(row_shape, dtype if whole else floats, checks.is_tensor(X), levels)
+    data, form = _after(reference, own, Table(lead, row_shape, names, **level_fields(books)), form)
+    return replace(data, source=replace(form, dtype=dtype)), form
+
+
+def _after(reference: Any, X: Any, lead: Data, form: Any) -> tuple[Any, Any]:
+    """Read X in the codes of the reference, if that is what was read first."""
+    if reference is None:
+        return lead, form
+    if not len(lead):
+        raise ValueError("reference has no rows. Pass the rows that the model was fitted on.")
+    data, unseen = read_further("X", X, lead, like="reference")
+    return data, form.with_levels(unseen)
+
+
+def _require_cells(rows: int, columns: int) -> None:
+    checks.require_rows(rows)
+    if not columns:
+        raise ValueError("X has no columns. Pass one row an instance and one column a feature.")
 
 
 def _as_array(X: Any) -> Any:
@@ -98,22 +167,3 @@ def _as_array(X: Any) -> Any:
         return checks.as_numpy(X)
     except ValueError as error:
         raise ValueError("The rows of X differ in shape. Pad or resize them to one.") from error
-
-
-def _require_finite(data: Data) -> None:
-    rows = checks.unusable_rows(data.values)
-    if not len(rows):
-        return
-    row = int(rows[0])
-    column = int(np.argmin(np.abs(data.values[row]) <= checks.LARGEST_VALUE))
-    value = data.values[row, column]
-    found = "NaN (a missing value)" if np.isnan(value) else "infinity"
-    if np.isfinite(value):
-        found = f"{value:g}, which is too large for distances,"
-    name = repr(data.column_name(column)) if data.column_names else column
-    label = f" (index {data.row_labels[row]})" if data.row_labels else ""
-    others = f", and {len(rows) - 1:,} more rows have such values" if len(rows) > 1 else ""
-    raise ValueError(
-        f"X holds {found} in column {name}, first at row {row}{label}{others}. "
-        "Fill in or drop those rows first."
-    )

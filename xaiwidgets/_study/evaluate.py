@@ -16,6 +16,7 @@ def evaluate(
     explainers: Any = None,
     *,
     y: Any = None,
+    reference: Any = None,
     target: Any = None,
     output: str | None = None,
     p: float = 2,
@@ -39,7 +40,7 @@ def evaluate(
     model : torch module, fitted estimator or function
         A function gets rows in the form of X, and returns a row of outputs for each.
     X : array, tensor or DataFrame
-        One row an instance.
+        One row an instance. A table may have missing values, if the model takes them.
     explainers : list or dict, optional
         Names; objects from `xaiwidgets.explainers`, captum, shap or lime; or functions
         ``(model, X) -> array``. A dict gives their labels, and may hold attributions too. By
@@ -48,6 +49,9 @@ def evaluate(
         random unless its attribute ``random`` is False.
     y : array, optional
         Labels, used for colours and for scores by class.
+    reference : array, tensor or DataFrame, optional
+        The training rows. Backgrounds, mean baselines, spreads, scales and categories come from
+        them, so that a row's explanation is the same alone or in any batch. By default, X.
     target : class, "predicted" or one class for each row, optional
         What to explain. By default the only output, or the second of two, or else each row's
         predicted class.

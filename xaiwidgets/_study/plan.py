@@ -66,6 +66,7 @@ class Plan:
         explainers: Any = None,
         *,
         y: Any = None,
+        reference: Any = None,
         target: Any = None,
         output: str | None = None,
         p: float = 2,
@@ -92,6 +93,7 @@ class Plan:
         resources = Resources(UserExecutor(executor), Cache(cache), reporter)
         data, form = read_rows(
             X,
+            reference=reference,
             scale=scale,
             groups=groups,
             names=estimators.fitted_names(model),
@@ -119,7 +121,8 @@ class Plan:
         questions = {label: _claimed(label, one, task) for label, one in claimed.items()}
         self.live = LiveModel(task, quantity, wanted, settled, key, detector, resources, questions)
         self._explainers = None if explainers is None else wanted
-        self.options |= {"y": labels, "p": p}
+        self.options |= {"y": labels, "p": p, "reference": None}  # the user may edit theirs
+        self._form = form
         record = replace(
             _first_record(task, quantity, p, detector.repeatable),
             y=labels,
@@ -155,6 +158,8 @@ class Plan:
         """Plan the same model, data and explainers with another `target`, `output` or `p`."""
         task = self.live.task
         X = own_rows(task.data, np.arange(len(task.data)))
+        if task.data.reference is not None:
+            options["reference"] = self._form.restore(task.data.reference)
         return Plan(task.model.user, X, self._explainers, **(self.options | options))
 
     def analyses(self) -> Iterator[Analysis]:

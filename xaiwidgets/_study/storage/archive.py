@@ -109,6 +109,7 @@ def _record(tree: dict[str, Any]) -> Record:
     data |= {
         "row_shape": tuple(data["row_shape"]),
         "levels": {int(column): names for column, names in data["levels"].items()},
+        "missing_codes": {int(k): code for k, code in data.get("missing_codes", {}).items()},
         "index": data["index"] and unpack_index(data["index"]),
     }
     judged = tree["findings"].get("correctness", {})

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from ..._basics import checks
+from ..._data.further import require_usable
 from ..given import require_labels
 from ..record import Record
 
@@ -17,9 +18,14 @@ def require_sound(record: Record) -> None:
     columns = math.prod(data.row_shape)
     checks.norm_order(record.p)
     checks.one_of("scale", data.scale, [None, "standard"])
-    _require_numbers("X", data.values, (rows, columns))
-    for column, names in data.levels.items():
-        _require_codes(f"column {column}", data.values[:, column], rows, len(names))
+    for what, part in {"X": data, "the reference": data.population}.items():
+        _require_shape(what, part.values, (len(part), columns))
+        require_usable(what, part)
+        for column, names in data.levels.items():
+            _require_codes(f"column {column}", part.values[:, column], len(part), len(names))
+    for column, code in data.missing_codes.items():
+        if code not in range(len(data.levels[column])):
+            raise ValueError(f"column {column} has no level {code} to stand for missing values")
     sizes = {"y": record.y, "the index": data.index, "the column names": data.column_names}
     for (what, held), size in zip(sizes.items(), (rows, rows, columns), strict=True):
         if held is not None and np.shape(held) != (size,):
@@ -39,11 +45,14 @@ def require_sound(record: Record) -> None:
 
 
 def _require_numbers(what: str, array: Any, shape: tuple[int, ...]) -> None:
-    if array is None:
-        return
+    if array is not None:
+        _require_shape(what, array, shape)
+        checks.require_finite(f"{what} holds", array.reshape(len(array), -1), "")
+
+
+def _require_shape(what: str, array: Any, shape: tuple[int, ...]) -> None:
     if array.dtype != np.float64 or array.shape != shape or not array.size:
         raise ValueError(f"{what} holds {array.dtype} of shape {array.shape}, where {shape} is due")
-    checks.require_finite(f"{what} holds", array.reshape(len(array), -1), "")
 
 
 def _require_codes(what: str, codes: Any, rows: int, count: int) -> None:

@@ -23,6 +23,7 @@ def explore(
     explainers: Any = None,
     *,
     y: Any = None,
+    reference: Any = None,
     target: Any = None,
     output: str | None = None,
     p: float = 2,
@@ -53,7 +54,7 @@ def explore(
     explainers : list or mapping, optional
         Names such as ``"ig"``, explainer objects, or a mapping from labels to either. The
         default is those of ``"ig"``, ``"smoothgrad"``, ``"lime"`` and ``"shap"`` that apply.
-    y, target, output, p, scale, groups, seed, cache, executor, claims
+    y, reference, target, output, p, scale, groups, seed, cache, executor, claims
         As for `evaluate`.
     neighbours : int, optional
         Compare each row with this many points sampled within r of it, in place of the real rows

@@ -1,0 +1,148 @@
+"""Reading more rows in the columns and codes of those already read."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from .._basics import checks
+from .data import Data, Floats
+from .frames import as_floats, columns_of, is_frame, labels_of
+from .levels import Codebook
+
+
+class Further(NamedTuple):
+    data: Data  # the new rows, whose reference is the population of the old
+    unseen: dict[int, pd.Series[Any]]  # by column, for `form.with_levels`
+
+
+def read_further(what: str, rows: Any, data: Data, *, like: str = "X") -> Further:
+    """Read a table, an array or one row. Levels that `data` lacks get the next codes.
+
+    `what` names the rows in errors, and `like` those that they must resemble.
+    """
+    rows = as_table(what, rows, data.column_names)
+    if is_frame(rows):
+        columns = matched(what, rows, data.column_names, data.values.shape[1], like)
+        values, index = np.empty((len(rows), len(columns))), labels_of(rows)
+        for k, column in enumerate(columns):
+            if k not in data.levels:
+                values[:, k] = as_floats(what, data.column_name(k), column)
+        coded = {k: columns[k] for k in data.levels}
+    else:
+        cells, index = shaped(what, rows, data.row_shape, like), None
+        coded = {k: pd.Series(cells[:, k]).infer_objects() for k in data.levels}
+        if coded:
+            cells = np.where(np.isin(np.arange(cells.shape[1]), list(coded)), 0, cells.astype("O"))
+        values = checks.as_floats(what, cells)
+    if not len(values):
+        raise ValueError(f"{what} has no rows.")
+
+    books, unseen = {}, {}
+    for k, column in coded.items():
+        book = Codebook(data.levels[k], data.missing_codes.get(k))
+        values[:, k], books[k], added = book.read(column)
+        if len(added):
+            unseen[k] = added
+    found = replace(
+        data.with_values(values),
+        index=index,
+        reference=data.population.values,
+        **level_fields(books),
+    )
+    require_usable(what, found)
+    return Further(found, unseen)
+
+
+def level_fields(books: dict[int, Codebook]) -> dict[str, Any]:
+    return {
+        "levels": {k: book.names for k, book in books.items()},
+        "missing_codes": {k: book.missing for k, book in books.items() if book.missing is not None},
+    }
+
+
+def as_table(what: str, rows: Any, names: list[str] | None) -> Any:
+    """Turn a Series, a dict or a list of dicts into a DataFrame."""
+    if isinstance(rows, pd.Series):
+        if names is None or _by_position(rows.index, names):
+            return rows.to_numpy()
+        return rows.to_frame().T.infer_objects()
+    if isinstance(rows, Mapping):
+        rows = dict(rows) if any(np.ndim(cell) for cell in rows.values()) else [rows]
+    elif not (isinstance(rows, list) and rows and isinstance(rows[0], Mapping)):
+        return rows
+    try:
+        return pd.DataFrame(rows)
+    except ValueError as error:
+        raise ValueError(f"{what} must give each column as many values: {error}.") from error
+
+
+def _by_position(labels: Any, names: list[str]) -> bool:
+    """Whether these are the numbers that pandas gives to columns with no names."""
+    given = list(labels)
+    return given == list(range(len(given))) and sorted(map(str, given)) != sorted(names)
+
+
+def matched(
+    what: str, table: Any, names: list[str] | None, width: int, like: str
+) -> list[pd.Series[Any]]:
+    """Return a table's columns in the order of `names`, or by position if either has none."""
+    columns = columns_of(what, table)
+    if names is None or _by_position(table.columns, names):
+        if len(columns) != width:
+            raise ValueError(f"{what} has {len(columns):,} columns, where {like} has {width:,}.")
+        return list(columns.values())
+    if missing := [name for name in names if name not in columns]:
+        raise ValueError(f"{what} has no column {checks.listed(missing)}. Give it those of {like}.")
+    if extra := [name for name in columns if name not in set(names)]:
+        raise ValueError(
+            f"{what} has {checks.listed(extra)}, which {like} does not. Give both the same columns."
+        )
+    return [columns[name] for name in names]
+
+
+def shaped(what: str, rows: Any, row_shape: tuple[int, ...], like: str) -> Any:
+    """Return (rows, columns). Flattening and axes of length one are harmless."""
+    width = int(np.prod(row_shape))
+    array = checks.as_numpy(np.array(rows, dtype=object) if isinstance(rows, list) else rows)
+
+    def fits(shape: tuple[int, ...]) -> bool:
+        lengths = [[length for length in one if length != 1] for one in (shape, row_shape, [width])]
+        return lengths[0] in lengths[1:]
+
+    if not (fits(array.shape) or (array.ndim and fits(array.shape[1:]))):
+        raise ValueError(
+            f"{what} must hold rows of shape {row_shape}, like those of {like}; "
+            f"got shape {array.shape}."
+        )
+    return array.reshape(-1, width)
+
+
+def unusable_cells(values: Floats, *, missing: bool) -> Any:
+    """Return the row and column of each infinite or huge value, and of NaN unless `missing`."""
+    rows = checks.unusable_rows(values)
+    sizes = np.abs(values[rows])
+    at, columns = np.nonzero((sizes > checks.LARGEST_VALUE) | (np.isnan(sizes) & (not missing)))
+    return rows[at], columns
+
+
+def require_usable(what: str, data: Data) -> None:
+    rows, columns = unusable_cells(data.values, missing=data.may_be_missing)
+    if not len(rows):
+        return
+    row, column, count = int(rows[0]), int(columns[0]), len(np.unique(rows))
+    value = data.values[row, column]
+    found = "NaN (a missing value)" if np.isnan(value) else "infinity"
+    if np.isfinite(value):
+        found = f"{value:g}, which is too large for distances,"
+    name = repr(data.column_name(column)) if data.column_names else column
+    label = f" (index {data.row_labels[row]})" if data.row_labels else ""
+    others = f", and {count - 1:,} more rows have such values" if count > 1 else ""
+    raise ValueError(
+        f"{what} holds {found} in column {name}, first at row {row}{label}{others}. "
+        "Fill in or drop those rows first."
+    )
