@@ -7,7 +7,7 @@ except that a group of one-hot columns is a single categorical feature.
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, ClassVar, NamedTuple, Self
@@ -142,11 +142,8 @@ class Data(ABC):
     @cached_property
     def first_twin(self) -> NDArray[np.intp]:
         """For each row, the first row identical to it."""
-        first: dict[bytes, int] = {}
-        parts = np.array_split(self.values, 1 + self.values.size // 2**16)
-        # Zero and NaN each have more than one pattern of bits.
-        plain = (np.where(np.isnan(part), np.nan, part + 0.0) for part in parts)
-        digests = (xxhash.xxh3_128_digest(row) for part in plain for row in part)
+        first: dict[int, int] = {}
+        digests = row_digests(self.values)
         return np.array([first.setdefault(digest, k) for k, digest in enumerate(digests)])
 
     @cached_property
@@ -211,13 +208,29 @@ class Data(ABC):
         features, gaps = self.population.features, self.population.incomplete
         step = max(1, 2**20 // features.shape[1])  # bounds the temporary copies
         mean = features.mean(axis=0)
-        variance = sum(
-            ((features[start : start + step] - mean) ** 2).sum(axis=0)
-            for start in range(0, len(features), step)
-        ) / np.float64(len(features))
+        parts = (features[start : start + step] for start in range(0, len(features), step))
+        variance = np.asarray(sum(((part - mean) ** 2).sum(axis=0) for part in parts))
+        variance /= len(features)
         mean[gaps] = means_of_present(features[:, gaps])
         variance[gaps] = means_of_present((features[:, gaps] - mean[gaps]) ** 2)
         return mean, variance
+
+    @cached_property
+    def mean_row(self) -> Floats:
+        """Each column's mean in the population, where it is present."""
+        values, gaps = self.population.values, self.population.incomplete[self.feature_of]
+        mean: Floats = values.mean(axis=0)
+        mean[gaps] = means_of_present(values[:, gaps])
+        return mean
+
+    def filled(self, rows: Floats) -> Floats:
+        """Return rows of columns with the mean for each missing number. Not for the model."""
+        return np.where(np.isnan(rows), self.mean_row, rows)
+
+    @cached_property
+    def slope_units(self) -> Floats:
+        """The step that each feature's slope counts for: one spread, or a change of state."""
+        return np.where(self.categorical | (self.incomplete & (self.spread == 0)), 1, self.spread)
 
     @cached_property
     def divisors(self) -> Floats:
@@ -230,7 +243,7 @@ class Data(ABC):
         """Return what makes attributions compare across features: a slope counts for one spread."""
         if unit != "slope":
             return np.ones(self.feature_count)
-        return np.where(self.categorical, 1, self.spread / self.divisors)
+        return self.slope_units / self.divisors
 
     @cached_property
     def scaled_features(self) -> Floats:
@@ -247,3 +260,10 @@ class Data(ABC):
         numbers = features[:, ~(gaps | codes)], features[:, gaps]
         values = np.hstack([*numbers, features[:, codes], np.isnan(features[:, gaps])])
         return Vectors(values, p, int(codes.sum() + gaps.sum()), int(gaps.sum()))
+
+
+def row_digests(rows: Floats) -> Iterator[int]:
+    """Yield a number for each row, which only equal rows share."""
+    for part in np.array_split(rows, 1 + rows.size // 2**16):
+        # Zero and NaN each have more than one pattern of bits.
+        yield from map(xxhash.xxh3_128_intdigest, np.where(np.isnan(part), np.nan, part + 0.0))

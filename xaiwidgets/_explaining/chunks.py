@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .._basics.cancel import in_background
-from .._data.data import Floats
+from .._data.data import Floats, row_digests
 from .._metrics.tiles import Item, Mapper
 from .._models.model import NoShortcutError
 from .._models.snapshot import Snapshot
@@ -127,8 +127,9 @@ def _explain_rows(inputs: ChunkInputs, label: str, rows: Rows, seed_globals: boo
     with generators_seeded(task.seed) if seed_globals else nullcontext():
         if explainer.shares_draws:
             return inputs.prepared(label)(values, targets)
-        # Seeded by position, so that no result depends on the chunk that the row is in.
-        seeds = [np.random.SeedSequence([task.seed, row]).generate_state(1)[0] for row in rows]
+        # No result may depend on the row's chunk, nor with a reference on its place in X.
+        names = rows if task.data.reference is None else row_digests(values)
+        seeds = [np.random.SeedSequence([task.seed, name]).generate_state(1)[0] for name in names]
         return np.vstack(
             [
                 explainer.prepare(task, int(seed))(values[[k]], targets[[k]])

@@ -103,7 +103,7 @@ class Explainer:
         This must work on settings that are not settled, and for a model that it does not suit.
         """
         data = task.data
-        starts = [] if data.levels else [data.values.mean(axis=0), np.zeros(data.values.shape[1])]
+        starts = [] if data.levels else [data.mean_row, np.zeros(data.values.shape[1])]
         guesses: list[Question] = [] if self.unit == "contribution" else [Slope(0), Slope(0.25)]
         if self.unit != "slope":
             guesses += [Shapley(), *(Path.from_row(start[None], data) for start in starts)]

@@ -42,7 +42,7 @@ def integrated_gradients(task: Task, baseline: Floats, steps: int) -> Explain:
                     internal_batch_size=model.batch_rows,
                 )
             result[some] = checks.as_numpy(found)
-        return task.data.fold(result)
+        return result
 
     return explain
 

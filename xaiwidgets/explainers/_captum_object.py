@@ -13,6 +13,7 @@ import torch
 from .._basics import checks
 from .._basics.cancel import check_cancelled
 from .._data.data import Floats
+from .._data.missing import where_present
 from .._models.classes import Integers
 from .._models.networks.torch_model import TorchModel, gradients_enabled
 from .._models.reach import is_module
@@ -182,7 +183,9 @@ def _attribute(
             f"It gives each row attributions of shape {found.shape[1:]}, but rows have shape "
             f"{model.row_shape}. For a layer method, pass a function that maps them to the input."
         )
-    return found.reshape(rows.shape)
+    found = found.reshape(rows.shape)
+    # captum multiplies by the input, and so has no attribution for a missing number.
+    return np.where(np.isnan(found), where_present(found, rows), found)
 
 
 def _in_batches(explain: Explain, size: int) -> Explain:

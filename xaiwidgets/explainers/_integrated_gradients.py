@@ -11,6 +11,7 @@ from scipy.special import roots_legendre
 from .._basics import checks
 from .._basics.wording import counted
 from .._data.data import Floats
+from .._data.missing import where_present
 from .._data.results import read_reference_rows
 from .._models.classes import Integers
 from ._base import MOST_EFFORT, Explainer
@@ -27,6 +28,8 @@ class IntegratedGradients(Explainer):
     """The gradient, integrated along the line from a baseline to the row.
 
     Attributions are contributions: they sum to the output at the row less that at the baseline.
+    A number that the row misses stays missing along the line, and gets the change in output from
+    making it missing at the baseline.
 
     Parameters
     ----------
@@ -67,23 +70,33 @@ class IntegratedGradients(Explainer):
         rows = read_reference_rows("baseline", given, task.data)
         if len(rows) != 1:
             raise ValueError(f"baseline must be one row, which all rows share; got {len(rows)}.")
+        if np.isnan(rows).any():
+            raise ValueError(
+                'baseline has a missing number, where no line can start. Fill it in, or use "mean".'
+            )
         return replace(self, baseline=rows[0])
 
     def start(self, task: Task) -> Floats:
-        values = task.data.values
-        start = values.mean(axis=0) if isinstance(self.baseline, str) else self.baseline
-        return np.full((1, values.shape[1]), start, dtype=np.float64)
+        start = task.data.mean_row if isinstance(self.baseline, str) else self.baseline
+        return np.full((1, task.data.values.shape[1]), start, dtype=np.float64)
 
     def calls_per_row(self, task: Task) -> int:
         return 2 * self.steps
 
     def prepare(self, task: Task, seed: int) -> Explain:
-        model, baseline = task.differentiable_model(), self.start(task)
+        baseline = self.start(task)
+        along_line = self._integral(task, baseline)
+        return lambda rows, targets: task.data.fold(
+            where_present(along_line(rows, targets), rows) + task.jumps(baseline, rows, targets)
+        )
+
+    def _integral(self, task: Task, baseline: Floats) -> Explain:
+        """By column. A move to a missing number is NaN, and so is that number at every step."""
         if self.backend == "captum":
             from ._captum import integrated_gradients
 
             return integrated_gradients(task, baseline, self.steps)
-        evaluator = model.evaluator
+        evaluator = task.differentiable_model().evaluator
         nodes, widths = roots_legendre(self.steps)
         shares, weights = evaluator.native((nodes[:, None] + 1) / 2), evaluator.native(widths / 2)
         start = evaluator.embed(evaluator.native(baseline))
@@ -95,7 +108,7 @@ class IntegratedGradients(Explainer):
             for some, steps in batches(len(rows), self.steps, evaluator.gradient_capacity):
                 points = evaluator.along(start, shares[steps], lines[some, None])
                 total[some] += weights[steps] @ evaluator.gradients(points, targets[some])
-            return task.data.fold(moves * evaluator.pull_back(total))
+            return moves * evaluator.pull_back(total)
 
         return explain
 

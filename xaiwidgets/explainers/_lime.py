@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
+from functools import cache, lru_cache
 from typing import Self
 
 import numpy as np
@@ -10,6 +11,7 @@ from scipy.special import ndtri
 
 from .._basics import checks
 from .._data.data import Floats
+from .._data.missing import by_pattern
 from .._models.classes import Integers
 from ._base import MOST_EFFORT, Explainer, sweep_counts
 from ._draws import sobol_uniforms
@@ -20,6 +22,8 @@ from ._task import Explain, NotApplicableError, Task, batches
 
 # Samples must outnumber the features, so the design matrix grows with the square of this.
 _MOST_FEATURES = 4096
+# Rows that miss different numbers have different designs, which are kept up to this size in all.
+_KEPT_VALUES = 2**22
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -28,6 +32,7 @@ class LIME(Explainer):
 
     Attributions are slopes: the change in output for one unit of a feature. A categorical feature
     gets the effect of the row's own category against one drawn from the data; a constant one, 0.
+    A missing number gets the same effect, divided by its column's standard deviation.
 
     Parameters
     ----------
@@ -81,35 +86,26 @@ class LIME(Explainer):
         return self.samples or 0
 
     def prepare(self, task: Task, seed: int) -> Explain:
-        around, samples = LimeDesign(task.data, self.sigma), self.calls_per_row(task)
-        generator = np.random.default_rng(seed)
-        donors = around.donors(samples, generator)
-        if self.backend == "lime":
-            from ._lime_library import lime_explain
+        samples = self.calls_per_row(task)
 
-            return lime_explain(task, around, donors, samples, self.k, seed)
+        @cache
+        def uniforms(width: int) -> Floats:
+            return sobol_uniforms(samples, width, np.random.default_rng(seed))
 
-        uniforms = sobol_uniforms(samples, len(around.varied), generator)
-        design = np.where(around.categorical, uniforms < 0.5, ndtri(uniforms))
-        surrogate = Surrogate(design, around.weights(design))
-        offsets, kept = around.moves(design, donors)
-        evaluator = task.model.evaluator
-        keeps = None if kept is None else evaluator.native(kept)
-        shifts = (evaluator.project if kept is None else evaluator.embed)(evaluator.native(offsets))
+        @lru_cache(max(1, _KEPT_VALUES // (samples * len(task.data.feature_of))))
+        def for_rows_missing(columns: bytes) -> Explain:
+            around = LimeDesign(task.data, self.sigma, np.frombuffer(columns, bool))
+            if self.backend == "lime":
+                from ._lime_library import lime_explain
+
+                return lime_explain(task, around, samples, self.k, seed)
+            return _batched(task, around, uniforms(len(around.varied)), self.k, seed)
 
         def explain(rows: Floats, targets: Integers) -> Floats:
-            values, own = np.empty((len(rows), samples)), evaluator.native(rows)[:, None]
-            centres = evaluator.embed(own)
-            for some, draws in batches(len(rows), samples, evaluator.capacity):
-                start = (
-                    centres[some] if keeps is None else evaluator.project(own[some] * keeps[draws])
-                )
-                values[some, draws] = evaluator.values(
-                    evaluator.add(start, shifts[draws]), targets[some]
-                )
-            slopes = surrogate.slopes(values, self.k)
-            at_row = surrogate.predict(values, slopes, around.categorical.astype(float))
-            return np.column_stack([around.per_unit(slopes), at_row])
+            found = np.empty((len(rows), task.data.feature_count + 1))
+            for missing, some in by_pattern(rows):
+                found[some] = for_rows_missing(missing.tobytes())(rows[some], targets[some])
+            return found
 
         return explain
 
@@ -128,3 +124,27 @@ class LIME(Explainer):
     def detail(self, task: Task) -> str:
         kept = f", at most {self.k} features" if self.k else ""
         return f"{self.samples:,} samples, σ = {self.sigma:g} SD{kept}"
+
+
+def _batched(task: Task, around: LimeDesign, uniforms: Floats, k: int | None, seed: int) -> Explain:
+    samples, evaluator = len(uniforms), task.model.evaluator
+    design = np.where(around.switches, uniforms < 0.5, ndtri(uniforms))
+    surrogate = Surrogate(design, around.weights(design))
+    offsets, kept = around.moves(design, around.donors(samples, seed))
+    shifts = (evaluator.project if kept is None else evaluator.embed)(evaluator.native(offsets))
+
+    def explain(rows: Floats, targets: Integers) -> Floats:
+        values = np.empty((len(rows), samples))
+        centres = evaluator.embed(evaluator.native(rows)[:, None])
+        for some, draws in batches(len(rows), samples, evaluator.capacity):
+            start = centres[some]
+            if kept is not None:
+                own = np.where(kept[draws], rows[some, None], 0.0)
+                start = evaluator.project(evaluator.native(own))
+            points = evaluator.add(start, shifts[draws])
+            values[some, draws] = evaluator.values(points, targets[some])
+        slopes = surrogate.slopes(values, k)
+        at_row = surrogate.predict(values, slopes, around.switches.astype(float))
+        return np.column_stack([around.per_unit(slopes), at_row])
+
+    return explain

@@ -14,31 +14,30 @@ from ._lime_design import LimeDesign
 from ._task import Explain, Task
 
 
-def lime_explain(
-    task: Task, around: LimeDesign, donors: Floats | None, samples: int, k: int | None, seed: int
-) -> Explain:
+def lime_explain(task: Task, around: LimeDesign, samples: int, k: int | None, seed: int) -> Explain:
     """Let lime sample and fit the design, which spares it constant columns and units."""
-    width = len(around.varied)
+    width, donors = len(around.varied), around.donors(samples, seed)
     # Two rows that give each numeric column mean 0 and deviation 1, and each switch even odds.
-    unit_data = np.array([np.where(around.categorical, 0.0, -1.0), np.ones(width)])
+    unit_data = np.array([np.where(around.switches, 0.0, -1.0), np.ones(width)])
 
     def predict(row: Floats, target: int, design: Floats) -> Floats:
         offsets, kept = around.moves(design, donors)
-        return task.model.outputs(offsets + (row if kept is None else row * kept))[:, target]
+        own = row if kept is None else np.where(kept, row, 0.0)
+        return task.model.outputs(own + offsets)[:, target]
 
     def explain_row(row: Floats, target: int) -> Floats:
         # lime's generator advances between calls, so each row starts a new one.
         explainer = LimeTabularExplainer(
             unit_data,
             mode="regression",
-            categorical_features=np.flatnonzero(around.categorical).tolist(),
+            categorical_features=np.flatnonzero(around.switches).tolist(),
             discretize_continuous=False,
             sample_around_instance=True,
             feature_selection="lasso_path" if k and k < width else "none",
             random_state=np.random.RandomState(seed % 2**32),
         )
         explanation = explainer.explain_instance(
-            around.categorical.astype(float),
+            around.switches.astype(float),
             partial(predict, row, target),
             num_features=k or width,
             num_samples=samples,

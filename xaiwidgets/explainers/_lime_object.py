@@ -14,6 +14,7 @@ from sklearn.utils import check_random_state
 
 from .._basics import checks
 from .._data.data import Data, Floats
+from .._data.missing import where_present
 from .._models.classes import Integers
 from ._base import Explainer
 from ._foreign import Foreign, own_order
@@ -50,6 +51,11 @@ class LimeObject(Foreign):
                 f"it was built for {len(self.explainer.scaler.scale_):,} columns, and X has "
                 f"{task.data.values.shape[1]:,}"
             )
+        elif _has_unusable_bins(self.explainer):
+            raise NotApplicableError(
+                "lime made its bins from rows with missing numbers; fill those in to build it, or "
+                "pass it discretize_continuous=False"
+            )
         return self
 
     def questions(self, task: Task) -> list[Question]:
@@ -58,6 +64,8 @@ class LimeObject(Foreign):
             return []
         width = getattr(self.explainer.base.kernel_fn, "keywords", {}).get("kernel_width")
         slope = LimeDesign(task.data, 1.0).question(width)
+        if task.data.incomplete.any() and not task.data.categories:
+            slope = replace(slope, swaps=None)  # a missing number is held as it is
         if self.explainer.sample_around_instance or task.data.categories:
             return [slope]
         # It samples around the mean, and its kernel draws the samples part of the way to the row.
@@ -70,10 +78,10 @@ class LimeObject(Foreign):
         if data.categories or len(explainer.categorical_features):
             return "lime weighs a category against the others in a way of its own"
         order, scaler = own_order(explainer.feature_names, data), explainer.scaler
-        mean, spread = data.values.mean(axis=0)[order], data.spread[order]
+        mean, spread = data.mean_row[order], data.spread[order]
         apart = np.abs([scaler.mean_ - mean, scaler.scale_ - spread]).max(axis=0)
         if (apart > 0.25 * spread)[spread > 0].any():
-            return "it was built on rows with another mean or spread than X's"
+            return "it was built on rows with another mean or spread than the study's"
         return None
 
     def prepare(self, task: Task, seed: int) -> Explain:
@@ -116,14 +124,19 @@ def _defaults(task: Task) -> tuple[LimeObject, str]:
     """Return lime's explainer for images where that applies, or else its one for tables."""
     with contextlib.suppress(NotApplicableError):
         return LimeObject(LimeImageExplainer(random_state=0), {}).settled(task), "1,000 samples"
-    data = task.data
+    data = task.data.population
     explainer = LimeTabularExplainer(
-        data.values,
+        data.filled(data.values),
         categorical_features=list(data.levels),
         categorical_names=data.levels,
         random_state=0,
     )
     return LimeObject(explainer, {"num_features": 10}), "quartile bins, 10 features, 5,000 samples"
+
+
+def _has_unusable_bins(explainer: Any) -> bool:
+    edges = getattr(explainer.discretizer, "mins", {})
+    return any(np.isnan(column).any() for column in edges.values())
 
 
 def _rewound(explainer: Any, seed: int) -> Any:
@@ -143,12 +156,13 @@ def _tabular_row(
 ) -> Floats:
     order = own_order(explainer.feature_names, task.data)
     back, codes = np.argsort(order), _lime_codes(explainer, task.data, order)
-    own = row.copy()
+    # lime cannot draw around a missing number, so it sees the mean there and the model does not.
+    own, missing = task.data.filled(row), np.isnan(row)
     for column, theirs in codes.items():
         own[column] = theirs[int(row[column])]
 
     def predict(samples: Floats) -> Floats:
-        points = samples[:, back]
+        points = np.where(missing, np.nan, samples[:, back])
         for column, theirs in codes.items():
             points[:, column] = np.abs(points[:, [column]] - theirs).argmin(axis=1)
         values = task.model.outputs(points)[:, target]
@@ -160,7 +174,7 @@ def _tabular_row(
     for column, weight in explainer.explain_instance(own[order], predict, **settings).local_exp[1]:
         weights[column] = weight
     # Undiscretised weights are for one standard deviation; lime scales the other columns by 1.
-    return np.asarray(weights / explainer.scaler.scale_)[back]
+    return where_present((weights / explainer.scaler.scale_)[back], row)
 
 
 def _lime_codes(explainer: Any, data: Data, order: Any) -> dict[int, Floats]:

@@ -18,11 +18,13 @@ class RowModel:
 
     Points have the shape of X's rows, along a first axis. They hold float64 numbers, and for a
     category its code, which only a real row can supply. A one-hot group is one such category.
+    A missing number is NaN.
 
     Attributes
     ----------
     reference : ndarray
-        The rows of X, read-only: for baselines, backgrounds and categories.
+        The rows of ``reference=``, or else of X, read-only: for baselines, backgrounds and
+        categories.
     spread : ndarray
         Each feature's standard deviation, in the shape of a row. It is 0 for a category, and
         pixels share one.
@@ -35,7 +37,7 @@ class RowModel:
     def __init__(self, task: Task, target: int) -> None:
         data = task.data
         self._task, self._shape = task, data.feature_shape or (1,)
-        self.reference: Floats = data.features.reshape(-1, *self._shape)
+        self.reference: Floats = data.population.features.reshape(-1, *self._shape)
         self.reference.flags.writeable = False
         self.spread: Floats = data.spread.reshape(self._shape).copy()
         self.original: Any = task.model.user

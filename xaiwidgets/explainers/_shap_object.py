@@ -85,7 +85,7 @@ class ShapObject(Foreign):
         if "DeepExplainer" in kinds:  # DeepLIFT's rules define its values
             return []
         own = self._background(task)
-        background = data.values if own is None else own
+        background = data.population.values if own is None else own
         if "GradientExplainer" in kinds:
             return [Path(background, "a given background")]
         return [Shapley.against(_by_weight(background, self.explainer), data)]

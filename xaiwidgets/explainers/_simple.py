@@ -8,6 +8,7 @@ import numpy as np
 from scipy.stats import mode
 
 from .._data.data import Data, Floats
+from .._data.missing import line_between, where_present
 from .._models.classes import Integers
 from .._models.model import Evaluator
 from ._base import Explainer
@@ -53,7 +54,9 @@ class InputTimesGradient(_OnGradients):
     unit = "contribution"
 
     def prepare(self, task: Task, seed: int) -> Explain:
-        return lambda rows, targets: task.data.fold(rows * task.gradients(rows, targets))
+        return lambda rows, targets: task.data.fold(
+            where_present(rows, rows) * task.gradients(rows, targets)
+        )
 
     def questions(self, task: Task) -> list[Question]:
         return [Path(np.zeros((1, task.data.values.shape[1])), "zero", at_row=True)]
@@ -84,10 +87,10 @@ class GradientShap(_OnGradients):
         def explain(rows: Floats, targets: Integers) -> Floats:
             total = np.zeros(rows.shape)
             for start, along in zip(background, shares, strict=True):
+                first, move = line_between(start, rows)
+                total += count * task.jumps(start, rows, targets)
                 for share in along:
-                    total += (rows - start) * task.gradients(
-                        start + share * (rows - start), targets
-                    )
+                    total += move * task.gradients(first + share * move, targets)
             return task.data.fold(total / shares.size)
 
         return explain
@@ -96,7 +99,7 @@ class GradientShap(_OnGradients):
         return [Path(None, "all the rows")]
 
     def detail(self, task: Task) -> str:
-        rows = min(self._BACKGROUND_ROWS, len(task.data))
+        rows = min(self._BACKGROUND_ROWS, len(task.data.population))
         return f"{rows} background rows, {self._POINTS_EACH} points each"
 
 
@@ -136,7 +139,7 @@ class Occlusion(Explainer):
 
 
 def _hidden_row(data: Data) -> Floats:
-    hidden = np.zeros(data.values.shape[1])
+    data, hidden = data.population, np.zeros(data.values.shape[1])
     for feature in data.categories:
         codes, columns = data.features[:, feature], data.feature_of == feature
         hidden[columns] = data.values[np.argmax(codes == mode(codes).mode), columns]

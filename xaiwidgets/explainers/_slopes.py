@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 from .._data.data import Data, Floats
+from .._data.missing import where_present
 
 
 def fold_slopes(slopes: Floats, rows: Floats, data: Data) -> Floats:
     """A category has no slope, so it gets the effect of the row's own against an average one."""
+    slopes = where_present(slopes, rows)
     for columns in data.groups.values():
-        slopes[:, columns] *= rows[:, columns] - data.values[:, columns].mean(axis=0)
+        slopes[:, columns] *= rows[:, columns] - data.mean_row[columns]
     return data.fold(slopes)

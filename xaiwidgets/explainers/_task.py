@@ -11,6 +11,7 @@ import numpy as np
 
 from .._data.data import Data, Floats
 from .._data.images import Images
+from .._data.missing import jump_effects, where_present
 from .._data.picture import Picture
 from .._models.classes import Integers
 from .._models.model import Model
@@ -40,7 +41,7 @@ class Task:
 
     @property
     def rows(self) -> Data:
-        """What is explained. Noise scales, backgrounds and donors always come from `data`."""
+        """What is explained. Noise scales, backgrounds and donors come from `data.population`."""
         return self.elsewhere or self.data
 
     @cached_property
@@ -73,7 +74,11 @@ class Task:
         for some, _ in batches(len(rows), 1, evaluator.capacity):
             points = evaluator.embed(evaluator.native(rows[some]))[:, None]
             parts.append(evaluator.pull_back(evaluator.gradients(points, targets[some])[:, 0]))
-        return np.vstack(parts)
+        return where_present(np.vstack(parts), rows)
+
+    def jumps(self, starts: Floats, rows: Floats, targets: Integers) -> Floats:
+        """Return, by column, the effect of each number that only one end of a line has."""
+        return jump_effects(lambda at, some: self.model.chosen(at, targets[some]), starts, rows)
 
 
 def batches(rows: int, draws: int, capacity: int) -> Iterator[tuple[slice, slice]]:

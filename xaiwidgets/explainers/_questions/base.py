@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ..._data.data import Data, Floats
+from ..._data.missing import differs, where_present
 from ..._models.classes import Integers
 from .._task import Task
 
@@ -53,7 +54,7 @@ class Probes(NamedTuple):
         It is 0, and costs no call, where the ends are equal or the feature is not `wanted`.
         """
         data, result = self.task.data, np.zeros(self.features.shape)
-        differ = data.fold((ends[0] != ends[1]).astype(float)) * np.asarray(wanted)
+        differ = data.fold(differs(*ends).astype(float)) * np.asarray(wanted)
         probes, places = np.nonzero(self.picked(differ))
         alone = self.features[probes, places][:, None] == np.arange(data.feature_count)
         for end, sign in zip(ends, (1, -1), strict=True):
@@ -110,6 +111,7 @@ def _changes_along_lines(task: Task) -> tuple[Floats, Floats]:
         start, targets = data.values[first], np.full(steps, task.targets[first])
         jitter = data.spread[data.feature_of] * generator.standard_normal(len(start))
         move = (data.values[second] - start + jitter / 4) * (steps / _STEPS) ** 2
+        move = where_present(move, move)
         points = start + (np.arange(steps)[:, None] + 0.5) / steps * move
         found.append(_gradients(task, points, targets).mean(axis=0) @ move)
         due.append(np.diff(task.model.chosen(np.stack([start, start + move]), targets[:2]))[0])
@@ -127,4 +129,4 @@ def _gradients(task: Task, points: Floats, targets: Integers) -> Floats:
             leaf = model.tensor(points[some]).requires_grad_()
             chosen = model.forward(leaf.clone())[np.arange(len(leaf)), targets[some].copy()]
             result[some] = torch.autograd.grad(chosen.sum(), leaf)[0].float().cpu().numpy()
-    return result
+    return where_present(result, points)

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..._data.data import Data, Floats
+from ..._data.missing import jump_effects, line_between
 from .base import Probes, Question, UnanswerableError
 
 # Without autograd a line is cut into at least this many pieces, and more if it is long.
@@ -17,13 +18,13 @@ _FINER = 50
 
 @dataclass(frozen=True, eq=False)
 class Path(Question):
-    baselines: Floats | None  # (count, columns), each equally likely; None for all the rows
+    baselines: Floats | None  # (count, columns), each equally likely; None for the population
     source: str  # the words for them
     at_row: bool = False  # whether the gradient is taken at the line's end alone
 
     @classmethod
     def from_row(cls, baseline: Floats, data: Data) -> Path:
-        is_mean = np.array_equal(baseline[0], data.values.mean(axis=0))
+        is_mean = np.array_equal(baseline[0], data.mean_row)
         source = "the mean" if is_mean else "a given baseline" if baseline.any() else "zero"
         return cls(baseline + 0.0, source)
 
@@ -38,9 +39,13 @@ class Path(Question):
         data, own = probes.task.data, probes.own
         if data.levels:
             raise UnanswerableError("a line between two categories passes through no real one")
-        baselines = data.values if self.baselines is None else self.baselines
+        baselines = data.population.values if self.baselines is None else self.baselines
         start = baselines[probes.generator.integers(len(baselines), size=len(own))]
-        line = own - start
+        jumps = np.zeros(own.shape) if self.at_row else jump_effects(probes.outputs, start, own)
+        return self._along(probes, *line_between(start, own)) + probes.picked(data.fold(jumps))
+
+    def _along(self, probes: Probes, start: Floats, line: Floats) -> Floats:
+        data, own = probes.task.data, probes.own
         point = own if self.at_row else start + probes.shares[:, None] * line
         if probes.by_gradient:
             return probes.picked(data.fold(line * probes.gradients(point)))

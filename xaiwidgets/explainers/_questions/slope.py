@@ -5,8 +5,10 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ..._data.data import Data, Floats
+from ..._data.missing import where_present
 from .._task import Task
 from .base import Probes, Question
 
@@ -20,7 +22,10 @@ _GROUP_STEP = 0.01
 
 @dataclass(frozen=True)
 class Slope(Question):
-    """For one standard deviation of a number. A category gets its effect against a real row's."""
+    """For one standard deviation of a number. A category gets its effect against a real row's.
+
+    So does a missing number, where there are `swaps`. Otherwise it gets zero.
+    """
 
     use = "what a change would do"
 
@@ -40,10 +45,11 @@ class Slope(Question):
         return f"{'' if self.signed else 'size of the '}{slope}{place}"
 
     def units(self, data: Data) -> Floats:
-        return np.where(data.categorical, 1.0, data.spread)
+        return data.slope_units
 
     def calls(self, data: Data, features: int, *, by_gradient: bool) -> int:
-        return 3 + 2 * min(features, len(data.categories)) if by_gradient else 2 * features
+        switches = int((data.categorical | data.incomplete).sum())
+        return 3 + 2 * min(features, switches) if by_gradient else 2 * features
 
     def is_certain(self, data: Data, *, by_gradient: bool) -> bool:
         return by_gradient and not self.sigma and not data.levels
@@ -54,16 +60,16 @@ class Slope(Question):
         spread = data.spread[data.feature_of]
         reach = sigma * (spread if self.in_spreads else np.ones(len(spread)))
         if self.pull:
-            own = own + self.pull * (data.values.mean(axis=0) - own)
+            own = own + self.pull * (data.mean_row - own)
         around = own + reach * generator.standard_normal(own.shape, np.float32)
-        donors = (
-            data.values[(probes.shares * len(data)).astype(np.intp)] if data.categories else own
-        )
-        if self.swaps and data.categories:
-            swapped = generator.random((len(own), data.feature_count)) < self.swaps
-            around = data.mixed(donors, around, swapped & data.categorical)
+        switches, donors = self._switches(probes), own
+        if switches.any():
+            donors = data.population.values[(probes.shares * len(data.population)).astype(np.intp)]
+            if self.swaps:
+                swapped = generator.random(switches.shape) < self.swaps
+                around = data.mixed(donors, around, swapped & switches)
         if probes.by_gradient:
-            found = probes.picked(data.fold(probes.gradients(around) * spread))
+            found = probes.picked(data.fold(where_present(probes.gradients(around), own) * spread))
         else:
             # With a half-width from χ₃, a difference has the mean of the slope, even across steps.
             widths = np.sqrt(generator.chisquare(3, (len(own), data.feature_count)))
@@ -71,20 +77,24 @@ class Slope(Question):
             found = probes.differences(around, (own + step, own - step), data.spread)
             in_spreads = data.fold(step / np.where(spread > 0, spread, 1))
             found /= np.where(found != 0, 2 * probes.picked(in_spreads), 1)
-        found += self._of_categories(probes, around, donors)
+        found += self._of_switches(probes, around, donors) if switches.any() else 0
         return found if self.signed else np.abs(found)
 
-    def _of_categories(self, probes: Probes, around: Floats, donors: Floats) -> Floats | float:
+    def _switches(self, probes: Probes) -> NDArray[np.bool_]:
+        """Return (k, features): those that are held against a real row's, and have no slope."""
+        data = probes.task.data
+        missing = np.isnan(probes.own)[:, data.first_columns]
+        return np.asarray(data.categorical | (missing & (self.swaps is not None)))
+
+    def _of_switches(self, probes: Probes, around: Floats, donors: Floats) -> Floats:
         data, own = probes.task.data, probes.own
-        if not data.categories:
-            return 0.0
         grouped = np.zeros(data.feature_count, dtype=bool)
         if self.swaps is None:
             grouped[[data.feature_of[columns[0]] for columns in data.groups.values()]] = True
-        found = probes.differences(around, (own, donors), data.categorical & ~grouped)
+        found = probes.differences(around, (own, donors), self._switches(probes) & ~grouped)
         if not grouped.any():
             return found
-        line = own - data.values.mean(axis=0)
+        line = where_present(own - data.mean_row, own)
         if probes.by_gradient:
             return found + probes.picked(data.fold(probes.gradients(around) * line) * grouped)
         ends = around + _GROUP_STEP * line, around - _GROUP_STEP * line
