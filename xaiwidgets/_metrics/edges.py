@@ -7,8 +7,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from . import kernels
+from .compiled import compiled
 from .sums import Request, Sums
-from .tables import Floats, Integers, RatioTable, quotient, widened
+from .tables import Floats, Integers, RatioTable
 from .vectors import Vectors
 
 
@@ -22,10 +24,16 @@ class Links(NamedTuple):
     @classmethod
     def of(cls, one: Integers, other: Integers, points: Vectors) -> Links:
         rows = len(points.values)
-        first, second = np.divmod(
-            np.unique(np.minimum(one, other) * rows + np.maximum(one, other)), rows
-        )
+        keys = np.sort(np.minimum(one, other) * rows + np.maximum(one, other))
+        first, second = np.divmod(keys[np.diff(keys, prepend=-1) > 0], rows)
         return cls(first, second, points.between(first, second))
+
+    def sample(self, most: int) -> Links:
+        """Return them all, or a fixed random choice of `most`."""
+        if len(self.first) <= most:
+            return self
+        chosen = np.sort(np.random.default_rng(0).choice(len(self.first), most, replace=False))
+        return Links(*(part[chosen] for part in self))
 
 
 class Edges(NamedTuple):
@@ -38,36 +46,72 @@ class Edges(NamedTuple):
 def scan_edges(edges: Edges, request: Request, overall: RatioTable) -> RatioTable:
     """Reduce one explainer's edges. What needs all pairs, as locality does, is `overall`'s."""
     first, second, distances, changes = edges
-    ends = [first] if np.array_equal(first, second) else [first, second]
-    sums, stops = Sums(len(overall.row_max), 1, request), len(request.radii)
+    ends = 1 if np.array_equal(first, second) else 2
+    sums = Sums(len(overall.row_change_all), 1, request)
     counted = distances > 0
     if (labels := request.labels) is not None:
         counted &= (labels[first] >= 0) & ((labels[first] == labels[second]) == request.same_label)
-    rings = np.where(counted, np.searchsorted(widened(request.radii), distances), stops + 1)
-    ratios = np.where(counted, quotient(changes, distances), 0)
-    places = np.searchsorted(widened(request.lams), ratios)
-    tallies, inner = np.column_stack([np.ones(len(ratios)), ratios]), rings == 0
-    np.add.at(sums.histograms[0], (rings, places), tallies)
-    for rows in ends:
-        largest, ratio_sums, change_sums = np.moveaxis(sums.by_row[0], -1, 0)
-        np.add.at(sums.neighbours, (rows, rings), 1)
-        np.maximum.at(largest, (rows, rings), ratios)
-        np.add.at(ratio_sums, (rows, rings), ratios)
-        np.add.at(change_sums, (rows, rings), changes)
-        if request.by_row:
-            np.add.at(sums.row_histograms[0], (rows[inner], places[inner]), tallies[inner])
-    order = np.argsort(-ratios, kind="stable")
-    for ring in range(stops):
-        top = order[rings[order] == ring][: request.top]
-        sums.worst[0, ring, : len(top)].T[:] = ratios[top], distances[top], first[top], second[top]
+    ratios = np.divide(changes, distances, out=np.zeros(len(counted)), where=counted)
+    rings, places = _located(distances, request.radii), _located(ratios, request.lams)
+    rings[~counted] = len(request.radii)
+    _add_edges(
+        np.array([first, second], np.int64)[:ends],
+        np.array([ratios, distances, changes]),
+        rings,
+        places,
+        sums.neighbours,
+        sums.by_row[0],
+        sums.histograms[0],
+        sums.row_histograms[0] if request.by_row else np.empty((0, 0, 2)),
+        sums.worst[0],
+    )
     (table,) = sums.tables()
     near = table.distances.row_pairs
     return replace(
         table,
-        distances=replace(overall.distances, radii=request.radii, row_pairs=near, ends=len(ends)),
+        distances=replace(overall.distances, radii=request.radii, row_pairs=near, ends=ends),
         row_change_all=overall.row_change_all,
         differing_duplicates=overall.differing_duplicates,
     )
+
+
+def _located(values: Floats, stops: Floats) -> kernels.Places:
+    places = np.empty(len(values), np.uint32)
+    kernels.locate(np.ascontiguousarray(values), kernels.Stops.of(stops), places)
+    return places
+
+
+@compiled
+def _add_edges(
+    ends: Integers,
+    measures: Floats,
+    rings: kernels.Places,
+    places: kernels.Places,
+    neighbours: Integers,
+    by_row: Floats,
+    histogram: Floats,
+    row_histograms: Floats,
+    worst: Floats,
+) -> None:
+    """Add the near edges to the sums that `kernels.add_ratios` describes."""
+    for edge in range(len(rings)):
+        ring, place = rings[edge], places[edge]
+        if ring >= len(worst):
+            continue
+        ratio, distance, change = measures[0, edge], measures[1, edge], measures[2, edge]
+        histogram[ring, place, 0] += 1
+        histogram[ring, place, 1] += ratio
+        for end in range(len(ends)):
+            row = ends[end, edge]
+            neighbours[row, ring] += 1
+            by_row[row, ring, 0] = max(by_row[row, ring, 0], ratio)
+            by_row[row, ring, 1] += ratio
+            by_row[row, ring, 2] += change
+            if ring == 0 and len(row_histograms):
+                row_histograms[row, place, 0] += 1
+                row_histograms[row, place, 1] += ratio
+        if worst.shape[1] and ratio > worst[ring, 0, 0]:
+            kernels.offer(worst[ring], ratio, distance, float(ends[0, edge]), float(ends[-1, edge]))
 
 
 def side_by_side(tables: list[RatioTable]) -> RatioTable:

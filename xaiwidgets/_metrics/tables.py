@@ -51,6 +51,7 @@ class DistanceTable:
 
     ends: int = 2  # how many rows a pair is counted for: one, if its other end is no row
     nested: bool = True  # whether a pair that is near stays so at larger radii
+    listed_duplicates: int | None = None  # pairs of identical rows, if only those of a list count
 
     @property
     def pairs(self) -> Integers:
@@ -64,6 +65,8 @@ class DistanceTable:
 
     @property
     def duplicate_pairs(self) -> int:
+        if self.listed_duplicates is not None:
+            return self.listed_duplicates
         rows = len(self.row_distinct)
         return rows * (rows - 1) // 2 - self.distinct_pairs
 

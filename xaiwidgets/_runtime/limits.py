@@ -32,19 +32,34 @@ def require_room(rows: int, width: int) -> None:
     _require_memory(rows, width, 3 * 8 * width, "Keep only the columns that the model uses")
 
 
-def require_feasible(rows: int, widths: Sequence[int], p: float, *, executor: UserExecutor) -> None:
-    """`widths` are those of the rows and of each array that is compared with them."""
-    # The arrays, two working copies of the rows, and the explorer's sums for each row.
-    row_bytes = 8 * (sum(widths) + 2 * widths[0]) + 1000 * len(widths)
+def require_feasible(
+    rows: int, widths: Sequence[int], p: float, *, executor: UserExecutor, quadratic: bool = True
+) -> None:
+    """`widths` are those of the rows and of each array that is compared with them.
+
+    Only a `quadratic` study compares all pairs, and so has a limit on its time.
+    """
+    # The arrays, two working copies of the rows, and the sums for each row.
+    row_bytes = 8 * (sum(widths) + 2 * widths[0]) + (1000 if quadratic else 150) * len(widths)
     _require_memory(rows, widths[0], row_bytes, "Use fewer explainers")
+    if quadratic:
+        way_out = "Compare only the nearest rows with neighbours=xw.neighbours.Nearest(), pass"
+        require_time(rows, widths, p, executor, way_out)
+
+
+def require_time(
+    rows: int, widths: Sequence[int], p: float, executor: UserExecutor, way_out: str
+) -> None:
+    """Refuse a pass over all pairs that would take too long. `way_out` ends on a verb."""
     hours = pair_seconds(rows, [widths[0], *widths], p) / 3600  # the median takes a pass too
     limit = positive_setting("XAIWIDGETS_MAX_CORE_HOURS", _DEFAULT_CORE_HOURS)
     if hours > limit and hours > (limit := limit * executor.cores):
         raise ValueError(
             f"{rows:,} rows make {rows * (rows - 1) // 2:,} pairs, which would take about "
-            f"{hours:,.1f} core-hours to compare; the limit is {limit:g}. Pass a sample of at most "
-            f"{int(rows * math.sqrt(limit / hours)):,} rows, spread the work over more cores with "
-            "executor=, or raise the limit with the environment variable XAIWIDGETS_MAX_CORE_HOURS."
+            f"{hours:,.1f} core-hours to compare; the limit is {limit:g}. {way_out} a sample of at "
+            f"most {int(rows * math.sqrt(limit / hours)):,} rows, spread the work over more cores "
+            "with executor=, or raise the limit with the environment variable "
+            "XAIWIDGETS_MAX_CORE_HOURS."
         )
 
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -12,8 +13,10 @@ from .._basics import checks
 from .._basics.names import CONTROLS, MODEL
 from .._explaining.live import LiveModel
 from .._metrics.tables import Floats, RatioTable
+from .._runtime.limits import require_time
 from .._runtime.resources import Resources
 from ..neighbours._all_pairs import AllPairs
+from ..neighbours._base import Neighbourhood
 from ..neighbours._space import Memory, Space
 from .record import Record
 
@@ -32,7 +35,14 @@ class Analysis:
         self.record, self.resources, self.live = record, resources, live
         memory = memory or Memory(record.data.points(record.p))
         self.space = Space(
-            record.data, record.channels, memory, resources, record.distance, live, record.seed
+            record.data,
+            record.channels,
+            memory,
+            resources,
+            record.distance,
+            live,
+            record.seed,
+            record.neighbourhood.quadratic,
         )
         self.pairs = record.neighbourhood.over(self.space)
 
@@ -43,7 +53,25 @@ class Analysis:
     def all_pairs(self, channels: dict[str, Floats], p: float) -> AllPairs:
         """Return every pair of the same rows, with other arrays to compare."""
         data = self.record.data
+        if not self.pairs.quadratic:  # or else the study itself would have been refused
+            widths = [one.shape[1] for one in channels.values()]
+            way_out = "This check needs them all, whatever neighbours= is. Study"
+            require_time(
+                len(data), [data.feature_count, *widths], p, self.resources.executor, way_out
+            )
         return AllPairs().over(Space(data, channels, Memory(data.points(p)), self.resources))
+
+    def same_pairs(self, channels: dict[str, Floats]) -> Neighbourhood:
+        """Return the study's own pairs of rows, with other arrays to compare."""
+        memory = Memory(self.space.points)
+        memory.links = self.space.memory.links
+        return self.pairs.over(replace(self.space, channels=channels, memory=memory))
+
+    @property
+    def notes(self) -> list[str]:
+        """What a reader should know before any score."""
+        own = self.pairs.doubt(self.pairs.default_radius), self.pairs.estimated
+        return [*self.record.notes, *filter(None, own)]
 
     def names(self, names: Sequence[str] | None) -> list[str]:
         if names is None:

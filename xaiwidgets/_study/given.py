@@ -56,7 +56,7 @@ def record_from_arrays(
         )
     data, _ = read_rows(X, scale=scale, groups=groups)
     widths = [data.feature_count] * (1 + max(1, len(attributions)))
-    require_feasible(len(data), widths, p, executor=executor)
+    require_feasible(len(data), widths, p, executor=executor, quadratic=neighbourhood.quadratic)
     neighbourhood.require_usable(data, {})
 
     labels = read_labels(y, data)

@@ -13,6 +13,11 @@ from .._metrics.sums import Request
 from .._metrics.tables import DistanceTable, Integers, RatioTable, widened
 from ._base import Neighbourhood, Words
 
+# On Gaussian rows, pairs within the median are this far apart from about nine features on.
+_FAR_SHARE = 0.8
+# Fewer near pairs in the sample say too little.
+_FEWEST_SAMPLED = 30
+
 
 @dataclass
 class AllPairs(Neighbourhood):
@@ -34,6 +39,16 @@ class AllPairs(Neighbourhood):
         return (
             f"We compared every pair of rows within {within}{left_out}: "
             f"{int(distances.pairs[0]):,} of {counted(distances.distinct_pairs, 'pair')}."
+        )
+
+    def doubt(self, radius: float) -> str | None:
+        distances = self.space.sample_distances[self.space.sample_distances > 0]
+        near = distances[distances <= widened(radius)]
+        if len(near) < _FEWEST_SAMPLED or (share := near.mean() / distances.mean()) < _FAR_SHARE:
+            return None
+        return (
+            f"r = {radius:.3g} is not local: near pairs average {share:.0%} of the distance "
+            "between any two rows, so try neighbours=xw.neighbours.Nearest()."
         )
 
     def edges(self, name: str, radius: float) -> Edges:

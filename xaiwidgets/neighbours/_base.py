@@ -13,6 +13,7 @@ from numpy.typing import ArrayLike
 from .._data.data import Data
 from .._metrics.edges import Edges, scan_edges
 from .._metrics.outliers import Outliers, find_outliers
+from .._metrics.overall import PairSample
 from .._metrics.sums import Request
 from .._metrics.tables import DistanceTable, Floats, Integers, RatioTable, widened
 from ..explainers import Explainer
@@ -48,6 +49,7 @@ class Words(NamedTuple):
     share: str = "those pairs whose"  # "Astuteness is the share of ... ratio is at most λ"
     dot: str = "a pair of rows"
     breaks: str = "Red lines join pairs that break λ. Point at a row to see its neighbours."
+    rows: str = "rows"  # "No two ... are within r"
     # The inspector's: of several selected rows, of a row's partner, and while that is not known.
     chosen: str = "One of the most sensitive selected rows"
     partner: str = "worst neighbour"
@@ -69,6 +71,8 @@ class Neighbourhood(ABC):
     joins_rows: ClassVar[bool] = True
     # Whether a radius that is large enough takes in all pairs of rows.
     reaches_all: ClassVar[bool] = False
+    # Whether all pairs of rows are compared too, which limits the rows. If not, a sample will do.
+    quadratic: ClassVar[bool] = True
     # Whether its points are drawn within a radius, which `within` then sets.
     takes_radius: ClassVar[bool] = False
 
@@ -82,6 +86,25 @@ class Neighbourhood(ABC):
     @property
     def words(self) -> Words:
         return Words(self.phrase, self.phrase)
+
+    def scope(self, radius: float) -> str:
+        """Say in a verdict where its finding holds."""
+        return f"at r = {radius:.3g}"
+
+    def doubt(self, radius: float) -> str | None:
+        """Say in a sentence if the pairs within this radius are not what a reader takes as near."""
+        return None
+
+    @property
+    def estimated(self) -> str | None:
+        """A sentence on what comes from a sample, if anything does."""
+        if not self.space.estimates:
+            return None
+        rows = len(self.space.data)
+        return (
+            f"The median distance and locality's denominator are estimated from a seeded sample of "
+            f"{PairSample.size(rows):,} of all {rows * (rows - 1) // 2:,} pairs. The rest is exact."
+        )
 
     def basis(self, pairs: int) -> str:
         """Say under a table what its scores rest on."""
@@ -183,7 +206,8 @@ class Neighbourhood(ABC):
         near, space = self.near(row, radius), self.space
         if not len(near):
             return None
-        ratios = space.vectors(name).from_row(row)[near] / space.points.from_row(row)[near]
+        ends = np.full(len(near), row), near
+        ratios = space.vectors(name).between(*ends) / space.points.between(*ends)
         return self.pair(name, row, int(near[ratios.argmax()]), radius)
 
     def over(self, space: Space) -> Self:

@@ -10,8 +10,10 @@ import numpy as np
 from .._basics import checks
 from .._basics.wording import counted
 from .._data.data import Data
+from .._metrics.nearest import nearest_rows
 from .._metrics.tables import DistanceTable, Integers
 from ..explainers import Explainer
+from ._base import Words
 from ._listed import Listed
 
 
@@ -22,10 +24,22 @@ class Nearest(Listed):
     Rows identical to it are passed over, and ties go to the earlier row. Two rows that choose each
     other make one pair. ``r=None`` keeps every pair, and a smaller ``r`` drops the longer ones.
 
+    No limit on the rows applies. Past 20,000, the median distance and locality's denominator come
+    from a seeded sample of all pairs, and the study says so.
+
     Parameters
     ----------
     k : int
         How many neighbours each row chooses.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> import xaiwidgets as xw
+    >>> X = np.array([[0.0], [1.0], [3.0], [7.0]])
+    >>> study = xw.Study(X, {"squares": X**2}, neighbours=xw.neighbours.Nearest(k=1))
+    >>> study.local_lipschitz("squares").tolist()
+    [1.0, 4.0, 10.0, 10.0]
     """
 
     kind = "nearest"
@@ -39,10 +53,25 @@ class Nearest(Listed):
     def phrase(self) -> str:
         return counted(self.k, "nearest neighbour")
 
+    @property
+    def words(self) -> Words:
+        each = f"each row with its {self.phrase}"
+        return Words(
+            protocol=each,
+            heading=self.phrase,
+            introduction=f"{each}, if they are within r.",
+            extent=", {share} of all: nearest rows, at most r apart.",
+            dot="a row and one of its nearest",
+        )
+
+    def basis(self, pairs: int) -> str:
+        return f"{counted(pairs, 'pair')} of a row and one of its {self.phrase}"
+
     def sentence(self, within: str, distances: DistanceTable) -> str:
         return (
-            f"We compared each row with its {self.phrase} within {within}: "
-            f"{counted(int(distances.pairs[0]), 'pair')}."
+            f"We compared each row with its {self.phrase}, passing over identical rows and giving "
+            f"ties to the earlier row{self._kept(within, distances.radii[0])}: "
+            f"{counted(int(distances.pairs[0]), 'pair')}, each counted once."
         )
 
     def require_usable(self, data: Data, explainers: Mapping[str, Explainer]) -> None:
@@ -53,9 +82,6 @@ class Nearest(Listed):
             )
 
     def ends(self) -> tuple[Integers, Integers]:
-        chosen = []
-        for row in range(len(self.space.data)):
-            distances = self.space.points.from_row(row)
-            order = np.argsort(distances, kind="stable")
-            chosen.append(order[distances[order] > 0][: self.k])
-        return np.repeat(np.arange(len(chosen)), list(map(len, chosen))), np.concatenate(chosen)
+        with self.space.mapper("Finding the nearest rows") as mapper:
+            chosen = nearest_rows(self.space.points, self.k, mapper)
+        return np.nonzero(chosen >= 0)[0], chosen[chosen >= 0]

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping, Set
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping, Sequence, Set
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -11,8 +11,10 @@ import numpy as np
 from .._basics import checks
 from .._basics.wording import counted
 from .._data.data import Data
-from .._metrics.tables import DistanceTable, Integers
+from .._metrics.sums import Request
+from .._metrics.tables import DistanceTable, Integers, RatioTable
 from ..explainers import Explainer
+from ._base import Words
 from ._listed import Listed
 
 _FORM = "Pairs takes two row positions for each pair, as in Pairs([(0, 7), (2, 5)])"
@@ -46,8 +48,43 @@ class Pairs(Listed):
     def phrase(self) -> str:
         return "given pairs"
 
+    @property
+    def words(self) -> Words:
+        return Words(
+            protocol="the pairs that you gave",
+            heading=self.phrase,
+            introduction="the pairs of rows that you gave, if they are within r.",
+            extent=", {share} of those given: rows at most r apart.",
+            dot="one of the given pairs",
+            rows="paired rows",
+        )
+
+    def basis(self, pairs: int) -> str:
+        return counted(pairs, "given pair")
+
     def sentence(self, within: str, distances: DistanceTable) -> str:
-        return f"We compared {counted(int(distances.pairs[0]), 'given pair')} within {within}."
+        twins = distances.duplicate_pairs
+        left_out = f", leaving out {twins:,} of identical rows" if twins else ""
+        return (
+            f"We compared {counted(len(self.links.first), 'given pair')} of rows{left_out}"
+            f"{self._kept(within, distances.radii[0])}: "
+            f"{counted(int(distances.pairs[0]), 'pair')} counted."
+        )
+
+    def scan(self, names: Sequence[str], request: Request) -> dict[str, RatioTable]:
+        """Only the given pairs of identical rows count as left out."""
+        first, second, distances = self.links
+        twins = first[distances == 0], second[distances == 0]
+        return {
+            name: replace(
+                table,
+                distances=replace(table.distances, listed_duplicates=len(twins[0])),
+                differing_duplicates=int(
+                    np.count_nonzero(self.space.vectors(name).between(*twins))
+                ),
+            )
+            for name, table in super().scan(names, request).items()
+        }
 
     def require_usable(self, data: Data, explainers: Mapping[str, Explainer]) -> None:
         _refuse(
@@ -55,6 +92,12 @@ class Pairs(Listed):
             (self.pairs >= len(data)).any(axis=1),
             f"X has {counted(len(data), 'row')}, so positions run from 0 to {len(data) - 1}",
         )
+        twins = data.first_twin[self.pairs]
+        if (twins[:, 0] == twins[:, 1]).all():
+            raise ValueError(
+                "Each of the given pairs joins two identical rows, which have no ratio. "
+                "Give pairs of rows that differ."
+            )
 
     def ends(self) -> tuple[Integers, Integers]:
         return self.pairs[:, 0], self.pairs[:, 1]

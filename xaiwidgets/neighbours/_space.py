@@ -19,6 +19,7 @@ from .._explaining.live import LiveModel
 from .._metrics.distances import Distance, Norm
 from .._metrics.edges import Links
 from .._metrics.median import median_distance
+from .._metrics.overall import PairSample
 from .._metrics.scan import scan_pairs
 from .._metrics.sums import Request
 from .._metrics.tables import DistanceTable, Floats, Integers, RatioTable
@@ -31,7 +32,9 @@ from .._runtime.limits import pair_seconds
 from .._runtime.resources import Resources
 
 _SAMPLED_PAIRS = 20_000
-_REMEMBERED_TABLES = 64
+MOST_EXACT_ROWS = 20_000
+# A table holds 32 bytes a row, so large studies keep fewer.
+_FEWEST_TABLES, _MOST_TABLES, _ROWS_TIMES_TABLES = 16, 64, 2**23
 # Shorter passes are quicker to repeat than to store.
 _STORE_FROM_SECONDS = 2.0
 
@@ -45,6 +48,7 @@ class Space:
     distance: Distance = field(default_factory=Norm)
     live: LiveModel | None = None
     seed: int = 0
+    quadratic: bool = True  # whether all pairs are compared, however many they are
 
     @property
     def points(self) -> Vectors:
@@ -57,6 +61,11 @@ class Space:
     @property
     def outputs(self) -> Floats | None:
         return self.channels.get(MODEL)
+
+    @property
+    def estimates(self) -> bool:
+        """Whether what needs all pairs comes from a sample of them."""
+        return not self.quadratic and len(self.data) > MOST_EXACT_ROWS
 
     def channel(self, name: str) -> Floats:
         """Return the array that a name stands for, the controls included."""
@@ -83,8 +92,11 @@ class Space:
     def median_distance(self) -> float:
         with self.memory.finding_median:
             if self.memory.median is None:
-                stored = self.resources.cache.array(self._key([], "median"), self._median)
-                self.memory.median = float(stored)
+                self.memory.median = float(
+                    np.median(self.memory.pair_sample.distances)
+                    if self.estimates
+                    else self.resources.cache.array(self._key([], "median"), self._median)
+                )
             return self.memory.median
 
     @cached_property
@@ -103,7 +115,7 @@ class Space:
         stored = {name: self.resources.cache.get(key) for name, key in keys.items()}
         found = {name: _from_arrays(arrays) for name, arrays in stored.items() if arrays}
         if missing := [name for name in names if name not in found]:
-            with self._mapper("Comparing pairs") as mapper:
+            with self.mapper("Comparing pairs") as mapper:
                 arrays = [channels[name] for name in missing]
                 scanned = scan_pairs(self.points, arrays, request, mapper, self.memory.tiles)
             for name, table in zip(missing, scanned, strict=True):
@@ -115,7 +127,10 @@ class Space:
         """Return what holds whichever pairs are near, such as the divisor of locality."""
         known = {name: self.memory.recall(name) for name in names}
         missing = [name for name, table in known.items() if table is None]
-        fresh = self.scan(missing, Request(np.zeros(1), np.empty(0)))
+        if self.estimates:
+            fresh = {name: self.memory.pair_sample.table(self.vectors(name)) for name in missing}
+        else:
+            fresh = self.scan(missing, Request(np.zeros(1), np.empty(0)))
         for name, table in fresh.items():
             self.memory.remember(name, table)
         return {name: table or fresh[name] for name, table in known.items()}
@@ -123,7 +138,7 @@ class Space:
     def _median(self) -> float:
         if len(self.data) == 1:
             return 0.0
-        with self._mapper("Finding the median distance") as mapper:
+        with self.mapper("Finding the median distance") as mapper:
             return median_distance(self.points, mapper, self.memory.tiles)
 
     def _key(self, channels: list[Vectors], *request: Any) -> str | None:
@@ -133,7 +148,7 @@ class Space:
         return digest("pairs", arrays, request) if slow and self.resources.cache.enabled else None
 
     @contextmanager
-    def _mapper(self, label: str) -> Iterator[Mapper]:
+    def mapper(self, label: str) -> Iterator[Mapper]:
         with self.resources.report(label) as watch:
             yield watched(self.resources.executor.mapper(on_all_cores), watch)
 
@@ -150,10 +165,15 @@ class Memory:
         self._tables: OrderedDict[Hashable, RatioTable] = OrderedDict()
         self._lock = threading.Lock()
 
+    @cached_property
+    def pair_sample(self) -> PairSample:
+        return PairSample.of(self.points)
+
     def remember(self, key: Hashable, table: RatioTable) -> None:
+        most = np.clip(_ROWS_TIMES_TABLES // len(self.points.values), _FEWEST_TABLES, _MOST_TABLES)
         with self._lock:
             self._tables[key] = table
-            while len(self._tables) > _REMEMBERED_TABLES:
+            while len(self._tables) > most:
                 self._tables.popitem(last=False)
 
     def recall(self, key: Hashable) -> RatioTable | None:
@@ -171,5 +191,6 @@ def _from_arrays(arrays: Arrays) -> RatioTable:
     fields: dict[str, Any] = {
         name: array if array.ndim else array.item() for name, array in arrays.items()
     }
-    own = {field.name: fields.pop(field.name) for field in dataclasses.fields(DistanceTable)}
+    names = [field.name for field in dataclasses.fields(DistanceTable)]
+    own = {name: fields.pop(name) for name in names if name in fields}
     return RatioTable(DistanceTable(**own), **fields)
