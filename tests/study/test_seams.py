@@ -41,13 +41,12 @@ class Within(neighbours.Neighbourhood):
 
 
 @dataclass(frozen=True)
-class Cosine(distances.Distance):
-    kind = "cosine"
-    phrase = "their directions"
+class Sizes(distances.Distance):
+    kind = "sizes"
+    phrase = "their sizes"
 
     def vectors(self, explanations):
-        values = explanations.values
-        return Vectors(values / np.linalg.norm(values, axis=1, keepdims=True), 2)
+        return Vectors(np.abs(explanations.values), 2)
 
 
 X = np.round(normal_rows(60, 3), 1)
@@ -146,15 +145,15 @@ def test_plots_draw_only_the_neighbourhoods_pairs():
 
 def test_another_distance_changes_the_explanations_ratios_alone(tmp_path, monkeypatch):
     plain = evaluated(p=1)
-    record = replace(analysis_of(plain).record, distance=Cosine())
+    record = replace(analysis_of(plain).record, distance=Sizes())
     study_of(Analysis(record, Resources())).save(tmp_path / "study")
-    with pytest.raises(ValueError, match="does not know the kind 'cosine'"):
+    with pytest.raises(ValueError, match="does not know the kind 'sizes'"):
         xw.load(tmp_path / "study")
-    monkeypatch.setattr(distances, "KINDS", [*distances.KINDS, Cosine])
+    monkeypatch.setattr(distances, "KINDS", [*distances.KINDS, Sizes])
     study, apart = xw.load(tmp_path / "study"), pdist(X, "cityblock")
-    ratios = np.sqrt(2 * pdist(plain.attributions["ig"], "cosine"))[apart > 0] / apart[apart > 0]
+    ratios = pdist(np.abs(plain.attributions["ig"]))[apart > 0] / apart[apart > 0]
     assert study.summary(np.inf).loc["ig", "mean_ratio"] == pytest.approx(ratios.mean())
     assert study.summary(names=["model"]).equals(plain.summary(names=["model"]))
-    assert "explanations by their directions" in study.methods()
+    assert "explanations by their sizes" in study.methods()
     with pytest.raises(ValueError, match="about norms"):
         study.bounds()

@@ -39,12 +39,12 @@ class Score:
             return np.full((2, len(table.distances.radii)), np.nan)
         return np.array(intervals.positive_interval(self.estimate(table)))
 
-    def described(self) -> dict[str, Any]:
-        """Return what a browser needs to list the score."""
+    def described(self, *, has_unit: bool) -> dict[str, Any]:
+        """Return what a browser needs to list the score. `has_unit` is the study's distance's."""
         return {
             "key": self.key,
             "title": self.title + " at λ" * (self.key == "astuteness"),
-            "help": self.help,
+            "help": self.help if has_unit else self.help.removesuffix(f" {_LIKE_WITH_LIKE}"),
             "hint": self.hint,
             "higherIsSteadier": self.higher_is_steadier,
             "unitless": self.unitless,

@@ -13,7 +13,7 @@ from typing import Any, Protocol, TypeVar
 import numpy as np
 
 from .tables import Floats, Integers
-from .vectors import Run, Vectors, distances
+from .vectors import Run, Vectors
 
 Shared = TypeVar("Shared")
 Item = TypeVar("Item")
@@ -58,7 +58,7 @@ class KeptTiles:
             tile = out[: kept.size].reshape(kept.shape)
             tile[:] = kept  # the caller may write to it
             return tile
-        tile = distances(left, right, out)
+        tile = left.to(right, out)
         if tile.nbytes <= self._budget:
             self._budget -= tile.nbytes
             self._tiles[where] = tile.copy()
@@ -110,7 +110,7 @@ class TiledArrays:
 
     def _runs(self, rows: range) -> list[Run]:
         return [
-            Run(array, slice(rows.start, rows.stop), centre)
+            array.run(slice(rows.start, rows.stop), centre)
             for array, centre in zip(self.arrays, self.centres, strict=True)
         ]
 
@@ -119,7 +119,7 @@ class TiledArrays:
     ) -> Iterator[Floats]:
         yield self.kept.distances(where, left[0], right[0], buffers[0])
         for a, b in zip(left[1:], right[1:], strict=True):
-            yield distances(a, b, buffers[1])
+            yield a.to(b, buffers[1])
 
 
 def _split(rows: range, size: int) -> list[range]:

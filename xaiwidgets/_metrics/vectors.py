@@ -64,10 +64,14 @@ class Vectors(NamedTuple):
         parts = np.array_split(self.values, 1 + self.values.size // 2**20)
         return np.concatenate([self.lengths(part - self.values[row]) for part in parts])
 
+    def run(self, span: slice, centre: Floats) -> Run:
+        """Lay out some rows for the pass over all pairs. A subclass may know a faster way."""
+        return Run(self, span, centre)
+
     def condensed(self) -> Floats:
         """Return every pair's distance, in the order of scipy's `pdist`. For a few rows."""
-        rows, run = len(self.values), Run(self, slice(None), self.values.mean(axis=0))
-        return distances(run, run, np.empty(rows * rows))[np.triu_indices(rows, 1)]
+        rows, run = len(self.values), self.run(slice(None), self.values.mean(axis=0))
+        return run.to(run, np.empty(rows * rows))[np.triu_indices(rows, 1)]
 
 
 class Run:
@@ -88,6 +92,9 @@ class Run:
             self.squares = np.einsum("ij,ij->i", self.centred, self.centred)
         else:
             self.columns = np.array(rows.T, order="C")
+
+    def to(self, right: Run, out: Floats) -> Floats:
+        return distances(self, right, out)
 
 
 def distances(left: Run, right: Run, out: Floats) -> Floats:

@@ -23,6 +23,7 @@ def evaluate(
     scale: str | None = None,
     groups: Mapping[str, Sequence[Any]] | None = None,
     neighbours: int | None = None,
+    distance: str = "norm",
     r: float | None = None,
     seed: int = 0,
     cache: bool | str | os.PathLike[str] = True,
@@ -60,7 +61,7 @@ def evaluate(
         model's last operation tells which of the two it returns; failing that, outputs that all
         lie within 0 and 1 are taken for probabilities.
     p : float
-        The norm of all distances: at least 1, or ``inf``.
+        The norm of distances: at least 1, or ``inf``.
     scale : {None, "standard"}
         ``"standard"`` measures distances and slopes in standard deviations of each feature. The
         model still gets raw values.
@@ -70,6 +71,10 @@ def evaluate(
         Compare each row with this many points drawn uniformly within r of it, in place of the
         real rows there, and score its largest ratio. This reaches radii smaller than any real
         pair, and works on a single row. Each new radius calls the explainers again.
+    distance : {"norm", "cosine", "rank", "top-k"}
+        How explanations are compared: by the norm `p` of their difference, by their directions,
+        by the order of their features, or by their k largest, as in ``"top-3"``. The last three
+        have no unit, so their ratios compare between all explainers.
     r : float, optional
         With `neighbours`, the radius that ``r=None`` means; by default the median distance.
     seed : int

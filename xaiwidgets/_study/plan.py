@@ -18,6 +18,7 @@ from .._data.results import read_labels
 from .._data.rows import read_rows
 from .._explaining.behaviour import ChangeDetector, ModelChangedError, task_key
 from .._explaining.live import LiveModel
+from .._metrics.distances import read_distance
 from .._models import estimators
 from .._models.quantity import Quantity, choose_quantity
 from .._models.wrapping import require_model, wrap_model
@@ -73,6 +74,7 @@ class Plan:
         scale: str | None = None,
         groups: Mapping[str, Sequence[Any]] | None = None,
         neighbours: int | None = None,
+        distance: str = "norm",
         r: float | None = None,
         seed: int = 0,
         cache: bool | str | os.PathLike[str] = True,
@@ -86,6 +88,7 @@ class Plan:
         p, seed = checks.norm_order(p), checks.whole_number("seed", seed, 0)
         checks.one_of("output", output, [None, "probability", "logit"])
         neighbourhood = _read_neighbourhood(neighbours, r)
+        compared = read_distance(distance)
         wanted = read_explainers(explainers)
         require_labels(wanted)
         claimed = read_claims(claims, wanted)
@@ -100,6 +103,7 @@ class Plan:
             encoded=estimators.encoded_columns(model),
             pairs_needed=neighbourhood.joins_rows,
         )
+        compared.require_width(data.feature_count)
         widths = [data.feature_count] * (1 + max(1, len(wanted)))
         require_feasible(len(data), widths, p, executor=resources.executor)
         labels = read_labels(y, data)
@@ -129,6 +133,7 @@ class Plan:
             surface=surface,
             skipped=skipped,
             neighbourhood=neighbourhood,
+            distance=compared,
         )
         self.first = Analysis(record, resources, self.live)
         # These need the global generators, which the user's next cell may want too.

@@ -25,6 +25,7 @@ class Scores:
             ", ".join(record.attributions) or "no explainers",
             *([record.explained] if record.explained else []),
             f"p = {record.p:g}",
+            *([f"{record.distance.name} distance"] if record.distance.phrase else []),
             *([] if record.neighbourhood.reaches_all else [record.neighbourhood.phrase]),
         ]
         return f"<Study: {' · '.join(parts)}>"
@@ -226,6 +227,9 @@ class Scores:
             - ``normalised_astuteness_without``: the score without those pairs.
             - ``duplicate_pairs``: pairs of identical rows, which have no ratio.
             - ``duplicates_explained_differently``: how many of those differ in explanation.
+
+            A `distance` other than ``"norm"`` adds ``note``: the mean change in plain words, such
+            as "neighbours share 2.1 of their top 3 reasons", and anything that may mislead.
         """
         return scores.summary(self._analysis, r, names, controls)
 
@@ -339,6 +343,6 @@ class Scores:
             Indexed by ``feature``, the largest change first:
 
             - ``share_of_change``: its mean share of a pair's squared change in explanation.
-            - ``share_of_distance``: its mean share of a pair's squared distance.
+            - ``share_of_distance``: its mean share of a pair's squared distance in the features.
         """
         return breakdown.feature_changes(self._analysis, name, r, k)

@@ -4,10 +4,12 @@ from __future__ import annotations
 
 import os
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import Any, overload
 
 import pandas as pd
 
+from .._metrics.distances import read_distance
 from .._runtime.executors import UserExecutor
 from .._runtime.files import require_destination
 from .._runtime.resources import Resources
@@ -43,7 +45,7 @@ class Study(Checks):
     outputs : array, optional
         The model's outputs for X.
     p : float
-        The norm of all distances: at least 1, or ``inf``.
+        The norm of distances: at least 1, or ``inf``.
     scale : {None, "standard"}
         ``"standard"`` divides each numeric feature by its standard deviation before taking
         distances. The attributions are used as they are.
@@ -51,6 +53,8 @@ class Study(Checks):
         For each categorical feature, its one-hot columns. Their attributions are summed.
     neighbours : object from `xaiwidgets.neighbours`, optional
         Compare only its pairs, such as each row with its `Nearest` rows. ``r=None`` keeps all.
+    distance : {"norm", "cosine", "rank", "top-k"}
+        How explanations are compared, as for `evaluate`.
     executor : dask.distributed.Client or concurrent.futures.Executor, optional
         Where to compare the pairs.
     """
@@ -66,13 +70,15 @@ class Study(Checks):
         scale: str | None = None,
         groups: Mapping[str, Sequence[Any]] | None = None,
         neighbours: Neighbourhood | None = None,
+        distance: str = "norm",
         executor: Any = None,
     ) -> None:
-        resources = Resources(UserExecutor(executor))
+        resources, compared = Resources(UserExecutor(executor)), read_distance(distance)
         record = record_from_arrays(
             X, attributions, y, outputs, p, scale, groups, resources.executor, neighbours
         )
-        self._analysis = Analysis(record, resources)
+        compared.require_width(record.data.feature_count)
+        self._analysis = Analysis(replace(record, distance=compared), resources)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return _reopened, (self._analysis.record,)

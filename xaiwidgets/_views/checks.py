@@ -108,7 +108,7 @@ def promises(table: pd.DataFrame) -> pd.DataFrame:
 
 
 def _guarantees(analysis: Analysis, r: float) -> dict[str, Any]:
-    analysis.pairs.require_rows("The theorems are about")
+    bounds.require_covered(analysis)
     _require(analysis, r)
     table = promises(bounds.bounds_at_levels(analysis, r, ALPHAS))
     needed, curves = table["needed"].to_numpy(), {}

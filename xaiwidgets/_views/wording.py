@@ -6,16 +6,22 @@ import math
 
 from .._basics.wording import counted
 from .._data.data import Data
+from .._study.record import Record
 
 
 def norm_name(p: float) -> str:
     return "L∞" if math.isinf(p) else f"L{p:g}"
 
 
-def facts(data: Data, p: float, most_rows: int | None = None) -> list[str]:
+def facts(record: Record, data: Data, most_rows: int | None = None) -> list[str]:
     """Describe the rows and their distances. With `most_rows`, they are the fewest of several."""
     rows = counted(most_rows or len(data), data.noun)
     if most_rows and most_rows > len(data):
         rows = f"{len(data):,} to {rows}"
     units = "standardised features" if data.scale else "raw values"
-    return [*data.sizes(rows), f"{norm_name(p)} distances on {units}"]
+    return [*data.sizes(rows), f"{norm_name(record.p)} distances on {units}", *compared_by(record)]
+
+
+def compared_by(record: Record) -> list[str]:
+    """Say how explanations are compared, unless it is as the rows are."""
+    return [f"explanations by {phrase}"] if (phrase := record.distance.phrase) else []

@@ -78,7 +78,9 @@ def pairs(
     if near.shape[1] < total:
         key.append((ax.plot([], [], " ")[0], f"a sample of {near.shape[1]:,} is drawn"))
     share = f": astuteness {table.astuteness[0, 0]:.3f}" if lams else ""
-    up = f"Distance between {series.changing}s"
+    up = (
+        style.own_distance(analysis, series) or f"distance between {series.changing}s"
+    ).capitalize()
     return style.finish(ax, series.title + share, "Distance between inputs", up, key=key)
 
 

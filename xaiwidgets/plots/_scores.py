@@ -41,7 +41,7 @@ def scores(
     score : str
         ``"locality"``, ``"normalised_astuteness"``, ``"astuteness"``, ``"mean_ratio"``,
         ``"max_ratio"``, ``"mean_lle"`` or ``"mean_as"``. The last five compare only explainers
-        of one unit.
+        of one unit, if the study's distance is ``"norm"``.
     lam : float, optional
         The λ of ``"astuteness"``.
     names : list of str, optional
@@ -113,12 +113,13 @@ def worst_pairs(
     ]
     rows = "Rows" if (pairs["i"] != pairs["j"]).any() else "Row"
     ratios = pairs["ratio"].to_numpy()
+    change = style.own_distance(analysis, series) or f"change in {series.changing}"
     ax = style.prepared(ax, (5.6, _height(len(pairs))))
     _bars(ax, labels, ratios, ratios, series.colour, style.number)
     return style.finish(
         ax,
         f"{series.title}: worst pairs within r = {analysis.radius(r):.3g}",
-        f"Ratio: change in {series.changing} ÷ distance",
+        f"Ratio: {change} ÷ distance",
         rows,
     )
 

@@ -14,7 +14,7 @@ from .._study.record import Record
 from .._study.reports.verdict import verdict
 from .._views.panels import PANELS
 from .._views.state import ViewState
-from .._views.wording import norm_name
+from .._views.wording import compared_by, norm_name
 from . import _panels
 from . import _style as style
 from ._correctness import draw_answers
@@ -91,6 +91,7 @@ def _heading(record: Record, view: ViewState) -> str:
     facts = [
         counted(len(record.data), record.data.noun),
         norm_name(record.p),
+        *compared_by(record),
         f"r = {view.r:.5g}",
         f"λ = {view.lam:.5g}",
     ]

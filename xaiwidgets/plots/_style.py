@@ -160,7 +160,14 @@ def finish(ax: Axes, heading: str, x: str, y: str = "", *, key: Key | None = Non
 
 
 def protocol(analysis: Analysis, r: float | None) -> str:
-    return f"{analysis.pairs.words.heading} within r = {analysis.radius(r):.3g}"
+    distance = analysis.record.distance
+    named = f", {distance.name} distance" if distance.phrase else ""
+    return f"{analysis.pairs.words.heading} within r = {analysis.radius(r):.3g}{named}"
+
+
+def own_distance(analysis: Analysis, series: Series) -> str | None:
+    """Name the series' distance, if it is no norm. The model's outputs always have one."""
+    return None if series.name == MODEL else analysis.record.distance.label
 
 
 def line(ax: Axes, series: Series, x: Any, y: Any, place: int = 0, **options: Any) -> Artist:

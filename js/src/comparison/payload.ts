@@ -58,6 +58,8 @@ export interface Overview {
     costly: boolean;
   };
   scores: Score[];
+  /** Whether distances between explanations are in each explainer's own unit. */
+  hasUnit: boolean;
   notes: string[];
   series: Series[];
   planes: Plane[];

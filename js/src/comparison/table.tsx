@@ -65,7 +65,7 @@ function Body({ store }: { store: Store }) {
 }
 
 export function ScoreTable({ store }: { store: Store }) {
-  const { series } = store.overview.value!;
+  const { series, hasUnit } = store.overview.value!;
   const { help, higherIsSteadier } = store.score.value;
   const gaps = store.stops.value!.results.flat().includes(null);
   return (
@@ -100,7 +100,7 @@ export function ScoreTable({ store }: { store: Store }) {
       </div>
       <p class="xw-caption">
         Bold is the {higherIsSteadier ? "highest" : "lowest"} in its column.
-        {series.length > 1 && " Read down a column: explainers differ in their units."}
+        {hasUnit && series.length > 1 && " Read down a column: explainers differ in their units."}
         {gaps && " A dash stands where a study lacks the explainer."}
       </p>
     </Panel>

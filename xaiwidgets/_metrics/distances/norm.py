@@ -15,3 +15,6 @@ class Norm(Distance):
 
     def vectors(self, explanations: Vectors) -> Vectors:
         return explanations
+
+    def of_rows(self, coordinates: Vectors) -> Vectors:
+        return coordinates

@@ -85,7 +85,7 @@ def _distances(record: Record) -> str:
             units += ", with slopes in the same units"
     categories = "; a different category counted as a difference of 1" if data.categories else ""
     measured = f"in the {norm} norm, on {units}{categories}"
-    if compared := record.distance.phrase:
+    if compared := record.distance.definition:
         return f"Rows were compared {measured}, and explanations by {compared}."
     return f"All distances were {measured}."
 

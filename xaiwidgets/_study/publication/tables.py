@@ -42,8 +42,12 @@ def to_latex(
 
 
 def _scores(analysis: Analysis, r: float | None, lam: float | None) -> pd.DataFrame:
-    settings = {} if lam is None else {"lam": checks.real_number("lam", lam, 0, infinite=True)}
-    radius = analysis.radius(r)
+    settings: dict[str, Any] = (
+        {} if lam is None else {"lam": checks.real_number("lam", lam, 0, infinite=True)}
+    )
+    radius, distance = analysis.radius(r), analysis.record.distance
+    if distance.phrase:
+        settings["distance"] = distance.name
     table = summary(analysis, radius)
     at_lam = [] if lam is None else [intervals(analysis, lam, radius, None)]
     return pd.concat([pd.DataFrame({"r": radius, **settings}, table.index), *at_lam, table], axis=1)
@@ -63,7 +67,9 @@ def _tabular(analysis: Analysis, table: pd.DataFrame) -> str:
         scores = _line(tex.escaped(title), *(tex.number(row[score]) for score in shown))
         ends = _line("", *(_interval(row, score) for score in shown))
         lines += [f"{scores}[-2pt]", f"{ends}[2pt]"]
-    note = rf"\multicolumn{{{1 + len(shown)}}}{{l}}{{{_note(analysis, table.iloc[0])}}}"
+    notes = [_note(analysis, table.iloc[0])]
+    if compared := analysis.record.distance.phrase:
+        notes.append(tex.escaped(f"Explanations are compared by {compared}."))
     return "\n".join(
         [
             r"% Needs \usepackage{booktabs}.",
@@ -71,7 +77,7 @@ def _tabular(analysis: Analysis, table: pd.DataFrame) -> str:
             rf"\begin{{tabular}}{{l{'c' * len(shown)}}}",
             *lines,
             r"\bottomrule",
-            _line(note),
+            *(_line(rf"\multicolumn{{{1 + len(shown)}}}{{l}}{{{note}}}") for note in notes),
             "\\end{tabular}}\n",
         ]
     )

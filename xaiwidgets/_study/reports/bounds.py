@@ -30,12 +30,19 @@ def bounds(analysis: Analysis, r: float | None, alpha: float) -> pd.DataFrame:
     return bounds_at_levels(analysis, r, np.array([float(alpha)])).droplevel("alpha")
 
 
+def require_covered(analysis: Analysis) -> None:
+    analysis.pairs.require_rows("The theorems are about")
+    if not (distance := analysis.record.distance).has_unit:
+        raise ValueError(
+            'The theorems are about norms: they hold for distance="norm" alone, and this study '
+            f'has "{distance.name}".'
+        )
+
+
 def bounds_at_levels(analysis: Analysis, r: float | None, alphas: Floats) -> pd.DataFrame:
     """Return the table of `bounds` for each alpha, in the same few passes."""
     record = analysis.record
-    analysis.pairs.require_rows("The theorems are about")
-    if not record.distance.has_unit:
-        raise ValueError("The theorems are about norms. Make the study without distance=.")
+    require_covered(analysis)
     distances, radius = analysis.table(MODEL, r).distances, analysis.radius(r)
     constants = _quantiles(analysis.pairs, MODEL, radius, 1 - alphas)
     upper, why_not = upper_bound(analysis)

@@ -109,7 +109,8 @@ def feature_changes(analysis: Analysis, name: str, r: float | None, k: int) -> p
         analysis.pairs.pair(name, i, j, radius) for i, j in worst[["i", "j"]].to_numpy().tolist()
     ]
     both = np.reshape(
-        [(one.attributions, one.features) for one in pairs], (-1, 2, 2, data.feature_count)
+        [(analysis.space.vectors(name, one.attributions).values, one.features) for one in pairs],
+        (-1, 2, 2, data.feature_count),
     )
     changes, steps = (both[:, :, 1] - both[:, :, 0]).swapaxes(0, 1)
     steps = np.where(data.categorical, steps != 0, steps / data.divisors)

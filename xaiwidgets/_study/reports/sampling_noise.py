@@ -29,11 +29,13 @@ def sampling_noise(analysis: Analysis, r: float | None, seeds: int, rows: Any) -
         ]
         change, size = _change_and_size(runs, record.p)
         near = quotient(table.row_change.sum(), table.distances.row_pairs.sum())
+        # Neighbours are compared in the study's own distance, so here the seeds must be too.
+        moves = [analysis.space.changes(name, run, runs[:k]) for k, run in enumerate(runs) if k]
         tops = [importance(record, name, run).argmax(axis=1) for run in runs]
         found[name] = (
             change,
             float(quotient(change, size)),
-            float(quotient(change, near)),
+            float(quotient(np.hstack(moves).mean(), near)),
             np.mean([a != b for a, b in itertools.combinations(tops, 2)]),
             len(runs[0]),
         )

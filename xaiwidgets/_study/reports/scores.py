@@ -9,12 +9,13 @@ import numpy as np
 import pandas as pd
 
 from ..._basics import checks
-from ..._basics.names import CONTROLS
+from ..._basics.names import CONTROLS, MODEL
 from ..._metrics.intervals import Estimate
 from ..._metrics.outliers import Outliers
 from ..._metrics.scores import WITHOUT_LAM
 from ..._metrics.tables import Floats, RatioTable
 from ..analysis import Analysis, warn_if_empty
+from . import plain_words
 
 # The published score, and the two that it is made of.
 _LEADING = ("normalised_astuteness", "mean_ratio", "max_ratio")
@@ -61,6 +62,9 @@ def summary(
         name: pd.DataFrame(_scores(one, analysis.pairs.outliers(name, one)), one.distances.radii)
         for name, one in tables.items()
     }
+    if analysis.record.distance.phrase and names != [MODEL]:
+        for name, part in parts.items():
+            part["note"] = plain_words.notes(analysis.record, name, tables[name])
     both = pd.concat(parts, names=["explainer", "r"]).swaplevel()
     both = both.iloc[np.argsort(both.index.get_level_values("r"), kind="stable")]
     explainers = both.index.get_level_values("explainer").isin(analysis.record.attributions)

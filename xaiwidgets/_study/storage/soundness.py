@@ -41,6 +41,7 @@ def require_sound(record: Record) -> None:
     _require_numbers("outputs", record.outputs, (rows, width))
     _require_codes("targets", record.targets, rows, width)
     _require_codes("predicted", record.predicted, rows, len(record.class_names or ()))
+    record.distance.require_width(data.feature_count)
     record.neighbourhood.require_usable(data, {})
 
 

@@ -90,6 +90,7 @@ def overview(lineup: Lineup, ranks: pd.DataFrame, plotted: Floats) -> Payload:
                 "skipped": [record.skipped.get(name) for name in lineup.names],
             }
         )
+    has_unit = lineup.first.record.distance.has_unit
     return {
         "explained": common and common.removeprefix("the "),
         "facts": _facts(lineup),
@@ -100,8 +101,10 @@ def overview(lineup: Lineup, ranks: pd.DataFrame, plotted: Floats) -> Payload:
             "costly": bool(pairs.costly_radii),
         },
         "scores": [
-            one.described() | {"help": _HELP.get(key, one.help)} for key, one in SCORES.items()
+            one.described(has_unit=has_unit) | {"help": _HELP.get(key, one.help)}
+            for key, one in SCORES.items()
         ],
+        "hasUnit": has_unit,
         "notes": lineup.notes(),
         "series": _series(lineup),
         "planes": [plane.payload for plane in planes],
@@ -135,14 +138,14 @@ def _series(lineup: Lineup) -> list[Payload]:
         methods = [one.methods[name] for one in lineup.records.values() if name in one.methods]
         titles, units = {one.title for one in methods}, {one.unit for one in methods}
         title = "Model output" if name == MODEL else titles.pop() if len(titles) == 1 else name
-        unit = units.pop() if len(units) == 1 else None
+        unit = units.pop() if len(units) == 1 and lineup.first.record.distance.has_unit else None
         found.append({"name": name, "title": title, "slot": slots.get(name), "unit": unit})
     return found
 
 
 def _facts(lineup: Lineup) -> list[str]:
     fewest, most = min(lineup.row_sets, key=len), max(lineup.row_sets, key=len)
-    return [f"{len(lineup.records)} models", *facts(fewest, lineup.first.record.p, len(most))]
+    return [f"{len(lineup.records)} models", *facts(lineup.first.record, fewest, len(most))]
 
 
 def _galleries(lineup: Lineup) -> list[Payload]:

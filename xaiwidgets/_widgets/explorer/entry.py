@@ -30,6 +30,7 @@ def explore(
     scale: str | None = None,
     groups: Mapping[str, Sequence[Any]] | None = None,
     neighbours: int | None = None,
+    distance: str = "norm",
     seed: int = 0,
     cache: bool | str | os.PathLike[str] = True,
     executor: Any = None,
@@ -54,7 +55,7 @@ def explore(
     explainers : list or mapping, optional
         Names such as ``"ig"``, explainer objects, or a mapping from labels to either. The
         default is those of ``"ig"``, ``"smoothgrad"``, ``"lime"`` and ``"shap"`` that apply.
-    y, reference, target, output, p, scale, groups, seed, cache, executor, claims
+    y, reference, target, output, p, scale, groups, distance, seed, cache, executor, claims
         As for `evaluate`.
     neighbours : int, optional
         Compare each row with this many points sampled within r of it, in place of the real rows

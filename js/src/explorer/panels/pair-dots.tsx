@@ -112,7 +112,7 @@ function Scatter({ store, distances, changes, slot, width }: ScatterProps) {
         margin={MARGIN}
         x={{ title: "Distance between the two rows", scale: x, gap: 80 }}
         y={{
-          title: `Change in the ${slot === null ? "output" : "explanation"}`,
+          title: slot === null ? "Change in the output" : store.overview.value!.change,
           scale: y,
           gap: 60,
         }}

@@ -29,6 +29,8 @@ export interface Overview {
   size: number;
   explained: string | null;
   facts: string[];
+  /** What an axis calls the distance between two explanations. */
+  change: string;
   /** The neighbourhood's `Words`. */
   words: Record<Word | InspectorWord, string>;
   /** Whether correctness can be checked, or was before the study was saved. */

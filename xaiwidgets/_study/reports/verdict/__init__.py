@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from dataclasses import replace
 
 from ...._explaining.behaviour import ModelChangedError
 from ...._metrics.outliers import Outliers
 from ...._metrics.tables import RatioTable
 from ...analysis import Analysis
+from .. import plain_words
 from ..correctness import judgements
 from .by_correctness import by_correctness
 from .by_locality import by_locality
@@ -28,11 +30,19 @@ def verdict_from(
     """Judge from the explainers' tables at one radius."""
     if not tables:
         return Verdict([], [], {}, ["There is no explainer to judge."])
-    steadiness = Steadiness(analysis, tables, outliers)
+    found, record = _judged(analysis, Steadiness(analysis, tables, outliers)), analysis.record
+    return replace(
+        found,
+        sentences=[*found.sentences, *plain_words.sentence(record, tables)],
+        notes=[*found.notes, *plain_words.small_print(record)],
+    )
+
+
+def _judged(analysis: Analysis, steadiness: Steadiness) -> Verdict:
     if analysis.live is None and not analysis.record.findings.correctness:
         return by_locality(steadiness, "that needs the model")
     try:
         judged = judgements(analysis)
     except ModelChangedError:
         return by_locality(steadiness, "the model has changed since it was explained")
-    return by_correctness(steadiness, {name: judged[name] for name in tables})
+    return by_correctness(steadiness, {name: judged[name] for name in steadiness.tables})

@@ -21,6 +21,7 @@ class Steadiness:
         self, analysis: Analysis, tables: dict[str, RatioTable], outliers: Callable[[str], Outliers]
     ) -> None:
         self.record, self.tables, self._outliers = analysis.record, tables, outliers
+        self._vectors = analysis.space.vectors
         self.distances = next(iter(tables.values())).distances
         self.at = f"at r = {self.distances.radii[0]:.3g}"
         self.localities = {name: intervals.locality(table) for name, table in tables.items()}
@@ -44,7 +45,7 @@ class Steadiness:
         return float(self.localities[name].value[0])
 
     def is_constant(self, name: str) -> bool:
-        attributions = self.record.attributions[name]
+        attributions = self._vectors(name).values
         highest, lowest = attributions.max(axis=0), attributions.min(axis=0)
         return bool((highest - lowest).max() <= _JITTER * max(highest.max(), -lowest.min()))
 

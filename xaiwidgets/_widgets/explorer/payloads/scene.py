@@ -43,7 +43,8 @@ class Scene:
             "rows": len(data),
             "size": data.features.size,
             "explained": record.explained and record.explained.removeprefix("the "),
-            "facts": facts(data, record.p),
+            "facts": facts(record, data),
+            "change": (record.distance.label or "change in the explanation").capitalize(),
             "words": pairs.words._asdict() | {"counted": pairs.counted},
             "checkable": bool(analysis.live or record.findings.correctness),
             "joinsRows": pairs.joins_rows,
@@ -51,7 +52,7 @@ class Scene:
                 {key: getattr(one, key) for key in ("name", "title", "help", "tab", "checks")}
                 for one in PANELS.values()
             ],
-            "scores": [score.described() for score in listed],
+            "scores": [score.described(has_unit=record.distance.has_unit) for score in listed],
             "rowLabels": data.row_labels,
             "projections": [outcomes.column(one.title, one.positions) for one in self._projections],
             "outcomes": outcomes.outcomes(record),
@@ -67,7 +68,7 @@ class Scene:
             "name": name,
             "title": method.title,
             "slot": slot,
-            "unit": method.unit,
+            "unit": method.unit if record.distance.has_unit else None,
             "detail": method.detail,
             "grid": grid,
             "projections": []

@@ -1,0 +1,153 @@
+"""Explanations compared by their k largest attributions: the share, with signs, that differs."""
+
+from __future__ import annotations
+
+import re
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..compiled import compiled
+from ..tables import Floats, Integers
+from ..vectors import Run, Vectors
+from .base import Distance
+
+
+@dataclass(frozen=True)
+class Top(Distance):
+    kind = "top-k"
+
+    k: int
+
+    @classmethod
+    def named(cls, name: str) -> Self | None:
+        found = re.fullmatch(r"top-([1-9][0-9]{0,17})", name)
+        return cls(int(found[1])) if found else None
+
+    @property
+    def name(self) -> str:
+        return f"top-{self.k}"
+
+    @property
+    def phrase(self) -> str:
+        return "their top reason" if self.k == 1 else f"their top {self.k} reasons"
+
+    @property
+    def definition(self) -> str:
+        return (
+            f"{self.phrase} (the largest magnitudes, with their signs), as the share that differs"
+        )
+
+    @property
+    def label(self) -> str:
+        return f"share of the top {self.k} that differs"
+
+    def require_width(self, features: int) -> None:
+        if type(self.k) is not int or not 1 <= self.k <= features:
+            raise ValueError(
+                f'distance="{self.name}" asks for more reasons than there are features: X has '
+                f'{features:,}. Choose from "top-1" to "top-{features}".'
+            )
+
+    def vectors(self, explanations: Vectors) -> Vectors:
+        values = explanations.values
+        signs, step = np.zeros(values.shape), max(1, 2**16 // values.shape[1])
+        for start in range(0, len(values), step):
+            part = np.array(values[start : start + step], order="C")
+            least = np.partition(np.abs(part), -self.k, axis=1)[:, -self.k].copy()
+            _mark_largest(part, least, self.k, signs[start : start + step])
+        return _Reasons(signs, 1)
+
+    def in_words(self, change: float) -> tuple[str, str]:
+        if self.k == 1:
+            return "{} of neighbours share their top reason", f"{1 - change:z.0%}"
+        return f"neighbours share {{}} of {self.phrase}", f"{self.k * (1 - change):z.1f}"
+
+    def caveat(self, explanations: Floats) -> tuple[int, str]:
+        ending = (
+            f"too few attributions other than 0 to fill the top {self.k}. An empty place counts as "
+            "shared with an empty one, and as half shared with a reason"
+        )
+        return int(np.count_nonzero(np.count_nonzero(explanations, axis=1) < self.k)), ending
+
+
+class _Reasons(Vectors):
+    """Rows of zeros and ±1/2k. Their L1 distances are counts, which need only those k places."""
+
+    def run(self, span: slice, centre: Floats) -> Run:
+        return _ReasonRun(self.values[span])
+
+
+class _ReasonRun(Run):
+    def __init__(self, rows: Floats) -> None:
+        self.starts = np.zeros(len(rows) + 1, np.int64)
+        # Each feature makes two reasons, one for either sign.
+        self.holders = np.zeros((2 * rows.shape[1], len(rows)), np.uint8)
+        self.reasons, self.step = _list_reasons(rows, self.starts, self.holders)
+
+    def to(self, right: Any, out: Floats) -> Floats:
+        shape = len(self.starts) - 1, len(right.starts) - 1
+        tile, step = out[: shape[0] * shape[1]].reshape(shape), max(self.step, right.step)
+        _unshared(tile, self.starts, self.reasons, np.diff(right.starts), right.holders, step)
+        return tile
+
+
+@compiled
+def _mark_largest(values: Floats, least: Floats, k: int, signs: Floats) -> None:
+    """`least` is each row's k-th largest magnitude. Of those that tie with it, the earliest win."""
+    for i in range(len(values)):
+        row, room = values[i], k
+        for j in range(len(row)):
+            room -= abs(row[j]) > least[i]
+        for j in range(len(row)):
+            if row[j] != 0 and abs(row[j]) >= least[i]:
+                if abs(row[j]) == least[i]:
+                    if room == 0:
+                        continue
+                    room -= 1
+                signs[i, j] = 0.5 / k if row[j] > 0 else -0.5 / k
+
+
+@compiled
+def _list_reasons(
+    rows: Floats, starts: Integers, holders: NDArray[np.uint8]
+) -> tuple[Integers, float]:
+    """Return all rows' reasons, one row after another, and what one adds to a distance."""
+    reasons, count, step = np.empty(rows.size, np.int64), 0, 0.0
+    for i in range(len(rows)):
+        for j in range(rows.shape[1]):
+            if rows[i, j] != 0:
+                reasons[count], step = 2 * j + (rows[i, j] < 0), abs(rows[i, j])
+                holders[reasons[count], i] = 1
+                count += 1
+        starts[i + 1] = count
+    return reasons[:count].copy(), step
+
+
+@compiled
+def _unshared(
+    tile: Floats,
+    starts: Integers,
+    reasons: Integers,
+    counts: Integers,
+    holders: NDArray[np.uint8],
+    step: float,
+) -> None:
+    shared, totals = np.empty(tile.shape[1], np.uint8), counts.astype(np.float64)
+    for i in range(tile.shape[0]):
+        row, own = tile[i], reasons[starts[i] : starts[i + 1]]
+        for j in range(len(row)):
+            row[j] = totals[j] + len(own)
+        # Bytes add many at a time, and hold up to 255.
+        for first in range(0, len(own), 255):
+            shared[:] = 0
+            for reason in own[first : first + 255]:
+                held = holders[reason]
+                for j in range(len(row)):
+                    shared[j] += held[j]
+            for j in range(len(row)):
+                row[j] -= 2.0 * shared[j]
+        for j in range(len(row)):
+            row[j] *= step
