@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections import Counter
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -16,12 +17,12 @@ from .._basics import checks
 from .data import Floats
 from .levels import as_numbers, joined
 
-_NUMBER = re.compile(r"[$€£]?\s*[-+−]?(\d[\d.,' \xa0]*|[.,]\d+)([eE][-+]?\d+)?\s*[%$€£]?")
+NUMBER = re.compile(r"[$€£]?\s*[-+−]?(\d[\d.,' \xa0]*|[.,]\d+)([eE][-+]?\d+)?\s*[%$€£]?")
 _DATE = re.compile(r"(\d{4}[-/.]\d{1,2}[-/.]\d{1,2}|\d{1,2}[-/.]\d{1,2}[-/.]\d{2,4})([ T].*)?")
-_ID_NAME = re.compile(r"(^|[\W_])(?i:id|uuid|index|unnamed: 0)$|[a-z](Id|ID)$")
+ID_NAME = re.compile(r"(^|[\W_])(?i:id|uuid|index|unnamed: 0)$|[a-z](Id|ID)$")
 
 # Below this many rows, a real category may well differ in every row.
-_ROWS_TO_SPOT_IDS = 10
+ROWS_TO_SPOT_IDS = 10
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,6 +43,10 @@ class FrameForm:
         built = {name: self._column(k, values[:, k]) for k, name in enumerate(self.columns)}
         table = pd.DataFrame(built, copy=False)
         return table if index is None else table.set_axis(index)
+
+    @property
+    def for_explainers(self) -> FrameForm:
+        return self
 
     def numbers(self, values: Floats) -> Floats:
         """Return rows with the levels' own numbers in the place of their codes."""
@@ -133,7 +138,7 @@ def frame_form(
 
 
 def as_frame(
-    values: Floats, names: list[str], levels: dict[int, list[str]], index: Any
+    values: Floats, names: list[str], levels: Mapping[int, Sequence[str | None]], index: Any
 ) -> pd.DataFrame:
     """Return a table with each category as its name."""
     columns = {
@@ -156,51 +161,57 @@ def _from_polars(own: Any) -> pd.Series[Any]:
     return column
 
 
-def is_categorical(name: str, column: pd.Series[Any], encoded: bool) -> bool:
+def is_categorical(what: str, name: str, column: pd.Series[Any], encoded: bool) -> bool:
     """Tell categories from numbers, and refuse a column that is neither."""
     if isinstance(column.dtype, pd.CategoricalDtype):
         return True
     kind = pd.api.types.infer_dtype(column, skipna=True)
-    drop = f"or drop it from X and from the model (X.drop(columns={name!r}))"
+    subject = f"Column {name!r} of {what}"
+    drop = f"or drop it from {what} and from the model ({what}.drop(columns={name!r}))"
     if kind.startswith(("date", "time", "period")):
-        raise _dates(name, drop)
+        raise _dates(subject, drop)
     if kind in ("floating", "integer", "mixed-integer-float", "decimal", "boolean", "empty"):
-        if kind == "integer" and _ID_NAME.search(name) and _all_different(column):
-            raise _identifiers(name, f"If it is a real quantity, make it float; {drop}")
+        if kind == "integer" and ID_NAME.search(name) and _all_different(column):
+            raise _identifiers(subject, f"If it is a real quantity, make it float; {drop}")
         return encoded
+    texts = column.dropna().astype(str).str.strip()
     if kind != "string":
         raise TypeError(
-            f"Column {name!r} of X holds {kind} values. Convert it to numbers (pd.to_numeric) "
-            f'or to categories (.astype("category")), {drop}.'
+            f"{subject} holds {kind} values, such as {least_like_a_number(texts)!r}. Convert it to "
+            f'numbers (pd.to_numeric) or to categories (.astype("category")), {drop}.'
         )
-
-    texts = column.dropna().str.strip()
     if texts.str.fullmatch(_DATE.pattern).mean() > 0.5:
-        raise _dates(name, drop)
-    numeric = texts.str.fullmatch(_NUMBER.pattern)
-    if numeric.mean() > 0.5 and not encoded:
+        raise _dates(subject, drop)
+    if texts.str.fullmatch(NUMBER.pattern).mean() > 0.5:
+        if encoded:
+            return True
         raise TypeError(
-            f"Column {name!r} of X holds numbers as text, such as {texts[numeric].iloc[0]!r}. "
-            'Convert it (pd.to_numeric, or decimal="," when reading the file); if they are '
+            f"{subject} holds numbers as text, such as {least_like_a_number(texts)!r}. Convert it "
+            '(pd.to_numeric, or decimal="," or na_values= when reading the file); if they are '
             f'labels, say so with .astype("category"); {drop}.'
         )
     if _all_different(column):
-        raise _identifiers(name, f"Move it to the index (X.set_index({name!r})), {drop}")
+        raise _identifiers(subject, f"Move it to the index ({what}.set_index({name!r})), {drop}")
     return True
 
 
+def least_like_a_number(texts: pd.Series[Any]) -> str:
+    """Return the value that most likely kept a column from being read as numbers."""
+    unread = pd.to_numeric(texts, errors="coerce").isna().to_numpy()
+    unlike = unread & ~texts.str.fullmatch(NUMBER.pattern).to_numpy(dtype=bool)
+    return str(texts.iloc[int(np.argmax(unread.astype(int) + unlike))])
+
+
 def _all_different(column: pd.Series[Any]) -> bool:
-    return len(column) >= _ROWS_TO_SPOT_IDS and column.nunique() > 0.95 * len(column)
+    return len(column) >= ROWS_TO_SPOT_IDS and column.nunique() > 0.95 * len(column)
 
 
-def _dates(name: str, drop: str) -> TypeError:
+def _dates(subject: str, drop: str) -> TypeError:
     return TypeError(
-        f"Column {name!r} of X holds dates or times, which have no distance to other features. "
+        f"{subject} holds dates or times, which have no distance to other features. "
         f"Convert it to a number, such as days since a start date, {drop}."
     )
 
 
-def _identifiers(name: str, way_out: str) -> ValueError:
-    return ValueError(
-        f"Column {name!r} of X looks like a unique ID: it differs from row to row. {way_out}."
-    )
+def _identifiers(subject: str, way_out: str) -> ValueError:
+    return ValueError(f"{subject} looks like a unique ID: it differs from row to row. {way_out}.")

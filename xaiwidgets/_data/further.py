@@ -2,17 +2,19 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
+from scipy.sparse import issparse
 
 from .._basics import checks
+from .containers import as_table, row_as_table
 from .data import Data, Floats
 from .frames import as_floats, columns_of, is_frame, labels_of
 from .levels import Codebook
+from .sparse import Sparsity
 
 
 class Further(NamedTuple):
@@ -25,7 +27,7 @@ def read_further(what: str, rows: Any, data: Data, *, like: str = "X") -> Furthe
 
     `what` names the rows in errors, and `like` those that they must resemble.
     """
-    rows = as_table(what, rows, data.column_names)
+    rows = plain_rows(what, rows, data.column_names, getattr(data.source, "sparsity", Sparsity()))
     if is_frame(rows):
         columns = matched(what, rows, data.column_names, data.values.shape[1], like)
         values, index = np.empty((len(rows), len(columns))), labels_of(rows)
@@ -36,8 +38,9 @@ def read_further(what: str, rows: Any, data: Data, *, like: str = "X") -> Furthe
     else:
         cells, index = shaped(what, rows, data.row_shape, like), None
         coded = {k: pd.Series(cells[:, k]).infer_objects() for k in data.levels}
-        if coded:
-            cells = np.where(np.isin(np.arange(cells.shape[1]), list(coded)), 0, cells.astype("O"))
+        if coded and cells.dtype.kind not in "fiub":
+            cells = cells.astype(object)
+            cells[:, list(coded)] = 0
         values = checks.as_floats(what, cells)
     if not len(values):
         raise ValueError(f"{what} has no rows.")
@@ -65,20 +68,18 @@ def level_fields(books: dict[int, Codebook]) -> dict[str, Any]:
     }
 
 
-def as_table(what: str, rows: Any, names: list[str] | None) -> Any:
-    """Turn a Series, a dict or a list of dicts into a DataFrame."""
+def plain_rows(what: str, rows: Any, names: list[str] | None, sparsity: Sparsity) -> Any:
     if isinstance(rows, pd.Series):
-        if names is None or _by_position(rows.index, names):
-            return rows.to_numpy()
-        return rows.to_frame().T.infer_objects()
-    if isinstance(rows, Mapping):
-        rows = dict(rows) if any(np.ndim(cell) for cell in rows.values()) else [rows]
-    elif not (isinstance(rows, list) and rows and isinstance(rows[0], Mapping)):
-        return rows
-    try:
-        return pd.DataFrame(rows)
-    except ValueError as error:
-        raise ValueError(f"{what} must give each column as many values: {error}.") from error
+        by_position = names is None or _by_position(rows.index, names)
+        return rows.to_numpy() if by_position else row_as_table(rows)
+    return sparsity.expanded(rows) if issparse(rows) else as_table(what, rows)
+
+
+def only_columns(rows: Any, data: Data) -> Any:
+    """Leave out a table's other columns, such as the target."""
+    wanted = set(data.column_names or ())
+    kept = [name for name in rows.columns if str(name) in wanted] if is_frame(rows) else []
+    return rows[kept] if kept else rows
 
 
 def _by_position(labels: Any, names: list[str]) -> bool:
@@ -98,7 +99,7 @@ def matched(
         return list(columns.values())
     if missing := [name for name in names if name not in columns]:
         raise ValueError(f"{what} has no column {checks.listed(missing)}. Give it those of {like}.")
-    if extra := [name for name in columns if name not in set(names)]:
+    if extra := sorted(columns.keys() - set(names)):
         raise ValueError(
             f"{what} has {checks.listed(extra)}, which {like} does not. Give both the same columns."
         )

@@ -32,7 +32,8 @@ def read_groups(groups: Any, data: Data) -> dict[str, list[int]]:
                     f"groups names column {data.column_name(column)!r} twice. List each once."
                 )
             taken.add(column)
-        _require_one_hot(name, columns, data)
+        _require_one_hot(name, columns, data, "")
+        _require_one_hot(name, columns, data.population, " of reference")
         found[str(name)] = columns
     others = {data.column_name(k) for k in range(data.values.shape[1]) if k not in taken}
     if clashes := others & set(found):
@@ -54,11 +55,12 @@ def _position(group: str, member: Any, data: Data) -> int:
     )
 
 
-def _require_one_hot(group: str, columns: list[int], data: Data) -> None:
+def _require_one_hot(group: str, columns: list[int], data: Data, whose: str) -> None:
     hot = data.values[:, columns]
     bad = ~np.isin(hot, (0, 1)).all(axis=1) | (hot.sum(axis=1) > 1)
     if bad.any() or data.levels.keys() & set(columns):
         raise ValueError(
-            f"groups[{group!r}] is not one-hot at row {bad.argmax()}: its columns must hold the "
-            "numbers 0 and 1, with at most one 1 in a row. Leave other columns out of groups."
+            f"groups[{group!r}] is not one-hot at row {bad.argmax()}{whose}: its columns must "
+            "hold the numbers 0 and 1, with at most one 1 in a row. Leave other columns out of "
+            "groups."
         )

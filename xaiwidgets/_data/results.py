@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from .._basics import checks
 from .data import Data, Floats
 from .frames import is_frame
-from .further import read_further
+from .further import only_columns, read_further
 
 
 def is_shap_explanation(value: object) -> bool:
@@ -103,10 +103,7 @@ def _in_order(what: str, array: Floats, names: Any, wanted: list[str]) -> Floats
 
 def read_reference_rows(what: str, value: Any, data: Data) -> Floats:
     """Read a baseline or a background, as (rows, columns) in the order and codes of X."""
-    if is_frame(value):  # unlike a reference, it may have further columns, such as the target
-        wanted = [name for name in value.columns if str(name) in (data.column_names or ())]
-        value = value[wanted] if wanted else value
-    found, unseen = read_further(what, value, data)
+    found, unseen = read_further(what, only_columns(value, data), data)
     for k, levels in unseen.items():
         raise ValueError(
             f"{what} has {checks.listed(levels)} in column {data.column_name(k)!r}, and no row of "

@@ -22,7 +22,11 @@ def own_rows(data: Data, positions: NDArray[np.intp]) -> Any:
         return source.restore(data.values[positions])
     if data.column_names is None:
         return data.values[positions].reshape(len(positions), *data.row_shape)
-    return as_frame(data.values, data.column_names, data.levels, data.index).iloc[positions]
+    levels = {
+        k: [None if code == data.missing_codes.get(k) else name for code, name in enumerate(names)]
+        for k, names in data.levels.items()
+    }
+    return as_frame(data.values, data.column_names, levels, data.index).iloc[positions]
 
 
 def attribution_frame(record: Record, name: str) -> pd.DataFrame:

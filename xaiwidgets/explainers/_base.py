@@ -7,6 +7,7 @@ from typing import Any, ClassVar, Self
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from .._basics import checks
 from .._data.data import Floats
 from ._questions.base import Question
 from ._questions.path import Path
@@ -125,6 +126,17 @@ class Explainer:
     @property
     def shares_draws(self) -> bool:
         return bool(getattr(self, "shared_draws", True))
+
+    @property
+    def own_background(self) -> Any:
+        """The rows that it was given as a background, as the user gave them."""
+        background = getattr(self, "background", None) if self.built_in else None
+        return None if checks.is_integer(background) else background
+
+    @property
+    def uses_population(self) -> bool:
+        """Whether it draws on the reference, or failing that on X, as a whole."""
+        return self.random and self.own_background is None
 
     @property
     def uses_global_generators(self) -> bool:

@@ -45,6 +45,10 @@ class Foreign(Explainer):
         self.explainer, self.options = deep_snapshot((explainer, options))
 
     @property
+    def uses_population(self) -> bool:
+        return False
+
+    @property
     def uses_global_generators(self) -> bool:
         return True
 

@@ -42,7 +42,8 @@ class Function(Explainer):
 
     def prepare(self, task: Task, seed: int) -> Explain:
         def explain(rows: Floats, targets: Integers) -> Floats:
-            model, X = task.model.user, task.model.form.restore(rows, task.rows.index)
+            model, form = task.model.user, task.model.form.for_explainers
+            X = form.restore(rows, task.rows.index)
             with task.model.gradients_allowed():
                 if self.takes_targets:
                     inputs = task.model.as_array(rows, X)
@@ -52,6 +53,10 @@ class Function(Explainer):
             return read_attributions("Its result", result, task.rows, targets)
 
         return explain
+
+    @property
+    def uses_population(self) -> bool:
+        return False
 
     @property
     def uses_global_generators(self) -> bool:

@@ -71,6 +71,10 @@ class ImageLIME(Explainer):
         if self.sigma is not None:
             checks.positive_number("sigma", self.sigma)
 
+    @property
+    def uses_population(self) -> bool:
+        return False
+
     def settled(self, task: Task) -> Self:
         settled = replace(self, segments=settle(task.picture(), self.segments, self.fill))
         if self.samples < settled.fitted_count + 2:

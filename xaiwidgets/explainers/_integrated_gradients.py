@@ -56,8 +56,17 @@ class IntegratedGradients(Explainer):
         if isinstance(self.baseline, str) and self.baseline != "mean":
             raise ValueError(f'baseline must be a number, a row or "mean"; got {self.baseline!r}.')
 
+    @property
+    def uses_population(self) -> bool:
+        return isinstance(self.baseline, str)
+
     def settled(self, task: Task) -> Self:
         task.differentiable_model()
+        if self.uses_population and task.data.reference is None and not task.data.first_twin.any():
+            raise ValueError(
+                'baseline="mean" is the mean of X, which is its only row, so every attribution '
+                "would be 0. Pass the training rows as reference=, or give a baseline."
+            )
         return self._with_baseline_read(task)
 
     def _with_baseline_read(self, task: Task) -> Self:

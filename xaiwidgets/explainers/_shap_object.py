@@ -59,7 +59,7 @@ class ShapObject(Foreign):
 
         def explain(rows: Floats, targets: Integers) -> Floats:
             check_cancelled()
-            given = task.model.form.restore(rows)
+            given = task.model.form.for_explainers.restore(rows)
             if kinds & _ON_TENSORS:
                 given = task.differentiable_model().tensor(rows).reshape(-1, *data.row_shape)
             elif is_frame(given):

@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from .._data.data import Data
+from .._data.rows import require_two_rows
 from .._metrics.edges import Edges, scan_edges
 from .._metrics.outliers import Outliers, find_outliers
 from .._metrics.overall import PairSample
@@ -224,6 +225,8 @@ class Neighbourhood(ABC):
         top: int = DEFAULT_TOP,
     ) -> dict[str, RatioTable]:
         """Compare the pairs once. `radii` and `lams` ascend."""
+        if self.joins_rows:
+            require_two_rows(self.space.data)
         radii, memory = np.array(radii, dtype=np.float64), self.space.memory
         found = self.scan(names, Request(radii, np.array(lams, dtype=np.float64), top))
         # The scores at the default radius then cost nothing more.

@@ -1,0 +1,100 @@
+"""Turning the other things that hold rows into a DataFrame or an array of rows."""
+
+from __future__ import annotations
+
+import math
+import sys
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from .frames import is_frame
+from .levels import retyped
+from .sparse import Sparsity
+
+
+def as_rows(X: Any, reference: Any, names: list[str] | None) -> tuple[Any, Any]:
+    """Return X with an axis of rows, and the reference. The model was fitted on `names`."""
+    reference = as_table("reference", reference)
+    return _like(X, reference, names), reference
+
+
+def _like(X: Any, reference: Any, names: list[str] | None) -> Any:
+    names = [str(name) for name in reference.columns] if is_frame(reference) else names
+    if isinstance(X, pd.Series) and _is_row(X, names):
+        return _typed_like(reference, row_as_table(X))
+    if is_frame(table := as_table("X", X)):
+        return table if table is X else _typed_like(reference, table)
+    if reference is not None and _has_shape(table, _shape(reference)[1:]):
+        table = [table] if isinstance(table, list | tuple) else _with_row_axis(table)
+    return table
+
+
+def row_as_table(row: pd.Series[Any]) -> pd.DataFrame:
+    return row.to_frame().T.infer_objects()
+
+
+def as_table(what: str, rows: Any) -> Any:
+    """Turn a dict, a list of dicts or a DMatrix into a DataFrame. Leave all else as it is."""
+    if isinstance(rows, getattr(sys.modules.get("xgboost"), "DMatrix", ())):
+        return _from_dmatrix(what, rows)
+    if isinstance(rows, Mapping):
+        rows = dict(rows) if any(np.ndim(cell) for cell in rows.values()) else [rows]
+    elif not (isinstance(rows, list) and rows and isinstance(rows[0], Mapping)):
+        return rows
+    try:
+        return pd.DataFrame(rows)
+    except ValueError as error:
+        raise ValueError(f"{what} must give each column as many values: {error}.") from error
+
+
+def _is_row(series: pd.Series[Any], names: list[str] | None) -> bool:
+    """Tell `X.iloc[0]`, whose labels are the names of columns, from a single column."""
+    labels = series.index.tolist()
+    if names is not None and len(names) > 1:
+        return not set(names).isdisjoint(label for label in labels if isinstance(label, str))
+    # A column has a name of text, and values of one kind.
+    like_a_row = not isinstance(series.name, str | None) or series.dtype == object
+    return like_a_row and all(isinstance(label, str) for label in labels)
+
+
+def _has_shape(rows: Any, shape: tuple[int, ...]) -> bool:
+    return _shape(rows) == shape and math.prod(shape) > 1
+
+
+def _shape(rows: Any) -> tuple[int, ...]:
+    """Lists may be ragged, which is for their reader to refuse."""
+    return tuple(np.shape(np.array(rows, dtype=object) if isinstance(rows, list | tuple) else rows))
+
+
+def _with_row_axis(row: Any) -> Any:
+    return (row.to_numpy() if isinstance(row, pd.Series) else row).reshape(1, *row.shape)
+
+
+def _typed_like(reference: Any, table: pd.DataFrame) -> pd.DataFrame:
+    """Give back the dtypes that a Series or a dict has lost."""
+    dtypes = dict(reference.dtypes) if isinstance(reference, pd.DataFrame) else {}
+    for name in table.columns:
+        if name in dtypes and not isinstance(dtypes[name], pd.CategoricalDtype):
+            table[name] = retyped(table[name], dtypes[name])
+    return table
+
+
+def _from_dmatrix(what: str, matrix: Any) -> Any:
+    lost = {
+        "the values, but only their bins": "Quantile" in type(matrix).__name__,
+        "the names of its categories": "c" in (matrix.feature_types or ()),
+    }
+    way_out = "Pass the DataFrame or array that it was made from"
+    for part, is_lost in lost.items():
+        if is_lost:
+            raise TypeError(f"{what} is a DMatrix, which does not give back {part}. {way_out}.")
+    if len(matrix.get_base_margin()):
+        raise TypeError(
+            f"{what} is a DMatrix with a base margin, which perturbed rows would lack. {way_out}, "
+            "and a function of those rows that sets the margin."
+        )
+    values = Sparsity(absent=np.nan).expanded(matrix.get_data())
+    return pd.DataFrame(values, columns=matrix.feature_names) if matrix.feature_names else values
