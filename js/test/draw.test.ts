@@ -1,9 +1,10 @@
-import { scaleLog } from "d3-scale";
+import { scaleLinear, scaleLog } from "d3-scale";
 import { expect, test } from "vitest";
-import { logTicks } from "../src/shared/draw/axes";
-import { brief, columnFormat, percent } from "../src/shared/draw/format";
+import { columnTicks, logTicks } from "../src/shared/draw/axes";
+import { brief, columnFormat, featureValue, percent } from "../src/shared/draw/format";
 import { insidePolygon, nearestRow, nextRow, spaceOut } from "../src/shared/draw/geometry";
 import { rebin } from "../src/shared/draw/histogram";
+import { withLane } from "../src/shared/draw/lane";
 import { panned, WHOLE, zoomed } from "../src/shared/draw/viewport";
 
 const places = {
@@ -72,4 +73,13 @@ test("zoom holds its anchor still, and the window stays on the plot", () => {
   expect(view).toEqual({ left: 0.75, top: 0.375, size: 0.25 });
   expect(panned(view, [1, -1])).toEqual({ left: 0.75, top: 0.125, size: 0.25 });
   expect(zoomed(view, 0.01)).toEqual(WHOLE);
+});
+
+test("rows that miss an axis's number get a lane before it, which no number labels", () => {
+  const { values, lane } = withLane(new Float64Array([0, Number.NaN, 100]));
+  expect([...values]).toEqual([0, -15, 100]);
+  const ticks = columnTicks({ lane }, scaleLinear([-25, 100], [0, 500]), 80, 11);
+  expect(ticks.map(({ label }) => label)).toEqual(["missing", "0", "20", "40", "60", "80", "100"]);
+  expect(withLane(new Float64Array([1, 2])).lane).toBeNull();
+  expect([Number.NaN, 0].map((value) => featureValue(value, null))).toEqual(["missing", "0"]);
 });

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import inspect
+import math
 from typing import Any
 
 
@@ -16,3 +17,9 @@ def described(thing: Any) -> str:
     steps = thing.steps if type(thing).__name__ == "Pipeline" else []
     inside = f" ({', '.join(type(step).__name__ for _, step in steps)})" if steps else ""
     return f"an instance of {type(thing).__name__}{inside}"
+
+
+def feature_number(value: float, digits: int = 4) -> str:
+    if math.isnan(value):
+        return "missing"
+    return f"{float(f'{value:.{digits}g}'):,g}".replace("-", "−")

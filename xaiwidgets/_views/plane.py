@@ -11,15 +11,19 @@ from numpy.typing import NDArray
 from .._basics import checks
 from .._data.data import Data
 from .._metrics.tables import Floats
+from .._metrics.vectors import means_of_present
 
 # The directions are fitted on at most this many rows and values; all rows are then projected.
 _FITTED_ROWS = 2000
 _FITTED_VALUES = 2**23
+# How far below its smallest number an axis puts the missing ones, as a share of its range. The
+# browser's `withLane` has the same figure, since it sends its window in the axis's units.
+_LANE_GAP = 0.15
 
 
 class Side(NamedTuple):
     title: str
-    positions: Floats  # (n,)
+    positions: Floats  # (n,): NaN for a missing number
     direction: Floats  # (features,): an attribution's component along the axis is a dot product
     feature: int | None = None
 
@@ -32,7 +36,10 @@ def projections(data: Data) -> list[Side]:
     if features == 2 or rows == 1:
         return []
     fitted = max(3, min(_FITTED_ROWS, _FITTED_VALUES // features))
-    sample = data.scaled_features[spread_rows(rows, fitted)]
+    table = data.scaled_features
+    if data.incomplete.any():
+        table = np.where(np.isnan(table), means_of_present(table), table)
+    sample = table[spread_rows(rows, fitted)]
     centre = sample.mean(axis=0)
     # The order of category codes means nothing, so they count only where little else is left.
     counted = ~data.categorical | (np.count_nonzero(~data.categorical) < 2)
@@ -40,9 +47,9 @@ def projections(data: Data) -> list[Side]:
     found = []
     for number, (size, direction) in enumerate(zip(sizes[:2], directions[:2], strict=True), 1):
         upright = direction * np.sign(direction[np.abs(direction).argmax()])
-        exact = len(sample) == rows and counted.all()
+        exact = len(sample) == rows and counted.all() and not data.incomplete.any()
         share = f" ({(size / np.linalg.norm(sizes)) ** 2:.0%} of variance)" if exact else ""
-        positions = data.scaled_features @ upright - centre @ upright
+        positions = table @ upright - centre @ upright
         found.append(Side(f"PC {number}{share}", positions, upright))
     return found
 
@@ -50,6 +57,22 @@ def projections(data: Data) -> list[Side]:
 def feature_side(data: Data, feature: int) -> Side:
     direction = (np.arange(data.feature_count) == feature).astype(np.float64)
     return Side(data.feature_names[feature], data.features[:, feature], direction, feature)
+
+
+class Lane(NamedTuple):
+    """The strip at the start of an axis that holds the rows which miss its number."""
+
+    at: float
+    edge: float
+
+
+def with_lane(positions: Floats) -> tuple[Floats, Lane | None]:
+    missing = np.isnan(positions)
+    if not missing.any():
+        return positions, None
+    present = np.zeros(1) if missing.all() else positions[~missing]
+    low, gap = float(present.min()), _LANE_GAP * float(np.ptp(present) or 1)
+    return np.where(missing, low - gap, positions), Lane(low - gap, low - gap / 2)
 
 
 def sides_at(data: Data, positions: Sequence[int] | None) -> list[Side]:

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from .._basics.wording import feature_number
 from .._study.analysis import Analysis
 from .._study.study import Study
 from .._views.inspector import Sides, of_rows, subject
@@ -128,11 +129,7 @@ def _draw_bars(
 
 def _value(data: Data, feature: int, value: float) -> str:
     levels = data.categories.get(feature)
-    return (
-        style.short(levels[int(value)], 14)
-        if levels
-        else f"{float(f'{value:.4g}'):,g}".replace("-", "−")
-    )
+    return style.short(levels[int(value)], 14) if levels else feature_number(value)
 
 
 def _draw_images(

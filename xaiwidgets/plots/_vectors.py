@@ -8,13 +8,14 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from .._basics import checks
+from .._basics.wording import feature_number
 from .._data.data import Data
 from .._metrics.tables import Floats, widened
 from .._study.analysis import Analysis
 from .._study.record import Record
 from .._study.study import Study
 from .._views.colouring import LLE, Outcome, outcomes, strength
-from .._views.plane import Side, feature_side, sides_at, spread_rows
+from .._views.plane import Lane, Side, feature_side, sides_at, spread_rows, with_lane
 from .._views.state import ViewState
 from . import _colouring as colouring
 from . import _style as style
@@ -114,7 +115,8 @@ def _draw_field(
     ax: Axes | None,
 ) -> Axes:
     record, outcome = analysis.record, _outcome(analysis, series.name, r, colour)
-    points = np.column_stack([side.positions for side in sides])
+    positions, lanes = zip(*(with_lane(side.positions) for side in sides), strict=True)
+    points = np.column_stack(positions)
     ax = style.prepared(ax, (4.8, 4.8))
     key = colouring.draw_rows(ax, points, outcome)
     if selected:
@@ -127,6 +129,7 @@ def _draw_field(
     # The limits are fixed here, since the surface reaches further.
     left, right, bottom, top = (*ax.get_xlim(), *ax.get_ylim()) if window is None else window
     ax.set(xlim=(left, right), ylim=(bottom, top))
+    _draw_lanes(ax, lanes)
     if series.name in record.attributions:
         inside = ((points >= (left, bottom)) & (points <= (right, top))).all(axis=1)
         directions = np.column_stack([side.direction for side in sides])
@@ -156,6 +159,18 @@ def _label_sides(ax: Axes, data: Data, sides: list[Side]) -> None:
         if levels and len(codes := np.unique(side.positions)) <= _MOST_NAMED_LEVELS:
             most = max(6, 48 // len(codes)) if axis is ax.xaxis else 18
             axis.set_ticks(codes, [style.short(levels[int(k)], most) for k in codes], **style.PLAIN)
+
+
+def _draw_lanes(ax: Axes, lanes: Sequence[Lane | None]) -> None:
+    for axis, rule, lane in zip((ax.xaxis, ax.yaxis), (ax.axvline, ax.axhline), lanes, strict=True):
+        low, high = axis.get_view_interval()
+        if lane is None or not low < lane.edge < high:
+            continue
+        ticks = [tick for tick in axis.get_majorticklocs() if lane.edge < tick <= high]
+        labels = [feature_number(tick, 6) for tick in ticks]
+        axis.set_ticks([lane.at, *ticks], [feature_number(np.nan), *labels])
+        axis.set_view_interval(low, high, ignore=True)
+        rule(lane.edge, color=style.MUTED, linewidth=0.6, linestyle=":", zorder=1)
 
 
 def _draw_arrows(ax: Axes, points: Floats, arrows: Floats, colour: str) -> style.Key:

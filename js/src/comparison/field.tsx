@@ -6,6 +6,7 @@ import { useCallback, useMemo } from "preact/hooks";
 import { columnTicks, type Scale } from "../shared/draw/axes";
 import { count, counted } from "../shared/draw/format";
 import type { Places } from "../shared/draw/geometry";
+import { withLane } from "../shared/draw/lane";
 import { Layer } from "../shared/draw/layer";
 import { drawArrows, drawBroken, drawPoints, type Paint } from "../shared/draw/marks";
 import { Plot } from "../shared/draw/plot";
@@ -72,6 +73,8 @@ function BrokenCaption({ store, model }: { store: Store; model: number }) {
   );
 }
 
+const usePlaced = (axis: Column) => useMemo(() => ({ ...axis, ...withLane(axis.values) }), [axis]);
+
 export function Field({ store, model, width, axes, typical, colouring }: FieldProps) {
   const theme = useTheme();
   const { models, planes } = store.overview.value!;
@@ -79,7 +82,7 @@ export function Field({ store, model, width, axes, typical, colouring }: FieldPr
   const plane = planes[own.plane]!;
   const height = Math.min(width, TALLEST_PX);
   const [across, up] = axes;
-  const [xAxis, yAxis] = [plane.axes[across]!, plane.axes[up]!];
+  const [xAxis, yAxis] = [usePlaced(plane.axes[across]!), usePlaced(plane.axes[up]!)];
   const { x, y, places } = useMemo(() => {
     const x = scaleLinear(paddedExtent(xAxis.values), [0, width]);
     const y = scaleLinear(paddedExtent(yAxis.values), [height, 0]);
@@ -122,8 +125,8 @@ export function Field({ store, model, width, axes, typical, colouring }: FieldPr
           label={`${components ? "Rows and arrows" : "Rows"} for ${own.name}`}
           {...size}
           margin={MARGIN}
-          x={{ title: xAxis.title, ticks: columnTicks(xAxis.levels, x, 70, 5) }}
-          y={{ title: yAxis.title, ticks: columnTicks(yAxis.levels, y, 56, 5) }}
+          x={{ title: xAxis.title, ticks: columnTicks(xAxis, x, 70, 5) }}
+          y={{ title: yAxis.title, ticks: columnTicks(yAxis, y, 56, 5) }}
           framed
         />
         <div class="xw-layers" style={{ left: `${MARGIN.left}px`, top: `${MARGIN.top}px` }}>

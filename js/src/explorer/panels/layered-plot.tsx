@@ -3,6 +3,7 @@
 import type { ComponentChildren } from "preact";
 import { useMemo } from "preact/hooks";
 import { BottomAxis, columnTicks, LeftAxis, logTicks, type Scale } from "../../shared/draw/axes";
+import type { Lane } from "../../shared/draw/lane";
 
 interface Side {
   title: string;
@@ -10,6 +11,7 @@ interface Side {
   /** Pixels between ticks. */
   gap: number;
   levels?: string[] | null;
+  lane?: Lane | null;
 }
 
 interface LayeredPlotProps {
@@ -26,8 +28,8 @@ interface LayeredPlotProps {
 
 export const AXIS_PX = 38;
 
-const ticksOf = ({ scale, gap, levels = null }: Side) =>
-  "base" in scale ? logTicks(scale, gap) : columnTicks(levels, scale, gap, 11);
+const ticksOf = ({ scale, gap, ...column }: Side) =>
+  "base" in scale ? logTicks(scale, gap) : columnTicks(column, scale, gap, 11);
 
 export function LayeredPlot({
   label,

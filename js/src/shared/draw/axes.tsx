@@ -3,13 +3,16 @@
 
 import { range } from "d3-array";
 import type { ScaleContinuousNumeric } from "d3-scale";
-import { brief } from "./format";
+import { brief, MISSING } from "./format";
+import type { Lane } from "./lane";
 
 export type Scale = ScaleContinuousNumeric<number, number>;
 
 export interface Tick {
   at: number;
   label: string;
+  /** Where a line across the plot sets this tick's rows apart. */
+  rule?: number;
 }
 
 export function linearTicks(scale: Scale, spacing: number): Tick[] {
@@ -60,9 +63,10 @@ const CHARACTER_PX = 6.2;
 export function BottomAxis({ ticks, title, width, height }: AxisProps) {
   return (
     <g class="xw-axis" transform={`translate(0,${height})`} text-anchor="middle">
-      {ticks.map(({ at, label }) => (
+      {ticks.map(({ at, label, rule }) => (
         <g key={at}>
           <line x1={at} x2={at} y2="4" />
+          {rule !== undefined && <line x1={rule} x2={rule} y2={-height} stroke-dasharray="2 3" />}
           <text x={at} y="16">
             {label}
           </text>
@@ -81,9 +85,10 @@ type LeftAxisProps = AxisProps & { margin: number; grid?: boolean };
 export function LeftAxis({ ticks, title, width, height, grid, margin }: LeftAxisProps) {
   return (
     <g class="xw-axis">
-      {ticks.map(({ at, label }) => (
+      {ticks.map(({ at, label, rule }) => (
         <g key={at}>
           <line class={grid ? "xw-gridline" : undefined} x2={grid ? width : -4} y1={at} y2={at} />
+          {rule !== undefined && <line x2={width} y1={rule} y2={rule} stroke-dasharray="2 3" />}
           <text x="-7" y={at} dy="0.34em" text-anchor="end">
             {label}
           </text>
@@ -100,13 +105,23 @@ export function LeftAxis({ ticks, title, width, height, grid, margin }: LeftAxis
   );
 }
 
+function laneTicks(lane: Lane, scale: Scale, spacing: number): Tick[] {
+  const [at, rule] = [scale(lane.at), scale(lane.edge)];
+  const inView = (place: number) => place >= 0 && place <= Math.max(...scale.range());
+  const numbers = linearTicks(scale, spacing).filter((tick) => scale.invert(tick.at) > lane.edge);
+  if (!inView(at)) return numbers;
+  const clear = numbers.filter((tick) => Math.abs(tick.at - at) > spacing / 2);
+  return [{ at, label: MISSING, rule: inView(rule) ? rule : undefined }, ...clear];
+}
+
 /** Ticks for a column: its categories, cut to `letters`, or else round numbers. */
 export function columnTicks(
-  levels: string[] | null,
+  { levels, lane }: { levels?: string[] | null; lane?: Lane | null },
   scale: Scale,
   spacing: number,
   letters: number,
 ) {
+  if (lane) return laneTicks(lane, scale, spacing);
   if (!levels) return linearTicks(scale, spacing);
   const stride = Math.ceil(spacing / Math.abs(scale(1) - scale(0)));
   const end = Math.max(...scale.range());

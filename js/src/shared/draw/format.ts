@@ -1,6 +1,7 @@
 import { format as compile } from "d3-format";
 
-const MISSING = "–";
+const NONE = "–";
+export const MISSING = "missing";
 export const PENDING = "…";
 
 const compiled = new Map<string, (value: number) => string>();
@@ -18,14 +19,19 @@ export function counted(amount: number, noun: string): string {
 
 /** A number to a few significant digits, without trailing zeros. */
 export function brief(value: number, digits = 3): string {
-  if (!Number.isFinite(value)) return MISSING;
+  if (!Number.isFinite(value)) return NONE;
   const size = Math.abs(value);
   if (size !== 0 && (size < 1e-4 || size >= 1e6)) return format(`.${digits - 1}~e`)(value);
   return format(size >= 10 ** digits ? ",d" : `,.${digits}~r`)(value);
 }
 
+/** A feature's value as the user knows it. */
+export function featureValue(value: number, levels: string[] | null): string {
+  return Number.isNaN(value) ? MISSING : levels ? levels[value]! : brief(value, 5);
+}
+
 export function share(value: number): string {
-  return Number.isFinite(value) ? value.toFixed(3) : MISSING;
+  return Number.isFinite(value) ? value.toFixed(3) : NONE;
 }
 
 /** A percentage that says 0% or 100% only when it is so. */
@@ -42,5 +48,5 @@ export function columnFormat(values: number[]): (value: number) => string {
   const write = format(
     decimals > 6 || values.some((value) => value >= 1e5) ? ".3e" : `,.${decimals}f`,
   );
-  return (value) => (Number.isFinite(value) ? write(value).replace("e+0", "") : MISSING);
+  return (value) => (Number.isFinite(value) ? write(value).replace("e+0", "") : NONE);
 }

@@ -1,7 +1,7 @@
 /** Rows of a table side by side: each feature's value, and its attribution as a bar. */
 
 import { max, range, sort } from "d3-array";
-import { brief, count } from "../../../shared/draw/format";
+import { brief, count, featureValue, MISSING } from "../../../shared/draw/format";
 import { seriesColour, useTheme } from "../../../shared/draw/theme";
 import type { ViewProps } from "./sides";
 
@@ -10,7 +10,12 @@ export const SHOWN_FEATURES = 10;
 /** What sets a feature's place: its change between two rows, or its size in one. */
 export function contrast(byRow: ArrayLike<number>[]): number[] {
   const [first, second] = byRow as [ArrayLike<number>, ArrayLike<number>?];
-  return Array.from(first, (value, feature) => (second ? second[feature]! - value : value));
+  return Array.from(first, (value, feature) => {
+    const other = second?.[feature];
+    if (other === undefined) return value || 0;
+    // Missing against present is one mismatch, as in the distances.
+    return other - value || Number(Number.isNaN(other) !== Number.isNaN(value));
+  });
 }
 
 /** Positions of the features that match `search`, the largest contrast first. */
@@ -18,6 +23,10 @@ export function rankFeatures(titles: string[], contrasts: number[], search: stri
   const wanted = search.trim().toLowerCase();
   const matching = range(titles.length).filter((k) => titles[k]!.toLowerCase().includes(wanted));
   return sort(matching, (k) => -Math.abs(contrasts[k]!));
+}
+
+function ValueCell({ text }: { text: string }) {
+  return <td class="xw-feature-value">{text === MISSING ? <i>{text}</i> : text}</td>;
 }
 
 function BarCell({ value, reach, change }: { value: number; reach: number; change?: boolean }) {
@@ -99,9 +108,7 @@ export function FeatureBars({ store, sides, explainers, focus, search }: ViewPro
                   </th>
                   {values.map((row, place) => (
                     <>
-                      <td class="xw-feature-value">
-                        {levels ? levels[row[feature]!] : brief(row[feature]!, 5)}
-                      </td>
+                      <ValueCell text={featureValue(row[feature]!, levels)} />
                       {attributions && (
                         <BarCell value={attributions[place]![feature]!} reach={reach} />
                       )}

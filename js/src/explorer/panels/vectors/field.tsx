@@ -42,9 +42,9 @@ interface FieldProps {
 }
 
 /** Room on the left for the title and for tick labels, which are longer for large values. */
-function leftMargin({ levels, extent }: Axis): number {
+function leftMargin({ levels, lane, extent }: Axis): number {
   const size = Math.max(...extent.map(Math.abs));
-  return levels ? 96 : size < 0.1 || size >= 1000 ? 72 : 52;
+  return levels ? 96 : lane || size < 0.1 || size >= 1000 ? 72 : 52;
 }
 
 function usePlaces([xAxis, yAxis]: [Axis, Axis], { viewport }: Navigation, width: number) {

@@ -1,6 +1,7 @@
 /** What pointing at a row shows: its neighbours within r, and a card that names it. */
 
 import { useMemo } from "preact/hooks";
+import { shorten } from "../../../shared/draw/axes";
 import { counted } from "../../../shared/draw/format";
 import { isVisible, type Places } from "../../../shared/draw/geometry";
 import {
@@ -18,6 +19,7 @@ import { drawThumbnail, type Thumbnails } from "./backdrop";
 
 // With more neighbours than this, lines to them would merge into a blot.
 const MOST_SPOKES = 250;
+const MOST_NAMED = 3;
 
 function useNeighbours(store: Store, row: number | undefined) {
   const r = store.r.value;
@@ -31,6 +33,17 @@ function useNeighbours(store: Store, row: number | undefined) {
     neighbours: useMemo(() => known ?? (answer && [...answer.rows]), [known, answer]),
     error,
   };
+}
+
+/** A projection draws a missing number at its column's mean, so the card says which they are. */
+function MissingNumbers({ store, row }: { store: Store; row: number }) {
+  const { features, values } = store.overview.value!;
+  const titles = features
+    .filter((_, k) => values && Number.isNaN(values.flat[row * values.width + k]))
+    .map(({ title }) => shorten(title, 18));
+  if (titles.length === 0) return null;
+  const named = titles.length > MOST_NAMED ? counted(titles.length, "number") : titles.join(", ");
+  return <span>{named} missing</span>;
 }
 
 interface HoverProps {
@@ -82,6 +95,7 @@ function Highlight({ store, places, thumbnails, rows }: HoverProps & { rows: num
         <div class="xw-card" role="status" style={corner}>
           <b>Row {store.rowName(row)}</b>
           <Outcomes overview={store.overview.value!} of={row} />
+          <MissingNumbers store={store} row={row} />
           {neighbours ? (
             <span>{counted(neighbours.length, "neighbour")} within r</span>
           ) : (

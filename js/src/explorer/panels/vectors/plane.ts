@@ -2,6 +2,7 @@
 
 import { quantile } from "d3-array";
 import { useMemo } from "preact/hooks";
+import { type Lane, withLane } from "../../../shared/draw/lane";
 import { type Arrows, TYPICAL_ARROW_PX } from "../../../shared/draw/marks";
 import { paddedExtent } from "../../../shared/draw/viewport";
 import type { Column } from "../../../shared/payload";
@@ -13,6 +14,7 @@ export interface Axis extends Column {
   /** Position among the features, or null for a projection. */
   feature: number | null;
   extent: [number, number];
+  lane: Lane | null;
   /** Each explainer's attributions along this axis, by name. */
   components: Map<string, Float32Array>;
 }
@@ -32,13 +34,14 @@ export function useAxis(store: Store, position: number): { axis?: Axis; error?: 
     feature === null || ahead ? null : { feature, names },
   );
   const axis = useMemo(() => {
-    const values =
+    const own =
       feature === null
         ? projections[position]!.values
         : ahead
           ? columnOf(ahead, feature)
           : answer?.values;
-    if (!values) return undefined;
+    if (!own) return undefined;
+    const { values, lane } = withLane(own);
     const { title, levels } = feature === null ? projections[position]! : features[feature]!;
     const along = explainers.map((series, k): [string, Float32Array] => [
       series.name,
@@ -52,6 +55,7 @@ export function useAxis(store: Store, position: number): { axis?: Axis; error?: 
       title,
       levels,
       values,
+      lane,
       feature,
       extent: paddedExtent(values),
       components: new Map(along),
