@@ -17,6 +17,11 @@ def differs(first: Floats, second: Floats) -> NDArray[np.bool_]:
     return np.asarray((first != second) & ~(np.isnan(first) & np.isnan(second)))
 
 
+def or_mismatches(steps: Floats, first: Floats, second: Floats) -> Floats:
+    """Complete the steps between rows: missing against present is 1, and against missing 0."""
+    return np.where(np.isnan(steps), differs(first, second), steps)
+
+
 def where_present(by_column: Floats, rows: Floats) -> Floats:
     """Return zero where `rows` miss a number, which has no slope and takes no step."""
     return np.where(np.isnan(rows), 0.0, by_column)

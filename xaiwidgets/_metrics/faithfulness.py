@@ -59,20 +59,23 @@ class Faithfulness(NamedTuple):
 
 
 def judge(
-    attributions: Floats, features: Floats, categorical: NDArray[np.bool_], readings: list[Reading]
+    attributions: Floats, features: Floats, switches: Floats, readings: list[Reading]
 ) -> Faithfulness:
     """Score the best reading against chance.
+
+    `switches` is zero for a number. A category or a missing number takes a step of this size
+    whatever replaces it.
 
     Noise scores 0, but a function of the row that ignores the model can score well above that, by
     luck or because bright pixels tend to matter. So the score must beat the explanation's own
     scrambled copies, and its interval must clear the score of the row itself.
     """
-    scorers = [_scorer(reading, features, categorical, slice(None)) for reading in readings]
+    scorers = [_scorer(reading, features, switches, slice(None)) for reading in readings]
     own, winner = max(((one(attributions), one) for one in scorers), key=lambda it: it[0].value)
     blind = float(np.clip(winner(features).value, *_BLIND_RANGE))
 
     some = slice(None, None, 1 + len(features) // _ROWS_FOR_CHANCE)
-    scorers = [_scorer(reading, features, categorical, some) for reading in readings]
+    scorers = [_scorer(reading, features, switches, some) for reading in readings]
     signed = not any(reading.as_sizes for reading in readings)
     copies = [
         max(float(one(copy).value) for one in scorers)
@@ -99,7 +102,7 @@ def _scrambled(attributions: Floats, signed: bool) -> Iterator[Floats]:
 
 
 def _scorer(
-    reading: Reading, features: Floats, categorical: NDArray[np.bool_], rows: slice
+    reading: Reading, features: Floats, switches: Floats, rows: slice
 ) -> Callable[[Floats], Estimate]:
     trials, features = reading.trials, features[rows]
     masks, drops = trials.masks.T.astype(float), trials.drops[rows]
@@ -115,9 +118,12 @@ def _scorer(
         return lambda values: _correlation(tamed(values @ masks), real)
     # Measured from the references' mean, so that a large offset does not cancel.
     origin = trials.references.mean(axis=0)
-    here = np.where(categorical, 1.0, features - origin)
-    there = masks * np.where(categorical, 0.0, trials.references - origin).T
-    return lambda values: _correlation(tamed((values * here) @ masks - values @ there), real)
+    steps = np.broadcast_to(switches, (len(trials.drops), len(masks)))[rows]
+    here, moves = np.where(steps, steps, features - origin), steps == 0
+    there = masks * (trials.references - origin).T
+    return lambda values: _correlation(
+        tamed((values * here) @ masks - (values * moves) @ there), real
+    )
 
 
 def _clipped(values: Floats) -> Floats:

@@ -18,7 +18,8 @@ _MARGIN = 0.35
 def decision_surface(model: Model, data: Data, quantity: Quantity) -> Surface | None:
     if data.values.shape[1] != 2 or data.categories:
         return None
-    low, high = data.values.min(axis=0), data.values.max(axis=0)
+    values = data.filled(data.values)
+    low, high = values.min(axis=0), values.max(axis=0)
     margin = _MARGIN * np.where(high > low, high - low, (high - low).max())
     x, y = np.linspace(low - margin, high + margin, _POINTS).T
     outputs = answers(model, np.stack(np.meshgrid(x, y), axis=-1).reshape(-1, 2))

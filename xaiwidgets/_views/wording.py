@@ -19,7 +19,10 @@ def facts(record: Record, data: Data, most_rows: int | None = None) -> list[str]
     if most_rows and most_rows > len(data):
         rows = f"{len(data):,} to {rows}"
     units = "standardised features" if data.scale else "raw values"
-    return [*data.sizes(rows), f"{norm_name(record.p)} distances on {units}", *compared_by(record)]
+    found = data.sizes(rows)
+    if data.reference is not None:
+        found.append(f"a reference of {counted(len(data.reference), data.noun)}")
+    return [*found, f"{norm_name(record.p)} distances on {units}", *compared_by(record)]
 
 
 def compared_by(record: Record) -> list[str]:

@@ -6,9 +6,12 @@ import hashlib
 import math
 from collections.abc import Iterable
 
+import numpy as np
+
 from ... import __version__
 from ..._basics import checks
 from ..._basics.wording import counted
+from ..._data.data import Floats
 from ..analysis import Analysis
 from ..record import Method, Record
 
@@ -35,8 +38,15 @@ def methods(analysis: Analysis, r: float | None, lam: float | None) -> str:
 def _subject(record: Record) -> list[str]:
     data, model = record.data, record.provenance.get("model")
     rows = f"{counted(len(data), data.noun)} of {data.row_phrase}"
-    digest = hashlib.sha256(data.values.astype("<f8").tobytes()).hexdigest()[:12]
-    sentences = [f"The data were {rows} (SHA-256 of the float64 values: {digest}…)."]
+    sentences = [f"The data were {rows} (SHA-256 of the float64 values: {_digest(data.values)}…)."]
+    if gappy := int(np.isnan(data.values).any(axis=1).sum()):
+        sentences.append(f"Missing numbers, in {counted(gappy, data.noun)}, were not filled in.")
+    if data.reference is not None:
+        sentences.append(
+            "Backgrounds, mean baselines, standard deviations and the categories' frequencies came "
+            f"from a reference of {counted(len(data.reference), data.noun)} "
+            f"(SHA-256: {_digest(data.reference)}…)."
+        )
     if data.groups:
         sentences.append(
             f"The one-hot columns of {_joined(data.groups)} counted as one feature each, "
@@ -46,6 +56,10 @@ def _subject(record: Record) -> list[str]:
         of_model = f"The model was {model}, and we" if model else "We"
         sentences.append(f"{of_model} explained {with_article(record.explained)}.")
     return sentences
+
+
+def _digest(values: Floats) -> str:
+    return hashlib.sha256(values.astype("<f8").tobytes()).hexdigest()[:12]
 
 
 def with_article(phrase: str) -> str:
@@ -83,8 +97,11 @@ def _distances(record: Record) -> str:
         units = "features divided by their standard deviation"
         if any(method.unit == "slope" for method in record.methods.values()):
             units += ", with slopes in the same units"
-    categories = "; a different category counted as a difference of 1" if data.categories else ""
-    measured = f"in the {norm} norm, on {units}{categories}"
+    mismatches = ["a different category"] if data.categories else []
+    if data.incomplete.any():
+        mismatches.append("a number that only one of two rows had")
+    counts = f"; {' or '.join(mismatches)} counted as a difference of 1" if mismatches else ""
+    measured = f"in the {norm} norm, on {units}{counts}"
     if compared := record.distance.definition:
         return f"Rows were compared {measured}, and explanations by {compared}."
     return f"All distances were {measured}."

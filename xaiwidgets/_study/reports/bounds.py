@@ -118,6 +118,7 @@ def _promise(
     moves = (
         data.fold(np.abs(data.values - np.asarray(record.methods[name].baseline))) / data.divisors
     )
+    moves[np.isnan(moves)] = 1  # a missing number is one mismatch from the baseline's
     reach = max(farthest, float(norms(moves, record.p).max()))
     return 3 * constant * math.sqrt(data.feature_count) * reach / closest
 

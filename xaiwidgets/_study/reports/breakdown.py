@@ -9,6 +9,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from ..._basics import checks
+from ..._data.missing import or_mismatches
 from ..._metrics.sums import Request
 from ..._metrics.tables import Floats, RatioTable, quotient
 from ..analysis import Analysis
@@ -114,6 +115,7 @@ def feature_changes(analysis: Analysis, name: str, r: float | None, k: int) -> p
     )
     changes, steps = (both[:, :, 1] - both[:, :, 0]).swapaxes(0, 1)
     steps = np.where(data.categorical, steps != 0, steps / data.divisors)
+    steps = or_mismatches(steps, both[:, 1, 0], both[:, 1, 1])
     columns = {"share_of_change": _shares(changes), "share_of_distance": _shares(steps)}
     table = pd.DataFrame(columns, pd.Index(data.feature_names, name="feature"))
     return table.sort_values("share_of_change", ascending=False, kind="stable")

@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from ..._data.data import Data
 from ..._explaining.behaviour import answers
 from ..._explaining.live import LiveModel
 from ..._metrics.faithfulness import Faithfulness, Reading, Trials, judge
@@ -52,21 +53,28 @@ def judged(analysis: Analysis, name: str) -> Faithfulness:
             )
         data, attributions = record.data, record.attributions[name]
         # Built-in slopes are in the study's units; anyone else's are in the model's.
-        features = data.scaled_features if record.methods[name].unit == "slope" else data.features
+        divisors = data.divisors if record.methods[name].unit == "slope" else 1.0
+        features, switches = _features(data, data.values) / divisors, data.categorical * 1.0
+        if data.incomplete.any():
+            switches = np.where(np.isnan(data.features), data.slope_units / divisors, switches)
         resources = analysis.resources
         with resources.report(f"Checking the faithfulness of {name}"):
-            evidence = attributions, features, data.categorical, _readings(analysis, name)
+            evidence = attributions, features, switches, _readings(analysis, name, divisors)
             stored = digest("faithfulness", evidence) if resources.cache.enabled else None
             found[name] = resources.cache.array(stored, partial(judge, *evidence))
     score, low, high, chance, faithful = found[name].tolist()
     return Faithfulness(score, low, high, chance, bool(faithful))
 
 
-def _readings(analysis: Analysis, name: str) -> list[Reading]:
+def _features(data: Data, rows: Floats) -> Floats:
+    """A step to a missing number is unknown, and so taken to end at the mean."""
+    return data.with_values(data.filled(rows)).features
+
+
+def _readings(analysis: Analysis, name: str, divisors: Floats | float) -> list[Reading]:
     """Return each way that these attributions could be meant."""
     record = analysis.record
     unit, unsigned = record.methods[name].unit, _has_no_sign(record.attributions[name])
-    divisors = record.data.divisors if unit == "slope" else 1.0
     from_rows = _trials(analysis, None, divisors)
     averaged = from_rows.averaged(_REPEATS)
     readings = [Reading(from_rows, as_slopes=True)] if unit != "contribution" else []
@@ -90,7 +98,7 @@ def _trials(analysis: Analysis, baseline: Floats | None, divisors: Floats | floa
     places = generator.permuted(np.tile(np.arange(data.feature_count), (_SUBSETS, 1)), axis=1)
     masks = places < data.feature_count // 2
     masks = masks.repeat(_REPEATS if baseline is None else 1, axis=0)
-    references = data.values[generator.integers(len(data), size=len(masks))]
+    references = data.population.values[generator.integers(len(data.population), size=len(masks))]
     if baseline is not None:
         references = np.where(data.categorical[data.feature_of], references, baseline)
     drops, key = record.findings.drops, "rows" if baseline is None else digest(baseline)
@@ -100,7 +108,7 @@ def _trials(analysis: Analysis, baseline: Floats | None, divisors: Floats | floa
         drops[key] = live.cached(("drops", trials), partial(_drops, live, *trials))
     if not np.isfinite(drops[key]).all():
         raise UncheckableError("Faithfulness cannot be checked: the model fails on mixed rows.")
-    return Trials(masks, data.with_values(references).features / divisors, drops[key])
+    return Trials(masks, _features(data, references) / divisors, drops[key])
 
 
 def _drops(live: LiveModel, masks: NDArray[np.bool_], references: Floats) -> Floats:

@@ -72,7 +72,7 @@ def _model_changes(
     task, flat = live.task, points.reshape(-1, points.shape[-1])
     own, outputs = task.data.values[rows], live.outputs(flat)
     changes = {
-        "input": perturbation.relative_change(own, points),
+        "input": perturbation.relative_change(task.data.filled(own), task.data.filled(points)),
         "output": perturbation.change(task.outputs[rows], outputs.reshape(*points.shape[:2], -1)),
         "representation": np.full(points.shape[:2], np.nan),
     }

@@ -84,6 +84,8 @@ def upper_bound(analysis: Analysis) -> tuple[float, str]:
     if findings.upper_bound is None:
         if analysis.record.data.categories:
             return math.nan, "Nothing is certified: the proofs need numeric features alone."
+        if analysis.record.data.incomplete.any():
+            return math.nan, "Nothing is certified: the proofs need rows with no missing number."
         if analysis.live is None or not is_module(analysis.live.task.model.call):
             return math.nan, "Nothing is certified: an upper bound on L needs a torch module."
         last = _traced(analysis)[-1]
@@ -142,11 +144,15 @@ def _measure(analysis: Analysis) -> dict[str, Any]:
 
 
 def _coordinates(data: Data) -> Floats:
-    """Return the rows in a space whose Euclidean distances are theirs."""
-    features = data.scaled_features
+    """Return the rows in a space whose Euclidean distances are theirs.
+
+    With missing numbers they can be longer, so a lower bound on L is still one.
+    """
+    points = data.points(2).filled()
+    numbers, codes = np.hsplit(points.values, [points.values.shape[1] - points.codes])
     # Two different one-hot rows differ in two places.
-    hot = [0.5**0.5 * (features[:, [k]] == np.unique(features[:, k])) for k in data.categories]
-    return np.hstack([features[:, ~data.categorical], *hot]) if hot else features
+    hot = [0.5**0.5 * (column[:, None] == np.unique(column)) for column in codes.T]
+    return np.hstack([numbers, *hot]) if hot else numbers
 
 
 def _max_ratios(analysis: Analysis, found: list[Floats]) -> list[float]:

@@ -9,6 +9,7 @@ import numpy as np
 
 from ..._basics import checks
 from ..._basics.names import MODEL
+from ..._basics.wording import counted
 from ..._data.data import Data
 from ..._study.analysis import Analysis
 from ..._study.record import Record
@@ -74,6 +75,9 @@ class Lineup:
         explained = {label: one.explained for label, one in self.records.items() if one.explained}
         if len(set(explained.values())) > 1:
             found.append(f"The studies explain different outputs: {_grouped(explained)}.")
+        references = {label: _reference(record.data) for label, record in self.records.items()}
+        if len(set(references.values())) > 1:
+            found.append(f"The studies have different references: {_grouped(references)}.")
         for name in self.names:
             methods = {
                 label: f"{method.title} with {method.detail}" if method.detail else method.title
@@ -86,7 +90,7 @@ class Lineup:
 
     def _place(self, data: Data) -> int:
         for position, other in enumerate(self.row_sets):
-            if np.array_equal(data.values, other.values):
+            if np.array_equal(data.values, other.values, equal_nan=True):
                 return position
         self.row_sets.append(data)
         return len(self.row_sets) - 1
@@ -136,6 +140,10 @@ def _read(studies: Any) -> dict[str, Analysis]:
             "xw.explore shows a single one."
         )
     return found
+
+
+def _reference(data: Data) -> str:
+    return "none" if data.reference is None else counted(len(data.reference), data.noun)
 
 
 def _grouped(values: Mapping[str, str]) -> str:

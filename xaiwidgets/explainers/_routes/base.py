@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..._data.data import Floats
+from ..._data.missing import differs
 from .._base import MOST_EFFORT, sweep_counts
 from .._task import Explain, Task
 
@@ -89,8 +90,3 @@ def players(task: Task, background: Floats) -> NDArray[np.intp]:
     first = background[0]
     varies = differs(data.values, first).any(axis=0) | differs(background, first).any(axis=0)
     return np.unique(data.feature_of[varies])
-
-
-def differs(first: Floats, second: Floats) -> NDArray[np.bool_]:
-    """Two missing values are equal."""
-    return np.asarray((first != second) & ~(np.isnan(first) & np.isnan(second)))

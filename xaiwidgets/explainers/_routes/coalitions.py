@@ -9,11 +9,12 @@ from typing import Self
 import numpy as np
 
 from ..._data.data import Floats
+from ..._data.missing import differs
 from ..._models.classes import Integers
 from ..._models.model import Native
 from .._base import MOST_EFFORT, sweep_counts
 from .._task import Explain, NotApplicableError, Task, batches
-from .base import USUAL_ROWS, Request, Route, differs, players
+from .base import USUAL_ROWS, Request, Route, players
 from .regression import Masks, ShapleySolver, choose_coalitions
 
 # Coalitions must outnumber the features, so their matrix grows with the square of this.

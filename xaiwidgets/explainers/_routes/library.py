@@ -8,10 +8,11 @@ from typing import Self
 import numpy as np
 
 from ..._data.data import Floats
+from ..._data.missing import differs
 from ..._models.classes import Integers
 from ..._runtime.randomness import generators_seeded
 from .._task import Explain, Task
-from .base import Request, differs
+from .base import Request
 from .coalitions import Coalitions
 
 
