@@ -8,7 +8,7 @@ import sys
 
 SUITES = [
     *("explainers", "other_models", "first_use", "pairs", "field_metrics", "scale", "widget"),
-    *("correctness_cost", "duels"),
+    *("wide_shap", "correctness_cost", "duels"),
 ]
 WITH_OPTIONS = ["widget", "correctness_cost", "duels"]
 

@@ -112,7 +112,7 @@ def test_too_few_steps_are_reported():
 def test_shap_trades_background_rows_for_coalitions_on_wide_data_but_not_for_trees():
     X, weights = normal_rows(30, 300), normal_rows(1, 300, seed=1)[0]
     tree = DecisionTreeRegressor(max_depth=2, random_state=0).fit(X, X @ weights)
-    linear, by_tree = (xw.evaluate(model, X, ["shap"]) for model in (linear_module(weights), tree))
+    linear, by_tree = (xw.evaluate(model, X, ["shap"]) for model in (lambda Z: Z @ weights, tree))
     assert linear._analysis.record.methods["shap"].detail == "8 background rows, 3,248 coalitions"
     assert by_tree._analysis.record.methods["shap"].detail == "20 background rows, by TreeExplainer"
     # Each row is w ⊙ (x − mean background), so the background cancels in a difference.

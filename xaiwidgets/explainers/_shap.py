@@ -15,12 +15,13 @@ from ._questions.base import Question
 from ._questions.shapley import Shapley
 from ._routes.base import Request, Route
 from ._routes.coalitions import Coalitions
+from ._routes.gradients import Gradients
 from ._routes.library import KernelLibrary
 from ._routes.trees import Trees
 from ._task import Explain, NotApplicableError, Task
 
 # The first that applies is taken. The last applies to every model.
-ROUTES: list[type[Route]] = [Trees, KernelLibrary, Coalitions]
+ROUTES: list[type[Route]] = [Trees, Gradients, KernelLibrary, Coalitions]
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -39,7 +40,8 @@ class SHAP(Explainer):
     samples : int, optional
         Coalitions for each row; by default 2,048 and two for each feature, or up to four beyond
         256 features. The values are exact where that covers them all, which by default is up to
-        11 features.
+        11 features. A torch network with 48 features or more is explained from its gradients, and
+        `samples` then counts the masked points for each row, 2,048 by default.
     shared_draws : bool
         Give every row the same coalitions. Without that, close pairs measure the sampler.
     backend : {"batched", "shap"}

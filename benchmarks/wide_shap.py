@@ -1,0 +1,54 @@
+"""SHAP on the digit network by gradients and by coalitions, against random orders of the pixels."""
+
+import warnings
+from functools import partial
+from unittest import mock
+
+import numpy as np
+
+import xaiwidgets as xw
+from xaiwidgets.explainers._routes.gradients import Gradients
+
+from .peers import Match
+from .timing import duration, header, race, row
+
+ROWS, CHECKED_ROWS, ORDERS = 500, 10, 4000
+
+
+def by_random_orders(match: Match, seed: int) -> np.ndarray:
+    """Return each pixel's mean effect as the pixels change, one by one, from another row's."""
+    flat, generator = match.X.reshape(ROWS, -1), np.random.default_rng(seed)
+    found = np.zeros(flat[:CHECKED_ROWS].shape)
+    for own, values in zip(flat, found, strict=False):
+        target = match.predict(own).argmax()
+        for k in range(ORDERS):
+            other = flat[k % ROWS]
+            order = generator.permutation(np.flatnonzero(own != other))
+            turns = np.full(len(own), len(own))
+            turns[order] = np.arange(len(order))
+            points = np.where(turns < np.arange(len(order) + 1)[:, None], own, other)
+            values[order] += np.diff(match.predict(points)[:, target]) / ORDERS
+    return found
+
+
+def main() -> None:
+    warnings.simplefilter("ignore")
+    model, X, _ = xw.examples.load("mnist")
+    match = Match(model, X[:ROWS])
+    first, second = (by_random_orders(match, seed) for seed in (0, 1))
+    truth = (first + second) / 2
+    evaluate = partial(xw.evaluate, model, match.X, ["shap"], cache=False, progress=False)
+
+    def by_coalitions() -> xw.Study:
+        with mock.patch.object(Gradients, "take", return_value=None):
+            return evaluate()
+
+    runs = {"Coalitions": by_coalitions, "Gradients": evaluate}
+    seconds = race(*runs.values())
+    header("Route", "Time for a row", "Times faster", "Relative error")
+    for (name, run), taken in zip(runs.items(), seconds, strict=True):
+        found = run().attributions["shap"][:CHECKED_ROWS].reshape(truth.shape)
+        error = np.linalg.norm(found - truth) / np.linalg.norm(truth)
+        row(name, duration(taken / ROWS), f"{seconds[0] / taken:.1f}", f"{error:.2f}")
+    own_error = np.linalg.norm(first - second) / 2 / np.linalg.norm(truth)
+    print(f"\nThe reference's own relative error is {own_error:.2f}.")
