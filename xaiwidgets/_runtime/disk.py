@@ -11,7 +11,15 @@ from pathlib import Path
 import numpy as np
 import platformdirs
 
-from .files import UNFINISHED_SUFFIX, Arrays, DamagedFileError, read_arrays, write_arrays
+from .files import (
+    UNFINISHED_SUFFIX,
+    Arrays,
+    DamagedFileError,
+    FileInUseError,
+    read_arrays,
+    remove,
+    write_arrays,
+)
 
 _SUFFIX = ".xwcache"
 _DEFAULT_MEGABYTES = 4000
@@ -55,7 +63,8 @@ class DiskCache:
             return
         path = self.folder / f"{key}{_SUFFIX}"
         self.folder.mkdir(parents=True, exist_ok=True)
-        write_arrays(path, {**arrays, "_key": np.array(_seal(key, arrays))})
+        with contextlib.suppress(FileInUseError):  # another process is reading this very entry
+            write_arrays(path, {**arrays, "_key": np.array(_seal(key, arrays))})
         with contextlib.suppress(FileNotFoundError):  # another process may clear it at any time
             self._room -= path.stat().st_size
         if self._room < 0:
@@ -67,12 +76,10 @@ class DiskCache:
         return len(entries), sum(size for _, size, _ in entries)
 
     def clear(self) -> tuple[int, int]:
-        """Remove every entry, and return how many there were and their bytes."""
-        removed = self.usage()
-        for _, _, path in self._files(_SUFFIX):
-            path.unlink(missing_ok=True)
+        """Remove every entry that is not in use, and return how many went and their bytes."""
+        sizes = [size for _, size, path in self._files(_SUFFIX) if remove(path)]
         self._remove_abandoned()
-        return removed
+        return len(sizes), sum(sizes)
 
     def _trim(self) -> None:
         """Remove the entries unused for longest until the folder fits."""
@@ -83,15 +90,15 @@ class DiskCache:
         for _, size, path in entries:
             if total <= goal:
                 break
-            path.unlink(missing_ok=True)
-            total -= size
+            if remove(path):
+                total -= size
         # Other processes write here too, so look again well before the room is used up.
         self._room = (self.limit - total) // 4
 
     def _remove_abandoned(self) -> None:
         for changed, _, path in self._files(UNFINISHED_SUFFIX):
             if changed < time.time() - _ABANDONED_SECONDS:
-                path.unlink(missing_ok=True)
+                remove(path)
 
     def _files(self, suffix: str) -> list[tuple[float, int, Path]]:
         found = []

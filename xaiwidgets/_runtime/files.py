@@ -23,6 +23,19 @@ class DamagedFileError(ValueError):
     """The file is not a whole archive of arrays."""
 
 
+class FileInUseError(PermissionError):
+    """The folder can be written, but the file cannot be replaced: on Windows, while it is open."""
+
+
+def remove(path: Path) -> bool:
+    """Return whether the file is gone. Windows keeps one that any program has open."""
+    try:
+        path.unlink(missing_ok=True)
+    except PermissionError:
+        return False
+    return True
+
+
 def require_destination(path: str | os.PathLike[str]) -> Path:
     destination = Path(path).expanduser().resolve()
     if destination.is_dir():
@@ -52,9 +65,15 @@ def replaced(path: Path, *, durable: bool = True) -> Iterator[BinaryIO]:
             with suppress(AttributeError, OSError):  # Windows, or a group that is not the user's
                 os.chown(draft, -1, old.st_gid)
             draft.chmod(old.st_mode & 0o777)
-        draft.replace(path)
+        try:
+            draft.replace(path)
+        except PermissionError as error:
+            raise FileInUseError(
+                f"{path} cannot be replaced, and is as it was. If another program has it open, "
+                "close it there, or else choose another name."
+            ) from error
     finally:
-        draft.unlink(missing_ok=True)
+        remove(draft)
 
 
 def write_arrays(path: Path, arrays: Arrays, *, durable: bool = False) -> None:

@@ -21,6 +21,7 @@ import cloudpickle
 from threadpoolctl import threadpool_limits
 
 from .._basics.cancel import check_cancelled
+from .files import remove
 
 Function = Callable[[Any, Any], Any]
 
@@ -186,7 +187,7 @@ def _pack(shared: Any) -> bytes:
 
 def _remove_own(path: Path, owner: int) -> None:
     if os.getpid() == owner:  # forked workers inherit this clean-up
-        path.unlink(missing_ok=True)
+        remove(path)
 
 
 _unpacked: OrderedDict[str, Any] = OrderedDict()
