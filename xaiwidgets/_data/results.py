@@ -103,6 +103,8 @@ def _in_order(what: str, array: Floats, names: Any, wanted: list[str]) -> Floats
 
 def read_reference_rows(what: str, value: Any, data: Data) -> Floats:
     """Read a baseline or a background, as (rows, columns) in the order and codes of X."""
+    if isinstance(value, Data):  # read already: its codes must not be taken for levels
+        return value.values
     found, unseen = read_further(what, only_columns(value, data), data)
     for k, levels in unseen.items():
         raise ValueError(

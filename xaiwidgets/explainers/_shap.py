@@ -121,9 +121,8 @@ class SHAP(Explainer):
         efforts: dict[str, dict[int, Explainer]] = {}
         if counts := route.sample_counts(task):
             # The background is held, so that only the coalitions differ between seeds.
-            efforts["samples"] = {
-                n: replace(self, background=route.background, samples=n) for n in counts
-            }
+            held = task.data.with_values(route.background)
+            efforts["samples"] = {n: replace(self, background=held, samples=n) for n in counts}
         if request.rows is None and route.background_range(task, request):
             drawn, most = request.count or len(route.background), len(task.data.population)
             counts = sorted({min(n, most) for n in sweep_counts(drawn, 2)})
