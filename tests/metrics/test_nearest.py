@@ -42,19 +42,25 @@ CASES = {
 }
 
 
-def by_sorting(numbers, gaps, codes, p, k):
-    labels = np.hstack([codes, np.isnan(gaps)])
-    both, found = np.hstack([numbers, gaps]), []
+def every_distance(numbers, gaps, codes, p):
+    labels, both = np.hstack([codes, np.isnan(gaps)]), np.hstack([numbers, gaps])
     for row in range(ROWS):
         steps = np.hstack([np.nan_to_num(np.abs(both - both[row])), labels != labels[row]])
         size = np.maximum(steps.max(axis=1), 1e-300)
-        distances = size * np.linalg.norm(steps / size[:, None], ord=p, axis=1)
-        others = np.flatnonzero(distances)
-        last = np.sort(distances[others])[:k][-1]
-        nearer = others[distances[others] * TIE < last]
-        tied = np.setdiff1d(others[distances[others] <= last * TIE], nearer)
-        found.append(sorted([*nearer, *tied][:k]))
-    return found
+        yield size * np.linalg.norm(steps / size[:, None], ord=p, axis=1)
+
+
+def assert_nearest(found, distances, k):
+    others = np.flatnonzero(distances)
+    shortest = np.sort(distances[others])[:k]
+    np.testing.assert_allclose(distances[found], shortest, rtol=2 * (TIE - 1))
+    # Beside a mismatch, a high power leaves chains of distances in which each ties with the next,
+    # but the first not with the last. No one order is right for those.
+    gaps = np.abs(distances / shortest[-1] - 1) / (TIE - 1)
+    if not ((gaps > 0.1) & (gaps < 10)).any():
+        nearer = others[distances[others] * TIE < shortest[-1]]
+        tied = np.setdiff1d(others[distances[others] <= shortest[-1] * TIE], nearer)
+        assert sorted(found) == sorted([*nearer, *tied][:k])
 
 
 @pytest.mark.parametrize("p", [1, 2, 3, 17, np.inf])
@@ -63,12 +69,13 @@ def test_the_tree_and_the_tiles_find_what_sorting_does(case, p, monkeypatch):
     numbers, gaps, codes = CASES[case]
     values = np.hstack([numbers, gaps, codes, np.isnan(gaps)])
     points = Vectors(values, p, codes.shape[1] + gaps.shape[1], gaps.shape[1])
-    truth = by_sorting(numbers, gaps, codes, p, 5)
+    truth = list(every_distance(numbers, gaps, codes, p))
     monkeypatch.setattr(nearest, "_CANDIDATE_COST", 2)
     for fewest in (1, 10**9):
         monkeypatch.setattr(nearest, "_FEWEST_TREE_POINTS", fewest)
         found = nearest.nearest_rows(points, 5, in_turn)
-        assert [sorted(row[row >= 0]) for row in found] == truth
+        for chosen, distances in zip(found, truth, strict=True):
+            assert_nearest(chosen[chosen >= 0], distances, 5)
 
 
 @pytest.mark.parametrize("width", [3, 20])
