@@ -61,7 +61,8 @@ class Scores:
         Returns
         -------
         float
-            What ``r=None`` means, unless `evaluate` was given ``neighbours=`` and ``r=``.
+            What ``r=None`` means, unless ``neighbours=`` says otherwise. With `Nearest` or `Pairs`
+            on over 20,000 rows, it is estimated from a seeded sample of the pairs.
         """
         return self._analysis.space.median_distance
 

@@ -54,7 +54,9 @@ def sheet(analysis: Analysis, view: ViewState, panels: Sequence[str]) -> Figure:
     columns = 1 if count == 1 and "verdict" not in drawn else 2
     rows = [_text(figure, _heading(analysis.record, view), columns, weight="bold")]
     if not has_pairs:
-        rows.append(_text(figure, "No two distinct rows are within r.", columns))
+        rows.append(
+            _text(figure, f"No two distinct {analysis.pairs.words.rows} are within r.", columns)
+        )
     elif not count and obstacles:
         rows.append(_text(figure, obstacles[0], columns))
     for name, axes in drawn.items():

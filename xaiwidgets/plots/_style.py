@@ -118,7 +118,8 @@ def near_radius(analysis: Analysis, r: float | None) -> float:
     if not analysis.has_pairs(radius):
         smallest = analysis.pairs.at_radius([name], radius)[name].distances.smallest
         raise ValueError(
-            f"No two distinct rows are within r = {radius:g}, so there is nothing to draw. "
+            f"No two distinct {analysis.pairs.words.rows} are within r = {radius:g}, "
+            "so there is nothing to draw. "
             f"The smallest distance is {smallest:.10g}: choose an r at least that large."
         )
     return radius

@@ -165,7 +165,6 @@ class Feed:
                 "lams": self.lams,
                 "median": self.analysis.pairs.space.median_distance,
                 "smallest": distances.smallest if math.isfinite(distances.smallest) else None,
-                "distinctPairs": distances.distinct_pairs,
                 "duplicatePairs": distances.duplicate_pairs,
             },
             "neighbours": self._neighbours(self.radii),

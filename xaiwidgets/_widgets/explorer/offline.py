@@ -59,7 +59,7 @@ def parts(
 
 def still(analysis: Analysis, r: float, figure: Figure, *, with_verdict: bool) -> Still:
     if not analysis.has_pairs(r):
-        return Still(figure, None, f"No two rows are within r = {r:g}.")
+        return Still(figure, None, f"No two {analysis.pairs.words.rows} are within r = {r:g}.")
     table = summary(analysis, r)[_STILL_COLUMNS]
     if not with_verdict:
         return Still(figure, table, f"The scores at r = {r:g}.")

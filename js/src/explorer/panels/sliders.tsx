@@ -31,10 +31,10 @@ function snapped(store: Store, stops: number[], set: (value: number) => void) {
 const MOST_LAM_BARS = 60;
 
 function RadiusSlider({ store }: { store: Store }) {
-  const { radii, median, smallest, distinctPairs } = store.stops.value!;
+  const { radii, median, smallest } = store.stops.value!;
   const { series, slice, exact } = store.active.value;
   const r = store.r.value;
-  const { near, extent } = store.words.value;
+  const { near, extent, rows } = store.words.value;
   const stops = mergeStops(radii, store.typedStops.value?.radii ?? []);
   const bars = consecutive(store.nested.value ? radii : []).map(([from, to], k) => ({
     from,
@@ -55,12 +55,12 @@ function RadiusSlider({ store }: { store: Store }) {
         <Uncounted store={store} />
       ) : slice.pairs === 0 ? (
         <>
-          <b>No near pairs.</b> The closest two rows are {brief(smallest!, 4)} apart: raise r.
+          <b>No near pairs.</b> The closest two {rows} are {brief(smallest!, 4)} apart: raise r.
         </>
       ) : (
         <>
           <b>{counted(slice.pairs, near)}</b>
-          {fill(extent, { share: percent(slice.pairs, distinctPairs) })}
+          {fill(extent, { share: percent(slice.pairs, series.grid.pairs.at(-1)!) })}
         </>
       )}
     </Slider>

@@ -11,7 +11,7 @@ export interface PanelEntry {
   checks: string[];
 }
 
-type Word = "protocol" | "counted" | "near" | "extent" | "basis" | "dot" | "breaks";
+type Word = "protocol" | "counted" | "near" | "rows" | "extent" | "basis" | "dot" | "breaks";
 type InspectorWord = "chosen" | "partner" | "unknown" | "awaited";
 
 /** Rows of `width` values, one after another. With `peaks`, 127 stands for a row's peak. */
@@ -126,7 +126,6 @@ export interface Stops {
   lams: Float64Array;
   median: number;
   smallest: number | null;
-  distinctPairs: number;
   duplicatePairs: number;
 }
 

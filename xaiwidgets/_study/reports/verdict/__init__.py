@@ -30,11 +30,13 @@ def verdict_from(
     """Judge from the explainers' tables at one radius."""
     if not tables:
         return Verdict([], [], {}, ["There is no explainer to judge."])
-    found, record = _judged(analysis, Steadiness(analysis, tables, outliers)), analysis.record
+    steadiness, record = Steadiness(analysis, tables, outliers), analysis.record
+    found = _judged(analysis, steadiness)
+    caveats = analysis.pairs.doubt(steadiness.distances.radii[0]), analysis.pairs.estimated
     return replace(
         found,
         sentences=[*found.sentences, *plain_words.sentence(record, tables)],
-        notes=[*found.notes, *plain_words.small_print(record)],
+        notes=[*found.notes, *filter(None, caveats), *plain_words.small_print(record)],
     )
 
 

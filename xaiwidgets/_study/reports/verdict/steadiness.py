@@ -23,7 +23,7 @@ class Steadiness:
         self.record, self.tables, self._outliers = analysis.record, tables, outliers
         self._vectors = analysis.space.vectors
         self.distances = next(iter(tables.values())).distances
-        self.at = f"at r = {self.distances.radii[0]:.3g}"
+        self.at = analysis.pairs.scope(float(self.distances.radii[0]))
         self.localities = {name: intervals.locality(table) for name, table in tables.items()}
 
     @property
@@ -34,7 +34,8 @@ class Steadiness:
             return "there are too few rows, and locality needs different ones to compare"
         if not distances.pairs[0]:
             return (
-                f"no two rows are within r = {distances.radii[0]:.3g}; "
+                f"no two {self.record.neighbourhood.words.rows} are within "
+                f"r = {distances.radii[0]:.3g}; "
                 f"the closest are {distances.smallest:.3g} apart"
             )
         if self.record.neighbourhood.reaches_all and distances.pairs[0] == distances.distinct_pairs:
