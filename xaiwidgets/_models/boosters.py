@@ -71,6 +71,15 @@ def category_positions(booster: Any) -> set[int]:
     return set(booster.get_cat_feature_indices())
 
 
+def id_count(model: Any) -> int:
+    """Return the number of classes of an XGBoost Booster that gives only their ids, or else 0."""
+    if not _is_native(model, "xgboost"):
+        return 0
+    settings = _xgboost_settings(model)
+    gives_ids = settings["objective"]["name"] == "multi:softmax"
+    return int(settings["learner_model_param"]["num_class"]) * gives_ids
+
+
 def predicting_method(model: Any) -> str | None:
     """Return the method for XGBoost's own Booster, whose `predict` needs a slow DMatrix."""
     if not _is_native(model, "xgboost"):

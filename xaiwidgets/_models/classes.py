@@ -42,7 +42,9 @@ def class_labels(model: Any, y: NDArray[Any] | None, outputs: Floats) -> list[An
         np.unique(y) if y is not None and y.dtype.kind == "U" else None,
     ]
     for labels in candidates:
-        if isinstance(labels, list | tuple | np.ndarray) and len(labels) == count:
+        listed = isinstance(labels, list | tuple | np.ndarray) and len(labels) == count
+        # A multi-label classifier has an array of classes for each column.
+        if listed and not isinstance(labels[0], np.ndarray):
             return [label.item() if isinstance(label, np.generic) else label for label in labels]
     return list(range(count))
 

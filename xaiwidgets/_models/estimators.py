@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import types
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
@@ -11,12 +10,12 @@ import numpy as np
 import pandas as pd
 
 from .._basics import checks
-from .._data.frames import is_frame
-from . import boosters
+from .._data.frames import FrameForm, is_frame
+from .._data.rows import Form
+from . import boosters, stats_results
+from .wrappers import last_step, members, steps
 
-PREDICTING = ("predict", "predict_proba", "decision_function", "inplace_predict")
 _NAME_LISTS = ("feature_names_in_", "feature_names", "feature_names_", "feature_name")
-_ENCODERS = {"OneHotEncoder", "OrdinalEncoder", "TargetEncoder"}
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,8 +28,13 @@ class EstimatorCall:
     bare: bool = False  # whether a table goes as an array
     options: Mapping[str, Any] = field(default_factory=dict)
     signed: bool = False  # whether a single score becomes a column a class, like predict_proba
+    integers: tuple[int, ...] = ()  # an array's columns of codes, where floats are refused
 
     def __call__(self, rows: Any) -> Any:
+        if self.integers and isinstance(rows, np.ndarray):
+            codes = rows[:, self.integers].astype(np.int64)
+            rows = rows.astype(object)
+            rows[:, self.integers] = codes
         if self.columns is not None:
             table = is_frame(rows)
             rows = rows[self.columns] if table else pd.DataFrame(rows, columns=self.columns)
@@ -38,6 +42,8 @@ class EstimatorCall:
             rows = rows.to_numpy()
         rows = boosters.as_input(self.estimator, self.method, rows)
         result = getattr(self.estimator, self.method)(rows, **self.options)
+        if self.method == "predict_proba" and isinstance(result, list) and np.ndim(result[0]) == 2:
+            return _by_label(result, self.estimator.classes_)
         return (
             np.column_stack([-result, result]) if self.signed and np.ndim(result) == 1 else result
         )
@@ -57,9 +63,8 @@ class EstimatorCall:
 
 
 def default_call(estimator: Any, columns: list[Any] | None) -> EstimatorCall:
-    methods = ["predict_proba", "predict"]
-    if hasattr(estimator, "classes_"):
-        methods.insert(1, "decision_function")
+    # Without classes, a decision function is an outlier detector's score.
+    methods = ["predict_proba", "decision_function", "predict"]
     method = boosters.predicting_method(estimator) or next(
         (method for method in methods if hasattr(estimator, method)), None
     )
@@ -68,18 +73,24 @@ def default_call(estimator: Any, columns: list[Any] | None) -> EstimatorCall:
             f"model, a {type(estimator).__name__}, cannot predict. Pass a fitted model."
         )
     on_array = hasattr(estimator, "n_features_in_") and not hasattr(estimator, "feature_names_in_")
-    return EstimatorCall(estimator, method, columns, on_array, signed=method == "decision_function")
+    signed = method == "decision_function" and hasattr(estimator, "classes_")
+    return EstimatorCall(estimator, method, columns, on_array, signed=signed)
 
 
-def last_step(model: Any) -> Any:
-    """Return the estimator whose answers a Pipeline, a search or a bound method passes on."""
-    if isinstance(model, types.MethodType):
-        return last_step(model.__self__) if model.__name__ in PREDICTING else model
-    if type(model).__name__ == "FrozenEstimator":
-        return last_step(model.estimator)
-    if hasattr(model, "named_steps"):
-        return last_step(model.steps[-1][1])
-    return last_step(model.best_estimator_) if hasattr(model, "best_estimator_") else model
+def _by_label(matrices: list[Any], classes: list[Any]) -> Any:
+    """Return the probability of each of a multi-label classifier's labels."""
+    if any(len(own) > 2 for own in classes):
+        raise TypeError(
+            f"it gives classes for each of {len(matrices)} outputs. Choose one output by wrapping "
+            "the model, as in lambda X: model.predict_proba(X)[0]."
+        )
+    # A label that never varied in fitting has one column, which may be that of its absence.
+    return np.column_stack(
+        [
+            one[:, -1] * (len(own) > 1 or bool(own[0]))
+            for one, own in zip(matrices, classes, strict=True)
+        ]
+    )
 
 
 def is_regressor(model: Any) -> bool:
@@ -88,6 +99,8 @@ def is_regressor(model: Any) -> bool:
         if hasattr(last, "predict_proba"):
             return False
         return "Regressor" in type(last).__name__ or boosters.classifies(last) is False
+    if stats_results.is_results(last):
+        return not stats_results.classifies(last)
     fits = hasattr(last, "fit") and hasattr(last, "predict")
     return fits and not any(hasattr(last, name) for name in ("classes_", "predict_proba"))
 
@@ -97,19 +110,31 @@ def fitted_names(model: Any) -> list[str] | None:
     kept = (getattr(model, name, None) for name in _NAME_LISTS)
     names = next((names for names in kept if names is not None), None)
     names = names() if callable(names) else names
+    if stats_results.is_results(model):
+        names = stats_results.fitted_names(model)
     if not isinstance(names, list | tuple | np.ndarray):
-        return None
+        inner = steps(model) or members(model)
+        return fitted_names(inner[0]) if inner else None
     # LightGBM and CatBoost make up names for an array.
     prefix = "" if boosters.library_of(model) == "catboost" else "Column_"
     made_up = list(names) == [f"{prefix}{k}" for k in range(len(names))]
     return None if made_up else [str(name) for name in names]
 
 
-def matching_columns(fitted: list[str], columns: list[Any]) -> list[Any]:
-    """Return X's columns in the order of fitting."""
+def column_labels(form: Form) -> list[Any] | None:
+    return form.columns if isinstance(form, FrameForm) else None
+
+
+def own_columns(columns: list[Any]) -> dict[str, Any]:
+    """Return X's columns by the names that a model may know them by."""
     # LightGBM replaces the spaces in names.
     own = {str(name).replace(" ", "_"): name for name in columns}
-    own |= {str(name): name for name in columns}
+    return own | {str(name): name for name in columns}
+
+
+def matching_columns(fitted: list[str], columns: list[Any]) -> list[Any]:
+    """Return X's columns in the order of fitting."""
+    own = own_columns(columns)
     if missing := [name for name in fitted if name not in own]:
         raise ValueError(
             f"X lacks {checks.listed(missing)}, which the model was fitted on. "
@@ -122,39 +147,3 @@ def matching_columns(fitted: list[str], columns: list[Any]) -> list[Any]:
             "count in the distances. Drop those columns from X."
         )
     return ordered
-
-
-def encoded_columns(estimator: Any) -> set[str]:
-    """Return the columns that a pipeline hands to an encoder, and so takes as categories."""
-    if boosters.library_of(estimator) and (fitted := fitted_names(estimator)):
-        return {fitted[k] for k in boosters.category_positions(estimator)}
-    if hasattr(estimator, "best_estimator_"):
-        return encoded_columns(estimator.best_estimator_)
-    if hasattr(estimator, "transformers_"):
-        names = fitted_names(estimator) or []
-        found: set[str] = set()
-        for _, step, columns in estimator.transformers_:
-            steps = [inner for _, inner in getattr(step, "steps", [(None, step)])]
-            if names and _starts_encoding(steps):
-                found.update(_selected(columns, names))
-        return found
-    steps = list(getattr(estimator, "named_steps", {}).values())
-    if not steps:
-        return set()
-    return (
-        set(fitted_names(estimator) or []) if _starts_encoding(steps) else encoded_columns(steps[0])
-    )
-
-
-def _starts_encoding(steps: list[Any]) -> bool:
-    kinds = [type(step).__name__ for step in steps if "Imputer" not in type(step).__name__]
-    return bool(kinds) and kinds[0] in _ENCODERS
-
-
-def _selected(columns: Any, names: list[str]) -> list[str]:
-    """Resolve any of a ColumnTransformer's ways to pick columns."""
-    everything = pd.Series(names, index=names)
-    parts = (columns.start, columns.stop) if isinstance(columns, slice) else np.ravel(columns)
-    by_name = any(isinstance(part, str) for part in parts)
-    picker = columns if isinstance(columns, slice) else list(parts)
-    return list((everything.loc if by_name else everything.iloc)[picker])

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+import math
 import sys
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import AbstractContextManager, nullcontext
@@ -122,7 +123,7 @@ class Model:
         return True
 
     def last_operation(self, rows: Floats) -> str | None:
-        """Return "linear", "sigmoid", "softmax" or "log_softmax", if the model plainly ends so."""
+        """Return "linear", "sigmoid", "softmax" or "log" (of those two), if it plainly ends so."""
         return None
 
     def drop_shortcut(self) -> None:
@@ -135,6 +136,24 @@ class Model:
     def as_array(self, values: Floats, restored: Any) -> Any:
         """Return rows as Quantus passes them: NumPy for a network, otherwise as they were given."""
         return restored
+
+    def given(self, values: Floats) -> Any:
+        """Return rows as the model gets them."""
+        return self.form.restore(values)
+
+    def answer(self, values: Floats) -> Any:
+        """Return what the model itself returns for one batch."""
+        return unwrap_output(self.call(self.given(values)))
+
+    def answers(self, values: Floats) -> NDArray[Any]:
+        """Return (rows, outputs) of the model's own type, which may be integers or text."""
+
+        def run() -> NDArray[Any]:
+            parts = np.array_split(values, math.ceil(len(values) / self.batch_rows))
+            found = [as_matrix(checks.as_numpy(self.answer(part)), len(part)) for part in parts]
+            return np.concatenate(found)
+
+        return self.within_memory(run)
 
     def outputs(self, values: Floats) -> Floats:
         def run() -> Floats:
@@ -163,8 +182,9 @@ class Model:
             yield slice(start, start + step), outputs
 
     def _batch_outputs(self, values: Floats) -> Floats:
-        result = unwrap_output(self.call(self.form.restore(values)))
-        outputs = as_matrix(checks.as_floats("The model's output", result), len(values))
+        outputs = as_matrix(
+            checks.as_floats("The model's output", self.answer(values)), len(values)
+        )
         return np.asarray(self.convert(outputs))
 
     def convert(self, outputs: Native) -> Native:
@@ -173,9 +193,13 @@ class Model:
             return outputs
         if self.conversion == "probability":
             return self._sigmoid(outputs) if outputs.shape[1] == 1 else self._softmax(outputs)
-        logs = outputs if self.conversion == "logit from logs" else self._safe_log(outputs)
-        if self.conversion == "logit of each":
-            return logs - self._safe_log(1 - outputs)
+        from_logs = self.conversion.endswith("from logs")
+        shares = math.e**outputs if from_logs else outputs
+        if self.conversion == "probability from logs":
+            return shares
+        logs = outputs if from_logs else self._safe_log(outputs)
+        if self.conversion.startswith("logit of each"):
+            return logs - self._safe_log(1 - shares)
         return logs - logs[:, [1, 0]] if outputs.shape[1] == 2 else logs
 
     def _safe_log(self, shares: Native) -> Native:

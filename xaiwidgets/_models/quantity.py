@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -11,7 +11,11 @@ from scipy.special import expit, softmax
 
 from .._basics import checks
 from .._data.data import Data, Floats
+from .._data.probes import probe_points
+from . import boosters
+from .attempts import attempt
 from .classes import (
+    PREDICTED,
     Integers,
     are_shares,
     class_labels,
@@ -20,16 +24,20 @@ from .classes import (
     read_targets,
 )
 from .estimators import EstimatorCall, is_regressor
+from .ids import IdColumns
 from .independence import require_independent_rows
 from .model import Model
 from .reach import is_module
+
+# Below this, a logit and the logarithm of a probability are nearly the same.
+_NEAR_ZERO = -2.0
 
 
 @dataclass(frozen=True, eq=False)
 class Quantity:
     outputs: Floats
     targets: Integers
-    name: str  # "probability", "logit" or "output"
+    name: str  # "probability", "logit", "indicator" (of an id) or "output"
     labels: list[Any] | None  # None where the model has no classes
     follows_prediction: bool
 
@@ -47,6 +55,8 @@ class Quantity:
             if single:
                 return f"the model's {self.name}"
             return f"output {self.targets[0]}" if fixed else "each row's chosen output"
+        if self.follows_prediction and self.name == "indicator":
+            return "whether the row's own id is returned"
         if self.follows_prediction:
             return f"{self.name} of the predicted class"
         label = self.labels[1 if single else self.targets[0]]
@@ -61,15 +71,29 @@ def choose_quantity(
     outputs = _outputs_of_all(model, data)
     require_independent_rows(model, data, outputs)
     outputs = outputs[data.first_twin]  # rounding can depend on a row's place; twins must agree
+    if isinstance(model.call, IdColumns):
+        ids = model.call.ids
+        if output is None:
+            target = PREDICTED if target is None else target
+            follows = isinstance(target, str) and target == PREDICTED and target not in ids
+            return Quantity(outputs, read_targets(target, ids, outputs), "indicator", ids, follows)
+        model.call = _scores_behind(model.call, output)
+        model.conversion = output if output == "probability" else None
+        return replace(choose_quantity(model, data, y, target, None), name=output)
     continuous = y is not None and y.dtype.kind == "f" and bool((y % 1 > 0).any())
     regresses = is_regressor(model.user) or continuous
     reconstructs = data.reconstructible and outputs.shape[1] == data.values.shape[1]
-    name = "probability" if is_probability(outputs) and not regresses else "output"
+    # Several labels' probabilities need not sum to 1.
+    by_method = isinstance(model.call, EstimatorCall) and model.call.method == "predict_proba"
+    shares = is_probability(outputs) or (by_method and are_shares(outputs))
+    name = "probability" if shares and not regresses else "output"
     if output is not None and is_regressor(model.user):
-        raise ValueError(f"output={output!r} needs a classifier. For a regressor, leave it out.")
+        raise ValueError(
+            f"output={output!r} needs a classifier. For a regressor or a score, leave it out."
+        )
     if output is not None:
         as_given, name = model.call, output
-        _convert_to(output, model, data.values[:64], outputs, regresses=regresses)
+        _convert_to(output, model, data, outputs, regresses=regresses)
         if model.conversion or model.call is not as_given:
             outputs = _outputs_of_all(model, data)[data.first_twin]
 
@@ -89,28 +113,58 @@ def _outputs_of_all(model: Model, data: Data) -> Floats:
     return outputs
 
 
-def _convert_to(
-    output: str, model: Model, rows: Floats, outputs: Floats, *, regresses: bool
-) -> None:
+def _scores_behind(ids: IdColumns, output: str) -> EstimatorCall:
+    call = ids.call
+    boosts = isinstance(call, EstimatorCall) and boosters.library_of(call.estimator)
+    if isinstance(call, EstimatorCall) and boosts and (scoring := call.scoring(0)):
+        return scoring
+    raise ValueError(
+        f"output={output!r} needs scores, and the model returns only ids, such as "
+        f"{checks.listed(ids.ids, 3)}. Leave it out, or pass a model that gives probabilities."
+    )
+
+
+def _convert_to(output: str, model: Model, data: Data, outputs: Floats, *, regresses: bool) -> None:
     """What a model returns is told by its last operation, or failing that by its values."""
-    ending = model.last_operation(rows[:3])
+    rows = data.values[:64]
+    all_logs = outputs.shape[1] > 1 and is_probability(np.exp(outputs.clip(max=1)))
+    ending = model.last_operation(rows[:3]) or ("log" if all_logs else None)
+    if ending is None:
+        _require_no_logs(output, model, data, outputs)
     sum_to_one = outputs.shape[1] > 1 and is_probability(outputs)
     by_values = not regresses and (sum_to_one or (ending is None and are_shares(outputs)))
     gives_probabilities = by_values or ending in ("sigmoid", "softmax")
     if output == "probability":
-        model.conversion = None if gives_probabilities else output
-    elif gives_probabilities or ending == "log_softmax":
+        conversion = "probability from logs" if ending == "log" and not all_logs else output
+        model.conversion = None if gives_probabilities else conversion
+    elif gives_probabilities or ending == "log":
         if _uncover_logits(model, rows, outputs[: len(rows)]):
             return
-        from_shares = "logit" if sum_to_one and ending != "sigmoid" else "logit of each"
-        model.conversion = from_shares if gives_probabilities else "logit from logs"
+        if gives_probabilities:
+            model.conversion = "logit" if sum_to_one and ending != "sigmoid" else "logit of each"
+        else:
+            model.conversion = "logit from logs" if all_logs else "logit of each from logs"
+
+
+def _require_no_logs(output: str, model: Model, data: Data, outputs: Floats) -> None:
+    """A logit crosses 0, where the logarithm of a probability only comes up to it."""
+    if outputs.shape[1] > 1 or outputs.max() > 0 or isinstance(model.call, EstimatorCall):
+        return
+    off_data = attempt(model.outputs, probe_points(data, thorough=True))
+    seen = outputs if isinstance(off_data, Exception) else np.vstack([outputs, off_data])
+    if _NEAR_ZERO < np.nanmax(seen) <= 0:
+        raise ValueError(
+            f"output={output!r} cannot tell whether the model gives a logit or the logarithm of a "
+            "probability: its one output is never above 0. Return every class's column and choose "
+            "with target=, or return the probability itself."
+        )
 
 
 def _uncover_logits(model: Model, rows: Floats, probabilities: Floats) -> bool:
     """Prefer the model's own scores: the logarithm of a saturated probability is flat."""
     call = model.call
     if isinstance(call, EstimatorCall) and (scoring := call.scoring(probabilities.shape[1])):
-        scores = np.asarray(scoring(model.form.restore(rows)), np.float64).reshape(len(rows), -1)
+        scores = np.asarray(scoring(model.given(rows)), np.float64).reshape(len(rows), -1)
         # For two classes, each column holds the log-odds against the other.
         links = softmax(scores / 2 if scores.shape[1] == 2 else scores, axis=1), expit(scores)
         if scores.shape == probabilities.shape and any(

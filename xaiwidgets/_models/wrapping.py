@@ -3,87 +3,142 @@
 from __future__ import annotations
 
 import sys
+from dataclasses import replace
+from numbers import Real
 from typing import Any
 
 from .._basics import checks
 from .._data.data import Data
-from .._data.frames import FrameForm
+from .._data.frames import FrameForm, is_frame
 from .._data.rows import ArrayForm, Form
-from . import estimators
+from . import estimators, stats_results
+from .gaps import filled
 from .hooks import StillTrainingError, training_refused
+from .ids import IdColumns, returned_ids
 from .model import Model
+from .own_answers import OtherAnswersError, OwnAnswers
 from .reach import is_estimator, is_module
 from .snapshot import snapshot
+
+
+class FormError(ValueError):
+    """No form of the rebuilt rows suits the model."""
 
 
 def require_model(model: Any) -> None:
     if isinstance(model, type):
         raise TypeError(f"model is the class {model.__name__}. Pass a trained instance of it.")
-    if not (callable(model) or is_estimator(model)):
+    if not (callable(model) or _predicts(model)):
         raise TypeError(
             "model must be a torch module, a fitted estimator or a function of rows; got a "
             f"{type(model).__name__}. The model comes first, then X."
         )
 
 
+def _predicts(model: Any) -> bool:
+    return is_estimator(model) or stats_results.is_results(model)
+
+
 def wrap_model(model: Any, X: Any, data: Data, form: Form) -> Model:
-    """Return an adapter around a private copy, having seen it answer for the first rows."""
+    """Return an adapter around a private copy, for rows that need no second reading."""
     user = snapshot(model)
-    first_error = None
-    for wrapped in _candidates(user, X, data, form):
+    with training_refused():
+        return adapt(user, X, data, form, own_answers(user, X, data, form))
+
+
+def own_answers(user: Any, X: Any, data: Data, form: Form) -> OwnAnswers | None:
+    """Call the model as its user would."""
+    if is_module(user) and not checks.is_tensor(X):
+        return None
+    by_method = _predicts(user) and not is_module(user)
+    return OwnAnswers.of(
+        replace(_call(user, data, form), bare=False) if by_method else user, X, data
+    )
+
+
+def adapt(user: Any, X: Any, data: Data, form: Form, own: OwnAnswers | None) -> Model:
+    """Return the first adapter that answers for the first rows, and as the model does for X."""
+    rows, errors = filled(data.values[:3], data), []
+    candidates = _candidates(user, X, data, form)
+    if own is not None and is_frame(X):  # it takes a table, so tensors are no alternative
+        candidates = [one for one in candidates if type(one) is Model]
+    for wrapped in candidates:
         try:
-            with training_refused():
-                wrapped.outputs(data.values[:3])
+            first = wrapped.answers(rows)
+            if own is not None:
+                own.require_same(wrapped, data)
+            if first.size == len(rows) and (ids := returned_ids(wrapped, data, first)):
+                wrapped.call = IdColumns(wrapped.call, ids)
+            wrapped.outputs(rows)
         except StillTrainingError:
             raise
         except Exception as error:  # noqa: BLE001  # users' code may raise anything
-            first_error = first_error or error
+            errors.append(error)
         else:
             return wrapped
-    hint = "" if data.row_shape else " If X is one row, pass it as a table of one: X[None]."
-    raise ValueError(
+    if isinstance(errors[0], OtherAnswersError):
+        raise FormError(*errors[0].args)
+    hint = "" if data.row_shape else " If X is one row, pass it as a table of one, such as X[:1]."
+    raise FormError(
         f"model failed on the first rows of X, which have shape {data.row_shape}: "
-        f"{type(first_error).__name__}: {first_error}{hint}"
-    ) from first_error
+        f"{type(errors[0]).__name__}: {errors[0]}{hint}"
+    ) from errors[0]
 
 
 def _candidates(user: Any, X: Any, data: Data, form: Form) -> list[Model]:
     width = data.values.shape[1]
     if is_module(user):
-        if data.levels:
-            names = checks.listed(data.column_name(column) for column in data.levels)
+        if text := _text_columns(data, form):
             raise TypeError(
-                f"A torch module takes numbers, but X has categories in {names}. One-hot encode "
-                "them and pass groups=, or wrap the model in a function of the DataFrame."
+                f"A torch module takes numbers, but X has categories in {checks.listed(text)}. "
+                "One-hot encode them and pass groups=, or wrap the model in a function of the "
+                "DataFrame."
             )
         _require_fitted_order(user, form)
-        return [_with_tensors(user, X, data, form)]
-    if is_estimator(user):
+        return _with_tensors(user, X, data, form)
+    if _predicts(user):
+        call = _call(user, data, form)
+        calls = [call, replace(call, bare=False)] if call.bare else [call]
         if isinstance(form, ArrayForm):
-            form = ArrayForm(form.row_shape or (1,), form.dtype)
-        columns = estimators.fitted_names(user)
-        if columns is not None and isinstance(form, FrameForm):
-            columns = estimators.matching_columns(columns, form.columns)
-        elif columns is not None and len(columns) != width:
-            columns = None  # the estimator's own error says it best
-        return [Model(user, estimators.default_call(user, columns), form, width)]
+            form = replace(form, row_shape=form.row_shape or (1,), tensor=False)
+            calls = [call, replace(call, integers=(*data.levels,))] if data.levels else [call]
+        return [Model(user, one, form, width) for one in calls]
 
     as_given = Model(user, user, form, width)
-    if "torch" not in sys.modules or data.levels:
+    if "torch" not in sys.modules or _text_columns(data, form):
         return [as_given]
     # A function of tensors has gradients, whatever X is.
     with_tensors = _with_tensors(user, X, data, form)
-    if checks.is_tensor(X):
-        return [with_tensors, as_given]
-    in_double = _with_tensors(user, sys.modules["torch"].zeros(0).double(), data, form)
-    return [as_given, with_tensors, in_double]
+    return [*with_tensors, as_given] if checks.is_tensor(X) else [as_given, *with_tensors]
 
 
-def _with_tensors(user: Any, X: Any, data: Data, form: Form) -> Model:
+def _call(estimator: Any, data: Data, form: Form) -> estimators.EstimatorCall:
+    columns = estimators.fitted_names(estimator)
+    if columns is not None and isinstance(form, FrameForm):
+        columns = estimators.matching_columns(columns, form.columns)
+    elif columns is not None and len(columns) != data.values.shape[1]:
+        columns = None  # the estimator's own error says it best
+    return estimators.default_call(estimator, columns)
+
+
+def _text_columns(data: Data, form: Form) -> list[str]:
+    """Return the columns of categories that are no numbers."""
+    levels = {k: own.dropna().tolist() for k, own in form.levels.items()}
+    text = (k for k, own in levels.items() if not all(isinstance(one, Real) for one in own))
+    return [data.column_name(k) for k in text]
+
+
+def _with_tensors(user: Any, X: Any, data: Data, form: Form) -> list[Model]:
+    from .networks.coded import CodedNetwork
     from .networks.shortcuts import TunedModel
-    from .networks.torch_model import example_tensor
+    from .networks.torch_model import example_tensors
 
-    return TunedModel(user, user, form, data.row_shape, example_tensor(user, X))
+    likes = example_tensors(user, X)
+    if not data.levels:
+        return [TunedModel(user, user, form, data.row_shape, like) for like in likes]
+    if len(data.levels) == data.values.shape[1]:
+        likes += {like.device: like.long() for like in likes}.values()
+    return [CodedNetwork(user, form, data, one) for one in likes]
 
 
 def _require_fitted_order(module: Any, form: Form) -> None:

@@ -15,13 +15,12 @@ from .._basics.cancel import in_background
 from .._data.data import Floats
 from .._data.probes import probe_points
 from .._data.results import read_labels
-from .._data.rows import read_rows
 from .._explaining.behaviour import ChangeDetector, ModelChangedError, task_key
 from .._explaining.live import LiveModel
 from .._metrics.distances import read_distance
-from .._models import estimators
+from .._models.binding import bind
 from .._models.quantity import Quantity, choose_quantity
-from .._models.wrapping import require_model, wrap_model
+from .._models.wrapping import require_model
 from .._runtime import progress as reporters
 from .._runtime.ambient import caller_set_aside
 from .._runtime.cache import Cache
@@ -94,22 +93,21 @@ class Plan:
         claimed = read_claims(claims, wanted)
         reporter = reporters.bar if progress else reporters.silent
         resources = Resources(UserExecutor(executor), Cache(cache), reporter)
-        data, form = read_rows(
-            X,
-            reference=reference,
-            scale=scale,
-            groups=groups,
-            names=estimators.fitted_names(model),
-            encoded=estimators.encoded_columns(model),
-            pairs_needed=neighbourhood.joins_rows,
-        )
+        with caller_set_aside():
+            wrapped, data = bind(
+                model,
+                X,
+                reference=reference,
+                scale=scale,
+                groups=groups,
+                pairs_needed=neighbourhood.joins_rows,
+            )
         compared.require_width(data.feature_count)
         widths = [data.feature_count] * (1 + max(1, len(wanted)))
         require_feasible(len(data), widths, p, executor=resources.executor)
         labels = read_labels(y, data)
 
         with caller_set_aside():
-            wrapped = wrap_model(model, X, data, form)
             quantity = choose_quantity(wrapped, data, labels, target, output)
             probes = probe_points(data, thorough=resources.cache.enabled)
             wrapped.tune(probes)
@@ -126,7 +124,6 @@ class Plan:
         self.live = LiveModel(task, quantity, wanted, settled, key, detector, resources, questions)
         self._explainers = None if explainers is None else wanted
         self.options |= {"y": labels, "p": p, "reference": None}  # the user may edit theirs
-        self._form = form
         record = replace(
             _first_record(task, quantity, p, detector.repeatable),
             y=labels,
@@ -164,7 +161,7 @@ class Plan:
         task = self.live.task
         X = own_rows(task.data, np.arange(len(task.data)))
         if task.data.reference is not None:
-            options["reference"] = self._form.restore(task.data.reference)
+            options["reference"] = task.model.form.restore(task.data.reference)
         return Plan(task.model.user, X, self._explainers, **(self.options | options))
 
     def analyses(self) -> Iterator[Analysis]:

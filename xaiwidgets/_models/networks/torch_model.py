@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import itertools
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager
 from typing import Any, cast
@@ -17,6 +16,7 @@ from ..._data.data import Floats
 from ..._data.rows import Form
 from ..hooks import has_hooks
 from ..model import Evaluator, Model, as_matrix, unwrap_output
+from ..reach import Reach
 from .scratch import Scratch
 
 # A batch's widest activations should stay in the processor's cache...
@@ -27,14 +27,16 @@ _MOST_VALUES = 2**23
 _ACCELERATOR_FACTOR = 8
 _FEW_CLASSES = 16
 # By the names of autograd's nodes.
-_RESHAPES = ("View", "UnsafeView", "Reshape", "Squeeze", "Unsqueeze", "Select", "Clone", "ToCopy")
+_RESHAPES = ("View", "UnsafeView", "Reshape", "Squeeze", "Unsqueeze", "Clone", "ToCopy")
+_PICKS = ("Select", "Slice", "Index", "Gather", "Split", "Unbind", "Alias")
 _ENDINGS = {
     "Addmm": "linear",
     "Mm": "linear",
     "Mv": "linear",
     "Sigmoid": "sigmoid",
     "Softmax": "softmax",
-    "LogSoftmax": "log_softmax",
+    "LogSoftmax": "log",
+    "LogSigmoid": "log",
 }
 
 
@@ -141,7 +143,7 @@ class TorchModel(Model):
                 node = self.forward(self.tensor(rows).requires_grad_().clone()).grad_fn
         except RuntimeError:  # the model leaves torch on the way
             return None
-        while node is not None and node.name().startswith(_RESHAPES):
+        while node is not None and node.name().startswith(_RESHAPES + _PICKS):
             node = node.next_functions[0][0]
         return _ENDINGS.get(node.name().partition("Backward")[0]) if node else None
 
@@ -158,6 +160,13 @@ class TorchModel(Model):
         with torch.inference_mode(False):
             shared = torch.from_numpy(np.require(array, requirements=["C", "W"]))
             return shared.to(self.device, self.dtype, copy=True)
+
+    def given(self, values: Floats) -> torch.Tensor:
+        return self.tensor(values).reshape(-1, *self.row_shape)
+
+    def answer(self, values: Floats) -> Any:
+        with torch.no_grad():
+            return super().answer(values)
 
     def forward(self, flat: torch.Tensor) -> torch.Tensor:
         return self.finish(self.call(flat.reshape(-1, *self.row_shape)), len(flat))
@@ -183,15 +192,20 @@ class TorchModel(Model):
             return checks.as_numpy(self.forward(self.tensor(values))).astype(np.float64)
 
 
-def example_tensor(model: Any, X: Any) -> torch.Tensor:
-    """Return an empty tensor with the dtype and device that the model computes in."""
-    candidates: list[Any] = [X] if isinstance(X, torch.Tensor) else []
+def example_tensors(model: Any, X: Any) -> list[torch.Tensor]:
+    """Return empty tensors with each dtype and device that a model may take, likeliest first."""
+    given = [X] if isinstance(X, torch.Tensor) else []
     if isinstance(model, torch.nn.Module):
-        candidates[:0] = itertools.chain(model.parameters(), model.buffers())
-    for tensor in candidates:
-        if tensor.is_floating_point():
-            return torch.empty(0, dtype=tensor.dtype, device=tensor.device)
-    return torch.empty(0)
+        return _kinds([*model.parameters(), *model.buffers(), *given, torch.empty(0)])[:1]
+    # A function may move its rows itself, so the tensors that it reaches come second.
+    reached = [one for one in Reach(model).things.values() if isinstance(one, torch.Tensor)]
+    usual = _kinds([*given, torch.empty(0)])[0]
+    return _kinds([usual, *reached, usual.double()])
+
+
+def _kinds(tensors: list[torch.Tensor]) -> list[torch.Tensor]:
+    kinds = dict.fromkeys((one.dtype, one.device) for one in tensors if one.is_floating_point())
+    return [torch.empty(0, dtype=dtype, device=device) for dtype, device in kinds]
 
 
 def without_squashing(model: Any) -> torch.nn.Module | None:

@@ -1,0 +1,62 @@
+"""Reading the rows as the model takes them, which may show only once it has run."""
+
+from __future__ import annotations
+
+import functools
+from typing import Any
+
+from .._data.data import Data
+from .._data.frames import is_frame
+from .._data.rows import read_rows
+from . import boosters
+from .between import behaving_categories, whole_columns
+from .declared import declared_categories
+from .estimators import column_labels, fitted_names
+from .gaps import require_gaps_taken
+from .hooks import training_refused
+from .model import Model
+from .own_answers import OwnAnswers
+from .snapshot import snapshot
+from .wrapping import FormError, adapt, own_answers
+
+
+def bind(model: Any, X: Any, **reading: Any) -> tuple[Model, Data]:
+    """Return an adapter around a private copy, and the rows. `reading` is for `read_rows`."""
+    read = functools.partial(read_rows, X, names=fitted_names(model), **reading)
+    # A table's codes may be text that would otherwise be refused, so they are needed first.
+    codes = declared_categories(model, list(X.columns), X.shape[1]) if is_frame(X) else set()
+    data, form = read(encoded=codes)
+    sparse = hasattr(X, "toarray")  # its zeros are not values like the rest
+    if not (is_frame(X) or sparse or len(data.row_shape) > 1):
+        codes = declared_categories(model, column_labels(form), data.values.shape[1])
+        data, form = read(encoded=codes) if codes else (data, form)
+    user = snapshot(model)
+    with training_refused():
+        own = own_answers(user, X, data, form)
+        try:
+            wrapped = adapt(user, X, data, form, own)
+        except FormError as error:
+            if not (more := _needing_own_dtype(X, data, own)):
+                raise
+            codes |= more
+            data, form = read(encoded=codes)
+            try:
+                wrapped = adapt(user, X, data, form, own)
+            except FormError:
+                raise error from error.__cause__
+        require_gaps_taken(wrapped, data)
+        if sparse or boosters.library_of(user):  # a booster has said all there is
+            return wrapped, data
+        if more := behaving_categories(wrapped, data):
+            data, form = read(encoded=codes | more)
+            wrapped = adapt(user, X, data, form, own)
+    return wrapped, data
+
+
+def _needing_own_dtype(X: Any, data: Data, own: OwnAnswers | None) -> set[int]:
+    """Return the columns of whole numbers that may not go as floats, which only codes can avoid."""
+    columns = whole_columns(data)
+    if is_frame(X) and own is not None:
+        return {k for k in columns if own.needs_own_dtype(k)}
+    # An array has one dtype.
+    return set(columns) if len(columns) + len(data.levels) == data.values.shape[1] else set()

@@ -1,0 +1,108 @@
+"""Asking a model which of its columns it takes as categories, although they hold numbers."""
+
+from __future__ import annotations
+
+from contextlib import suppress
+from typing import Any
+
+import numpy as np
+
+from . import boosters, stats_results
+from .estimators import fitted_names, own_columns
+from .wrappers import members, owner, steps
+
+_ENCODERS = {"OneHotEncoder", "OrdinalEncoder", "TargetEncoder", "CategoricalNB"}
+
+# For each column that a step gets, its position in the model's input, or None if it was computed.
+Sources = list[int | None]
+
+
+def declared_categories(model: Any, columns: list[Any] | None, width: int) -> set[int]:
+    """Return positions in X, which has these `columns` if it is a table."""
+    model = owner(model)
+    names = fitted_names(model)
+    sources: Sources = list(range(width))
+    if names is not None and columns is not None:
+        own = own_columns(columns)
+        sources = [columns.index(own[name]) if name in own else None for name in names]
+    # One that is not fitted, or not on these columns, says so better when it is run.
+    with suppress(AttributeError, LookupError, TypeError, ValueError):
+        return {k for k in _categories(model, sources) if k is not None}
+    return set()
+
+
+def _categories(model: Any, sources: Sources) -> set[int | None]:
+    if type(model).__name__ in _ENCODERS:
+        return set(sources)
+    if boosters.library_of(model):
+        return {sources[k] for k in boosters.category_positions(model)}
+    if stats_results.is_results(model):
+        names = stats_results.fitted_names(model) or []
+        return {sources[names.index(name)] for name in stats_results.category_names(model)}
+    found: set[int | None] = set()
+    if inner := steps(model):
+        for step in inner:
+            found |= _categories(step, sources)
+            if not (sources := _passed_on(step, sources)):
+                break
+        return found
+    for _, part, given in _parts(model, sources):
+        found |= _categories(part, given)
+    if not found and (flags := getattr(model, "is_categorical_", None)) is not None:
+        found = {sources[k] for k in np.flatnonzero(flags)}
+    return found
+
+
+def _parts(model: Any, sources: Sources) -> list[tuple[str, Any, Sources]]:
+    """Return the name, the estimator and the columns of each part that gets the model's own."""
+    if type(model).__name__ != "FrozenEstimator":  # it answers for the attributes of what it holds
+        if hasattr(model, "transformers_"):
+            names = fitted_names(model) or []
+            picks = [
+                (name, one, _picked(key, names, sources)) for name, one, key in model.transformers_
+            ]
+            return [pick for pick in picks if pick[2]]
+        if hasattr(model, "transformer_list"):
+            return [(name, one, sources) for name, one in model.transformer_list]
+        if hasattr(model, "estimators_features_"):
+            drawn = zip(model.estimators_, model.estimators_features_, strict=True)
+            return [("", one, [sources[k] for k in own]) for one, own in drawn]
+        if hasattr(model, "support_") and hasattr(model, "get_support"):
+            sources = _passed_on(model, sources)
+    return [("", one, sources) for one in members(model)]
+
+
+def _passed_on(step: Any, sources: Sources) -> Sources:
+    """Return the sources of a transformer's output, as far as it leaves values as they are."""
+    kind = type(step).__name__
+    if step in (None, "passthrough") or (kind == "FunctionTransformer" and step.func is None):
+        return sources
+    if kind == "FrozenEstimator":
+        return _passed_on(step.estimator, sources)
+    if inner := steps(step):
+        for one in inner:
+            sources = sources and _passed_on(one, sources)
+        return sources
+    if hasattr(step, "get_support"):
+        return [sources[k] for k in step.get_support(indices=True)]
+    if "Imputer" in kind and hasattr(step, "get_feature_names_out"):
+        names = fitted_names(step) or [f"x{k}" for k in range(len(sources))]
+        by_name = dict(zip(names, sources, strict=True))
+        return [by_name.get(name) for name in step.get_feature_names_out(names)]
+    places = getattr(step, "output_indices_", {})
+    passed: Sources = [None] * max((place.stop for place in places.values()), default=0)
+    for name, part, given in _parts(step, sources) if places else []:
+        if len(kept := _passed_on(part, given)) == len(passed[places[name]]):
+            passed[places[name]] = kept
+    return passed
+
+
+def _picked(key: Any, names: list[str], sources: Sources) -> Sources:
+    """Resolve any of a ColumnTransformer's ways to pick columns."""
+    if isinstance(key, slice):
+        start = names.index(key.start) if isinstance(key.start, str) else key.start
+        stop = names.index(key.stop) + 1 if isinstance(key.stop, str) else key.stop
+        return sources[start : stop : key.step]
+    parts = np.ravel(key)
+    positions = np.flatnonzero(parts) if parts.dtype == bool else parts.tolist()
+    return [sources[names.index(k) if isinstance(k, str) else k] for k in positions]

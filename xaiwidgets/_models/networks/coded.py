@@ -1,0 +1,36 @@
+"""A torch model some of whose columns are categories, as for an embedding."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import torch
+
+from ..._basics import checks
+from ..._data.data import Data, Floats
+from ..._data.rows import Form
+from ..model import Model
+from .torch_model import TorchModel
+
+
+class CodedNetwork(Model):
+    """Gets each category's own number. No path leads between them, so there are no gradients."""
+
+    def __init__(self, user: Any, form: Form, data: Data, like: torch.Tensor) -> None:
+        self._network = TorchModel(user, user, form, data.row_shape, like)
+        super().__init__(user, self._run, form, data.values.shape[1])
+        names = checks.listed(data.column_name(column) for column in data.levels)
+        self.no_gradients = f"the model has none for the categories in {names}"
+
+    def _run(self, rows: torch.Tensor) -> Any:
+        with torch.no_grad():
+            return self.user(rows)
+
+    def given(self, values: Floats) -> torch.Tensor:
+        return self._network.given(self.form.numbers(values))
+
+    def rows_for(self, width: int) -> int:
+        return min(super().rows_for(width), self._network.rows_for(width))
+
+    def last_operation(self, rows: Floats) -> str | None:
+        return self._network.last_operation(self.form.numbers(rows))

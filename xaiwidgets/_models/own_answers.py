@@ -1,0 +1,98 @@
+"""Holding the rebuilt rows to what the model answers for the user's own X."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from .._basics import checks
+from .._data.data import Data
+from .._data.frames import is_frame
+from .attempts import attempt, spread_out
+from .model import Model, unwrap_output
+
+_MOST_ROWS = 2**13
+_MOST_VALUES = 2**20
+# Shares of the answers' range and size. A float32 column may be computed on in either precision.
+_SLACK_OF_RANGE = 1e-4
+_SLACK_OF_SIZE = 1e-6
+
+
+@dataclass(frozen=True, eq=False)
+class OwnAnswers:
+    call: Callable[[Any], Any]
+    X: Any
+    positions: NDArray[np.intp]
+    answers: NDArray[Any]
+
+    @classmethod
+    def of(cls, call: Callable[[Any], Any], X: Any, data: Data) -> OwnAnswers | None:
+        """Return None if X is rebuilt to the bit, or the model does not take it as it stands."""
+        array = isinstance(X, np.ndarray) or checks.is_tensor(X)
+        if not (is_frame(X) or hasattr(X, "tocsr") or (array and "float" not in str(X.dtype))):
+            return None
+        most = min(_MOST_ROWS, max(3, _MOST_VALUES // data.values.shape[1]))
+        positions = spread_out(len(data), most)
+        answers = _answers(call, _copied(X, positions))
+        return None if answers is None else cls(call, X, positions, answers)
+
+    def require_same(self, model: Model, data: Data) -> None:
+        rebuilt = model.answers(data.values[self.positions])
+        differing = self._differing(rebuilt)
+        # A random model gets a warning of its own.
+        if len(differing) and self._holds_for(_copied(self.X, self.positions)):
+            raise OtherAnswersError(
+                f"The model answers differently for row {self.positions[differing[0]]} of X and "
+                "for the copy of it that explainers perturb, so every result would be wrong. The "
+                "copy has floats for whole numbers, one kind of missing value in a column, and no "
+                "index. Make the model read only the values of the columns, or convert X, as "
+                "with X.astype(float), and pass a model that is right on that."
+            )
+
+    def needs_own_dtype(self, column: int) -> bool:
+        """Whether floats in this column of a table change the answers."""
+        rows = _copied(self.X, self.positions)
+        floats = {rows.columns[column]: float}
+        return not self._holds_for(
+            rows.astype(floats) if isinstance(rows, pd.DataFrame) else rows.cast(floats)
+        )
+
+    def _holds_for(self, rows: Any) -> bool:
+        answers = _answers(self.call, rows)
+        return answers is not None and not len(self._differing(answers))
+
+    def _differing(self, other: NDArray[Any]) -> NDArray[np.intp]:
+        own = self.answers
+        if other.size != own.size:
+            return np.arange(len(own))
+        other = other.reshape(own.shape)
+        if own.dtype.kind in "fiub" and other.dtype.kind in "fiub":
+            finite = own[np.isfinite(own)].astype(float) if np.isfinite(own).any() else np.zeros(1)
+            slack = _SLACK_OF_RANGE * np.ptp(finite) + _SLACK_OF_SIZE * np.abs(finite).max()
+            same = np.isclose(other.astype(float), own.astype(float), 0, slack, equal_nan=True)
+        else:
+            same = own.astype(str) == other.astype(str)
+        return np.flatnonzero(~same.all(axis=1))
+
+
+class OtherAnswersError(ValueError):
+    pass
+
+
+def _answers(call: Callable[[Any], Any], rows: Any) -> NDArray[Any] | None:
+    count = rows.shape[0]
+    found = attempt(
+        lambda rows: checks.as_numpy(unwrap_output(call(rows))).reshape(count, -1), rows
+    )
+    return None if isinstance(found, Exception) else found
+
+
+def _copied(X: Any, positions: NDArray[np.intp]) -> Any:
+    if isinstance(X, pd.DataFrame):
+        return X.iloc[positions].copy()
+    return X.tocsr()[positions] if hasattr(X, "tocsr") else X[positions]
