@@ -8,9 +8,9 @@ import sys
 
 SUITES = [
     *("explainers", "other_models", "first_use", "pairs", "field_metrics", "scale", "widget"),
-    *("wide_shap", "correctness_cost", "duels"),
+    *("wide_shap", "nearest", "correctness_cost", "duels"),
 ]
-WITH_OPTIONS = ["widget", "correctness_cost", "duels"]
+WITH_OPTIONS = ["widget", "nearest", "correctness_cost", "duels"]
 
 
 def main() -> None:
