@@ -23,6 +23,7 @@ OPTIONS = {
     **{kind: {"r": 1.5} for kind in ("classes", "border", "differences", "noise", "guarantees")},
     **{kind: {"r": 1.5, "name": "smooth"} for kind in ("margins", "features")},
     "selection": {"r": 1.5, "rows": [0, 1]},
+    "column": {"r": 1.5, "feature": 1},
     "field_metrics": {"samples": 2, "noise": 0.2},
 }
 
@@ -96,6 +97,7 @@ SAME = {
     "classes": ("mean_ratio", lambda study: study.breakdown("class", 1.5)["mean_ratio"]),
     "border": ("mean_ratio", lambda study: study.breakdown("border", 1.5)["mean_ratio"]),
     "selection": ("mean_lle", lambda study: study.breakdown([0, 1], 1.5)["mean_lle"]),
+    "column": ("locality", lambda study: study.breakdown("x1", 1.5)["locality"]),
     "margins": ("lle", lambda study: cases.Truth(X, "smooth", 1.5).lle),
     "features": (
         "share_of_change",

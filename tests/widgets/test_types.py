@@ -39,7 +39,7 @@ EXPLORER_PARTS = {
 }
 # Tables and words go to the browser whole. It declares, and reads, all of them but these.
 UNREAD_COLUMNS = {
-    **{kind: {"neighbours"} for kind in ("classes", "border", "selection")},
+    **{kind: {"neighbours"} for kind in ("classes", "border", "selection", "column")},
     "guarantees": {"bounded", "certified_for_predictions"},
     "layers": {"weight_norm", "generalisation_squared_ranks"},
     "noise": {"seed_change", "rows"},
@@ -59,6 +59,7 @@ CHECK_OPTIONS = {
     **{kind: {"r": R} for kind in ("classes", "border", "differences", "noise", "guarantees")},
     **{kind: {"r": R, "name": "smooth"} for kind in ("margins", "features")},
     "selection": {"r": R, "rows": [0, 1]},
+    "column": {"r": R, "feature": 1},
     "field_metrics": {"samples": 2, "noise": 0.2},
 }
 

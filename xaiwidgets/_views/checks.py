@@ -15,6 +15,7 @@ from .._study.reports import agreement, bounds, breakdown, sampling_noise, uncer
 from .._study.reports.faithfulness import faithfulness
 from .._study.reports.field_metrics import field_metrics
 from .._study.reports.layers import layers, stable_rank
+from .._study.reports.segments import feature_column
 from .previews import preview_of
 
 ALPHAS = np.array([0, 1, 2, 5, 10, 20, 30, 50, 75, 100, 150, 200, 250, 300, 400, 500]) / 1000
@@ -41,6 +42,11 @@ def _parts(analysis: Analysis, r: float, rows: Any) -> pd.DataFrame:
     """`rows` are those of one part, or say how to split them all."""
     _require(analysis, r)
     return breakdown.breakdown(analysis, rows, r)
+
+
+def _column(analysis: Analysis, r: float, feature: int) -> pd.DataFrame:
+    table = _parts(analysis, r, feature_column(analysis.record.data, feature))
+    return table.rename(index=str, level="part")
 
 
 def _margins(analysis: Analysis, r: float, name: str) -> dict[str, Floats]:
@@ -152,6 +158,7 @@ CHECKS: dict[str, Callable[..., Any]] = {
     "classes": partial(_parts, rows="class"),
     "border": partial(_parts, rows="border"),
     "selection": _parts,
+    "column": _column,
     "margins": _margins,
     "features": _features,
     "differences": _differences,

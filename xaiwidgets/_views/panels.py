@@ -80,9 +80,9 @@ _ALL = [
         "breakdown",
         "Scores by part",
         "Lower is steadier: look down a column for the part where that explainer does worst. "
-        "Select rows to score them too.",
+        "Split by a feature, or select rows, to score those too.",
         "Where it breaks",
-        ("classes", "border", "selection", "margins", "features"),
+        ("classes", "border", "selection", "column", "margins", "features"),
     ),
     Panel(
         "radius",

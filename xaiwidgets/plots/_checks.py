@@ -42,7 +42,7 @@ def breakdown(
     study : Study
     r : float, optional
         The radius; by default the study's.
-    by : {"class", "label", "border"} or row positions
+    by : {"class", "label", "border"}, a column's name, Series or row positions
         As in `Study.breakdown`.
     score : {"locality", "mean_ratio", "max_ratio", "mean_lle"}
     ax : matplotlib Axes, optional
@@ -66,7 +66,9 @@ def breakdown(
     for row, size in enumerate(sizes[shown]):
         style.side_note(ax, f"{size:,} row{'s' * int(size != 1)}" if size else "no near pair", row)
     scale = " (log scale)" if log else f" ({SCORES[score].hint})"
-    split = _SPLITS[by] if isinstance(by, str) else "By selection"
+    named = by if isinstance(by, str) else getattr(by, "name", None) or "segment"
+    split = "By selection" if parts[0] == "selected" else f"By {style.short(str(named))}"
+    split = _SPLITS.get(by, split) if isinstance(by, str) else split
     cut = f" (largest {len(shown)} of {len(parts):,})" if len(shown) < len(parts) else ""
     heading = f"{split}{cut}, r = {analysis.radius(r):.3g}"
     return style.finish(ax, heading, SCORES[score].title + scale, key=key)

@@ -4,10 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from functools import partial
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from .._basics.names import MODEL
 from .._study.analysis import Analysis
+from .._study.reports.segments import feature_column
 from .._study.study import study_of
 from .._views.state import ViewState
 from ._checks import breakdown, faithfulness, field_metrics
@@ -33,7 +34,9 @@ def plots(analysis: Analysis, view: ViewState) -> dict[str, list[Plot]]:
     study, r, lam, focus = study_of(analysis), view.r, view.lam, view.focus
     marked = None if view.normalised else lam
     fields = dict.fromkeys([focus, view.beside or focus]) if len(analysis.record.data) > 1 else ()
-    splits = [*([view.selection] if view.selection else []), "border", "class"]
+    splits: list[Any] = [*([view.selection] if view.selection else []), "border", "class"]
+    if (feature := (view.options("column") or {}).get("feature")) is not None:
+        splits.append(feature_column(analysis.record.data, feature))
     # These explain rows again, so they are drawn only if they were run.
     noises = {"seeds": view.options("noise"), "sweep": view.options("sweep")}
     perturbed = view.options("field_metrics")

@@ -3,39 +3,58 @@
 from __future__ import annotations
 
 import itertools
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 from scipy.stats import rankdata
 
 from ..._basics import checks
-from ..._metrics.tables import Floats, quotient
+from ..._metrics.tables import Floats, Integers, quotient
 from ..analysis import Analysis
 from ..record import Record
+from .reasons import comparable
+
+COLUMNS = ["same_top_feature", "top_k_overlap", "rank_correlation"]
 
 
 def importance(record: Record, name: str, attributions: Floats) -> Floats:
     """Return sizes that compare across features: a slope counts for one standard deviation."""
-    return np.asarray(np.abs(attributions) * record.data.weights_for(record.methods[name].unit))
+    return np.abs(comparable(record, name, attributions))
 
 
 def agreement(analysis: Analysis, k: int) -> pd.DataFrame:
     record = analysis.record
     k = min(checks.whole_number("k", k, 1), record.data.feature_count)
-    sizes = {name: importance(record, name, values) for name, values in record.attributions.items()}
-    ranks = {name: rankdata(values, axis=1) for name, values in sizes.items()}
-    tops = {
-        name: np.argsort(-values, axis=1, kind="stable")[:, :k] for name, values in sizes.items()
+    orders = {
+        name: Order.of(importance(record, name, values), k)
+        for name, values in record.attributions.items()
     }
-    rows = []
-    for first, second in itertools.combinations(sizes, 2):
+    rows = [
+        (first, second, *orders[first].against(orders[second]))
+        for first, second in itertools.combinations(orders, 2)
+    ]
+    sides = ["first", "second"]
+    return pd.DataFrame(rows, columns=[*sides, *COLUMNS]).set_index(sides)
+
+
+class Order(NamedTuple):
+    """Each row's features by importance."""
+
+    ranks: Floats
+    tops: Integers  # (n, k), the largest first
+
+    @classmethod
+    def of(cls, sizes: Floats, k: int) -> Order:
+        return cls(rankdata(sizes, axis=1), np.argsort(-sizes, axis=1, kind="stable")[:, :k].copy())
+
+    def against(self, other: Order) -> Floats:
+        """Return the means that `COLUMNS` names."""
         # A row whose attributions are all alike has no top feature.
-        ranked = np.isfinite(by_row := _correlations(ranks[first], ranks[second]))
-        same = (tops[first][:, :, None] == tops[second][:, None, :])[ranked]
-        totals = same[:, 0, 0].sum(), same.sum() / k, by_row[ranked].sum()
-        rows.append((first, second, *quotient(totals, ranked.sum())))
-    columns = ["first", "second", "same_top_feature", "top_k_overlap", "rank_correlation"]
-    return pd.DataFrame(rows, columns=columns).set_index(columns[:2])
+        ranked = np.isfinite(by_row := _correlations(self.ranks, other.ranks))
+        same = (self.tops[:, :, None] == other.tops[:, None, :])[ranked]
+        totals = same[:, 0, 0].sum(), same.sum() / self.tops.shape[1], by_row[ranked].sum()
+        return quotient(totals, ranked.sum())
 
 
 def _correlations(first: Floats, second: Floats) -> Floats:

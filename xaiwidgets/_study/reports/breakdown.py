@@ -8,36 +8,30 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from ..._basics import checks
 from ..._data.missing import or_mismatches
 from ..._metrics.sums import Request
 from ..._metrics.tables import Floats, RatioTable, quotient
 from ..analysis import Analysis
 from ..record import Record
+from . import segments
 from .scores import worst_pairs
 
-_MOST_CLASSES = 1000
+_WORDS = ["class", "label", "border"]
 
 
 def breakdown(analysis: Analysis, by: Any, r: float | None) -> pd.DataFrame:
-    record, names = analysis.record, analysis.names(None)
-    if isinstance(by, str):
-        checks.one_of("by, if it is not rows,", by, ["class", "label", "border"])
-        labels = _labels(record, by)
-    else:
-        labels = np.where(
-            np.isin(np.arange(len(record.data)), analysis.rows(by)), "selected", "the rest"
-        )
+    names = analysis.names(None)
+    split = _segments(analysis, by)
     tables = analysis.tables(names, r)
     parts: dict[Any, tuple[dict[str, RatioTable], NDArray[np.bool_]]] = {}
     if isinstance(by, str) and by == "border":
         analysis.pairs.require_rows('by="border" splits')
-        radii, codes = np.array([analysis.radius(r)]), pd.factorize(labels)[0]
+        radii, codes = np.array([analysis.radius(r)]), split.codes
         for part, same in (("within a class", True), ("across classes", False)):
             request = Request(radii, np.empty(0), labels=codes, same_label=same)
-            parts[part] = analysis.pairs.scan(names, request), np.ones(len(labels), dtype=bool)
+            parts[part] = analysis.pairs.scan(names, request), np.ones(len(codes), dtype=bool)
     else:
-        parts = {part: (tables, labels == part) for part in np.unique(labels).tolist()}
+        parts = {part: (tables, members) for part, members in split.members()}
     rows = {
         (part, name): _scores(own[name], members, tables[name].overall_change)
         for part, (own, members) in parts.items()
@@ -46,15 +40,33 @@ def breakdown(analysis: Analysis, by: Any, r: float | None) -> pd.DataFrame:
     return pd.DataFrame.from_dict(rows, orient="index").rename_axis(["part", "explainer"])
 
 
+def _segments(analysis: Analysis, by: Any) -> segments.Segments:
+    data = analysis.record.data
+    if isinstance(by, str):
+        if by not in _WORDS:
+            return segments.split(segments.named_column(data, by, _WORDS))
+        classes, codes = np.unique(_labels(analysis.record, by), return_inverse=True)
+        return segments.Segments(classes.tolist(), codes)
+    column = segments.values_by_row(data, by)
+    if column is not None and (column.dtype.kind != "b" or column.hasnans):
+        return segments.split(column)
+    chosen = analysis.rows(by if column is None else column.to_numpy(bool))
+    rest = np.isin(np.arange(len(data)), chosen, invert=True)
+    return segments.Segments(["selected", "the rest"], rest.astype(np.intp))
+
+
 def _labels(record: Record, by: str) -> NDArray[Any]:
     predicted = record.predicted_names
     labels = record.y if by == "label" or predicted is None else predicted
     if labels is None or (labels.dtype.kind == "f" and (labels % 1).any()):
         source = "y=" if by == "label" else "a classifier, or y="
-        raise ValueError(f"by={by!r} needs classes, from {source}. Or pass the rows of one part.")
-    if len(np.unique(labels)) > _MOST_CLASSES:
+        other = f"X[{by!r}], for that column" if by in record.data.feature_names else "a column"
         raise ValueError(
-            f"y has over {_MOST_CLASSES:,} different values. Pass the rows of one part."
+            f"by={by!r} needs classes, from {source}. Or pass the rows of one part, or {other}."
+        )
+    if len(np.unique(labels)) > segments.MOST_SEGMENTS:
+        raise ValueError(
+            f"y has over {segments.MOST_SEGMENTS:,} different values. Pass the rows of one part."
         )
     return labels
 

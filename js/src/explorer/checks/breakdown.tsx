@@ -2,15 +2,15 @@
 
 import { groups, max } from "d3-array";
 import { scaleLinear } from "d3-scale";
-import { useState } from "preact/hooks";
+import { useMemo, useState } from "preact/hooks";
 import { columnFormat, count, percent } from "../../shared/draw/format";
 import { heatImage, Ramp, Raster } from "../../shared/draw/raster";
 import { useTheme } from "../../shared/draw/theme";
-import { Empty, Panel, Segmented } from "../../shared/ui/controls";
+import { Empty, Menu, Panel, Segmented } from "../../shared/ui/controls";
 import { Meter } from "../../shared/ui/meter";
 import type { PanelProps } from "../panels/about";
 import type { Store } from "../state/store";
-import { Check, Standing, useCheck } from "./check";
+import { Check, lastRequest, Standing, useCheck } from "./check";
 import { Margins } from "./margins";
 import { type Part, type PartScore, type Results, rowsOf } from "./results";
 import { Bar, type Column, colourOf, named, Table } from "./table";
@@ -23,14 +23,25 @@ function Parts({ store, about }: PanelProps) {
   const [r, rows] = [store.r.value, store.selection.value];
   const selection = useCheck(store, "selection", { r, rows }, rows.length > 0);
   const classes = useCheck(store, "classes", { r }, true);
+  const border = useCheck(store, "border", { r }, true);
+  const [feature, setFeature] = useState(lastRequest(store, "column")?.feature);
+  const column = useCheck(store, "column", { r, feature }, feature !== undefined);
+  const { features } = store.overview.value!;
+  const splits = useMemo(
+    () => [
+      { value: undefined, label: "Class" },
+      ...features.map(({ title }, value) => ({ value, label: title })),
+    ],
+    [features],
+  );
   const checks = [
     ...(rows.length ? [selection] : []),
-    useCheck(store, "border", { r }, true),
-    classes,
+    ...(feature === undefined ? [border, classes] : [column]),
   ];
   const parts = checks.flatMap((check) =>
     groups(check.result ? rowsOf<Part>(check.result) : [], ({ part }) => {
       const text = String(part);
+      if (check === column) return `${features[column.request!.feature!]!.title}: ${text}`;
       return check === classes ? `Class ${text}` : text[0]!.toUpperCase() + text.slice(1);
     }),
   );
@@ -60,6 +71,14 @@ function Parts({ store, about }: PanelProps) {
       tools={
         <>
           {unsettled && <Standing {...unsettled} />}
+          {features.length > 0 && (!column.obstacle || column.result) && (
+            <Menu<number | undefined>
+              label="Split by"
+              options={splits}
+              value={feature}
+              onChange={setFeature}
+            />
+          )}
           <Segmented
             label="Score by part"
             options={store.scoreOptions(SCORES)}

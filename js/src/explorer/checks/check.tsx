@@ -9,7 +9,14 @@ import type { Store } from "../state/store";
 import type { Results } from "./results";
 
 type Kind = keyof Results;
-type Options = { r?: number; name?: string; rows?: number[]; samples?: number; noise?: number };
+type Options = {
+  r?: number;
+  name?: string;
+  feature?: number;
+  rows?: number[];
+  samples?: number;
+  noise?: number;
+};
 
 interface Outcome<Result> {
   request: Options;
@@ -27,8 +34,8 @@ const part = <Part,>(store: Store, name: string) => store.part<Part>(`check:${na
 export const lastRequest = (store: Store, kind: Kind) =>
   part<Outcome<unknown>>(store, kind)?.request;
 
-const keyOf = ({ r, name, rows, samples, noise }: Options) =>
-  JSON.stringify([r, name, rows, samples, noise]);
+const keyOf = ({ r, name, feature, rows, samples, noise }: Options) =>
+  JSON.stringify([r, name, feature, rows, samples, noise]);
 
 /** The latest outcome of a check. With `follow`, it is asked for whenever `options` rest. */
 export function useCheck<Name extends Kind>(

@@ -58,6 +58,7 @@ export interface Results {
   classes: Columns<Part>;
   border: Columns<Part>;
   selection: Columns<Part>;
+  column: Columns<Part>;
   margins: { margin: Float64Array; lle: Float64Array };
   features: {
     table: Columns<Fields<"feature", "share_of_change" | "share_of_distance">>;

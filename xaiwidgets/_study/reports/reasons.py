@@ -1,0 +1,33 @@
+"""A row's top reasons: its largest attributions with their signs, as in `distance="top-k"`."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from ..._metrics.distances.top import Top
+from ..._metrics.tables import Floats
+from ..._metrics.vectors import Vectors
+from ..record import Record
+
+USUAL = 3
+
+
+def count_for(record: Record, k: int = USUAL) -> int:
+    """Leave one feature out: a list of them all would hardly ever change."""
+    return max(1, min(k, record.data.feature_count - 1))
+
+
+def comparable(record: Record, name: str, attributions: Floats | None = None) -> Floats:
+    """Return attributions that compare across features: a slope counts for one spread."""
+    values = record.attributions[name] if attributions is None else attributions
+    return values * record.data.weights_for(record.methods[name].unit)
+
+
+def marked(values: Floats, k: int) -> Floats:
+    """Return the sign of each row's top `k`, and 0 for the other features."""
+    return np.sign(Top(k).vectors(Vectors(values, 1)).values)
+
+
+def shared(first: Floats, second: Floats, k: int) -> Floats:
+    """Return, for each row, the share of its top `k` reasons that both have."""
+    return np.asarray(1 - np.abs(marked(first, k) - marked(second, k)).sum(axis=1) / (2 * k))
