@@ -7,6 +7,7 @@ except that a group of one-hot columns is a single categorical feature.
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
+from collections import Counter
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -47,6 +48,7 @@ class Data(ABC):
     scale: str | None = None
     reference: Floats | None = None  # (m, columns): the training rows, if the user gave them
     missing_codes: dict[int, int] = field(default_factory=dict)  # by column: the level "missing"
+    embedding: Floats | None = None  # (n, any width): the rows in the space of `embed=`
     # A copy of the user's table, or the form of their array.
     source: Any = field(default=None, metadata={"saved": False})
 
@@ -90,7 +92,16 @@ class Data(ABC):
     @property
     def distance_warning(self) -> str | None:
         """Why distances between these rows may mislead."""
-        return None
+        if self.embedding is None:
+            return None
+        distinct = self.first_twin == np.arange(len(self))
+        counts = Counter(row_digests(self.embedding[distinct]))
+        if not (merged := sum(count for count in counts.values() if count > 1)):
+            return None
+        return (
+            f"embed gives {merged:,} {self.noun}s the same vector as a different {self.noun}. "
+            "Such a pair is at distance 0, so it has no ratio and is left out."
+        )
 
     def mixed(self, rows: Floats, others: Floats, kept: NDArray[np.bool_]) -> Floats:
         """Take the features that are `kept` from `rows`, and the rest from `others`."""
@@ -116,7 +127,7 @@ class Data(ABC):
 
     def with_values(self, values: Floats) -> Self:
         """Return other rows with the same columns."""
-        return replace(self, values=values, index=None, source=None)
+        return replace(self, values=values, index=None, embedding=None, source=None)
 
     @cached_property
     def feature_of(self) -> NDArray[np.intp]:
@@ -249,8 +260,17 @@ class Data(ABC):
     def scaled_features(self) -> Floats:
         return self.features if self.scale is None else self.features / self.divisors
 
+    def widths(self, explainers: int) -> list[int]:
+        """Return how many numbers stand for a row, and then for each explanation of it."""
+        own = self.feature_count if self.embedding is None else self.embedding.shape[1]
+        return [own, *[self.feature_count] * max(1, explainers)]
+
     def points(self, p: float) -> Vectors:
-        """Return the coordinates in which distances between rows are measured.
+        """Return the rows in the space in which the study measures distances between them."""
+        return self.coordinates(p) if self.embedding is None else Vectors(self.embedding, p)
+
+    def coordinates(self, p: float) -> Vectors:
+        """Return the rows in their own space, whatever `embed=` is.
 
         A number that may be missing has a code too, so missing against present is one mismatch.
         """

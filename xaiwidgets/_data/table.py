@@ -63,6 +63,8 @@ class Table(Data):
     @property
     def distance_warning(self) -> str | None:
         """Say so if one column's unit drowns the others in every distance."""
+        if self.embedding is not None:
+            return super().distance_warning
         variance = np.where(self.categorical, 0.5, self.spread**2)
         if self.scale or np.count_nonzero(variance) < 2:
             return None

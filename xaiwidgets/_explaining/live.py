@@ -13,9 +13,12 @@ import numpy as np
 
 from .._basics import checks
 from .._basics.cancel import check_cancelled, in_background
-from .._data.data import Floats
+from .._data.data import Data, Floats
+from .._metrics.stretch import stretch
 from .._metrics.tiles import Item
+from .._metrics.vectors import norms
 from .._models.classes import Integers
+from .._models.embedding import Embedder
 from .._models.quantity import Quantity
 from .._runtime.ambient import caller_set_aside, full_precision
 from .._runtime.executors import in_turn
@@ -30,6 +33,8 @@ from .chunks import ChunkInputs, explain_all, run_chunks
 
 # Perturbed copies of the data are explained together, up to this many numbers at a time.
 _MOST_VALUES = 2**23
+# Where the user's space is flat, a step is stretched to at most this many spreads of the rows.
+_MOST_SPREADS = 4
 
 
 class LiveModel:
@@ -43,9 +48,10 @@ class LiveModel:
         detector: ChangeDetector,
         resources: Resources,
         claims: Mapping[str, list[Question]],
+        embedder: Embedder | None = None,
     ) -> None:
         """`wanted` are the explainers as given; `settled` those that apply, fitted to `task`."""
-        self._claims = claims
+        self._claims, self.embedder = claims, embedder
         self.task, self.quantity, self.resources = task, quantity, resources
         self.wanted, self.explainers = wanted, settled
         self._key, self.detector = key, detector
@@ -74,6 +80,37 @@ class LiveModel:
         with self.in_use():
             return self.task.model.outputs(values)
 
+    def located(self, values: Floats) -> Data:
+        """Return new rows whose `points` are in the study's own space."""
+        data = self.task.data.with_values(values)
+        if self.embedder is None:
+            return data
+        with self._held():
+            vectors = self.embedder(values)[data.first_twin]
+        if len(checks.unusable_rows(vectors)):
+            raise ValueError("embed returns NaN or infinity for changed copies of the rows.")
+        return replace(data, embedding=vectors)
+
+    def stretches(self, rows: Integers, steps: Floats, p: float) -> Floats:
+        """Return a factor for each of (copies, rows, features) steps, and how far it then goes.
+
+        The factor gives a step its own length in the space of `embed=`, or as near below as can be.
+        """
+        data, embedder = self.task.data, self.embedder
+        flat, own = steps.reshape(-1, steps.shape[-1]), np.tile(rows, len(steps))
+        lengths = norms(flat, p)
+        found = np.ones(len(flat)), lengths
+        if embedder is not None:
+
+            def measure(some: Integers, factors: Floats) -> Floats:
+                points = data.moved(data.values[own[some]], factors[:, None] * flat[some])
+                return norms(embedder(points) - embedder.vectors[own[some]], p)
+
+            reach = _MOST_SPREADS * float(norms((data.spread / data.divisors)[None], p)[0])
+            with self._held(), np.errstate(all="ignore"):
+                found = stretch(measure, lengths, np.fmax(1, reach / lengths))
+        return np.reshape(found, (2, *steps.shape[:2]))
+
     def questions(self, label: str) -> list[Question]:
         """Return what an explainer was declared to compute, or else what it says of itself."""
         return (
@@ -101,13 +138,13 @@ class LiveModel:
         finished = 0
 
         @contextmanager
-        def stretch(_: str) -> Iterator[Watch]:
+        def part(_: str) -> Iterator[Watch]:
             nonlocal finished
             yield lambda done, total: watch(1 - 0.25 ** ((finished + done / total) / usual), 1)
             finished += 1
 
         with self.resources.report(label) as watch:
-            token = redirected.set(stretch)
+            token = redirected.set(part)
             try:
                 yield
             finally:

@@ -51,7 +51,7 @@ class Analysis:
         return Analysis(record, self.resources, self.live, self.space.memory)
 
     def all_pairs(self, channels: dict[str, Floats], p: float) -> AllPairs:
-        """Return every pair of the same rows, with other arrays to compare."""
+        """Return every pair of the same rows, in their own space, with other arrays to compare."""
         data = self.record.data
         if not self.pairs.quadratic:  # or else the study itself would have been refused
             widths = [one.shape[1] for one in channels.values()]
@@ -59,7 +59,7 @@ class Analysis:
             require_time(
                 len(data), [data.feature_count, *widths], p, self.resources.executor, way_out
             )
-        return AllPairs().over(Space(data, channels, Memory(data.points(p)), self.resources))
+        return AllPairs().over(Space(data, channels, Memory(data.coordinates(p)), self.resources))
 
     def same_pairs(self, channels: dict[str, Floats]) -> Neighbourhood:
         """Return the study's own pairs of rows, with other arrays to compare."""

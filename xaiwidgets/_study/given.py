@@ -3,16 +3,23 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 from typing import Any
+
+import numpy as np
 
 from .._basics import checks
 from .._basics.names import CONTROLS, MODEL
+from .._data.data import Data
 from .._data.results import is_shap_explanation, read_attributions, read_labels, read_outputs
-from .._data.rows import read_rows
+from .._data.rows import Form, read_rows
 from .._models.classes import class_names, is_probability, predicted_classes
+from .._models.embedding import Embedder
+from .._runtime.ambient import caller_set_aside
 from .._runtime.executors import UserExecutor
 from .._runtime.limits import require_feasible
 from ..neighbours._choice import read_neighbourhood
+from .exports import own_rows
 from .record import Method, Record
 
 
@@ -28,6 +35,13 @@ def require_labels(labels: Iterable[Any]) -> None:
             )
 
 
+def read_embed(embed: Any, data: Data, form: Form) -> Embedder | None:
+    if embed is None:
+        return None
+    with caller_set_aside():
+        return Embedder(embed, own_rows(data, np.arange(len(data))), data, form)
+
+
 def record_from_arrays(
     X: Any,
     attributions: Mapping[str, Any],
@@ -38,6 +52,7 @@ def record_from_arrays(
     groups: Mapping[str, Sequence[Any]] | None,
     executor: UserExecutor,
     neighbours: Any,
+    embed: Any,
 ) -> Record:
     if not isinstance(attributions, Mapping):
         raise TypeError(
@@ -54,8 +69,10 @@ def record_from_arrays(
             f"neighbours={neighbours!r} must explain new points, which needs the model. Use "
             "xw.evaluate, or compare real rows with xw.neighbours.Nearest or Pairs."
         )
-    data, _ = read_rows(X, scale=scale, groups=groups)
-    widths = [data.feature_count] * (1 + max(1, len(attributions)))
+    data, form = read_rows(X, scale=scale, groups=groups)
+    if embedder := read_embed(embed, data, form):
+        data = replace(data, embedding=embedder.vectors)
+    widths = data.widths(len(attributions))
     require_feasible(len(data), widths, p, executor=executor, quadratic=neighbourhood.quadratic)
     neighbourhood.require_usable(data, {})
 

@@ -55,6 +55,8 @@ class Study(Checks):
         Compare only its pairs, such as each row with its `Nearest` rows. ``r=None`` keeps all.
     distance : {"norm", "cosine", "rank", "top-k"}
         How explanations are compared, as for `evaluate`.
+    embed : function, torch module or fitted transformer, optional
+        Maps the rows to vectors, between which their distances are measured, as for `evaluate`.
     executor : dask.distributed.Client or concurrent.futures.Executor, optional
         Where to compare the pairs.
     """
@@ -71,11 +73,12 @@ class Study(Checks):
         groups: Mapping[str, Sequence[Any]] | None = None,
         neighbours: Neighbourhood | None = None,
         distance: str = "norm",
+        embed: Any = None,
         executor: Any = None,
     ) -> None:
         resources, compared = Resources(UserExecutor(executor)), read_distance(distance)
         record = record_from_arrays(
-            X, attributions, y, outputs, p, scale, groups, resources.executor, neighbours
+            X, attributions, y, outputs, p, scale, groups, resources.executor, neighbours, embed
         )
         compared.require_width(record.data.feature_count)
         self._analysis = Analysis(replace(record, distance=compared), resources)

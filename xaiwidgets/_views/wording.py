@@ -20,6 +20,8 @@ def facts(record: Record, data: Data, most_rows: int | None = None) -> list[str]
         rows = f"{len(data):,} to {rows}"
     units = "standardised features" if data.scale else "raw values"
     found = data.sizes(rows)
+    if data.embedding is not None:
+        units = f"an embedding in {counted(data.embedding.shape[1], 'dimension')}"
     if data.reference is not None:
         found.append(f"a reference of {counted(len(data.reference), data.noun)}")
     return [*found, f"{norm_name(record.p)} distances on {units}", *compared_by(record)]

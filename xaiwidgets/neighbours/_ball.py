@@ -9,6 +9,7 @@ from __future__ import annotations
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from typing import Any, Self
 
 import numpy as np
 
@@ -38,11 +39,21 @@ class Ball(Neighbourhood):
     kind = "ball"
     counted = "row"
     joins_rows = False
+    takes_radius = True
 
     points: int
     radius: float | None = None  # what r=None means
     # By name and then by the radius as text: (rows, points) distances from the row's explanation.
     changes: dict[str, dict[str, Floats]] = field(default_factory=dict, compare=False)
+    # With an embedding, by radius: (2, rows, points), each offset's factor and its distance.
+    stretches: dict[str, Floats] = field(default_factory=dict, compare=False)
+
+    def __deepcopy__(self, memo: Any) -> Self:
+        """A copy is for another study, so it holds nothing that this one measured."""
+        return self.within(self.radius)
+
+    def within(self, radius: float | None) -> Self:
+        return type(self)(self.points, radius)
 
     @property
     def phrase(self) -> str:
@@ -71,6 +82,11 @@ class Ball(Neighbourhood):
         return f"{self.points} sampled points a row"
 
     def sentence(self, within: str, distances: DistanceTable) -> str:
+        if self.space.data.embedding is not None:
+            return (
+                f"Each row was compared with {counted(self.points, 'point')} in random directions "
+                f"from it, within {within} in the embedding, and scored by its worst point."
+            )
         return (
             f"Each row was compared with {counted(self.points, 'point')} drawn uniformly "
             f"from the ball of radius {within} around it, and scored by its worst point."
@@ -85,7 +101,8 @@ class Ball(Neighbourhood):
                     f"neighbours= must explain new points, but {label!r} is a fixed array. "
                     "Pass the function that made it."
                 )
-        for held in (one for by_radius in self.changes.values() for one in by_radius.values()):
+        arrays = [one for by_radius in self.changes.values() for one in by_radius.values()]
+        for held in arrays + [one[k] for one in self.stretches.values() for k in (0, 1)]:
             if held.shape != (len(data), self.points) or not np.isfinite(held).all():
                 raise ValueError("the sampled points do not fit the rows")
 
@@ -140,18 +157,24 @@ class Ball(Neighbourhood):
 
     def edges(self, name: str, radius: float) -> Edges:
         rows = np.arange(len(self.space.data))
-        worst = rows, self._ratios(name, radius).argmax(axis=1)
-        changes, distances = self._changes(name, radius), radius * self._lengths()
+        worst = rows, self._worst(name, radius)
+        changes, distances = self._changes(name, radius), self._distances(radius)
         return Edges(rows, rows, distances[worst], changes[worst])
 
     def scan(self, names: Sequence[str], request: Request) -> dict[str, RatioTable]:
         def table(name: str, radius: float, overall: RatioTable) -> RatioTable:
             self.require_radius(radius)
             at_radius = replace(request, radii=np.array([radius]))
+            apart = self._distances(radius) > 0
+
+            def mean(by_point: Floats) -> Floats:
+                total = by_point.sum(axis=1, keepdims=True, where=apart)
+                return np.asarray(total / apart.sum(axis=1, keepdims=True).clip(1))
+
             return replace(  # these two count all of a row's points
                 scan_edges(self.edges(name, radius), at_radius, overall),
-                row_change=self._changes(name, radius).mean(axis=1, keepdims=True),
-                row_mean=self._ratios(name, radius).mean(axis=1, keepdims=True),
+                row_change=mean(self._changes(name, radius)),
+                row_mean=mean(self._ratios(name, radius)),
             )
 
         return {
@@ -160,7 +183,8 @@ class Ball(Neighbourhood):
         }
 
     def sample_ratios(self, name: str) -> Floats:
-        return self._ratios(name, self.default_radius).ravel()
+        radius = self.default_radius
+        return self._ratios(name, radius)[self._distances(radius) > 0]
 
     def near(self, row: int, radius: float) -> Integers:
         return np.empty(0, np.int64)
@@ -171,7 +195,7 @@ class Ball(Neighbourhood):
     def pair(self, name: str, row: int, other: int, radius: float) -> Pair:
         """Explain the row's points again, to show the worst."""
         ratios, data = self._ratios(name, radius)[row], self.space.data
-        k, live = int(ratios.argmax()), self._model_for(radius)
+        k, live = int(self._worst(name, radius)[row]), self._model_for(radius)
         points, own, around = self._explained(name, np.array([row]), radius)
         return Pair(
             row,
@@ -179,7 +203,7 @@ class Ball(Neighbourhood):
             data.with_values(np.vstack([data.values[row], points[k]])).features,
             np.vstack([own, around[k]]),
             np.vstack([live.task.outputs[row], live.outputs(points[k])]),
-            float(radius * self._lengths()[row, k]),
+            float(self._distances(radius)[row, k]),
             float(ratios[k]),
         )
 
@@ -187,12 +211,53 @@ class Ball(Neighbourhood):
         return self.pair(name, row, row, radius) if self.space.live else None
 
     def _ratios(self, name: str, radius: float) -> Floats:
-        return quotient(self._changes(name, radius), radius * self._lengths())
+        return quotient(self._changes(name, radius), self._distances(radius))
+
+    def _worst(self, name: str, radius: float) -> Integers:
+        return np.asarray(np.nan_to_num(self._ratios(name, radius), nan=-1).argmax(axis=1))
+
+    def _distances(self, radius: float) -> Floats:
+        if self.space.data.embedding is None:
+            return radius * self._lengths()
+        return np.asarray(self._stretched(radius)[1])
+
+    def _stretched(self, radius: float) -> Floats:
+        if (key := repr(float(radius))) not in self.stretches:
+            live, p = self._model_for(radius), self.space.points.p
+            groups = live.row_groups(self.points)
+            parts = [live.stretches(rows, self._steps(rows, radius), p) for rows in groups]
+            self.stretches[key] = np.concatenate(parts, axis=2).swapaxes(1, 2)
+        return self.stretches[key]
+
+    def _steps(self, rows: Integers, radius: float) -> Floats:
+        return radius * np.stack([self._offsets(int(row)) for row in rows], axis=1)
+
+    def _points(self, rows: Integers, radius: float) -> Floats:
+        """Return (points, rows, columns)."""
+        data, steps = self.space.data, self._steps(rows, radius)
+        if data.embedding is not None:
+            steps *= self._stretched(radius)[0, rows].T[..., None]
+        return data.moved(data.values[rows], steps)
+
+    def _identity(self, radius: float) -> Floats:
+        space, data = self.space, self.space.data
+        if space.distance.has_unit and data.embedding is None:
+            return self._distances(radius)
+        held, key = self.changes.setdefault(IDENTITY, {}), f"within {float(radius)!r}"
+        if key not in held:
+            parts, size = [], (1 + self.points) * data.values.size
+            for rows in np.array_split(np.arange(len(data)), min(len(data), 1 + size // 2**23)):
+                both = data.with_values(np.vstack([data.values[rows], *self._points(rows, radius)]))
+                ends = space.distance.of_rows(both.coordinates(space.points.p))
+                others = np.arange(len(rows), len(both))
+                parts.append(ends.between(others % len(rows), others).reshape(-1, len(rows)).T)
+            held[key] = np.vstack(parts)
+        return held[key]
 
     def _changes(self, name: str, radius: float) -> Floats:
         """Return (rows, points): how far each point's explanation is from its row's."""
         if name in CONTROLS:
-            return self._noise() if name == NOISE else radius * self._lengths()
+            return self._noise() if name == NOISE else self._identity(radius)
         held, key = self.changes.setdefault(name, {}), repr(float(radius))
         if key not in held:
             groups = self._model_for(radius).row_groups(self.points)
@@ -226,9 +291,7 @@ class Ball(Neighbourhood):
 
     def _explained(self, name: str, rows: Integers, radius: float) -> tuple[Floats, Floats, Floats]:
         """Return the points, and the explanations of the rows and of the points."""
-        live, data = self._model_for(radius), self.space.data
-        offsets = np.stack([self._offsets(int(row)) for row in rows], axis=1)
-        points = data.moved(data.values[rows], radius * offsets)
+        live, points = self._model_for(radius), self._points(rows, radius)
         if name != MODEL:
             return points, *live.explain_around(name, rows, points, follow=True)
         outputs = live.outputs(points.reshape(-1, points.shape[-1]))

@@ -133,8 +133,8 @@ class Neighbourhood(ABC):
     def require_usable(self, data: Data, explainers: Mapping[str, Explainer]) -> None:  # noqa: B027
         """Refuse, before any long work, what this neighbourhood cannot compare."""
 
-    def within(self, radius: float) -> Self:
-        """Return the copy for which ``r=None`` means this radius."""
+    def within(self, radius: float | None) -> Self:
+        """Return the copy for which ``r=None`` means this radius, or else the usual one."""
         raise ValueError(
             "r here sets the radius of sampled neighbourhoods, so it needs neighbours= to draw "
             "points. For other pairs, give r to the scores instead, as in study.summary(r=...)."

@@ -78,7 +78,10 @@ class Space:
     def vectors(self, name: str, explanations: Floats | None = None) -> Vectors:
         """Return a channel, or other rows of it, as the study's distance compares them."""
         if name == IDENTITY:
-            return self.distance.vectors(self.points)
+            own = self.data.embedding is None
+            return self.distance.of_rows(
+                self.points if own else self.data.coordinates(self.points.p)
+            )
         raw = Vectors(self.channel(name) if explanations is None else explanations, self.points.p)
         return raw if name == MODEL else self.distance.vectors(raw)
 

@@ -92,6 +92,14 @@ def _described(method: Method) -> str:
 
 def _distances(record: Record) -> str:
     data, norm = record.data, "L∞" if math.isinf(record.p) else f"L{_exact(record.p)}"
+    if data.embedding is not None:
+        scaled = data.scale and any(one.unit == "slope" for one in record.methods.values())
+        by = record.distance.definition or "the same norm"
+        return (
+            f"Rows were compared in the {norm} norm, on an embedding in "
+            f"{counted(data.embedding.shape[1], 'dimension')}, and explanations by {by}"
+            f"{', with slopes for each standard deviation' if scaled else ''}."
+        )
     units = "the raw values"
     if data.scale:
         units = "features divided by their standard deviation"

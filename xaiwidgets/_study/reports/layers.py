@@ -148,7 +148,7 @@ def _coordinates(data: Data) -> Floats:
 
     With missing numbers they can be longer, so a lower bound on L is still one.
     """
-    points = data.points(2).filled()
+    points = data.coordinates(2).filled()
     numbers, codes = np.hsplit(points.values, [points.values.shape[1] - points.codes])
     # Two different one-hot rows differ in two places.
     hot = [0.5**0.5 * (column[:, None] == np.unique(column)) for column in codes.T]

@@ -30,6 +30,7 @@ def require_sound(record: Record) -> None:
     for (what, held), size in zip(sizes.items(), (rows, rows, columns), strict=True):
         if held is not None and np.shape(held) != (size,):
             raise ValueError(f"{what} has shape {np.shape(held)}, where X needs {size:,}")
+    _require_numbers("the embedding", data.embedding, (rows, data.widths(1)[0]))
     require_labels(record.attributions)
     for name, array in record.attributions.items():
         method = record.methods[name]

@@ -17,11 +17,17 @@ from ..._study.study import Study, analysis_of
 
 _EXAMPLE = 'compare({"relu": study_a, "tanh": study_b})'
 
+
+def _space(record: Record) -> str:
+    return "the features" if record.data.embedding is None else "an embedding"
+
+
 # What gives a distance its meaning, and how to make it agree.
 _MUST_AGREE: list[tuple[str, Callable[[Record], str], str]] = [
     ("row shapes", lambda record: str(record.data.feature_shape), "the same X"),
     ("norms", lambda record: f"p={record.p!r}", "the same p"),
     ("scales", lambda record: f"scale={record.data.scale!r}", "the same scale"),
+    ("spaces", _space, "embed= in all or none"),
     ("protocols", lambda record: record.neighbourhood.phrase, "the same neighbours"),
     ("distances", lambda record: record.distance.phrase or "the norm", "the same distance"),
 ]
@@ -71,6 +77,12 @@ class Lineup:
             found.append(
                 f"The studies are on different rows: {_grouped(sets)}. Scores differ with the rows "
                 f"as well as with the model, and each set has its own axes.{units}"
+            )
+        spaces = [e for one in self.records.values() if (e := one.data.embedding) is not None]
+        if not all(np.array_equal(spaces[0], one) for one in spaces):
+            found.append(
+                "The studies have different embeddings. Unless one embed= made them all, r and "
+                "the ratios are in other units in each."
             )
         explained = {label: one.explained for label, one in self.records.items() if one.explained}
         if len(set(explained.values())) > 1:

@@ -79,7 +79,9 @@ def _of_reconstructions(analysis: Analysis) -> dict[str, Any]:
     found = {
         "stable_rank": stable_rank(outputs),
         "stable_rank_centred": stable_rank(outputs, centred=True),
-        "lipschitz_lower": lower_bounds(spread(data.points(2).values), spread(outputs))[0],
+        "lipschitz_lower": lower_bounds(
+            spread(data.coordinates(2).filled().values), spread(outputs)
+        )[0],
         "layer": "output",
         "psnr": psnr(data.values, outputs).mean(),
     }
