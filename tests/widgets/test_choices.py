@@ -18,15 +18,15 @@ def for_quantus(model, inputs, targets):
 @pytest.mark.parametrize(
     ("explainer", "offered"),
     [
-        ("lime", ["target", "output", "p"]),
-        (for_quantus, ["target", "p"]),
-        (cases.smooth, ["p"]),
-        (np.tanh(X), ["p"]),
+        ("lime", ["target", "output"]),
+        (for_quantus, ["target"]),
+        (cases.smooth, []),
+        (np.tanh(X), []),
     ],
 )
 def test_a_choice_is_offered_only_if_every_explainer_would_follow_it(explore, explainer, offered):
     menus = part(explore(cases.model, X, {"one": explainer}), "choices")["menus"]
-    assert [menu["option"] for menu in menus] == offered
+    assert [menu["option"] for menu in menus] == [*offered, "neighbours", "distance", "p"]
 
 
 def test_an_observer_may_read_the_study_when_the_norm_moves_r(explore):

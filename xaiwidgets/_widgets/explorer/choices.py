@@ -1,20 +1,32 @@
-"""The menus in the explorer's header: which class and output are explained, and in which norm."""
+"""The menus in the explorer's header: what is explained, and how the explanations are compared."""
 
 from __future__ import annotations
 
 import math
 import warnings
+from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from ..._metrics.distances import read_distance
 from ..._models.classes import PREDICTED
+from ..._study.analysis import Analysis
 from ..._study.plan import Plan
+from ..._study.recomparing import recompared, require_comparable
+from ..._study.study import Study, analysis_of, study_of
 from ..._views.wording import norm_name
+from ...neighbours import Nearest
+from ...neighbours._all_pairs import AllPairs
+from ...neighbours._base import Neighbourhood
+from ...neighbours._choice import read_neighbourhood
 from ..shared.codec import Payload
 
 # A position in each menu.
 Chosen = tuple[int, ...]
+
+# A change of these needs other attributions.
+_EXPLAINING = ("target", "output")
 
 
 class _Menu(NamedTuple):
@@ -25,9 +37,17 @@ class _Menu(NamedTuple):
 
 
 class Choices:
-    def __init__(self, plan: Plan) -> None:
-        self._plan = plan
-        self._menus = [menu for menu in (_classes(plan), _outputs(plan), _norms(plan)) if menu]
+    def __init__(self, source: Plan | Study) -> None:
+        self._source = source
+        if isinstance(source, Plan):
+            first, menus = source.first, [_classes(source), _outputs(source)]
+        else:
+            first, menus = analysis_of(source), []
+        # Points that were explained beside the rows cannot be measured again without the model.
+        if first.live or first.pairs.joins_rows:
+            menus += [_neighbourhoods(first), _distances(first), _norms(first)]
+        self._record = first.record
+        self._menus = [menu for menu in menus if menu and len(menu.items) > 1]
         self.first: Chosen = tuple(menu.first for menu in self._menus)
 
     def after(self, chosen: Chosen, option: str, position: int) -> Chosen:
@@ -37,18 +57,32 @@ class Choices:
                 return (*chosen[:k], position, *chosen[k + 1 :])
         raise ValueError(f"The explorer offers no choice {position!r} of {option!r}.")
 
-    def plan(self, chosen: Chosen) -> Plan:
-        changes = {
+    def source(self, chosen: Chosen, finished: Mapping[Chosen, Study]) -> Plan | Study:
+        """Return what to show, with the attributions of a `finished` study if any has them."""
+        record, changes = self._record, self._changes(chosen)
+        p, distance = changes.get("p", record.p), changes.get("distance", record.distance.name)
+        neighbourhood = read_neighbourhood(changes.get("neighbours", record.neighbourhood))
+        if "p" in changes and neighbourhood.takes_radius:  # it means something else in that norm
+            neighbourhood = neighbourhood.within(None)
+        alike = (one for key, one in finished.items() if self._explain_alike(key, chosen))
+        base = next(alike, self._source)
+        # A warning would belong to no cell, and the widget shows it among the notes.
+        with warnings.catch_warnings(action="ignore"):
+            if isinstance(base, Plan):
+                return base.changed(**changes | {"neighbours": neighbourhood, "r": None})
+            compared = read_distance(distance)
+            return study_of(recompared(analysis_of(base), p, neighbourhood, compared))
+
+    def _changes(self, chosen: Chosen) -> dict[str, Any]:
+        return {
             menu.option: menu.items[position][1]
             for menu, position in zip(self._menus, chosen, strict=True)
             if position != menu.first
         }
-        if "p" in changes:  # a radius means something else in another norm
-            changes["r"] = None
-        # A warning would belong to no cell, and the widget shows it among the notes.
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore")
-            return self._plan.changed(**changes)
+
+    def _explain_alike(self, one: Chosen, other: Chosen) -> bool:
+        places = zip(self._menus, one, other, strict=True)
+        return all(a == b for menu, a, b in places if menu.option in _EXPLAINING)
 
     def payload(self, chosen: Chosen) -> list[Payload]:
         return [
@@ -91,6 +125,38 @@ def _outputs(plan: Plan) -> _Menu | None:
     return _Menu("output", "Output", items, int(quantity.name == "logit"))
 
 
-def _norms(plan: Plan) -> _Menu:
-    orders = sorted({1.0, 2.0, math.inf, plan.options["p"]})
-    return _Menu("p", "Norm", [(norm_name(p), p) for p in orders], orders.index(plan.options["p"]))
+def _neighbourhoods(first: Analysis) -> _Menu:
+    own = first.record.neighbourhood
+    offered: list[tuple[str, Neighbourhood]] = [
+        ("All pairs", AllPairs()),
+        *((f"{k} nearest", Nearest(k)) for k in (1, 5, 20)),
+    ]
+    items = [(label, one) for label, one in offered if _is_comparable(first, one)]
+    phrases = [one.phrase for _, one in items]
+    if own.phrase in phrases:
+        return _Menu("neighbours", "Neighbours", items, phrases.index(own.phrase))
+    return _Menu(
+        "neighbours", "Neighbours", [(own.phrase[0].upper() + own.phrase[1:], own), *items], 0
+    )
+
+
+def _is_comparable(first: Analysis, neighbourhood: Neighbourhood) -> bool:
+    try:
+        require_comparable(first, first.record.p, neighbourhood)
+    except ValueError:
+        return False
+    return True
+
+
+def _distances(first: Analysis) -> _Menu:
+    own, features = first.record.distance.name, first.record.data.feature_count
+    # All of a row's features are always among its top that many.
+    tops = [f"top-{k}" for k in (1, 3, 5, 10) if k < features]
+    names = list(dict.fromkeys(["norm", "cosine", *["rank"] * (features > 1), *tops, own]))
+    items = [(name.capitalize().replace("-", " "), name) for name in names]
+    return _Menu("distance", "Distance", items, names.index(own))
+
+
+def _norms(first: Analysis) -> _Menu:
+    orders = sorted({1.0, 2.0, math.inf, first.record.p})
+    return _Menu("p", "Norm", [(norm_name(p), p) for p in orders], orders.index(first.record.p))

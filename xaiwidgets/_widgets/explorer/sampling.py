@@ -21,8 +21,10 @@ def main_thread_names(analysis: Analysis) -> list[str]:
 
 def sample_on_this_thread(analysis: Analysis, wanted: Iterable[float] | None = None) -> None:
     """Run those explainers now, at `wanted` or else at the slider's stops. The study remembers."""
+    new_points = not analysis.pairs.joins_rows
     for name in main_thread_names(analysis):
-        for radius in analysis.pairs.costly_radii if wanted is None else wanted:
+        usual = analysis.pairs.costly_radii or [analysis.pairs.default_radius] * new_points
+        for radius in usual if wanted is None else wanted:
             # The pass that needs the result fails in the same way, and reports it.
             with contextlib.suppress(Exception):
                 analysis.pairs.prepare(name, radius)

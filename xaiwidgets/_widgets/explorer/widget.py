@@ -10,6 +10,7 @@ import traitlets
 from ..._basics import checks
 from ..._study.exports import own_rows
 from ..._study.plan import Plan
+from ..._study.record import Record
 from ..._study.study import Study, analysis_of
 from ..._views.panels import JUDGING, PANELS, Layout, still_panels
 from ..._views.state import ViewState
@@ -27,6 +28,10 @@ if TYPE_CHECKING:
 
 # Finished studies that the header's menus can return to without any work.
 _REMEMBERED = 4
+
+
+def _same_radii(one: Record, other: Record) -> bool:
+    return one.p == other.p and one.neighbourhood.phrase == other.neighbourhood.phrase
 
 
 class _Limit(traitlets.TraitType[float, float]):
@@ -73,13 +78,13 @@ class Explorer(PartsWidget):
         self, source: Plan | Study, layout: Layout, *, limits: dict[str, float], show_progress: bool
     ) -> None:
         self._layout, self._show_progress = layout, show_progress
-        self._choices = Choices(source) if isinstance(source, Plan) else None
-        self._chosen: Chosen = self._choices.first if self._choices else ()
+        self._choices = Choices(source)
+        self._chosen = self._choices.first
         # The page keeps the last study until the next has something to draw.
         self._session = self._shown = self._new_session(source)
         self._sessions = {self._chosen: self._session}
         self._data = self._session.first.record.data
-        self._norm_of_r = self._session.first.record.p
+        self._followed = self._session.first.record  # whose units r and λ are in
         self._suggested_lam: float | None = None
         self._has_started = False
         self._checks = CheckRunner(self._publish, lambda: analysis_of(self.study))
@@ -185,8 +190,8 @@ class Explorer(PartsWidget):
                 self._checks.handle(check, draws_globally=self._session.draws_globally)
             case {"intervals": request}:
                 self._shown.want_intervals(request)
-            case {"choose": option, "position": position} if self._choices:
-                self._choose(self._choices, self._choices.after(self._chosen, option, position))
+            case {"choose": option, "position": position}:
+                self._choose(self._choices.after(self._chosen, option, position))
             case _:
                 super()._hear(message)
 
@@ -224,18 +229,17 @@ class Explorer(PartsWidget):
     def _new_session(self, source: Plan | Study) -> Session:
         return Session(source, self._layout, self._receive, show_progress=self._show_progress)
 
-    def _choose(self, choices: Choices, chosen: Chosen) -> None:
-        """Turn to the study of another class, output or norm."""
-        known = self._sessions.get(chosen)
-        if known and known.state == "done":
-            session = known
-        else:
+    def _choose(self, chosen: Chosen) -> None:
+        """Turn to the study that the header's menus now describe."""
+        done = {key: one for key, one in self._sessions.items() if one.state == "done"}
+        if not (session := done.get(chosen)):
             try:
-                session = self._new_session(choices.plan(chosen))
+                studies = {key: one.run.wait() for key, one in done.items()}
+                session = self._new_session(self._choices.source(chosen, studies))
             except Exception:
                 self._publish(self._menus())  # puts the menu back
                 raise
-        if session.first.record.p == self._norm_of_r:
+        if _same_radii(session.first.record, self._followed):
             sampling.sample_on_this_thread(session.first, [self.r])
         with self._publishing:
             previous, self._session, self._chosen = self._session, session, chosen
@@ -243,7 +247,7 @@ class Explorer(PartsWidget):
         previous.pause()
         self._remember(chosen, session)
         self._checks.reset()
-        if session is known:
+        if chosen in done:
             self._receive(session, {"status": session.parts["status"]})
         else:
             session.start()
@@ -257,8 +261,6 @@ class Explorer(PartsWidget):
         self._sessions = dict([*kept.items(), (chosen, session)][-_REMEMBERED:])
 
     def _menus(self) -> dict[str, Any]:
-        if self._choices is None:
-            return {}
         menus = self._choices.payload(self._chosen)
         return {"choices": {"menus": menus, "changing": self._shown is not self._session}}
 
@@ -286,15 +288,16 @@ class Explorer(PartsWidget):
             self._has_started = True
             self._publish(self._menus())
         if status:
-            self._follow_units(session.first.record.p, session.feed)
+            self._follow_units(session.first.record, session.feed)
             self._request_stops()
 
-    def _follow_units(self, p: float, feed: Feed) -> None:
-        """r means something else in another norm. λ may too, so it follows unless it was moved."""
-        values = {"r": feed.first_r} if p != self._norm_of_r else {}
-        if self.lam == self._suggested_lam != feed.first_lam:
+    def _follow_units(self, record: Record, feed: Feed) -> None:
+        """Restart r and λ where they mean something else. An unmoved λ follows any change."""
+        values = {} if _same_radii(record, self._followed) else {"r": feed.first_r}
+        unmoved = self.lam == self._suggested_lam != feed.first_lam
+        if unmoved or record.distance != self._followed.distance:
             values["lam"] = feed.first_lam
-        self._norm_of_r, self._suggested_lam = p, feed.first_lam
+        self._followed, self._suggested_lam = record, feed.first_lam
         if values:
             # Not on the run's thread, where an observer that read `study` would wait for itself.
             self._errands.submit(lambda: self._set_limits(values))
