@@ -80,7 +80,10 @@ def test_a_rate_under_one_is_no_probability():
     light = lightgbm.train({"objective": "poisson", **LIGHT}, lightgbm.Dataset(NUMBERS, counts), 3)
     extreme = xgboost.train({"objective": "count:poisson"}, xgboost.DMatrix(NUMBERS, counts), 3)
     cat = catboost.CatBoostRegressor(**CAT, loss_function="Poisson").fit(NUMBERS, counts)
-    for model in (light, light.predict, extreme, cat):
+    functions = lambda X: light.predict(X[:]), lambda X: extreme.predict(xgboost.DMatrix(X))
+    any_event = xw.evaluate(lambda X: 1 - np.exp(-light.predict(X)), NUMBERS, ["occlusion"])
+    assert "probability" in repr(any_event)
+    for model in (light, light.predict, extreme, cat, *functions):
         study = xw.evaluate(model, NUMBERS, ["occlusion"])
         assert study._analysis.record.outputs.max() < 1
         assert "the model's output" in repr(study)

@@ -215,6 +215,12 @@ def test_an_embedding_gets_real_codes(as_codes, form):
     assert "categories" in study.skipped["ig"]
 
 
+def test_large_whole_numbers_beside_an_embedding_stay_numbers():
+    net = seeded(lambda: Embedding(torch.Tensor.long))
+    rows, units = torch.tensor(ARRAY).float(), torch.tensor([1, 1, 1e6])
+    assert categories(lambda x: net(x / units), rows * units) == [1]
+
+
 def test_a_network_of_integers_gets_integers():
     net, rows = seeded(lambda: Embedding(nn.Identity())), ARRAY[:10].astype(int)
     for X in (rows, torch.tensor(rows)):

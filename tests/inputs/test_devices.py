@@ -8,6 +8,7 @@ import torch
 from torch import nn
 
 import xaiwidgets as xw
+from xaiwidgets._models.networks.torch_model import example_tensors
 
 on_gpu = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA GPU")
 QUIET = {"cache": False, "progress": False}
@@ -71,6 +72,16 @@ def test_a_network_on_the_gpu(build):
     assert_same(study, xw.evaluate(model, ROWS, **QUIET), 1e-3)
     assert (study.correctness().score > 0.9).all()
     assert moved.training
+
+
+def test_a_function_is_offered_the_kind_of_tensors_that_it_reaches():
+    elsewhere = dense().to("meta")
+    likes = example_tensors(lambda x: 2 * elsewhere(x), ROWS)
+    assert (torch.float32, "meta") in [(like.dtype, like.device.type) for like in likes]
+    half = seeded(dense).bfloat16()
+    found = xw.evaluate(lambda x: 1 * half(x), ROWS, ["ig"], **QUIET).attributions["ig"]
+    expected = xw.evaluate(seeded(dense), ROWS, ["ig"], **QUIET).attributions["ig"]
+    np.testing.assert_allclose(found, expected, atol=0.05 * np.abs(expected).max())
 
 
 @on_gpu

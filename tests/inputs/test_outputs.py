@@ -98,8 +98,9 @@ def test_counts_and_scores_stay_quantities(model):
 )
 def test_target_picks_one_of_several_labels(model):
     model.fit(ALL, (ALL > 0).astype(int))
-    study = assert_shapley(model, X, lambda rows: model.predict_proba(rows)[1][:, 1], target=1)
-    assert "probability of class 1" in repr(study)
+    for form in (model, model.predict_proba):
+        study = assert_shapley(form, X, lambda rows: model.predict_proba(rows)[1][:, 1], target=1)
+        assert "probability of class 1" in repr(study)
     model.fit(ALL, np.column_stack([THREE, ALL[:, 0] > 0]))
     with pytest.raises(ValueError, match=r"lambda X: model.predict_proba\(X\)\[0\]"):
         xw.evaluate(model, X)

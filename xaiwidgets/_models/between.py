@@ -25,6 +25,7 @@ _MOST_VALUES = 2**20  # in one shifted copy of the rows for every column
 _NUDGE = 2.0**-10
 _BETWEEN = 0.25
 _BEYOND_ANY_TABLE = 2.0**20
+_LEAST_JUMP = 16  # times the rounding
 _NEGLIGIBLE = 1e-3  # as a share of a change that matters
 
 
@@ -88,7 +89,7 @@ class _Trial:
         changes = []
         for k in columns:
             own, (low, high) = self.rows[:, k], self.ends[k]
-            inwards = np.where((own < high) | (low == high), _BETWEEN, -_BETWEEN)
+            inwards = np.where(self._inwards(k) < 0, -_BETWEEN, _BETWEEN)
             off = [own + inwards, own - inwards, low - _BETWEEN, high + _BETWEEN, high + self.far]
             changes += [self._with(k, values) for values in off]
         answers = self._answers(changes).reshape(len(columns), -1, *self.own.shape)
@@ -103,20 +104,27 @@ class _Trial:
         return found | self.stepping(bounded)
 
     def stepping(self, columns: list[int]) -> set[int]:
-        """Return the columns that matter, but whose fractions are dropped."""
+        """Return the columns where a whole step matters, but a fraction is dropped."""
         found = set()
         for some in self.batches(columns):
             changes = [
-                self._with(k, values)
+                self._with(k, self.rows[:, k] + step)
                 for k in some
-                for values in (self.rows[:, k] + _BETWEEN, np.roll(self.rows[:, k], 1))
+                for step in (_BETWEEN, self._inwards(k))
             ]
             moves = np.abs(self._answers(changes) - self.own).max(axis=(1, 2)).reshape(-1, 2)
-            for k, (between, across) in zip(some, moves, strict=True):
+            for k, (between, whole) in zip(some, moves, strict=True):
                 constant = self.ends[k][0] == self.ends[k][1]
-                if not between > self.rounding and (constant or across > self.rounding):
+                # On a gentle slope, such as an income's, both are near the rounding.
+                jumps = constant or not whole <= _LEAST_JUMP * self.rounding
+                if jumps and not between > self.rounding:
                     found.add(k)
         return found
+
+    def _inwards(self, column: int) -> Floats:
+        """Return for each row a step of 1 that stays among the column's values, if there is one."""
+        low, high = self.ends[column]
+        return np.where(self.rows[:, column] < high, 1.0, -float(low < high))
 
     def _with(self, column: int, values: Any) -> Floats:
         rows = self.rows.copy()

@@ -77,7 +77,7 @@ def id_count(model: Any) -> int:
         return 0
     settings = _xgboost_settings(model)
     gives_ids = settings["objective"]["name"] == "multi:softmax"
-    return int(settings["learner_model_param"]["num_class"]) * gives_ids
+    return int(settings["learner_model_param"]["num_class"]) if gives_ids else 0
 
 
 def predicting_method(model: Any) -> str | None:

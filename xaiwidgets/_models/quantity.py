@@ -23,14 +23,15 @@ from .classes import (
     predicted_classes,
     read_targets,
 )
-from .estimators import EstimatorCall, is_regressor
+from .estimators import EstimatorCall, default_call, is_regressor
 from .ids import IdColumns
 from .independence import require_independent_rows
 from .model import Model
-from .reach import is_module
+from .reach import is_module, outermost_estimators
 
 # Below this, a logit and the logarithm of a probability are nearly the same.
 _NEAR_ZERO = -2.0
+_FEW_ROWS = 64
 
 
 @dataclass(frozen=True, eq=False)
@@ -81,13 +82,14 @@ def choose_quantity(
         model.conversion = output if output == "probability" else None
         return replace(choose_quantity(model, data, y, target, None), name=output)
     continuous = y is not None and y.dtype.kind == "f" and bool((y % 1 > 0).any())
-    regresses = is_regressor(model.user) or continuous
+    of_regressor = _comes_from_regressor(model, data, outputs)
+    regresses = of_regressor or continuous
     reconstructs = data.reconstructible and outputs.shape[1] == data.values.shape[1]
     # Several labels' probabilities need not sum to 1.
     by_method = isinstance(model.call, EstimatorCall) and model.call.method == "predict_proba"
     shares = is_probability(outputs) or (by_method and are_shares(outputs))
     name = "probability" if shares and not regresses else "output"
-    if output is not None and is_regressor(model.user):
+    if output is not None and of_regressor:
         raise ValueError(
             f"output={output!r} needs a classifier. For a regressor or a score, leave it out."
         )
@@ -113,6 +115,21 @@ def _outputs_of_all(model: Model, data: Data) -> Floats:
     return outputs
 
 
+def _comes_from_regressor(model: Model, data: Data, outputs: Floats) -> bool:
+    """Whether it is one, or a function that passes on one's answers, such as rates under 1."""
+    if is_regressor(model.user):
+        return True
+    if is_module(model.user) or not are_shares(outputs):
+        return False
+    rows, own = data.values[:_FEW_ROWS], outputs[:_FEW_ROWS].ravel()
+
+    def passed_on(estimator: Any) -> bool:
+        return np.allclose(np.ravel(default_call(estimator, None)(model.given(rows))), own)
+
+    within = filter(is_regressor, outermost_estimators(model.user))
+    return any(attempt(passed_on, one) is True for one in within)
+
+
 def _scores_behind(ids: IdColumns, output: str) -> EstimatorCall:
     call = ids.call
     boosts = isinstance(call, EstimatorCall) and boosters.library_of(call.estimator)
@@ -126,7 +143,7 @@ def _scores_behind(ids: IdColumns, output: str) -> EstimatorCall:
 
 def _convert_to(output: str, model: Model, data: Data, outputs: Floats, *, regresses: bool) -> None:
     """What a model returns is told by its last operation, or failing that by its values."""
-    rows = data.values[:64]
+    rows = data.values[:_FEW_ROWS]
     all_logs = outputs.shape[1] > 1 and is_probability(np.exp(outputs.clip(max=1)))
     ending = model.last_operation(rows[:3]) or ("log" if all_logs else None)
     if ending is None:

@@ -19,6 +19,7 @@ from .model import Model
 from .own_answers import OtherAnswersError, OwnAnswers
 from .reach import is_estimator, is_module
 from .snapshot import snapshot
+from .wrappers import owner
 
 
 class FormError(ValueError):
@@ -105,6 +106,10 @@ def _candidates(user: Any, X: Any, data: Data, form: Form) -> list[Model]:
         return [Model(user, one, form, width) for one in calls]
 
     as_given = Model(user, user, form, width)
+    if is_estimator(owner(user)) and user.__name__ == "predict_proba":
+        # That of several labels returns a list, which the estimator's call puts together.
+        by_label = estimators.EstimatorCall(owner(user), "predict_proba", None)
+        as_given = Model(user, by_label, form, width)
     if "torch" not in sys.modules or _text_columns(data, form):
         return [as_given]
     # A function of tensors has gradients, whatever X is.
