@@ -9,14 +9,14 @@ from .._data.data import Data
 from .._data.frames import is_frame
 from .._data.rows import read_rows
 from . import boosters
-from .between import behaving_categories, whole_columns
 from .declared import declared_categories
 from .estimators import column_labels, fitted_names
-from .gaps import require_gaps_taken
 from .hooks import training_refused
 from .model import Model
-from .own_answers import OwnAnswers
 from .snapshot import snapshot
+from .trials.categories import behaving_categories, whole_columns
+from .trials.gaps import require_gaps_taken
+from .trials.own_answers import OwnAnswers
 from .wrapping import FormError, adapt, own_answers
 
 

@@ -13,7 +13,6 @@ from .._basics import checks
 from .._data.data import Data, Floats
 from .._data.probes import probe_points
 from . import boosters
-from .attempts import attempt
 from .classes import (
     PREDICTED,
     Integers,
@@ -24,10 +23,11 @@ from .classes import (
     read_targets,
 )
 from .estimators import EstimatorCall, default_call, is_regressor
-from .ids import IdColumns
-from .independence import require_independent_rows
 from .model import Model
 from .reach import is_module, outermost_estimators
+from .trials.attempts import attempt
+from .trials.ids import IdColumns
+from .trials.independence import require_independent_rows
 
 # Below this, a logit and the logarithm of a probability are nearly the same.
 _NEAR_ZERO = -2.0

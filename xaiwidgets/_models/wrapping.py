@@ -12,13 +12,13 @@ from .._data.data import Data
 from .._data.frames import FrameForm, is_frame
 from .._data.rows import ArrayForm, Form
 from . import estimators, stats_results
-from .gaps import filled
 from .hooks import StillTrainingError, training_refused
-from .ids import IdColumns, returned_ids
 from .model import Model
-from .own_answers import OtherAnswersError, OwnAnswers
 from .reach import is_estimator, is_module
 from .snapshot import snapshot
+from .trials.gaps import filled
+from .trials.ids import IdColumns, returned_ids
+from .trials.own_answers import OtherAnswersError, OwnAnswers
 from .wrappers import owner
 
 

@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from .hooks import StillTrainingError
+from ..hooks import StillTrainingError
 
 Result = TypeVar("Result")
 

@@ -6,10 +6,10 @@ from contextlib import suppress
 
 import numpy as np
 
-from .._data.data import Data, Floats
-from .._data.probes import probe_points
-from .model import Model
-from .reach import Reach
+from ..._data.data import Data, Floats
+from ..._data.probes import probe_points
+from ..model import Model
+from ..reach import Reach
 
 _ROWS = 5
 # A smaller batch, in which rows that were sorted or grouped no longer are.

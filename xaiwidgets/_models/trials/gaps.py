@@ -5,10 +5,10 @@ from __future__ import annotations
 import numpy as np
 from numpy.typing import NDArray
 
-from .._basics import checks
-from .._data.data import Data, Floats
+from ..._basics import checks
+from ..._data.data import Data, Floats
+from ..model import Model
 from .attempts import attempt
-from .model import Model
 
 
 def filled(rows: Floats, data: Data, *, but: int | None = None) -> Floats:

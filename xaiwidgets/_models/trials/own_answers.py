@@ -10,11 +10,11 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from .._basics import checks
-from .._data.data import Data
-from .._data.frames import is_frame
+from ..._basics import checks
+from ..._data.data import Data
+from ..._data.frames import is_frame
+from ..model import Model, unwrap_output
 from .attempts import attempt, spread_out
-from .model import Model, unwrap_output
 
 _MOST_ROWS = 2**13
 _MOST_VALUES = 2**20

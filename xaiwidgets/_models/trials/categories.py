@@ -11,13 +11,13 @@ from typing import Any
 
 import numpy as np
 
-from .._data.data import Data, Floats
+from ..._data.data import Data, Floats
+from ..declared import declared_categories
+from ..estimators import column_labels
+from ..model import Model
+from ..reach import Reach, outermost_estimators
 from .attempts import attempt, spread_out
-from .declared import declared_categories
-from .estimators import column_labels
 from .gaps import filled
-from .model import Model
-from .reach import Reach, outermost_estimators
 
 _MOST_ROWS = 48
 _LEAST_ROWS = 4

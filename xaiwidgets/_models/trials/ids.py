@@ -10,17 +10,17 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from .._basics import checks
-from .._basics.code import is_library
-from .._data.data import Data, Floats
-from .._data.probes import probe_points
-from . import boosters
+from ..._basics import checks
+from ..._basics.code import is_library
+from ..._data.data import Data, Floats
+from ..._data.probes import probe_points
+from .. import boosters
+from ..estimators import EstimatorCall, is_regressor
+from ..model import Model, unwrap_output
+from ..reach import outermost_estimators
+from ..wrappers import last_step
 from .attempts import attempt, spread_out
-from .estimators import EstimatorCall, is_regressor
 from .gaps import filled
-from .model import Model, unwrap_output
-from .reach import outermost_estimators
-from .wrappers import last_step
 
 # More integers than this, from a function with no classifier in it, are a count or a score.
 _MOST_IDS = 20

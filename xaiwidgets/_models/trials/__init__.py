@@ -1,0 +1,1 @@
+"""What shows only when a model is run on a few rows."""
