@@ -148,3 +148,14 @@ def test_a_logarithm_that_cannot_be_traced_is_refused():
         lambda X: X[:, 1] - X[:, 0],
         output="logit",
     )
+
+
+def test_whole_prices_are_no_classes():
+    prices = (100 + 9 * ALL[:, 0]).astype(int)
+    model = lightgbm.LGBMRegressor(n_estimators=3, min_child_samples=3, verbose=-1).fit(ALL, prices)
+    study = xw.evaluate(model, ALL, ["occlusion"], y=prices)
+    for by in ("class", "label", "border"):
+        with pytest.raises(ValueError, match="needs classes"):
+            study.breakdown(by)
+    dear = xw.evaluate(model, ALL, ["occlusion"], y=(prices > 100).astype(int))
+    assert dear.breakdown("label").index.unique("part").tolist() == [0, 1]

@@ -58,7 +58,7 @@ def _segments(analysis: Analysis, by: Any) -> segments.Segments:
 def _labels(record: Record, by: str) -> NDArray[Any]:
     predicted = record.predicted_names
     labels = record.y if by == "label" or predicted is None else predicted
-    if labels is None or (labels.dtype.kind == "f" and (labels % 1).any()):
+    if labels is None or _are_quantities(labels, record):
         source = "y=" if by == "label" else "a classifier, or y="
         other = f"X[{by!r}], for that column" if by in record.data.feature_names else "a column"
         raise ValueError(
@@ -69,6 +69,15 @@ def _labels(record: Record, by: str) -> NDArray[Any]:
             f"y has over {segments.MOST_SEGMENTS:,} different values. Pass the rows of one part."
         )
     return labels
+
+
+def _are_quantities(labels: NDArray[Any], record: Record) -> bool:
+    """Whole numbers are too, such as prices, where the model is a regression."""
+    if labels.dtype.kind not in "fiu":
+        return False
+    outputs = record.outputs
+    regresses = record.predicted is None and outputs is not None and outputs.shape[1] == 1
+    return bool((labels % 1).any()) or (regresses and len(np.unique(labels)) > 2)
 
 
 def _scores(table: RatioTable, members: NDArray[np.bool_], overall_change: float) -> dict[str, Any]:
