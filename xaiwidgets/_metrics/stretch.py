@@ -13,6 +13,7 @@ _ROUNDS = 16
 _SHORT, _OVER = 1e-2, 1e-10
 # The most that one round changes a factor by, where the last distance was 0 or no number.
 _LEAP = 16.0
+_POWERS = (0.5, 4.0)
 
 
 def stretch(
@@ -25,6 +26,7 @@ def stretch(
     """
     factors, reached = np.zeros(len(wanted)), np.zeros(len(wanted))
     too_far, trial = np.full(len(wanted), np.inf), np.ones(len(wanted))
+    last = np.full((2, len(wanted)), np.nan)  # the logarithms of a factor and its distance
     left = np.flatnonzero(wanted > 0)
     for turn in range(_ROUNDS):
         if not len(left):
@@ -35,12 +37,15 @@ def stretch(
         too_far[left[~within]] = trial[left[~within]]
         # The first aim is exact, which settles a linear map. Later ones allow for a bend.
         aim = wanted[left] * (1 - _SHORT / 2 * (turn > 0))
-        usable = np.isfinite(found) & (found > 0)
+        with np.errstate(all="ignore"):  # the distance is taken to grow as a power of the factor
+            now = np.log([trial[left], found])
+            power = np.nan_to_num((now[1] - last[1, left]) / (now[0] - last[0, left]), nan=1)
+            growth = (aim / found) ** (1 / power.clip(*_POWERS))
         leap = np.where(within, _LEAP, 1 / _LEAP)
-        guess = trial[left] * np.divide(aim, found, out=leap, where=usable)
+        guess, last[:, left] = trial[left] * np.where(np.isfinite(now[1]), growth, leap), now
         low, high = factors[left], too_far[left]
         # Halving now and then bounds the rounds that a sharp bend can take.
-        halve = (guess <= low) | (guess >= high) | (np.isfinite(high) & (turn % 3 == 2))
+        halve = (guess <= low) | (guess >= high) | (np.isfinite(high) & (turn % 4 == 3))
         trial[left] = np.minimum(np.where(halve, (low + high) / 2, guess), most[left])
         left = left[(reached[left] < wanted[left] * (1 - _SHORT)) & (low < most[left])]
     return factors, reached

@@ -36,7 +36,7 @@ class Embedder:
                 "lambda rows: vectors."
             )
         self.user, self._form = snapshot(embed), form
-        self._call, result = _first_that_answers(_ways_to_call(self.user, data), rows)
+        self._call, result = _first_that_answers(_ways_to_call(self.user, rows, data), rows)
         # Rounding may differ within a batch, and would set identical rows a hair apart.
         vectors = _as_vectors(result, len(data))[data.first_twin]
         checks.require_finite("embed returns", vectors, "Mend it, or drop those rows.")
@@ -67,21 +67,20 @@ class Embedder:
             )
 
 
-def _ways_to_call(embed: Any, data: Data) -> list[Callable[[Any], Any]]:
-    if is_module(embed):
-        from .networks.torch_model import example_tensor
-
-        step = max(_FEWEST_ROWS, _BATCH_VALUES // data.values.shape[1])
-        like = example_tensor(embed, None)
-        whole = bool((data.values % 1 == 0).all())  # they may be tokens
-        likes = [like, like.long()] if whole else [like]
-        return [functools.partial(_on_tensors, embed, one, step) for one in likes]
-    if hasattr(embed, "transform"):
+def _ways_to_call(embed: Any, rows: Any, data: Data) -> list[Callable[[Any], Any]]:
+    module = is_module(embed)
+    if hasattr(embed, "transform") and not module:
         return [embed.transform]
-    # A function may be one of tensors, whatever X is.
-    torch = sys.modules.get("torch")
-    likes = [torch.empty(0), torch.empty(0).double()] if torch else []
-    return [embed, *(functools.partial(_on_tensors, embed, one, sys.maxsize) for one in likes)]
+    if "torch" not in sys.modules:
+        return [embed]
+    from .networks.torch_model import example_tensors
+
+    # A function may be one of tensors too, whatever X is. Whole numbers may be tokens.
+    likes = example_tensors(embed, rows)
+    likes += [likes[0].long()] * bool((data.values % 1 == 0).all())
+    step = max(_FEWEST_ROWS, _BATCH_VALUES // data.values.shape[1]) if module else sys.maxsize
+    on_tensors = [functools.partial(_on_tensors, embed, like, step) for like in likes]
+    return [*[embed] * (not module), *on_tensors]
 
 
 def _on_tensors(embed: Any, like: Any, step: int, rows: Any) -> Floats:

@@ -6,6 +6,7 @@ import os
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from ..neighbours._base import Neighbourhood
 from .plan import Plan
 from .study import Study, study_of
 
@@ -22,8 +23,9 @@ def evaluate(
     p: float = 2,
     scale: str | None = None,
     groups: Mapping[str, Sequence[Any]] | None = None,
-    neighbours: int | None = None,
+    neighbours: int | Neighbourhood | None = None,
     distance: str = "norm",
+    embed: Any = None,
     r: float | None = None,
     seed: int = 0,
     cache: bool | str | os.PathLike[str] = True,
@@ -67,14 +69,17 @@ def evaluate(
         model still gets raw values.
     groups : mapping, optional
         For each categorical feature, its one-hot columns, which are then treated as one.
-    neighbours : int, optional
-        Compare each row with this many points drawn uniformly within r of it, in place of the
-        real rows there, and score its largest ratio. This reaches radii smaller than any real
-        pair, and works on a single row. Each new radius calls the explainers again.
+    neighbours : int or object from `xaiwidgets.neighbours`, optional
+        Which pairs to compare, in place of all. A number compares each row with that many points
+        drawn uniformly within r of it, and scores its largest ratio. This reaches radii smaller
+        than any real pair, and works on a single row. Each new radius calls the explainers again.
     distance : {"norm", "cosine", "rank", "top-k"}
         How explanations are compared: by the norm `p` of their difference, by their directions,
         by the order of their features, or by their k largest, as in ``"top-3"``. The last three
         have no unit, so their ratios compare between all explainers.
+    embed : function, torch module or fitted transformer, optional
+        Maps rows in the form of X to one vector each, such as a network's last hidden layer.
+        Distances between rows, and so r, are measured between those. It runs on a copy.
     r : float, optional
         With `neighbours`, the radius that ``r=None`` means; by default the median distance.
     seed : int

@@ -35,11 +35,14 @@ def require_labels(labels: Iterable[Any]) -> None:
             )
 
 
-def read_embed(embed: Any, data: Data, form: Form) -> Embedder | None:
+def read_embed(embed: Any, data: Data, form: Form, *, new_points: bool = False) -> Embedder | None:
     if embed is None:
         return None
     with caller_set_aside():
-        return Embedder(embed, own_rows(data, np.arange(len(data))), data, form)
+        embedder = Embedder(embed, own_rows(data, np.arange(len(data))), data, form)
+        if new_points:
+            embedder.require_row_by_row()
+    return embedder
 
 
 def record_from_arrays(

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import copy
 import os
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
@@ -12,7 +11,7 @@ import numpy as np
 
 from .._basics import checks
 from .._basics.cancel import in_background
-from .._data.data import Floats
+from .._data.data import Data, Floats
 from .._data.probes import probe_points
 from .._data.results import read_labels
 from .._explaining.behaviour import ChangeDetector, ModelChangedError, task_key
@@ -32,12 +31,11 @@ from ..explainers._base import Explainer
 from ..explainers._choice import known_name, read_claims, read_explainers
 from ..explainers._questions.base import Question
 from ..explainers._task import NotApplicableError, Task
-from ..neighbours._all_pairs import AllPairs
-from ..neighbours._ball import Ball
 from ..neighbours._base import Neighbourhood
+from ..neighbours._choice import read_neighbourhood
 from .analysis import Analysis
 from .exports import own_rows
-from .given import require_labels
+from .given import read_embed, require_labels
 from .publication import provenance
 from .record import Method, Record
 from .reports import correctness
@@ -72,8 +70,9 @@ class Plan:
         p: float = 2,
         scale: str | None = None,
         groups: Mapping[str, Sequence[Any]] | None = None,
-        neighbours: int | None = None,
+        neighbours: int | Neighbourhood | None = None,
         distance: str = "norm",
+        embed: Any = None,
         r: float | None = None,
         seed: int = 0,
         cache: bool | str | os.PathLike[str] = True,
@@ -86,7 +85,7 @@ class Plan:
         require_model(model)
         p, seed = checks.norm_order(p), checks.whole_number("seed", seed, 0)
         checks.one_of("output", output, [None, "probability", "logit"])
-        neighbourhood = _read_neighbourhood(neighbours, r)
+        neighbourhood = read_neighbourhood(neighbours, r)
         compared = read_distance(distance)
         wanted = read_explainers(explainers)
         require_labels(wanted)
@@ -103,8 +102,10 @@ class Plan:
                 pairs_needed=neighbourhood.joins_rows,
             )
         compared.require_width(data.feature_count)
-        widths = [data.feature_count] * (1 + max(1, len(wanted)))
-        require_feasible(len(data), widths, p, executor=resources.executor)
+        embedder = read_embed(embed, data, wrapped.form, new_points=not neighbourhood.joins_rows)
+        rows = replace(data, embedding=embedder.vectors) if embedder else data
+        widths, quadratic = rows.widths(len(wanted)), neighbourhood.quadratic
+        require_feasible(len(data), widths, p, executor=resources.executor, quadratic=quadratic)
         labels = read_labels(y, data)
 
         with caller_set_aside():
@@ -121,11 +122,19 @@ class Plan:
             surface = decision_surface(wrapped, data, quantity)
 
         questions = {label: _claimed(label, one, task) for label, one in claimed.items()}
-        self.live = LiveModel(task, quantity, wanted, settled, key, detector, resources, questions)
+        self.live = LiveModel(
+            task, quantity, wanted, settled, key, detector, resources, questions, embedder
+        )
         self._explainers = None if explainers is None else wanted
-        self.options |= {"y": labels, "p": p, "reference": None}  # the user may edit theirs
+        # The user may edit theirs.
+        self.options |= {
+            "y": labels,
+            "p": p,
+            "reference": None,
+            "embed": embedder and embedder.user,
+        }
         record = replace(
-            _first_record(task, quantity, p, detector.repeatable),
+            _first_record(task, rows, quantity, p, detector.repeatable),
             y=labels,
             surface=surface,
             skipped=skipped,
@@ -157,7 +166,7 @@ class Plan:
         return list(self.live.explainers)
 
     def changed(self, **options: Any) -> Plan:
-        """Plan the same model, data and explainers with another `target`, `output` or `p`."""
+        """Plan the same model, data and explainers with other options."""
         task = self.live.task
         X = own_rows(task.data, np.arange(len(task.data)))
         if task.data.reference is not None:
@@ -229,20 +238,6 @@ def _warn(message: str) -> None:
         checks.warn(message)
 
 
-def _read_neighbourhood(neighbours: Any, r: Any) -> Neighbourhood:
-    if isinstance(neighbours, Neighbourhood) and r is None:
-        return copy.deepcopy(neighbours)
-    if neighbours is not None:
-        radius = None if r is None else checks.positive_number("r", r)
-        return Ball(checks.whole_number("neighbours", neighbours, 1), radius)
-    if r is not None:
-        raise ValueError(
-            "r here sets the radius of sampled neighbourhoods, so it needs neighbours=. For pairs "
-            "of real rows, give r to the scores instead, as in study.summary(r=...)."
-        )
-    return AllPairs()
-
-
 def _claimed(label: str, like: Explainer | None, task: Task) -> list[Question]:
     try:
         return like.questions(task) if like else []
@@ -271,15 +266,15 @@ def _settle(
     return settled, skipped
 
 
-def _first_record(task: Task, quantity: Quantity, p: float, repeatable: bool) -> Record:
-    warnings = [task.data.distance_warning, None if repeatable else _RANDOM_MODEL]
+def _first_record(task: Task, rows: Data, quantity: Quantity, p: float, repeatable: bool) -> Record:
+    warnings = [rows.distance_warning, None if repeatable else _RANDOM_MODEL]
     notes = [note for note in warnings if note]
     for note in notes:
         checks.warn(note)
     if quantity.follows_prediction and quantity.labels and len(np.unique(task.targets)) > 1:
         notes.append(_BORDER_NOTE)
     return Record(
-        task.data,
+        rows,
         p,
         outputs=task.outputs,
         class_names=quantity.labels and [str(label) for label in quantity.labels],

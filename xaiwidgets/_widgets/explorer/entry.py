@@ -11,6 +11,8 @@ from ..._basics import checks
 from ..._study.plan import Plan
 from ..._study.study import Study, analysis_of
 from ..._views.panels import chosen_layout, default_layout
+from ...neighbours._base import Neighbourhood
+from ...neighbours._choice import draws_points
 from .widget import Explorer
 
 # A finished study takes these too. The other parameters say what to compute.
@@ -29,8 +31,9 @@ def explore(
     p: float = 2,
     scale: str | None = None,
     groups: Mapping[str, Sequence[Any]] | None = None,
-    neighbours: int | None = None,
+    neighbours: int | Neighbourhood | None = None,
     distance: str = "norm",
+    embed: Any = None,
     seed: int = 0,
     cache: bool | str | os.PathLike[str] = True,
     executor: Any = None,
@@ -55,11 +58,11 @@ def explore(
     explainers : list or mapping, optional
         Names such as ``"ig"``, explainer objects, or a mapping from labels to either. The
         default is those of ``"ig"``, ``"smoothgrad"``, ``"lime"`` and ``"shap"`` that apply.
-    y, reference, target, output, p, scale, groups, distance, seed, cache, executor, claims
+    y, reference, target, output, p, scale, groups, distance, embed, seed, cache, executor, claims
         As for `evaluate`.
-    neighbours : int, optional
-        Compare each row with this many points sampled within r of it, in place of the real rows
-        there. X may then be a single row. Each of the slider's six radii runs the explainers again.
+    neighbours : int or object from `xaiwidgets.neighbours`, optional
+        As for `evaluate`. Where points are drawn within r, each of the slider's six radii runs
+        the explainers again.
     progress : bool, default True
         Whether the widget reports each step of the work.
     panels : list of str, optional
@@ -72,7 +75,7 @@ def explore(
         The starting radius. The default is the median distance between rows.
     lam : float, optional
         The starting λ. The default is a round number that the model's own output keeps to on
-        about nine pairs in ten.
+        about nine pairs in ten; with a `distance` that has no unit, the rows themselves.
 
     Returns
     -------
@@ -105,7 +108,7 @@ def explore(
     elif X is None:
         raise TypeError("explore needs the rows too: explore(model, X), or else explore(study).")
     else:
-        radius = None if neighbours is None else r
+        radius = r if draws_points(neighbours) else None
         source = Plan(model, **options, r=radius, progress=progress, background=True)
         first = source.first
     if "r" in limits:

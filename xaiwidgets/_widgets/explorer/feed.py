@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from ..._basics.names import CONTROLS, MODEL
+from ..._basics.names import CONTROLS, IDENTITY, MODEL
 from ..._metrics.tables import Floats, RatioTable
 from ..._study.analysis import Analysis
 from ..._views.colouring import colour_slots
@@ -35,8 +35,10 @@ class Feed:
         pairs = analysis.pairs
         self.analysis = analysis
         self.first_r = pairs.default_radius
-        model_first = sorted(pairs.space.names, key=lambda name: name != MODEL)
-        self.first_lam = stops.first_lam(map(pairs.sample_ratios, model_first))
+        # No explainer may be ready yet. The model's own ratios have a unit, which theirs may lack.
+        guides = [IDENTITY] * (not analysis.record.distance.has_unit)
+        guides += sorted(pairs.space.names, key=lambda name: name != MODEL)
+        self.first_lam = stops.first_lam(map(pairs.sample_ratios, guides))
         self.lams = stops.lam_ladder(self.first_lam)
         self.radii = pairs.slider_radii(len(pairs.space.data))
         self.sent: list[str] = []
