@@ -166,7 +166,8 @@ def _draw_lanes(ax: Axes, lanes: Sequence[Lane | None]) -> None:
         low, high = axis.get_view_interval()
         if lane is None or not low < lane.edge < high:
             continue
-        ticks = [tick for tick in axis.get_majorticklocs() if lane.edge < tick <= high]
+        clear = lane.edge + 0.8 * (lane.edge - lane.at)  # of the lane's own label
+        ticks = [tick for tick in axis.get_majorticklocs() if clear < tick <= high]
         labels = [feature_number(tick, 6) for tick in ticks]
         axis.set_ticks([lane.at, *ticks], [feature_number(np.nan), *labels])
         axis.set_view_interval(low, high, ignore=True)

@@ -54,7 +54,8 @@ def judged(analysis: Analysis, name: str) -> Faithfulness:
         data, attributions = record.data, record.attributions[name]
         # Built-in slopes are in the study's units; anyone else's are in the model's.
         divisors = data.divisors if record.methods[name].unit == "slope" else 1.0
-        features, switches = _features(data, data.values) / divisors, data.categorical * 1.0
+        features = _features(data, data.values) / divisors
+        switches = data.categorical.astype(np.float64)
         if data.incomplete.any():
             switches = np.where(np.isnan(data.features), data.slope_units / divisors, switches)
         resources = analysis.resources
