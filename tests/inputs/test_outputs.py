@@ -1,5 +1,6 @@
 """What is explained of each kind of model, against Shapley values by their definition."""
 
+import lightgbm
 import numpy as np
 import pandas as pd
 import pytest
