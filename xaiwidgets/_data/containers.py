@@ -36,9 +36,13 @@ def row_as_table(row: pd.Series[Any]) -> pd.DataFrame:
     return row.to_frame().T.infer_objects()
 
 
+def is_dmatrix(rows: Any) -> bool:
+    return isinstance(rows, getattr(sys.modules.get("xgboost"), "DMatrix", ()))
+
+
 def as_table(what: str, rows: Any) -> Any:
     """Turn a dict, a list of dicts or a DMatrix into a DataFrame. Leave all else as it is."""
-    if isinstance(rows, getattr(sys.modules.get("xgboost"), "DMatrix", ())):
+    if is_dmatrix(rows):
         return _from_dmatrix(what, rows)
     if isinstance(rows, Mapping):
         rows = dict(rows) if any(np.ndim(cell) for cell in rows.values()) else [rows]
@@ -83,18 +87,17 @@ def _typed_like(reference: Any, table: pd.DataFrame) -> pd.DataFrame:
 
 
 def _from_dmatrix(what: str, matrix: Any) -> Any:
-    lost = {
-        "the values, but only their bins": "Quantile" in type(matrix).__name__,
-        "the names of its categories": "c" in (matrix.feature_types or ()),
-    }
     way_out = "Pass the DataFrame or array that it was made from"
-    for part, is_lost in lost.items():
-        if is_lost:
-            raise TypeError(f"{what} is a DMatrix, which does not give back {part}. {way_out}.")
+    if "Quantile" in type(matrix).__name__:
+        raise TypeError(f"{what} is a QuantileDMatrix, which keeps only bins of values. {way_out}.")
     if len(matrix.get_base_margin()):
         raise TypeError(
             f"{what} is a DMatrix with a base margin, which perturbed rows would lack. {way_out}, "
             "and a function of those rows that sets the margin."
         )
     values = Sparsity(absent=np.nan).expanded(matrix.get_data())
-    return pd.DataFrame(values, columns=matrix.feature_names) if matrix.feature_names else values
+    if not (matrix.feature_names or "c" in (matrix.feature_types or ())):
+        return values
+    table = pd.DataFrame(values, columns=matrix.feature_names)
+    kinds = zip(table.columns, matrix.feature_types or (), strict=False)
+    return table.astype({name: "category" for name, kind in kinds if kind == "c"})

@@ -27,6 +27,7 @@ from .further import (
 )
 from .groups import read_groups
 from .images import Images
+from .layout import require_layout
 from .levels import Codebook, as_numbers, joined
 from .sparse import Sparsity
 from .table import Table
@@ -129,6 +130,7 @@ def _read_frame(X: Any, reference: Any, encoded: Collection[Any]) -> tuple[Data,
     columns = frames.columns_of("X", X)
     names, own = list(columns), list(columns.values())
     _require_cells(len(X), len(names))
+    require_layout("X", X)
     what, lead = "X", own
     if reference is not None:
         what, table = "reference", plain_rows("reference", reference, names, Sparsity())
@@ -136,6 +138,7 @@ def _read_frame(X: Any, reference: Any, encoded: Collection[Any]) -> tuple[Data,
             table = pd.DataFrame(shaped(what, table, (len(names),), "X")).infer_objects()
         if not len(table):
             raise ValueError("reference has no rows.")
+        require_layout(what, table)
         lead = list(map(_declared_like, own, matched(what, table, names, len(names), "X")))
 
     values = np.empty((len(lead[0]), len(names)))
