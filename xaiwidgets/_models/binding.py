@@ -5,11 +5,14 @@ from __future__ import annotations
 import functools
 from typing import Any
 
+from .._data.containers import as_rows
 from .._data.data import Data
 from .._data.frames import is_frame
 from .._data.rows import read_rows
 from . import boosters
+from .absence import sparsity_for
 from .declared import declared_categories
+from .dmatrix import taking_tables
 from .estimators import column_labels, fitted_names
 from .hooks import training_refused
 from .model import Model
@@ -20,9 +23,13 @@ from .trials.own_answers import OwnAnswers
 from .wrapping import FormError, adapt, own_answers
 
 
-def bind(model: Any, X: Any, **reading: Any) -> tuple[Model, Data]:
+def bind(model: Any, X: Any, reference: Any = None, **reading: Any) -> tuple[Model, Data]:
     """Return an adapter around a private copy, and the rows. `reading` is for `read_rows`."""
-    read = functools.partial(read_rows, X, names=fitted_names(model), **reading)
+    model = taking_tables(model, X)
+    names = fitted_names(model)
+    X, reference = as_rows(X, reference, names)
+    reading |= {"reference": reference, "sparsity": sparsity_for(model, X, reference)}
+    read = functools.partial(read_rows, X, names=names, **reading)
     # A table's codes may be text that would otherwise be refused, so they are needed first.
     codes = declared_categories(model, list(X.columns), X.shape[1]) if is_frame(X) else set()
     data, form = read(encoded=codes)

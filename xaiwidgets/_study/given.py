@@ -11,6 +11,7 @@ import numpy as np
 from .._basics import checks
 from .._basics.names import CONTROLS, MODEL
 from .._data.data import Data
+from .._data.faults import table_faults
 from .._data.results import is_shap_explanation, read_attributions, read_labels, read_outputs
 from .._data.rows import Form, read_rows
 from .._models.classes import class_names, is_probability, predicted_classes
@@ -90,7 +91,7 @@ def record_from_arrays(
     }
     for name, array in arrays.items():
         checks.require_finite(f"attributions[{name!r}] holds", array, "Fix or drop those rows.")
-    notes = [note for note in [data.distance_warning] if note]
+    notes = table_faults(data, labels) + [note for note in [data.distance_warning] if note]
     for note in notes:
         checks.warn(note)
     return Record(
