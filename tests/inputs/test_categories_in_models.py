@@ -117,6 +117,19 @@ def test_two_codings_of_one_lightgbm_model_agree(wrap):
     np.testing.assert_allclose(*found, atol=1e-6)
 
 
+@pytest.mark.parametrize("coded", [[], ["code"]])
+def test_a_column_that_lightgbm_got_as_integers_may_be_declared_a_category(coded):
+    table = TABLE.assign(code=3 * TABLE["code"] + 1)
+    model = lightgbm.LGBMRegressor(**LIGHT).fit(table, SCORE, categorical_feature=coded)
+    declared = table[:10].astype({"code": "category"})
+    assert_shapley(model, declared, lambda X: model.predict(X.astype({"code": int})))
+    assert categories(model, declared) == [1]
+
+
+def test_half_precision_makes_no_categories_of_years():
+    assert categories(network(3).half(), ARRAY + np.array([0, 0, 2000])) == []
+
+
 def test_catboost_gets_an_arrays_codes_as_integers():
     whole = ARRAY.round().astype(int)
     model = catboost.CatBoostRegressor(**CAT, cat_features=[1]).fit(whole, SCORE)

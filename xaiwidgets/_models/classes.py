@@ -42,9 +42,10 @@ def class_labels(model: Any, y: NDArray[Any] | None, outputs: Floats) -> list[An
         np.unique(y) if y is not None and y.dtype.kind == "U" else None,
     ]
     for labels in candidates:
-        listed = isinstance(labels, list | tuple | np.ndarray) and len(labels) == count
+        if not isinstance(labels, list | tuple | np.ndarray) or len(labels) != count:
+            continue
         # A multi-label classifier has an array of classes for each column.
-        if listed and not isinstance(labels[0], np.ndarray):
+        if not isinstance(labels[0], np.ndarray):
             return [label.item() if isinstance(label, np.generic) else label for label in labels]
     return list(range(count))
 

@@ -29,8 +29,12 @@ class EstimatorCall:
     options: Mapping[str, Any] = field(default_factory=dict)
     signed: bool = False  # whether a single score becomes a column a class, like predict_proba
     integers: tuple[int, ...] = ()  # an array's columns of codes, where floats are refused
+    numbers: tuple[Any, ...] = ()  # a table's category columns that were numbers in fitting
 
-    def __call__(self, rows: Any) -> Any:
+    def arranged(self, rows: Any) -> Any:
+        """Return rows as the estimator gets them."""
+        if self.numbers and isinstance(rows, pd.DataFrame):
+            rows = rows.astype(dict.fromkeys(self.numbers, float))
         if self.integers and isinstance(rows, np.ndarray):
             codes = rows[:, self.integers].astype(np.int64)
             rows = rows.astype(object)
@@ -40,7 +44,10 @@ class EstimatorCall:
             rows = rows[self.columns] if table else pd.DataFrame(rows, columns=self.columns)
         elif self.bare and is_frame(rows):
             rows = rows.to_numpy()
-        rows = boosters.as_input(self.estimator, self.method, rows)
+        return rows
+
+    def __call__(self, rows: Any) -> Any:
+        rows = boosters.as_input(self.estimator, self.method, self.arranged(rows))
         result = getattr(self.estimator, self.method)(rows, **self.options)
         if self.method == "predict_proba" and isinstance(result, list) and np.ndim(result[0]) == 2:
             return _by_label(result, self.estimator.classes_)

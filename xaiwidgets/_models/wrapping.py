@@ -7,6 +7,8 @@ from dataclasses import replace
 from numbers import Real
 from typing import Any
 
+import pandas as pd
+
 from .._basics import checks
 from .._data.data import Data
 from .._data.frames import FrameForm, is_frame
@@ -103,6 +105,8 @@ def _candidates(user: Any, X: Any, data: Data, form: Form) -> list[Model]:
         if isinstance(form, ArrayForm):
             form = replace(form, row_shape=form.row_shape or (1,), tensor=False)
             calls = [call, replace(call, integers=(*data.levels,))] if data.levels else [call]
+        elif coded := _numbered_categories(X):
+            calls.append(replace(call, numbers=coded))
         return [Model(user, one, form, width) for one in calls]
 
     as_given = Model(user, user, form, width)
@@ -124,6 +128,12 @@ def _call(estimator: Any, data: Data, form: Form) -> estimators.EstimatorCall:
     elif columns is not None and len(columns) != data.values.shape[1]:
         columns = None  # the estimator's own error says it best
     return estimators.default_call(estimator, columns)
+
+
+def _numbered_categories(X: Any) -> tuple[Any, ...]:
+    dtypes = X.dtypes.items() if isinstance(X, pd.DataFrame) else ()
+    declared = ((name, one) for name, one in dtypes if isinstance(one, pd.CategoricalDtype))
+    return tuple(name for name, one in declared if one.categories.dtype.kind in "iufb")
 
 
 def _text_columns(data: Data, form: Form) -> list[str]:

@@ -71,7 +71,9 @@ class _Trial:
         self.own = self._answers([self.rows])[0]
         self.rounding = 1e-6 * np.abs(self.own).max()
         cuda = sys.modules.get("torch.cuda")
-        self.far = 0.0 if cuda and cuda.is_initialized() else _BEYOND_ANY_TABLE
+        # A code out of range would cost a GPU its context, and half precision overflows on any.
+        stay = (cuda and cuda.is_initialized()) or str(getattr(model, "dtype", "")).endswith("16")
+        self.far = 0.0 if stay else _BEYOND_ANY_TABLE
 
     def is_smooth(self) -> bool:
         """Clear all the columns at once, which is the usual case."""
