@@ -108,6 +108,20 @@ def test_the_header_turns_to_another_class_and_norm_and_back(lab):
     assert shown_scores(widget) == first
 
 
+def test_the_header_turns_to_the_top_reasons_of_the_nearest_rows(lab):
+    widget = lab.show(IRIS)
+    for title, item, wanted in [
+        ("Neighbours", "5 nearest", "5 nearest"),
+        ("Distance", "Top 3", "top 3"),
+    ]:
+        widget.get_by_role("combobox", name=title).select_option(item)
+        expect(widget.locator(".xw-facts")).to_contain_text(wanted)
+    lab.wait_for("explorer.r == explorer.study.worst_pairs('ig', k=999)['distance'].max()")
+    said = lab.value("explorer.study.summary().loc['ig', 'note']").partition(";")[0]
+    assert said.endswith("of their top 3 reasons")
+    expect(widget.get_by_role("region", name="Verdict")).to_contain_text(said)
+
+
 def test_sampled_neighbourhoods_say_so_and_show_the_worst_point(lab):
     widget = lab.show(
         "xw.explore(cases.model, cases.rows(), {'smooth': cases.smooth}, neighbours=6, cache=False)"

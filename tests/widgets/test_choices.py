@@ -3,10 +3,13 @@
 import threading
 
 import numpy as np
+import pandas as pd
 import pytest
 from scipy.spatial.distance import pdist
 from widgets import cases
 from widgets.reading import finished, part
+
+import xaiwidgets as xw
 
 X = cases.rows()
 
@@ -87,3 +90,54 @@ def test_the_figure_draws_a_costly_check_only_as_it_was_run(explore):
     explorer._hear({"check": {"kind": "field_metrics", "samples": 3, "noise": 0.02}})
     part(explorer, "check:field_metrics")
     assert "3 noisy copies of each row, ±0.02" in drawn()
+
+
+def choose(explorer, option, label):
+    (menu,) = (one for one in part(explorer, "choices")["menus"] if one["option"] == option)
+    explorer._hear({"choose": option, "position": menu["items"].index(label)})
+    study = explorer.study
+    explorer._errands.submit(lambda: None).result(60)
+    return study
+
+
+@pytest.mark.parametrize("from_a_study", [False, True])
+def test_another_neighbourhood_or_distance_explains_nothing_again(explore, from_a_study):
+    calls = []
+
+    def counted(model, rows):
+        calls.append(len(rows))
+        return np.tanh(rows)
+
+    given = cases.model, X, {"one": counted}
+    options = {"cache": False, "embed": np.sin}
+    explorer = (
+        explore(xw.evaluate(*given, **options)) if from_a_study else explore(*given, **options)
+    )
+    finished(explorer)
+    explorer.lam, before = 123, len(calls)
+    choose(explorer, "neighbours", "5 nearest")
+    assert explorer.lam == 123
+    found = choose(explorer, "distance", "Top 1").summary()
+    assert len(calls) == before
+    nearest = xw.neighbours.Nearest(5)
+    fresh = explore(*given, **options, neighbours=nearest, distance="top-1")
+    pd.testing.assert_frame_equal(found, fresh.study.summary())
+    assert (explorer.r, explorer.lam) == (fresh.r, fresh.lam)
+
+
+@pytest.mark.parametrize(
+    ("option", "label", "setting"),
+    [("distance", "Cosine", "cosine"), ("p", "L1", 1), ("output", "Logit", "logit")],
+)
+def test_sampled_points_are_measured_again_after_any_choice(explore, option, label, setting):
+    explorer = explore(cases.model, X[:12], ["occlusion"], neighbours=2)
+    finished(explorer)
+    fresh = xw.evaluate(cases.model, X[:12], ["occlusion"], neighbours=2, **{option: setting})
+    pd.testing.assert_frame_equal(choose(explorer, option, label).summary(), fresh.summary())
+
+
+def test_only_the_neighbours_that_can_be_had_are_offered(explore):
+    study = xw.Study(X[:6], {"one": X[:6]}, neighbours=xw.neighbours.Pairs([(0, 1)]))
+    own, *others = part(explore(study), "choices")["menus"][0]["items"]
+    assert own == "Given pairs"
+    assert others == ["All pairs", "1 nearest", "5 nearest"]
