@@ -276,7 +276,7 @@ class Ball(Neighbourhood):
     def _lengths(self) -> Floats:
         """Return the distances in the unit ball. They are held: another NumPy may draw others."""
         held = self.changes.setdefault(IDENTITY, {})
-        if not held:
+        if "1.0" not in held:
             rows, p = range(len(self.space.data)), self.space.points.p
             held["1.0"] = np.array([norms(self._offsets(row), p) for row in rows])
         return held["1.0"]
