@@ -21,6 +21,7 @@ from .payloads import detail, scores
 from .payloads.answers import answers
 from .payloads.scene import Scene
 from .payloads.scores import Scored
+from .payloads.thinning import Thinning
 
 Publish = Callable[[dict[str, Any]], None]
 
@@ -41,6 +42,7 @@ class Feed:
         self.first_lam = stops.first_lam(map(pairs.sample_ratios, guides))
         self.lams = stops.lam_ladder(self.first_lam)
         self.radii = pairs.slider_radii(len(pairs.space.data))
+        self.thinning = Thinning(len(pairs.space.data))
         self.sent: list[str] = []
         # Explainers that the study has, but that failed at one of the other sampled radii.
         self.failed: dict[str, str] = {}
@@ -58,7 +60,7 @@ class Feed:
         self.analysis = analysis
         record, pairs = analysis.record, analysis.pairs
         if self.scene is None:
-            self.scene = Scene(record)
+            self.scene = Scene(record, self.thinning)
             self._publish({"overview": self.scene.overview(analysis)})
         names = [
             name for name in pairs.space.names if name not in self.sent and self._is_sampled(name)
@@ -69,7 +71,7 @@ class Feed:
         parts = {} if self.sent else self._settle_stops(tables[names[0]])
         for name, table in tables.items():
             scored = self._scored(name, _with_radii(table, self.radii))
-            self._awaiting_verdict[name], grid = scored, scores.grid(*scored)
+            self._awaiting_verdict[name], grid = scored, scores.grid(*scored, self.thinning)
             parts[f"series:{name}"] = self.scene.series(record, name, grid, self._slots.get(name))
         self._publish(parts)
         self.sent = [name for name in pairs.space.names if name in names or name in self.sent]
@@ -106,7 +108,7 @@ class Feed:
             counts = pairs.tables(names, self.radii, lams, top=0)
         for name in names:
             parts[f"typed:{name}"] = {
-                "grid": scores.grid(*scored[name]) if scored else None,
+                "grid": scores.grid(*scored[name], self.thinning) if scored else None,
                 "counts": scores.counts(counts[name]) if counts else None,
             }
         self._publish(parts)

@@ -155,7 +155,7 @@ class Session:
             "names": sent,
             "waiting": missing if running else [],
             "skipped": list(skipped.values()),
-            "notes": feed.analysis.notes if feed else [],
+            "notes": [*feed.analysis.notes, *feed.thinning.notes] if feed else [],
             "error": self.error and described(self.error),
         }
         self._publish({"status": status})

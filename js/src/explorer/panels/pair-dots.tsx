@@ -170,6 +170,7 @@ export function PairDots({ store, about }: PanelProps) {
   const { answer, error } = useAnswer(store, "dots", question);
   const dots = ahead ?? answer;
   const { rows } = store.overview.value!;
+  const pairs = series.grid.pairs.at(-1)!;
   return (
     <Panel
       {...about}
@@ -195,6 +196,12 @@ export function PairDots({ store, about }: PanelProps) {
         <p class="xw-caption">
           The dots are the pairs among {count(dots.among)} of the {count(rows)} rows, chosen at
           random. The counts are over all pairs.
+        </p>
+      )}
+      {dots && !dots.among && store.nested.value && dots.distances.length < pairs && (
+        <p class="xw-caption">
+          The dots are {count(dots.distances.length)} of the {count(pairs)} pairs, chosen at random.
+          The counts are over all of them.
         </p>
       )}
     </Panel>

@@ -25,6 +25,8 @@ export interface Overview {
   /** The kind of input. */
   kind: string;
   rows: number;
+  /** If only some rows are drawn, those. Levels and arrows are then zero for the others. */
+  drawn: Uint32Array | null;
   /** Rows times features. */
   size: number;
   explained: string | null;

@@ -9,6 +9,17 @@ export interface Places {
   y: Float32Array;
   width: number;
   height: number;
+  /** The rows that have a marker, if not all do. */
+  drawn?: Uint32Array | null;
+}
+
+/** How many rows have a marker, and which the kth of them is. */
+export const markerCount = ({ x, drawn }: Places) => (drawn ?? x).length;
+export const markedRow = ({ drawn }: Places, k: number) => (drawn ? drawn[k]! : k);
+
+export function visibleRows(places: Places): number[] {
+  const found = rowsWhere(markerCount(places), (k) => isVisible(places, markedRow(places, k)));
+  return found.map((k) => markedRow(places, k));
 }
 
 export function isVisible({ x, y, width, height }: Places, row: number): boolean {
@@ -28,7 +39,8 @@ export function insidePolygon({ x, y }: Places, polygon: Point[]): number[] {
 function cheapest(places: Places, [x, y]: Point, cost: (dx: number, dy: number) => number) {
   let best: number | undefined;
   let lowest = Number.POSITIVE_INFINITY;
-  for (let row = 0; row < places.x.length; row++) {
+  for (let k = 0; k < markerCount(places); k++) {
+    const row = markedRow(places, k);
     const price = cost(places.x[row]! - x, places.y[row]! - y);
     if (price < lowest && isVisible(places, row)) [best, lowest] = [row, price];
   }

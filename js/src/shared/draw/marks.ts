@@ -1,6 +1,6 @@
 /** Canvas marks. They take screen positions, and know nothing of explainers or of Jupyter. */
 
-import { isVisible, type Places } from "./geometry";
+import { isVisible, markedRow, markerCount, type Places } from "./geometry";
 import { symbolPath } from "./symbols";
 import { channels } from "./theme";
 
@@ -30,10 +30,10 @@ export function drawPoints(
   selected: Uint8Array | null,
   outline: string,
 ) {
-  const rows = places.x.length;
+  const markers = markerCount(places);
   let visible = 0;
-  for (let row = 0; row < rows && visible <= MOST_SHAPED_MARKERS; row++) {
-    if (isVisible(places, row)) visible++;
+  for (let k = 0; k < markers && visible <= MOST_SHAPED_MARKERS; k++) {
+    if (isVisible(places, markedRow(places, k))) visible++;
   }
   if (visible > MOST_SHAPED_MARKERS) return stampPoints(context, places, paint, selected);
 
@@ -42,7 +42,8 @@ export function drawPoints(
   const density = context.getTransform().a;
   context.strokeStyle = outline;
   context.lineWidth = 1.2;
-  for (let row = 0; row < rows; row++) {
+  for (let k = 0; k < markers; k++) {
+    const row = markedRow(places, k);
     if (!isVisible(places, row)) continue;
     const group = paint.groups[row]!;
     const { colour, shape, size } = paint.styles[group]!;
@@ -78,7 +79,8 @@ function stampPoints(context: Context, places: Places, paint: Paint, selected: U
   for (const onTop of selected ? [0, 1] : [1]) {
     // Dots are pale unless selected, so that arrows and lines show on top of them.
     const opacity = (255 * (selected ? (onTop ? 0.9 : FADED) : 0.5)) << 24;
-    for (let row = 0; row < xs.length; row++) {
+    for (let k = 0, markers = markerCount(places); k < markers; k++) {
+      const row = markedRow(places, k);
       if (selected && selected[row] !== onTop) continue;
       const left = Math.floor(xs[row]! * density - side / 2 + 0.5);
       const top = Math.floor(ys[row]! * density - side / 2 + 0.5);

@@ -31,6 +31,21 @@ function readArray({ dtype, shape }: ArrayReference, view: ArrayBufferView) {
   );
 }
 
+type Vector = InstanceType<(typeof ARRAY_TYPES)[keyof typeof ARRAY_TYPES]>;
+
+interface WithGaps {
+  $at: Uint32Array;
+  values: Vector | Vector[];
+  length: number;
+}
+
+function spread({ $at, values, length }: WithGaps): unknown {
+  if (Array.isArray(values)) return values.map((one) => spread({ $at, values: one, length }));
+  const whole = new (values.constructor as new (length: number) => Vector)(length);
+  for (let k = 0; k < $at.length; k++) whole[$at[k]!] = values[k]!;
+  return whole;
+}
+
 /** Rebuild a payload. A vector becomes a typed array, and a matrix a list of them. */
 export function unpack({ tree, buffers }: Packed): unknown {
   const visit = (node: unknown): unknown => {
@@ -40,7 +55,8 @@ export function unpack({ tree, buffers }: Packed): unknown {
       const reference = node as ArrayReference;
       return readArray(reference, buffers[reference.$buffer]!);
     }
-    return Object.fromEntries(Object.entries(node).map(([key, value]) => [key, visit(value)]));
+    const read = Object.fromEntries(Object.entries(node).map(([key, one]) => [key, visit(one)]));
+    return "$at" in node ? spread(read as unknown as WithGaps) : read;
   };
   return visit(tree);
 }

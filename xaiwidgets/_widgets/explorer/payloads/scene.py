@@ -19,12 +19,14 @@ from ...._views.previews import preview_of
 from ...._views.wording import facts
 from ...shared import outcomes
 from ...shared.codec import Payload
+from .thinning import Thinning
 
 
 class Scene:
     """What all the explainers of one study have in common."""
 
-    def __init__(self, record: Record) -> None:
+    def __init__(self, record: Record, thinning: Thinning) -> None:
+        self._thinning = thinning
         self._preview, self._projections = preview_of(record.data), projections(record.data)
         self._ahead = record.data.features.size <= self._preview.values_ahead
 
@@ -41,6 +43,7 @@ class Scene:
         return self._preview.overview() | {
             "kind": data.kind,
             "rows": len(data),
+            "drawn": self._thinning.drawn,
             "size": data.features.size,
             "explained": record.explained and record.explained.removeprefix("the "),
             "facts": facts(record, data),
@@ -73,9 +76,12 @@ class Scene:
             "grid": grid,
             "projections": []
             if own is None
-            else [(own @ one.direction).astype(np.float32) for one in self._projections],
+            else [self.arrows(own @ one.direction) for one in self._projections],
             "attributions": self.attributions(own) if self._ahead and own is not None else None,
         }
+
+    def arrows(self, components: Floats) -> NDArray[np.float32] | Payload:
+        return self._thinning.placed(self._thinning.taken(components).astype(np.float32))
 
     def values(self, features: Floats) -> Payload:
         return _block(self._preview.values(features))

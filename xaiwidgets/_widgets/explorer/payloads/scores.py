@@ -16,6 +16,7 @@ from ...._study.analysis import Analysis
 from ...._study.reports.verdict import verdict_from
 from ...shared.codec import Payload
 from ...shared.stops import lam_range
+from .thinning import Thinning
 
 # Worst pairs kept for every radius: as many lines as a scatter plot can show.
 WORST_KEPT = 200
@@ -57,9 +58,13 @@ def control(name: str, table: RatioTable) -> Payload:
     return {"kind": "noise" if name == NOISE else "identity", "grid": curves(table)}
 
 
-def grid(table: RatioTable, outliers: Outliers) -> Payload:
+def grid(table: RatioTable, outliers: Outliers, thinning: Thinning) -> Payload:
     """Return everything that depends on the radius."""
-    low, high = level_range(table)
+    by_row = {
+        "lle": thinning.taken(table.local_lipschitz),
+        "as": thinning.taken(table.average_sensitivity),
+    }
+    low, high = level_range(by_row["as"], float(table.row_max.max()))
     worst = table.worst
     return curves(table) | {
         "lamRange": lam_range(table),
@@ -70,10 +75,7 @@ def grid(table: RatioTable, outliers: Outliers) -> Payload:
             "row": outliers.row.tolist(),
             "scoreWithout": outliers.score_without,
         },
-        "levels": {
-            "lle": levels(table.local_lipschitz, low, high).T,
-            "as": levels(table.average_sensitivity, low, high).T,
-        },
+        "levels": {key: thinning.placed(levels(one, low, high).T) for key, one in by_row.items()},
         "levelRange": [low, high],
         "worst": {
             "kept": WORST_KEPT,
@@ -107,13 +109,11 @@ def first_stops(distances: Floats, radii: Floats) -> NDArray[np.uint8]:
     return np.where(distances > 0, stops, len(radii)).astype(np.uint8)
 
 
-def level_range(table: RatioTable) -> tuple[float, float]:
+def level_range(means: Floats, high: float) -> tuple[float, float]:
     """Return the stretch that holds nearly every row's LLE and AS, at every radius."""
-    means = table.average_sensitivity
     positive = means[means > 0]
     if len(positive) == 0:
         return 0.5, 1.0
-    high = float(table.row_max.max())
     # Starting below the smallest value keeps the first level for zeros and what is cut off.
     low = max(0.8 * positive.min(), np.quantile(positive, 0.9) / _LEVEL_DEPTH)
     return min(float(low), high / 2), high

@@ -61,13 +61,13 @@ interface Subject {
 export function useSubject(store: Store): Subject {
   const { series, slice } = store.active.value;
   const selection = store.selection.value;
-  const { joinsRows, words } = store.overview.value!;
+  const { joinsRows, words, drawn } = store.overview.value!;
   const listed = joinsRows ? knownPair(store, selection) : undefined;
   const two = joinsRows && selection.length === 2;
   const [first, second] = selection;
   const row =
     first === undefined ? slice.worst[0]?.i : two ? first : mostSensitive(slice, selection);
-  const asks = !listed && row !== undefined && (two || slice.levels.lle[row]! > 0);
+  const asks = !listed && row !== undefined && (two || !!drawn || slice.levels.lle[row]! > 0);
   const ends = two ? { other: second!, r: 0 } : { other: null, r: slice.radius };
   const { answer, error } = useAnswer(
     store,
@@ -94,7 +94,8 @@ export function useSubject(store: Store): Subject {
     const { other, point } = answer;
     return { rows: other === null ? [row] : [row, other], point, reason, measures };
   }
-  if (!asks) return { rows: [row], reason: `${subject}, which has no neighbour within r` };
+  if (!asks || (drawn && answer))
+    return { rows: [row], reason: `${subject}, which has no neighbour within r` };
   if (words.awaited && store.live.value && !answer)
     return { rows: [row], reason, awaited: words.awaited, error };
   const lack = answer || error ? words.unknown : ` (asking Python for its ${words.partner})`;

@@ -7,11 +7,12 @@ import { tally } from "../../../shared/draw/histogram";
 import type { Theme } from "../../../shared/draw/theme";
 import { levelValue, type Slice } from "../../state/lookup";
 
-export function byLle(theme: Theme, slice: Slice): Colouring {
+export function byLle(theme: Theme, slice: Slice, drawn: number): Colouring {
   const counts = tally(slice.levels.lle);
+  const counted = slice.levels.lle.length - counts[0]!;
   // The ramp skips the lowest twentieth: flat regions have ratios of almost nothing.
   let [low, passed] = [1, counts[1]!];
-  while (low < 255 && passed <= slice.rowsCounted / 20) passed += counts[++low]!;
+  while (low < 255 && passed <= counted / 20) passed += counts[++low]!;
   const high = Math.max(low, ...range(256).filter((level) => counts[level]! > 0));
   const styles = range(256).map((level) => rampStyle(theme, (level - low) / (high - low || 1)));
   styles[0] = { colour: theme.muted, shape: 4, size: 0.6 };
@@ -19,7 +20,7 @@ export function byLle(theme: Theme, slice: Slice): Colouring {
   return {
     groups: slice.levels.lle,
     styles,
-    labels: counts[0]! > 0 ? ["no neighbour"] : [],
+    labels: counted < drawn ? ["no neighbour"] : [],
     ramp:
       slice.scores.max_ratio! > 0
         ? { title: "LLE", low: roughly(low), high: roughly(high) }

@@ -1,11 +1,11 @@
 /** One explainer's scatter plot: a stack of canvases inside SVG axes. */
 
-import { scaleLinear } from "d3-scale";
+import { type ScaleLinear, scaleLinear } from "d3-scale";
 import { useMemo } from "preact/hooks";
 import { byOutcome, ColourKey } from "../../../shared/draw/colouring";
 import { count } from "../../../shared/draw/format";
-import { isVisible, type Places, rowsWhere, spaceOut } from "../../../shared/draw/geometry";
-import { useWidth } from "../../../shared/draw/hooks";
+import { markerCount, type Places, spaceOut, visibleRows } from "../../../shared/draw/geometry";
+import { type Point, useWidth } from "../../../shared/draw/hooks";
 import { drawArrows, drawLinks, drawPoints, drawRings } from "../../../shared/draw/marks";
 import { drawSurface, surfaceCanvas } from "../../../shared/draw/surface";
 import { seriesColour, useTheme } from "../../../shared/draw/theme";
@@ -47,20 +47,30 @@ function leftMargin({ levels, lane, extent }: Axis): number {
   return levels ? 96 : lane || size < 0.1 || size >= 1000 ? 72 : 52;
 }
 
-function usePlaces([xAxis, yAxis]: [Axis, Axis], { viewport }: Navigation, width: number) {
+/** A plain loop: calling the scale for each of a million rows takes many frames. */
+function scaled(values: ArrayLike<number>, scale: ScaleLinear<number, number>) {
+  const [[from, to], [, length]] = [scale.domain(), scale.range()] as [Point, Point];
+  const found = new Float32Array(values.length);
+  for (let k = 0; k < found.length; k++) found[k] = ((values[k]! - from) / (to - from)) * length;
+  return found;
+}
+
+function usePlaces({ store, axes: [xAxis, yAxis], navigation }: FieldProps, width: number) {
+  const { viewport } = navigation;
+  const { drawn } = store.overview.value!;
   return useMemo(() => {
     const [bottom, top] = yAxis.extent;
     const x = scaleLinear(windowOn(xAxis.extent, viewport.left, viewport.size), [0, width]);
     const y = scaleLinear(windowOn([top, bottom], viewport.top, viewport.size), [0, HEIGHT]);
     const places: Places = {
-      x: Float32Array.from(xAxis.values, (value) => x(value)),
-      y: Float32Array.from(yAxis.values, (value) => y(value)),
+      x: scaled(xAxis.values, x),
+      y: scaled(yAxis.values, y),
       width,
       height: HEIGHT,
+      drawn,
     };
-    const visible = rowsWhere(places.x.length, (row) => isVisible(places, row));
-    return { x, y, places, visible };
-  }, [xAxis, yAxis, viewport, width]);
+    return { x, y, places, visible: visibleRows(places) };
+  }, [xAxis, yAxis, viewport, width, drawn]);
 }
 
 function Drawing(props: FieldProps & { width: number }) {
@@ -69,13 +79,13 @@ function Drawing(props: FieldProps & { width: number }) {
   const theme = useTheme();
   const left = leftMargin(yAxis);
   const width = props.width - left - MARGIN.right;
-  const { x, y, places, visible } = usePlaces(axes, navigation, width);
+  const { x, y, places, visible } = usePlaces(props, width);
   const selected = store.selected.value;
   const selection = store.selection.value;
 
   const lleSlice = outcome ? null : store.readingOf(series).slice;
   const colouring = useMemo(
-    () => (lleSlice ? byLle(theme, lleSlice) : byOutcome(theme, outcome!)),
+    () => (lleSlice ? byLle(theme, lleSlice, markerCount(places)) : byOutcome(theme, outcome!)),
     [theme, outcome, lleSlice],
   );
 
@@ -84,7 +94,7 @@ function Drawing(props: FieldProps & { width: number }) {
     drawSurface(context, surfaceCanvas(surface!, theme), surface!, [x, y]),
   );
 
-  const arrows = useMemo(() => arrowsOn(xAxis, yAxis, series.name), [xAxis, yAxis, series]);
+  const arrows = useMemo(() => arrowsOn(xAxis, yAxis, series.name, places), [xAxis, yAxis, series]);
   const chosen = (row: number) => selected?.[row] === 1;
   const marked = useMemo(() => {
     const ordered = [...visible.filter(chosen), ...visible.filter((row) => !chosen(row))];
@@ -149,7 +159,7 @@ function Drawing(props: FieldProps & { width: number }) {
         {thinned && (
           <span>
             {showThumbnails ? "Pictures" : "Arrows"} on {count(marked.length)} of{" "}
-            {count(visible.length)} rows
+            {count(visible.length)} {places.drawn ? "drawn rows" : "rows"}
           </span>
         )}
       </div>

@@ -2,6 +2,7 @@
 
 import { quantile } from "d3-array";
 import { useMemo } from "preact/hooks";
+import { markedRow, markerCount, type Places } from "../../../shared/draw/geometry";
 import { type Lane, withLane } from "../../../shared/draw/lane";
 import { type Arrows, TYPICAL_ARROW_PX } from "../../../shared/draw/marks";
 import { paddedExtent } from "../../../shared/draw/viewport";
@@ -65,10 +66,11 @@ export function useAxis(store: Store, position: number): { axis?: Axis; error?: 
 }
 
 /** Scale an explainer's arrows by a high quantile, so that one outlier cannot shrink the rest. */
-export function arrowsOn(xAxis: Axis, yAxis: Axis, name: string): Arrows | null {
+export function arrowsOn(xAxis: Axis, yAxis: Axis, name: string, places: Places): Arrows | null {
   const [x, y] = [xAxis.components.get(name), yAxis.components.get(name)];
   if (!x || !y) return null;
-  const lengths = x.map((along, row) => Math.hypot(along, y[row]!));
+  const length = (row: number) => Math.hypot(x[row]!, y[row]!);
+  const lengths = new Float32Array(markerCount(places)).map((_, k) => length(markedRow(places, k)));
   const typical = quantile(lengths, 0.85) || quantile(lengths, 1) || 1;
   return { x, y, scale: TYPICAL_ARROW_PX / typical };
 }
