@@ -29,6 +29,15 @@ class Parts(NamedTuple):
     phrase: str  # what hiding does to them
 
 
+class Change(NamedTuple):
+    """A built-in way to make changed copies of rows."""
+
+    phrase: str  # what it does, for a methods paragraph
+    make: Callable[[Floats, np.random.Generator], Floats]
+    # If it moves the features about: puts the copies' attributions where the rows have them.
+    back: Callable[[Floats], Floats] | None = None
+
+
 @dataclass(frozen=True, eq=False)
 class Data(ABC):
     """A kind of input subclasses this. A saved study holds its fields."""
@@ -119,6 +128,21 @@ class Data(ABC):
         return attributions[[first, second]]
 
     @cached_property
+    def changes(self) -> dict[str, Change]:
+        """The changes that `Perturbed` knows by name."""
+        return {}
+
+    def read_copies(self, copies: Any, as_columns: Callable[[], Floats]) -> Floats:
+        """Return the values of changed copies that came in X's own form, one for each row."""
+        return as_columns()
+
+    def lined_up_with_copies(
+        self, rows: Floats, copies: Floats, own: Floats, theirs: Floats
+    ) -> tuple[Floats, Floats]:
+        """Do as `lined_up` does, for the attributions of some rows and of a copy of each."""
+        return own, theirs
+
+    @cached_property
     def population(self) -> Self:
         """The rows that backgrounds, mean baselines, spreads and scales come from."""
         if self.reference is None:
@@ -128,6 +152,10 @@ class Data(ABC):
     def with_values(self, values: Floats) -> Self:
         """Return other rows with the same columns."""
         return replace(self, values=values, index=None, embedding=None, source=None)
+
+    def with_points(self, values: Floats) -> Self:
+        """Return other rows, which are measured in the units of these."""
+        return replace(self.with_values(values), reference=self.population.values)
 
     @cached_property
     def feature_of(self) -> NDArray[np.intp]:

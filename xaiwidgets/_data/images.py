@@ -11,7 +11,8 @@ from typing import Any
 import numpy as np
 
 from .._basics.wording import counted
-from .data import Data, Floats, Parts
+from . import changes
+from .data import Change, Data, Floats, Parts
 from .picture import Picture
 
 _CHANNEL_COUNTS = (1, 3, 4)
@@ -75,6 +76,10 @@ class Images(Data):
             window if len(self.row_shape) > 1 else (1,),
             f"{side} × {side} patches set to 0",
         )
+
+    @cached_property
+    def changes(self) -> dict[str, Change]:
+        return changes.of_images(self.picture, self.population.values)
 
     def for_shap(self, attributions: Floats) -> dict[str, Any]:
         arrange = self.picture.arrange  # shap's image plot takes channels last

@@ -10,7 +10,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .._basics.wording import counted
-from .data import Data, Floats, Parts
+from . import changes
+from .data import Change, Data, Floats, Parts
 from .frames import as_frame
 
 # How many steps of its own precision a column may span and still be one number, rounded.
@@ -50,6 +51,10 @@ class Table(Data):
     def parts(self) -> Parts:
         rest = ", categories to the commonest" if self.categories else ""
         return Parts(self.feature_of, (1,) * max(1, len(self.row_shape)), f"numbers set to 0{rest}")
+
+    @cached_property
+    def changes(self) -> dict[str, Change]:
+        return changes.of_table(self)
 
     def for_shap(self, attributions: Floats) -> dict[str, Any]:
         shown = as_frame(self.features, self.feature_names, self.categories, self.index)

@@ -82,7 +82,7 @@ class LiveModel:
 
     def located(self, values: Floats) -> Data:
         """Return new rows whose `points` are in the study's own space."""
-        data = self.task.data.with_values(values)
+        data = self.task.data.with_points(values)
         if self.embedder is None:
             return data
         with self._held():

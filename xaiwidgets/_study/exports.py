@@ -6,27 +6,8 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
-from .._data.data import Data
-from .._data.frames import as_frame, is_frame
 from .record import Record
-
-
-def own_rows(data: Data, positions: NDArray[np.intp]) -> Any:
-    """Return rows as the user gave them, or as near to that as a saved study knows."""
-    source = data.source
-    if is_frame(source):
-        return source.iloc[positions].copy() if hasattr(source, "iloc") else source[positions]
-    if source is not None:
-        return source.restore(data.values[positions])
-    if data.column_names is None:
-        return data.values[positions].reshape(len(positions), *data.row_shape)
-    levels = {
-        k: [None if code == data.missing_codes.get(k) else name for code, name in enumerate(names)]
-        for k, names in data.levels.items()
-    }
-    return as_frame(data.values, data.column_names, levels, data.index).iloc[positions]
 
 
 def attribution_frame(record: Record, name: str) -> pd.DataFrame:

@@ -12,6 +12,7 @@ from .._basics import checks
 from .._basics.names import CONTROLS, MODEL
 from .._data.data import Data
 from .._data.faults import table_faults
+from .._data.own_form import own_rows
 from .._data.results import is_shap_explanation, read_attributions, read_labels, read_outputs
 from .._data.rows import Form, read_rows
 from .._models.classes import class_names, is_probability, predicted_classes
@@ -20,7 +21,6 @@ from .._runtime.ambient import caller_set_aside
 from .._runtime.executors import UserExecutor
 from .._runtime.limits import require_feasible
 from ..neighbours._choice import read_neighbourhood
-from .exports import own_rows
 from .record import Method, Record
 
 

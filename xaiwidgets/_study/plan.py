@@ -12,6 +12,7 @@ import numpy as np
 from .._basics import checks
 from .._basics.cancel import in_background
 from .._data.data import Data, Floats
+from .._data.own_form import own_rows
 from .._data.probes import probe_points
 from .._data.results import read_labels
 from .._explaining.behaviour import ChangeDetector, ModelChangedError, task_key
@@ -34,7 +35,6 @@ from ..explainers._task import NotApplicableError, Task
 from ..neighbours._base import Neighbourhood
 from ..neighbours._choice import read_neighbourhood
 from .analysis import Analysis
-from .exports import own_rows
 from .given import read_embed, require_labels
 from .publication import provenance
 from .record import Method, Record
@@ -142,6 +142,7 @@ class Plan:
             distance=compared,
         )
         self.first = Analysis(record, resources, self.live)
+        self.first.pairs.begin()
         # These need the global generators, which the user's next cell may want too.
         self._early = {
             label: self._explain(label)

@@ -17,7 +17,9 @@ def recompared(
     """What was found of the model is kept too, as none of it depends on the pairs."""
     require_comparable(analysis, p, neighbourhood)
     record = replace(analysis.record, p=p, neighbourhood=neighbourhood, distance=distance)
-    return Analysis(record, analysis.resources, analysis.live)
+    found = Analysis(record, analysis.resources, analysis.live)
+    found.pairs.begin()
+    return found
 
 
 def require_comparable(analysis: Analysis, p: float, neighbourhood: Neighbourhood) -> None:

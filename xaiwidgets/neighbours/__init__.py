@@ -5,7 +5,8 @@ from ._ball import Ball
 from ._base import Neighbourhood
 from ._nearest import Nearest
 from ._pairs import Pairs
+from ._perturbed import Perturbed
 
-__all__ = ["Nearest", "Pairs"]
+__all__ = ["Nearest", "Pairs", "Perturbed"]
 
-KINDS: list[type[Neighbourhood]] = [AllPairs, Ball, Nearest, Pairs]
+KINDS: list[type[Neighbourhood]] = [AllPairs, Ball, Nearest, Pairs, Perturbed]

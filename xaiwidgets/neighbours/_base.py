@@ -5,10 +5,11 @@ from __future__ import annotations
 import copy
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import ClassVar, NamedTuple, Self
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from .._data.data import Data
 from .._data.rows import require_two_rows
@@ -24,6 +25,8 @@ from ._stops import just_above, radius_stops
 # Worst pairs kept by a pass at one radius, so that the usual request needs no second pass.
 DEFAULT_TOP = 100
 _LINE_RADII = 30
+# The two parts of a split at class borders, and whether a pair in each has one class.
+SIDES = {"within a class": True, "across classes": False}
 
 
 class Pair(NamedTuple):
@@ -36,6 +39,14 @@ class Pair(NamedTuple):
     outputs: Floats | None
     distance: float
     ratio: float
+    point: str = "Sampled point"  # what to call the other end, if it is no row
+
+
+class Part(NamedTuple):
+    """Some of a study's pairs."""
+
+    tables: dict[str, RatioTable]
+    counts: dict[str, int]  # of what its scores leave out
 
 
 class Words(NamedTuple):
@@ -76,6 +87,8 @@ class Neighbourhood(ABC):
     quadratic: ClassVar[bool] = True
     # Whether its points are drawn within a radius, which `within` then sets.
     takes_radius: ClassVar[bool] = False
+    # What else `breakdown` can split its pairs by.
+    splits: ClassVar[tuple[str, ...]] = ()
 
     space: Space
 
@@ -143,6 +156,9 @@ class Neighbourhood(ABC):
     def require_radius(self, radius: float) -> None:  # noqa: B027
         """Refuse a radius that cannot be had."""
 
+    def begin(self) -> None:  # noqa: B027
+        """Do what needs the model and may yet be refused, once, before anything is explained."""
+
     def prepare(self, name: str, radius: float | None = None) -> None:  # noqa: B027
         """Explain any extra points now, and on this thread."""
 
@@ -201,6 +217,25 @@ class Neighbourhood(ABC):
         outputs = None if space.outputs is None else space.outputs[[row, other]]
         features = space.data.features[[row, other]]
         return Pair(row, other, features, both, outputs, distance, change / (distance or np.nan))
+
+    def listed_pairs(self, name: str, worst: NDArray[np.void], radius: float) -> list[Pair]:
+        """Return some of a table's worst pairs in full."""
+        return [self.pair(name, row, other, radius) for row, other in worst[["i", "j"]].tolist()]
+
+    def partners(self, name: str, worst: NDArray[np.void]) -> list[str] | None:
+        """Name the other end of each of a table's worst pairs, if its rows do not tell."""
+        return None
+
+    def split(
+        self, by: str, names: Sequence[str], radius: float, classes: Integers | None
+    ) -> dict[str, Part]:
+        """Split the near pairs at the "border" of the rows' `classes`, or by one of `splits`."""
+        self.require_rows('by="border" splits')
+        near = Request(np.array([radius]), np.empty(0), labels=classes)
+        return {
+            part: Part(self.scan(names, replace(near, same_label=same)), {})
+            for part, same in SIDES.items()
+        }
 
     def worst_pair(self, name: str, row: int, radius: float) -> Pair | None:
         """Return the row with its neighbour of the largest ratio, if that can be shown."""

@@ -85,6 +85,21 @@ class Space:
         raw = Vectors(self.channel(name) if explanations is None else explanations, self.points.p)
         return raw if name == MODEL else self.distance.vectors(raw)
 
+    def apart(self, copies: Floats) -> Floats:
+        """Return each row's distance from a copy of it."""
+        assert self.live is not None
+        both, rows = (
+            self.live.located(np.vstack([self.data.values, copies])),
+            np.arange(len(copies)),
+        )
+        return both.points(self.points.p).between(rows, rows + len(rows))
+
+    def own_changes(self, copies: Floats) -> Floats:
+        """Return how far each row's copy is from it, if rows were their own explanations."""
+        both = self.data.with_points(np.vstack([self.data.values, copies]))
+        ends, rows = self.distance.of_rows(both.coordinates(self.points.p)), np.arange(len(copies))
+        return ends.between(rows, rows + len(rows))
+
     def changes(self, name: str, own: Floats, copies: Iterable[Floats]) -> Floats:
         """Return (rows, copies): how far each copy of some rows' explanations is from their own."""
         start = self.vectors(name, own)

@@ -9,31 +9,28 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from ..._data.missing import or_mismatches
-from ..._metrics.sums import Request
 from ..._metrics.tables import Floats, RatioTable, quotient
+from ...neighbours._base import Part
 from ..analysis import Analysis
 from ..record import Record
 from . import segments
-from .scores import worst_pairs
+from .scores import worst_of
 
 _WORDS = ["class", "label", "border"]
 
 
 def breakdown(analysis: Analysis, by: Any, r: float | None) -> pd.DataFrame:
-    names = analysis.names(None)
-    split = _segments(analysis, by)
+    names, word = analysis.names(None), by if isinstance(by, str) else ""
+    split = None if word in analysis.pairs.splits else _segments(analysis, by)
     tables = analysis.tables(names, r)
-    parts: dict[Any, tuple[dict[str, RatioTable], NDArray[np.bool_]]] = {}
-    if isinstance(by, str) and by == "border":
-        analysis.pairs.require_rows('by="border" splits')
-        radii, codes = np.array([analysis.radius(r)]), split.codes
-        for part, same in (("within a class", True), ("across classes", False)):
-            request = Request(radii, np.empty(0), labels=codes, same_label=same)
-            parts[part] = analysis.pairs.scan(names, request), np.ones(len(codes), dtype=bool)
+    if split is None or word == "border":
+        everyone, classes = np.ones(len(analysis.record.data), dtype=bool), split and split.codes
+        found = analysis.pairs.split(word, names, analysis.radius(r), classes)
+        parts = {part: (own, everyone) for part, own in found.items()}
     else:
-        parts = {part: (tables, members) for part, members in split.members()}
+        parts = {part: (Part(tables, {}), members) for part, members in split.members()}
     rows = {
-        (part, name): _scores(own[name], members, tables[name].overall_change)
+        (part, name): _scores(own.tables[name], members, tables[name].overall_change) | own.counts
         for part, (own, members) in parts.items()
         for name in names
     }
@@ -44,7 +41,9 @@ def _segments(analysis: Analysis, by: Any) -> segments.Segments:
     data = analysis.record.data
     if isinstance(by, str):
         if by not in _WORDS:
-            return segments.split(segments.named_column(data, by, _WORDS))
+            return segments.split(
+                segments.named_column(data, by, [*_WORDS, *analysis.pairs.splits])
+            )
         classes, codes = np.unique(_labels(analysis.record, by), return_inverse=True)
         return segments.Segments(classes.tolist(), codes)
     column = segments.values_by_row(data, by)
@@ -122,14 +121,8 @@ def by_row(analysis: Analysis, name: str, r: float | None) -> pd.DataFrame:
 
 def feature_changes(analysis: Analysis, name: str, r: float | None, k: int) -> pd.DataFrame:
     analysis.require_explainer(name)
-    data, worst, radius = (
-        analysis.record.data,
-        worst_pairs(analysis, name, r, k),
-        analysis.radius(r),
-    )
-    pairs = [
-        analysis.pairs.pair(name, i, j, radius) for i, j in worst[["i", "j"]].to_numpy().tolist()
-    ]
+    data = analysis.record.data
+    pairs = analysis.pairs.listed_pairs(name, worst_of(analysis, name, r, k), analysis.radius(r))
     both = np.reshape(
         [(analysis.space.vectors(name, one.attributions).values, one.features) for one in pairs],
         (-1, 2, 2, data.feature_count),

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from ..._basics import checks
 from ..._basics.names import CONTROLS, MODEL
@@ -104,14 +105,20 @@ def with_interval(
     return {name: estimate.value, f"{name}_low": low, f"{name}_high": high}
 
 
-def worst_pairs(analysis: Analysis, name: str, r: float | None, k: int) -> pd.DataFrame:
+def worst_of(analysis: Analysis, name: str, r: float | None, k: int) -> NDArray[np.void]:
     k, found = checks.whole_number("k", k, 1), analysis.table(name, r)
     k = min(k, int(found.distances.pairs[0]))
     if found.top < k:
         found = analysis.pairs.tables([name], found.distances.radii, top=k)[name]
-    pairs, record = found.worst[:k], analysis.record
+    return found.worst[:k]
+
+
+def worst_pairs(analysis: Analysis, name: str, r: float | None, k: int) -> pd.DataFrame:
+    pairs, record = worst_of(analysis, name, r, k), analysis.record
     table = pd.DataFrame(pairs).drop(columns="stop")
     table["change"] = table["ratio"] * table["distance"]
+    if (partners := analysis.pairs.partners(name, pairs)) is not None:
+        table["copy"] = partners
     by_row: dict[str, Any] = {"index": record.data.index, "predicted": record.predicted_names}
     for column, values in by_row.items():
         if values is not None:

@@ -138,4 +138,4 @@ def _built(kind: Any, fields: dict[str, Any]) -> Any:
     saved = {one.name for one in dataclasses.fields(kind) if one.metadata.get("saved", True)}
     if unknown := fields.keys() - saved:
         raise ValueError(f"it has the unknown field {min(unknown)!r}")
-    return kind(**fields)
+    return getattr(kind, "from_fields", kind)(**fields)

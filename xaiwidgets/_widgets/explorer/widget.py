@@ -8,7 +8,7 @@ import numpy as np
 import traitlets
 
 from ..._basics import checks
-from ..._study.exports import own_rows
+from ..._data.own_form import own_rows
 from ..._study.plan import Plan
 from ..._study.record import Record
 from ..._study.study import Study, analysis_of

@@ -57,11 +57,15 @@ def _pair(analysis: Analysis, scene: Scene, name: str, pair: Pair | None) -> Pay
 
 def _point(analysis: Analysis, scene: Scene, name: str, pair: Pair) -> Payload:
     """Return both ends of a pair whose second is no row, and what the model says there."""
-    quantity = analysis.live_model("Showing a sampled point").quantity
+    record, live = analysis.record, analysis.live
     assert pair.outputs is not None
-    outputs = pair.outputs[1]
-    predicted = quantity.predict(outputs[None])
-    column = outputs.argmax() if quantity.follows_prediction else quantity.targets[pair.row]
+    assert record.targets is not None
+    outputs, column = pair.outputs[1], record.targets[pair.row]
+    # The points that a saved study holds all keep their row's class.
+    predicted = None if record.predicted is None else record.predicted[[pair.row]]
+    if live:
+        predicted = live.quantity.predict(outputs[None])
+        column = outputs.argmax() if live.quantity.follows_prediction else column
     return {
         "values": scene.values(pair.features),
         "attributions": [] if name == MODEL else [scene.attributions(pair.attributions)],

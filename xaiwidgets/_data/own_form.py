@@ -1,0 +1,74 @@
+"""Handing rows to the user in the form that they gave, and reading what comes back."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from .._basics import checks
+from .data import Data, Floats
+from .frames import as_frame, is_frame
+from .further import read_further
+
+
+def own_rows(data: Data, positions: NDArray[np.intp]) -> Any:
+    """Return rows as the user gave them, or as near to that as a saved study knows."""
+    source = data.source
+    if is_frame(source):
+        return source.iloc[positions].copy() if hasattr(source, "iloc") else source[positions]
+    if source is not None:
+        return source.restore(data.values[positions])
+    if data.column_names is None:
+        return data.values[positions].reshape(len(positions), *data.row_shape)
+    levels = {
+        k: [None if code == data.missing_codes.get(k) else name for code, name in enumerate(names)]
+        for k, names in data.levels.items()
+    }
+    return as_frame(data.values, data.column_names, levels, data.index).iloc[positions]
+
+
+def changed_by(function: Callable[[Any], Any], what: str, data: Data) -> Floats:
+    """Return the values of the rows after the user's function. `what` names it in errors."""
+    given = own_rows(data, np.arange(len(data)))
+    shape, index = _shape(given), given.index if isinstance(given, pd.DataFrame) else None
+    try:
+        result = function(given)
+    except Exception as error:
+        raise ValueError(
+            f"{what} failed on X, which it gets whole, as a {type(given).__name__} of shape "
+            f"{shape}. {type(error).__name__}: {error}"
+        ) from error
+    if (found := _shape(result)) != shape:
+        got = f"the shape {found}" if found else f"{result!r:.60}"
+        raise ValueError(
+            f"{what} returned {got}, where X has the shape {shape}. Return one changed copy of "
+            "each row, in X's own form."
+        )
+    if index is not None and isinstance(result, pd.DataFrame) and _reorders(index, result.index):
+        raise ValueError(
+            f"{what} put the rows in another order. Keep each copy in its row's place."
+        )
+    return data.read_copies(result, lambda: _as_columns(f"{what}'s result", result, data))
+
+
+def _shape(rows: Any) -> tuple[int, ...]:
+    return tuple(rows.shape if hasattr(rows, "shape") else np.array(rows, dtype=object).shape)
+
+
+def _reorders(before: pd.Index[Any], after: pd.Index[Any]) -> bool:
+    renumbered = after.equals(pd.RangeIndex(len(after)))
+    return not (renumbered or after.equals(before)) and set(after) == set(before)
+
+
+def _as_columns(what: str, rows: Any, data: Data) -> Floats:
+    copies, unseen = read_further(what, rows, data)
+    for column, levels in unseen.items():
+        raise ValueError(
+            f"{what} has {checks.listed(levels)} in column {data.column_name(column)!r}, which no "
+            "row of X has. Keep to X's categories, or pass rows that have it as reference=."
+        )
+    return copies.values
