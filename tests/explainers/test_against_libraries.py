@@ -112,8 +112,8 @@ def test_trees_sum_to_the_probability(kind, features):
 
     gains = probability(X[:10]) - probability(background).mean()
     np.testing.assert_allclose(found.sum(axis=1), gains, atol=1e-5)
-    by_tree = kind is RandomForestClassifier or features > 11
-    assert ("TreeExplainer" in study._analysis.record.methods["shap"].detail) == by_tree
+    sampled = kind is GradientBoostingClassifier and features > 11
+    assert ("sampled" in study._analysis.record.methods["shap"].detail) == sampled
     if features == 4:
         np.testing.assert_allclose(
             found[0], shapley_values(probability, X[0], background), atol=1e-6

@@ -114,7 +114,7 @@ def test_shap_trades_background_rows_for_coalitions_on_wide_data_but_not_for_tre
     tree = DecisionTreeRegressor(max_depth=2, random_state=0).fit(X, X @ weights)
     linear, by_tree = (xw.evaluate(model, X, ["shap"]) for model in (lambda Z: Z @ weights, tree))
     assert linear._analysis.record.methods["shap"].detail == "8 background rows, 3,248 coalitions"
-    assert by_tree._analysis.record.methods["shap"].detail == "20 background rows, by TreeExplainer"
+    assert by_tree._analysis.record.methods["shap"].detail.startswith("30 background rows, exact")
     # Each row is w ⊙ (x − mean background), so the background cancels in a difference.
     found = np.diff(linear.attributions["shap"], axis=0)
     np.testing.assert_allclose(found, weights * np.diff(X, axis=0), atol=1e-4)

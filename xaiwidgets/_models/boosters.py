@@ -31,7 +31,7 @@ def _is_native(model: Any, library: str) -> bool:
     return isinstance(model, getattr(sys.modules.get(library), "Booster", ()))
 
 
-def _native(model: Any) -> Any:
+def native(model: Any) -> Any:
     return (
         model.get_booster() if hasattr(model, "get_booster") else getattr(model, "booster_", model)
     )
@@ -42,7 +42,7 @@ def _xgboost_settings(booster: Any) -> Any:
 
 
 def _lightgbm_header(model: Any, field: str) -> str | None:
-    found = re.search(rf"^{field}=(.*)$", _native(model).model_to_string(1), re.MULTILINE)
+    found = re.search(rf"^{field}=(.*)$", native(model).model_to_string(1), re.MULTILINE)
     return found and found[1]
 
 
@@ -50,7 +50,7 @@ def classifies(booster: Any) -> bool | None:
     """Tell by the objective, or return None if that is the user's own."""
     library = library_of(booster)
     if library == "xgboost":
-        objective = _xgboost_settings(_native(booster))["objective"]["name"]
+        objective = _xgboost_settings(native(booster))["objective"]["name"]
     elif library == "lightgbm":
         objective = _lightgbm_header(booster, "objective")
     else:
@@ -63,7 +63,7 @@ def classifies(booster: Any) -> bool | None:
 def category_positions(booster: Any) -> set[int]:
     library = library_of(booster)
     if library == "xgboost":
-        return {k for k, kind in enumerate(_native(booster).feature_types or ()) if kind == "c"}
+        return {k for k, kind in enumerate(native(booster).feature_types or ()) if kind == "c"}
     if library == "lightgbm":
         # A number's entry is its range, as in [0:39]; a category's lists its codes.
         entries = (_lightgbm_header(booster, "feature_infos") or "").split()
@@ -80,12 +80,15 @@ def id_count(model: Any) -> int:
     return int(settings["learner_model_param"]["num_class"]) if gives_ids else 0
 
 
+def is_linear(xgboost_model: Any) -> bool:
+    return bool(_xgboost_settings(native(xgboost_model))["gradient_booster"]["name"] == "gblinear")
+
+
 def predicting_method(model: Any) -> str | None:
     """Return the method for XGBoost's own Booster, whose `predict` needs a slow DMatrix."""
     if not _is_native(model, "xgboost"):
         return None
-    linear = _xgboost_settings(model)["gradient_booster"]["name"] == "gblinear"
-    return "predict" if linear else "inplace_predict"
+    return "predict" if is_linear(model) else "inplace_predict"
 
 
 def margin_call(booster: Any, method: str) -> tuple[str, dict[str, Any]]:

@@ -74,4 +74,10 @@ def _caveats(record: Record, name: str) -> list[str]:
                 "slopes on raw values favour the features that vary least, and the spreads here "
                 f'differ {weights.max() / weights.min():,.0f}-fold, so pass scale="standard"'
             )
+    is_squashed = record.provenance.get("output") == "probability"
+    if is_squashed and record.methods[name].settings.get("route") == "tree walks":
+        found.append(
+            'the values of a probability are sampled; output="logit" gives exact ones for the '
+            "log-odds, in less time"
+        )
     return found

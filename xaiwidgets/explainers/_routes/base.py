@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
-from typing import ClassVar, Self
+from typing import ClassVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -31,6 +31,14 @@ class Request:
             return self.rows
         return drawn_background(task, self.count or default_count)
 
+    @property
+    def is_chosen(self) -> bool:
+        return self.rows is not None or self.count is not None
+
+    def whole_range(self, task: Task) -> tuple[int, int] | None:
+        """Return the `background_range` of a route that by default takes every row."""
+        return None if self.count is None else (1, len(task.data.population))
+
 
 @dataclass(frozen=True, eq=False)
 class Route(ABC):
@@ -45,7 +53,7 @@ class Route(ABC):
 
     @classmethod
     @abstractmethod
-    def take(cls, task: Task, request: Request) -> Self | None:
+    def take(cls, task: Task, request: Request) -> Route | None:
         """Return the route with its defaults filled in, or None if it does not apply."""
 
     @abstractmethod
@@ -77,6 +85,8 @@ class Route(ABC):
 
 def drawn_background(task: Task, count: int) -> Floats:
     population = task.data.population
+    if count >= len(population):
+        return population.values
     chosen = np.random.default_rng(task.seed).permutation(len(population))[:count]
     return population.values[np.sort(chosen)]
 

@@ -1,118 +1,117 @@
-"""Shapley values of tree models, from shap's TreeExplainer."""
+"""Shapley values of an output that is a sum of trees."""
 
 from __future__ import annotations
 
-from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cache, partial
+from functools import partial
 from typing import Self
 
 import numpy as np
 
 from ..._data.data import Floats
-from ..._data.frames import FrameForm
-from ..._models.classes import Integers
-from ..._models.estimators import EstimatorCall
+from .._base import MOST_EFFORT
 from .._task import Explain, Task
-from .base import USUAL_ROWS, Request, Route, players
-from .coalitions import Coalitions
+from .._trees.link import IDENTITY
+from .._trees.pairs import shapley_by_pairs
+from .._trees.reading import Reading, is_made_of_trees, read_trees
+from .base import Request, Route
+from .walks import by_target, or_by_model, spread_picks, summing_to
 
-_TREE_MODULES = ("sklearn.tree", "sklearn.ensemble", "xgboost", "lightgbm")
-_TRIAL_ROWS = 8
+# Deep trees meet this many background rows between them.
+_PAIRS, _LEAST_EACH, _MOST_EACH = 2**13, 8, 1024
+# A background that the user chose is taken whole, up to this size.
+_MOST_CHOSEN = 512
 
 
 @dataclass(frozen=True, eq=False)
 class Trees(Route):
-    name = "TreeExplainer"
+    """Exact, against the whole background."""
 
-    fallback: Route
-    exact_fallback: bool
+    name = "trees"
+    random = False
 
     @classmethod
     def take(cls, task: Task, request: Request) -> Self | None:
-        if not is_tree(task):
+        if (reading := _summed(task)) is None:
             return None
-        background = request.background(task, USUAL_ROWS)
-        fallback = Coalitions.take(task, Request(background, None, request.samples, "batched"))
-        assert fallback is not None
-        exact = fallback.samples >= 2 ** len(players(task, background)) - 2
-        route = cls(background, fallback.samples, fallback, exact)
-        return route if tree_explain(task, background, None, exact) else None
+        background = request.background(task, len(task.data.population))
+        return cls(background, None) if reading.counts(background) else None
 
     def phrase(self, task: Task) -> str:
-        return "by TreeExplainer"
+        return "exact, from the trees"
+
+    def calls_per_row(self, task: Task) -> int:
+        return 32
+
+    def background_range(self, task: Task, request: Request) -> tuple[int, int] | None:
+        return request.whole_range(task)
 
     def prepare(self, task: Task, seed: int) -> Explain:
-        slowly = cache(partial(self.fallback.prepare, task, seed))
-        return tree_explain(task, self.background, slowly, self.exact_fallback) or slowly()
+        reading = _summed(task)
+        assert reading is not None
+        counts = reading.counts(self.background)
+        assert counts is not None
+
+        def explain(inputs: Floats, target: int) -> Floats:
+            values = counts.shapley(inputs, reading.link.sources[target], task.data.feature_count)
+            return values * float(reading.link.scales[target]) + 0.0
+
+        return or_by_model(by_target(reading, explain), task, self.background, seed)
 
 
-def is_tree(task: Task) -> bool:
-    call = task.model.call
-    return isinstance(call, EstimatorCall) and type(call.estimator).__module__.startswith(
-        _TREE_MODULES
-    )
+@dataclass(frozen=True, eq=False)
+class DeepTrees(Route):
+    """Each tree meets `samples` rows of its own, so that their errors cancel in the sum."""
+
+    name = "deep trees"
+
+    samples: int
+
+    @classmethod
+    def take(cls, task: Task, request: Request) -> Self | None:
+        if (reading := _summed(task)) is None:
+            return None
+        background = request.background(task, len(task.data.population))
+        usual = int(np.clip(_PAIRS // len(reading.ensemble.trees_of(0)), _LEAST_EACH, _MOST_EACH))
+        if request.is_chosen and len(background) <= _MOST_CHOSEN:
+            usual = len(background)
+        return cls(background, min(int(request.samples or usual), len(background)))
+
+    @property
+    def random(self) -> bool:  # type: ignore[override]
+        return self.samples < len(self.background)
+
+    def phrase(self, task: Task) -> str:
+        sampled = f"of which each tree is compared with {self.samples:,}, as they are deep"
+        return sampled if self.random else "exact, from the trees"
+
+    def calls_per_row(self, task: Task) -> int:
+        return 16 * self.samples
+
+    def sample_range(self, task: Task) -> tuple[int, int] | None:
+        return (2, min(len(self.background), MOST_EFFORT * _MOST_EACH)) if self.random else None
+
+    def background_range(self, task: Task, request: Request) -> tuple[int, int] | None:
+        return request.whole_range(task)
+
+    def prepare(self, task: Task, seed: int) -> Explain:
+        reading = _summed(task)
+        assert reading is not None
+        ensemble, link, others = reading.ensemble, reading.link, reading.inputs(self.background)
+        outputs, generator = link(ensemble.sums(others)), np.random.default_rng(seed)
+        picks = spread_picks(outputs, self.samples, generator, len(ensemble.roots))
+        by_pairs = partial(shapley_by_pairs, ensemble, reading.inputs.player_of, others, picks)
+        expected = outputs.mean(axis=0)
+
+        def explain(inputs: Floats, target: int) -> Floats:
+            values = by_pairs(inputs, link.sources[target], task.data.feature_count)
+            values *= link.scales[target]
+            gains = link(ensemble.sums(inputs))[:, target] - expected[target]
+            return summing_to(gains, values, np.abs(values))
+
+        return or_by_model(by_target(reading, explain), task, self.background, seed)
 
 
-def tree_explain(
-    task: Task, background: Floats, fallback: Callable[[], Explain] | None, exact_fallback: bool
-) -> Explain | None:
-    """Return TreeExplainer's way, if its values sum to the output that is being explained.
-
-    Boosted trees add up in log-odds. shap can rescale that to probabilities, but only
-    approximately, so an exact `fallback` is preferred to it.
-    """
-    # TreeExplainer cannot take categories, and sums over a group are not the group's values.
-    if not is_tree(task) or task.data.categories:
-        return None
-    trial = np.linspace(0, len(task.rows) - 1, _TRIAL_ROWS).astype(np.intp)
-    for output in ("raw",) if exact_fallback else ("raw", "probability"):
-        try:
-            attempt = _attempt(task, background, output)
-            if attempt(task.rows.values[trial], task.targets[trial])[1].mean() > 0.5:
-                break
-        except Exception:  # noqa: BLE001  # shap has many ways to say that it lacks a model
-            continue
-    else:
-        return None
-
-    def explain(rows: Floats, targets: Integers) -> Floats:
-        values, adds_up = attempt(rows, targets)
-        # A value that lies on a split can be rounded to the other side of it by shap.
-        if fallback is not None and not adds_up.all():
-            values[~adds_up] = fallback()(rows[~adds_up], targets[~adds_up])
-        return values
-
-    return explain
-
-
-def _attempt(
-    task: Task, background: Floats, output: str
-) -> Callable[[Floats, Integers], tuple[Floats, np.typing.NDArray[np.bool_]]]:
-    import shap
-
-    model, call = task.model, task.model.call
-    order = np.arange(background.shape[1])
-    if isinstance(model.form, FrameForm) and getattr(call, "columns", None):
-        order = np.array([model.form.columns.index(name) for name in call.columns])  # type: ignore[attr-defined]
-    explainer = shap.TreeExplainer(
-        model.user,
-        shap.maskers.Independent(background[:, order], max_samples=len(background)),
-        feature_perturbation="interventional",
-        model_output=output,
-    )
-    expected = model.outputs(background).mean(axis=0)
-    tolerance = 1e-5 * np.abs(task.outputs).max()
-
-    def attempt(rows: Floats, targets: Integers) -> tuple[Floats, np.typing.NDArray[np.bool_]]:
-        found = np.asarray(explainer.shap_values(rows[:, order], check_additivity=False))
-        each = np.arange(len(rows))
-        if found.ndim == 3:
-            found = found[each, :, targets]
-        elif task.outputs.shape[1] == 2:  # one set of values, for class 1
-            found = found * np.where(targets == 1, 1.0, -1.0)[:, None]
-        gains = (model.outputs(rows) - expected)[each, targets]
-        values = found[:, np.argsort(order)].astype(np.float64)
-        return values, np.abs(values.sum(axis=1) - gains) <= tolerance
-
-    return attempt
+def _summed(task: Task) -> Reading | None:
+    reading = read_trees(task) if is_made_of_trees(task.model) else None
+    return reading if isinstance(reading, Reading) and reading.link.kind == IDENTITY else None

@@ -1,0 +1,1 @@
+"""Tree ensembles read out of their libraries, and their Shapley values."""

@@ -1,0 +1,92 @@
+"""scikit-learn's trees, forests and boosting."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from ..ensemble import Parsed, Tree
+from .numbers import encoded, in_single, set_numbers
+
+_as_numbers = partial(encoded, known={})
+
+
+def reader_for(model: Any) -> Callable[[Any, Any], Parsed] | None:
+    kinds = {kind.__name__ for kind in type(model).__mro__}
+    if "BaseBagging" in kinds and not hasattr(model.estimators_[0], "tree_"):
+        return None
+    if "IsolationForest" in kinds:  # its score is no sum of the leaves' values
+        return None
+    return next((reader for kind, reader in _READERS.items() if kind in kinds), None)
+
+
+def _tree(estimator: Any, weight: float, output: int = 0, columns: Any = None) -> Tree:
+    own = estimator.tree_
+    values = own.value
+    if hasattr(estimator, "classes_"):
+        values = values / values.sum(axis=2, keepdims=True)
+        # Of several labels, each one's probability is an output.
+        values = values[:, 0] if own.n_outputs == 1 else values[:, :, -1]
+    return Tree(
+        own.feature if columns is None else columns[np.maximum(own.feature, 0)],
+        own.threshold,
+        own.children_left,
+        own.children_right,
+        own.missing_go_to_left,
+        weight * values.reshape(own.node_count, -1),
+        output,
+    )
+
+
+def _mean_of_trees(model: Any, sample: Any) -> Parsed:
+    members = getattr(model, "estimators_", [model])
+    columns = getattr(model, "estimators_features_", [None] * len(members))
+    trees = [
+        _tree(one, 1 / len(members), 0, own) for one, own in zip(members, columns, strict=True)
+    ]
+    return Parsed(trees, _as_numbers, in_single)
+
+
+def _boosting(model: Any, sample: Any) -> Parsed:
+    members = np.ndenumerate(model.estimators_)
+    trees = [_tree(one, model.learning_rate, output) for (_, output), one in members]
+    return Parsed(trees, _as_numbers, in_single)
+
+
+def _histogram_boosting(model: Any, sample: Any) -> Parsed:
+    """It has no public way to its trees, nor to the encoder that moves categories to the front."""
+    rounds, encoder = model._predictors, model._preprocessor  # noqa: SLF001
+    trees = [_histogram_tree(one, k) for each in rounds for k, one in enumerate(each)]
+    if encoder is None:
+        return Parsed(trees, _as_numbers)
+    return Parsed(trees, lambda rows: _as_numbers(encoder.transform(rows)), keeps_columns=False)
+
+
+def _histogram_tree(predictor: Any, output: int) -> Tree:
+    nodes = predictor.nodes
+    leaf = nodes["is_leaf"] > 0
+    categorical = np.flatnonzero((nodes["is_categorical"] > 0) & ~leaf)
+    words = predictor.raw_left_cat_bitsets[nodes["bitset_idx"][categorical]].astype("<u4")
+    return Tree(
+        nodes["feature_idx"],
+        nodes["num_threshold"],
+        np.where(leaf, -1, nodes["left"].astype(np.intp)),
+        nodes["right"].astype(np.intp),
+        nodes["missing_go_to_left"],
+        nodes["value"][:, None],
+        output,
+        [np.flatnonzero(np.unpackbits(one.view(np.uint8), bitorder="little")) for one in words],
+        set_numbers(len(nodes), categorical),
+    )
+
+
+_READERS = {
+    "BaseDecisionTree": _mean_of_trees,
+    "BaseForest": _mean_of_trees,
+    "BaseBagging": _mean_of_trees,
+    "BaseGradientBoosting": _boosting,
+    "BaseHistGradientBoosting": _histogram_boosting,
+}
