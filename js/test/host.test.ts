@@ -15,6 +15,16 @@ test("arrays are read from the middle of a message, and matrices row by row", ()
   });
 });
 
+test("values sent for some rows are read back with zeros for the others", () => {
+  const buffers = [new Uint32Array([1, 3]), new Uint8Array([5, 6, 7, 8])];
+  const $at = { $buffer: 0, dtype: "uint32", shape: [2] };
+  const values = { $buffer: 1, dtype: "uint8", shape: [2, 2] };
+  expect(unpack({ tree: { $at, values, length: 4 }, buffers })).toEqual([
+    new Uint8Array([0, 5, 0, 6]),
+    new Uint8Array([0, 7, 0, 8]),
+  ]);
+});
+
 test("a drag shows at once, is saved once, and outlasts an old echo", () => {
   vi.useFakeTimers();
   const saved: number[] = [];

@@ -33,7 +33,7 @@ class Links(NamedTuple):
         if len(self.first) <= most:
             return self
         chosen = np.sort(np.random.default_rng(0).choice(len(self.first), most, replace=False))
-        return Links(*(part[chosen] for part in self))
+        return Links(self.first[chosen], self.second[chosen], self.distances[chosen])
 
 
 class Edges(NamedTuple):

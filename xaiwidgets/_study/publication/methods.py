@@ -30,6 +30,7 @@ def methods(analysis: Analysis, r: float | None, lam: float | None) -> str:
         _distances(record),
         _neighbourhoods(analysis, r),
         *_scores(record, lam),
+        *filter(None, [analysis.pairs.estimated]),
         _software(record),
     ]
     return " ".join(sentences)

@@ -70,6 +70,8 @@ def _tabular(analysis: Analysis, table: pd.DataFrame) -> str:
     notes = [_note(analysis, table.iloc[0])]
     if compared := analysis.record.distance.phrase:
         notes.append(tex.escaped(f"Explanations are compared by {compared}."))
+    if analysis.space.estimates:
+        notes.append("Locality's denominator is estimated from a seeded sample of all pairs.")
     return "\n".join(
         [
             r"% Needs \usepackage{booktabs}.",
