@@ -35,6 +35,7 @@ from ..explainers._task import NotApplicableError, Task
 from ..neighbours._base import Neighbourhood
 from ..neighbours._choice import read_neighbourhood
 from .analysis import Analysis
+from .cautions import cautions
 from .given import read_embed, require_labels
 from .publication import provenance
 from .record import Method, Record
@@ -92,6 +93,7 @@ class Plan:
         claimed = read_claims(claims, wanted)
         reporter = reporters.bar if progress else reporters.silent
         resources = Resources(UserExecutor(executor), Cache(cache), reporter)
+        backgrounds = [explainer.own_background for explainer in wanted.values()]
         with caller_set_aside():
             wrapped, data = bind(
                 model,
@@ -99,7 +101,9 @@ class Plan:
                 reference=reference,
                 scale=scale,
                 groups=groups,
-                pairs_needed=neighbourhood.joins_rows,
+                others=[rows for rows in backgrounds if rows is not None],
+                # With a reference, even one row has attributions; a widget needs scores too.
+                pairs_needed=neighbourhood.joins_rows and (reference is None or background),
             )
         compared.require_width(data.feature_count)
         embedder = read_embed(embed, data, wrapped.form, new_points=not neighbourhood.joins_rows)
@@ -120,6 +124,7 @@ class Plan:
                 task_key(task, probes) if resources.cache.enabled and detector.repeatable else None
             )
             surface = decision_surface(wrapped, data, quantity)
+            doubts = cautions(task, quantity, labels, [wanted[label] for label in settled])
 
         questions = {label: _claimed(label, one, task) for label, one in claimed.items()}
         self.live = LiveModel(
@@ -134,7 +139,7 @@ class Plan:
             "embed": embedder and embedder.user,
         }
         record = replace(
-            _first_record(task, rows, quantity, p, detector.repeatable),
+            _first_record(task, rows, quantity, p, doubts, detector.repeatable),
             y=labels,
             surface=surface,
             skipped=skipped,
@@ -267,8 +272,10 @@ def _settle(
     return settled, skipped
 
 
-def _first_record(task: Task, rows: Data, quantity: Quantity, p: float, repeatable: bool) -> Record:
-    warnings = [rows.distance_warning, None if repeatable else _RANDOM_MODEL]
+def _first_record(
+    task: Task, rows: Data, quantity: Quantity, p: float, doubts: list[str], repeatable: bool
+) -> Record:
+    warnings = [*doubts, rows.distance_warning, None if repeatable else _RANDOM_MODEL]
     notes = [note for note in warnings if note]
     for note in notes:
         checks.warn(note)
