@@ -189,24 +189,30 @@ class LiveModel:
 
         A point takes its row's target, or with `follow` its own prediction where the rows do.
         """
-        own = self.task.data.values[rows]
-        values = np.concatenate([own, *copies])
-        outputs, targets = self.outputs(values), np.tile(self.task.targets[rows], len(copies) + 1)
+        both = np.concatenate([self.task.data.values[None, rows], copies])
+        found = self.explain_points(label, rows, both, follow_from=1 if follow else None)
+        return found[0], found[1:]
+
+    def explain_points(
+        self, label: str, rows: Integers, copies: Floats, *, follow_from: int | None = None
+    ) -> Floats:
+        """Explain the points alone. From the copy `follow_from` on, they follow as above."""
+        values = np.concatenate(list(copies))
+        outputs, targets = self.outputs(values), np.tile(self.task.targets[rows], len(copies))
         checks.require_finite(
             "Near the data, the model returns",
-            outputs.reshape(len(copies) + 1, len(rows), -1).swapaxes(0, 1).reshape(len(rows), -1),
+            outputs.reshape(len(copies), len(rows), -1).swapaxes(0, 1).reshape(len(rows), -1),
             "Use a smaller radius, or a model that is defined there.",
         )
-        if follow and self.quantity.follows_prediction:
-            targets[len(rows) :] = outputs[len(rows) :].argmax(axis=1)
+        if follow_from is not None and self.quantity.follows_prediction:
+            targets[follow_from * len(rows) :] = outputs[follow_from * len(rows) :].argmax(axis=1)
         points = self.task.data.with_values(values)
         task = replace(
             self.task, elsewhere=points, perturbed=True, outputs=outputs, targets=targets
         )
         inputs = ChunkInputs(task, {label: self.wanted[label].settled(task)})
         results = self._run(inputs, label, f"Explaining nearby points with {label}")
-        found = self.in_study_units(label, results).reshape(len(copies) + 1, len(rows), -1)
-        return found[0], found[1:]
+        return self.in_study_units(label, results).reshape(len(copies), len(rows), -1)
 
     def row_groups(self, copies: int) -> list[Integers]:
         """Split the rows so that this many copies of a group fit in memory."""

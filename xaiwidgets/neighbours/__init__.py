@@ -6,7 +6,8 @@ from ._base import Neighbourhood
 from ._nearest import Nearest
 from ._pairs import Pairs
 from ._perturbed import Perturbed
+from ._worst import Worst
 
-__all__ = ["Nearest", "Pairs", "Perturbed"]
+__all__ = ["Nearest", "Pairs", "Perturbed", "Worst"]
 
-KINDS: list[type[Neighbourhood]] = [AllPairs, Ball, Nearest, Pairs, Perturbed]
+KINDS: list[type[Neighbourhood]] = [AllPairs, Ball, Nearest, Pairs, Perturbed, Worst]

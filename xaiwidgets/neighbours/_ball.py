@@ -1,45 +1,33 @@
 """The sampled protocol: each row against points drawn uniformly from the ball around it.
 
 A row makes one pair, with its worst point, so astuteness is the share of rows whose largest ratio
-is at most λ. Each radius has points of its own.
+is at most λ.
 """
 
 from __future__ import annotations
 
-import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 
 from .._basics.names import CONTROLS, IDENTITY, MODEL, NOISE
 from .._basics.wording import counted
 from .._data.data import Data
-from .._explaining.live import LiveModel
-from .._metrics.edges import Edges, scan_edges, side_by_side
+from .._metrics.edges import Edges
 from .._metrics.perturbation import ball_offsets
 from .._metrics.sums import Request
 from .._metrics.tables import DistanceTable, Floats, Integers, RatioTable, quotient
 from .._metrics.vectors import norms
 from ..explainers import Explainer
-from ._base import Neighbourhood, Pair, Words
-from ._stops import rounded
-
-# With no second row to give a distance, the default radius is this share of the row's size.
-_SHARE_OF_ROW = 0.1
-# Each of the slider's radii runs every explainer again.
-_RADII = 6
-# How many times smaller than the largest the smallest is. Past that, rounding errors take over.
-_SPAN = (100, 10_000)
+from ._around import Around
+from ._base import Pair, Words
 
 
 @dataclass
-class Ball(Neighbourhood):
+class Ball(Around):
     kind = "ball"
-    counted = "row"
-    joins_rows = False
-    takes_radius = True
 
     points: int
     radius: float | None = None  # what r=None means
@@ -48,12 +36,11 @@ class Ball(Neighbourhood):
     # With an embedding, by radius: (2, rows, points), each offset's factor and its distance.
     stretches: dict[str, Floats] = field(default_factory=dict, compare=False)
 
-    def __deepcopy__(self, memo: Any) -> Self:
-        """A copy is for another study, so it holds nothing that this one measured."""
-        return self.within(self.radius)
-
     def within(self, radius: float | None) -> Self:
         return type(self)(self.points, radius)
+
+    def measured_radii(self, name: str) -> Iterable[str]:
+        return list(self.changes.get(name, ()))
 
     @property
     def phrase(self) -> str:
@@ -93,67 +80,14 @@ class Ball(Neighbourhood):
         )
 
     def require_usable(self, data: Data, explainers: Mapping[str, Explainer]) -> None:
-        if data.categorical.all():
-            raise ValueError("neighbours= moves numeric features, and X has none. Leave it out.")
-        for label, explainer in explainers.items():
-            if not explainer.reruns:
-                raise ValueError(
-                    f"neighbours= must explain new points, but {label!r} is a fixed array. "
-                    "Pass the function that made it."
-                )
+        super().require_usable(data, explainers)
         arrays = [one for by_radius in self.changes.values() for one in by_radius.values()]
         for held in arrays + [one[k] for one in self.stretches.values() for k in (0, 1)]:
             if held.shape != (len(data), self.points) or not np.isfinite(held).all():
                 raise ValueError("the sampled points do not fit the rows")
 
-    def require_radius(self, radius: float) -> None:
-        if not 0 < radius < math.inf:
-            raise ValueError("With sampled neighbourhoods, r must be finite and above 0.")
-        if (held := self.held_radii) is not None and radius not in held:
-            self._model_for(radius)
-
     def prepare(self, name: str, radius: float | None = None) -> None:
         self._changes(name, radius or self.default_radius)
-
-    @property
-    def default_radius(self) -> float:
-        space = self.space
-        size = _SHARE_OF_ROW * float(space.points.lengths(space.points.values[:1].copy())[0])
-        return self.radius or space.median_distance or size or 1.0
-
-    @property
-    def held_radii(self) -> list[float] | None:
-        return None if self.space.live else self.known_radii
-
-    @property
-    def known_radii(self) -> list[float]:
-        """The radii at which every explainer has been run."""
-        names = [name for name in self.space.names if name != MODEL] or [MODEL]
-        return sorted(map(float, set.intersection(*(set(self.changes.get(n, ())) for n in names))))
-
-    @property
-    def costly_radii(self) -> list[float]:
-        """The default, and round radii from the median down to below the closest real pair."""
-        if held := self.held_radii:
-            return held
-        first = self.default_radius
-        closest = self.space.overall([IDENTITY])[IDENTITY].distances.smallest
-        high = max(first, self.space.median_distance)
-        below_real = closest / 2 if math.isfinite(closest) else high
-        low = min(first, float(np.clip(below_real, high / _SPAN[1], high / _SPAN[0])))
-        radii = np.array([rounded(radius, 1) for radius in np.geomspace(low, high, _RADII)])
-        radii[-1] = high
-        radii[np.abs(np.log(radii / first)).argmin()] = first
-        return sorted(set(radii.tolist()))
-
-    def slider_radii(self, load: int) -> Floats:
-        return np.array(self.costly_radii)
-
-    def line_radii(self, marked: float) -> Floats:
-        if len(self.known_radii) > 1:
-            return np.array(self.known_radii)
-        self._model_for(marked / 8)
-        return np.array([marked / 8, marked / 4, marked / 2, marked])
 
     def edges(self, name: str, radius: float) -> Edges:
         rows = np.arange(len(self.space.data))
@@ -161,33 +95,23 @@ class Ball(Neighbourhood):
         changes, distances = self._changes(name, radius), self._distances(radius)
         return Edges(rows, rows, distances[worst], changes[worst])
 
-    def scan(self, names: Sequence[str], request: Request) -> dict[str, RatioTable]:
-        def table(name: str, radius: float, overall: RatioTable) -> RatioTable:
-            self.require_radius(radius)
-            at_radius = replace(request, radii=np.array([radius]))
-            apart = self._distances(radius) > 0
+    def _table(self, name: str, request: Request, overall: RatioTable) -> RatioTable:
+        radius = float(request.radii[0])
+        apart = self._distances(radius) > 0
 
-            def mean(by_point: Floats) -> Floats:
-                total = by_point.sum(axis=1, keepdims=True, where=apart)
-                return np.asarray(total / apart.sum(axis=1, keepdims=True).clip(1))
+        def mean(by_point: Floats) -> Floats:
+            total = by_point.sum(axis=1, keepdims=True, where=apart)
+            return np.asarray(total / apart.sum(axis=1, keepdims=True).clip(1))
 
-            return replace(  # these two count all of a row's points
-                scan_edges(self.edges(name, radius), at_radius, overall),
-                row_change=mean(self._changes(name, radius)),
-                row_mean=mean(self._ratios(name, radius)),
-            )
-
-        return {
-            name: side_by_side([table(name, radius, overall) for radius in request.radii.tolist()])
-            for name, overall in self.space.overall(names).items()
-        }
+        return replace(  # these two count all of a row's points
+            super()._table(name, request, overall),
+            row_change=mean(self._changes(name, radius)),
+            row_mean=mean(self._ratios(name, radius)),
+        )
 
     def sample_ratios(self, name: str) -> Floats:
         radius = self.default_radius
         return self._ratios(name, radius)[self._distances(radius) > 0]
-
-    def near(self, row: int, radius: float) -> Integers:
-        return np.empty(0, np.int64)
 
     def neighbour_counts(self, table: RatioTable) -> Integers:
         return np.full(len(self.space.data), self.points)
@@ -222,7 +146,7 @@ class Ball(Neighbourhood):
         return np.asarray(self._stretched(radius)[1])
 
     def _stretched(self, radius: float) -> Floats:
-        if (key := repr(float(radius))) not in self.stretches:
+        if (key := self.key(radius)) not in self.stretches:
             live, p = self._model_for(radius), self.space.points.p
             groups = live.row_groups(self.points)
             parts = [live.stretches(rows, self._steps(rows, radius), p) for rows in groups]
@@ -258,7 +182,7 @@ class Ball(Neighbourhood):
         """Return (rows, points): how far each point's explanation is from its row's."""
         if name in CONTROLS:
             return self._noise() if name == NOISE else self._identity(radius)
-        held, key = self.changes.setdefault(name, {}), repr(float(radius))
+        held, key = self.changes.setdefault(name, {}), self.key(radius)
         if key not in held:
             groups = self._model_for(radius).row_groups(self.points)
             self._lengths()
@@ -283,10 +207,12 @@ class Ball(Neighbourhood):
 
     def _offsets(self, row: int) -> Floats:
         """Return (points, features) in the unit ball; the same for every radius."""
-        space, numeric = self.space, ~self.space.data.categorical
+        space = self.space
+        numeric = ~space.data.categorical & ~np.isnan(space.data.features[row])
         generator = np.random.default_rng([space.seed, row])
         offsets = np.zeros((self.points, len(numeric)))
-        offsets[:, numeric] = ball_offsets((self.points, numeric.sum()), space.points.p, generator)
+        if count := int(numeric.sum()):
+            offsets[:, numeric] = ball_offsets((self.points, count), space.points.p, generator)
         return offsets
 
     def _explained(self, name: str, rows: Integers, radius: float) -> tuple[Floats, Floats, Floats]:
@@ -296,12 +222,3 @@ class Ball(Neighbourhood):
             return points, *live.explain_around(name, rows, points, follow=True)
         outputs = live.outputs(points.reshape(-1, points.shape[-1]))
         return points, live.task.outputs[rows], outputs.reshape(*points.shape[:2], -1)
-
-    def _model_for(self, radius: float) -> LiveModel:
-        if self.space.live is None:
-            known = ", ".join(map(repr, self.known_radii))
-            raise ValueError(
-                f"Sampling at r = {radius:g} needs the model, which a saved study does not hold. "
-                f"This one has r = {known}; for others, make the study again with xw.evaluate."
-            )
-        return self.space.live

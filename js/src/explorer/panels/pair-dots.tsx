@@ -183,7 +183,7 @@ export function PairDots({ store, about }: PanelProps) {
           {dots && width > 0 ? (
             <Scatter
               store={store}
-              distances={dots.distances}
+              distances={dots.ownDistances?.[dots.names.indexOf(series.name)] ?? dots.distances}
               changes={dots.changes[dots.names.indexOf(series.name)]!}
               slot={series.slot}
               width={width}

@@ -207,6 +207,8 @@ export interface Dots {
   /** Set if they are all the pairs among this many rows, in the order of scipy's `pdist`. */
   among: number | null;
   distances: Float32Array;
+  /** By name, where each has points of its own. */
+  ownDistances: Float32Array[] | null;
   changes: Float32Array[];
 }
 
@@ -218,6 +220,7 @@ export interface Rows {
 
 /** A row and a point near it, in the form of two rows, and what the model says of the point. */
 export interface SampledPoint extends Rows {
+  name: string;
   predicted: number | null;
   output: number;
 }

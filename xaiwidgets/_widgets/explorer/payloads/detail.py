@@ -67,6 +67,7 @@ def _point(analysis: Analysis, scene: Scene, name: str, pair: Pair) -> Payload:
         predicted = live.quantity.predict(outputs[None])
         column = outputs.argmax() if live.quantity.follows_prediction else column
     return {
+        "name": pair.point,
         "values": scene.values(pair.features),
         "attributions": [] if name == MODEL else [scene.attributions(pair.attributions)],
         "predicted": None if predicted is None else int(predicted[0]),
@@ -77,10 +78,12 @@ def _point(analysis: Analysis, scene: Scene, name: str, pair: Pair) -> Payload:
 def dots(analysis: Analysis, names: list[str], r: float) -> Payload:
     pairs, rows = analysis.pairs, len(analysis.record.data)
     edges = [pairs.drawn_edges(name, r, _MOST_DOTTED_ROWS) for name in names]
+    shared = all(np.array_equal(one.distances, edges[0].distances) for one in edges)
     return {
         "names": names,
         "among": min(rows, _MOST_DOTTED_ROWS) if pairs.reaches_all else None,
         "distances": edges[0].distances.astype(np.float32),
+        "ownDistances": None if shared else [one.distances.astype(np.float32) for one in edges],
         "changes": [one.changes.astype(np.float32) for one in edges],
     }
 

@@ -40,7 +40,7 @@ export function useSides(store: Store, rows: number[], point?: SampledPoint | nu
   const known = point || ahead || rows.length === 0;
   const { answer, error } = useAnswer(store, "rows", known ? null : question);
   const side = (from: Rows, of: number | SampledPoint, place: number): Side => {
-    const name = typeof of === "number" ? `Row ${store.rowName(of)}` : "Sampled point";
+    const name = typeof of === "number" ? `Row ${store.rowName(of)}` : of.name;
     const at = from === ahead ? rows[place]! : place;
     return {
       name,
