@@ -52,7 +52,7 @@ def test_links_lead_to_files_and_headings(page):
 
 def test_every_public_name_is_in_the_manual():
     manual = "".join(map(text_of, PAGES))
-    modules = xw, xw.explainers, xw.neighbours, xw.plots, xw.examples
+    modules = xw, xw.explainers, xw.neighbours, xw.plots, xw.examples, xw.testing
     names = [name for module in modules for name in module.__all__]
     for face in (xw.Study, xw.explainers.RowModel):
         names += [name for name in dir(face) if not name.startswith("_")]

@@ -4,7 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from . import examples, explainers, neighbours, plots
+    from . import examples, explainers, neighbours, plots, testing
     from ._study.evaluate import evaluate
     from ._study.reports.layers import stable_rank
     from ._study.reports.verdict import Verdict
@@ -38,6 +38,7 @@ __all__ = [
     "neighbours",
     "plots",
     "stable_rank",
+    "testing",
 ]
 
 # Each name loads on first use, which keeps the import instant.

@@ -47,6 +47,8 @@ class Data(ABC):
     # Whether an output as wide as a row is a copy of it, and not a score for each class.
     reconstructible: ClassVar[bool] = False
     may_be_missing: ClassVar[bool] = True  # whether a value may be NaN
+    # Whether each feature is a quantity of its own, by which rows can be split into segments.
+    has_columns: ClassVar[bool] = False
 
     values: Floats  # (n, columns); a column of text holds codes, and a missing number is NaN
     row_shape: tuple[int, ...]

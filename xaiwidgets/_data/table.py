@@ -20,6 +20,7 @@ _ROUNDING_STEPS = 8
 
 class Table(Data):
     kind = "table"
+    has_columns = True
 
     @classmethod
     def read(cls, X: Any, as_table: Callable[[], Data]) -> Data:

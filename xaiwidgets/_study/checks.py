@@ -6,7 +6,6 @@ import pandas as pd
 
 from ..explainers import Explainer
 from .reports import (
-    agreement,
     bounds,
     correctness,
     faithfulness,
@@ -84,28 +83,6 @@ class Checks(Scores):
             131,072 for each row if that is more.
         """
         return tuning.tune(self._analysis, name, tolerance)
-
-    def agreement(self, *, k: int = 3) -> pd.DataFrame:
-        """Return how far each two explainers agree on which features matter in a row.
-
-        A feature's importance is the size of its attribution; a slope counts for one standard
-        deviation. Rows in which either explainer finds all features alike are left out.
-
-        Parameters
-        ----------
-        k : int
-            How many top features to compare.
-
-        Returns
-        -------
-        DataFrame
-            Indexed by the explainers ``first`` and ``second``, with means over rows:
-
-            - ``same_top_feature``: the share of rows with the same most important feature.
-            - ``top_k_overlap``: the share of the top `k` features that they have in common.
-            - ``rank_correlation``: Spearman's, between their importances.
-        """
-        return agreement.agreement(self._analysis, k)
 
     def faithfulness(self) -> pd.DataFrame:
         """Return how well each explainer predicts the effect of replacing some features.

@@ -17,7 +17,7 @@ from ..neighbours._all_pairs import AllPairs
 from ..neighbours._base import Neighbourhood
 
 # An explainer is right from this score, if its interval starts at the second or above.
-RIGHT_FROM, _SURELY_RIGHT_FROM = 0.9, 0.75
+RIGHT_FROM, SURELY_RIGHT_FROM = 0.9, 0.75
 
 
 @dataclass(frozen=True, eq=False)
@@ -67,7 +67,7 @@ class Judgement:
 
     @property
     def is_right(self) -> bool:
-        return self.score >= RIGHT_FROM and self.low >= _SURELY_RIGHT_FROM and not self.set_aside
+        return self.score >= RIGHT_FROM and self.low >= SURELY_RIGHT_FROM and not self.set_aside
 
     @property
     def is_noisy(self) -> bool:
@@ -81,6 +81,7 @@ class Findings:
 
     correctness: dict[str, Judgement] = field(default_factory=dict)  # of all the labels, or none
     noise: dict[str, float] = field(default_factory=dict)  # by label
+    reruns: dict[str, Floats] = field(default_factory=dict)  # by label: rows, above what each keeps
     faithfulness: dict[str, Floats] = field(default_factory=dict)  # by label: a `Faithfulness`
     drops: dict[str, Floats] = field(default_factory=dict)  # by reference: (n, its trials)
     layers: dict[str, NDArray[Any]] = field(default_factory=dict)  # the columns of `layers`

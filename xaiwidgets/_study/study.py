@@ -20,7 +20,8 @@ from .checks import Checks
 from .given import record_from_arrays
 from .publication import methods, tables
 from .record import Record
-from .reports import correctness, faithfulness, layers
+from .reports import agreement, correctness, faithfulness, layers, repeatability, retraining
+from .review import page
 from .storage import archive
 
 
@@ -85,6 +86,71 @@ class Study(Checks):
 
     def __reduce__(self) -> tuple[Any, ...]:
         return _reopened, (self._analysis.record,)
+
+    def agreement(
+        self, *, k: int = 3, other: Study | str | os.PathLike[str] | None = None
+    ) -> pd.DataFrame:
+        """Return how far each two explainers, or two models, agree on which features matter.
+
+        A feature's importance is the size of its attribution; a slope counts for one standard
+        deviation. Rows in which either side finds all features alike are left out of the first
+        three columns.
+
+        Parameters
+        ----------
+        k : int
+            How many top features to compare.
+        other : Study, str or path, optional
+            A study of another model, or its file. Each explainer is then compared with its
+            namesake there. Features are matched by name, and rows by X's index; where labels
+            repeat, or rows are only numbered, their values decide.
+
+        Returns
+        -------
+        DataFrame
+            Indexed by the explainers ``first`` and ``second``, with means over rows:
+
+            - ``same_top_feature``: the share of rows with the same most important feature.
+            - ``top_k_overlap``: the share of the top `k` features that they have in common.
+            - ``rank_correlation``: Spearman's, between their importances.
+
+            With `other` it is indexed by ``explainer``, and has four more columns, which count a
+            feature as the same reason only if its sign is the same too. ``same_reasons`` is the
+            share of rows that keep all their top `k`, and ``shared_reasons`` the mean share of
+            them that a row keeps. ``rows`` counts the rows that both studies have, and
+            ``changed_most`` lists the labels of up to ten whose reasons changed, the worst first.
+        """
+        if other is None:
+            return agreement.agreement(self._analysis, k)
+        return retraining.agreement(self._analysis.record, record_of("other", other), k)
+
+    def report(
+        self,
+        path: str | os.PathLike[str],
+        *,
+        rows: bool = False,
+        other: Study | str | os.PathLike[str] | None = None,
+        r: float | None = None,
+    ) -> None:
+        """Write one offline page for a reviewer, which also prints well.
+
+        It gives what was explained, the verdict, the evidence, segments, limits, and how to
+        reproduce it. A loaded study gives the same page.
+
+        Parameters
+        ----------
+        path : str or path
+            The HTML file to write. A failure keeps the old one.
+        rows : bool
+            List the rows to review, with their labels, values and attributions. Without this the
+            page holds none of those, and no segment of fewer than ten rows.
+        other : Study, str or path, optional
+            An earlier model's study, or its file, to say how far the reasons survive retraining.
+        r : float, optional
+            The radius of near pairs.
+        """
+        earlier = None if other is None else record_of("other", other)
+        page.write(self._analysis, path, r, earlier, rows=rows)
 
     def to_frame(self, name: str) -> pd.DataFrame:
         """Return one explainer's attributions as a table.
@@ -209,6 +275,7 @@ class Study(Checks):
         """
         require_destination(path)
         correctness.keep(self._analysis)
+        repeatability.keep(self._analysis)
         faithfulness.keep(self._analysis)
         layers.keep(self._analysis)
         archive.write(self._analysis.record, path)
@@ -222,6 +289,16 @@ def study_of(analysis: Analysis) -> Study:
 
 def analysis_of(study: Study) -> Analysis:
     return study._analysis  # noqa: SLF001  # the one way out
+
+
+def record_of(what: str, study: Study | str | os.PathLike[str]) -> Record:
+    if isinstance(study, Study):
+        return analysis_of(study).record
+    if not isinstance(study, str | os.PathLike):
+        raise TypeError(
+            f"{what} must be a Study, or the path of a saved one; got a {type(study).__name__}."
+        )
+    return archive.read(study)
 
 
 def _reopened(record: Record) -> Study:

@@ -9,9 +9,9 @@ import numpy as np
 
 from .._basics import checks
 from .._study.analysis import Analysis
+from .._study.reports.answers import ERROR_REACH, Reply, repeatable, right
 from .._study.reports.correctness import judgements
 from .._study.study import Study
-from .._views.answers import ERROR_REACH, Reply, repeatable, right
 from . import _dots as dots
 from . import _style as style
 

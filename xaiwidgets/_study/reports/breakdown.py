@@ -30,7 +30,8 @@ def breakdown(analysis: Analysis, by: Any, r: float | None) -> pd.DataFrame:
     else:
         parts = {part: (Part(tables, {}), members) for part, members in split.members()}
     rows = {
-        (part, name): _scores(own.tables[name], members, tables[name].overall_change) | own.counts
+        (part, name): part_scores(own.tables[name], members, tables[name].overall_change)
+        | own.counts
         for part, (own, members) in parts.items()
         for name in names
     }
@@ -79,7 +80,9 @@ def _are_quantities(labels: NDArray[Any], record: Record) -> bool:
     return bool((labels % 1).any()) or (regresses and len(np.unique(labels)) > 2)
 
 
-def _scores(table: RatioTable, members: NDArray[np.bool_], overall_change: float) -> dict[str, Any]:
+def part_scores(
+    table: RatioTable, members: NDArray[np.bool_], overall_change: float
+) -> dict[str, Any]:
     """A pair counts once for each of its rows that is a member."""
     neighbours = table.distances.row_pairs[members, 0]
     count, lle = neighbours.sum(), table.row_max[members, 0]

@@ -9,11 +9,15 @@ import numpy as np
 from ..._explaining.behaviour import ModelChangedError
 from ..._explaining.live import LiveModel
 from ..._metrics.spot_checks import seed_noise, weighted_sample
-from ..._metrics.tables import Floats
+from ..._metrics.tables import Floats, Integers
 from ..._runtime.remote import ExecutorError
+from ..analysis import Analysis
 from ..record import Record
+from . import reasons
 
 _ROWS = 32
+# Drawn evenly, so that a share of them speaks for all the rows.
+_RERUN_ROWS = 200
 
 
 def noise_of(live: LiveModel, record: Record, name: str) -> float:
@@ -32,14 +36,48 @@ def measure_noise(live: LiveModel, name: str, attributions: Floats) -> float:
     sizes = np.einsum("ij,ij,j->i", attributions, attributions, units**2)
     rows, chances = weighted_sample(sizes, _ROWS, np.random.default_rng([task.seed, 6]))
 
+    both = _two_seeds(live, name, attributions, rows)
+    return math.nan if both is None else seed_noise(both[0] * units, both[1] * units, 1 / chances)
+
+
+def reruns_of(analysis: Analysis, name: str) -> tuple[Integers, Floats] | None:
+    """Return some rows, and the share of each one's top reasons that another seed keeps."""
+    record, live, known = analysis.record, analysis.live, analysis.record.findings.reruns
+    if live and name not in known and live.explainers[name].reruns:
+        rows, kept = np.arange(len(record.data)), np.ones(len(record.data))
+        if live.explainers[name].random:
+            rows = np.sort(np.random.default_rng([record.seed, 7]).permutation(rows)[:_RERUN_ROWS])
+            try:
+                both = _two_seeds(live, name, record.attributions[name], rows)
+            except ModelChangedError:
+                both = None
+            if both is None:
+                return None
+            first, second = (reasons.comparable(record, name, one) for one in both)
+            kept = reasons.shared(first, second, reasons.count_for(record))
+        known[name] = np.array([rows, kept])
+    return (known[name][0].astype(np.int64), known[name][1]) if name in known else None
+
+
+def keep(analysis: Analysis) -> None:
+    """Rerun now, so that a saved study gives the same report."""
+    for name in analysis.record.findings.correctness:
+        reruns_of(analysis, name)
+
+
+def _two_seeds(
+    live: LiveModel, name: str, attributions: Floats, rows: Integers
+) -> tuple[Floats, Floats] | None:
+    task = live.task
+
     def again(seed: int) -> Floats:
         return live.explain_again(name, live.wanted[name], seed, rows)
 
     try:
         # A function that gets all rows at once may answer otherwise for fewer of them.
-        first = attributions[rows] if explainer.calls_per_row(task) else again(task.seed)
-        return seed_noise(first * units, again(task.seed + 1) * units, 1 / chances)
+        by_row = live.explainers[name].calls_per_row(task)
+        return attributions[rows] if by_row else again(task.seed), again(task.seed + 1)
     except (ModelChangedError, ExecutorError):
         raise
     except Exception:  # noqa: BLE001  # the user's code may raise anything
-        return math.nan
+        return None

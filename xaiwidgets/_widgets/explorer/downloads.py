@@ -8,7 +8,8 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from ..._study.study import Study
+from ..._study.review import page as review
+from ..._study.study import Study, analysis_of
 from ..shared.codec import Payload
 
 if TYPE_CHECKING:
@@ -36,6 +37,9 @@ def file(
             name, contents = "scores", str(study.to_latex(r=r, lam=lam)).encode()
         case "txt":
             name, contents = "methods", study.methods(r, lam=lam).encode()
+        case "report":
+            name, extension = "report", "html"
+            contents = review.page(analysis_of(study), r, None, rows=False).encode(errors="replace")
         case _:
             raise ValueError(f"The explorer cannot export {extension!r}.")
     return {"name": f"{name}.{extension}", "bytes": np.frombuffer(contents, np.uint8)}

@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from ..._study.analysis import Analysis
+from ..._study.reports.answers import repeatable, right
 from ..._study.reports.scores import summary
 from ..._study.reports.verdict import verdict
-from ..._views.answers import repeatable, right
 from ..._views.panels import PANELS
 from ..shared.codec import pack
 from ..shared.still import Still

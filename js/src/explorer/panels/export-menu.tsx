@@ -3,6 +3,7 @@ import type { Questions } from "../state/payload";
 import type { Store } from "../state/store";
 
 const FORMATS = {
+  report: "Report for a reviewer (HTML)",
   html: "Interactive page (HTML)",
   pdf: "Figure (PDF)",
   svg: "Figure (SVG)",

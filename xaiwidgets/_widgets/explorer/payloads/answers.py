@@ -5,7 +5,7 @@ from __future__ import annotations
 import numpy as np
 
 from ...._study.record import Judgement, Record
-from ...._views.answers import ERROR_REACH, repeatable, right
+from ...._study.reports.answers import ERROR_REACH, repeatable, right
 from ...shared.codec import Payload
 
 

@@ -5,8 +5,8 @@ from __future__ import annotations
 import math
 from typing import NamedTuple
 
-from .._study.record import RIGHT_FROM, Judgement
-from .._study.reports.correctness import BLIND, NO_MATCH
+from ..record import RIGHT_FROM, Judgement
+from .correctness import BLIND, NO_MATCH
 
 # A measurement's bar reaches this many standard errors to each side.
 ERROR_REACH = 2

@@ -1,0 +1,79 @@
+"""The few sentences at the top of a report."""
+
+from __future__ import annotations
+
+import math
+from typing import NamedTuple
+
+from ..._basics.wording import counted
+from ..record import RIGHT_FROM
+from ..reports.verdict import Verdict
+from .evidence import NEIGHBOURS, RERUNS, RETRAINING, Evidence
+
+_NUMBERS = {1: "top reason", 2: "top two", 3: "top three"}
+_CLAUSES = {
+    RERUNS: "{} of reruns",
+    RETRAINING: "{} after retraining",
+    NEIGHBOURS: "{} between nearest neighbours",
+}
+# Reasons that most reruns contradict cannot be shipped, however right their sizes are.
+_REPEATING = 0.5
+
+
+class Choice(NamedTuple):
+    name: str  # the explainer that the report looks into
+    advice: str
+    ships: bool = False
+
+
+def percent(share: float) -> str:
+    """Only all and none read as 100% and 0%."""
+    whole = round(100 * share)
+    return f"{min(max(whole, 1), 99) if 0 < share < 1 else whole}%"
+
+
+def top(k: int) -> str:
+    return _NUMBERS[k]
+
+
+def choose(evidence: Evidence, verdict: Verdict) -> Choice:
+    record, judged = evidence.record, evidence.judged
+    best = [name for names in verdict.best.values() for name in names if judged[name].is_right]
+    if not best:
+        first = next((tier[0] for tier in verdict.ranking), next(iter(record.attributions)))
+        if any(one.is_judged for one in judged.values()):
+            return Choice(first, "Ship none: no explainer is surely right.")
+        return Choice(first, "No advice: no explainer was checked on the model.")
+
+    def obstacle(name: str) -> str | None:
+        noise, reruns = judged[name].noise, evidence.trials[name].get(RERUNS)
+        if math.isnan(noise):
+            return "could not be run again"
+        repeats = noise <= 1 - RIGHT_FROM and (not reruns or reruns.matching >= _REPEATING)
+        return None if repeats else "its reasons change with the seed"
+
+    name = min(best, key=lambda one: (bool(obstacle(one)), one not in verdict.steadiest))
+    title = record.methods[name].title
+    if why := obstacle(name):
+        return Choice(name, f"{title} is right, but {why}.")
+    return Choice(name, f"Ship {title}.", ships=True)
+
+
+def matches(evidence: Evidence, choice: Choice) -> str:
+    clauses = [
+        _CLAUSES[kind].format(percent(trial.matching))
+        for kind, trial in evidence.trials[choice.name].items()
+    ]
+    if not clauses:
+        return ""
+    *most, last = clauses
+    title, reasons = evidence.record.methods[choice.name].title, top(evidence.k)
+    subject = f"Its {reasons}" if title in choice.advice else f"{title}'s {reasons}"
+    verb = "matches" if evidence.k == 1 else "match"
+    return f"{subject} {verb} in {', '.join(most)}{' and ' * bool(most)}{last}."
+
+
+def review(count: int, noun: str, *, listed: bool) -> str:
+    if not count:
+        return f"No {noun} needs a review."
+    return f"Review {counted(count, noun)}{', listed below' * listed}."

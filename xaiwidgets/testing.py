@@ -1,0 +1,84 @@
+"""A gate for a test suite. It raises a plain `AssertionError`, so it needs no test framework."""
+
+from __future__ import annotations
+
+import os
+
+from ._basics import checks
+from ._study.reports import gate
+from ._study.study import Study, analysis_of, record_of
+
+__all__ = ["assert_trustworthy"]
+
+_AGREEMENT = 0.7
+
+
+def assert_trustworthy(
+    study: Study,
+    name: str,
+    like: Study | str | os.PathLike[str] | None = None,
+    *,
+    right: float | None = 0.9,
+    repeatable: float | None = 0.9,
+    agreement: float | None = None,
+    k: int = 3,
+) -> None:
+    """Fail unless an explainer is right, is repeatable, and gives the reasons that it used to.
+
+    What could not be checked fails too: without the model, for an explainer that was skipped or
+    not judged, or with too few rows in common. A loaded study has the checks that it was saved with.
+
+    Parameters
+    ----------
+    study : Study
+    name : str
+        An explainer's label.
+    like : Study, str or path, optional
+        An earlier study of the same rows, or its file. Rows are matched as in `Study.agreement`.
+    right : float or None
+        The least ``score`` in `Study.correctness`. Its interval must start within 0.15 of this.
+        None leaves the check out.
+    repeatable : float or None
+        The least share that stays with another seed: 1 - ``noise``. None leaves the check out.
+    agreement : float, optional
+        With `like`, the least mean share of a row's top reasons, with their signs, that both
+        studies give. The default is 0.7.
+    k : int
+        How many top reasons to compare. At least one feature is always left out.
+
+    Raises
+    ------
+    AssertionError
+        With all that fell short, by how much, and for which rows.
+
+    Examples
+    --------
+    >>> import xaiwidgets as xw
+    >>> model, X, y = xw.examples.load("iris")
+    >>> xw.testing.assert_trustworthy(xw.evaluate(model, X, ["ig"]), "ig")
+    """
+    __tracebackhide__ = True  # pytest then shows the caller's line
+    if not isinstance(study, Study):
+        raise TypeError(
+            f"study must be a Study; got a {type(study).__name__}. Make one with xw.evaluate, or "
+            "open a file with xw.load."
+        )
+    if like is None and agreement is not None:
+        raise ValueError("agreement needs an earlier study to agree with. Pass it as like=.")
+    if like is None and right is None and repeatable is None:
+        raise ValueError("With right=None and repeatable=None, nothing is checked. Pass like=.")
+    least = gate.Thresholds(
+        None if right is None else _share("right", right),
+        None if repeatable is None else _share("repeatable", repeatable),
+        _AGREEMENT if agreement is None else _share("agreement", agreement),
+        checks.whole_number("k", k, 1),
+    )
+    earlier = None if like is None else record_of("like", like)
+    if faults := gate.shortfalls(analysis_of(study), name, earlier, least):
+        raise AssertionError("\n- ".join([f"{name!r} cannot be trusted:", *faults]))
+
+
+def _share(name: str, value: float) -> float:
+    if checks.real_number(name, value, 0) > 1:
+        raise ValueError(f"{name} must be a share from 0 to 1, such as 0.9; got {value!r}.")
+    return float(value)
