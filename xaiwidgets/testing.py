@@ -26,7 +26,7 @@ def assert_trustworthy(
     """Fail unless an explainer is right, is repeatable, and gives the reasons that it used to.
 
     What could not be checked fails too: without the model, for an explainer that was skipped or
-    not judged, or with too few rows in common. A loaded study has the checks that it was saved with.
+    not judged, or with too few rows in common. A loaded study has the checks it was saved with.
 
     Parameters
     ----------

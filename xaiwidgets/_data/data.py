@@ -49,6 +49,8 @@ class Data(ABC):
     may_be_missing: ClassVar[bool] = True  # whether a value may be NaN
     # Whether each feature is a quantity of its own, by which rows can be split into segments.
     has_columns: ClassVar[bool] = False
+    # Whether its values are measurements, so that a row can lie far from the others.
+    has_range: ClassVar[bool] = True
 
     values: Floats  # (n, columns); a column of text holds codes, and a missing number is NaN
     row_shape: tuple[int, ...]
@@ -99,6 +101,16 @@ class Data(ABC):
     @abstractmethod
     def for_shap(self, attributions: Floats) -> dict[str, Any]:
         """Return the arguments of a `shap.Explanation`, less its base values."""
+
+    def as_frame(self, attributions: Floats) -> pd.DataFrame:
+        return pd.DataFrame(attributions, self.index, self.feature_names, copy=True)
+
+    def by_topic(self, attributions: Floats) -> Floats:
+        """Return attributions for the things that can be given as reasons."""
+        return attributions
+
+    def topic_name(self, topic: int, row: int | None = None) -> str:
+        return self.feature_names[topic]
 
     @property
     def distance_warning(self) -> str | None:
@@ -179,6 +191,11 @@ class Data(ABC):
     @property
     def feature_shape(self) -> tuple[int, ...]:
         return (self.feature_count,) if self.groups else self.row_shape
+
+    @cached_property
+    def position_of(self) -> dict[int, int]:
+        """The first row with each of `row_digests`."""
+        return dict(reversed([(one, k) for k, one in enumerate(row_digests(self.values))]))
 
     @cached_property
     def first_twin(self) -> NDArray[np.intp]:

@@ -55,6 +55,7 @@ def read_further(what: str, rows: Any, data: Data, *, like: str = "X") -> Furthe
         data.with_values(values),
         index=index,
         reference=data.population.values,
+        source=rows if is_frame(rows) else None,
         **level_fields(books),
     )
     require_usable(what, found)
@@ -78,6 +79,9 @@ def plain_rows(what: str, rows: Any, names: list[str] | None, sparsity: Sparsity
 def only_columns(rows: Any, data: Data) -> Any:
     """Leave out a table's other columns, such as the target."""
     wanted = set(data.column_names or ())
+    if isinstance(rows, pd.Series) and not wanted.isdisjoint(map(str, rows.index)):
+        rows = row_as_table(rows)
+    rows = as_table("The table", rows) if wanted else rows
     kept = [name for name in rows.columns if str(name) in wanted] if is_frame(rows) else []
     return rows[kept] if kept else rows
 

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from .._basics import checks
 from .data import Data, Floats
 from .frames import as_frame, is_frame
-from .further import read_further
+from .further import matched, read_further
 
 
 def own_rows(data: Data, positions: NDArray[np.intp]) -> Any:
@@ -29,6 +29,27 @@ def own_rows(data: Data, positions: NDArray[np.intp]) -> Any:
         for k, names in data.levels.items()
     }
     return as_frame(data.values, data.column_names, levels, data.index).iloc[positions]
+
+
+def own_cells(data: Data, rows: NDArray[np.intp], topics: NDArray[np.intp]) -> list[Any]:
+    """Return the value of a feature in each of some rows, as the user wrote it."""
+    if not data.has_columns:
+        return [None] * len(rows)
+    some, places = np.unique(rows, return_inverse=True)
+    given, width = own_rows(data, some), data.values.shape[1]
+    if is_frame(given):
+        columns = [
+            one.to_numpy(object) for one in matched("X", given, data.column_names, width, "X")
+        ]
+    else:
+        columns = list(checks.as_numpy(given).reshape(len(some), width).T.astype(object))
+    grouped = {int(data.feature_of[members[0]]) for members in data.groups.values()}
+    return [
+        data.categories[feature][int(data.features[row, feature])]
+        if feature in grouped
+        else columns[data.first_columns[feature]][place]
+        for row, place, feature in zip(rows, places, topics.tolist(), strict=True)
+    ]
 
 
 def changed_by(function: Callable[[Any], Any], what: str, data: Data) -> Floats:

@@ -60,14 +60,15 @@ class LiveModel:
         self._lock = threading.RLock()
 
     @contextmanager
-    def _held(self) -> Iterator[None]:
+    def held(self) -> Iterator[None]:
+        """Hold the model for one thread."""
         with self._lock, full_precision.hold() if in_background() else caller_set_aside():
             yield
 
     @contextmanager
     def in_use(self) -> Iterator[None]:
-        """Hold the model for one thread, and see that it is still the one that was explained."""
-        with self._held():
+        """Hold the model, and see that it is still the one that was explained."""
+        with self.held():
             yield
             self.detector.confirm()
 
@@ -85,7 +86,7 @@ class LiveModel:
         data = self.task.data.with_points(values)
         if self.embedder is None:
             return data
-        with self._held():
+        with self.held():
             vectors = self.embedder(values)[data.first_twin]
         if len(checks.unusable_rows(vectors)):
             raise ValueError("embed returns NaN or infinity for changed copies of the rows.")
@@ -107,7 +108,7 @@ class LiveModel:
                 return norms(embedder(points) - embedder.vectors[own[some]], p)
 
             reach = _MOST_SPREADS * float(norms((data.spread / data.divisors)[None], p)[0])
-            with self._held(), np.errstate(all="ignore"):
+            with self.held(), np.errstate(all="ignore"):
                 found = stretch(measure, lengths, np.fmax(1, reach / lengths))
         return np.reshape(found, (2, *steps.shape[:2]))
 
@@ -166,6 +167,10 @@ class LiveModel:
         """Explain the study's own rows, in raw units."""
         return self._run(self._inputs, label, f"Explaining with {label}")
 
+    def run(self, inputs: ChunkInputs, label: str) -> Floats:
+        """Explain the rows of another task, in the study's units."""
+        return self.in_study_units(label, self._run(inputs, label, f"Explaining with {label}"))
+
     def explain_again(
         self, label: str, explainer: Explainer, seed: int, rows: Integers | None
     ) -> Floats:
@@ -223,12 +228,12 @@ class LiveModel:
 
     def in_study_units(self, label: str, results: Floats) -> Floats:
         data = self.task.data
-        attributions = results[:, : data.feature_count]
+        attributions = results[:, : results.shape[1] - self.explainers[label].predicts]
         scaled = data.scale and self.explainers[label].unit == "slope"
         return attributions * data.divisors if scaled else attributions
 
     def _run(self, inputs: ChunkInputs, label: str, description: str) -> Floats:
-        with self._held(), self.resources.report(description) as watch:
+        with self.held(), self.resources.report(description) as watch:
             results = explain_all(
                 inputs,
                 label,

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copy
 import functools
 import math
 import sys
@@ -114,6 +115,14 @@ class Model:
                     ) from error
             self.most_rows = max(1, self.batch_rows // 4)
             reset()
+
+    def with_levels(self, unseen: dict[int, Any]) -> Model:
+        """Return an adapter of the same model that knows more categories."""
+        if not unseen:
+            return self
+        wider = copy.copy(self)
+        wider.form, wider.evaluator = self.form.with_levels(unseen), Evaluator(wider)
+        return wider
 
     def tune(self, points: Floats) -> None:
         """Find the fastest way to run the model that gives the same answers at these points."""

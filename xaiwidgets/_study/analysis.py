@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -12,6 +13,7 @@ from numpy.typing import NDArray
 from .._basics import checks
 from .._basics.names import CONTROLS, MODEL
 from .._explaining.live import LiveModel
+from .._explaining.new_rows import NewRows
 from .._metrics.tables import Floats, RatioTable
 from .._runtime.limits import require_time
 from .._runtime.resources import Resources
@@ -19,6 +21,7 @@ from ..neighbours._all_pairs import AllPairs
 from ..neighbours._base import Neighbourhood
 from ..neighbours._space import Memory, Space
 from .record import Record
+from .remoteness import Remoteness
 
 
 class Analysis:
@@ -40,7 +43,8 @@ class Analysis:
             memory,
             resources,
             record.distance,
-            live,
+            # A file holds the rows' embedding, but not the function that new points would need.
+            live if record.data.embedding is None or (live and live.embedder) else None,
             record.seed,
             record.neighbourhood.quadratic,
         )
@@ -66,6 +70,14 @@ class Analysis:
         memory = Memory(self.space.points)
         memory.links = self.space.memory.links
         return self.pairs.over(replace(self.space, channels=channels, memory=memory))
+
+    @cached_property
+    def new_rows(self) -> NewRows:
+        return NewRows(self.live_model("Explaining new rows"))
+
+    @cached_property
+    def remoteness(self) -> Remoteness:
+        return Remoteness(self.record.data)
 
     @property
     def notes(self) -> list[str]:
@@ -96,7 +108,8 @@ class Analysis:
         if self.live is None:
             raise ValueError(
                 f"{purpose} needs the model, which this study does not hold: it was loaded from a "
-                "file or made from arrays. Make the study with xw.evaluate."
+                "file or made from arrays. Pass it as xw.load(path, model=model), or make the "
+                "study with xw.evaluate."
             )
         return self.live
 

@@ -5,14 +5,8 @@ from __future__ import annotations
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
 from .record import Record
-
-
-def attribution_frame(record: Record, name: str) -> pd.DataFrame:
-    data = record.data
-    return pd.DataFrame(record.attributions[name], data.index, data.feature_names, copy=True)
 
 
 def shap_explanation(record: Record, name: str) -> Any:

@@ -29,7 +29,7 @@ from .._runtime.limits import require_feasible
 from .._runtime.remote import ExecutorError
 from .._runtime.resources import Resources
 from ..explainers._base import Explainer
-from ..explainers._choice import known_name, read_claims, read_explainers
+from ..explainers._choice import known_name, read_claims, read_explainers, recipe_of
 from ..explainers._questions.base import Question
 from ..explainers._task import NotApplicableError, Task
 from ..neighbours._base import Neighbourhood
@@ -225,12 +225,13 @@ class Plan:
             explainer.theorem,
             baseline=explainer.start(task),
             surrogate=results[:, -1].copy() if explainer.predicts else None,
+            recipe=recipe_of(self.live.wanted[label], explainer),
         )
         return replace(
             record,
             attributions={
                 **record.attributions,
-                label: self.live.in_study_units(label, attributions),
+                label: np.ascontiguousarray(self.live.in_study_units(label, results)),
             },
             methods={**record.methods, label: method},
             notes=[*record.notes, *notes],

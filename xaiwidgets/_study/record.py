@@ -31,6 +31,7 @@ class Method:
     theorem: str | None = None  # the paper's, by number, that covers it
     baseline: Floats | None = None  # (1, columns): what its contributions are measured from
     surrogate: Floats | None = None  # (n,): each row's own surrogate's prediction at that row
+    recipe: dict[str, Any] | None = None  # a built-in one's class and arguments, to make it again
 
 
 @dataclass(frozen=True, eq=False)
@@ -107,6 +108,9 @@ class Record:
     notes: list[str] = field(default_factory=list)
     provenance: dict[str, Any] = field(default_factory=dict)  # the seed, model and versions
     findings: Findings = field(default_factory=Findings)
+    # For taking the model back: how it gets its rows, and its outputs at some points off the data.
+    form: dict[str, Any] | None = None
+    probed: Floats | None = None
 
     def __post_init__(self) -> None:
         for array in self.channels.values():

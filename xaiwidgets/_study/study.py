@@ -21,7 +21,10 @@ from .given import record_from_arrays
 from .publication import methods, tables
 from .record import Record
 from .reports import agreement, correctness, faithfulness, layers, repeatability, retraining
+from .reports.reason_codes import reason_codes
+from .reports.subjects import Subjects
 from .review import page
+from .revival import revivable, revived
 from .storage import archive
 
 
@@ -86,6 +89,60 @@ class Study(Checks):
 
     def __reduce__(self) -> tuple[Any, ...]:
         return _reopened, (self._analysis.record,)
+
+    def explain(self, rows: Any, name: str) -> pd.DataFrame:
+        """Explain new rows with the study's own reference, settings and draws.
+
+        A row that the study holds gets the very values that it has there.
+
+        Parameters
+        ----------
+        rows : DataFrame, Series, dict, array or tensor
+            One row or many, like those of X. A table's other columns are left out.
+        name : str
+            An explainer's label.
+
+        Returns
+        -------
+        DataFrame
+            As from `to_frame`, with the index of `rows`.
+        """
+        subjects = Subjects(self._analysis, name, rows, "rows")
+        return subjects.data.as_frame(subjects.attributions())
+
+    def reason_codes(
+        self, name: str, X: Any = None, k: int = 3, sign: int | str | None = None
+    ) -> pd.DataFrame:
+        """Return each row's top reasons, and whether to trust them.
+
+        A random explainer is run again with up to four more seeds. A slope counts for one
+        standard deviation of its feature. A feature with no effect is no reason.
+
+        Parameters
+        ----------
+        name : str
+            An explainer's label.
+        X : rows, optional
+            New rows, as for `explain`. By default, the study's own.
+        k : int
+            How many reasons a row gets, at most.
+        sign : {None, 1, -1, "positive", "negative"}
+            Give only the reasons that raise the explained output, or only those that lower it.
+
+        Returns
+        -------
+        DataFrame
+            A numbered line for each reason:
+
+            - ``row``: the row's label in the index, or else its position.
+            - ``rank``: 1 for the strongest reason.
+            - ``feature``, ``value``: its name, and its value as you gave it.
+            - ``attribution``: as in `to_frame`.
+            - ``trusted``: whether the row's reasons, in their order, can be relied on.
+            - ``doubt``: if not, why: another seed changes them, two are nearly tied, the row is
+              far from the reference, or the explainer is not right.
+        """
+        return reason_codes(self._analysis, name, X, k, sign)
 
     def agreement(
         self, *, k: int = 3, other: Study | str | os.PathLike[str] | None = None
@@ -166,7 +223,8 @@ class Study(Checks):
             With X's index, and a column for each feature.
         """
         self._analysis.require_explainer(name)
-        return exports.attribution_frame(self._analysis.record, name)
+        record = self._analysis.record
+        return record.data.as_frame(record.attributions[name])
 
     def to_shap(self, name: str) -> Any:
         """Return one explainer's attributions for shap's plots.
@@ -278,7 +336,7 @@ class Study(Checks):
         repeatability.keep(self._analysis)
         faithfulness.keep(self._analysis)
         layers.keep(self._analysis)
-        archive.write(self._analysis.record, path)
+        archive.write(revivable(self._analysis), path)
 
 
 def study_of(analysis: Analysis) -> Study:
@@ -305,6 +363,19 @@ def _reopened(record: Record) -> Study:
     return study_of(Analysis(record, Resources()))
 
 
-def load(path: str | os.PathLike[str]) -> Study:
-    """Open a file that `Study.save` wrote. It needs no model, and runs no code from the file."""
-    return _reopened(archive.read(path))
+def load(path: str | os.PathLike[str], *, model: Any = None) -> Study:
+    """Open a file that `Study.save` wrote. It needs no model, and runs no code from the file.
+
+    Parameters
+    ----------
+    path : str or path
+    model : optional
+        The model that was studied, so that the built-in explainers can explain new rows. It is
+        refused unless it gives the outputs that the file holds, on the rows and near them.
+
+    Returns
+    -------
+    Study
+    """
+    record = archive.read(path)
+    return _reopened(record) if model is None else study_of(revived(record, model))

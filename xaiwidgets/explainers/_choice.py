@@ -2,12 +2,16 @@
 
 from __future__ import annotations
 
+import dataclasses
 import re
 from collections.abc import Callable, Iterable, Mapping
 from importlib import import_module
 from typing import Any
 
+import numpy as np
+
 from .._basics import checks
+from .._data.data import Data
 from ._base import Explainer
 from ._by_row import ByRow
 from ._foreign import comes_from, unbound
@@ -80,6 +84,35 @@ def read_claims(given: Any, labels: Iterable[str]) -> dict[str, Explainer | None
             checks.one_of(f"claims[{label!r}]", known_name(item) or item, list(_BY_NAME))
         claims[label] = None if item is None else _read(label, item)
     return claims
+
+
+def recipe_of(given: Explainer, settled: Explainer) -> dict[str, Any] | None:
+    """Return what a file needs to make a built-in explainer again. Rows are those that were read."""
+    kind = type(given)
+    if not (given.built_in and kind is _load(*_BY_NAME[given.built_in[0]])):
+        return None
+    recipe: dict[str, Any] = {"method": kind.__name__}
+    for name in _arguments(kind):
+        value = getattr(given, name)
+        value = value if np.isscalar(value) or value is None else getattr(settled, name)
+        recipe[name] = value.item() if isinstance(value, np.generic) else value
+    return recipe
+
+
+def from_recipe(recipe: Mapping[str, Any], data: Data) -> Explainer | None:
+    """Return the built-in explainer that it names, if it names one."""
+    for module, name in _BY_NAME.values():
+        if recipe.get("method") == name:
+            kind = _load(module, name)
+            given = {key: recipe[key] for key in _arguments(kind) if key in recipe}
+            if isinstance(rows := given.get("background"), np.ndarray):
+                given["background"] = data.with_values(rows)
+            return kind(**given)
+    return None
+
+
+def _arguments(kind: Any) -> list[str]:
+    return [one.name for one in dataclasses.fields(kind)] if dataclasses.is_dataclass(kind) else []
 
 
 def _label(item: Any) -> str:

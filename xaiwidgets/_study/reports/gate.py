@@ -120,7 +120,7 @@ def _agreement(record: Record, name: str, like: Record, least: Thresholds) -> It
     elif widened(shift.shared.mean()) < least.agreement:
         parts = [
             f"Agreement: {_short(shift.shared.mean(), least.agreement)}.",
-            f"That is the share of the top {shift.k} reasons, with their signs, that stay in {rows}.",
+            f"That is the share of the top {shift.k} signed reasons that stay, in {rows}.",
             *retraining.notes,
             _rows(record, "Changed most", shift.rows[shift.most_changed(None)]),
         ]

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
+from ..._data.data import Data
 from ..._metrics.distances.top import Top
 from ..._metrics.tables import Floats
 from ..._metrics.vectors import Vectors
@@ -17,10 +18,14 @@ def count_for(record: Record, k: int = USUAL) -> int:
     return max(1, min(k, record.data.feature_count - 1))
 
 
-def comparable(record: Record, name: str, attributions: Floats | None = None) -> Floats:
-    """Return attributions that compare across features: a slope counts for one spread."""
+def comparable(
+    record: Record, name: str, attributions: Floats | None = None, data: Data | None = None
+) -> Floats:
+    """Return attributions by topic that compare with each other: a slope counts for one spread."""
     values = record.attributions[name] if attributions is None else attributions
-    return values * record.data.weights_for(record.methods[name].unit)
+    own = data is None or data.feature_count == record.data.feature_count
+    data = record.data if own or data is None else data
+    return data.by_topic(values * data.weights_for(record.methods[name].unit))
 
 
 def marked(values: Floats, k: int) -> Floats:
