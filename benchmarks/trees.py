@@ -97,6 +97,6 @@ def main() -> None:
         row(f"{factor * ROWS:,}", duration(taken), f"{memory:.2f} GB")
     taken, peak, score, nodes = in_new_process(deep_forest)
     print(
-        f"\n200 rows of a forest of 20 trees of {nodes:,} nodes, against 30,000: {duration(taken)}, "
-        f"{peak:.1f} GB at the peak, {score:.1%} right."
+        f"\n200 rows of a forest of 20 trees of {nodes:,} nodes, against 30,000: "
+        f"{duration(taken)}, {peak:.1f} GB at the peak, {score:.1%} right."
     )

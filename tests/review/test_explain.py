@@ -137,15 +137,22 @@ def test_the_model_comes_back_to_the_form_that_it_took(form, loans, pipeline, tm
     elif form == "sparse":
         X, explainers = csr_matrix(numbers), ["shap"]
         ridge = Ridge().fit(X, numbers[:, 0])
-        model = lambda rows: ridge.predict(rows.tocsr())
+
+        def model(rows):
+            return ridge.predict(rows.tocsr())
     elif form == "polars":
         X, explainers = pl.DataFrame({"a": numbers[:, 0], "b": ["x", "y"] * 20}), ["shap"]
-        model = lambda rows: rows.select(pl.col("a") * (pl.col("b") == "x")).to_numpy()
+
+        def model(rows):
+            return rows.select(pl.col("a") * (pl.col("b") == "x")).to_numpy()
     elif form == "text":
         model, X = pipeline, X.astype({"home": object})
     else:
         X = X.assign(home=pd.Categorical(X.home, ["rent", "boat", "parents", "own"], True))
-        model = lambda rows: rows.home.cat.codes * rows.debt
+
+        def model(rows):
+            return rows.home.cat.codes * rows.debt
+
     study = xw.evaluate(model, X[:30], explainers, progress=False, **options)
     back = reloaded(study, tmp_path, model)
     for name in study.attributions:
@@ -154,5 +161,5 @@ def test_the_model_comes_back_to_the_form_that_it_took(form, loans, pipeline, tm
 
 def test_a_file_of_version_1_refuses_a_stranger():
     path = next((Path(__file__).parents[1] / "study" / "saved").glob("version-1-*"))
-    with pytest.raises(ValueError, match="studied|from arrays"):
+    with pytest.raises(ValueError, match=r"studied|from arrays"):
         xw.load(path, model=lambda X: np.zeros(len(X)))

@@ -83,5 +83,5 @@ def test_an_unusual_mix_of_usual_values_is_far():
 
 @pytest.mark.parametrize("options", [{"k": 0}, {"sign": 0}, {"sign": "up"}, {"sign": True}])
 def test_bad_options_are_named(study, options):
-    with pytest.raises(ValueError, match=f"{[*options][0]} must be"):
+    with pytest.raises(ValueError, match=f"{next(iter(options))} must be"):
         study.reason_codes("shap", **options)

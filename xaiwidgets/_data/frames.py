@@ -98,7 +98,7 @@ def columns_of(what: str, table: Any) -> dict[str, pd.Series[Any]]:
             f"{what} has several columns named {checks.listed(repeated)}. Rename them."
         )
     if isinstance(table, pd.DataFrame):
-        return {name: table.iloc[:, k] for k, name in enumerate(names)}
+        return {str(name): column for name, column in table.items()}
     return {name: _from_polars(table[name]) for name in names}
 
 
@@ -111,6 +111,8 @@ def labels_of(table: Any) -> pd.Index[Any] | None:
 
 def as_floats(what: str, name: str, column: pd.Series[Any]) -> Floats:
     """Read a column that must hold numbers."""
+    if isinstance(column.dtype, np.dtype) and column.dtype.kind in "fiub":
+        return column.to_numpy(np.float64)
     plain = column if column.dtype.kind in "fiub" else column.astype(object)
     numbers = pd.to_numeric(plain, errors="coerce")
     if len(bad := plain[numbers.isna() & plain.notna()]):

@@ -83,7 +83,7 @@ def only_columns(rows: Any, data: Data) -> Any:
         rows = row_as_table(rows)
     rows = as_table("The table", rows) if wanted else rows
     kept = [name for name in rows.columns if str(name) in wanted] if is_frame(rows) else []
-    return rows[kept] if kept else rows
+    return rows[kept] if kept and len(kept) < len(rows.columns) else rows
 
 
 def _by_position(labels: Any, names: list[str]) -> bool:

@@ -11,6 +11,7 @@ import pandas as pd
 from .data import Floats
 
 MISSING = "missing"
+_NONE: pd.Series[Any] = pd.Series([], dtype=object)
 
 
 @dataclass(frozen=True)
@@ -22,10 +23,13 @@ class Codebook:
 
     def read(self, column: pd.Series[Any]) -> tuple[Floats, Codebook, pd.Series[Any]]:
         """Return the codes, this book with any unseen levels at its end, and those levels."""
+        known = {name: code for code, name in enumerate(self.names) if code != self.missing}
+        # The usual case of one new row is too quick to bear the cost of pandas.
+        if len(column) == 1 and isinstance(only := column.array[0], str) and only in known:
+            return np.array([known[only]], np.float64), self, _NONE
         found = pd.factorize(column)[0]
         _, first, inverse = np.unique(found, return_index=True, return_inverse=True)
         levels, absent = column.iloc[first].tolist(), found[first] < 0
-        known = {name: code for code, name in enumerate(self.names) if code != self.missing}
         codes = [
             self.missing if gap else next((known[s] for s in _spellings(one) if s in known), None)
             for one, gap in zip(levels, absent, strict=True)

@@ -87,7 +87,7 @@ def read_claims(given: Any, labels: Iterable[str]) -> dict[str, Explainer | None
 
 
 def recipe_of(given: Explainer, settled: Explainer) -> dict[str, Any] | None:
-    """Return what a file needs to make a built-in explainer again. Rows are those that were read."""
+    """Return what a file needs to make a built-in explainer again, with any rows as read."""
     kind = type(given)
     if not (given.built_in and kind is _load(*_BY_NAME[given.built_in[0]])):
         return None

@@ -31,7 +31,7 @@ _SIGNS = {"+": 1, "positive": 1, "-": -1, "negative": -1}
 
 
 class Ranking(NamedTuple):
-    """For each row, its top k features and the one after, and the direction in which each counts."""
+    """For each row, its top k features and the next, and the direction in which each counts."""
 
     features: Integers
     directions: Floats

@@ -74,7 +74,7 @@ def _unpacked_levels(fields: dict[str, Any]) -> pd.Series[Any]:
 
 
 def _polars_dtype(name: str) -> Any:
-    import polars
+    import polars as pl
 
     checks.one_of("A saved column's type", name, _POLARS)
-    return getattr(polars, name)
+    return getattr(pl, name)

@@ -25,7 +25,7 @@ from .coalitions import Coalitions
 
 _LEAST_WALKS = 2 * LANES
 # Walks through the trees take this many look-ups for a row, within these numbers of walks.
-_LOOK_UPS, _TREE_WALKS = 2**22, (512, 2048)
+_LOOK_UPS, _TREE_WALKS = 2**20, (512, 2048)
 # Walks through the model itself take this many calls for a row, or `_MOST_MODEL_WALKS`.
 _MODEL_CALLS, _MOST_MODEL_WALKS = 2**15, 1024
 # All coalitions are tried where that takes this many calls for a row. A small background, or one
