@@ -40,7 +40,7 @@ class Watched:
 def by_captum(model: torch.nn.Module, X: np.ndarray, reach: float) -> np.ndarray:
     watched = Watched(model, X)
     captum.metrics.sensitivity_max(
-        lambda inputs: watched(inputs[0]),
+        lambda inputs: watched(inputs[0]).flatten(1),
         watched.rows,
         perturb_radius=reach,
         n_perturb_samples=BUDGET,
@@ -56,7 +56,9 @@ def by_quantus(model: torch.nn.Module, X: np.ndarray, reach: float) -> np.ndarra
         points = torch.as_tensor(inputs, dtype=torch.float32).reshape(X.shape)
         return watched(points).numpy().reshape(inputs.shape)
 
-    metric = import_quantus().MaxSensitivity(BUDGET, lower_bound=reach, disable_warnings=True)
+    metric = import_quantus().MaxSensitivity(
+        nr_samples=BUDGET, lower_bound=reach, disable_warnings=True
+    )
     rows = X.astype(np.float32)
     metric(model.eval(), rows, np.zeros(len(X), int), explain_func=explain, device="cpu")
     return watched.ratios

@@ -11,12 +11,15 @@ import numpy as np
 import pandas as pd
 
 from .frames import is_frame
+from .inputs import Several
 from .levels import retyped
 from .sparse import Sparsity
 
 
 def as_rows(X: Any, reference: Any, names: list[str] | None) -> tuple[Any, Any]:
     """Return X with an axis of rows, and the reference. The model was fitted on `names`."""
+    if isinstance(X, Several):
+        return X, reference
     reference = as_table("reference", reference)
     return _like(X, reference, names), reference
 
@@ -61,6 +64,8 @@ def _is_row(series: pd.Series[Any], names: list[str] | None) -> bool:
         return not set(names).isdisjoint(label for label in labels if isinstance(label, str))
     # A column has a name of text, and values of one kind.
     like_a_row = not isinstance(series.name, str | None) or series.dtype == object
+    if any(isinstance(value, str) and value.count(" ") > 1 for value in series):
+        return False  # texts, with labels of their own
     return like_a_row and all(isinstance(label, str) for label in labels)
 
 

@@ -17,10 +17,16 @@ import numpy as np
 import pandas as pd
 import xxhash
 from numpy.typing import NDArray
+from scipy.sparse import csr_array
 
+from .._basics import checks
 from .._metrics.vectors import Vectors, means_of_present
 
 Floats = NDArray[np.float64]
+Positions = NDArray[np.intp]
+
+# Beyond this many features, a row that has a shape is explained in pieces.
+MOST_SINGLY = 4096
 
 
 class Parts(NamedTuple):
@@ -38,6 +44,46 @@ class Change(NamedTuple):
     back: Callable[[Floats], Floats] | None = None
 
 
+class Topics(NamedTuple):
+    """Groups of features, each of which can be given as one reason."""
+
+    of_feature: Positions
+    names: list[str]
+
+    def sums(self, by_feature: Floats) -> Floats:
+        members = csr_array(
+            (np.ones(len(self.of_feature)), self.of_feature, np.arange(1 + len(self.of_feature)))
+        )
+        return np.asarray(by_feature @ members)
+
+
+class Offer(NamedTuple):
+    """What the user passed, for each kind in turn to read."""
+
+    X: Any
+    reference: Any
+    axes: Any
+    groups: Any
+    # Reads X as plain columns; or other rows, their reference and their columns of codes.
+    as_table: Callable[..., Data]
+
+    def refuse_all_but(self, kind: str, *taken: str) -> None:
+        for name in ("reference", "axes", "groups"):
+            if name not in taken and getattr(self, name) is not None:
+                raise ValueError(f"X was read as {kind}, where {name}= has no use. Leave it out.")
+
+
+class OwnForm(ABC):
+    """How a kind that is neither a table nor one array hands its rows to the user's code."""
+
+    @abstractmethod
+    def restore(self, values: Floats, index: Any = None) -> Any: ...
+
+    @property
+    def for_explainers(self) -> Self:
+        return self
+
+
 @dataclass(frozen=True, eq=False)
 class Data(ABC):
     """A kind of input subclasses this. A saved study holds its fields."""
@@ -51,6 +97,10 @@ class Data(ABC):
     has_columns: ClassVar[bool] = False
     # Whether its values are measurements, so that a row can lie far from the others.
     has_range: ClassVar[bool] = True
+    # Whether a column means something else in each row, so that two rows need `matches`.
+    lines_up: ClassVar[bool] = False
+    # The word for the pieces that a row is explained in, if it is not explained by its features.
+    piece: ClassVar[str | None] = None
 
     values: Floats  # (n, columns); a column of text holds codes, and a missing number is NaN
     row_shape: tuple[int, ...]
@@ -73,8 +123,8 @@ class Data(ABC):
 
     @classmethod
     @abstractmethod
-    def read(cls, X: Any, as_table: Callable[[], Data]) -> Data | None:
-        """Return X as this kind, or None if it is not. `as_table` reads it as plain columns."""
+    def read(cls, offer: Offer) -> Data | None:
+        """Return X as this kind, or None if it is not."""
 
     @abstractmethod
     def column_name(self, column: int) -> str: ...
@@ -93,24 +143,104 @@ class Data(ABC):
     def spread(self) -> Floats:
         """Each feature's scale for noise. Zero where it must not be moved."""
 
-    @property
     @abstractmethod
-    def parts(self) -> Parts:
-        """The pieces of a row that are hidden one at a time."""
+    def parts_by(self, window: tuple[int, ...] | None) -> Parts:
+        """Return the parts of a row that are hidden one at a time, of this size or the usual."""
 
     @abstractmethod
     def for_shap(self, attributions: Floats) -> dict[str, Any]:
         """Return the arguments of a `shap.Explanation`, less its base values."""
 
-    def as_frame(self, attributions: Floats) -> pd.DataFrame:
+    # Rows and attributions in the user's own form. The defaults leave them to the plain readers.
+
+    @property
+    def form(self) -> OwnForm | None:
+        return None
+
+    def as_columns(self, what: str, rows: Any) -> Any:
+        """Return more rows as a table or an array."""
+        return rows
+
+    def read_more(self, what: str, rows: Any) -> Self | None:
+        return None
+
+    def read_copies(self, what: str, copies: Any) -> Floats | None:
+        """Return the values of changed copies, in these very columns."""
+        return None
+
+    def read_attributions(self, what: str, value: Any) -> Any:
+        return value
+
+    def in_own_form(self, attributions: Floats) -> Any:
+        return attributions.reshape(len(attributions), *self.feature_shape)
+
+    def as_frame(self, attributions: Floats, by: str | None = None) -> pd.DataFrame:
+        self.require_split(by, [])
         return pd.DataFrame(attributions, self.index, self.feature_names, copy=True)
 
-    def by_topic(self, attributions: Floats) -> Floats:
-        """Return attributions for the things that can be given as reasons."""
-        return attributions
+    def require_split(self, by: str | None, offered: list[str]) -> None:
+        checks.one_of(f"For X, which was read as {self.kind!r}, by", by, [None, *offered])
 
-    def topic_name(self, topic: int, row: int | None = None) -> str:
-        return self.feature_names[topic]
+    @property
+    def topics(self) -> Topics | None:
+        """What can be given as a reason, if a single feature cannot."""
+        return None
+
+    def by_topic(self, attributions: Floats) -> Floats:
+        return self.topics.sums(attributions) if self.topics else attributions
+
+    def topic_name(self, topic: int, row: int) -> str:
+        return self.topics.names[topic] if self.topics else self.feature_name(topic, row)
+
+    def feature_name(self, feature: int, row: int) -> str:
+        return self.feature_names[feature]
+
+    @property
+    def parts(self) -> Parts:
+        return self.parts_by(None)
+
+    def window_of(self, window: tuple[int, ...] | None, units: list[str]) -> tuple[int, ...] | None:
+        """Return a size along each axis. One number serves for all."""
+        if window is not None and len(window) not in (1, len(units)):
+            raise ValueError(
+                f"For X, which was read as {self.kind!r}, window counts {' and '.join(units)}; "
+                f"got {window}."
+            )
+        return window and window * (len(units) // len(window))
+
+    @property
+    def hidden_row(self) -> Floats:
+        """What occlusion puts in a part's place."""
+        return self._with_commonest(np.zeros(self.values.shape[1]))
+
+    @property
+    def neutral_row(self) -> Floats:
+        """What stands for a feature that is taken away."""
+        return self._with_commonest(self.mean_row.copy())
+
+    def _with_commonest(self, row: Floats) -> Floats:
+        known = self.population
+        for feature in self.categories:
+            codes, columns = known.features[:, feature], self.feature_of == feature
+            row[columns] = known.values[
+                np.argmax(codes == np.bincount(codes.astype(np.intp)).argmax()), columns
+            ]
+        return row
+
+    def present(self, rows: Floats) -> NDArray[np.bool_]:
+        """Return which features each row has."""
+        return np.ones((len(rows), self.feature_count), bool)
+
+    def scrambled(
+        self, attributions: Floats, rows: Floats, generator: np.random.Generator
+    ) -> Floats:
+        """Return the rows' attributions in random places, as a control."""
+        return generator.permuted(attributions, axis=1)
+
+    @property
+    def space_phrase(self) -> str:
+        """What distances between rows are measured on."""
+        return "standardised features" if self.scale else "raw values"
 
     @property
     def distance_warning(self) -> str | None:
@@ -137,24 +267,18 @@ class Data(ABC):
         """
         return rows + (steps * np.where(self.categorical, 0, self.divisors))[..., self.feature_of]
 
-    def lined_up(self, attributions: Floats, first: int, second: int) -> Floats:
-        """Return two rows' attributions, with those that are compared in the same places."""
-        return attributions[[first, second]]
+    def matches(self, row: Floats, other: Floats) -> tuple[Positions, Positions]:
+        """Return the features on which two rows' explanations are compared, in either."""
+        return np.arange(self.feature_count), np.arange(self.feature_count)
+
+    def as_vectors(self, by_feature: Floats, rows: Positions | None = None) -> Floats:
+        """Return numbers of some or all of the rows, in columns that mean the same in each."""
+        return by_feature
 
     @cached_property
     def changes(self) -> dict[str, Change]:
         """The changes that `Perturbed` knows by name."""
         return {}
-
-    def read_copies(self, copies: Any, as_columns: Callable[[], Floats]) -> Floats:
-        """Return the values of changed copies that came in X's own form, one for each row."""
-        return as_columns()
-
-    def lined_up_with_copies(
-        self, rows: Floats, copies: Floats, own: Floats, theirs: Floats
-    ) -> tuple[Floats, Floats]:
-        """Do as `lined_up` does, for the attributions of some rows and of a copy of each."""
-        return own, theirs
 
     @cached_property
     def population(self) -> Self:

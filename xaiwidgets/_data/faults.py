@@ -28,6 +28,8 @@ _MOST_OF_A_KIND = 3
 
 def table_faults(data: Data, y: NDArray[Any] | None, fitted: Collection[str] = ()) -> list[str]:
     """`fitted` holds the names of the categories that the model is known to have seen."""
+    if not data.has_columns:
+        return []
     kinds = [
         _misspelt_levels(data, fitted),
         _numbers_as_levels(data),

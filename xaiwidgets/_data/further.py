@@ -27,7 +27,10 @@ def read_further(what: str, rows: Any, data: Data, *, like: str = "X") -> Furthe
 
     `what` names the rows in errors, and `like` those that they must resemble.
     """
-    rows = plain_rows(what, rows, data.column_names, getattr(data.source, "sparsity", Sparsity()))
+    if (more := data.read_more(what, rows)) is not None:
+        return Further(more, {})
+    sparsity = getattr(data.source, "sparsity", Sparsity())
+    rows = plain_rows(what, data.as_columns(what, rows), data.column_names, sparsity)
     if is_frame(rows):
         columns = matched(what, rows, data.column_names, data.values.shape[1], like)
         values, index = np.empty((len(rows), len(columns))), labels_of(rows)

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
@@ -12,11 +11,14 @@ import numpy as np
 
 from .._basics.wording import counted
 from . import changes
-from .data import Change, Data, Floats, Parts
+from .data import MOST_SINGLY, Change, Data, Floats, Offer, Parts, Topics
 from .picture import Picture
+from .series import likely_axes
 
 _CHANNEL_COUNTS = (1, 3, 4)
 _PATCHES_A_SIDE = 14
+_REGIONS = ["top left", "top", "top right", "left", "centre", "right"]
+_REGIONS += ["bottom left", "bottom", "bottom right"]
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,11 +37,16 @@ class Images(Data):
             raise ValueError("the images' size is not that of the rows")
 
     @classmethod
-    def read(cls, X: Any, as_table: Callable[[], Data]) -> Images | None:
-        table = as_table()
+    def read(cls, offer: Offer) -> Images | None:
+        table = offer.as_table()
         if table.column_names is not None or table.groups or table.levels:
             return None
         picture = _find_picture(table.population.values, table.row_shape)
+        axes = likely_axes(table.values, table.row_shape)
+        if picture and axes and np.isnan(table.values).any():
+            raise ValueError(
+                f"X holds NaN, which an image cannot. If its rows are series, pass axes={axes!r}."
+            )
         return picture and cls(
             table.values,
             table.row_shape,
@@ -65,16 +72,52 @@ class Images(Data):
         return np.full(len(mean), np.sqrt(np.mean(variance) + mean.var()) or 1.0)
 
     @property
-    def parts(self) -> Parts:
+    def piece(self) -> str | None:  # type: ignore[override]
+        return "superpixel" if self.feature_count > MOST_SINGLY else None
+
+    def parts_by(self, window: tuple[int, ...] | None) -> Parts:
         height, width, channels, channels_first = self.picture
-        side = max(1, round(min(height, width) / _PATCHES_A_SIDE))
-        down, across, _ = np.indices((height, width, channels)) // side
+        if window and len(window) == 3 and window[0 if channels_first else 2] == channels:
+            window = window[1:] if channels_first else window[:2]  # as captum takes it
+        usual = max(1, round(min(height, width) / _PATCHES_A_SIDE))
+        tall, wide = self.window_of(window, ["rows", "columns"]) or (usual, usual)
+        down, across, _ = np.indices((height, width, channels))
         depth = (channels,) * (len(self.row_shape) - 2)
-        window = (*depth, side, side) if channels_first else (side, side, *depth)
+        shape = (*depth, tall, wide) if channels_first else (tall, wide, *depth)
         return Parts(
-            self.picture.flatten(down * (across.max() + 1) + across),
-            window if len(self.row_shape) > 1 else (1,),
-            f"{side} × {side} patches set to 0",
+            self.picture.flatten(down // tall * math.ceil(width / wide) + across // wide),
+            shape if len(self.row_shape) > 1 else (1,),
+            f"{tall} × {wide} patches set to 0",
+        )
+
+    @property
+    def neutral_row(self) -> Floats:
+        return self.hidden_row
+
+    @cached_property
+    def topics(self) -> Topics:
+        height, width, channels, _ = self.picture
+        down, across, _ = np.indices((height, width, channels))
+        return Topics(
+            self.picture.flatten(3 * (3 * down // height) + 3 * across // width), _REGIONS
+        )
+
+    def scrambled(
+        self, attributions: Floats, rows: Floats, generator: np.random.Generator
+    ) -> Floats:
+        """Move each map as a whole: scattered pixels would be noise that no model survives."""
+        sizes = np.array(self.picture[:2])
+        shifts = generator.integers(sizes // 4, 1 + 3 * sizes // 4, (len(rows), 2))
+        maps = zip(self.picture.arrange(attributions), shifts.tolist(), strict=True)
+        return self.picture.flatten(np.array([np.roll(one, by, (0, 1)) for one, by in maps]))
+
+    @property
+    def distance_warning(self) -> str | None:
+        if (axes := likely_axes(self.values, self.row_shape)) is None:
+            return super().distance_warning
+        return (
+            f"X was read as images of {self.row_phrase}, which share one scale of noise. It looks "
+            f"like series: if it is, pass axes={axes!r}.".replace("'", '"')
         )
 
     @cached_property

@@ -18,6 +18,9 @@ from .further import matched, read_further
 def own_rows(data: Data, positions: NDArray[np.intp]) -> Any:
     """Return rows as the user gave them, or as near to that as a saved study knows."""
     source = data.source
+    if data.form is not None:
+        index = positions if data.index is None else data.index[positions]
+        return data.form.restore(data.values[positions], index)
     if is_frame(source):
         return source.iloc[positions].copy() if hasattr(source, "iloc") else source[positions]
     if source is not None:
@@ -33,8 +36,13 @@ def own_rows(data: Data, positions: NDArray[np.intp]) -> Any:
 
 def own_cells(data: Data, rows: NDArray[np.intp], topics: NDArray[np.intp]) -> list[Any]:
     """Return the value of a feature in each of some rows, as the user wrote it."""
+    if data.lines_up:
+        return [data.topic_name(*cell) for cell in zip(topics.tolist(), rows.tolist(), strict=True)]
     if not data.has_columns:
         return [None] * len(rows)
+    if data.form is not None:
+        cells = zip(data.values[rows, topics].tolist(), topics.tolist(), strict=True)
+        return [int(data.levels[k][int(cell)]) if k in data.levels else cell for cell, k in cells]
     some, places = np.unique(rows, return_inverse=True)
     given, width = own_rows(data, some), data.values.shape[1]
     if is_frame(given):
@@ -55,7 +63,8 @@ def own_cells(data: Data, rows: NDArray[np.intp], topics: NDArray[np.intp]) -> l
 def changed_by(function: Callable[[Any], Any], what: str, data: Data) -> Floats:
     """Return the values of the rows after the user's function. `what` names it in errors."""
     given = own_rows(data, np.arange(len(data)))
-    shape, index = _shape(given), given.index if isinstance(given, pd.DataFrame) else None
+    shape = (len(data),) if data.form else _shape(given)
+    index = given.index if isinstance(given, pd.DataFrame) else None
     try:
         result = function(given)
     except Exception as error:
@@ -63,7 +72,10 @@ def changed_by(function: Callable[[Any], Any], what: str, data: Data) -> Floats:
             f"{what} failed on X, which it gets whole, as a {type(given).__name__} of shape "
             f"{shape}. {type(error).__name__}: {error}"
         ) from error
-    if (found := _shape(result)) != shape:
+    if data.form is not None:
+        own = data.read_copies(f"{what}'s result", result)
+        result = _as_columns(f"{what}'s result", result, data) if own is None else own
+    if (found := (len(result),) if data.form else _shape(result)) != shape:
         got = f"the shape {found}" if found else f"{result!r:.60}"
         raise ValueError(
             f"{what} returned {got}, where X has the shape {shape}. Return one changed copy of "
@@ -73,7 +85,7 @@ def changed_by(function: Callable[[Any], Any], what: str, data: Data) -> Floats:
         raise ValueError(
             f"{what} put the rows in another order. Keep each copy in its row's place."
         )
-    return data.read_copies(result, lambda: _as_columns(f"{what}'s result", result, data))
+    return result if data.form else _as_columns(f"{what}'s result", result, data)
 
 
 def _shape(rows: Any) -> tuple[int, ...]:

@@ -27,7 +27,9 @@ def read_attributions(
     Attributions with a last axis of outputs give the one in `targets`.
     """
     names = None
-    if is_shap_explanation(value):
+    if data.form is not None:
+        value = data.read_attributions(what, value.values if is_shap_explanation(value) else value)
+    elif is_shap_explanation(value):
         names, value = value.feature_names, value.values
     elif is_frame(value):
         names, value = list(value.columns), _in_row_order(what, value, data).to_numpy()

@@ -14,7 +14,7 @@ from scipy.sparse import issparse
 from .._basics import checks
 from . import frames
 from .containers import as_rows
-from .data import Data, Floats
+from .data import Data, Floats, Offer, OwnForm
 from .frames import FrameForm, is_frame
 from .further import (
     level_fields,
@@ -27,13 +27,16 @@ from .further import (
 )
 from .groups import read_groups
 from .images import Images
+from .inputs import Inputs, Several, plainly_several
 from .layout import require_layout
 from .levels import Codebook, as_numbers, joined
+from .series import Series
 from .sparse import Sparsity
 from .table import Table
+from .text import Text
 
 # The first that recognises X reads it.
-KINDS: list[type[Data]] = [Images, Table]
+KINDS: list[type[Data]] = [Text, Inputs, Series, Images, Table]
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,7 +69,8 @@ class ArrayForm:
         return replace(self, levels=self.levels | more)
 
 
-Form = ArrayForm | FrameForm
+PlainForm = ArrayForm | FrameForm
+Form = PlainForm | OwnForm
 
 
 def read_rows(
@@ -75,6 +79,7 @@ def read_rows(
     reference: Any = None,
     scale: str | None = None,
     groups: Mapping[str, Any] | None = None,
+    axes: Any = None,
     names: Any = None,
     encoded: Collection[Any] = (),
     sparsity: Sparsity | None = None,
@@ -88,10 +93,11 @@ def read_rows(
     `others` are tables that will be read later, such as backgrounds, whose levels get codes now.
     """
     checks.one_of("scale", scale, [None, "standard"])
+    X = Several(X) if plainly_several(X) and not isinstance(X, Several) else X
     X, reference = as_rows(X, reference, names)
 
     @cache
-    def plainly() -> tuple[Data, Form]:
+    def plainly() -> tuple[Data, PlainForm]:
         table, form = (
             _read_frame(X, reference, encoded)
             if is_frame(X)
@@ -103,14 +109,17 @@ def read_rows(
             form = form.with_levels(unseen)
         return table if groups is None else replace(table, groups=read_groups(groups, table)), form
 
-    readings = (kind.read(X, lambda: plainly()[0]) for kind in KINDS)
-    data = next(reading for reading in readings if reading is not None)
+    def as_table(rows: Any = None, known: Any = None, codes: Collection[int] = ()) -> Data:
+        return (plainly() if rows is None else _read_array(rows, known, None, codes, Sparsity()))[0]
+
+    offer = Offer(X, reference, axes, groups, as_table)
+    data = next(found for kind in KINDS if (found := kind.read(offer)) is not None)
     require_usable("X", data)
     require_usable("reference", data.population)
     data = replace(data, scale=scale)
     if pairs_needed:
         require_two_rows(data)
-    return data, plainly()[1]
+    return data, data.form or plainly()[1]
 
 
 def require_two_rows(data: Data) -> None:
@@ -126,7 +135,7 @@ def require_two_rows(data: Data) -> None:
         raise checks.too_few_rows(f"all {len(data):,} rows of X are identical")
 
 
-def _read_frame(X: Any, reference: Any, encoded: Collection[Any]) -> tuple[Data, Form]:
+def _read_frame(X: Any, reference: Any, encoded: Collection[Any]) -> tuple[Data, PlainForm]:
     columns = frames.columns_of("X", X)
     names, own = list(columns), list(columns.values())
     _require_cells(len(X), len(names))
@@ -165,7 +174,7 @@ def _declared_like(own: pd.Series[Any], lead: pd.Series[Any]) -> pd.Series[Any]:
 
 def _read_array(
     X: Any, reference: Any, names: Any, encoded: Collection[Any], sparsity: Sparsity
-) -> tuple[Data, Form]:
+) -> tuple[Data, PlainForm]:
     given = sparsity.expanded(X) if issparse(X) else X if checks.is_tensor(X) else _as_array(X)
     values = checks.as_floats("X", given)
     if values.ndim == 0:

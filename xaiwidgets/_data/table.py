@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
 from functools import cached_property
 from typing import Any
 
@@ -11,7 +10,7 @@ from numpy.typing import NDArray
 
 from .._basics.wording import counted
 from . import changes
-from .data import Change, Data, Floats, Parts
+from .data import Change, Data, Floats, Offer, Parts
 from .frames import as_frame
 
 # How many steps of its own precision a column may span and still be one number, rounded.
@@ -23,8 +22,8 @@ class Table(Data):
     has_columns = True
 
     @classmethod
-    def read(cls, X: Any, as_table: Callable[[], Data]) -> Data:
-        return as_table()
+    def read(cls, offer: Offer) -> Data | None:
+        return offer.as_table()
 
     def column_name(self, column: int) -> str:
         if self.column_names is not None:
@@ -48,8 +47,11 @@ class Table(Data):
             return np.where(self.categorical, 0.0, 1.0)
         return np.where(varies & ~self.categorical, np.sqrt(self.moments()[1]), 0.0)
 
-    @property
-    def parts(self) -> Parts:
+    def parts_by(self, window: tuple[int, ...] | None) -> Parts:
+        if window is not None and max(window) > 1:
+            raise ValueError(
+                "window needs images, series or text. A table's features are hidden one at a time."
+            )
         rest = ", categories to the commonest" if self.categories else ""
         return Parts(self.feature_of, (1,) * max(1, len(self.row_shape)), f"numbers set to 0{rest}")
 

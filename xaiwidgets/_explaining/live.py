@@ -58,6 +58,7 @@ class LiveModel:
         # Kept, so that an executor's workers get each of them once.
         self._inputs, self._model_alone = ChunkInputs(task, settled), ChunkInputs(task, {})
         self._lock = threading.RLock()
+        self._latest: tuple[str, Floats] | None = None
 
     @contextmanager
     def held(self) -> Iterator[None]:
@@ -165,7 +166,13 @@ class LiveModel:
 
     def explain(self, label: str) -> Floats:
         """Explain the study's own rows, in raw units."""
-        return self._run(self._inputs, label, f"Explaining with {label}")
+        self._latest = label, self._run(self._inputs, label, f"Explaining with {label}")
+        return self._latest[1]
+
+    def explained(self, label: str) -> Floats:
+        """Do the same, unless that has just been done."""
+        latest = self._latest
+        return latest[1] if latest and latest[0] == label else self.explain(label)
 
     def run(self, inputs: ChunkInputs, label: str) -> Floats:
         """Explain the rows of another task, in the study's units."""

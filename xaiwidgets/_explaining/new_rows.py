@@ -37,7 +37,7 @@ class NewRows:
             found[familiar] = self._as_the_study(label, values[familiar], seed)
         if not familiar.all():
             rows = new.data.with_values(values[~familiar])
-            model = live.task.model.with_levels(new.unseen)
+            model = live.task.model.knowing(new)
             task = self._task(replace(live.task, model=model, data=rows, seed=seed), rows)
             found[~familiar] = live.run(
                 ChunkInputs(task, {label: live.wanted[label].settled(task)}), label
@@ -47,7 +47,7 @@ class NewRows:
     def _familiar(self, rows: Data) -> np.typing.NDArray[np.bool_]:
         """Tell which rows the study's prepared explainers can take."""
         data, values = self._live.task.data, rows.values
-        if values.shape[1] != data.values.shape[1]:
+        if data.lines_up:
             return np.zeros(len(rows), bool)
         counts, constant = self._known
         strange = (values >= counts) | (np.isnan(values) & ~data.incomplete[data.feature_of])

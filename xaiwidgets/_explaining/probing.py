@@ -18,6 +18,7 @@ from .live import LiveModel
 
 # The most calls of the model for one question, and the most numbers that they may take in.
 _MOST_CALLS, _MOST_VALUES = 2**22, 2**30
+_DEAR = 4  # how many times fewer a photograph gets, since its model is deep too
 _FIRST_CALLS = 2**14
 _FEWEST_ROWS, _MOST_ROWS = 24, 400
 _FEATURE_COUNTS = (4096, 1024, 256, 64, 16, 4)
@@ -29,9 +30,10 @@ _ROUNDINGS = 16
 class _Chunk(NamedTuple):
     question: Question
     by_gradient: bool
+    runs: int
     rows: Integers
     features: Integers
-    groups: Integers  # of each probe, ascending: its place in `rows` × RUNS + its run
+    groups: Integers  # of each probe, ascending: its place in `rows` × `runs` + its run
     shares: Floats
     seed: list[int]
 
@@ -48,22 +50,26 @@ class Prober:
     ) -> None:
         """`claims` are the attributions to be judged, in the model's units."""
         self._live, self.question, data = live, question, live.task.data
-        self._by_gradient = live.has_true_gradients
-        self.limit = min(_MOST_CALLS, _MOST_VALUES // data.values.shape[1])
+        self._by_gradient = question.uses_gradients and live.has_true_gradients
+        most_values = _MOST_VALUES // (_DEAR if data.piece else 1)
+        self.limit = min(
+            _MOST_CALLS, live.task.model.most_calls, most_values // data.values.shape[1]
+        )
+        self._certain = question.is_certain(data, by_gradient=self._by_gradient)
+        self._runs = 1 if self._certain else RUNS  # that are made; the rest would be the same
 
         def cost(features: int) -> int:
             count = min(features, data.feature_count)
-            return RUNS * question.calls(data, count, by_gradient=self._by_gradient)
+            return self._runs * question.calls(data, count, by_gradient=self._by_gradient)
 
         # One probe of every row and run may take an eighth of the limit.
         room, fewest = self.limit // 8, min(len(data), _FEWEST_ROWS)
         features = next((m for m in _FEATURE_COUNTS if fewest * cost(m) <= room), 4)
         rows = int(np.clip(room // cost(features), fewest, most_rows))
-        self._units, self._calls = question.units(data), cost(features) // RUNS
+        self._units, self._calls = question.units(data), cost(features) // self._runs
         task = live.task
         self.cells = choose_cells(claims, self._units, task.explained, rows, features, task.seed)
         self._pass_calls = len(self.cells.rows) * cost(features)
-        self._certain = question.is_certain(data, by_gradient=self._by_gradient)
         first = 1 if self._certain else max(1, min(_FIRST_CALLS, room) // self._pass_calls)
         self.rounds = Rounds(self.cells, self._round, first)
 
@@ -89,29 +95,37 @@ class Prober:
         return runs
 
     def _probe(self, cells: Cells, counts: Integers, number: int) -> Floats:
-        task, each = self._live.task, counts.repeat(RUNS)
+        task, runs = self._live.task, self._runs
+        each = counts.repeat(runs)
         seed, groups = [task.seed, 5, number], np.arange(len(each)).repeat(each)
         places = np.arange(len(groups)) - (np.cumsum(each) - each)[groups]
         shares = (places + np.random.default_rng(seed).random(len(groups))) / each[groups]
-        calls = min(_CHUNK_CALLS, _CHUNK_VALUES // task.data.values.shape[1])
+        calls = min(_CHUNK_CALLS, _CHUNK_VALUES // task.data.values.shape[1], self.limit // 32)
+        # Pieces are built a batch at a time, and a row's runs share many of their points.
+        calls = (
+            max(calls, runs * self._calls)
+            if task.data.piece and not self.question.uses_gradients
+            else calls
+        )
         step, chunks, firsts = max(1, calls // self._calls), [], []
         for start in range(0, len(groups), step):
             some = groups[start : start + step]
-            span = slice(some[0] // RUNS, some[-1] // RUNS + 1)
-            rows = cells.rows[span], cells.features[span], some - span.start * RUNS
+            span = slice(some[0] // runs, some[-1] // runs + 1)
+            rows = cells.rows[span], cells.features[span], some - span.start * runs
             own = shares[start : start + step], [*seed, start + 1]
-            chunks.append(_Chunk(self.question, self._by_gradient, *rows, *own))
+            chunks.append(_Chunk(self.question, self._by_gradient, runs, *rows, *own))
             firsts.append(some[0])
         totals = np.zeros((len(each), cells.features.shape[1]))
         label = f"Measuring the {self.question.title}"
         for first, sums in zip(firsts, self._live.spread(_sums, chunks, label), strict=True):
             totals[first : first + len(sums)] += sums
-        return (totals / each[:, None]).reshape(len(counts), RUNS, -1).swapaxes(0, 1)
+        means = (totals / each[:, None]).reshape(len(counts), runs, -1).swapaxes(0, 1)
+        return means.repeat(RUNS // runs, axis=0)
 
 
 def _sums(inputs: ChunkInputs, chunk: _Chunk) -> Floats:
     """Return the sum of the measurements in each of the chunk's groups."""
-    places, generator = chunk.groups // RUNS, np.random.default_rng(chunk.seed)
+    places, generator = chunk.groups // chunk.runs, np.random.default_rng(chunk.seed)
     rows, features = chunk.rows[places], chunk.features[places]
     probes = Probes(inputs.task, rows, features, chunk.shares, generator, chunk.by_gradient)
     try:

@@ -3,13 +3,16 @@
 from __future__ import annotations
 
 import functools
+from contextlib import suppress
 from typing import Any
 
+from .._basics import checks
 from .._data.containers import as_rows
-from .._data.data import Data
+from .._data.data import MOST_SINGLY, Data
 from .._data.frames import is_frame
+from .._data.inputs import Several
 from .._data.rows import read_rows
-from . import boosters
+from . import boosters, several
 from .absence import sparsity_for
 from .declared import declared_categories
 from .dmatrix import taking_tables
@@ -20,21 +23,35 @@ from .snapshot import snapshot
 from .trials.categories import behaving_categories, whole_columns
 from .trials.gaps import require_gaps_taken
 from .trials.own_answers import OwnAnswers
-from .wrapping import FormError, adapt, own_answers
+from .wrapping import FormError, adapt, own_answers, wrap_model
 
 
 def bind(model: Any, X: Any, reference: Any = None, **reading: Any) -> tuple[Model, Data]:
     """Return an adapter around a private copy, and the rows. `reading` is for `read_rows`."""
+    X = several.marked(model, X)
+    try:
+        return _bound(model, X, reference, reading)
+    except (TypeError, ValueError):
+        # Arrays of one shape in a tuple are read as rows first.
+        if several.could_be_several(X):
+            with suppress(TypeError, ValueError):
+                return _bound(model, Several(X), reference, reading)
+        raise
+
+
+def _bound(model: Any, X: Any, reference: Any, reading: dict[str, Any]) -> tuple[Model, Data]:
     model = taking_tables(model, X)
     names = fitted_names(model)
     X, reference = as_rows(X, reference, names)
-    reading |= {"reference": reference, "sparsity": sparsity_for(model, X, reference)}
+    reading = reading | {"reference": reference, "sparsity": sparsity_for(model, X, reference)}
     read = functools.partial(read_rows, X, names=names, **reading)
     # A table's codes may be text that would otherwise be refused, so they are needed first.
     codes = declared_categories(model, list(X.columns), X.shape[1]) if is_frame(X) else set()
     data, form = read(encoded=codes)
+    if data.form is not None:
+        return wrap_model(model, X, data, form), data
     sparse = hasattr(X, "toarray")  # its zeros are not values like the rest
-    if not (is_frame(X) or sparse or len(data.row_shape) > 1):
+    if not (is_frame(X) or sparse) and data.has_columns and len(data.row_shape) <= 1:
         codes = declared_categories(model, column_labels(form), data.values.shape[1])
         data, form = read(encoded=codes) if codes else (data, form)
     user = snapshot(model)
@@ -54,7 +71,7 @@ def bind(model: Any, X: Any, reference: Any = None, **reading: Any) -> tuple[Mod
         require_gaps_taken(wrapped, data)
         if sparse or boosters.library_of(user):  # a booster has said all there is
             return wrapped, data
-        if more := behaving_categories(wrapped, data):
+        if data.has_columns and (more := behaving_categories(wrapped, data)):
             data, form = read(encoded=codes | more)
             wrapped = adapt(user, X, data, form, own)
     return wrapped, data
@@ -62,6 +79,9 @@ def bind(model: Any, X: Any, reference: Any = None, **reading: Any) -> tuple[Mod
 
 def _needing_own_dtype(X: Any, data: Data, own: OwnAnswers | None) -> set[int]:
     """Return the columns of whole numbers that may not go as floats, which only codes can avoid."""
+    if len(data.row_shape) > 1:  # such as tokens in several segments
+        ids = checks.as_numpy(X[:1]).dtype.kind in "iu" and data.values.shape[1] <= MOST_SINGLY
+        return set(range(data.values.shape[1] * ids))
     columns = whole_columns(data)
     if is_frame(X) and own is not None:
         return {k for k in columns if own.needs_own_dtype(k)}

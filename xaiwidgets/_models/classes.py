@@ -34,7 +34,8 @@ def predicted_classes(outputs: Floats, *, threshold: float = 0.5) -> Integers:
 def class_labels(model: Any, y: NDArray[Any] | None, outputs: Floats) -> list[Any]:
     """Take labels from the model, or else from y where it names every class."""
     count = max(outputs.shape[1], 2)
-    numbered = getattr(getattr(model, "config", None), "id2label", None)
+    inner = model.model if hasattr(model, "tokenizer") and hasattr(model, "model") else model
+    numbered = getattr(getattr(inner, "config", None), "id2label", None)
     candidates = [
         getattr(model, "class_names", None),
         getattr(model, "classes_", None),

@@ -29,7 +29,9 @@ class Embedder:
 
     def __init__(self, embed: Any, rows: Any, data: Data, form: Form) -> None:
         """`rows` are those of `data`, as the user gave them."""
-        if isinstance(embed, type) or not (callable(embed) or hasattr(embed, "transform")):
+        if isinstance(embed, type | str) or not (
+            callable(embed) or {"transform", "encode"} & {*dir(embed)}
+        ):
             raise TypeError(
                 "embed must be a function from rows to vectors, a torch module or a fitted "
                 f"transformer; got {embed!r:.80}. For vectors that you have already, pass "
@@ -71,6 +73,8 @@ def _ways_to_call(embed: Any, rows: Any, data: Data) -> list[Callable[[Any], Any
     module = is_module(embed)
     if hasattr(embed, "transform") and not module:
         return [embed.transform]
+    if data.form is not None:  # `encode` is the method of sentence-transformers
+        return [embed.encode if hasattr(embed, "encode") else embed]
     if "torch" not in sys.modules:
         return [embed]
     from .networks.torch_model import example_tensors

@@ -16,7 +16,8 @@ from scipy.special import expit, softmax
 
 from .._basics import checks
 from .._basics.cancel import check_cancelled
-from .._data.data import Floats
+from .._data.data import Floats, OwnForm
+from .._data.further import Further
 from .._data.rows import Form
 
 # Arrays of the kind that the model computes with: NumPy arrays or tensors.
@@ -87,6 +88,7 @@ class Model:
         self.probe_gradients: Floats | None = None  # as `tune` found them
         self.evaluator = Evaluator(self)
         self.most_rows = sys.maxsize  # in a batch, as far as memory is known to allow
+        self.most_calls = sys.maxsize  # in one check, where each is known to be slow
 
     @property
     def batch_rows(self) -> int:
@@ -116,13 +118,22 @@ class Model:
             self.most_rows = max(1, self.batch_rows // 4)
             reset()
 
-    def with_levels(self, unseen: dict[int, Any]) -> Model:
-        """Return an adapter of the same model that knows more categories."""
-        if not unseen:
+    def knowing(self, new: Further) -> Model:
+        """Return an adapter of the same model that knows the categories or words of new rows."""
+        if new.data.form is None and not new.unseen:
             return self
         wider = copy.copy(self)
-        wider.form, wider.evaluator = self.form.with_levels(unseen), Evaluator(wider)
+        own = self.form
+        wider.form = (
+            new.data.form or own if isinstance(own, OwnForm) else own.with_levels(new.unseen)
+        )
+        wider.evaluator = Evaluator(wider)
+        wider.drop_shortcut()
         return wider
+
+    def uncover_logits(self) -> bool:
+        """Give the scores behind its probabilities from now on, if it has its own way to."""
+        return False
 
     def tune(self, points: Floats) -> None:
         """Find the fastest way to run the model that gives the same answers at these points."""

@@ -179,6 +179,8 @@ def _require_no_logs(output: str, model: Model, data: Data, outputs: Floats) -> 
 
 def _uncover_logits(model: Model, rows: Floats, probabilities: Floats) -> bool:
     """Prefer the model's own scores: the logarithm of a saturated probability is flat."""
+    if model.uncover_logits():
+        return True
     call = model.call
     if isinstance(call, EstimatorCall) and (scoring := call.scoring(probabilities.shape[1])):
         scores = np.asarray(scoring(model.given(rows)), np.float64).reshape(len(rows), -1)

@@ -10,10 +10,12 @@ from typing import Any
 import pandas as pd
 
 from .._basics import checks
-from .._data.data import Data
+from .._data.data import Data, OwnForm
 from .._data.frames import FrameForm, is_frame
-from .._data.rows import ArrayForm, Form
-from . import estimators, stats_results
+from .._data.inputs import InputsForm
+from .._data.rows import ArrayForm, Form, PlainForm
+from .._data.text import TextForm
+from . import estimators, several, stats_results, texts
 from .hooks import StillTrainingError, training_refused
 from .model import Model
 from .reach import is_estimator, is_module
@@ -51,7 +53,7 @@ def wrap_model(model: Any, X: Any, data: Data, form: Form) -> Model:
 
 def own_answers(user: Any, X: Any, data: Data, form: Form) -> OwnAnswers | None:
     """Call the model as its user would."""
-    if is_module(user) and not checks.is_tensor(X):
+    if data.form is not None or (is_module(user) and not checks.is_tensor(X)):
         return None
     by_method = _predicts(user) and not is_module(user)
     return OwnAnswers.of(
@@ -82,13 +84,19 @@ def adapt(user: Any, X: Any, data: Data, form: Form, own: OwnAnswers | None) -> 
     if isinstance(errors[0], OtherAnswersError):
         raise FormError(*errors[0].args)
     hint = "" if data.row_shape else " If X is one row, pass it as a table of one, such as X[:1]."
+    shape = f"were read as {data.kind!r}" if data.form else f"have shape {data.row_shape}"
     raise FormError(
-        f"model failed on the first rows of X, which have shape {data.row_shape}: "
+        f"model failed on the first rows of X, which {shape}: "
         f"{type(errors[0]).__name__}: {errors[0]}{hint}"
     ) from errors[0]
 
 
 def _candidates(user: Any, X: Any, data: Data, form: Form) -> list[Model]:
+    if isinstance(form, TextForm):
+        return texts.adapters(user, form, data.values)
+    if isinstance(form, InputsForm):
+        return several.adapters(user, form, data)
+    assert not isinstance(form, OwnForm)
     width = data.values.shape[1]
     if is_module(user):
         if text := _text_columns(data, form):
@@ -136,14 +144,14 @@ def _numbered_categories(X: Any) -> tuple[Any, ...]:
     return tuple(name for name, one in declared if one.categories.dtype.kind in "iufb")
 
 
-def _text_columns(data: Data, form: Form) -> list[str]:
+def _text_columns(data: Data, form: PlainForm) -> list[str]:
     """Return the columns of categories that are no numbers."""
     levels = {k: own.dropna().tolist() for k, own in form.levels.items()}
     text = (k for k, own in levels.items() if not all(isinstance(one, Real) for one in own))
     return [data.column_name(k) for k in text]
 
 
-def _with_tensors(user: Any, X: Any, data: Data, form: Form) -> list[Model]:
+def _with_tensors(user: Any, X: Any, data: Data, form: PlainForm) -> list[Model]:
     from .networks.coded import CodedNetwork
     from .networks.shortcuts import TunedModel
     from .networks.torch_model import example_tensors

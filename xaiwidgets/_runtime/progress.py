@@ -6,6 +6,7 @@ import sys
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from contextvars import ContextVar
+from typing import TextIO
 
 # Called with the work done and the work in all. It may raise, to stop the work.
 Watch = Callable[[float, float], None]
@@ -28,6 +29,16 @@ def reporting(label: str, otherwise: Reporter = silent) -> AbstractContextManage
     return (redirected.get() or otherwise)(label)
 
 
+def say(line: str) -> None:
+    _stream().write(f"{line}\n")
+    _stream().flush()
+
+
+def _stream() -> TextIO:
+    """A notebook paints whatever goes to stderr as a warning."""
+    return sys.stdout if type(sys.stdout).__module__.startswith("ipykernel") else sys.stderr
+
+
 @contextmanager
 def bar(label: str) -> Iterator[Watch]:
     """Show a progress bar, unless the work is over at once."""
@@ -38,8 +49,7 @@ def bar(label: str) -> Iterator[Watch]:
     with tqdm(
         total=1.0,
         desc=label,
-        # A notebook paints whatever goes to stderr as a warning.
-        file=sys.stdout if type(sys.stdout).__module__.startswith("ipykernel") else sys.stderr,
+        file=_stream(),
         delay=_QUIET_SECONDS,
         leave=False,
         mininterval=0.25,

@@ -29,6 +29,7 @@ def cautions(
     if y is None:
         notes += _unread_targets(task, quantity)
     relies = task.data.scale or any(explainer.uses_population for explainer in explainers)
+    relies = relies and task.data.has_range
     if relies and task.data.reference is None and (sign := _sign_of_a_slice(task, quantity)):
         notes.append(
             f"X looks like a slice of the data: {sign}. Backgrounds, mean baselines and spreads "

@@ -11,6 +11,7 @@ from .reports import (
     faithfulness,
     field_metrics,
     layers,
+    plausibility,
     sampling_noise,
     tuning,
     verdict,
@@ -84,8 +85,14 @@ class Checks(Scores):
         """
         return tuning.tune(self._analysis, name, tolerance)
 
-    def faithfulness(self) -> pd.DataFrame:
-        """Return how well each explainer predicts the effect of replacing some features.
+    def faithfulness(self, *, curves: bool = False) -> pd.DataFrame:
+        """Return the field's checks of whether each explainer follows the model better than chance.
+
+        Parameters
+        ----------
+        curves : bool
+            Return the deletion and insertion curves instead, by ``explainer`` and ``share`` of
+            the features.
 
         Returns
         -------
@@ -96,7 +103,15 @@ class Checks(Scores):
             - ``faithfulness_low``, ``faithfulness_high``: its 95% interval.
             - ``chance``: what an explanation that ignores the model can score.
             - ``faithful``: whether it beats chance.
+            - ``deletion``, ``insertion``: the mean output as features are taken away, or added,
+              from the strongest down. Low and high are good.
+            - ``randomised_similarity``: its rank correlation with itself once a torch model's
+              weights are shuffled. Near 0 is good.
+            - ``deletion_random``, ``insertion_random``, ``randomised_similarity_random``: the
+              same for its own numbers in random places.
         """
+        if curves:
+            return plausibility.curve_table(self._analysis)
         return faithfulness.faithfulness(self._analysis)
 
     def sampling_noise(
@@ -149,7 +164,7 @@ class Checks(Scores):
         return sampling_noise.sample_sweep(self._analysis, tolerance, rows)
 
     def field_metrics(
-        self, *, samples: int = 20, noise: float = 0.2, per_row: bool = False
+        self, *, samples: int = 20, noise: float = 0.2, per_row: bool = False, masks: Any = None
     ) -> pd.DataFrame:
         """Return the robustness metrics that Quantus defines, all from one set of perturbations.
 
@@ -163,6 +178,9 @@ class Checks(Scores):
             Each copy adds noise from U(-noise, noise) to every numeric feature.
         per_row : bool
             Return each row's values, in place of their means.
+        masks : array, optional
+            True where each row's object is, in the shape of the attributions; for images,
+            (n, height, width) or one (height, width).
 
         Returns
         -------
@@ -178,8 +196,12 @@ class Checks(Scores):
               hidden layers; NaN without a torch model.
             - ``prediction_changes``: the share of copies whose predicted class changed, which the
               three stabilities skip.
+            - ``sparseness``, ``sparseness_random``: the Gini index of its sizes, and of noise's.
+
+            `masks` adds the share of its sizes that lies within them, localisation, and that of
+            an even spread, localisation_random. Text has only these and sparseness.
         """
-        return field_metrics.field_metrics(self._analysis, samples, noise, per_row)
+        return field_metrics.field_metrics(self._analysis, samples, noise, per_row, masks)
 
     def bounds(self, r: float | None = None, *, alpha: float = 0.05) -> pd.DataFrame:
         """Return the λ that the paper's theorems promise for IG, SmoothGrad and LIME.

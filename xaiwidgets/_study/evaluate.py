@@ -26,6 +26,7 @@ def evaluate(
     neighbours: int | Neighbourhood | None = None,
     distance: str = "norm",
     embed: Any = None,
+    axes: Sequence[str] | None = None,
     r: float | None = None,
     seed: int = 0,
     cache: bool | str | os.PathLike[str] = True,
@@ -40,16 +41,17 @@ def evaluate(
 
     Parameters
     ----------
-    model : torch module, fitted estimator or function
+    model : torch module, fitted estimator, transformers pipeline or function
         A function gets rows in the form of X, and returns a row of outputs for each.
-    X : array, tensor or DataFrame
-        One row an instance. A table may have missing values, if the model takes them.
+    X : array, tensor, DataFrame, list of strings, tuple or dict of arrays, or torch Dataset
+        One row an instance. A table may have missing values, if the model takes them. Texts are
+        explained by word, and by default compared with small edits of themselves.
     explainers : list or dict, optional
         Names; objects from `xaiwidgets.explainers`, captum, shap or lime; or functions
         ``(model, X) -> array``. A dict gives their labels, and may hold attributions too. By
-        default, those of ``"ig"``, ``"smoothgrad"``, ``"lime"`` and ``"shap"`` that apply. A
-        function is cached only if it has a ``cache_key`` attribute, and is taken to be
-        random unless its attribute ``random`` is False.
+        default, those of ``"ig"``, ``"smoothgrad"``, ``"lime"`` and ``"shap"`` that apply, and
+        for photographs ``"gradcam"`` too. A function is cached only if it has a ``cache_key``
+        attribute, and is taken to be random unless its attribute ``random`` is False.
     y : array, optional
         Labels, used for colours and for scores by class.
     reference : array, tensor or DataFrame, optional
@@ -80,6 +82,8 @@ def evaluate(
     embed : function, torch module or fitted transformer, optional
         Maps rows in the form of X to one vector each, such as a network's last hidden layer.
         Distances between rows, and so r, are measured between those. It runs on a copy.
+    axes : ("time", "channel") or ("channel", "time"), optional
+        Read each row as a series. Each channel then has its own scale and noise.
     r : float, optional
         With `neighbours`, the radius that ``r=None`` means; by default the median distance.
     seed : int

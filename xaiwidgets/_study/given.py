@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from typing import Any
 
@@ -11,7 +11,9 @@ import numpy as np
 from .._basics import checks
 from .._basics.names import CONTROLS, MODEL
 from .._data.data import Data
+from .._data.datasets import unloaded
 from .._data.faults import table_faults
+from .._data.inputs import Several
 from .._data.own_form import own_rows
 from .._data.results import is_shap_explanation, read_attributions, read_labels, read_outputs
 from .._data.rows import Form, read_rows
@@ -20,6 +22,7 @@ from .._models.embedding import Embedder
 from .._runtime.ambient import caller_set_aside
 from .._runtime.executors import UserExecutor
 from .._runtime.limits import require_feasible
+from ..neighbours import Nearest
 from ..neighbours._choice import read_neighbourhood
 from .record import Method, Record
 
@@ -52,12 +55,12 @@ def record_from_arrays(
     y: Any,
     outputs: Any,
     p: float,
-    scale: str | None,
-    groups: Mapping[str, Sequence[Any]] | None,
     executor: UserExecutor,
     neighbours: Any,
     embed: Any,
+    **reading: Any,
 ) -> Record:
+    """`reading` is for `read_rows`."""
     if not isinstance(attributions, Mapping):
         raise TypeError(
             'attributions must map names to arrays, as in {"mine": array}; '
@@ -73,7 +76,14 @@ def record_from_arrays(
             f"neighbours={neighbours!r} must explain new points, which needs the model. Use "
             "xw.evaluate, or compare real rows with xw.neighbours.Nearest or Pairs."
         )
-    data, form = read_rows(X, scale=scale, groups=groups)
+    X, y = unloaded("X", X, y)
+    if isinstance(X, tuple | Mapping) and any(
+        type(one) is type(X) for one in attributions.values()
+    ):
+        X = X if isinstance(X, Several) else Several(X)
+    data, form = read_rows(X, **reading)
+    if neighbours is None and data.lines_up:
+        neighbourhood = Nearest(min(Nearest.k, len(data) - 1))
     if embedder := read_embed(embed, data, form):
         data = replace(data, embedding=embedder.vectors)
     widths = data.widths(len(attributions))

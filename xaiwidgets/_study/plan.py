@@ -8,13 +8,17 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from .._basics import checks
 from .._basics.cancel import in_background
 from .._data.data import Data, Floats
+from .._data.datasets import unloaded
+from .._data.inputs import Several
 from .._data.own_form import own_rows
 from .._data.probes import probe_points
 from .._data.results import read_labels
+from .._data.text import is_text
 from .._explaining.behaviour import ChangeDetector, ModelChangedError, task_key
 from .._explaining.live import LiveModel
 from .._metrics.distances import read_distance
@@ -29,13 +33,22 @@ from .._runtime.limits import require_feasible
 from .._runtime.remote import ExecutorError
 from .._runtime.resources import Resources
 from ..explainers._base import Explainer
-from ..explainers._choice import known_name, read_claims, read_explainers, recipe_of
+from ..explainers._choice import (
+    known_name,
+    read_claims,
+    read_explainers,
+    recipe_of,
+    suited,
+    usual_explainers,
+)
 from ..explainers._questions.base import Question
 from ..explainers._task import NotApplicableError, Task
+from ..neighbours import Perturbed
 from ..neighbours._base import Neighbourhood
 from ..neighbours._choice import read_neighbourhood
 from .analysis import Analysis
 from .cautions import cautions
+from .estimate import estimate
 from .given import read_embed, require_labels
 from .publication import provenance
 from .record import Method, Record
@@ -74,6 +87,7 @@ class Plan:
         neighbours: int | Neighbourhood | None = None,
         distance: str = "norm",
         embed: Any = None,
+        axes: Sequence[str] | None = None,
         r: float | None = None,
         seed: int = 0,
         cache: bool | str | os.PathLike[str] = True,
@@ -86,11 +100,14 @@ class Plan:
         require_model(model)
         p, seed = checks.norm_order(p), checks.whole_number("seed", seed, 0)
         checks.one_of("output", output, [None, "probability", "logit"])
-        neighbourhood = read_neighbourhood(neighbours, r)
+        (X, y), reference = unloaded("X", X, y), unloaded("reference", reference)[0]
+        # Few texts are near each other, so by default each meets small edits of itself.
+        edits = neighbours is None and is_text(X) and not isinstance(X, pd.Series)
+        neighbourhood = read_neighbourhood(Perturbed() if edits else neighbours, r)
         compared = read_distance(distance)
-        wanted = read_explainers(explainers)
+        wanted = {k: one.for_model(model) for k, one in read_explainers(explainers).items()}
         require_labels(wanted)
-        claimed = read_claims(claims, wanted)
+        claimed = read_claims(claims, [*wanted, *["gradcam"] * (explainers is None)])
         reporter = reporters.bar if progress else reporters.silent
         resources = Resources(UserExecutor(executor), Cache(cache), reporter)
         backgrounds = [explainer.own_background for explainer in wanted.values()]
@@ -101,10 +118,17 @@ class Plan:
                 reference=reference,
                 scale=scale,
                 groups=groups,
+                axes=axes,
                 others=[rows for rows in backgrounds if rows is not None],
                 # With a reference, even one row has attributions; a widget needs scores too.
                 pairs_needed=neighbourhood.joins_rows and (reference is None or background),
             )
+        if neighbours is None and data.lines_up:
+            neighbourhood = read_neighbourhood(Perturbed(), r)
+        spared: dict[str, str] = {}
+        if explainers is None:
+            wanted, spared = usual_explainers(data, with_copies=neighbourhood.makes_copies)
+        wanted = {label: suited(one, data) for label, one in wanted.items()}
         compared.require_width(data.feature_count)
         embedder = read_embed(embed, data, wrapped.form, new_points=not neighbourhood.joins_rows)
         rows = replace(data, embedding=embedder.vectors) if embedder else data
@@ -126,7 +150,10 @@ class Plan:
             surface = decision_surface(wrapped, data, quantity)
             doubts = cautions(task, quantity, labels, [wanted[label] for label in settled])
 
-        questions = {label: _claimed(label, one, task) for label, one in claimed.items()}
+        questions = {
+            label: _claimed(label, one and suited(one, data), task)
+            for label, one in claimed.items()
+        }
         self.live = LiveModel(
             task, quantity, wanted, settled, key, detector, resources, questions, embedder
         )
@@ -142,12 +169,14 @@ class Plan:
             _first_record(task, rows, quantity, p, doubts, detector.repeatable),
             y=labels,
             surface=surface,
-            skipped=skipped,
+            skipped=spared | skipped,
             neighbourhood=neighbourhood,
             distance=compared,
         )
         self.first = Analysis(record, resources, self.live)
         self.first.pairs.begin()
+        if progress and not in_background() and (wait := estimate(self.first)):
+            reporters.say(wait)
         # These need the global generators, which the user's next cell may want too.
         self._early = {
             label: self._explain(label)
@@ -177,6 +206,7 @@ class Plan:
         X = own_rows(task.data, np.arange(len(task.data)))
         if task.data.reference is not None:
             options["reference"] = task.model.form.restore(task.data.reference)
+        X = Several(X) if isinstance(X, tuple | dict) else X
         return Plan(task.model.user, X, self._explainers, **(self.options | options))
 
     def analyses(self) -> Iterator[Analysis]:
@@ -262,11 +292,16 @@ def _settle(
     settled, skipped = {}, {}
     for label, explainer in wanted.items():
         try:
+            if task.data.form is not None and not explainer.takes_own_form:
+                raise NotApplicableError(
+                    f"it takes one array, and X was read as {task.data.kind!r}"
+                )
             settled[label] = explainer.settled(task)
         except NotApplicableError as why:
             skipped[label] = f"The explainer {label!r} does not apply: {why}."
     if skipped and not by_default:
         offered = read_explainers([*read_explainers(None), "occlusion", "image_lime"])
+        offered = {label: suited(one, task.data) for label, one in offered.items()}
         usable = _settle(offered, task, by_default=True)[0]
         options = f"use {checks.listed(usable)}, or " if usable else "use "
         raise ValueError(f"{' '.join(skipped.values())} Here you can {options}your own function.")

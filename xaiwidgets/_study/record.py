@@ -18,6 +18,8 @@ from ..neighbours._base import Neighbourhood
 
 # An explainer is right from this score, if its interval starts at the second or above.
 RIGHT_FROM, SURELY_RIGHT_FROM = 0.9, 0.75
+# What the weaker checks can say.
+PASSES, UNCLEAR, FAILS = "passes", "unclear", "fails"
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,6 +60,8 @@ class Judgement:
     guessed: bool = False  # whether it made no claim, and this is the question that it fits best
     set_aside: bool = False
     beaten_by: list[str] = field(default_factory=list)
+    weaker: str = ""  # if it was not judged, what the weaker checks say
+    weaker_reason: str = ""
     dials: list[str] = field(default_factory=list)  # the settings that buy accuracy with time
     # Some of the evidence, by column: row, feature, claimed, measured, and the last one's error.
     cells: dict[str, NDArray[Any]] = field(default_factory=dict)
@@ -85,6 +89,8 @@ class Findings:
     reruns: dict[str, Floats] = field(default_factory=dict)  # by label: rows, above what each keeps
     faithfulness: dict[str, Floats] = field(default_factory=dict)  # by label: a `Faithfulness`
     drops: dict[str, Floats] = field(default_factory=dict)  # by reference: (n, its trials)
+    curves: dict[str, Floats] = field(default_factory=dict)  # by label: deletion and insertion
+    randomised: dict[str, Floats] = field(default_factory=dict)  # by label: with its control
     layers: dict[str, NDArray[Any]] = field(default_factory=dict)  # the columns of `layers`
     upper_bound: tuple[float, str] | None = None  # on the model's constant, or NaN and why not
 

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from .._basics import checks
-from .._data.data import Data, Floats
+from .._data.data import Data, Floats, OwnForm
 from .._data.own_form import own_rows
 from .._data.probes import probe_points
 from .._data.rows import Form, read_rows
@@ -21,7 +21,7 @@ from .._models.wrapping import require_model, wrap_model
 from .._runtime.ambient import caller_set_aside
 from .._runtime.resources import Resources
 from ..explainers._base import Explainer
-from ..explainers._choice import from_recipe
+from ..explainers._choice import from_recipe, suited
 from ..explainers._given import Given
 from ..explainers._task import Task
 from .analysis import Analysis
@@ -42,7 +42,8 @@ def revivable(analysis: Analysis) -> Record:
     model, probed = live.task.model, None
     with suppress(ModelChangedError), live.in_use():
         probed = answers(model, probe_points(live.task.data, thorough=False))
-    return replace(record, form=packed(model.form), probed=probed)
+    form = None if isinstance(model.form, OwnForm) else packed(model.form)
+    return replace(record, form=form, probed=probed)
 
 
 def revived(record: Record, model: Any) -> Analysis:
@@ -52,8 +53,7 @@ def revived(record: Record, model: Any) -> Analysis:
             "This study was made from arrays, so it has no explainers for a model to run. Make "
             "one with xw.evaluate."
         )
-    form = _form(record)
-    data = replace(record.data, embedding=None)
+    form, data = _form(record), replace(record.data, embedding=None)
     X = form.restore(data.values, data.index)
     with caller_set_aside():
         wrapped = wrap_model(taking_tables(model, X), X, data, form)
@@ -70,13 +70,16 @@ def revived(record: Record, model: Any) -> Analysis:
     live = LiveModel(task, quantity, wanted, settled, None, detector, Resources(), {})
     for label, method in record.methods.items():
         if explainer := from_recipe(method.recipe or method.settings, data):
-            wanted[label], settled[label] = explainer, explainer.settled(task)
+            wanted[label] = suited(explainer, data)
+            settled[label] = wanted[label].settled(task)
         if not (explainer and _gives_the_same(live, label, record)):
             wanted[label] = settled[label] = Given(label, record.attributions[label])
     return Analysis(record, live.resources, live)
 
 
 def _form(record: Record) -> Form:
+    if record.data.form is not None:
+        return record.data.form
     if record.form is not None:
         return unpacked(record.form, record.data)
     data = record.data  # a file of version 1 has only the rows to go by

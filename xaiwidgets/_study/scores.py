@@ -9,6 +9,7 @@ from typing import Any, overload
 import pandas as pd
 from numpy.typing import ArrayLike
 
+from .._basics.wording import counted
 from .._metrics.tables import Floats
 from .analysis import Analysis
 from .reports import breakdown, scores, uncertainty
@@ -20,8 +21,7 @@ class Scores:
     def __repr__(self) -> str:
         record = self._analysis.record
         parts = [
-            f"{len(record.data):,} rows",
-            f"{record.data.feature_count:,} features",
+            *record.data.sizes(counted(len(record.data), record.data.noun)),
             ", ".join(record.attributions) or "no explainers",
             *([record.explained] if record.explained else []),
             f"p = {record.p:g}",
@@ -31,17 +31,17 @@ class Scores:
         return f"<Study: {' · '.join(parts)}>"
 
     @property
-    def attributions(self) -> Mapping[str, Floats]:
+    def attributions(self) -> Mapping[str, Any]:
         """Each explainer's attributions.
 
         Returns
         -------
         mapping
-            From each label to a read-only array of X's shape.
+            From each label to a read-only array of X's shape. Several inputs get a tuple or dict
+            of those, and texts a list with an array of each one's words.
         """
-        shape = (len(self._analysis.record.data), *self._analysis.record.data.feature_shape)
-        flat = self._analysis.record.attributions
-        return MappingProxyType({name: array.reshape(shape) for name, array in flat.items()})
+        data, flat = self._analysis.record.data, self._analysis.record.attributions
+        return MappingProxyType({name: data.in_own_form(array) for name, array in flat.items()})
 
     @property
     def skipped(self) -> Mapping[str, str]:

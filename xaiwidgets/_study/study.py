@@ -40,7 +40,7 @@ class Study(Checks):
 
     Parameters
     ----------
-    X : array, tensor or DataFrame
+    X : array, tensor, DataFrame, texts, several inputs or a dataset
         One row an instance.
     attributions : mapping
         For each explainer's name, an array of X's shape, a DataFrame or a ``shap.Explanation``.
@@ -61,6 +61,8 @@ class Study(Checks):
         How explanations are compared, as for `evaluate`.
     embed : function, torch module or fitted transformer, optional
         Maps the rows to vectors, between which their distances are measured, as for `evaluate`.
+    axes : ("time", "channel") or ("channel", "time"), optional
+        Read each row as a series, as for `evaluate`.
     executor : dask.distributed.Client or concurrent.futures.Executor, optional
         Where to compare the pairs.
     """
@@ -78,11 +80,22 @@ class Study(Checks):
         neighbours: Neighbourhood | None = None,
         distance: str = "norm",
         embed: Any = None,
+        axes: Sequence[str] | None = None,
         executor: Any = None,
     ) -> None:
         resources, compared = Resources(UserExecutor(executor)), read_distance(distance)
         record = record_from_arrays(
-            X, attributions, y, outputs, p, scale, groups, resources.executor, neighbours, embed
+            X,
+            attributions,
+            y,
+            outputs,
+            p,
+            resources.executor,
+            neighbours,
+            embed,
+            scale=scale,
+            groups=groups,
+            axes=axes,
         )
         compared.require_width(record.data.feature_count)
         self._analysis = Analysis(replace(record, distance=compared), resources)
@@ -209,22 +222,25 @@ class Study(Checks):
         earlier = None if other is None else record_of("other", other)
         page.write(self._analysis, path, r, earlier, rows=rows)
 
-    def to_frame(self, name: str) -> pd.DataFrame:
+    def to_frame(self, name: str, *, by: str | None = None) -> pd.DataFrame:
         """Return one explainer's attributions as a table.
 
         Parameters
         ----------
         name : str
             An explainer's label.
+        by : {None, "channel", "window", "input"}
+            Sum a series' attributions by channel or by window of time, or several inputs' by input.
 
         Returns
         -------
         DataFrame
-            With X's index, and a column for each feature.
+            With X's index, and a column for each feature. For text it has a line for each word,
+            with its ``row``, ``position``, ``word`` and ``attribution``.
         """
         self._analysis.require_explainer(name)
         record = self._analysis.record
-        return record.data.as_frame(record.attributions[name])
+        return record.data.as_frame(record.attributions[name], by)
 
     def to_shap(self, name: str) -> Any:
         """Return one explainer's attributions for shap's plots.

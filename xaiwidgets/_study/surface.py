@@ -16,7 +16,7 @@ _MARGIN = 0.35
 
 
 def decision_surface(model: Model, data: Data, quantity: Quantity) -> Surface | None:
-    if data.values.shape[1] != 2 or data.categories:
+    if data.values.shape[1] != 2 or data.categorical.any():
         return None
     values = data.filled(data.values)
     low, high = values.min(axis=0), values.max(axis=0)

@@ -63,7 +63,7 @@ def _features(analysis: Analysis, r: float, name: str) -> dict[str, Any]:
     table, data = breakdown.feature_changes(analysis, name, r, _WORST_PAIRS), analysis.record.data
     if not table["share_of_change"].any():
         raise ValueError("This explanation does not change between near rows.")
-    maps = preview_of(data).maps(table.loc[data.feature_names].to_numpy().T)
+    maps = preview_of(data).maps_of_table(table)
     flat = None if maps is None else maps.reshape(2, -1).astype(np.float32)
     return {"table": table.head(_FEATURES_SHOWN), "maps": flat, "count": len(table)}
 

@@ -6,15 +6,21 @@ import math
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
 
 from .._data.data import Data
 from .._data.images import Images
+from .._data.series import Series
+from .._data.text import Text
 from .._metrics.tables import Floats, quotient
 from .plane import spread_rows
 
 _THUMBNAIL_SIDE = 32
 _THUMBNAIL_BYTES = 1_200_000
+_NOTHING: dict[str, Any] = {"features": []} | dict.fromkeys(
+    ["picture", "thumbnails", "entries", "traces"]
+)
 
 
 class Preview:
@@ -33,7 +39,7 @@ class Preview:
             {"title": title, "levels": self.data.categories.get(position)}
             for position, title in enumerate(self.data.feature_names)
         ]
-        return {"features": features, "picture": None, "thumbnails": None}
+        return _NOTHING | {"features": features}
 
     def values(self, features: Floats) -> NDArray[Any]:
         """Return (rows, values)."""
@@ -43,9 +49,45 @@ class Preview:
         """Return (rows, values), and each row's peak if its values are scaled to that."""
         return attributions.astype(np.float32), None
 
-    def maps(self, by_feature: Floats) -> Floats | None:
-        """Return (rows, height, width), if the features lie on a plane."""
+    def maps_of_table(self, by_feature: pd.DataFrame) -> Floats | None:
+        """Return (columns, height, width), if the features lie on a plane."""
         return None
+
+
+class Words(Preview):
+    """Each word as its place in one list, counted from 1."""
+
+    data: Text
+    value_bytes = 4
+
+    def overview(self) -> dict[str, Any]:
+        return _NOTHING | {
+            "entries": [one.encode(errors="replace").decode() for one in self.data.entries]
+        }
+
+    def values(self, features: Floats) -> NDArray[np.uint32]:
+        places = {entry: k for k, entry in enumerate(self.data.entries, 1)}
+        found = np.zeros(features.shape, np.uint32)
+        for row, own in zip(found, features, strict=True):
+            entries = self.data.form.entries_of(own)
+            row[: len(entries)] = [places[entry or ""] for entry in entries]
+        return found
+
+
+class Traces(Preview):
+    """One channel after another."""
+
+    data: Series
+    value_bytes = 4
+
+    def overview(self) -> dict[str, Any]:
+        return _NOTHING | {"traces": {"channels": self.data.channels, "steps": self.data.steps}}
+
+    def values(self, features: Floats) -> NDArray[np.float32]:
+        return self.data.traces(features).reshape(features.shape).astype(np.float32)
+
+    def attributions(self, attributions: Floats) -> tuple[NDArray[np.float32], None]:
+        return self.values(attributions), None
 
 
 class Pictures(Preview):
@@ -68,7 +110,7 @@ class Pictures(Preview):
         rows = spread_rows(len(self.data), _THUMBNAIL_BYTES // first.size)
         pixels = _as_bytes(np.stack([self._shrunk(row) for row in rows.tolist()]))
         thumbnails = {"shape": _shape(first), "rows": rows.astype(np.uint32), "pixels": pixels}
-        return {"features": [], "picture": self.shape, "thumbnails": thumbnails}
+        return _NOTHING | {"picture": self.shape, "thumbnails": thumbnails}
 
     def shades(self, features: Floats) -> Floats:
         """Return (..., height, width, channels) from 0 to 1. A sampled point can lie beyond."""
@@ -85,6 +127,9 @@ class Pictures(Preview):
     def maps(self, by_feature: Floats) -> Floats:
         return np.asarray(self._arrange(by_feature).sum(axis=-1))
 
+    def maps_of_table(self, by_feature: pd.DataFrame) -> Floats:
+        return self.maps(by_feature.loc[self.data.feature_names].to_numpy().T)
+
     def _shrunk(self, row: int) -> Floats:
         image = self.shades(self.data.features[row])
         block = math.ceil(max(image.shape[:2]) / _THUMBNAIL_SIDE)
@@ -95,7 +140,13 @@ class Pictures(Preview):
         return image
 
 
-_BY_KIND: dict[str, type[Preview]] = {"table": Preview, "images": Pictures}
+_BY_KIND: dict[str, type[Preview]] = {
+    "table": Preview,
+    "inputs": Preview,
+    "images": Pictures,
+    "text": Words,
+    "series": Traces,
+}
 
 
 def preview_of(data: Data) -> Preview:

@@ -18,7 +18,7 @@ def facts(record: Record, data: Data, most_rows: int | None = None) -> list[str]
     rows = counted(most_rows or len(data), data.noun)
     if most_rows and most_rows > len(data):
         rows = f"{len(data):,} to {rows}"
-    units = "standardised features" if data.scale else "raw values"
+    units = data.space_phrase
     found = data.sizes(rows)
     if data.embedding is not None:
         units = f"an embedding in {counted(data.embedding.shape[1], 'dimension')}"

@@ -1,9 +1,11 @@
 """The built-in explanation methods, for when their defaults do not suit, and the base of yours."""
 
 from ._base import Explainer
+from ._gradcam import GradCAM
 from ._image_lime import ImageLIME
 from ._integrated_gradients import IntegratedGradients
 from ._lime import LIME
+from ._occlusion import Occlusion
 from ._row_model import RowModel
 from ._shap import SHAP
 from ._smoothgrad import SmoothGrad
@@ -12,8 +14,10 @@ __all__ = [
     "LIME",
     "SHAP",
     "Explainer",
+    "GradCAM",
     "ImageLIME",
     "IntegratedGradients",
+    "Occlusion",
     "RowModel",
     "SmoothGrad",
 ]

@@ -11,6 +11,7 @@ from .._basics import checks
 from .._data.data import Floats
 from ._questions.base import Question
 from ._questions.path import Path
+from ._questions.pieces import PieceEffect, PieceShapley
 from ._questions.shapley import Shapley
 from ._questions.slope import Slope
 from ._row_model import RowModel
@@ -59,6 +60,10 @@ class Explainer:
     reruns: ClassVar[bool] = True
     # Whether its result has one more column: the surrogate's prediction at the row.
     predicts: ClassVar[bool] = False
+    # Whether it explains each row by itself, with nothing taken from the others.
+    by_pieces: ClassVar[bool] = False
+    # Whether it serves rows that are neither a table nor one array, such as texts.
+    takes_own_form: ClassVar[bool] = True
 
     def explain_row(
         self, model: RowModel, row: NDArray[np.float64], rng: np.random.Generator
@@ -82,6 +87,10 @@ class Explainer:
         """
         raise NotImplementedError(f"{type(self).__name__} has no explain_row.")
 
+    def for_model(self, model: Any) -> Self:
+        """Return a copy that holds no part of the user's model, which is not the one run."""
+        return self
+
     def settled(self, task: Task) -> Self:
         """Check the settings against the task, and return a copy with no default left open."""
         return self
@@ -104,6 +113,8 @@ class Explainer:
         This must work on settings that are not settled, and for a model that it does not suit.
         """
         data = task.data
+        if data.lines_up:
+            return [PieceShapley("word"), PieceEffect("word", 1.0)]
         starts = [] if data.levels else [data.mean_row, np.zeros(data.values.shape[1])]
         guesses: list[Question] = [] if self.unit == "contribution" else [Slope(0), Slope(0.25)]
         if self.unit != "slope":

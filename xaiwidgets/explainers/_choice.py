@@ -28,7 +28,8 @@ _BY_NAME = {
     "input_x_gradient": ("_simple", "InputTimesGradient"),
     "deeplift": ("_captum_object", "DeepLift"),
     "gradientshap": ("_simple", "GradientShap"),
-    "occlusion": ("_simple", "Occlusion"),
+    "occlusion": ("_occlusion", "Occlusion"),
+    "gradcam": ("_gradcam", "GradCAM"),
     "image_lime": ("_image_lime", "ImageLIME"),
     "lime_defaults": ("_lime_object", "LimeDefaults"),
 }
@@ -36,6 +37,13 @@ _BY_PACKAGE = {
     "captum": ("_captum_object", "CaptumObject"),
     "shap.explainers": ("_shap_object", "ShapObject"),
     "lime": ("_lime_object", "LimeObject"),
+}
+# What stands in for a built-in method, under the same name, where a row is explained in pieces.
+_STAND_INS = {
+    "word": {"ig": "_by_embeddings", "smoothgrad": "_by_embeddings"}
+    | dict.fromkeys(["lime", "shap"], "_by_pieces"),
+    "superpixel": {"shap": "_by_pieces"},
+    "window": {"shap": "_by_pieces"},
 }
 _OTHER_SPELLINGS = {"integratedgradients": "ig", "limedefault": "lime_defaults"}
 _DEFAULTS = ("ig", "smoothgrad", "lime", "shap")
@@ -68,6 +76,39 @@ def read_explainers(given: Any) -> dict[str, Explainer]:
     return chosen
 
 
+def usual_explainers(
+    data: Data, *, with_copies: bool
+) -> tuple[dict[str, Explainer], dict[str, str]]:
+    """Return the default explainers, and why any is left out although it would apply."""
+    chosen, spared = read_explainers(None), {}
+    if data.lines_up:  # a gradient through a language model is dear
+        chosen["ig"] = _load(*_BY_NAME["ig"])(steps=48)
+        chosen["smoothgrad"] = _load(*_BY_NAME["smoothgrad"])(samples=24)
+    elif data.piece == "superpixel":
+        chosen = read_explainers(["gradcam"]) | chosen
+        for name in ("ig", "smoothgrad") if with_copies else ():
+            del chosen[name]
+            spared[name] = (
+                f"The explainer {name!r} is left out by default, as it takes hundreds of passes "
+                "for each copy of each image. Name it to run it."
+            )
+    return chosen, spared
+
+
+def suited(explainer: Explainer, data: Data) -> Explainer:
+    """Return a built-in explainer's stand-in for these rows, with its settings, if it has one."""
+    name = explainer.built_in[0] if explainer.built_in else ""
+    piece = data.piece or ("superpixel" if getattr(explainer, "segments", None) is not None else "")
+    if name not in _BY_NAME or not dataclasses.is_dataclass(explainer):
+        return explainer
+    module, kind = _BY_NAME[name]
+    wanted = _load(_STAND_INS.get(piece, {}).get(name, module), kind)
+    is_stand_in = type(explainer).__module__.rpartition(".")[2] in _STAND_INS["word"].values()
+    if type(explainer) is wanted or not (name in _STAND_INS.get(piece, {}) or is_stand_in):
+        return explainer
+    return wanted(**{key: getattr(explainer, key) for key in _arguments(wanted)})
+
+
 def read_claims(given: Any, labels: Iterable[str]) -> dict[str, Explainer | None]:
     """Return, by label, the built-in method whose quantity it computes, or None for no claim."""
     if not isinstance(given, Mapping | None):
@@ -89,7 +130,7 @@ def read_claims(given: Any, labels: Iterable[str]) -> dict[str, Explainer | None
 def recipe_of(given: Explainer, settled: Explainer) -> dict[str, Any] | None:
     """Return what a file needs to make a built-in explainer again, with any rows as read."""
     kind = type(given)
-    if not (given.built_in and kind is _load(*_BY_NAME[given.built_in[0]])):
+    if not (given.built_in and kind.__module__.startswith(f"{__package__}.")):
         return None
     recipe: dict[str, Any] = {"method": kind.__name__}
     for name in _arguments(kind):

@@ -41,6 +41,8 @@ def comes_from(thing: Any, package: str) -> bool:
 class Foreign(Explainer):
     """Works on a copy of the object, since explaining changes their state and their models'."""
 
+    takes_own_form = False
+
     def __init__(self, explainer: Any, options: dict[str, Any]) -> None:
         self.explainer, self.options = deep_snapshot((explainer, options))
 

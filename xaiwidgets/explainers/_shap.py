@@ -19,6 +19,7 @@ from ._routes.gradients import Gradients
 from ._routes.library import KernelLibrary
 from ._routes.trees import DeepTrees, Trees
 from ._routes.walks import Walks
+from ._superpixels import read_segments
 from ._task import Explain, NotApplicableError, Task
 
 # The first that applies is taken. The last applies to every model.
@@ -49,17 +50,24 @@ class SHAP(Explainer):
         Give every row the same coalitions. Without that, close pairs measure the sampler.
     backend : {"batched", "shap"}
         Exact values are the same in both. Sampled ones come from different draws.
+    segments : int or array, optional
+        Explain images by about this many superpixels, or by one (height, width) map of labels.
+        Beyond 4,096 features that is the default, with nine of them and 64 coalitions. A hidden
+        one shows the image's median colour, and its value is shared among its pixels. Texts are
+        explained by word, with 400 coalitions. Neither takes a `background`.
     """
 
     background: Any = None
     samples: int | None = None
     shared_draws: bool = True
     backend: str = "batched"
+    segments: Any = None
 
     built_in = "shap", "SHAP"
     unit = "contribution"
 
     def __post_init__(self) -> None:
+        object.__setattr__(self, "segments", read_segments(self.segments))
         if np.isscalar(self.background):
             checks.whole_number("background, if it is not rows,", self.background, 1)
         if self.samples is not None:
@@ -136,5 +144,9 @@ class SHAP(Explainer):
         return f"{counted(len(self.background), 'background row')}, {self._route.phrase(task)}"
 
     def settings(self) -> dict[str, Any]:
-        own = {name: value for name, value in super().settings().items() if name != "random"}
+        own = {
+            name: value
+            for name, value in super().settings().items()
+            if name not in ("random", "segments")
+        }
         return {"background": len(self.background), **own, "route": self._route.name}

@@ -5,20 +5,17 @@ from __future__ import annotations
 from typing import Self
 
 import numpy as np
-from scipy.stats import mode
 
-from .._data.data import Data, Floats
+from .._data.data import Floats
 from .._data.missing import line_between, where_present
 from .._models.classes import Integers
-from .._models.model import Evaluator
 from ._base import Explainer
 from ._questions.base import Question
-from ._questions.hiding import Cover, Hiding
 from ._questions.path import Path
 from ._questions.slope import Slope
 from ._routes.base import drawn_background
 from ._slopes import fold_slopes
-from ._task import Explain, Task, batches
+from ._task import Explain, Task
 
 
 class _OnGradients(Explainer):
@@ -101,46 +98,3 @@ class GradientShap(_OnGradients):
     def detail(self, task: Task) -> str:
         rows = min(self._BACKGROUND_ROWS, len(task.data.population))
         return f"{rows} background rows, {self._POINTS_EACH} points each"
-
-
-class Occlusion(Explainer):
-    """The drop in output when one feature, or one patch of an image, is hidden.
-
-    captum's needs tensors and knows no categories; this serves any model.
-    """
-
-    built_in = "occlusion", "Occlusion"
-    random = False
-    unit = "contribution"
-
-    def calls_per_row(self, task: Task) -> int:
-        return int(task.data.parts.of_column.max()) + 2
-
-    def prepare(self, task: Task, seed: int) -> Explain:
-        data, parts = task.data, task.data.parts.of_column
-        hidden = _hidden_row(data)
-        choices = np.arange(parts.max() + 2)  # the last hides nothing
-        part_of_feature = parts[data.first_columns]
-
-        def explain(rows: Floats, targets: Integers) -> Floats:
-            values = np.empty((len(rows), len(choices)))
-            for some, draws in batches(len(rows), len(choices), task.model.batch_rows):
-                points = np.where(choices[draws, None] == parts, hidden, rows[some, None])
-                values[some, draws] = Evaluator(task.model).values(points, targets[some])
-            return (values[:, -1:] - values[:, :-1])[:, part_of_feature]
-
-        return explain
-
-    def questions(self, task: Task) -> list[Question]:
-        return [Hiding.one_at_a_time(Cover(task.data.parts.of_column, _hidden_row(task.data)))]
-
-    def detail(self, task: Task) -> str:
-        return task.data.parts.phrase
-
-
-def _hidden_row(data: Data) -> Floats:
-    data, hidden = data.population, np.zeros(data.values.shape[1])
-    for feature in data.categories:
-        codes, columns = data.features[:, feature], data.feature_of == feature
-        hidden[columns] = data.values[np.argmax(codes == mode(codes).mode), columns]
-    return hidden

@@ -2,15 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from .._basics.wording import counted
+from .._data.data import Data
 from .._metrics.edges import Edges
 from .._metrics.sums import Request
 from .._metrics.tables import DistanceTable, Integers, RatioTable, widened
+from ..explainers import Explainer
 from ._base import Neighbourhood, Words
 
 # On Gaussian rows, pairs within the median are this far apart from about nine features on.
@@ -40,6 +42,13 @@ class AllPairs(Neighbourhood):
             f"We compared every pair of rows within {within}{left_out}: "
             f"{int(distances.pairs[0]):,} of {counted(distances.distinct_pairs, 'pair')}."
         )
+
+    def require_usable(self, data: Data, explainers: Mapping[str, Explainer]) -> None:
+        if data.lines_up:
+            raise ValueError(
+                f"Most pairs of {data.noun}s share too little to be compared. Use "
+                "xw.neighbours.Perturbed, Pairs or Nearest."
+            )
 
     def doubt(self, radius: float) -> str | None:
         distances = self.space.sample_distances[self.space.sample_distances > 0]

@@ -87,6 +87,8 @@ class Neighbourhood(ABC):
     quadratic: ClassVar[bool] = True
     # Whether its points are drawn within a radius, which `within` then sets.
     takes_radius: ClassVar[bool] = False
+    # Whether each row is explained again for each of a few changes.
+    makes_copies: ClassVar[bool] = False
     # What else `breakdown` can split its pairs by.
     splits: ClassVar[tuple[str, ...]] = ()
 
@@ -212,8 +214,8 @@ class Neighbourhood(ABC):
     def pair(self, name: str, row: int, other: int, radius: float) -> Pair:
         """Return one of a table's worst pairs in full."""
         space, ends = self.space, (np.array([row]), np.array([other]))
-        distance, change = space.points.between(*ends)[0], space.vectors(name).between(*ends)[0]
-        both = space.data.lined_up(space.channel(name), row, other)
+        distance, change = space.points.between(*ends)[0], space.between(name, *ends)[0]
+        both = space.channel(name)[[row, other]]
         outputs = None if space.outputs is None else space.outputs[[row, other]]
         features = space.data.features[[row, other]]
         return Pair(row, other, features, both, outputs, distance, change / (distance or np.nan))
@@ -243,7 +245,7 @@ class Neighbourhood(ABC):
         if not len(near):
             return None
         ends = np.full(len(near), row), near
-        ratios = space.vectors(name).between(*ends) / space.points.between(*ends)
+        ratios = space.between(name, *ends) / space.points.between(*ends)
         return self.pair(name, row, int(near[ratios.argmax()]), radius)
 
     def over(self, space: Space) -> Self:

@@ -74,6 +74,11 @@ def copied(label: str, change: Given, live: LiveModel) -> tuple[Floats, Floats]:
 def explained(name: str, copies: Floats, live: LiveModel) -> Floats:
     """Return (1 + changes, rows, features): the rows' explanations, then those of their copies."""
     follow = live.quantity.labels is not None  # an output that is no class stays the row's
+    if live.task.data.piece and live.explainers[name].by_pieces:
+        # Its rows are dear, and each is explained by itself, so their results will do as they are.
+        rows, own = np.arange(copies.shape[1]), live.in_study_units(name, live.explained(name))
+        theirs = live.explain_points(name, rows, copies, follow_from=0 if follow else None)
+        return np.concatenate([own[None], theirs])
     parts = []
     for rows in live.row_groups(len(copies)):
         own, theirs = live.explain_around(name, rows, copies[:, rows], follow=follow)

@@ -8,6 +8,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from .._basics.wording import counted
 from .._metrics.edges import Edges, Links
 from .._metrics.sums import Request
 from .._metrics.tables import Floats, Integers, RatioTable, widened
@@ -31,8 +32,23 @@ class Listed(Neighbourhood):
         space = self.space
         with space.memory.finding_links:
             if space.memory.links is None:
-                space.memory.links = Links.of(*self.ends(), space.points)
+                links = Links.of(*self.ends(), space.points)
+                if space.data.lines_up:
+                    kept = space.share_anything(*(space.data.values[ends] for ends in links[:2]))
+                    links, space.memory.unmatched = (
+                        Links(*(one[kept] for one in links)),
+                        int((~kept).sum()),
+                    )
+                space.memory.links = links
             return space.memory.links
+
+    def doubt(self, radius: float) -> str | None:
+        if not (self.space.data.lines_up and self.links and (count := self.space.memory.unmatched)):
+            return None
+        return (
+            f"The scores leave out {counted(count, 'pair')} of {self.space.data.noun}s that share "
+            f"no {self.space.data.piece}."
+        )
 
     def edges(self, name: str, radius: float) -> Edges:
         return self._with_changes(name, self.links)
@@ -82,4 +98,4 @@ class Listed(Neighbourhood):
         return "" if self._keeps_all(radius) else f", and kept the pairs within {within}"
 
     def _with_changes(self, name: str, links: Links) -> Edges:
-        return Edges(*links, self.space.vectors(name).between(links.first, links.second))
+        return Edges(*links, self.space.between(name, links.first, links.second))

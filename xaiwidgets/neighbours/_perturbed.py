@@ -37,9 +37,10 @@ class Perturbed(NewPoints):
     ----------
     *changes : str or callable
         A function gets a copy of all of X, in X's own form, and returns the changed rows in the
-        same shape and order. Built in are ``"noise"`` and ``"rounding"`` for tables, and
-        ``"shift"``, ``"flip"``, ``"brightness"`` and ``"blur"`` for images; after a shift or a
-        flip the explanation is moved back. With none, all that are built in for X are used.
+        same shape and order. Built in are ``"noise"`` and ``"rounding"`` for tables; those and
+        ``"shift"`` for series; ``"shift"``, ``"flip"``, ``"brightness"`` and ``"blur"`` for images;
+        and ``"typo"``, ``"case"`` and ``"punctuation"`` for text. After a shift or a flip the
+        explanation is moved back. With none, all that are built in for X are used.
 
     Examples
     --------
@@ -60,6 +61,7 @@ class Perturbed(NewPoints):
 
     kind = "perturbed"
     quadratic = False
+    makes_copies = True
     splits = ("change",)
 
     labels: list[str]
@@ -127,9 +129,11 @@ class Perturbed(NewPoints):
 
     def doubt(self, radius: float) -> str | None:
         flipped, same = (int(mask.sum()) for mask in (self._flipped, self.made["distances"] == 0))
+        lone = np.count_nonzero(~self.made["shared"] & (self.made["distances"] > 0))
         apart = [
             flipped and f"{flipped:,} changed the prediction, and so should change the explanation",
             same and f"{same:,} came out the same as the row",
+            lone and f"{lone:,} had no {self.space.data.piece} in common with the row",
         ]
         if not any(apart):
             return None
@@ -168,6 +172,8 @@ class Perturbed(NewPoints):
             )
         self.explained[MODEL] = np.array([live.task.outputs, *outputs])
         self.made.update(copies=np.array(copies), distances=np.array(distances))
+        shared = [self.space.share_anything(data.values, one) for one in copies]
+        self.made["shared"] = np.array(shared)
         self.made["kept"] = np.array([keeps_class(live, live.task.outputs, one) for one in outputs])
 
     def prepare(self, name: str, radius: float | None = None) -> None:
@@ -245,7 +251,7 @@ class Perturbed(NewPoints):
     @property
     def _counted(self) -> Mask:
         among = self.made["kept"] if self._among is None else self._among
-        return np.asarray(among & (self.made["distances"] > 0))
+        return np.asarray(among & self.made["shared"] & (self.made["distances"] > 0))
 
     def _changes_of(self, name: str, worst: NDArray[np.void]) -> list[int]:
         """Tell which change made each pair, by its distance and ratio."""
@@ -277,10 +283,12 @@ class Perturbed(NewPoints):
         if name == IDENTITY:
             return np.asarray(space.own_changes(self.made["copies"][k])[rows])
         own, theirs = self._compared(name, k, rows)
-        return space.changes(name, own, [theirs])[:, 0]
+        return space.lined_up(
+            name, space.data.values[rows], self.made["copies"][k, rows], own, theirs
+        )
 
     def _compared(self, name: str, k: int, rows: Any) -> tuple[Floats, Floats]:
-        """Return explanations of rows and of their copies, with like in the same places as like."""
+        """Return explanations of rows and of their copies, with the latter moved back."""
         if name == NOISE:
             own = self.space.channel(NOISE)
             return own[rows], np.random.default_rng([1, k]).standard_normal(own.shape)[rows]
@@ -288,9 +296,8 @@ class Perturbed(NewPoints):
         own, theirs = self.explained[name][0, rows], self.explained[name][1 + k, rows]
         if name == MODEL:
             return own, theirs
-        data, back = self.space.data, self._back(k)
-        ends = data.values[rows], self.made["copies"][k, rows]
-        return data.lined_up_with_copies(*ends, own, back(theirs) if back else theirs)
+        back = self._back(k)
+        return own, back(theirs) if back else theirs
 
     def _back(self, k: int) -> Any:
         label = self.labels[k]

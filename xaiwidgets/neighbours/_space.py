@@ -12,6 +12,7 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from .._basics.names import IDENTITY, MODEL, NOISE
 from .._data.data import Data
@@ -72,7 +73,8 @@ class Space:
         if name == NOISE:
             shape = len(self.data), self.data.feature_count
             # A stream of its own: test data is often drawn from seed 0.
-            return np.random.default_rng([0x6E6F, 0x697365]).standard_normal(shape)
+            noise = np.random.default_rng([0x6E6F, 0x697365]).standard_normal(shape)
+            return noise * self.data.present(self.data.values) if self.data.lines_up else noise
         return self.data.scaled_features if name == IDENTITY else self.channels[name]
 
     def vectors(self, name: str, explanations: Floats | None = None) -> Vectors:
@@ -82,8 +84,42 @@ class Space:
             return self.distance.of_rows(
                 self.points if own else self.data.coordinates(self.points.p)
             )
-        raw = Vectors(self.channel(name) if explanations is None else explanations, self.points.p)
-        return raw if name == MODEL else self.distance.vectors(raw)
+        if name == MODEL:
+            return Vectors(
+                self.channel(name) if explanations is None else explanations, self.points.p
+            )
+        own = self.data.as_vectors(self.channel(name)) if explanations is None else explanations
+        return self.distance.vectors(Vectors(own, self.points.p))
+
+    def between(self, name: str, first: Integers, second: Integers) -> Floats:
+        """Return how far the explanations of some pairs of rows are from each other."""
+        if not self.data.lines_up or name in (MODEL, IDENTITY):
+            return self.vectors(name).between(first, second)
+        own, rows = self.channel(name), self.data.values
+        return self.lined_up(name, rows[first], rows[second], own[first], own[second])
+
+    def lined_up(
+        self, name: str, rows: Floats, others: Floats, own: Floats, theirs: Floats
+    ) -> Floats:
+        """Return how far two explanations are apart on what their rows share."""
+        if not self.data.lines_up or name == MODEL:
+            return self.changes(name, own, [theirs])[:, 0]
+        matches = list(map(self.data.matches, rows, others))
+        counts, found = np.array([len(one) for one, _ in matches]), np.zeros(len(rows))
+        for count in np.unique(counts[counts > 0]).tolist():
+            some = np.flatnonzero(counts == count)
+            both = np.zeros((2, len(some), max(count, self.distance.least_width)))
+            both[..., :count] = [
+                [own[k, matches[k][0]] for k in some],
+                [theirs[k, matches[k][1]] for k in some],
+            ]
+            found[some] = self.changes(name, both[0], [both[1]])[:, 0]
+        return found
+
+    def share_anything(self, rows: Floats, others: Floats) -> NDArray[np.bool_]:
+        if not self.data.lines_up:
+            return np.ones(len(rows), bool)
+        return np.array([len(one) > 0 for one, _ in map(self.data.matches, rows, others)], bool)
 
     def apart(self, copies: Floats) -> Floats:
         """Return each row's distance from a copy of it."""
@@ -179,6 +215,7 @@ class Memory:
         self.median: float | None = None
         self.finding_median = threading.Lock()
         self.links: Links | None = None  # the pairs, if the neighbourhood lists them
+        self.unmatched = 0  # how many more it lists, whose rows have nothing to compare
         self.finding_links = threading.Lock()
         self._tables: OrderedDict[Hashable, RatioTable] = OrderedDict()
         self._lock = threading.Lock()

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any
+from unicodedata import east_asian_width
 
 import numpy as np
 
@@ -11,7 +12,7 @@ from .._basics.wording import feature_number
 from .._study.analysis import Analysis
 from .._study.study import Study
 from .._views.inspector import Sides, of_rows, subject
-from .._views.previews import Pictures, Preview, preview_of
+from .._views.previews import Pictures, Preview, Traces, Words, preview_of
 from . import _style as style
 
 if TYPE_CHECKING:
@@ -20,7 +21,9 @@ if TYPE_CHECKING:
     from .._data.data import Data
 
 _MOST_ROWS = 6
-_MOST_FEATURES = 12
+_MOST_FEATURES, _MOST_CHANNELS = 12, 6
+_LINE = 64  # characters
+_DASHES = ["-", "--", ":", "-.", (0, (5, 1)), (0, (1, 3))]
 _HATCHES = ["", "////", "....", "xxxx", "\\\\\\\\", "||||"]
 
 
@@ -32,7 +35,7 @@ def inspector(
     rows: Any = None,
     ax: Axes | None = None,
 ) -> Axes:
-    """Draw some rows' explanations: bars for a table, and heat maps under images.
+    """Draw some rows' explanations: bars, heat maps under images, coloured words, or traces.
 
     Bars show the 12 features with the largest attributions, and their values.
     Heat maps sum over channels, and share one scale on which zero is neutral.
@@ -166,4 +169,72 @@ def _draw_images(
     return ax
 
 
-_BY_KIND: dict[str, Callable[..., Axes]] = {"table": _draw_bars, "images": _draw_images}
+def _draw_words(
+    ax: Axes | None, preview: Words, _series: style.Series, shown: Sides, captions: list[str]
+) -> Axes:
+    peak, ramp = float(np.abs(shown.attributions).max()) or 1.0, style.ramp(style.DIVERGING)
+    placed, line = [], 0.0
+    for caption, row, values in zip(captions, shown.features, shown.attributions, strict=True):
+        placed.append((0, line, caption, None))
+        column, line = 0, line + 1
+        for word, value in zip(preview.data.words(row), values, strict=False):
+            width = sum(1 + (east_asian_width(letter) in "WF") for letter in word)
+            column, line = (0, line + 1) if column and column + width > _LINE else (column, line)
+            placed.append((column, line, word, ramp(0.5 + 0.35 * value / peak)))
+            column += width + 1
+        line += 1.6
+    ax = style.prepared(ax, (5.6, 0.9 + 0.24 * line))
+    ax.set(xlim=(-0.5, _LINE + 1), ylim=(line, -1))
+    ax.set_axis_off()
+    for column, down, word, colour in placed:
+        box = colour and {"facecolor": colour, "edgecolor": "none", "pad": 1.2}
+        family = "monospace" if colour else None
+        ax.text(column, down, word, bbox=box, family=family, size=9, va="center", **style.PLAIN)
+    style.note(
+        ax,
+        f"Red raises the output and blue lowers it, by up to {peak:.2g}",
+        (0, 0),
+        xycoords="axes fraction",
+    )
+    return ax
+
+
+def _draw_traces(
+    ax: Axes | None, preview: Traces, _series: style.Series, shown: Sides, captions: list[str]
+) -> Axes:
+    """Each channel has a band, with a strip of attributions under it for each row."""
+    traces, values = preview.data.traces(shown.features), preview.data.traces(shown.attributions)
+    channels = np.sort(np.argsort(-np.abs(values).sum(axis=(0, 2)), kind="stable")[:_MOST_CHANNELS])
+    peak, steps, strip = float(np.abs(values).max()) or 1.0, traces.shape[2], 0.3 / len(captions)
+    ax = style.prepared(ax, (5.6, 1.6 + 0.8 * len(channels)))
+    key: style.Key = []
+    for band, channel in enumerate(channels):
+        own = np.ma.masked_invalid(traces[:, channel])
+        heights = band + 0.58 - 0.55 * (own - own.min()) / (np.ma.ptp(own) or 1)
+        for k, caption in enumerate(captions):
+            (line,) = ax.plot(heights[k], color=style.INK, linewidth=1, linestyle=_DASHES[k])
+            key += [(line, caption)] * (band == 0)
+            edges = band + 0.62 + strip * np.array([k, k + 0.9])
+            heat = ax.pcolormesh(
+                np.arange(steps + 1) - 0.5,
+                edges,
+                values[k, channel][None],
+                cmap=style.ramp(style.DIVERGING),
+                vmin=-peak,
+                vmax=peak,
+            )
+    ax.set(ylim=(len(channels), 0), xlim=(-0.5, steps - 0.5))
+    ax.set_yticks(np.arange(len(channels)) + 0.45, [f"Channel {k}" for k in channels])
+    style.labels(ax, "Step")
+    style.colour_bar(heat, ax.inset_axes((1.02, 0, 0.025, 1)))
+    style.legend_below(ax, key)
+    return ax
+
+
+_BY_KIND: dict[str, Callable[..., Axes]] = {
+    "table": _draw_bars,
+    "inputs": _draw_bars,
+    "images": _draw_images,
+    "text": _draw_words,
+    "series": _draw_traces,
+}

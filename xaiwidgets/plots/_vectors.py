@@ -133,7 +133,7 @@ def _draw_field(
     if series.name in record.attributions:
         inside = ((points >= (left, bottom)) & (points <= (right, top))).all(axis=1)
         directions = np.column_stack([side.direction for side in sides])
-        arrows = record.attributions[series.name] @ directions
+        arrows = record.data.as_vectors(record.attributions[series.name]) @ directions
         key += _draw_arrows(ax, points[inside], arrows[inside], series.colour)
     _draw_surface(ax, record, [side.feature for side in sides])
     style.title(ax, series.title)

@@ -44,6 +44,10 @@ class Top(Distance):
     def label(self) -> str:
         return f"share of the top {self.k} that differs"
 
+    @property
+    def least_width(self) -> int:
+        return self.k
+
     def require_width(self, features: int) -> None:
         if type(self.k) is not int or not 1 <= self.k <= features:
             raise ValueError(
@@ -53,6 +57,11 @@ class Top(Distance):
 
     def vectors(self, explanations: Vectors) -> Vectors:
         values = explanations.values
+        values = (
+            np.pad(values, ((0, 0), (0, self.k - values.shape[1])))
+            if values.shape[1] < self.k
+            else values
+        )
         signs, step = np.zeros(values.shape), max(1, 2**16 // values.shape[1])
         for start in range(0, len(values), step):
             part = np.array(values[start : start + step], order="C")

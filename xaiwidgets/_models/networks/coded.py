@@ -8,7 +8,7 @@ import torch
 
 from ..._basics import checks
 from ..._data.data import Data, Floats
-from ..._data.rows import Form
+from ..._data.rows import PlainForm
 from ..model import Model
 from .torch_model import TorchModel
 
@@ -16,7 +16,9 @@ from .torch_model import TorchModel
 class CodedNetwork(Model):
     """Gets each category's own number. No path leads between them, so there are no gradients."""
 
-    def __init__(self, user: Any, form: Form, data: Data, like: torch.Tensor) -> None:
+    form: PlainForm
+
+    def __init__(self, user: Any, form: PlainForm, data: Data, like: torch.Tensor) -> None:
         self._network = TorchModel(user, user, form, data.row_shape, like)
         super().__init__(user, self._run, form, data.values.shape[1])
         names = checks.listed(data.column_name(column) for column in data.levels)

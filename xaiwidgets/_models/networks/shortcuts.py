@@ -70,6 +70,7 @@ def _examine(model: TorchModel, rows: Floats) -> Answers:
         model.no_gradients = f"no gradient flows from the model's output to its input ({error})"
         return []
     model.widest_hidden = max(set(widths) - {rows.shape[1]}, default=1)
+    model.kept_values = sum(widths) or 1
     return plain
 
 

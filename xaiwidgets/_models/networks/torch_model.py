@@ -23,7 +23,7 @@ from .scratch import Scratch
 _CACHED_VALUES = 2**19
 # ...but convolutions want some rows to share their weights, as far as memory allows.
 _LEAST_ROWS = 64
-_MOST_VALUES = 2**23
+_MOST_VALUES, _MOST_KEPT = 2**23, 2**28
 _ACCELERATOR_FACTOR = 8
 _FEW_CLASSES = 16
 # By the names of autograd's nodes.
@@ -61,7 +61,9 @@ class TorchEvaluator(Evaluator):
     @property
     def gradient_capacity(self) -> int:
         """A backward pass keeps the activations, and adds as many gradients."""
-        return max(self.capacity // 2, min(self.capacity, _LEAST_ROWS))
+        usual = max(self.capacity // 2, min(self.capacity, _LEAST_ROWS))
+        room = _MOST_KEPT * (1 if self.model.device.type == "cpu" else _ACCELERATOR_FACTOR)
+        return max(1, min(usual, room // self.model.kept_values))
 
     def native(self, array: NDArray[Any]) -> torch.Tensor:
         return self.model.tensor(array)
@@ -135,6 +137,7 @@ class TorchModel(Model):
         self.dtype, self.device = like.dtype, like.device
         self.no_gradients = None
         self.widest_hidden = 1
+        self.kept_values = 1  # for one row's backward pass
         self.evaluator = TorchEvaluator(self)
 
     def last_operation(self, rows: Floats) -> str | None:

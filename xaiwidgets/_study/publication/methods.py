@@ -101,7 +101,13 @@ def _distances(record: Record) -> str:
             f"{counted(data.embedding.shape[1], 'dimension')}, and explanations by {by}"
             f"{', with slopes for each standard deviation' if scaled else ''}."
         )
-    units = "the raw values"
+    units = f"the {data.space_phrase}"
+    if data.lines_up:
+        by = record.distance.definition or "the same norm"
+        return (
+            f"Texts were compared in the {norm} norm, on {units}, and their explanations by {by}, "
+            "on the words that both have, lined up in order."
+        )
     if data.scale:
         units = "features divided by their standard deviation"
         if any(method.unit == "slope" for method in record.methods.values()):

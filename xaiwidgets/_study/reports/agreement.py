@@ -13,14 +13,13 @@ from ..._basics import checks
 from ..._metrics.tables import Floats, Integers, quotient
 from ..analysis import Analysis
 from ..record import Record
-from .reasons import comparable
 
 COLUMNS = ["same_top_feature", "top_k_overlap", "rank_correlation"]
 
 
 def importance(record: Record, name: str, attributions: Floats) -> Floats:
     """Return sizes that compare across features: a slope counts for one standard deviation."""
-    return np.abs(comparable(record, name, attributions))
+    return np.abs(attributions * record.data.weights_for(record.methods[name].unit))
 
 
 def agreement(analysis: Analysis, k: int) -> pd.DataFrame:

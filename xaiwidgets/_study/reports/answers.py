@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from typing import NamedTuple
 
-from ..record import RIGHT_FROM, Judgement
+from ..record import FAILS, PASSES, RIGHT_FROM, Judgement
 from .correctness import BLIND, NO_MATCH
 
 # A measurement's bar reaches this many standard errors to each side.
@@ -23,6 +23,9 @@ class Reply(NamedTuple):
 
 
 def right(one: Judgement) -> Reply:
+    if not one.is_judged and one.weaker in (PASSES, FAILS):
+        word = "plausible" if one.weaker == PASSES else "implausible"
+        return Reply(word, "", f"weaker checks only: {one.weaker_reason}", one.weaker == FAILS)
     if not one.is_judged:
         return Reply("not judged", "", one.note.removeprefix("Not judged: ").rstrip("."))
     doubt = "no" if one.set_aside else "unsure" if one.high >= RIGHT_FROM else "partly"

@@ -2,15 +2,18 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from ..._data.data import Data
+from ..._data.images import Images
 from ..._data.missing import or_mismatches
 from ..._metrics.tables import Floats, RatioTable, quotient
-from ...neighbours._base import Part
+from ...neighbours._base import Pair, Part
 from ..analysis import Analysis
 from ..record import Record
 from . import segments
@@ -126,6 +129,8 @@ def feature_changes(analysis: Analysis, name: str, r: float | None, k: int) -> p
     analysis.require_explainer(name)
     data = analysis.record.data
     pairs = analysis.pairs.listed_pairs(name, worst_of(analysis, name, r, k), analysis.radius(r))
+    if data.lines_up:
+        return _changes_by_word(data, pairs)
     both = np.reshape(
         [(analysis.space.vectors(name, one.attributions).values, one.features) for one in pairs],
         (-1, 2, 2, data.feature_count),
@@ -135,7 +140,24 @@ def feature_changes(analysis: Analysis, name: str, r: float | None, k: int) -> p
     steps = or_mismatches(steps, both[:, 1, 0], both[:, 1, 1])
     columns = {"share_of_change": _shares(changes), "share_of_distance": _shares(steps)}
     table = pd.DataFrame(columns, pd.Index(data.feature_names, name="feature"))
-    return table.sort_values("share_of_change", ascending=False, kind="stable")
+    if data.topics and not isinstance(data, Images):  # an image's are shown as a map
+        table = pd.DataFrame(data.by_topic(table.to_numpy().T).T, data.topics.names, table.columns)
+    return table.rename_axis("feature").sort_values(
+        "share_of_change", ascending=False, kind="stable"
+    )
+
+
+def _changes_by_word(data: Data, pairs: list[Pair]) -> pd.DataFrame:
+    """The words that are compared are the same in both texts, so they carry no distance."""
+    shares, count = Counter[str](), 0
+    for pair in pairs:
+        own, theirs = data.matches(*pair.features)
+        squares = (pair.attributions[0, own] - pair.attributions[1, theirs]) ** 2
+        count += bool(squares.any())
+        for place, square in zip(own.tolist(), squares / (squares.sum() or 1), strict=True):
+            shares[data.topic_name(place, pair.row).casefold()] += square
+    found = pd.Series(dict(shares.most_common()), dtype=float).rename_axis("feature") / (count or 1)
+    return pd.DataFrame({"share_of_change": found, "share_of_distance": 0.0})
 
 
 def _shares(differences: Floats) -> Floats:

@@ -17,6 +17,7 @@ from ...explainers._questions.base import Question, UnanswerableError
 from ...explainers._questions.slope import Slope
 from ..analysis import Analysis
 from ..record import RIGHT_FROM, Judgement
+from . import plausibility
 from .readings import WRONG_BELOW, QuestionCheck, beats, best_fit, probe, refine
 from .repeatability import noise_of
 
@@ -90,7 +91,11 @@ def _judge(analysis: Analysis, live: LiveModel) -> dict[str, Judgement]:
         noise, guessed = noise_of(live, analysis.record, name), len(asked[name]) > 1
         if name not in best:
             title = "" if guessed else "".join(one.title for one in asked[name].values())
-            judged[name] = Judgement(title, noise=noise, note=f"Not judged: {troubles[name]}.")
+            weaker, why = plausibility.outcome(analysis, name)
+            note = f"Not judged: {troubles[name]}."
+            judged[name] = Judgement(
+                title, noise=noise, note=note, weaker=weaker, weaker_reason=why
+            )
             continue
         check = best[name]
         reading = check.readings[name]
@@ -116,7 +121,7 @@ def _judge(analysis: Analysis, live: LiveModel) -> dict[str, Judgement]:
 
 def _questions(live: LiveModel, name: str, claimed: Floats) -> dict[str, Question]:
     questions = live.questions(name)
-    if len(questions) > 1 and claimed.min() >= 0:
+    if len(questions) > 1 and claimed.min() >= 0 and live.task.data.has_range:
         questions = [*questions, _SIZES]
     return {digest(question): question for question in questions}
 

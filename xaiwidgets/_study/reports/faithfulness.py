@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import math
 from functools import partial
 
 import numpy as np
@@ -17,6 +18,7 @@ from ..._metrics.tables import Floats
 from ..._runtime.fingerprint import digest
 from ...explainers._task import batches
 from ..analysis import Analysis
+from . import plausibility
 
 _SUBSETS = 32
 # References that each subset is tried with.
@@ -29,10 +31,12 @@ class UncheckableError(ValueError):
 
 
 def faithfulness(analysis: Analysis) -> pd.DataFrame:
-    rows = {name: judged(analysis, name) for name in analysis.record.attributions}
-    table = pd.DataFrame(
-        rows.values(), pd.Index(list(rows), name="explainer"), Faithfulness._fields
-    )
+    rows = {
+        name: judged(analysis, name)._asdict() | plausibility.scores(analysis, name)
+        for name in analysis.record.attributions
+    }
+    columns = None if rows else Faithfulness._fields
+    table = pd.DataFrame(rows.values(), pd.Index(list(rows), name="explainer"), columns)
     names = {"score": "faithfulness", "low": "faithfulness_low", "high": "faithfulness_high"}
     return table.rename(columns=names)
 
@@ -41,11 +45,14 @@ def keep(analysis: Analysis) -> None:
     """Run the check now, so that a saved study gives the same verdict."""
     # What stops it here stops the verdict too, which then says so.
     with contextlib.suppress(ValueError, RuntimeError):
-        faithfulness(analysis)
+        if analysis.record.data.piece is None:  # or else it takes minutes
+            faithfulness(analysis)
 
 
 def judged(analysis: Analysis, name: str) -> Faithfulness:
     record, found = analysis.record, analysis.record.findings.faithfulness
+    if name not in found and analysis.live is None and name in record.findings.curves:
+        return Faithfulness(*[math.nan] * 4, False)
     if name not in found:
         if record.data.feature_count < 2 or len(record.data) < 2:
             raise UncheckableError(
@@ -69,13 +76,18 @@ def judged(analysis: Analysis, name: str) -> Faithfulness:
 
 def _features(data: Data, rows: Floats) -> Floats:
     """A step to a missing number is unknown, and so taken to end at the mean."""
-    return data.with_values(data.filled(rows)).features
+    return (
+        data.present(rows) * 1.0 if data.lines_up else data.with_values(data.filled(rows)).features
+    )
 
 
 def _readings(analysis: Analysis, name: str, divisors: Floats | float) -> list[Reading]:
     """Return each way that these attributions could be meant."""
     record = analysis.record
     unit, unsigned = record.methods[name].unit, _has_no_sign(record.attributions[name])
+    if record.data.lines_up:  # another text's words would mean nothing in these places
+        hiding = _trials(analysis, record.data.neutral_row[None], divisors)
+        return [Reading(hiding), *[Reading(hiding, as_sizes=True)] * unsigned]
     from_rows = _trials(analysis, None, divisors)
     averaged = from_rows.averaged(_REPEATS)
     readings = [Reading(from_rows, as_slopes=True)] if unit != "contribution" else []
@@ -101,7 +113,9 @@ def _trials(analysis: Analysis, baseline: Floats | None, divisors: Floats | floa
     masks = masks.repeat(_REPEATS if baseline is None else 1, axis=0)
     references = data.population.values[generator.integers(len(data.population), size=len(masks))]
     if baseline is not None:
-        references = np.where(data.categorical[data.feature_of], references, baseline)
+        references = np.where(
+            data.categorical[data.feature_of] & data.has_range, references, baseline
+        )
     drops, key = record.findings.drops, "rows" if baseline is None else digest(baseline)
     if key not in drops:
         live = analysis.live_model("Checking faithfulness")

@@ -3,13 +3,19 @@
 from __future__ import annotations
 
 from collections import defaultdict
+from typing import Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from ..._basics import checks
+from ..._basics.names import NOISE
+from ..._data.data import Data
+from ..._data.images import Images
+from ..._data.results import read_attributions
 from ..._explaining.live import LiveModel
-from ..._metrics import perturbation
+from ..._metrics import maps, perturbation
 from ..._metrics.tables import Floats, Integers
 from ..._models.reach import is_module
 from ..analysis import Analysis
@@ -17,12 +23,70 @@ from ..analysis import Analysis
 _STABILITIES = ("input", "output", "representation")
 
 
-def field_metrics(analysis: Analysis, samples: int, noise: float, per_row: bool) -> pd.DataFrame:
+def field_metrics(
+    analysis: Analysis, samples: int, noise: float, per_row: bool, masks: Any = None
+) -> pd.DataFrame:
+    data, samples = analysis.record.data, checks.whole_number("samples", samples, 1)
+    noise, inside = checks.positive_number("noise", noise), _read_masks(masks, data)
+    index = pd.RangeIndex(len(data), name="row") if data.index is None else data.index
+    try:
+        live, names = _perturbable(analysis)
+    except ValueError:
+        if masks is None and data.has_range:
+            raise
+        robust = dict.fromkeys(analysis.record.attributions, pd.DataFrame(index=range(len(data))))
+    else:
+        robust = _robustness(live, names, samples, noise)
+        robust |= {
+            name: pd.DataFrame(index=range(len(data)))
+            for name in analysis.record.attributions
+            if masks is not None and name not in robust
+        }
+    tables = {
+        name: table.assign(**_shapes(analysis, name, inside)).set_axis(index)
+        for name, table in robust.items()
+    }
+    if per_row:
+        return pd.concat(tables, names=["explainer"])
+    means = {name: table.mean() for name, table in tables.items()}
+    return pd.DataFrame(means.values(), pd.Index(list(means), name="explainer"))
+
+
+def _read_masks(masks: Any, data: Data) -> NDArray[np.bool_] | None:
+    if masks is None:
+        return None
+    if isinstance(data, Images):  # one for all the channels, or for all the images too
+        given, (height, width, channels, _) = checks.as_floats("masks", masks), data.picture
+        if np.squeeze(given).shape in ((height, width), (len(data), height, width)):
+            shape = len(data), height, width, channels
+            masks = data.picture.flatten(
+                np.broadcast_to(given.reshape(-1, height, width, 1), shape)
+            )
+    found = read_attributions("masks", masks, data)
+    if not (np.isin(found, (0, 1)).all() or np.isin(found, (0, 255)).all()) or not found.any():
+        raise ValueError(
+            "masks must be true, or 1, where the object is, and false, or 0, elsewhere."
+        )
+    return found > 0
+
+
+def _shapes(analysis: Analysis, name: str, masks: NDArray[np.bool_] | None) -> dict[str, Floats]:
+    """The control of sparseness is Gaussian noise, and that of localisation an even spread."""
+    data, own = analysis.record.data, analysis.record.attributions[name]
+    present = data.present(data.values)
+    found = {
+        "sparseness": maps.sparseness(own, present),
+        "sparseness_random": maps.sparseness(analysis.space.channel(NOISE), present),
+    }
+    if masks is not None:
+        marked = np.where(masks.any(axis=1), 1, np.nan)  # a row with no object does not count
+        found["localisation"] = maps.localisation(own, masks) * marked
+        found["localisation_random"] = maps.localisation(present * 1.0, masks) * marked
+    return found
+
+
+def _perturbable(analysis: Analysis) -> tuple[LiveModel, list[str]]:
     live, data = analysis.live_model("Perturbing the rows"), analysis.record.data
-    samples, noise = (
-        checks.whole_number("samples", samples, 1),
-        checks.positive_number("noise", noise),
-    )
     if data.categorical.all():
         raise ValueError("These metrics add noise to numeric features, and X has none.")
     names = [name for name in analysis.record.attributions if live.explainers[name].reruns]
@@ -30,6 +94,12 @@ def field_metrics(analysis: Analysis, samples: int, noise: float, per_row: bool)
         raise ValueError(
             "These metrics explain new points, so they need an explainer that is no fixed array."
         )
+    return live, names
+
+
+def _robustness(
+    live: LiveModel, names: list[str], samples: int, noise: float
+) -> dict[str, pd.DataFrame]:
     parts = defaultdict(list)
     for rows in live.row_groups(samples):
         points = perturbed(live, rows, samples, noise)
@@ -48,13 +118,7 @@ def field_metrics(analysis: Analysis, samples: int, noise: float, per_row: bool)
             parts[name].append(
                 pd.DataFrame(columns | {"prediction_changes": 1 - kept_class.mean(axis=0)})
             )
-    index = pd.RangeIndex(len(data), name="row") if data.index is None else data.index
-    tables = {name: pd.concat(part).set_axis(index) for name, part in parts.items()}
-    if per_row:
-        return pd.concat(tables, names=["explainer"])
-    return pd.DataFrame({name: table.mean() for name, table in tables.items()}).T.rename_axis(
-        "explainer"
-    )
+    return {name: pd.concat(part, ignore_index=True) for name, part in parts.items()}
 
 
 def perturbed(live: LiveModel, rows: Integers, samples: int, noise: float) -> Floats:
@@ -76,7 +140,7 @@ def _model_changes(
         "output": perturbation.change(task.outputs[rows], outputs.reshape(*points.shape[:2], -1)),
         "representation": np.full(points.shape[:2], np.nan),
     }
-    if is_module(task.model.user):
+    if is_module(task.model.call):
         from ..._models.networks.activations import all_activations
 
         with live.in_use():

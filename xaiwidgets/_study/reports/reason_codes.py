@@ -71,7 +71,7 @@ def reason_codes(
         {
             "row": index_of(data).to_flat_index()[rows[at]],  # type: ignore[no-untyped-call]
             "rank": rank + 1,
-            "feature": [data.topic_name(topic) for topic in topics.tolist()],
+            "feature": list(map(data.topic_name, topics.tolist(), rows[at].tolist())),
             "value": pd.Series(own_cells(data, rows[at], topics), dtype=object),
             "attribution": data.by_topic(attributions)[at, topics],
             "trusted": said[at] == "",

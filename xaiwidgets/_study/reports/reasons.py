@@ -15,7 +15,8 @@ USUAL = 3
 
 def count_for(record: Record, k: int = USUAL) -> int:
     """Leave one feature out: a list of them all would hardly ever change."""
-    return max(1, min(k, record.data.feature_count - 1))
+    topics = record.data.topics
+    return max(1, min(k, (len(topics.names) if topics else record.data.feature_count) - 1))
 
 
 def comparable(

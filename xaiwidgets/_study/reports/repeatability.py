@@ -6,6 +6,7 @@ import math
 
 import numpy as np
 
+from ..._data.data import Data
 from ..._explaining.behaviour import ModelChangedError
 from ..._explaining.live import LiveModel
 from ..._metrics.spot_checks import seed_noise, weighted_sample
@@ -15,9 +16,16 @@ from ..analysis import Analysis
 from ..record import Record
 from . import reasons
 
-_ROWS = 32
+_ROWS, _DEAR_ROWS = 32, 4
 # Drawn evenly, so that a share of them speaks for all the rows.
 _RERUN_ROWS = 200
+
+
+def rows_rerun(data: Data) -> int:
+    """Return how many rows another seed is tried on. Those explained in pieces are dear."""
+    return min(
+        len(data), _ROWS if data.piece is None else _DEAR_ROWS if data.has_range else _ROWS // 2
+    )
 
 
 def noise_of(live: LiveModel, record: Record, name: str) -> float:
@@ -34,7 +42,9 @@ def measure_noise(live: LiveModel, name: str, attributions: Floats) -> float:
         return 0.0 if explainer.reruns else math.nan
     units = task.data.weights_for(explainer.unit)
     sizes = np.einsum("ij,ij,j->i", attributions, attributions, units**2)
-    rows, chances = weighted_sample(sizes, _ROWS, np.random.default_rng([task.seed, 6]))
+    rows, chances = weighted_sample(
+        sizes, rows_rerun(task.data), np.random.default_rng([task.seed, 6])
+    )
 
     both = _two_seeds(live, name, attributions, rows)
     return math.nan if both is None else seed_noise(both[0] * units, both[1] * units, 1 / chances)
@@ -46,7 +56,8 @@ def reruns_of(analysis: Analysis, name: str) -> tuple[Integers, Floats] | None:
     if live and name not in known and live.explainers[name].reruns:
         rows, kept = np.arange(len(record.data)), np.ones(len(record.data))
         if live.explainers[name].random:
-            rows = np.sort(np.random.default_rng([record.seed, 7]).permutation(rows)[:_RERUN_ROWS])
+            most = rows_rerun(record.data) if record.data.piece else _RERUN_ROWS
+            rows = np.sort(np.random.default_rng([record.seed, 7]).permutation(rows)[:most])
             try:
                 both = _two_seeds(live, name, record.attributions[name], rows)
             except ModelChangedError:

@@ -59,7 +59,10 @@ class Retraining:
         now[:, :width] = self.record.attributions[name][found.ours]
         before[:, found.places] = self.other.attributions[name][found.theirs]
         ours, theirs = self._weights(name, now.shape[1])
-        return Shift(found.ours, now * ours, before * theirs, min(k, now.shape[1]))
+        now, before = now * ours, before * theirs
+        if now.shape[1] == width:
+            now, before = map(self.record.data.by_topic, (now, before))
+        return Shift(found.ours, now, before, min(k, now.shape[1]))
 
     def _weights(self, name: str, width: int) -> Floats:
         """Slopes count for one spread, and the same one in both, so that equal slopes agree."""

@@ -85,6 +85,7 @@ class Evidence:
             shift = self.retraining.shift(name, self.k)
             found[RETRAINING] = shift.rows, shift.shared
         if len(rows := np.flatnonzero(self.nearest >= 0)):
+            values = self.record.data.as_vectors(values)
             found[NEIGHBOURS] = (
                 rows,
                 reasons.shared(values[rows], values[self.nearest[rows]], self.k),

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections import Counter
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
@@ -75,9 +76,11 @@ def splits(evidence: Evidence, name: str, radius: float, fewest: int) -> list[Sp
 
 def _by_feature(evidence: Evidence, name: str) -> Iterator[tuple[str, segments.Segments]]:
     data = evidence.record.data
+    if not data.has_columns:
+        return
     weight = np.abs(reasons.comparable(evidence.record, name)).mean(axis=0)
     for feature in np.argsort(-weight, kind="stable")[:_MOST_FEATURES_TRIED].tolist():
-        if data.has_columns and len(data.categories.get(feature, ())) <= segments.MOST_SEGMENTS:
+        if len(data.categories.get(feature, ())) <= segments.MOST_SEGMENTS:
             yield (
                 data.feature_names[feature],
                 segments.split(segments.feature_column(data, feature)),
@@ -88,11 +91,11 @@ def usual_reasons(evidence: Evidence, name: str, fewest: int) -> list[dict[str, 
     """Return the features that are most often a top reason, with their shares of the rows."""
     data = evidence.record.data
     marks = reasons.marked(reasons.comparable(evidence.record, name), evidence.k)
-    counts = np.count_nonzero(marks, axis=0)
+    cells = dict.fromkeys((row, data.topic_name(k, row)) for row, k in np.argwhere(marks).tolist())
     return [
-        {"feature": data.feature_names[feature], "share": counts[feature] / len(data)}
-        for feature in np.argsort(-counts, kind="stable")[:_MOST_REASONS].tolist()
-        if counts[feature] >= fewest
+        {"feature": feature, "share": count / len(data)}
+        for feature, count in Counter(name for _, name in cells).most_common(_MOST_REASONS)
+        if count >= fewest
     ]
 
 
@@ -105,7 +108,8 @@ def listed_rows(evidence: Evidence, name: str) -> list[dict[str, Any]]:
     def reason(row: int, feature: int) -> tuple[str, str, float]:
         value, levels = data.features[row, feature], data.categories.get(feature)
         shown = levels[int(value)] if levels else feature_number(value, 6)
-        return data.feature_names[feature], shown, record.attributions[name][row, feature]
+        own = data.by_topic(record.attributions[name][[row]])[0, feature]
+        return data.topic_name(feature, row), shown * data.has_columns, own
 
     for row, own in zip(rows.tolist(), sizes, strict=True):
         tops = [k for k in np.argsort(-own, kind="stable")[: evidence.k].tolist() if own[k]]

@@ -11,7 +11,7 @@ import scipy.sparse
 from ..._basics import checks
 from ..._data.data import Data
 from ..._data.frames import FrameForm
-from ..._data.rows import ArrayForm, Form
+from ..._data.rows import ArrayForm, PlainForm
 from ..._data.sparse import Sparsity
 from .labels import pack_index, unpack_index
 
@@ -20,7 +20,7 @@ _POLARS = ["String", "Categorical", "Enum", "Boolean", "Float32", "Float64"]
 _POLARS += [f"{sign}Int{bits}" for sign in ("", "U") for bits in (8, 16, 32, 64)]
 
 
-def packed(form: Form) -> dict[str, Any]:
+def packed(form: PlainForm) -> dict[str, Any]:
     levels = [[k, _packed_levels(own)] for k, own in form.levels.items()]
     if isinstance(form, FrameForm):
         polars = form.polars and [[k, str(one.base_type())] for k, one in form.polars.items()]
@@ -42,7 +42,7 @@ def packed(form: Form) -> dict[str, Any]:
     }
 
 
-def unpacked(fields: dict[str, Any], data: Data) -> Form:
+def unpacked(fields: dict[str, Any], data: Data) -> PlainForm:
     levels = {k: _unpacked_levels(own) for k, own in fields["levels"]}
     if "columns" in fields:
         polars = fields["polars"]

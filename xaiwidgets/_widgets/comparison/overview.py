@@ -63,13 +63,16 @@ class Plane:
         """Return (axes, rows with arrows), or None for what is not an explainer of this study."""
         if name not in record.attributions:
             return None
-        chosen = record.attributions[name][self._arrow_rows]
+        rows = self._arrow_rows
+        chosen = record.data.as_vectors(record.attributions[name][rows], rows)
         return np.array([chosen @ side.direction for side in self._sides], np.float32)
 
 
 def overview(lineup: Lineup, ranks: pd.DataFrame, plotted: Floats) -> Payload:
     with_features = all(
-        data.feature_count <= _MOST_AXES and data.features.size <= _MOST_AXIS_VALUES
+        data.has_range
+        and data.feature_count <= _MOST_AXES
+        and data.features.size <= _MOST_AXIS_VALUES
         for data in lineup.row_sets
     )
     planes = [Plane(data, with_features=with_features) for data in lineup.row_sets]

@@ -34,6 +34,7 @@ def explore(
     neighbours: int | Neighbourhood | None = None,
     distance: str = "norm",
     embed: Any = None,
+    axes: Sequence[str] | None = None,
     seed: int = 0,
     cache: bool | str | os.PathLike[str] = True,
     executor: Any = None,
@@ -53,12 +54,14 @@ def explore(
     model : torch module, scikit-learn estimator, function or Study
         What to explain. A `Study` is shown as it is, and takes only `progress`, `panels`, `r`
         and `lam`.
-    X : array, tensor or DataFrame
-        One row an instance.
+    X : rows
+        In any form that `evaluate` takes.
     explainers : list or mapping, optional
         Names such as ``"ig"``, explainer objects, or a mapping from labels to either. The
         default is those of ``"ig"``, ``"smoothgrad"``, ``"lime"`` and ``"shap"`` that apply.
-    y, reference, target, output, p, scale, groups, distance, embed, seed, cache, executor, claims
+    y, reference, target, output, p, scale, groups, distance, embed, axes
+        As for `evaluate`.
+    seed, cache, executor, claims
         As for `evaluate`.
     neighbours : int or object from `xaiwidgets.neighbours`, optional
         As for `evaluate`. Where points are drawn within r, each of the slider's six radii runs

@@ -68,6 +68,7 @@ class Question(ABC):
 
     # What its answers tell a reader, to follow "for".
     use: ClassVar[str] = "what each feature adds"
+    uses_gradients: ClassVar[bool] = True  # where the model has them
 
     @property
     @abstractmethod

@@ -23,14 +23,16 @@ class Cover(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Hiding(Question):
+    uses_gradients = False
+
     cover: Cover | Callable[[Floats], Cover]  # one for all rows, whose other parts all show
     part: str  # the word for one
     count: int  # about how many there are
 
     @classmethod
-    def one_at_a_time(cls, cover: Cover) -> Hiding:
+    def one_at_a_time(cls, cover: Cover, part: str | None = None) -> Hiding:
         count = int(cover.parts.max()) + 1
-        return cls(cover, "feature" if count == len(cover.parts) else "part", count)
+        return cls(cover, part or ("feature" if count == len(cover.parts) else "part"), count)
 
     @property
     def title(self) -> str:
@@ -56,4 +58,4 @@ class Hiding(Question):
             worth = probes.outputs(points, mine.repeat(len(tried) + 1)).reshape(len(mine), -1)
             effects = np.where(shown[:, 0, tried], 1, -1) * (worth[:, -1:] - worth[:, :-1])
             found[mine] = effects[:, places]
-        return found
+        return found * probes.picked(data.present(probes.own))

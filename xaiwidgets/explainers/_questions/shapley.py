@@ -13,6 +13,8 @@ from .base import Probes, Question
 
 @dataclass(frozen=True, eq=False)
 class Shapley(Question):
+    uses_gradients = False
+
     background: Floats | None = None  # None for the whole population
 
     @classmethod

@@ -7,7 +7,7 @@ from collections import defaultdict
 
 import numpy as np
 
-from ...record import RIGHT_FROM, Judgement
+from ...record import FAILS, PASSES, RIGHT_FROM, UNCLEAR, Judgement
 from ..correctness import BLIND, NO_MATCH, NO_SIGNAL
 from .result import Verdict
 from .steadiness import Steadiness
@@ -15,6 +15,8 @@ from .steadiness import Steadiness
 WRONG = "wrong"
 NOISY = "too noisy"
 ROW_BLIND = "blind to the row"
+IMPLAUSIBLE = "fails the weaker checks"
+WEAKER = "weaker checks"
 
 # With fewer rows, no interval on a locality is narrow enough to say anything.
 _FEWEST_ROWS = 10
@@ -28,6 +30,7 @@ _MOST_NAMED = 3
 
 def by_correctness(steadiness: Steadiness, found: dict[str, Judgement]) -> Verdict:
     reasons = {name: _reason(one) for name, one in found.items() if one.set_aside}
+    reasons |= {name: IMPLAUSIBLE for name, one in found.items() if one.weaker == FAILS}
     judged = [name for name, one in found.items() if one.is_judged]
     kept = sorted(set(judged) - reasons.keys(), key=lambda n: (-found[n].score, judged.index(n)))
     best = defaultdict(list)
@@ -38,6 +41,9 @@ def by_correctness(steadiness: Steadiness, found: dict[str, Judgement]) -> Verdi
         if not any(one.guessed or other.question == one.question for other in rivals):
             best[one.question].append(name)
     chosen = [name for names in best.values() for name in names if found[name].is_right]
+    plausible = [name for name, one in found.items() if one.weaker == PASSES]
+    if plausible and not chosen:
+        best[WEAKER] = plausible
     words, obstacle = _Words(steadiness, found), steadiness.obstacle
     if len(steadiness.record.data) < _FEWEST_ROWS:
         obstacle = "there are too few rows"
@@ -45,13 +51,17 @@ def by_correctness(steadiness: Steadiness, found: dict[str, Judgement]) -> Verdi
     steadiest = constant or steadiness.tiers(chosen)[0] if chosen and not obstacle else []
     notes = [] if steadiness.obstacle or not steadiest else [steadiness.published(chosen)]
     return Verdict(
-        _tiers(kept, found) if judged else [list(found)],
+        _tiers(kept, found) if judged else _unjudged_tiers(found),
         list(reasons),
         reasons,
         [
-            words.choice(chosen, judged),
+            words.choice(chosen, judged) if chosen or not plausible else words.fallback(plausible),
             words.warnings(chosen),
-            words.steady(chosen, steadiest, obstacle),
+            words.steady(
+                chosen or plausible,
+                steadiest or words.steadiest(plausible * (not chosen)),
+                obstacle,
+            ),
         ],
         dict(best),
         steadiest,
@@ -76,6 +86,11 @@ def _tiers(names: list[str], found: dict[str, Judgement]) -> list[list[str]]:
         return []
     top = [name for name in names if set(found[name].beaten_by).isdisjoint(names)]
     return [top, *_tiers([name for name in names if name not in top], found)]
+
+
+def _unjudged_tiers(found: dict[str, Judgement]) -> list[list[str]]:
+    tiers = [[PASSES], [UNCLEAR, ""]]
+    return [own for tier in tiers if (own := [n for n, one in found.items() if one.weaker in tier])]
 
 
 def _percent(*shares: float) -> str:
@@ -103,6 +118,17 @@ class _Words:
         checked = f"checked on the model, {verb} {self._share(chosen)} right"
         return f"Prefer {', and '.join(parts)}: {checked}."
 
+    def fallback(self, plausible: list[str]) -> str:
+        why = self._found[plausible[0]].weaker_reason
+        each = "each" if len(plausible) > 1 else "it"
+        return (
+            f"No explainer is surely right, so prefer {self._names(plausible, 'or')} with care: "
+            f"{each}{why.removeprefix('it')}. These checks are weaker than spot checks."
+        )
+
+    def steadiest(self, names: list[str]) -> list[str]:
+        return self._steadiness.tiers(names)[0] if names and not self._steadiness.obstacle else []
+
     def warnings(self, chosen: list[str]) -> str:
         groups = defaultdict(list)
         for name, one in self._found.items():
@@ -124,7 +150,9 @@ class _Words:
         if not one.is_judged:
             squashed = self._steadiness.record.provenance.get("output") == "probability"
             hint = ' (try output="logit")' if squashed and NO_SIGNAL in one.note else ""
-            return f"not judged, as {one.note.partition(': ')[2].rstrip('.')}{hint}"
+            weaker = {PASSES: ", but passes", FAILS: ", and fails", UNCLEAR: ", and is unsure in"}
+            checked = one.weaker and f"{weaker[one.weaker]} the weaker checks ({one.weaker_reason})"
+            return f"not judged, as {one.note.partition(': ')[2].rstrip('.')}{hint}{checked}"
         if one.note == BLIND:
             return "blind to what differs between the rows"
         if one.is_noisy:

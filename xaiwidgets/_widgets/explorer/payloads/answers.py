@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
+from ...._data.data import Data
 from ...._study.record import Judgement, Record
 from ...._study.reports.answers import ERROR_REACH, repeatable, right
 from ...shared.codec import Payload
@@ -12,25 +13,24 @@ from ...shared.codec import Payload
 def answers(record: Record) -> list[Payload]:
     """Return nothing if the check could not be run."""
     found = record.findings.correctness
-    features = record.data.feature_names if found else []
     return [
         {
             "name": name,
             "right": right(found[name])._asdict(),
             "repeatable": repeatable(found[name])._asdict(),
-            "cells": _cells(found[name], features),
+            "cells": _cells(found[name], record.data),
         }
         for name in record.attributions
         if name in found
     ]
 
 
-def _cells(one: Judgement, features: list[str]) -> Payload | None:
+def _cells(one: Judgement, data: Data) -> Payload | None:
     if not (cells := one.cells):
         return None
     return {
         "rows": cells["row"].astype(np.uint32),
-        "features": [features[k] for k in cells["feature"]],
+        "features": list(map(data.feature_name, cells["feature"].tolist(), cells["row"].tolist())),
         "claimed": cells["claimed"].astype(np.float64),
         "measured": cells["measured"].astype(np.float64),
         "reach": ERROR_REACH * cells["error"].astype(np.float64),

@@ -76,7 +76,10 @@ class Scene:
             "grid": grid,
             "projections": []
             if own is None
-            else [self.arrows(own @ one.direction) for one in self._projections],
+            else [
+                self.arrows(record.data.as_vectors(own) @ one.direction)
+                for one in self._projections
+            ],
             "attributions": self.attributions(own) if self._ahead and own is not None else None,
         }
 

@@ -94,10 +94,11 @@ def verdict(analysis: Analysis, explainers: Mapping[str, Scored], stop: int) -> 
     found = verdict_from(analysis, tables, lambda name: explainers[name].outliers.at(stop))
     best = {name for names in found.best.values() for name in names}
     judged = analysis.record.findings.correctness
+    best = {name for name in best if judged[name].is_right or not judged[name].is_judged}
     return {
         "ranking": found.ranking,
         "setAside": found.uninformative,
-        "preferred": [name for name in explainers if name in best and judged[name].is_right],
+        "preferred": [name for name in explainers if name in best],
         "sentences": found.sentences,
         "notes": found.notes,
     }

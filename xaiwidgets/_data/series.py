@@ -1,0 +1,194 @@
+"""Rows that are series: channels over time, each channel with a unit of its own."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass, field
+from functools import cached_property, partial
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from .._basics.wording import counted
+from . import changes
+from .data import MOST_SINGLY, Change, Data, Floats, Offer, Parts, Positions, Topics
+
+_ORDERS = [("time", "channel"), ("channel", "time"), ("time",)]
+_WINDOWS = 10
+
+
+@dataclass(frozen=True, eq=False)
+class Series(Data):
+    kind = "series"
+    reconstructible = True
+
+    axes: tuple[str, ...] = field(kw_only=True)
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        object.__setattr__(self, "axes", tuple(self.axes))  # a file holds it as a list
+        if self.axes not in _ORDERS:
+            raise ValueError(
+                'axes must be ("time", "channel"), ("channel", "time"), or ("time",) for one '
+                f"channel, and leaves out the axis of rows; got {self.axes!r}."
+            )
+        if len(self.axes) != len(self.row_shape):
+            raise ValueError(
+                f"axes names {counted(len(self.axes), 'dimension')}, and each row of X has the "
+                f"shape {self.row_shape}. X must be (rows, {', '.join(self.axes)})."
+            )
+
+    @classmethod
+    def read(cls, offer: Offer) -> Series | None:
+        if offer.axes is None:
+            return None
+        offer.refuse_all_but("a series", "reference", "axes")
+        table = offer.as_table()
+        if table.levels:
+            raise ValueError("A series holds measurements, and X has categories. Leave out axes=.")
+        listed = isinstance(offer.axes, list | tuple)
+        axes = tuple(str(name).lower() for name in (offer.axes if listed else [offer.axes]))
+        kept = {name: getattr(table, name) for name in ("column_names", "index", "reference")}
+        return cls(table.values, table.row_shape, **kept, source=table.source, axes=axes)
+
+    @cached_property
+    def _places(self) -> tuple[Positions, Positions]:
+        """Each column's step and channel."""
+        found = dict(
+            zip(self.axes, np.indices(self.row_shape).reshape(len(self.axes), -1), strict=True)
+        )
+        return found["time"], found.get("channel", 0 * found["time"])
+
+    @property
+    def steps(self) -> int:
+        return self.row_shape[self.axes.index("time")]
+
+    @property
+    def channels(self) -> int:
+        return self.feature_count // self.steps
+
+    @property
+    def piece(self) -> str | None:  # type: ignore[override]
+        return "window" if self.feature_count > MOST_SINGLY else None
+
+    def traces(self, flat: Floats) -> Floats:
+        """Reshape (..., columns) to (..., channels, steps)."""
+        step, channel = self._places
+        return flat[..., np.lexsort((step, channel))].reshape(*flat.shape[:-1], -1, self.steps)
+
+    def column_name(self, column: int) -> str:
+        step, channel = self._places
+        return f"channel {channel[column]}, step {step[column]}"
+
+    def sizes(self, rows: str) -> list[str]:
+        return [f"{rows} of {self.row_phrase}"]
+
+    @property
+    def row_phrase(self) -> str:
+        return f"{counted(self.steps, 'step')} in {counted(self.channels, 'channel')}"
+
+    @cached_property
+    def _by_channel(self) -> tuple[Floats, Floats]:
+        """The mean and the standard deviation over all rows and steps."""
+        known = np.ma.masked_invalid(self.traces(self.population.values))
+        varies = (known.max(axis=(0, 2)) > known.min(axis=(0, 2))).filled(False)
+        return known.mean(axis=(0, 2)).filled(0), known.std(axis=(0, 2)).filled(0) * varies
+
+    @cached_property
+    def spread(self) -> Floats:
+        return self._by_channel[1][self._places[1]]
+
+    @property
+    def neutral_row(self) -> Floats:
+        return self._by_channel[0][self._places[1]]
+
+    @property
+    def hidden_row(self) -> Floats:
+        return self.neutral_row
+
+    def parts_by(self, window: tuple[int, ...] | None) -> Parts:
+        (size,) = self.window_of(window, ["steps"]) or (self._window,)
+        step, channel = self._places
+        return Parts(
+            channel * math.ceil(self.steps / size) + step // size,
+            tuple(size if name == "time" else 1 for name in self.axes),
+            f"windows of {counted(size, 'step')} in one channel set to its mean",
+        )
+
+    @property
+    def _window(self) -> int:
+        return math.ceil(self.steps / _WINDOWS)
+
+    @property
+    def _window_names(self) -> list[str]:
+        starts = range(0, self.steps, self._window)
+        ends = [min(start + self._window, self.steps) - 1 for start in starts]
+        return [
+            f"steps {a}–{b}" if a < b else f"step {a}" for a, b in zip(starts, ends, strict=True)
+        ]
+
+    @cached_property
+    def topics(self) -> Topics:
+        names = [f"channel {k}, {one}" for k in range(self.channels) for one in self._window_names]
+        return Topics(self.parts.of_column, names)
+
+    def as_frame(self, attributions: Floats, by: str | None = None) -> pd.DataFrame:
+        self.require_split(by, ["channel", "window"])
+        step, channel = self._places
+        if by is None:
+            columns: Any = pd.MultiIndex.from_product(
+                list(map(range, self.row_shape)), names=self.axes
+            )
+            return pd.DataFrame(attributions, self.index, columns, copy=True)
+        groups, names = (
+            (channel, range(self.channels))
+            if by == "channel"
+            else (step // self._window, self._window_names)
+        )
+        return pd.DataFrame(
+            Topics(groups, []).sums(attributions), self.index, pd.Index(names, name=by)
+        )
+
+    def _rolled(self, rows: Floats, by: int) -> Floats:
+        shaped = rows.reshape(len(rows), *self.row_shape)
+        return np.roll(shaped, by, axis=1 + self.axes.index("time")).reshape(rows.shape)
+
+    @cached_property
+    def changes(self) -> dict[str, Change]:
+        later = Change(
+            "one step later, wrapping round",
+            lambda rows, _: self._rolled(rows, 1),
+            partial(self._rolled, by=-1),
+        )
+        return changes.of_table(self) | {"shift": later}
+
+    def for_shap(self, attributions: Floats) -> dict[str, Any]:
+        names = list(self.feature_names)
+        return {"values": attributions, "data": self.values.copy(), "feature_names": names}
+
+    @property
+    def distance_warning(self) -> str | None:
+        variance = self._by_channel[1] ** 2
+        if self.embedding is not None or self.scale or np.count_nonzero(variance) < 2:
+            return super().distance_warning
+        if variance.max() < 400 * variance[variance > 0].min():
+            return None
+        return (
+            f"Channel {variance.argmax()} decides the distances: it holds "
+            f"{variance.max() / variance.sum():.0%} of the variance. If the channels have "
+            'different units, pass scale="standard".'
+        )
+
+
+def likely_axes(values: Floats, row_shape: tuple[int, ...]) -> tuple[str, str] | None:
+    """Return the axes of rows that are too narrow for images, or whose lines differ in unit."""
+    if len(row_shape) != 2:
+        return None
+    short, long = sorted(row_shape)
+    channels_last = row_shape[1] == short
+    spreads = values[:100].reshape(-1, *row_shape).std(axis=(0, 1 if channels_last else 2))
+    unlike = spreads.max() > 20 * spreads.min() > 0 and long >= 1.5 * short
+    if not (unlike or (long >= 2.5 * short and short <= 24)):
+        return None
+    return ("time", "channel") if channels_last else ("channel", "time")

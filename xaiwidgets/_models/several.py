@@ -1,0 +1,100 @@
+"""Models of several inputs, which take them as one tuple or dict, or as separate arguments."""
+
+from __future__ import annotations
+
+import inspect
+import sys
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from .._basics import checks
+from .._data.data import Data
+from .._data.inputs import InputsForm, Several, plainly_several
+from .model import Model
+from .reach import is_estimator, is_module
+
+_BATCH_ROWS = 2048
+
+
+def marked(model: Any, X: Any) -> Any:
+    """Mark X as several inputs if it plainly is, or if the model cannot take it otherwise."""
+    if isinstance(X, Several) or not isinstance(X, tuple | Mapping) or is_estimator(model):
+        return X
+    by_name = isinstance(X, Mapping) and is_module(model)
+    return Several(X) if plainly_several(X) or by_name or not _binds(model, [X], {}) else X
+
+
+def could_be_several(X: Any) -> bool:
+    arrays = X if isinstance(X, tuple) else ()
+    return not isinstance(X, Several) and any(getattr(one, "ndim", 0) for one in arrays)
+
+
+def _binds(model: Any, arguments: Any, options: Any) -> bool:
+    try:
+        inspect.signature(model.forward if is_module(model) else model).bind(*arguments, **options)
+    except ValueError:  # compiled code may have no signature
+        return True
+    except TypeError:
+        return False
+    return True
+
+
+@dataclass(frozen=True, eq=False)
+class _Call:
+    user: Any
+    form: InputsForm
+    apart: bool
+
+    def __call__(self, inputs: Any) -> Any:
+        if not self.apart:
+            return self.user(inputs)
+        return self.user(**inputs) if self.form.named else self.user(*inputs)
+
+    def on_flat(self, rows: Any) -> Any:
+        return self(self.form.packed(self.form.split(rows)))
+
+
+@dataclass(frozen=True, eq=False)
+class _OnTensors:
+    """Floats take the dtype of the weights, and ids keep theirs."""
+
+    call: _Call
+    like: Any
+
+    def __call__(self, inputs: Any) -> Any:
+        torch, form = sys.modules["torch"], self.call.form
+        tensors = map(torch.as_tensor, inputs.values() if form.named else inputs)
+        parts = [
+            one.to(self.like if one.is_floating_point() else self.like.device) for one in tensors
+        ]
+        with torch.no_grad():
+            return self.call(form.packed(parts))
+
+
+def adapters(user: Any, form: InputsForm, data: Data) -> list[Model]:
+    sample, width = form.packed([None] * len(form.inputs)), data.values.shape[1]
+    apart = _binds(user, *(((), sample) if form.named else (sample, {})))
+    calls = [_Call(user, form, one) for one in dict.fromkeys([apart, False])]
+    plain = [Model(user, call, form, width) for call in calls]
+    if not (is_module(user) or any(one.tensor for one in form.inputs)):
+        return plain
+    from .networks.shortcuts import TunedModel
+    from .networks.torch_model import example_tensors
+
+    first = form.restore(data.values[:1])
+    tensors = [one for one in (first.values() if form.named else first) if checks.is_tensor(one)]
+    floats = next((one for one in tensors if one.is_floating_point()), np.empty(0))
+    found: list[Model] = []
+    for like in example_tensors(user, floats):
+        for call in calls:
+            if data.levels:
+                found.append(Model(user, _OnTensors(call, like), form, width))
+                names = checks.listed(one.name for one in form.inputs if one.holds_ids)
+                found[-1].no_gradients = f"the model has none for the ids in {names}"
+                found[-1].most_rows = _BATCH_ROWS
+            else:
+                found.append(TunedModel(user, call.on_flat, form, (width,), like))
+    return found + plain * (not is_module(user))

@@ -1,0 +1,48 @@
+"""Models of text: a function of strings, a scikit-learn Pipeline, or one of transformers."""
+
+from __future__ import annotations
+
+import sys
+from typing import Any
+
+import numpy as np
+
+from .._data.data import Floats
+from .._data.text import TextForm
+from .estimators import default_call
+from .model import Model
+from .reach import is_estimator, is_module
+
+# The most calls that a check makes. A function may hide a network, at milliseconds a call.
+_CHEAP_CALLS, _DEAR_CALLS = 2**17, 2**15
+_BATCH_ROWS = 256
+
+
+class TextModel(Model):
+    form: TextForm
+
+    def __init__(self, user: Any, call: Any, form: TextForm, width: int) -> None:
+        super().__init__(user, call, form, width)
+        self.no_gradients = "words have none, except through a transformers pipeline's embeddings"
+        self.most_calls = _CHEAP_CALLS if hasattr(user, "fit") else _DEAR_CALLS
+        self.most_rows = _BATCH_ROWS
+
+    def _batch_outputs(self, values: Floats) -> Floats:
+        """Hiding words of a short text gives the same text again and again."""
+        distinct, places = np.unique(values, axis=0, return_inverse=True)
+        return super()._batch_outputs(distinct)[places]
+
+
+def adapters(user: Any, form: TextForm, values: Floats) -> list[Model]:
+    pipelines = sys.modules.get("transformers.pipelines")
+    if pipelines and isinstance(user, pipelines.Pipeline):
+        from .networks.transformer import Transformer
+
+        return [Transformer(user, form, values)]
+    if is_module(user) and hasattr(user, "get_input_embeddings"):
+        raise TypeError(
+            "A transformers model takes tokens, and X holds text. Pass it with its tokenizer, as "
+            'transformers.pipeline("text-classification", model=model, tokenizer=tokenizer).'
+        )
+    call = default_call(user, None) if is_estimator(user) else user
+    return [TextModel(user, call, form, values.shape[1])]

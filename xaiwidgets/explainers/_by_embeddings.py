@@ -1,0 +1,101 @@
+"""Gradient methods for text, through a network's token embeddings, summed over each word's pieces.
+
+Each has the name of the one that it stands for.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any, Self
+
+import numpy as np
+from scipy.special import roots_legendre
+
+from .._basics.wording import counted
+from .._data.data import Floats
+from .._models.classes import Integers
+from . import _integrated_gradients, _smoothgrad
+from ._base import Explainer
+from ._questions.base import Question
+from ._questions.pieces import AlongEmbeddings
+from ._task import Explain, NotApplicableError, Task
+
+if TYPE_CHECKING:
+    from .._models.networks.transformer import Line
+
+
+class _OnEmbeddings(Explainer):
+    by_pieces = True
+    theorem = None
+
+    @property
+    def uses_population(self) -> bool:
+        return False
+
+    def settled(self, task: Task) -> Self:
+        if not hasattr(task.model, "line"):
+            raise NotApplicableError(f"it needs gradients, and {task.model.no_gradients}")
+        if not task.model.user.tokenizer.is_fast:
+            raise NotApplicableError("it needs a fast tokenizer, which tells each token's word")
+        baseline = getattr(self, "baseline", 0)
+        if getattr(self, "backend", "") != "batched" or np.ndim(baseline) or baseline:
+            raise NotApplicableError("text starts from padding; leave out baseline= and backend=")
+        return self
+
+    def start(self, task: Task) -> None:
+        return None
+
+
+def _by_row(task: Task, explain_one: Callable[[Line, int], Floats]) -> Explain:
+    model: Any = task.model
+
+    def explain(rows: Floats, targets: Integers) -> Floats:
+        found = np.zeros(rows.shape)
+        for k in np.flatnonzero(rows.any(axis=1)).tolist():
+            found[k] = explain_one(model.line(rows[k]), int(targets[k]))
+        return found
+
+    return explain
+
+
+class IntegratedGradients(_OnEmbeddings, _integrated_gradients.IntegratedGradients):  # type: ignore[misc]
+    def prepare(self, task: Task, seed: int) -> Explain:
+        nodes, widths = roots_legendre(self.steps)
+
+        def explain_one(line: Line, target: int) -> Floats:
+            shares = line.native((nodes[:, None, None] + 1) / 2)
+            points = (line.start + shares[some] * line.move for some in line.batches(self.steps))
+            return np.asarray(widths / 2 @ np.vstack([line.slopes(one, target) for one in points]))
+
+        return _by_row(task, explain_one)
+
+    def questions(self, task: Task) -> list[Question]:
+        return [AlongEmbeddings("word", None)]
+
+    def detail(self, task: Task) -> str:
+        return f"through the embeddings, from padding, {counted(self.steps, 'step')}"
+
+    def review(self, task: Task, attributions: Floats) -> tuple[dict[str, Any], str | None]:
+        return {}, None
+
+
+class SmoothGrad(_OnEmbeddings, _smoothgrad.SmoothGrad):
+    def prepare(self, task: Task, seed: int) -> Explain:
+        def explain_one(line: Line, target: int) -> Floats:
+            tokens, width = line.move.shape
+            # A position has the same draws in every text.
+            streams = [np.random.default_rng([seed, k]) for k in range(tokens)]
+            slopes = []
+            for some in line.batches(self.samples):
+                noise = [one.standard_normal((some.stop - some.start, width)) for one in streams]
+                offsets = self.sigma * line.spread * line.native(np.stack(noise, axis=1))
+                slopes.append(line.slopes(line.start + line.move + offsets, target))
+            return np.asarray(np.vstack(slopes).mean(axis=0))
+
+        return _by_row(task, explain_one)
+
+    def questions(self, task: Task) -> list[Question]:
+        return [AlongEmbeddings("word", float(self.sigma))]
+
+    def detail(self, task: Task) -> str:
+        return f"through the embeddings, {super().detail(task)}"

@@ -1,0 +1,80 @@
+"""Occlusion (Zeiler and Fergus, 2014). captum's needs tensors and knows no categories."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+
+from .._basics import checks
+from .._data.data import Floats, Parts
+from .._models.classes import Integers
+from .._models.model import Evaluator
+from ._base import Explainer
+from ._questions.base import Question
+from ._questions.hiding import Cover, Hiding
+from ._task import Explain, Task, batches
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Occlusion(Explainer):
+    """The drop in output when one part of the row is hidden. It serves any model.
+
+    Numbers and pixels are set to 0, categories to the commonest, a series to its channel's mean,
+    and words are left out. Every feature of a part gets the part's drop.
+
+    Parameters
+    ----------
+    window : int or (int, int), optional
+        The size of a part: pixels of an image, steps of a series, or words of a text. Parts do
+        not overlap. By default a 14th of an image's side, a tenth of a series, or one word.
+    """
+
+    window: Any = None
+
+    built_in = "occlusion", "Occlusion"
+    random = False
+    unit = "contribution"
+    by_pieces = True
+
+    def __post_init__(self) -> None:
+        if self.window is not None:
+            sizes = self.window if isinstance(self.window, list | tuple) else [self.window]
+            window = tuple(checks.whole_number("window", size, 1) for size in sizes or [0])
+            object.__setattr__(self, "window", window)
+
+    def _parts(self, task: Task) -> Parts:
+        return task.data.parts_by(self.window)
+
+    def settled(self, task: Task) -> Self:
+        self._parts(task)
+        return self
+
+    def calls_per_row(self, task: Task) -> int:
+        return int(self._parts(task).of_column.max()) + 2
+
+    def prepare(self, task: Task, seed: int) -> Explain:
+        data, parts, hidden = task.data, self._parts(task).of_column, task.data.hidden_row
+        choices = np.arange(parts.max() + 2)  # the last hides nothing
+        part_of_feature = parts[data.first_columns]
+
+        def explain(rows: Floats, targets: Integers) -> Floats:
+            values = np.empty((len(rows), len(choices)))
+            for some, draws in batches(len(rows), len(choices), task.model.batch_rows):
+                points = np.where(choices[draws, None] == parts, hidden, rows[some, None])
+                values[some, draws] = Evaluator(task.model).values(points, targets[some])
+            drops = (values[:, -1:] - values[:, :-1])[:, part_of_feature]
+            return np.where(data.present(rows), drops, 0.0)
+
+        return explain
+
+    def questions(self, task: Task) -> list[Question]:
+        cover = Cover(self._parts(task).of_column, task.data.hidden_row)
+        return [Hiding.one_at_a_time(cover, "word" if task.data.lines_up else None)]
+
+    def detail(self, task: Task) -> str:
+        return self._parts(task).phrase
+
+    def settings(self) -> dict[str, Any]:
+        return {} if self.window is None else {"window": self.window}
