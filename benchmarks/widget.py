@@ -57,7 +57,7 @@ def sweep(lab: Lab, slider: str, case: str, pause_ms: int = 0) -> None:
     lab.page.wait_for_timeout(1000)  # lets the last sweep reach Python, and the page settle
     lab.execute("explorer.r, explorer.lam = starting_values")
     lab.page.locator(".xw-bands path").first.wait_for(state="attached", timeout=120_000)
-    lab.wait_for("not explorer._drawing._jobs")  # the notebook's still picture
+    lab.wait_for("not explorer._stills._drawing._jobs")  # the notebook's still picture
     track = lab.page.get_by_role("slider", name=slider)
     rounds = [track.evaluate(SWEEP, pause_ms) for _ in range(ROUNDS)]
     redraws, gaps = ([ms for one in rounds for ms in one[key]] for key in ("redraws", "frames"))

@@ -130,7 +130,7 @@ def test_texts_are_compared_on_the_words_that_they_share(distance):
 
 def test_embed_measures_the_distance():
     study = evaluate(
-        explainers=["occlusion"], neighbours=Pairs([(0, 4)]), embed=lambda T: [[len(t)] for t in T]
+        explainers=["occlusion"], neighbours=Pairs([(0, 4)]), embed=lambda texts: [[len(t)] for t in texts]
     )
     assert study.worst_pairs("occlusion").distance[0] == len(TEXTS[4]) - len(TEXTS[0])
 
@@ -217,7 +217,7 @@ def test_other_scripts_and_a_function_of_your_own():
         (["word " * 2001], {}, "2,001 words"),
         (TEXTS, {"neighbours": Worst()}, "numeric features"),
         (TEXTS, {"neighbours": Perturbed("flip")}, "'typo'"),
-        (TEXTS, {"neighbours": Perturbed(lambda T: T[1:])}, "one changed copy"),
+        (TEXTS, {"neighbours": Perturbed(lambda texts: texts[1:])}, "one changed copy"),
         (TEXTS, {"explainers": ["saliency"]}, "go through the embeddings"),
         (TEXTS, {"reference": TEXTS}, "reference= has no use"),
     ],

@@ -49,7 +49,7 @@ class BackgroundRun:
     def _with_unfinished(self) -> Analysis:
         record = self.latest.record
         unfinished = {
-            label: f"The explainer {label!r} was cancelled. Run the cell again to resume it."
+            label: f"The explainer {label!r} was cancelled before it finished."
             for label in self.labels
             if label not in record.attributions and label not in record.skipped
         }

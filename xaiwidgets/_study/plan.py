@@ -178,7 +178,7 @@ class Plan:
         if progress and not in_background() and (wait := estimate(self.first)):
             reporters.say(wait)
         # These need the global generators, which the user's next cell may want too.
-        self._early = {
+        self._outcomes = {
             label: self._explain(label)
             for label, explainer in settled.items()
             if background and (explainer.uses_global_generators or not detector.repeatable)
@@ -187,7 +187,10 @@ class Plan:
 
     def _check_early(self, record: Record) -> None:
         """Do now those of the verdict's checks that draw on the global generators too."""
-        live, found = self.live, {k: v for k, v in self._early.items() if isinstance(v, np.ndarray)}
+        live, found = (
+            self.live,
+            {k: v for k, v in self._outcomes.items() if isinstance(v, np.ndarray)},
+        )
         for label, results in found.items():
             own = live.in_study_units(label, results)
             record.findings.noise[label] = measure_noise(live, label, own)
@@ -210,12 +213,17 @@ class Plan:
         return Plan(task.model.user, X, self._explainers, **(self.options | options))
 
     def analyses(self) -> Iterator[Analysis]:
-        """Yield an analysis with no explainers, and then one more complete after each."""
+        """Yield an analysis with no explainers, and then one more complete after each.
+
+        After a stop, another call goes on from the explainers that had finished.
+        """
         analysis, failures = self.first, 0
         yield analysis
         for label in self.labels:
             record = analysis.record
-            outcome = self._early.pop(label) if label in self._early else self._explain(label)
+            if label not in self._outcomes:
+                self._outcomes[label] = self._explain(label)
+            outcome = self._outcomes[label]
             if isinstance(outcome, Exception):
                 failures += 1
                 reason = f"The explainer {label!r} failed. {_describe(outcome)}"

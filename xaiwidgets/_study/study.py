@@ -261,16 +261,31 @@ class Study(Checks):
 
     @overload
     def to_csv(
-        self, path: None = None, *, r: float | None = None, lam: float | None = None
+        self,
+        path: None = None,
+        *,
+        r: float | None = None,
+        lam: float | None = None,
+        controls: bool = False,
     ) -> str: ...
     @overload
     def to_csv(
-        self, path: str | os.PathLike[str], *, r: float | None = None, lam: float | None = None
+        self,
+        path: str | os.PathLike[str],
+        *,
+        r: float | None = None,
+        lam: float | None = None,
+        controls: bool = False,
     ) -> None: ...
     def to_csv(
-        self, path: tables.Destination = None, *, r: float | None = None, lam: float | None = None
+        self,
+        path: tables.Destination = None,
+        *,
+        r: float | None = None,
+        lam: float | None = None,
+        controls: bool = False,
     ) -> str | None:
-        """Write the scores of `summary` as CSV.
+        """Write the scores of `summary` as CSV, with the norm and what is explained.
 
         A label that a spreadsheet would run as a formula gets an apostrophe in front.
 
@@ -282,24 +297,41 @@ class Study(Checks):
             The radius of near pairs.
         lam : float, optional
             Add the columns of `intervals` at this λ.
+        controls : bool
+            Add lines for the model's own output, pure noise, and the rows themselves.
 
         Returns
         -------
         str or None
             The text, if there is no `path`.
         """
-        return tables.to_csv(self._analysis, path, r, lam)
+        return tables.to_csv(self._analysis, path, r, lam, controls)
 
     @overload
     def to_latex(
-        self, path: None = None, *, r: float | None = None, lam: float | None = None
+        self,
+        path: None = None,
+        *,
+        r: float | None = None,
+        lam: float | None = None,
+        controls: bool = False,
     ) -> str: ...
     @overload
     def to_latex(
-        self, path: str | os.PathLike[str], *, r: float | None = None, lam: float | None = None
+        self,
+        path: str | os.PathLike[str],
+        *,
+        r: float | None = None,
+        lam: float | None = None,
+        controls: bool = False,
     ) -> None: ...
     def to_latex(
-        self, path: tables.Destination = None, *, r: float | None = None, lam: float | None = None
+        self,
+        path: tables.Destination = None,
+        *,
+        r: float | None = None,
+        lam: float | None = None,
+        controls: bool = False,
     ) -> str | None:
         """Write the scores and their intervals as a LaTeX table, which needs booktabs.
 
@@ -311,13 +343,15 @@ class Study(Checks):
             The radius of near pairs.
         lam : float, optional
             Add the astuteness at this λ.
+        controls : bool
+            Add lines for the model's own output, pure noise, and the rows themselves.
 
         Returns
         -------
         str or None
             The text, if there is no `path`.
         """
-        return tables.to_latex(self._analysis, path, r, lam)
+        return tables.to_latex(self._analysis, path, r, lam, controls)
 
     def methods(self, r: float | None = None, *, lam: float | None = None) -> str:
         """Describe the study for a paper's methods section.

@@ -26,7 +26,8 @@ _FEATURES_SHOWN = 10
 _TOP_FEATURES = 3
 _CURVE_POINTS = 150
 _SPECTRUM_POINTS = 120
-_SEEDS = 3
+# As many as the sweep has, so that both give one figure for the settings in use.
+_SEEDS = 2
 # Less noise than this is rounding, and is drawn at the foot of the axis.
 _QUIETEST = 1e-4
 

@@ -7,7 +7,16 @@ from typing import NamedTuple
 
 # Curves and vectors take several more passes over the pairs, so a large study's still has others.
 _FEW_ROWS, _MANY_ROWS = range(3001), range(3001, 2**62)
-_ROWS_TAB, _RIGHT_TAB = "Rows and worst pairs", "Is it right?"
+TABS = [
+    "Is it right?",
+    "Is it repeatable?",
+    "Which rows break it?",
+    "Where is it steady?",
+    "What does theory say?",
+]
+_RIGHT_TAB, _SEED_TAB, ROWS_TAB, _STEADY_TAB, _THEORY_TAB = TABS
+# The scores that are listed until all are asked for.
+FEW_SCORES = ("locality", "astuteness", "normalised_astuteness", "mean_ratio")
 # These wait for the check of correctness.
 JUDGING = ("verdict", "correctness")
 
@@ -19,6 +28,7 @@ class Panel(NamedTuple):
     tab: str | None = None  # without one, it is on the first screen
     checks: tuple[str, ...] = ()  # from `checks.CHECKS`
     only_checks: bool = True  # whether it is empty until one of them has run
+    folded: bool = False  # whether its tab shows it only on request
     in_still: range = range(0)  # the numbers of rows at which a saved notebook shows it
 
 
@@ -27,8 +37,7 @@ _ALL = [
     Panel(
         "curves",
         "Astuteness curves",
-        "Astuteness is the share of near pairs that keep to λ, so a curve that rises sooner is "
-        "steadier. Bands are 95% intervals. Drag to move λ.",
+        "Astuteness is the share of near pairs that keep to λ. {reading}",
         in_still=_FEW_ROWS,
     ),
     Panel("vectors", "Explanation vectors", "{marks} {breaks}", in_still=_FEW_ROWS),
@@ -43,17 +52,17 @@ _ALL = [
         "Sensitivity by row",
         "Each row's local Lipschitz estimate (LLE) and average sensitivity (AS). ▲ marks the mean, "
         "and the first bar holds all lower values. Drag across a histogram to select rows.",
-        _ROWS_TAB,
+        ROWS_TAB,
         in_still=_MANY_ROWS,
     ),
     Panel(
         "worst_pairs",
         "Worst pairs",
         "The {near}s with the largest ratios for {explainer}. Click one to inspect it.",
-        _ROWS_TAB,
+        ROWS_TAB,
         in_still=_MANY_ROWS,
     ),
-    Panel("inspector", "Inspector", "Two rows side by side", _ROWS_TAB),
+    Panel("inspector", "Inspector", "Two rows side by side", ROWS_TAB),
     Panel(
         "correctness",
         "Claimed against measured",
@@ -68,20 +77,22 @@ _ALL = [
         "predicts what the model does when some features are replaced.",
         _RIGHT_TAB,
         ("faithfulness", "agreement"),
+        folded=True,
     ),
     Panel(
         "pairs",
         "Every pair as a dot",
         "Each dot is {dot}, under {explainer}. Those left of r are near, and those under the line "
         "keep to λ. Drag either line.",
-        "Pairs as dots",
+        _STEADY_TAB,
+        folded=True,
     ),
     Panel(
         "breakdown",
         "Scores by part",
         "Lower is steadier: look down a column for the part where that explainer does worst. "
         "Split by a feature, or select rows, to score those too.",
-        "Where it breaks",
+        _STEADY_TAB,
         ("classes", "border", "selection", "column", "margins", "features"),
     ),
     Panel(
@@ -89,15 +100,16 @@ _ALL = [
         "Score as r varies",
         "{direction} is steadier. Where lines cross, which is steadiest depends on r. "
         "Drag across the plot to move r.",
-        "Radius",
+        _STEADY_TAB,
         ("differences",),
         only_checks=False,
+        folded=True,
     ),
     Panel(
         "noise",
         "Change with the seed",
         "How much the explanation of the same row changes when only the random seed does.",
-        "Sampling noise",
+        _SEED_TAB,
         ("noise", "sweep"),
     ),
     Panel(
@@ -105,15 +117,16 @@ _ALL = [
         "The field's other metrics",
         "Quantus and captum compare each row with noisy copies of itself, so r and λ play no part. "
         "Lower is steadier.",
-        "Other metrics",
+        _STEADY_TAB,
         ("field_metrics",),
+        folded=True,
     ),
     Panel(
         "guarantees",
         "What the theorems promise",
-        "Each theorem promises a λ that all but a share α of near pairs keep to. The further it "
-        "lies to the right of the λ needed, the less it says.",
-        "Guarantees",
+        "The paper's theorems each promise a λ that all but a share α of near pairs keep to. The "
+        "further it lies to the right of the λ needed, the less it says.",
+        _THEORY_TAB,
         ("guarantees",),
     ),
     Panel(
@@ -121,8 +134,9 @@ _ALL = [
         "Layers",
         "Stable rank says how many directions a matrix really uses: it is 1 when one singular "
         "value dominates. Choose a layer to see its spectrum.",
-        "Layers",
+        _THEORY_TAB,
         ("layers", "ranks"),
+        folded=True,
     ),
 ]
 PANELS = {panel.name: panel for panel in _ALL}
@@ -154,9 +168,16 @@ def chosen_layout(panels: Sequence[str]) -> Layout:
     return Layout(list(dict.fromkeys(panels)), [])
 
 
-def still_panels(rows: int) -> list[str]:
+def still_panels(rows: int, layout: Layout) -> list[str]:
+    if not layout.tabs:  # the user chose them
+        return layout.panels
     return [panel.name for panel in _ALL if rows in panel.in_still]
 
 
 def _tabs(panels: list[Panel]) -> list[str]:
-    return list(dict.fromkeys(panel.tab for panel in panels if panel.tab))
+    return [tab for tab in TABS if any(panel.tab == tab for panel in panels)]
+
+
+def opened_panels(tab: str | None, *, more: bool) -> list[str]:
+    found = [one for one in _ALL if one.tab and one.tab == tab and (more or not one.folded)]
+    return [one.name for one in sorted(found, key=lambda one: one.folded)]

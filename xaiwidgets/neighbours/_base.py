@@ -60,7 +60,7 @@ class Words(NamedTuple):
     basis: str = "Exact over {pairs}. {coverage}"
     share: str = "those pairs whose"  # "Astuteness is the share of ... ratio is at most λ"
     dot: str = "a pair of rows"
-    breaks: str = "Red lines join pairs that break λ. Point at a row to see its neighbours."
+    breaks: str = "Red lines join pairs that break λ."
     rows: str = "rows"  # "No two ... are within r"
     # The inspector's: of several selected rows, of a row's partner, and while that is not known.
     chosen: str = "One of the most sensitive selected rows"

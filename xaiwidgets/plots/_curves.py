@@ -13,6 +13,7 @@ from .._study.analysis import Analysis
 from .._study.reports.scores import curve
 from .._study.reports.uncertainty import intervals
 from .._study.study import Study
+from .._views.units import unit_of
 from . import _style as style
 
 if TYPE_CHECKING:
@@ -47,7 +48,8 @@ def curves(
         By default every explainer, and ``"model"``.
     normalised : bool
         Divide each curve's λ by its largest ratio, and give the area under it in the key.
-        Otherwise λ is on a log axis.
+        Otherwise λ is on a log axis, and the key names the units if they differ, since only
+        curves of one unit can be compared.
     lam : float, optional
         Mark this λ, and give each astuteness there in the key. Only on curves not normalised.
     band : bool
@@ -93,12 +95,18 @@ def _draw_raw(
     lams = _log_lams(analysis, r, chosen, lam)
     stops = np.union1d(lams, [] if lam is None else [lam])
     tables = analysis.pairs.tables([series.name for series in chosen], [r], stops, top=0)
-    key = []
+    record, key = analysis.record, []
+    units = {one.name: unit_of(record, one.name) for one in chosen if one.name in record.methods}
     for place, series in enumerate(chosen):
         shares = tables[series.name].astuteness[0]
         score = "" if lam is None else f"  {shares[np.searchsorted(stops, lam)]:.3f}"
         line = style.line(ax, series, stops[stops > 0], shares[stops > 0], place)
-        key.append((line, series.title + score))
+        unit = (
+            f" ({units[series.name]})"
+            if len(set(units.values())) > 1 and series.name in units
+            else ""
+        )
+        key.append((line, series.title + unit + score))
     if band:
         _draw_bands(ax, analysis, r, chosen, lams)
     style.log_scale(ax.xaxis, lams)

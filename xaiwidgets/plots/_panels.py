@@ -7,10 +7,13 @@ from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from .._basics.names import MODEL
+from .._metrics.scores import SCORES
 from .._study.analysis import Analysis
 from .._study.reports.segments import feature_column
 from .._study.study import study_of
+from .._views.panels import FEW_SCORES
 from .._views.state import ViewState
+from .._views.units import NO_UNIT, comparable_with, unit_of
 from ._checks import breakdown, faithfulness, field_metrics
 from ._correctness import correctness
 from ._curves import curves
@@ -35,27 +38,43 @@ def plots(analysis: Analysis, view: ViewState) -> dict[str, list[Plot]]:
     marked = None if view.normalised else lam
     fields = dict.fromkeys([focus, view.beside or focus]) if len(analysis.record.data) > 1 else ()
     splits: list[Any] = [*([view.selection] if view.selection else []), "border", "class"]
-    if (feature := (view.options("column") or {}).get("feature")) is not None:
-        splits.append(feature_column(analysis.record.data, feature))
+    if view.split is not None:
+        splits[-2:] = [feature_column(analysis.record.data, view.split)]
+    shown = None if view.normalised else comparable_with(analysis.record, focus)
+    controls = view.normalised or unit_of(analysis.record, focus) == NO_UNIT
+    listed = list(SCORES) if view.all_scores else FEW_SCORES
+    at_lam = lam if SCORES[view.radius_score].at_lam else None
     # These explain rows again, so they are drawn only if they were run.
     noises = {"seeds": view.options("noise"), "sweep": view.options("sweep")}
     perturbed = view.options("field_metrics")
     return {
-        "curves": [partial(curves, study, r, normalised=view.normalised, lam=marked, band=True)],
+        "curves": [
+            partial(
+                curves,
+                study,
+                r,
+                names=shown,
+                normalised=view.normalised,
+                lam=marked,
+                band=not view.normalised,
+                controls=controls,
+            )
+        ],
         "vectors": [partial(draw_view, analysis, name, view) for name in fields],
         "pairs": [partial(pairs, study, focus, r, lam=lam)],
         "scores": [
             partial(scores, study, r, score="astuteness", lam=lam, controls=True),
             *(
-                partial(scores, study, r, score=score, controls=True)
-                for score in ("normalised_astuteness", "locality", "mean_ratio")
+                partial(scores, study, r, score=one, controls=True)
+                for one in listed
+                if one != "astuteness"
             ),
         ],
         "distributions": [partial(distributions, study, r)],
         "worst_pairs": [partial(worst_pairs, study, focus, r)],
         "inspector": [partial(draw_subject, analysis, focus, r, view.selection)] * (focus != MODEL),
-        "breakdown": [partial(breakdown, study, r, by=by) for by in splits],
-        "radius": [partial(radius, study, r, band=True)],
+        "breakdown": [partial(breakdown, study, r, by=by, score=view.part_score) for by in splits],
+        "radius": [partial(radius, study, r, score=view.radius_score, lam=at_lam, band=True)],
         "noise": [
             partial(noise, study, r, show=show, rows=options.get("rows"))
             for show, options in noises.items()
@@ -64,6 +83,6 @@ def plots(analysis: Analysis, view: ViewState) -> dict[str, list[Plot]]:
         "correctness": [partial(correctness, study, focus)],
         "faithfulness": [partial(faithfulness, study)],
         "field_metrics": [] if perturbed is None else [partial(field_metrics, study, **perturbed)],
-        "guarantees": [partial(guarantees, study, r)],
+        "guarantees": [partial(guarantees, study, r, alpha=view.alpha)],
         "layers": [partial(layers, study, show=one) for one in ("ranks", "bounds")],
     }

@@ -65,7 +65,7 @@ def sheet(analysis: Analysis, view: ViewState, panels: Sequence[str]) -> Figure:
             if analysis.record.findings.correctness:
                 rows.append(_answers(figure, analysis, view.r))
         elif name == "scores" and axes:
-            rows.append(_score_table(axes))
+            rows += [_score_table(axes[k : k + 4]) for k in range(0, len(axes), 4)]
         else:
             _flow(rows, axes, abreast=name == "vectors")
     _arrange(figure, rows, columns)

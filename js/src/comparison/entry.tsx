@@ -5,6 +5,8 @@ import { useErrorBoundary } from "preact/hooks";
 import { entry } from "../shared/host/entry";
 import { Errors } from "../shared/ui/controls";
 import { Frame } from "../shared/ui/frame";
+import { PresentButton } from "../shared/ui/present";
+import { Agreement } from "./agreement";
 import { Controls } from "./controls";
 import { Heuristic } from "./heuristic";
 import { Reconstructions } from "./reconstructions";
@@ -22,7 +24,12 @@ function Header({ store }: { store: Store }) {
   const { explained, facts, neighbourhood, notes } = store.overview.value!;
   return (
     <div class="xw-header">
-      <h3>Which model is steadier?</h3>
+      <div class="xw-title">
+        <h3>Which model is steadier?</h3>
+        <div class="xw-header-actions">
+          <PresentButton host={store.host} presenting={store.presenting.value} />
+        </div>
+      </div>
       <p class="xw-facts">
         {explained && (
           <>
@@ -45,9 +52,21 @@ function Header({ store }: { store: Store }) {
 function Comparison({ store, element }: { store: Store; element: HTMLElement }) {
   if (!store.ready.value) return null;
   const autoencoders = store.overview.value!.ranks.psnr !== undefined;
-  const panels = [SideBySide, ...(autoencoders ? [Reconstructions] : []), ScoreTable, Heuristic];
+  const panels = [
+    SideBySide,
+    ...(autoencoders ? [Reconstructions] : []),
+    ScoreTable,
+    Heuristic,
+    Agreement,
+  ];
   return (
-    <Frame element={element} host={store.host} label="Comparison of models" state="done">
+    <Frame
+      element={element}
+      host={store.host}
+      label="Comparison of models"
+      state="done"
+      presenting={store.presenting.value}
+    >
       <Header store={store} />
       <Controls store={store} />
       <div class="xw-panels">

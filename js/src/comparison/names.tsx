@@ -10,9 +10,12 @@ export function ScoreMenu({ store, label }: { store: Store; label: string }) {
   return <Menu label={label} options={options} value={store.score.value.key} onChange={choose} />;
 }
 
+const TAIL = 10;
+
 /** Models are known by number, since colour and shape belong to the explainers. */
 export function ModelName({ store, model }: { store: Store; model: number }) {
   const { name } = store.overview.value!.models[model]!;
+  const letters = [...name];
   return (
     <span
       class="xw-model-name"
@@ -20,7 +23,11 @@ export function ModelName({ store, model }: { store: Store; model: number }) {
       data-number={model + 1}
       data-shown={store.shown.value.includes(model)}
     >
-      <span class="xw-clipped">{name}</span>
+      {/* Long names tend to differ at their ends, so the middle gives way. */}
+      <span class="xw-two-ends">
+        <span class="xw-clipped">{letters.slice(0, -TAIL).join("")}</span>
+        <span>{letters.slice(-TAIL).join("")}</span>
+      </span>
     </span>
   );
 }

@@ -8,6 +8,7 @@ export interface Traits {
   explainer: string;
   score: string;
   shown: string[];
+  presenting: boolean;
 }
 
 /** An explainer, or with a null slot the models' own output. */
@@ -100,8 +101,17 @@ export interface Block {
   correlations: Record<string, Float32Array[]>[][];
 }
 
+/** One explainer's top reasons under a model, against those under the first. */
+interface Shift {
+  rows: number;
+  same: number;
+  kept: number;
+  changed: string[];
+}
+
 export interface Parts {
   overview: Overview;
   block: Block;
+  agreement: { k: number; models: (Shift | null)[][] };
   problem: string;
 }

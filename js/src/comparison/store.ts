@@ -21,8 +21,8 @@ export interface Curve {
 export type Store = ReturnType<typeof createStore>;
 
 export function createStore(host: WidgetHost<Traits>) {
-  const parts = partSignals<Parts>(host, ["overview", "block", "problem"]);
-  const traits = traitSignals(host, ["r", "lam", "explainer", "score", "shown"]);
+  const parts = partSignals<Parts>(host, ["overview", "block", "agreement", "problem"]);
+  const traits = traitSignals(host, ["r", "lam", "explainer", "score", "shown", "presenting"]);
   const [{ overview, block: stops }, { r, lam }] = [parts, traits];
   const modelNames = () => overview.value!.models.map(({ name }) => name);
 
@@ -80,6 +80,8 @@ export function createStore(host: WidgetHost<Traits>) {
   }
   return {
     overview,
+    agreement: parts.agreement,
+    presenting: traits.presenting,
     stops,
     errors: computed(() => [parts.problem.value, refused.value]),
     ready: computed(() => blocks.value.length > 0 && overview.value !== null),

@@ -1,7 +1,10 @@
+import type { ComponentChildren } from "preact";
 import { render } from "preact";
 import { Frame } from "../shared/ui/frame";
+import { PresentButton } from "../shared/ui/present";
+import { ChartHeight, useFit } from "./fit";
 import { NamedPanel, Panels } from "./panels";
-import { Header } from "./panels/header";
+import { Header, Notes } from "./panels/header";
 import { Tabs } from "./panels/tabs";
 import type { Store } from "./state/store";
 import { IntervalRequests } from "./state/use-intervals";
@@ -13,16 +16,37 @@ interface ViewProps {
   only?: string;
 }
 
+function Fitted({ store, children }: { store: Store; children: ComponentChildren }) {
+  const [ref, height] = useFit();
+  return (
+    <div ref={ref} class="xw-study" aria-busy={store.changing.value}>
+      <ChartHeight.Provider value={height}>{children}</ChartHeight.Provider>
+    </div>
+  );
+}
+
 function Everything({ store }: { store: Store }) {
   const { panels } = store.status.value!;
   const leads = panels[0] === "verdict";
   return (
-    <div class="xw-study" aria-busy={store.choices.value?.changing}>
+    <>
       {leads && <NamedPanel name="verdict" store={store} />}
       <NamedPanel name="sliders" store={store} />
       <Panels names={panels.slice(leads ? 1 : 0)} store={store} />
+      <Notes store={store} />
       <Tabs store={store} />
-    </div>
+    </>
+  );
+}
+
+function Alone({ store, name }: { store: Store; name: string }) {
+  return (
+    <>
+      <Panels names={[name]} store={store} />
+      <div class="xw-header-actions xw-foot">
+        <PresentButton host={store.host} presenting={store.presenting.value} />
+      </div>
+    </>
   );
 }
 
@@ -37,11 +61,17 @@ function View({ store, element, only }: ViewProps) {
       element={element}
       host={store.host}
       label={only ? `Robustness explorer: ${only.replace("_", " ")}` : "Robustness explorer"}
-      state={store.choices.value?.changing ? "running" : status?.state}
+      state={store.changing.value ? "running" : status?.state}
       presenting={store.presenting.value}
     >
       {!(only && ready) && <Header store={store} />}
-      {ready && (only ? <Panels names={[only]} store={store} /> : <Everything store={store} />)}
+      {ready ? (
+        <Fitted store={store}>
+          {only ? <Alone store={store} name={only} /> : <Everything store={store} />}
+        </Fitted>
+      ) : (
+        <Notes store={store} />
+      )}
       {ready && showsIntervals && <IntervalRequests store={store} />}
     </Frame>
   );

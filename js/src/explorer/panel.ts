@@ -15,6 +15,8 @@ export default {
     el.textContent = "Waiting for this panel's explorer…";
     addEventListener(ARRIVAL, attach);
     attach();
+    // Where each output has a frame of its own, asking for the explorer starts it in this one.
+    if (!unmount) model.widget_manager?.get_model(model.get("_explorer_model")).catch(() => {});
     return () => {
       removeEventListener(ARRIVAL, attach);
       unmount?.();

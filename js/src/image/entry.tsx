@@ -4,6 +4,7 @@ import { count } from "../shared/draw/format";
 import { entry } from "../shared/host/entry";
 import { Errors } from "../shared/ui/controls";
 import { Frame } from "../shared/ui/frame";
+import { PresentButton } from "../shared/ui/present";
 import { ClassPicker } from "./class-picker";
 import { SurrogateFit } from "./steps/fit";
 import { LassoPath } from "./steps/path";
@@ -69,13 +70,22 @@ function View({ store, element }: { store: Store; element: HTMLElement }) {
   const reported = status?.state ?? "running";
   const state = reported === "done" && store.stale.value ? "running" : reported;
   return (
-    <Frame element={element} host={store.host} label="LIME for one image" state={state}>
+    <Frame
+      element={element}
+      host={store.host}
+      label="LIME for one image"
+      state={state}
+      presenting={store.presenting.value}
+    >
       <div class="xw-header xw-image-header">
         <div>
           <h3>Which parts of the image matter?</h3>
           <Facts store={store} />
         </div>
         <Progress store={store} />
+        <div class="xw-header-actions">
+          <PresentButton host={store.host} presenting={store.presenting.value} />
+        </div>
       </div>
       <Errors errors={[status?.state === "failed" && status.error, store.problem.value]} />
       <Steps store={store} />

@@ -58,6 +58,8 @@ export interface Probe {
 export interface Saved {
   sigmas: number[];
   classes: { column: number; values: Float64Array; fits: Surrogates[] }[];
+  /** For each plotted sample, the column of its largest output; and then that output. */
+  tops: Float64Array[];
   probes: Probe[];
 }
 
@@ -81,5 +83,6 @@ export interface Traits {
   samples: number;
   segments: number | null;
   hidden: number[];
+  presenting: boolean;
   _column: number;
 }

@@ -50,7 +50,15 @@ export function createStore(host: WidgetHost<Traits>) {
     "status",
     "problem",
   ]);
-  const traits = traitSignals(host, ["k", "sigma", "samples", "segments", "hidden", "_column"]);
+  const traits = traitSignals(host, [
+    "k",
+    "sigma",
+    "samples",
+    "segments",
+    "hidden",
+    "presenting",
+    "_column",
+  ]);
   const { subject, cut, saved } = parts;
   const live = computed(() => host.link.value === "live");
   // A page is given only the public traits.
@@ -74,7 +82,8 @@ export function createStore(host: WidgetHost<Traits>) {
     if (probe || shown?.column !== column.value) return probe ?? undefined;
     const sample = range(shown.masks.length).find((one) => same(hiddenIn(shown, one)));
     if (sample === undefined) return undefined;
-    return { hidden, top: shown.column, outputs: { [shown.column]: shown.values[sample]! } };
+    const [top = shown.column, largest = 0] = saved.value?.tops.map((all) => all[sample]!) ?? [];
+    return { hidden, top, outputs: { [top]: largest, [shown.column]: shown.values[sample]! } };
   }
 
   return {
@@ -111,6 +120,8 @@ export function createStore(host: WidgetHost<Traits>) {
         !fit.value.ks.includes(traits.k.value),
     ),
     toggle(id: number) {
+      // The superpixels on show are about to be replaced, so this one's number means nothing.
+      if (cut.value?.segments !== traits.segments.value) return;
       const hidden = traits.hidden.value;
       const others = hidden.filter((other) => other !== id);
       const added = others.length === hidden.length ? [id] : [];

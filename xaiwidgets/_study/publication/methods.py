@@ -18,6 +18,7 @@ from ..record import Method, Record
 _LIBRARY_NAMES = {"python": "Python", "sklearn": "scikit-learn", "skimage": "scikit-image"}
 # Results of a run, which a method keeps among its settings.
 _MEASURED = "completeness_error"
+_UNREMARKABLE = [("backend", "batched"), ("shared_draws", True)]
 
 
 def methods(analysis: Analysis, r: float | None, lam: float | None) -> str:
@@ -86,7 +87,12 @@ def _described(method: Method) -> str:
     kind = settings.pop("method", "")
     if own := settings.get("callable"):
         return f"{method.title} ({own})"
-    call = ", ".join(f"{name}={value!r}" for name, value in settings.items())
+    told = {
+        name: one
+        for name, one in settings.items()
+        if (name, one) not in _UNREMARKABLE and one is not None
+    }
+    call = ", ".join(f"{name}={value!r}" for name, value in told.items())
     parts = [method.detail, f"{kind} with {call}" if call else kind]
     return f"{method.title} ({'; '.join(part for part in parts if part)})"
 
@@ -125,10 +131,24 @@ def _distances(record: Record) -> str:
 def _neighbourhoods(analysis: Analysis, r: float | None) -> str:
     radius = analysis.radius(r)
     is_median = radius == analysis.space.median_distance
-    within = f"r = {_exact(radius)}" + (" (the median distance between rows)" if is_median else "")
+    within = f"r = {_shortest(analysis, radius)}" + (
+        " (the median distance between rows)" if is_median else ""
+    )
     return analysis.pairs.sentence(
         within, analysis.table(analysis.names(None)[0], radius).distances
     )
+
+
+def _shortest(analysis: Analysis, radius: float) -> str:
+    """Return the radius to six digits, or as many more as it takes to hold the same pairs."""
+    if math.isinf(radius) or analysis.pairs.takes_radius:
+        return f"{radius:.6g}".replace("inf", "∞")
+    texts = [f"{radius:.{digits}g}" for digits in (6, 8, 10)]
+    radii, name = np.unique([radius, *map(float, texts)]), analysis.names(None)[0]
+    pairs = dict(
+        zip(radii, analysis.pairs.tables([name], radii, top=0)[name].distances.pairs, strict=True)
+    )
+    return next((text for text in texts if pairs[float(text)] == pairs[radius]), _exact(radius))
 
 
 def _scores(record: Record, lam: float | None) -> list[str]:
@@ -162,7 +182,6 @@ def _software(record: Record) -> str:
 
 
 def _exact(value: float) -> str:
-    """Keep every digit: a rounded radius can hold other pairs."""
     return "∞" if math.isinf(value) else repr(float(value)).removesuffix(".0")
 
 

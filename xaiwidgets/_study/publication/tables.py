@@ -10,13 +10,16 @@ from typing import Any
 import pandas as pd
 
 from ..._basics import checks
-from ..._basics.names import MODEL
+from ..._basics.names import IDENTITY, MODEL, NOISE
 from ..._metrics.scores import SCORES, Score
 from ..._runtime.files import replaced, require_destination
 from ..analysis import Analysis
 from ..reports.scores import summary
 from ..reports.uncertainty import intervals
 from . import tex
+from .methods import with_article
+
+_TITLES = {MODEL: "Model output", NOISE: "Pure noise", IDENTITY: "The row itself"}
 
 Destination = str | os.PathLike[str] | None
 
@@ -27,29 +30,36 @@ _FORMULA_STARTS = ("=", "+", "-", "@")
 _QUOTED = "\r\n;\t\x1e"
 
 
-def to_csv(analysis: Analysis, path: Destination, r: float | None, lam: float | None) -> str | None:
+def to_csv(
+    analysis: Analysis, path: Destination, r: float | None, lam: float | None, controls: bool
+) -> str | None:
     def text() -> str:
-        table = _scores(analysis, r, lam).rename(index=_inert)
+        record = analysis.record
+        table = _scores(analysis, r, lam, controls).rename(index=_inert)
+        table = table.assign(p=record.p, explained=record.explained)
         return table.to_csv(lineterminator=_QUOTED).replace(_QUOTED, "\n")
 
     return _deliver(text, path, marked=True)
 
 
 def to_latex(
-    analysis: Analysis, path: Destination, r: float | None, lam: float | None
+    analysis: Analysis, path: Destination, r: float | None, lam: float | None, controls: bool
 ) -> str | None:
-    return _deliver(lambda: _tabular(analysis, _scores(analysis, r, lam)), path, marked=False)
+    return _deliver(
+        lambda: _tabular(analysis, _scores(analysis, r, lam, controls)), path, marked=False
+    )
 
 
-def _scores(analysis: Analysis, r: float | None, lam: float | None) -> pd.DataFrame:
+def _scores(analysis: Analysis, r: float | None, lam: float | None, controls: bool) -> pd.DataFrame:
     settings: dict[str, Any] = (
         {} if lam is None else {"lam": checks.real_number("lam", lam, 0, infinite=True)}
     )
     radius, distance = analysis.radius(r), analysis.record.distance
     if distance.phrase:
         settings["distance"] = distance.name
-    table = summary(analysis, radius)
-    at_lam = [] if lam is None else [intervals(analysis, lam, radius, None)]
+    names = analysis.space.names if controls else None
+    table = summary(analysis, radius, names, controls)
+    at_lam = [] if lam is None else [intervals(analysis, lam, radius, list(table.index))]
     return pd.concat([pd.DataFrame({"r": radius, **settings}, table.index), *at_lam, table], axis=1)
 
 
@@ -63,11 +73,16 @@ def _tabular(analysis: Analysis, table: pd.DataFrame) -> str:
     upper, lower = zip(*(_heading(SCORES[score]) for score in shown), strict=True)
     lines = [r"\toprule", _line("", *upper), _line("Explainer", *lower), r"\midrule"]
     for name, row in table.iterrows():
-        title = "Model output" if name == MODEL else analysis.record.methods[str(name)].title
+        title = _TITLES.get(str(name)) or analysis.record.methods[str(name)].title
         scores = _line(tex.escaped(title), *(tex.number(row[score]) for score in shown))
         ends = _line("", *(_interval(row, score) for score in shown))
         lines += [f"{scores}[-2pt]", f"{ends}[2pt]"]
     notes = [_note(analysis, table.iloc[0])]
+    norm = r"\infty" if math.isinf(analysis.record.p) else f"{analysis.record.p:g}"
+    explained = (
+        analysis.record.explained and f"Explaining {with_article(analysis.record.explained)}. "
+    )
+    notes.append(tex.escaped(explained or "") + f"Distances are in the $L_{{{norm}}}$ norm.")
     if compared := analysis.record.distance.phrase:
         notes.append(tex.escaped(f"Explanations are compared by {compared}."))
     if analysis.space.estimates:

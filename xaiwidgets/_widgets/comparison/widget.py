@@ -16,6 +16,7 @@ from ..shared.base import PartsWidget
 from ..shared.codec import Payload
 from ..shared.still import Still
 from . import ladders
+from .agreement import agreement
 from .blocks import Block
 from .correlation import spearman
 from .lineup import Lineup
@@ -44,8 +45,10 @@ class Comparison(PartsWidget):
         ``"mean_lle"`` or ``"mean_as"``.
     shown : list of str
         The names of the models that appear side by side.
+    presenting : bool
+        Whether everything is drawn large, for a projector.
 
-    All five are traits: set, observe and link them.
+    All are traits: set, observe and link them.
     """
 
     _bundle = "comparison"
@@ -69,6 +72,7 @@ class Comparison(PartsWidget):
         parts = {
             "overview": overview(lineup, self._ranks, self._plotted),
             "block": self._block.payload(self._rank_kinds),
+            "agreement": agreement(lineup),
         }
         super().__init__()
         self.r, self.lam, self.explainer = r, lam, lineup.names[0]

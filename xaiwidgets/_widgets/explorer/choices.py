@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from ..._basics import checks
 from ..._metrics.distances import read_distance
 from ..._models.classes import PREDICTED
 from ..._study.analysis import Analysis
@@ -56,6 +57,17 @@ class Choices:
             if menu.option == option and position in range(len(menu.items)):
                 return (*chosen[:k], position, *chosen[k + 1 :])
         raise ValueError(f"The explorer offers no choice {position!r} of {option!r}.")
+
+    def labels(self, chosen: Chosen) -> dict[str, str]:
+        return {menu.option: menu.items[k][0] for menu, k in zip(self._menus, chosen, strict=True)}
+
+    def with_labels(self, chosen: Chosen, labels: Mapping[str, str]) -> Chosen:
+        menus = {menu.option: [label for label, _ in menu.items] for menu in self._menus}
+        for option, label in labels.items():
+            checks.one_of("Each key of menus", option, list(menus))
+            checks.one_of(f"menus[{option!r}]", label, menus[option])
+            chosen = self.after(chosen, option, menus[option].index(label))
+        return chosen
 
     def source(self, chosen: Chosen, finished: Mapping[Chosen, Study]) -> Plan | Study:
         """Return what to show, with the attributions of a `finished` study if any has them."""

@@ -10,6 +10,7 @@ import numpy as np
 
 from ..._study.review import page as review
 from ..._study.study import Study, analysis_of
+from ..._views.state import ViewState
 from ..shared.codec import Payload
 
 if TYPE_CHECKING:
@@ -19,11 +20,11 @@ if TYPE_CHECKING:
 def file(
     extension: str,
     study: Study,
-    r: float,
-    lam: float,
+    view: ViewState,
     page: Callable[[], str],
     figure: Callable[[], Figure],
 ) -> Payload:
+    r, lam = view.r, view.lam
     match extension:
         case "html":
             name, contents = "explorer", page().encode()
@@ -32,9 +33,9 @@ def file(
             figure().savefig(drawn, format=extension, dpi=200)
             name, contents = "figure", drawn.getvalue()
         case "csv":
-            name, contents = "scores", str(study.to_csv(r=r, lam=lam)).encode()
+            name, contents = "scores", study.to_csv(r=r, lam=lam, controls=True).encode()
         case "tex":
-            name, contents = "scores", str(study.to_latex(r=r, lam=lam)).encode()
+            name, contents = "scores", study.to_latex(r=r, lam=lam, controls=True).encode()
         case "txt":
             name, contents = "methods", study.methods(r, lam=lam).encode()
         case "report":

@@ -85,8 +85,9 @@ def explore(
     widget
         Its traits ``r``, ``lam`` and ``selection`` (row positions) can be set, observed and
         linked. ``selected_rows`` gives the selected rows of X, ``study`` waits for the `Study`,
-        ``cancel()`` stops the work, and ``close()`` removes the widget as well. For lectures and
-        papers it has ``presenting``, ``panel(name)``, ``figure()`` and ``save_html(path)``.
+        ``cancel()`` and ``resume()`` stop and restart the work, and ``close()`` removes the widget.
+        For lectures and papers it has ``view``, ``presenting``,
+        ``panel(name)``, ``figure()`` and ``save_html(path)``.
 
     Examples
     --------

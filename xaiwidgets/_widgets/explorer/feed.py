@@ -47,6 +47,7 @@ class Feed:
         # Explainers that the study has, but that failed at one of the other sampled radii.
         self.failed: dict[str, str] = {}
         self.concluded = False
+        self.lead: str | None = None  # the explainer that is in focus until the user picks one
         self.nested = True  # whether the largest radius holds every pair
         self._with_verdicts = False
         self._slots = colour_slots(labels)
@@ -118,6 +119,8 @@ class Feed:
         return detail.answer(self.analysis, self.scene, question)
 
     def runs_model(self, question: dict[str, Any]) -> bool:
+        if question.get("kind") == "reasons":
+            return True
         wants_partner = question.get("kind") == "pair" and question["other"] is None
         return wants_partner and not self.analysis.pairs.joins_rows
 
@@ -147,8 +150,10 @@ class Feed:
         try:
             found = [scores.verdict(self.analysis, explainers, k) for k in range(len(radii))]
         except Exception as error:  # noqa: BLE001  # scores stand without a verdict
-            return {"radii": radii, "verdicts": [], "error": described(error)}
-        return {"radii": radii, "verdicts": found}
+            return {"radii": radii, "verdicts": [], "lead": None, "error": described(error)}
+        if self.lead is None:  # it stays as the slider moves
+            self.lead = found[int(np.abs(radii - self.first_r).argmin())]["lead"]
+        return {"radii": radii, "verdicts": found, "lead": self.lead}
 
     def _controls(self, radii: Floats) -> list[Payload]:
         tables = self.analysis.pairs.tables(CONTROLS, radii, self.lams, top=0)

@@ -47,14 +47,16 @@ def parts(
     if feed.nested and _size(pairs := dots(analysis, feed.sent, feed.radii[-1])) <= room:
         added["dots"] = pairs
     empty = {
-        panel.tab
+        panel.name
         for panel in PANELS.values()
         if panel.checks and panel.only_checks and set(panel.checks).isdisjoint(finished_checks)
     }
-    empty |= set() if "dots" in added else {PANELS["pairs"].tab}
-    empty -= {PANELS["correctness"].tab} if sent.get("answers") else set()
-    tabs = [tab for tab in sent["status"]["tabs"] if tab not in empty]
-    return added | {"status": sent["status"] | {"tabs": tabs}, "problem": None}
+    empty |= set() if "dots" in added else {"pairs"}
+    empty |= set() if sent.get("answers") else {"correctness"}
+    filled = {panel.tab for panel in PANELS.values() if panel.name not in empty}
+    tabs = [tab for tab in sent["status"]["tabs"] if tab in filled]
+    status = sent["status"] | {"tabs": tabs, "leftOut": sorted(empty)}
+    return added | {"status": status, "problem": None}
 
 
 def still(analysis: Analysis, r: float, figure: Figure, *, with_verdict: bool) -> Still:

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
+
 import traitlets
 
 from ..shared.base import WideWidget
@@ -13,10 +15,18 @@ class Panel(WideWidget):
 
     _esm = bundled("panel.js")
     _explorer_id = traitlets.Unicode().tag(sync=True)
+    _explorer_model = traitlets.Unicode().tag(sync=True)
     _panel = traitlets.Unicode().tag(sync=True)
 
-    def __init__(self, explorer_id: str, name: str) -> None:
-        super().__init__(_explorer_id=explorer_id, _panel=name)
+    def __init__(
+        self, explorer_id: str, model_id: str, name: str, show_still: Callable[[], None]
+    ) -> None:
+        super().__init__(_explorer_id=explorer_id, _explorer_model=model_id, _panel=name)
+        self._show_still = show_still
 
     def __repr__(self) -> str:
         return f"<The {self._panel} panel of an explorer. Run the cell to see it.>"
+
+    def _ipython_display_(self) -> None:
+        self._show_live()
+        self._show_still()

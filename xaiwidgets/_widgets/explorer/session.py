@@ -34,7 +34,7 @@ class Session:
         show_progress: bool,
     ) -> None:
         self.run = BackgroundRun(source, self._on_analysis, self._on_progress, self._on_end)
-        self.first = self.run.latest
+        self.source, self.first = source, self.run.latest
         self.feed: Feed | None = None
         self.state = "running"
         self.error: BaseException | None = None
@@ -152,6 +152,7 @@ class Session:
             "state": self.state,
             "panels": self._layout.panels,
             "tabs": self._layout.tabs,
+            "leftOut": [],
             "names": sent,
             "waiting": missing if running else [],
             "skipped": list(skipped.values()),

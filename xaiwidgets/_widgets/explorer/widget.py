@@ -2,6 +2,11 @@
 
 from __future__ import annotations
 
+import threading
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from copy import deepcopy
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -12,14 +17,16 @@ from ..._data.own_form import own_rows
 from ..._study.plan import Plan
 from ..._study.record import Record
 from ..._study.study import Study, analysis_of
-from ..._views.panels import JUDGING, PANELS, Layout, still_panels
-from ..._views.state import ViewState
+from ..._views.panels import JUDGING, PANELS, ROWS_TAB, Layout, opened_panels, still_panels
+from ..._views.state import Settings, ViewState
+from ..shared import interrupts
 from ..shared.base import PartsWidget
 from ..shared.still import Still
 from . import downloads, offline, sampling
 from .checks.runner import CheckRunner
 from .choices import Choices, Chosen
 from .feed import Feed
+from .limits import Limits, same_radii
 from .panel import Panel
 from .session import Session
 
@@ -30,8 +37,8 @@ if TYPE_CHECKING:
 _REMEMBERED = 4
 
 
-def _same_radii(one: Record, other: Record) -> bool:
-    return one.p == other.p and one.neighbourhood.phrase == other.neighbourhood.phrase
+# What `view` holds besides the panels' settings and the menus.
+_OWN_TRAITS = ("r", "lam", "selection", "presenting")
 
 
 class _Limit(traitlets.TraitType[float, float]):
@@ -62,7 +69,12 @@ class Explorer(PartsWidget):
     presenting : bool
         Whether everything is drawn large, for a projector.
 
-    All four are traits: set, observe and link them. Reading a starting value waits until the
+    view : dict
+        All that has been set: those four, the explainer in ``focus``, the open ``tab``, how each
+        panel is set, and the header's ``menus``. Figures, stills, pages and a reload follow it.
+        Assigning a dict changes the keys that it has.
+
+    All are traits: set, observe and link them. Reading a starting value waits until the
     model has been run on the rows, but never for an explainer.
     """
 
@@ -72,7 +84,9 @@ class Explorer(PartsWidget):
     r = _Limit().tag(sync=True, awaited=True)
     lam = _Limit().tag(sync=True, awaited=True)
     selection = traitlets.Any().tag(sync=True)
-    presenting = traitlets.Bool(False).tag(sync=True)
+    view = traitlets.Any()
+    _settings = traitlets.Any().tag(sync=True)
+    _interruptible = traitlets.Bool().tag(sync=True)
 
     def __init__(
         self, source: Plan | Study, layout: Layout, *, limits: dict[str, float], show_progress: bool
@@ -84,14 +98,13 @@ class Explorer(PartsWidget):
         self._session = self._shown = self._new_session(source)
         self._sessions = {self._chosen: self._session}
         self._data = self._session.first.record.data
-        self._followed = self._session.first.record  # whose units r and λ are in
-        self._suggested_lam: float | None = None
+        self._limits = Limits(self._session.first.record)
         self._has_started = False
         self._checks = CheckRunner(self._publish, lambda: analysis_of(self.study))
         self._panels: list[Panel] = []
-        self._view: dict[str, Any] = {}  # how the browser's panels are set
-        self._opened: list[str] = []  # the panels of its open tab
+        self._mirroring = threading.local()
         super().__init__()
+        self._interruptible = interrupts.listen(self._widget_id, self.cancel)
         for name, value in limits.items():
             self.set_trait(name, value)
         self._session.start()
@@ -119,20 +132,34 @@ class Explorer(PartsWidget):
         checks.one_of("name", name, ["sliders", *PANELS])
         if name in JUDGING and not self._layout.judges:
             raise ValueError(f'This explorer makes no verdict. Add "{name}" to its panels.')
-        self._panels.append(Panel(self._widget_id, name))
+        show = partial(self._stills.show, partial(self._panel_still, name))
+        self._panels.append(Panel(self._widget_id, self.model_id, name, show))
         return self._panels[-1]
 
     def figure(self) -> Figure:
         """Return the panels on the screen, as they are set now, as a matplotlib figure."""
-        return self._sheet([*self._layout.panels, *self._opened])
+        tab = self._settings["tab"]
+        tab = ROWS_TAB if tab is None and self.selection else tab
+        opened = opened_panels(
+            tab if tab in self._layout.tabs else None, more=self._settings["more"]
+        )
+        return self._figure([*self._layout.panels, *opened])
 
     def cancel(self) -> None:
         """Stop explaining, and keep what has finished."""
         self._session.run.job.stop()
 
+    def resume(self) -> None:
+        """Go on from where `cancel` stopped."""
+        if self._session.run.job.stopped.is_set() and self.comm is not None:
+            self._session.run.job.wait()
+            if self._session.state == "cancelled":
+                self._turn_to(self._chosen, self._new_session(self._session.source))
+
     def close(self) -> None:
         """Stop all work, remove the widget from the page and free its data."""
         super().close()
+        interrupts.forget(self._widget_id)
         self._checks.close()
         for panel in self._panels:
             panel.close()
@@ -151,6 +178,65 @@ class Explorer(PartsWidget):
     @traitlets.default("selection")
     def _starting_selection(self) -> list[int]:
         return []
+
+    @traitlets.default("_settings")
+    def _starting_settings(self) -> dict[str, Any]:
+        return Settings().as_dict()
+
+    @traitlets.default("view")
+    def _whole_view(self) -> dict[str, Any]:
+        own = {name: getattr(self, name) for name in _OWN_TRAITS}
+        return own | deepcopy(self._settings) | {"menus": self._choices.labels(self._chosen)}
+
+    @traitlets.validate("_settings")
+    def _as_settings(self, proposal: dict[str, Any]) -> dict[str, Any]:
+        record, names = self._session.first.record, self._session.run.labels
+        return Settings().updated(proposal["value"], record, [*names, *record.channels]).as_dict()
+
+    @traitlets.validate("view")
+    def _as_view(self, proposal: dict[str, Any]) -> dict[str, Any]:
+        """Check all of it, and then hand each part to its owner."""
+        given = proposal["value"]
+        if not isinstance(given, Mapping):
+            raise TypeError(
+                f'view must be a dict, such as {{"normalised": True}}; got {given!r:.60}.'
+            )
+        if vars(self._mirroring):
+            return dict(given)
+        rest = {key: one for key, one in given.items() if key not in (*_OWN_TRAITS, "menus")}
+        settings = self._as_settings({"value": self._settings | rest})
+        chosen = self._choices.with_labels(self._chosen, given.get("menus", {}))
+        for name in {"r", "lam"} & given.keys():
+            checks.real_number(name, given[name], 0)
+        self._as_row_positions({"value": given.get("selection", [])})
+        with self._unmirrored():
+            if chosen != self._chosen:
+                self._choose(chosen)
+                if {"r", "lam"} & given.keys():  # which the new study would otherwise overwrite
+                    _ = self.study
+                    self._errands.submit(lambda: None).wait()
+            for name in _OWN_TRAITS:
+                if name in given:
+                    setattr(self, name, given[name])
+            self._settings = settings
+        return self._whole_view()
+
+    @traitlets.observe(*_OWN_TRAITS, "_settings")
+    def _mirror(self, _change: Any = None) -> None:
+        self._stills.outdate()
+        # Until someone has read or observed it, there is nothing to keep in step.
+        wanted = self.trait_has_value("view") or self._trait_notifiers.get("view")
+        if wanted and not vars(self._mirroring) and self._has_started:
+            with self._unmirrored():
+                self.view = self._whole_view()
+
+    @contextmanager
+    def _unmirrored(self) -> Iterator[None]:
+        self._mirroring.now = True
+        try:
+            yield
+        finally:
+            del self._mirroring.now
 
     @traitlets.validate("selection")
     def _as_row_positions(self, proposal: dict[str, Any]) -> list[int]:
@@ -182,10 +268,8 @@ class Explorer(PartsWidget):
         match message:
             case {"cancel": True}:
                 self.cancel()
-            case {"view": {"opened": panels}}:
-                self._opened = panels
-            case {"view": view}:
-                self._view |= view
+            case {"resume": True}:
+                self.resume()
             case {"check": check}:
                 self._checks.handle(check, draws_globally=self._session.draws_globally)
             case {"intervals": request}:
@@ -197,11 +281,7 @@ class Explorer(PartsWidget):
 
     def _answer(self, question: dict[str, Any]) -> Any:
         if question.get("kind") == "export":
-            return self._errands.submit(
-                lambda: downloads.file(
-                    question["format"], self.study, self.r, self.lam, self._page, self.figure
-                )
-            )
+            return self._errands.submit(partial(self._export, question["format"], self._session))
         return self._shown.answer(question)
 
     def _for_page(self) -> dict[str, Any]:
@@ -212,19 +292,42 @@ class Explorer(PartsWidget):
         )
 
     def _still(self) -> Still:
-        figure = self._sheet(still_panels(len(self._data)))
+        figure = self._figure(still_panels(len(self._data), self._layout))
         analysis = analysis_of(self.study)
         return offline.still(analysis, self.r, figure, with_verdict=self._session.has_verdict)
 
-    def _sheet(self, panels: list[str]) -> Figure:
+    def _panel_still(self, name: str) -> Still:
+        if name == "sliders":
+            return Still(
+                None, None, f"The sliders stood at r = {self.r:.5g} and λ = {self.lam:.5g}."
+            )
+        return Still(self._figure([name]), None, f"{PANELS[name].title}, at r = {self.r:.5g}.")
+
+    def _state(self) -> ViewState:
+        """Wait for the work to end, and return what is on the screen."""
+        names, feed = analysis_of(self.study).space.names, self._session.feed
+        own = dict(self._settings)
+        own["focus"] = next(
+            one for one in [own["focus"], feed and feed.lead, *names] if one in names
+        )
+        own["beside"] = own["beside"] if own["beside"] in names else None
+        return ViewState(
+            **own, r=self.r, lam=self.lam, selection=self.selection, checks=self._checks.finished
+        )
+
+    def _figure(self, panels: list[str]) -> Figure:
         from ...plots._sheet import sheet
 
-        analysis = analysis_of(self.study)
+        view, analysis = self._state(), analysis_of(self.study)
         shown = [name for name in panels if self._session.has_verdict or name not in JUDGING]
-        view = ViewState(
-            self.r, self.lam, self.selection, checks=self._checks.finished, **self._view
-        )
         return sheet(analysis, view, shown)
+
+    def _export(self, extension: str, session: Session) -> Any:
+        study = self.study
+        found = downloads.file(extension, study, self._state(), self._page, self.figure)
+        if session is not self._session:
+            raise ValueError("The settings changed before the file was ready. Export it again.")
+        return found
 
     def _new_session(self, source: Plan | Study) -> Session:
         return Session(source, self._layout, self._receive, show_progress=self._show_progress)
@@ -239,18 +342,25 @@ class Explorer(PartsWidget):
             except Exception:
                 self._publish(self._menus())  # puts the menu back
                 raise
-        if _same_radii(session.first.record, self._followed):
+        self._turn_to(chosen, session)
+
+    def _turn_to(self, chosen: Chosen, session: Session) -> None:
+        if same_radii(session.first.record, self._limits.record):
             sampling.sample_on_this_thread(session.first, [self.r])
         with self._publishing:
-            previous, self._session, self._chosen = self._session, session, chosen
+            previous, left = self._session, self._chosen
+            self._session, self._chosen = session, chosen
             self._publish({**self._menus(), "problem": None, "progress": None})
         previous.pause()
         self._remember(chosen, session)
-        self._checks.reset()
-        if chosen in done:
+        self._checks.turn(
+            left, chosen, [key for key, one in self._sessions.items() if one.state == "done"]
+        )
+        if session.state == "done":
             self._receive(session, {"status": session.parts["status"]})
         else:
             session.start()
+        self._mirror()
 
     def _remember(self, chosen: Chosen, session: Session) -> None:
         kept = {
@@ -292,13 +402,7 @@ class Explorer(PartsWidget):
             self._request_stops()
 
     def _follow_units(self, record: Record, feed: Feed) -> None:
-        """Restart r and λ where they mean something else. An unmoved λ follows any change."""
-        values = {} if _same_radii(record, self._followed) else {"r": feed.first_r}
-        unmoved = self.lam == self._suggested_lam != feed.first_lam
-        if unmoved or record.distance != self._followed.distance:
-            values["lam"] = feed.first_lam
-        self._followed, self._suggested_lam = record, feed.first_lam
-        if values:
+        if values := self._limits.after(record, feed, self.r, self.lam):
             # Not on the run's thread, where an observer that read `study` would wait for itself.
             self._errands.submit(lambda: self._set_limits(values))
 

@@ -30,10 +30,13 @@ def saved_part(trials: Trials, wanted: Settings, fit: MaskFit) -> Payload:
     likeliest = np.argsort(-trials.original, kind="stable").tolist()
     columns = list(dict.fromkeys([wanted.column, *likeliest]))
     columns = columns[: min(_MOST_CLASSES, affordable // len(sigmas))]
+    fits = [fit, *(trials.fit(wanted._replace(column=one)) for one in columns[1:])]
+    regions = [one.regions(wanted.k) for one in fits]
     return {
         "sigmas": sigmas,
         "classes": [_for_class(trials, wanted._replace(column=one), sigmas) for one in columns],
-        "probes": _probes(trials, fit.regions(wanted.k), columns),
+        "tops": trials.tops(min(wanted.samples, payloads.PLOTTED_SAMPLES)),
+        "probes": _probes(trials, regions, columns),
     }
 
 
@@ -46,11 +49,16 @@ def _for_class(trials: Trials, wanted: Settings, sigmas: list[float]) -> Payload
     }
 
 
-def _probes(trials: Trials, regions: list[int], columns: list[int]) -> list[Payload]:
-    """Hide each superpixel alone, and each mix of the strongest regions."""
-    strongest, count = sorted(regions[:_MIXED_REGIONS]), trials.cut.count
-    singles = range(count) if count <= _MOST_SINGLES else regions[:_MOST_SINGLES]
-    mixes = [mix for size in range(2, _MIXED_REGIONS + 1) for mix in combinations(strongest, size)]
+def _probes(trials: Trials, regions: list[list[int]], columns: list[int]) -> list[Payload]:
+    """Hide each superpixel alone, and each mix of each class's strongest regions."""
+    count = trials.cut.count
+    singles = range(count) if count <= _MOST_SINGLES else regions[0][:_MOST_SINGLES]
+    mixes = dict.fromkeys(
+        mix
+        for own in regions
+        for size in range(2, _MIXED_REGIONS + 1)
+        for mix in combinations(sorted(own[:_MIXED_REGIONS]), size)
+    )
     choices = [(), *((one,) for one in singles), *mixes]
     return [
         payloads.probe_part(hidden, outputs, columns)

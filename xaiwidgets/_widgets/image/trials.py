@@ -41,6 +41,10 @@ class Trials:
     def values(self, count: int, column: int) -> Floats:
         return self._outputs[:count, column].copy()
 
+    def tops(self, count: int) -> Floats:
+        """Return the column of each sample's largest output, above that output."""
+        return np.array([self._outputs[:count].argmax(axis=1), self._outputs[:count].max(axis=1)])
+
     def fit(self, wanted: Settings) -> MaskFit:
         masks, values = self._masks[: wanted.samples], self.values(wanted.samples, wanted.column)
         return MaskFit(self.cut, masks, values, wanted.sigma, wanted.ks[-1])

@@ -37,6 +37,8 @@ class ImageExplorer(PartsWidget):
         What is explained.
     hidden : list of int
         The superpixels that have been clicked away. New superpixels empty it.
+    presenting : bool
+        Whether everything is drawn large, for a projector.
 
     All are traits: set, observe and link them.
     """

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import itertools
 import os
+import sys
 import threading
 import uuid
 from collections.abc import Callable, Iterable
@@ -13,18 +14,18 @@ from typing import Any
 import anywidget
 import ipywidgets
 import traitlets
-from IPython.display import display, update_display
+from IPython.display import display
 
 from ..._runtime.files import replaced, require_destination
 from ..._runtime.jobs import JobRunner
 from .bundles import bundled
 from .codec import Packed, pack
 from .page import page
-from .still import Still, mime_bundle, someone_is_watching
+from .still import Still
+from .stills import Stills
 
 _MANIFEST = "_parts"
 _PART = "_part:"
-_UNFINISHED = Still(None, None, "This widget was still at work. Run the cell to see it.")
 
 
 def described(error: BaseException) -> str:
@@ -45,6 +46,11 @@ class WideWidget(anywidget.AnyWidget):
         super().close()
         self._own_layout.close()  # ipywidgets would keep it for as long as the kernel lives
 
+    def _show_live(self) -> None:
+        if shown := self._repr_mimebundle_():
+            data, metadata = shown
+            display(data, metadata=metadata, raw=True)
+
 
 class PartsWidget(WideWidget):
     """Parts belong to the widget's state, so they survive a page reload, but they are not traits.
@@ -62,19 +68,27 @@ class PartsWidget(WideWidget):
     _css = traitlets.Unicode().tag(sync=True)
     _source = traitlets.Unicode().tag(sync=True)
     _widget_id = traitlets.Unicode().tag(sync=True)
+    # Colab drops what a background thread sends, so there the browser calls for it.
+    _polled = traitlets.Bool().tag(sync=True)
+
+    presenting = traitlets.Bool(False).tag(sync=True)
 
     def __init__(self) -> None:
         self._parts: dict[str, Packed] = {}
         self._revisions: dict[str, int] = {}
         self._clock = itertools.count()
         self._publishing = threading.RLock()
-        self._drawing, self._errands = JobRunner("still"), JobRunner(self._bundle)
+        self._outbox: list[tuple[Any, Any]] = []
+        widget_id = uuid.uuid4().hex[:12]
+        self._stills, self._errands = Stills(widget_id), JobRunner(self._bundle)
         super().__init__(
             _source=bundled(f"{self._bundle}.js"),
             _css=bundled(f"{self._bundle}.css"),
-            _widget_id=uuid.uuid4().hex[:12],
+            _widget_id=widget_id,
+            _polled="google.colab" in sys.modules,
         )
         self.on_msg(self._on_message)
+        self.observe(self._outdate_stills)
 
     def __repr__(self) -> str:
         return f"<{type(self).__name__} widget>"
@@ -91,7 +105,7 @@ class PartsWidget(WideWidget):
 
     def close(self) -> None:
         """Remove the widget from the page, and free its data."""
-        self._drawing.close()
+        self._stills.close()
         self._errands.close()
         with self._publishing:
             super().close()
@@ -127,28 +141,16 @@ class PartsWidget(WideWidget):
         added = {name: pack(part) for name, part in self._for_page().items()}
         with self._publishing:
             parts = {name.removeprefix(_PART): part for name, part in self._parts.items()}
-        own = [name for name in self.keys if not name.startswith("_") and self._is_known(name)]
+        own = [name for name in self.keys if name == "_settings" or not name.startswith("_")]
         return page(self._title, self._bundle, self.get_state(own), parts | added)
 
     def _ipython_display_(self) -> None:
-        if shown := self._repr_mimebundle_():
-            data, metadata = shown
-            display(data, metadata=metadata, raw=True)
-        if not someone_is_watching():
-            display(self._still_bundle(), raw=True)
-            return
-        place = uuid.uuid4().hex
-        display(mime_bundle(_UNFINISHED, self._widget_id), raw=True, display_id=place)
-        self._drawing.submit(
-            lambda: update_display(self._still_bundle(), raw=True, display_id=place)
-        )
+        self._show_live()
+        self._stills.show(self._still)
 
-    def _still_bundle(self) -> dict[str, str]:
-        try:
-            return mime_bundle(self._still(), self._widget_id)
-        except Exception as error:  # noqa: BLE001  # the widget itself reports a failed run
-            text = f"There is no picture of this widget. {described(error)}"
-            return mime_bundle(Still(None, None, text), self._widget_id)
+    def _outdate_stills(self, change: dict[str, Any]) -> None:
+        if not change["name"].startswith("_") and change["name"] != "presenting":
+            self._stills.outdate()
 
     def _answer(self, question: dict[str, Any]) -> Any:
         """Return a payload, or a Future of one. An error is sent to whoever asked."""
@@ -167,7 +169,8 @@ class PartsWidget(WideWidget):
 
     def _on_message(self, _widget: Any, message: dict[str, Any], _buffers: Any) -> None:
         if "call" in message:
-            self.send({"id": "call"})
+            working = any(one.name.startswith("xaiwidgets-") for one in threading.enumerate())
+            self.send({"id": "call", "working": working})
         elif "question" in message:
             self._reply(message["id"], lambda: self._answer(message["question"]))
         else:
@@ -175,6 +178,17 @@ class PartsWidget(WideWidget):
                 self._hear(message)
             except Exception as error:  # noqa: BLE001  # it belongs to no cell
                 self._show_problem(error)
+
+    def _send(self, msg: Any, buffers: Any = None) -> None:
+        if not self._polled:
+            return super()._send(msg, buffers)  # type: ignore[no-any-return]
+        with self._publishing:
+            self._outbox.append((msg, buffers))
+            if not threading.current_thread().name.startswith("xaiwidgets-"):
+                held, self._outbox = self._outbox, []
+                for one in held:
+                    super()._send(*one)
+        return None
 
     def _reply(self, question_id: str, find: Callable[[], Any]) -> None:
         try:

@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 _DOTS_PER_INCH = 100
+_CAPTION = "This is a still picture of a widget. Run the cell to move its controls."
 
 
 class Still(NamedTuple):
@@ -32,6 +33,7 @@ def mime_bundle(still: Still, widget_id: str) -> dict[str, str]:
         picture = io.BytesIO()
         still.figure.savefig(picture, format="png", dpi=_DOTS_PER_INCH, facecolor="white")
         bundle["image/png"] = encoded = base64.b64encode(picture.getvalue()).decode()
+        markup.insert(0, f"<p><i>{_CAPTION}</i></p>")
         markup.append(
             f'<img alt="A still picture of the widget" style="max-width: 100%" '
             f'src="data:image/png;base64,{encoded}">'

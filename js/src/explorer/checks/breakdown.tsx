@@ -2,7 +2,7 @@
 
 import { groups, max } from "d3-array";
 import { scaleLinear } from "d3-scale";
-import { useMemo, useState } from "preact/hooks";
+import { useMemo } from "preact/hooks";
 import { columnFormat, count, percent } from "../../shared/draw/format";
 import { heatImage, Ramp, Raster } from "../../shared/draw/raster";
 import { useTheme } from "../../shared/draw/theme";
@@ -10,7 +10,7 @@ import { Empty, Menu, Panel, Segmented } from "../../shared/ui/controls";
 import { Meter } from "../../shared/ui/meter";
 import type { PanelProps } from "../panels/about";
 import type { Store } from "../state/store";
-import { Check, lastRequest, Standing, useCheck } from "./check";
+import { Check, Standing, useCheck } from "./check";
 import { Margins } from "./margins";
 import { type Part, type PartScore, type Results, rowsOf } from "./results";
 import { Bar, type Column, colourOf, named, Table } from "./table";
@@ -19,12 +19,12 @@ const SCORES: PartScore[] = ["locality", "mean_ratio", "max_ratio", "mean_lle"];
 
 function Parts({ store, about }: PanelProps) {
   const theme = useTheme();
-  const [score, setScore] = useState("locality");
+  const [score, setScore] = store.view.use("part_score");
   const [r, rows] = [store.r.value, store.selection.value];
   const selection = useCheck(store, "selection", { r, rows }, rows.length > 0);
   const classes = useCheck(store, "classes", { r }, true);
   const border = useCheck(store, "border", { r }, true);
-  const [feature, setFeature] = useState(lastRequest(store, "column")?.feature);
+  const feature = store.view.get("split") ?? undefined;
   const column = useCheck(store, "column", { r, feature }, feature !== undefined);
   const { features } = store.overview.value!;
   const splits = useMemo(
@@ -76,7 +76,7 @@ function Parts({ store, about }: PanelProps) {
               label="Split by"
               options={splits}
               value={feature}
-              onChange={setFeature}
+              onChange={(split) => store.view.set({ split: split ?? null })}
             />
           )}
           <Segmented
@@ -103,7 +103,7 @@ function Parts({ store, about }: PanelProps) {
           {notes && <p class="xw-caption">{notes}</p>}
         </>
       ) : (
-        <Empty>{notes || "Working…"}</Empty>
+        <Empty>{notes || classes.obstacle || "Working…"}</Empty>
       )}
     </Panel>
   );

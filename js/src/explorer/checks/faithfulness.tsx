@@ -2,9 +2,8 @@
 
 import { min } from "d3-array";
 import { scaleLinear } from "d3-scale";
-import { useState } from "preact/hooks";
 import { linearTicks } from "../../shared/draw/axes";
-import { share } from "../../shared/draw/format";
+import { brief, share } from "../../shared/draw/format";
 import { useTheme } from "../../shared/draw/theme";
 import { Segmented } from "../../shared/ui/controls";
 import type { PanelProps } from "../panels/about";
@@ -19,8 +18,15 @@ const MEANINGS: Record<AgreementScore, [string, string]> = {
   top_k_overlap: ["Top few", "The share of a row's top features that both name."],
 };
 
+const WEAKER = [
+  ["deletion", "Deletion: lower is better"],
+  ["insertion", "Insertion: higher is better"],
+  ["randomised_similarity", "Likeness under random weights: 0 is best"],
+] as const;
+
 function Agreement({ store }: { store: Store }) {
-  const [score, setScore] = useState<AgreementScore>("rank_correlation");
+  const [chosen, setScore] = store.view.use("agreement_score");
+  const score = chosen as AgreementScore;
   const options = Object.entries(MEANINGS).map(([value, [label]]) => ({
     value: value as AgreementScore,
     label,
@@ -114,6 +120,26 @@ export function Faithfulness({ store, about }: PanelProps) {
               />
               <p class="xw-caption">
                 The dot is the score, and 1 is a perfect prediction. The tick is the chance level.
+              </p>
+              <Table
+                label="Weaker checks"
+                rows={rows}
+                columns={[
+                  explainerColumn(store),
+                  ...WEAKER.map(
+                    ([key, title]): Column<(typeof rows)[number]> => [
+                      title,
+                      (row) =>
+                        Number.isNaN(row[key])
+                          ? "does not apply"
+                          : `${brief(row[key])} (${brief(row[`${key}_random`])})`,
+                    ],
+                  ),
+                ]}
+              />
+              <p class="xw-caption">
+                Deletion and insertion give the mean output as the strongest features go or come. In
+                brackets is the score of the same numbers in random places.
               </p>
             </>
           );

@@ -1,10 +1,9 @@
 /** The robustness metrics of Quantus and captum. */
 
-import { useState } from "preact/hooks";
 import { brief, percent } from "../../shared/draw/format";
 import { Segmented } from "../../shared/ui/controls";
 import type { PanelProps } from "../panels/about";
-import { Check, lastRequest } from "./check";
+import { Check } from "./check";
 import { type FieldMetric, rowsOf } from "./results";
 import { type Column, explainerColumn, Table } from "./table";
 
@@ -36,13 +35,17 @@ const METRICS: [FieldMetric, string, string][] = [
   ],
 ];
 
+// A ratio beyond this comes from a divisor that is all but zero.
+const MEANINGFUL_BELOW = 1e6;
+const written = (value: number) => (value >= MEANINGFUL_BELOW ? "meaningless" : brief(value));
+
 const DEFAULTS = [
   { value: 0.2, samples: 20, label: "Noise ±0.2 (Quantus)" },
   { value: 0.02, samples: 10, label: "±0.02 (captum)" },
 ];
 
 export function FieldMetrics({ store, about }: PanelProps) {
-  const [noise, setNoise] = useState(lastRequest(store, "field_metrics")?.noise ?? 0.2);
+  const [noise, setNoise] = store.view.use("noise");
   const { samples } = DEFAULTS.find(({ value }) => value === noise)!;
   return (
     <>
@@ -63,14 +66,16 @@ export function FieldMetrics({ store, about }: PanelProps) {
               columns={[
                 explainerColumn(store),
                 ...METRICS.map(
-                  ([field, title]): Column<Record<FieldMetric, number>> => [title, field, brief],
+                  ([field, title]): Column<Record<FieldMetric, number>> => [title, field, written],
                 ),
+                ["Sparseness", "sparseness", brief],
               ]}
             />
             <p class="xw-caption">
               Means over rows, with {asked.samples} copies and noise of ±{asked.noise} in each
               feature. The stabilities leave out copies whose prediction changed:{" "}
-              {percent(result.prediction_changes[0]!, 1)} of them.
+              {percent(result.prediction_changes?.[0] ?? 0, 1)} of them. “Meaningless” marks a score
+              of over a million, which divides by a value or a change that is all but zero.
             </p>
           </>
         )}

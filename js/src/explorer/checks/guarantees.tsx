@@ -1,6 +1,5 @@
 /** What the paper's theorems promise, against what was measured. */
 
-import { useState } from "preact/hooks";
 import { brief, percent, share } from "../../shared/draw/format";
 import { useTheme } from "../../shared/draw/theme";
 import type { PanelProps } from "../panels/about";
@@ -12,7 +11,7 @@ import { colourOf, explainerColumn, named, seriesOf, Table } from "./table";
 
 function Promises({ store, result }: { store: Store; result: Results["guarantees"] }) {
   const theme = useTheme();
-  const [alpha, setAlpha] = useState(0.05);
+  const [alpha, setAlpha] = store.view.use("alpha");
   const all = rowsOf(result.table);
   const alphas = [...new Set(all.map((row) => row.alpha))];
   const rows = all.filter((row) => row.alpha === alpha);
@@ -22,6 +21,7 @@ function Promises({ store, result }: { store: Store; result: Results["guarantees
     ...Object.values(result.curves).flatMap(([lams]) => [...lams]),
     ...all.flatMap((row) => [row.published, row.certified]),
   ]);
+  const uncovered = store.explainers.value.filter(({ name }) => !(name in result.curves));
   // Explainers share sentences of their notes.
   const notes = new Set(rows.flatMap((row) => row.note.split(/(?<=\.) /)));
   return (
@@ -48,7 +48,10 @@ function Promises({ store, result }: { store: Store; result: Results["guarantees
         rows={rows}
         columns={[
           explainerColumn(store),
-          ["Theorem", (row) => row.theorem],
+          [
+            "About",
+            (row) => (row.on_surrogates ? "its fitted line's predictions" : "its attributions"),
+          ],
           ["Promise", (row) => (row.held ? "held" : <b class="xw-alarm">broken</b>)],
           ["λ needed", "needed", brief],
           ["λ published", "published", brief],
@@ -100,7 +103,9 @@ function Promises({ store, result }: { store: Store; result: Results["guarantees
       })}
       <p class="xw-caption">
         The published λ uses the measured L, and can fail. The certified λ uses a proven bound on L,
-        and cannot. {[...notes].join(" ").replace("It bounds", "Theorem 4.4 bounds")}
+        and cannot. {[...notes].join(" ").replace("It bounds", "LIME's theorem bounds")}
+        {uncovered.length > 0 &&
+          ` No theorem covers ${uncovered.map(({ title }) => title).join(" or ")}.`}
       </p>
     </>
   );

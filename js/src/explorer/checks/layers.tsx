@@ -2,13 +2,13 @@
 
 import { max } from "d3-array";
 import { scaleLog } from "d3-scale";
-import { useState } from "preact/hooks";
 import { logTicks } from "../../shared/draw/axes";
 import { brief, count } from "../../shared/draw/format";
 import type { Point } from "../../shared/draw/hooks";
 import { Swatch } from "../../shared/draw/symbols";
 import { useTheme } from "../../shared/draw/theme";
 import type { PanelProps } from "../panels/about";
+import type { Store } from "../state/store";
 import { Chart, type Line, logDomain, pointsOf } from "./chart";
 import { Check } from "./check";
 import { type Curve, type LayerRow, rowsOf } from "./results";
@@ -32,9 +32,10 @@ const relative = (curve: Curve) =>
     .map(([place, value]): Point => [place, value / curve[1][0]!])
     .filter((_, k, all) => k === 0 || all[k - 1]![1] > SMALLEST_SHARE);
 
-function Spectra({ rows }: { rows: LayerRow[] }) {
+function Spectra({ store, rows }: { store: Store; rows: LayerRow[] }) {
   const theme = useTheme();
-  const [place, setPlace] = useState(rows.findIndex((row) => row.headline));
+  const [layer, setPlace] = store.view.use("layer");
+  const place = layer ?? rows.findIndex((row) => row.headline);
   const chosen = rows[place] ?? rows[0]!;
   // An activation has no weights, so it is shown with those that feed it.
   const weighted = rows
@@ -157,6 +158,22 @@ function Intervals({ rows }: { rows: LayerRow[] }) {
   );
 }
 
+function Summary({ rows }: { rows: LayerRow[] }) {
+  const [main, last] = [rows.find((row) => row.headline) ?? rows[0]!, rows.at(-1)!];
+  const upper = Number.isFinite(last.lipschitz_upper)
+    ? ` and at most ${brief(last.lipschitz_upper)}`
+    : "";
+  return (
+    <p class="xw-between">
+      <b>
+        Layer {main.layer} uses about {brief(main.stable_rank ** 2, 2)} of its {count(main.width)}{" "}
+        directions, and the model's Lipschitz constant L is at least {brief(last.max_ratio)}
+        {upper}.
+      </b>
+    </p>
+  );
+}
+
 export function Layers({ store, about }: PanelProps) {
   const { rows, size } = store.overview.value!;
   const large = rows > QUICK_ROWS || size > QUICK_VALUES;
@@ -171,7 +188,8 @@ export function Layers({ store, about }: PanelProps) {
       >
         {(result) => (
           <>
-            <Spectra rows={rowsOf(result)} />
+            <Summary rows={rowsOf(result)} />
+            <Spectra store={store} rows={rowsOf(result)} />
             <Intervals rows={rowsOf(result)} />
           </>
         )}

@@ -76,7 +76,7 @@ export function Noise({ store, about }: PanelProps) {
         kind="noise"
         options={{ r: store.r.value }}
         {...about}
-        action="Explain ROWS with 3 seeds"
+        action="Explain ROWS with another seed"
         bySelection
       >
         {(result) => (
@@ -102,7 +102,7 @@ export function Noise({ store, about }: PanelProps) {
         store={store}
         kind="sweep"
         title="How many samples are enough"
-        help="The noise between two seeds with fewer and with more samples. A ring marks the number in use."
+        help="The noise between two seeds with fewer and with more samples. A ring marks the number in use. SHAP's solid line holds its background fixed, so it leaves that part of the noise out."
         action="Explain ROWS with 1/16 to 4 times the samples"
         bySelection
       >

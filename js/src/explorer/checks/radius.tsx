@@ -2,7 +2,7 @@
 
 import { least, max, median, nice } from "d3-array";
 import { scaleLinear } from "d3-scale";
-import { useMemo, useState } from "preact/hooks";
+import { useMemo } from "preact/hooks";
 import { brief, columnFormat } from "../../shared/draw/format";
 import type { Point } from "../../shared/draw/hooks";
 import { seriesColour, useTheme } from "../../shared/draw/theme";
@@ -46,7 +46,7 @@ function leaders(all: Series[], curves: Point[][], sign: number): string {
 
 function ScoreByRadius({ store, about }: PanelProps) {
   const theme = useTheme();
-  const [score, setScore] = useState("locality");
+  const [score, setScore] = store.view.use("radius_score");
   const explainers = store.explainers.value;
   const all = explainers.length ? explainers : store.series.value;
   const r = store.r.value;
@@ -110,7 +110,7 @@ function ScoreByRadius({ store, about }: PanelProps) {
 }
 
 function Differences({ store }: { store: Store }) {
-  const [score, setScore] = useState("locality");
+  const [score, setScore] = store.view.use("difference_score");
   const options = store.scoreOptions(["locality", "mean_ratio"]);
   return (
     <Check

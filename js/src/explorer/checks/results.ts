@@ -74,10 +74,16 @@ export interface Results {
   >;
   sweep: { table: Columns<Sweep>; tolerance: number };
   faithfulness: Columns<
-    Fields<"explainer", `faithfulness${"" | "_low" | "_high"}` | "chance" | "faithful">
+    Fields<
+      "explainer",
+      | `faithfulness${"" | "_low" | "_high"}`
+      | "chance"
+      | "faithful"
+      | `${"deletion" | "insertion" | "randomised_similarity"}${"" | "_random"}`
+    >
   >;
   agreement: { table: Columns<Fields<"first" | "second", AgreementScore>>; top: number };
-  field_metrics: Columns<Fields<"explainer", FieldMetric>>;
+  field_metrics: Columns<Fields<"explainer", "sparseness" | FieldMetric>>;
   guarantees: { table: Columns<Bound>; curves: Record<string, Curve> };
   layers: Columns<LayerRow>;
   ranks: Columns<Fields<"explainer", "rank" | "centred">>;

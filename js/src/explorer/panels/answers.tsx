@@ -1,56 +1,81 @@
 /** A line for each explainer: is it right, is it repeatable, is it steady? */
 
-import { PENDING, share } from "../../shared/draw/format";
+import { PENDING } from "../../shared/draw/format";
 import { seriesColour, useTheme } from "../../shared/draw/theme";
 import { Meter } from "../../shared/ui/meter";
 import { SeriesName } from "../../shared/ui/series-name";
-import type { Reply } from "../state/payload";
+import type { Reply, Series } from "../state/payload";
 import type { Store } from "../state/store";
 
-/** With `headed`, a heading already says what the figure means. */
-export function Said({ reply, headed }: { reply: Reply; headed?: boolean }) {
-  const { word, figure, detail, warns } = reply;
+export function Said({ reply: { word, figure, detail, warns } }: { reply: Reply }) {
   return (
     <span class="xw-reply">
       <b class={warns ? "xw-alarm" : figure ? undefined : "xw-soft"}>{word}</b>{" "}
-      {figure && <span>{figure}</span>} {!(headed && figure) && <small>{detail}</small>}
+      {figure && <span>{figure}</span>} <small>{detail}</small>
     </span>
+  );
+}
+
+function Cell({ reply: { word, figure, detail, warns }, share }: { reply: Reply; share: number }) {
+  return (
+    <td title={detail}>
+      <span class="xw-reply">
+        <b class={warns ? "xw-alarm" : figure ? undefined : "xw-soft"}>{word}</b>{" "}
+        {figure && <span>{figure}</span>}
+      </span>
+      {figure && <Meter share={share} />}
+    </td>
   );
 }
 
 const HEAD = (
   <thead>
     <tr>
-      <th scope="col">Explainer</th>
       <th scope="col">
-        <b>Right?</b> <small>share of the truth, its 99% interval, and the question</small>
+        <small>Click one to follow it below</small>
+      </th>
+      <th scope="col" title="The share of its own claim that holds, measured on the model">
+        <b>Right?</b> <small>matches the model</small>
       </th>
       <th scope="col">
-        <b>Repeatable?</b> <small>change with the seed</small>
+        <b>Repeatable?</b> <small>change on a rerun</small>
       </th>
-      <th scope="col" title="Locality at this r: lower is steadier, and 1 is noise">
-        <b>Steady?</b> <small>lower locality is steadier</small>
-      </th>
-      <th scope="col" title="The published score">
-        <small>Normalised astuteness</small>
+      <th
+        scope="col"
+        title="Locality: the change between near rows, as a share of that between any two. Noise has 100%"
+      >
+        <b>Steady?</b> <small>near rows differ by</small>
       </th>
     </tr>
   </thead>
 );
 
+function Steady({ store, series }: { store: Store; series: Series }) {
+  const locality = store.score(store.readingOf(series), "locality");
+  if (series.constant) return <td class="xw-soft">same for all rows</td>;
+  if (locality === undefined) return <td>{PENDING}</td>;
+  if (!Number.isFinite(locality)) return <td class="xw-soft">no near pairs</td>;
+  return (
+    <td>
+      <span class="xw-reply">
+        <span>{Math.round(100 * locality)}%</span>
+      </span>
+      <Meter share={locality} />
+    </td>
+  );
+}
+
 export function Answers({ store }: { store: Store }) {
   const theme = useTheme();
   const { state, waiting } = store.status.value!;
-  const absent = <span class="xw-pending">{state === "running" ? PENDING : "not checked"}</span>;
-  const write = (value?: number) => (value === undefined ? PENDING : share(value));
+  const checking = state === "running" && store.live.value && store.judged.value;
+  const absent = <td class="xw-pending">{checking ? PENDING : "not checked"}</td>;
   return (
     <table class="xw-answers" aria-label="Three answers">
       {HEAD}
       <tbody>
         {store.explainers.value.map((series) => {
           const answer = store.answerOf(series);
-          const reading = store.readingOf(series);
-          const locality = store.score(reading, "locality");
           const active = series === store.activeSeries.value;
           return (
             <tr
@@ -64,20 +89,16 @@ export function Answers({ store }: { store: Store }) {
                   <SeriesName series={series} />
                 </button>
               </th>
-              <td>{answer ? <Said reply={answer.right} /> : absent}</td>
-              <td>{answer ? <Said reply={answer.repeatable} headed /> : absent}</td>
-              <td>
-                {write(locality)}
-                <Meter share={locality ?? 0} />
-              </td>
-              <td class="xw-soft">{write(store.score(reading, "normalised_astuteness"))}</td>
+              {answer ? <Cell reply={answer.right} share={answer.share[0]!} /> : absent}
+              {answer ? <Cell reply={answer.repeatable} share={answer.share[3]!} /> : absent}
+              <Steady store={store} series={series} />
             </tr>
           );
         })}
         {waiting.map((name) => (
           <tr key={name} class="xw-pending">
             <th scope="row">{name}</th>
-            <td colSpan={4}>{PENDING}</td>
+            <td colSpan={3}>{PENDING}</td>
           </tr>
         ))}
       </tbody>

@@ -1,6 +1,7 @@
 import { scaleLinear, scaleLog } from "d3-scale";
 import { area, line } from "d3-shape";
-import { useMemo, useState } from "preact/hooks";
+import type { ComponentChildren } from "preact";
+import { useMemo } from "preact/hooks";
 import type { Scale } from "../../shared/draw/axes";
 import { brief, PENDING, share } from "../../shared/draw/format";
 import { type Point, useGestures, useWidth } from "../../shared/draw/hooks";
@@ -9,17 +10,23 @@ import { seriesColour, useTheme } from "../../shared/draw/theme";
 import { nearestIndex } from "../../shared/stops";
 import { Panel, Segmented } from "../../shared/ui/controls";
 import { SeriesName } from "../../shared/ui/series-name";
+import { useChartHeight } from "../fit";
 import { type CurveSlice, countWithin } from "../state/lookup";
+import type { Series } from "../state/payload";
 import type { Reading, Store } from "../state/store";
 import { bandsOf } from "../state/use-intervals";
-import { useViewReport } from "../state/use-view";
-import type { PanelProps } from "./about";
+import { fill, type PanelProps } from "./about";
 import { LayeredPlot } from "./layered-plot";
 import { ControlLine, ControlName } from "./references";
 
 const MARGIN = { top: 24, right: 14, left: 46 };
-const HEIGHT = 300;
-const y = scaleLinear([0, 1], [HEIGHT, 0]);
+
+/** A ratio has the unit of its explanation, so only those of the one in focus share its axis. */
+const isShown = (store: Store, series: Series, normalised: boolean) =>
+  normalised || series.unit === store.activeSeries.value.unit;
+
+const shownControls = (store: Store, normalised: boolean) =>
+  normalised || store.activeSeries.value.unit === "none" ? store.controls.value : [];
 
 /** Astuteness against λ, or against λ as a share of the largest ratio. */
 export function curvePoints(slice: CurveSlice, lams: number[], normalised: boolean): Point[] {
@@ -42,13 +49,14 @@ interface ChartProps {
 }
 
 /** The 95% interval of each explainer's astuteness. At 0 and at 1 there is none. */
-function Bands({ store, x }: { store: Store; x: Scale }) {
+function Bands({ store, x, y }: { store: Store; x: Scale; y: Scale }) {
   const theme = useTheme();
   return (
     <g class="xw-bands">
-      {store.explainers.value.map(({ name, slot }) => {
+      {store.explainers.value.map((series) => {
+        const { name, slot } = series;
         const bands = bandsOf(store, name);
-        if (!bands) return null;
+        if (!(bands && isShown(store, series, false))) return null;
         const [low, high] = bands.astuteness;
         const outline = area<number>(
           (lam) => x(lam),
@@ -61,18 +69,23 @@ function Bands({ store, x }: { store: Store; x: Scale }) {
   );
 }
 
-function Lines({ store, normalised, x }: Omit<ChartProps, "width"> & { x: Scale }) {
+function Lines({ store, normalised, x, y }: Omit<ChartProps, "width"> & { x: Scale; y: Scale }) {
   const theme = useTheme();
   const active = store.active.value;
   const trace = line<Point>(
     ([lam]) => x(lam),
     ([, astuteness]) => y(astuteness),
   ).digits(1);
-  const activeLast = [...store.readings.value.filter((reading) => reading !== active), active];
+  const activeLast = [
+    ...store.readings.value.filter(
+      (one) => one !== active && isShown(store, one.series, normalised),
+    ),
+    active,
+  ];
   return (
     <>
-      {!normalised && <Bands store={store} x={x} />}
-      {store.controls.value.map(({ kind, slice }) => (
+      {!normalised && <Bands store={store} x={x} y={y} />}
+      {shownControls(store, normalised).map(({ kind, slice }) => (
         <ControlLine
           key={kind}
           kind={kind}
@@ -87,7 +100,7 @@ function Lines({ store, normalised, x }: Omit<ChartProps, "width"> & { x: Scale 
           path && (
             <g key={series.name} class="xw-curve">
               {normalised && inFocus && (
-                <path class="xw-area" d={`${path}V${HEIGHT}H0Z`} fill={colour} />
+                <path class="xw-area" d={`${path}V${y(0)}H0Z`} fill={colour} />
               )}
               <path
                 d={path}
@@ -108,6 +121,8 @@ function Chart({ store, width, normalised }: ChartProps) {
   const theme = useTheme();
   const lams = store.lamStops.value;
   const lam = store.lam.value;
+  const height = useChartHeight() - MARGIN.top;
+  const y = useMemo(() => scaleLinear([0, 1], [height, 0]), [height]);
   const x = useMemo(
     () =>
       (normalised
@@ -134,12 +149,12 @@ function Chart({ store, width, normalised }: ChartProps) {
           ? { title: "λ as a share of each curve's largest ratio", scale: x, gap: 70 }
           : { title: "λ (log scale)", scale: x, gap: 46 }
       }
-      y={{ title: "Astuteness", scale: y, gap: 60 }}
+      y={{ title: "Astuteness", scale: y, gap: 44 }}
       grid
     >
-      <Lines store={store} normalised={normalised} x={x} />
+      <Lines store={store} normalised={normalised} x={x} y={y} />
       <g class="xw-lam-line">
-        <line x1={lamX} x2={lamX} y1={-8} y2={HEIGHT} />
+        <line x1={lamX} x2={lamX} y1={-8} y2={height} />
         <rect x={labelX - half} y={-MARGIN.top} width={2 * half} height="17" rx="8.5" />
         <text x={labelX} y={12.3 - MARGIN.top} text-anchor="middle">
           {label}
@@ -148,7 +163,8 @@ function Chart({ store, width, normalised }: ChartProps) {
       {store.readings.value.map((reading) => {
         const { series, slice } = reading;
         const astuteness = store.score(reading, "astuteness");
-        if (astuteness === undefined || slice.pairs === 0) return null;
+        if (astuteness === undefined || slice.pairs === 0 || !isShown(store, series, normalised))
+          return null;
         const colour = seriesColour(theme, series.slot);
         return (
           <path
@@ -162,7 +178,7 @@ function Chart({ store, width, normalised }: ChartProps) {
         );
       })}
       {store.active.value.slice.pairs === 0 && (
-        <text class="xw-void" x={width / 2} y={HEIGHT / 2}>
+        <text class="xw-void" x={width / 2} y={height / 2}>
           No near pairs at this radius
         </text>
       )}
@@ -170,7 +186,7 @@ function Chart({ store, width, normalised }: ChartProps) {
         class="xw-lam-handle"
         y={-MARGIN.top}
         width={width}
-        height={HEIGHT + MARGIN.top}
+        height={height + MARGIN.top}
         {...gestures}
       />
     </LayeredPlot>
@@ -182,15 +198,22 @@ function Legend({ store, normalised }: Omit<ChartProps, "width">) {
     const score = store.score(reading, normalised ? "normalised_astuteness" : "astuteness");
     return score === undefined ? PENDING : share(score);
   };
+  const shown = store.readings.value.filter(({ series }) => isShown(store, series, normalised));
+  const apart = store.readings.value.filter((reading) => !shown.includes(reading));
+  const entry = ({ series }: Reading, figure?: ComponentChildren) => (
+    <li key={series.name}>
+      <button type="button" data-apart={!figure} onClick={() => store.focus(series.name)}>
+        <SeriesName series={series} />
+        {figure}
+      </button>
+    </li>
+  );
   return (
     <ul class="xw-legend" aria-label={normalised ? "Area under each curve" : "Astuteness at λ"}>
-      {store.readings.value.map((reading) => (
-        <li key={reading.series.name}>
-          <SeriesName series={reading.series} />
-          <b>{value(reading)}</b>
-        </li>
-      ))}
-      {store.controls.value.map(({ kind }) => (
+      {shown.map((reading) => entry(reading, <b>{value(reading)}</b>))}
+      {apart.length > 0 && <li class="xw-soft">In other units, on a click:</li>}
+      {apart.map((reading) => entry(reading))}
+      {shownControls(store, normalised).map(({ kind }) => (
         <li key={kind} class="xw-soft">
           <ControlName kind={kind} />
         </li>
@@ -199,17 +222,24 @@ function Legend({ store, normalised }: Omit<ChartProps, "width">) {
   );
 }
 
+function howToRead(store: Store): string {
+  const bands = bandsOf({ ...store, ...store.paced }, store.activeSeries.value.name)
+    ? " Bands: 95% intervals."
+    : "";
+  const unknown = store.activeSeries.value.unit === "unknown";
+  return `Rising sooner is steadier${unknown ? ", if the curves share a unit" : ", which is not the same as right"}.${bands}`;
+}
+
 export function Curves({ store, about }: PanelProps) {
-  const [normalised, setNormalised] = useState(false);
+  const [normalised, setNormalised] = store.view.use("normalised");
   const [ref, width] = useWidth(MARGIN);
-  useViewReport(store, { normalised });
   return (
     <Panel
       {...about}
       help={
         normalised
-          ? "Each curve is stretched to end at its own largest ratio. The area under it is the normalised astuteness."
-          : about.help
+          ? "Each curve is stretched to end at 1. The area under it is the published score, normalised astuteness, which even noise scores well on."
+          : fill(about.help, { reading: howToRead(store) })
       }
       pending={store.pending.value}
       tools={
@@ -227,7 +257,7 @@ export function Curves({ store, about }: PanelProps) {
       <div ref={ref} class="xw-chart">
         {width > 0 && <Chart store={store} width={width} normalised={normalised} />}
       </div>
-      <Legend store={store} normalised={normalised} />
+      <Legend store={{ ...store, ...store.paced }} normalised={normalised} />
     </Panel>
   );
 }

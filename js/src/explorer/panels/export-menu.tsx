@@ -1,4 +1,5 @@
-import { useRef, useState } from "preact/hooks";
+import { useState } from "preact/hooks";
+import { Popover } from "../../shared/ui/popover";
 import type { Questions } from "../state/payload";
 import type { Store } from "../state/store";
 
@@ -22,19 +23,9 @@ function download({ name, bytes }: Questions["export"][1]) {
 }
 
 export function ExportMenu({ store }: { store: Store }) {
-  const menu = useRef<HTMLDetailsElement>(null);
   const [busy, setBusy] = useState(false);
   const [error, setError] = useState<string>();
-  const close = () => {
-    // Removing the widget takes the focus away too.
-    if (menu.current) menu.current.open = false;
-  };
-  const closeAndRefocus = () => {
-    close();
-    menu.current!.querySelector("summary")!.focus();
-  };
   async function save(format: string) {
-    closeAndRefocus();
     setError(undefined);
     setBusy(true);
     try {
@@ -51,29 +42,13 @@ export function ExportMenu({ store }: { store: Store }) {
           {error}
         </span>
       )}
-      <details
-        ref={menu}
-        class="xw-export"
-        onKeyDown={({ key }) => key === "Escape" && closeAndRefocus()}
-        onFocusOut={({ currentTarget, relatedTarget }) =>
-          currentTarget.contains(relatedTarget as Node) || close()
-        }
-      >
-        <summary class="xw-button">{busy ? "Exporting…" : "Export"}</summary>
-        <div>
-          {Object.entries(FORMATS).map(([format, label]) => (
-            <button
-              key={format}
-              type="button"
-              // Safari does not focus a button that is clicked, which would close the menu first.
-              onMouseDown={(event) => event.preventDefault()}
-              onClick={() => save(format)}
-            >
-              {label}
-            </button>
-          ))}
-        </div>
-      </details>
+      <Popover label={busy ? "Exporting…" : "Export"} class="xw-export" menu>
+        {Object.entries(FORMATS).map(([format, label]) => (
+          <button key={format} type="button" onClick={() => save(format)}>
+            {label}
+          </button>
+        ))}
+      </Popover>
     </>
   );
 }

@@ -1,54 +1,63 @@
 /** What is explained, how far the work has come, and what went wrong. */
 
 import { Errors, Menu } from "../../shared/ui/controls";
+import { Popover } from "../../shared/ui/popover";
+import { PresentButton } from "../../shared/ui/present";
 import type { Store } from "../state/store";
 import { ExportMenu } from "./export-menu";
 
-/** Which class and output are explained, and in which norm. */
-function Pickers({ store }: { store: Store }) {
+function Settings({ store }: { store: Store }) {
   const menus = store.live.value ? (store.choices.value?.menus ?? []) : [];
+  const { facts, words } = store.overview.value!;
   return (
-    <div class="xw-pickers">
-      {menus.map(({ option, title, items, chosen }) => (
-        <Menu
-          key={option}
-          label={title}
-          options={items.map((label, value) => ({ value, label }))}
-          value={chosen}
-          onChange={(position) => store.host.tell({ choose: option, position })}
-        />
-      ))}
-    </div>
+    <Popover label="Settings" class="xw-settings">
+      <div class="xw-pickers">
+        {menus.map(({ option, title, items, chosen }) => (
+          <Menu
+            key={option}
+            label={title}
+            options={items.map((label, value) => ({ value, label }))}
+            value={store.asked.value?.option === option ? store.asked.value.position : chosen}
+            onChange={(position) => store.choose(option, position)}
+          />
+        ))}
+      </div>
+      <p>
+        {facts.join(" · ")} · <b class="xw-protocol">{words.protocol}</b>
+      </p>
+      <ul class="xw-notes" aria-label="Explainers' settings">
+        {store.explainers.value.map(
+          ({ name, title, detail }) => detail && <li key={name}>{`${title}: ${detail}.`}</li>,
+        )}
+      </ul>
+    </Popover>
   );
 }
 
-function Actions({ store }: { store: Store }) {
-  const presenting = store.presenting.value ?? false;
-  return (
-    <div class="xw-header-actions">
-      <button
-        type="button"
-        class="xw-button"
-        aria-pressed={presenting}
-        title="Large type and thick lines, for a projector"
-        onClick={() => store.host.setTrait("presenting", !presenting)}
-      >
-        Present
-      </button>
-      {store.live.value && store.ready.value && <ExportMenu store={store} />}
-    </div>
-  );
-}
-
-function ProgressBar({ store }: { store: Store }) {
+function Progress({ store }: { store: Store }) {
   const { label = "Working", fraction = 0 } = store.progress.value ?? {};
   return (
     <div class="xw-progress">
       <span role="status">{label}</span>
       <progress aria-label="Progress" value={fraction} />
-      <button type="button" class="xw-button" onClick={() => store.host.tell({ cancel: true })}>
+      <button type="button" class="xw-button" onClick={store.host.cancel}>
         Cancel
       </button>
+    </div>
+  );
+}
+
+function Cancelled({ store }: { store: Store }) {
+  return (
+    <div class="xw-progress">
+      <span role="status">
+        <b>Cancelled.</b> What had finished is shown.
+      </span>
+      {store.live.value && (
+        <button type="button" class="xw-button" onClick={() => store.host.tell({ resume: true })}>
+          Resume
+        </button>
+      )}
     </div>
   );
 }
@@ -57,48 +66,38 @@ export function Header({ store }: { store: Store }) {
   const overview = store.overview.value;
   const status = store.status.value;
   const working = status?.state === "running" || store.choices.value?.changing;
-  const settings = store.explainers.value
-    .filter(({ detail }) => detail)
-    .map(({ title, detail }) => `${title}: ${detail}.`);
   return (
     <div class="xw-header">
       <div class="xw-title">
-        <h3>How stable are these explanations?</h3>
-        <Pickers store={store} />
-        <Actions store={store} />
-      </div>
-      <p class="xw-facts">
-        {overview?.explained && (
-          <>
-            Explaining the <b>{overview.explained}</b> ·{" "}
-          </>
-        )}
-        {overview && (
-          <>
-            {overview.facts.join(" · ")} · <b class="xw-protocol">{overview.words.protocol}</b>
-          </>
-        )}
-      </p>
-      <ul class="xw-notes" aria-label="Settings and notes">
-        {settings.length > 0 && <li>{settings.join(" ")}</li>}
-        {status?.notes.map((note) => (
-          <li key={note}>{note}</li>
-        ))}
-      </ul>
-      {working && store.live.value && <ProgressBar store={store} />}
-      {status?.state === "cancelled" && (
-        <p class="xw-notice" role="status">
-          <b>Cancelled.</b> What had finished is shown. Run the cell again for the rest.
+        <p class="xw-facts xw-clipped">
+          {overview?.explained && (
+            <>
+              Explaining the <b>{overview.explained}</b> ·{" "}
+            </>
+          )}
+          {overview?.facts.slice(0, -1).join(" · ")}
         </p>
-      )}
-      <Errors errors={[status?.error, store.problem.value]} />
-      {status && status.skipped.length > 0 && (
-        <div class="xw-notice">
-          {status.skipped.map((reason) => (
-            <p key={reason}>{reason}</p>
-          ))}
+        {working && store.live.value && <Progress store={store} />}
+        {!working && status?.state === "cancelled" && <Cancelled store={store} />}
+        <div class="xw-header-actions">
+          {overview && <Settings store={store} />}
+          <PresentButton host={store.host} presenting={store.presenting.value} />
+          {store.live.value && store.ready.value && <ExportMenu store={store} />}
         </div>
-      )}
+      </div>
+      <Errors errors={[status?.error, store.problem.value]} />
     </div>
+  );
+}
+
+export function Notes({ store }: { store: Store }) {
+  const { notes = [], skipped = [] } = store.status.value ?? {};
+  if (notes.length + skipped.length === 0) return null;
+  return (
+    <ul class="xw-notice xw-remarks" aria-label="Notes">
+      {[...notes, ...skipped].map((note) => (
+        <li key={note}>{note}</li>
+      ))}
+    </ul>
   );
 }

@@ -42,7 +42,7 @@ const PANELS: Record<string, FunctionComponent<PanelProps>> = {
   layers: Layers,
 };
 
-const MOSTLY_TEXT = ["verdict", "scores", "worst_pairs", "inspector"];
+const MOSTLY_TEXT = ["verdict", "scores", "worst_pairs", "inspector", "distributions"];
 
 /** A panel that fails says so, and leaves the others standing. */
 export function NamedPanel({ name, store }: { name: string; store: Store }) {

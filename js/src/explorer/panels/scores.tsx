@@ -10,6 +10,15 @@ import { intervalAtLam } from "../state/use-intervals";
 import { fill, type PanelProps } from "./about";
 import { ControlName } from "./references";
 
+const UNITS: Record<string, string> = { slope: "slope", contribution: "contribution" };
+
+function columnsOf(store: Store): Score[] {
+  const { scores, fewScores } = store.overview.value!;
+  return store.view.get("all_scores")
+    ? scores
+    : scores.filter(({ key }) => fewScores.includes(key));
+}
+
 function Head({ columns, explain }: { columns: Score[]; explain(column?: Score): void }) {
   return (
     <thead onPointerLeave={() => explain()}>
@@ -64,7 +73,7 @@ function ControlRows({ store }: { store: Store }) {
             <ControlName kind={kind} />
             <span class="xw-unit">control</span>
           </th>
-          {store.overview.value!.scores.map(({ key, unitless }) => {
+          {columnsOf(store).map(({ key, unitless }) => {
             // A score with a unit would only reflect a control's arbitrary size.
             const value = unitless ? slice.scores[key] : undefined;
             return (
@@ -101,7 +110,7 @@ function Flag({ store, reading: { series, slice } }: { store: Store; reading: Re
 function Body({ store }: { store: Store }) {
   const theme = useTheme();
   const readings = store.readings.value;
-  const cells = store.overview.value!.scores.map((column) => {
+  const cells = columnsOf(store).map((column) => {
     const values = readings.map((reading) => store.score(reading, column.key));
     return { column, values, write: column.unitless ? share : columnFormat(values.map(Number)) };
   });
@@ -118,10 +127,21 @@ function Body({ store }: { store: Store }) {
             <button type="button" onClick={() => store.focus(series.name)}>
               <SeriesName series={series} />
             </button>
-            {series.unit && <span class="xw-unit">{series.unit}</span>}
+            <span class="xw-unit">{UNITS[series.unit]}</span>
           </th>
           {cells.map(({ column, values, write }) => {
             const value = values[row];
+            // Such a score would only measure rounding errors.
+            if (series.constant && (column.fragile || column.key === "locality"))
+              return (
+                <td
+                  key={column.title}
+                  class="xw-soft"
+                  title="The same for every row, so this score means nothing"
+                >
+                  constant
+                </td>
+              );
             const ends = column.atLam
               ? intervalAtLam(store, series.name, column.key)
               : exact
@@ -168,14 +188,17 @@ function Basis({ store }: { store: Store }) {
   const facts = { pairs: counted(slice.pairs, "near pair"), coverage: `${coverage} ${leftOut}` };
   const basis = fill(store.words.value.basis, facts);
   const smallPrint =
-    "Small figures are 95% intervals, with r held fixed, or in brackets Bommer's normalisation: " +
-    "the steadiest explainer's value ÷ this one's.";
+    "Small figures are 95% intervals, with r held fixed" +
+    (store.view.get("all_scores")
+      ? ", or in brackets Bommer's normalisation: the steadiest explainer's value ÷ this one's."
+      : ". Astuteness and ratios compare only within one unit.");
   return <>{exact && `${basis} ${smallPrint}`}</>;
 }
 
 function Flags({ store }: { store: Store }) {
+  const lines = store.series.value.filter(({ grid }) => grid.outliers.pairs.some(Boolean)).length;
   return (
-    <ul class="xw-flags" aria-label="Fragile scores">
+    <ul class="xw-flags" aria-label="Fragile scores" style={{ minHeight: `${1.4 * lines}em` }}>
       {store.readings.value
         .filter((reading) => reading.exact && reading.slice.outliers.pairs > 0)
         .map((reading) => (
@@ -187,10 +210,18 @@ function Flags({ store }: { store: Store }) {
 
 export function Scores({ store, about }: PanelProps) {
   const [explained, explain] = useState<Score>();
-  const { scores } = store.overview.value!;
-  const head = useMemo(() => <Head columns={scores} explain={explain} />, [scores]);
+  const [all, setAll] = store.view.use("all_scores");
+  const head = useMemo(
+    () => <Head columns={columnsOf(store)} explain={explain} />,
+    [store.overview.value, all],
+  );
+  const toggle = (
+    <button type="button" class="xw-button" aria-pressed={all} onClick={() => setAll(!all)}>
+      All columns
+    </button>
+  );
   return (
-    <Panel {...about} wide>
+    <Panel {...about} tools={toggle} wide>
       <div class="xw-scroll">
         <table aria-label="Scores">
           {head}

@@ -4,12 +4,10 @@ import { pairs as consecutive } from "d3-array";
 import { brief, count, counted, percent } from "../../shared/draw/format";
 import { seriesColour, useTheme } from "../../shared/draw/theme";
 import { mergeStops, nearestIndex } from "../../shared/stops";
-import { Segmented } from "../../shared/ui/controls";
-import { SeriesName } from "../../shared/ui/series-name";
+import { Menu } from "../../shared/ui/controls";
 import { Slider } from "../../shared/ui/slider";
 import { countWithin } from "../state/lookup";
 import type { Store } from "../state/store";
-import { useViewReport } from "../state/use-view";
 import { fill } from "./about";
 
 function Uncounted({ store }: { store: Store }) {
@@ -45,6 +43,7 @@ function RadiusSlider({ store }: { store: Store }) {
     <Slider
       label="Radius r"
       symbol="r"
+      meaning="what counts as near"
       stops={stops}
       value={r}
       onChange={snapped(store, stops, store.setR)}
@@ -84,6 +83,7 @@ function LamSlider({ store }: { store: Store }) {
     <Slider
       label="Lipschitz constant λ"
       symbol="λ"
+      meaning="change allowed"
       stops={stops}
       value={lam}
       onChange={snapped(store, stops, store.setLam)}
@@ -98,7 +98,8 @@ function LamSlider({ store }: { store: Store }) {
           <b class={breaking > 0 ? "xw-alarm" : undefined}>
             {count(breaking)} of them {breaking === 1 ? "breaks" : "break"} λ
           </b>
-          : the {series.slot === null ? "outputs" : "explanations"} differ by over λ × distance.
+          : their {series.slot === null ? "outputs" : "explanations"} differ by more than λ × their
+          distance.
         </>
       )}
     </Slider>
@@ -107,15 +108,11 @@ function LamSlider({ store }: { store: Store }) {
 
 function Focus({ store }: { store: Store }) {
   const selected = store.selection.value.length;
-  useViewReport(store, { focus: store.activeSeries.value.name });
   return (
     <div class="xw-focus">
-      <Segmented
+      <Menu
         label="Explainer in focus"
-        options={store.series.value.map((series) => ({
-          value: series.name,
-          label: <SeriesName series={series} />,
-        }))}
+        options={store.series.value.map(({ name, title }) => ({ value: name, label: title }))}
         value={store.activeSeries.value.name}
         onChange={store.focus}
       />
@@ -137,9 +134,9 @@ function Focus({ store }: { store: Store }) {
 export function Sliders({ store }: { store: Store }) {
   return (
     <div class="xw-controls">
-      <Focus store={store} />
       <RadiusSlider store={store} />
       <LamSlider store={store} />
+      <Focus store={store} />
     </div>
   );
 }

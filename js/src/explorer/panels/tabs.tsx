@@ -2,7 +2,7 @@
 
 import type { TargetedKeyboardEvent } from "preact";
 import type { Store } from "../state/store";
-import { useViewReport } from "../state/use-view";
+import { Conclusion } from "./conclusions";
 import { Panels } from "./index";
 
 function moveFocus(event: TargetedKeyboardEvent<HTMLElement>) {
@@ -14,13 +14,36 @@ function moveFocus(event: TargetedKeyboardEvent<HTMLElement>) {
   tabs.at(to)!.focus();
 }
 
+function Opened({ store, tab }: { store: Store; tab: string }) {
+  const [more, setMore] = store.view.use("more");
+  const { leftOut } = store.status.value!;
+  const own = store.overview.value!.panels.filter(
+    (one) => one.tab === tab && !leftOut.includes(one.name),
+  );
+  const named = (folded: boolean) => own.filter((one) => one.folded === folded);
+  const [first, further] = named(false).length ? [named(false), named(true)] : [own, []];
+  return (
+    <div role="tabpanel" aria-label={tab}>
+      <Conclusion store={store} tab={tab} />
+      <Panels names={first.map(({ name }) => name)} store={store} />
+      {further.length > 0 && (
+        <button
+          type="button"
+          class="xw-button xw-more"
+          aria-expanded={more}
+          onClick={() => setMore(!more)}
+        >
+          {more ? "Show less" : `More: ${further.map(({ title }) => title).join(" · ")}`}
+        </button>
+      )}
+      {more && <Panels names={further.map(({ name }) => name)} store={store} />}
+    </div>
+  );
+}
+
 export function Tabs({ store }: { store: Store }) {
   const { tabs } = store.status.value!;
   const open = tabs.find((name) => name === store.tab.value);
-  const opened = store.overview.value!.panels.flatMap(({ name, tab }) =>
-    tab === open ? name : [],
-  );
-  useViewReport(store, { opened });
   if (tabs.length === 0) return null;
   return (
     <>
@@ -32,19 +55,13 @@ export function Tabs({ store }: { store: Store }) {
             role="tab"
             aria-selected={name === open}
             tabIndex={name === (open ?? tabs[0]) ? 0 : -1}
-            onClick={() => {
-              store.chosenTab.value = name === open ? "" : name;
-            }}
+            onClick={() => store.view.set({ tab: name === open ? "" : name })}
           >
             {name}
           </button>
         ))}
       </div>
-      {open && (
-        <div role="tabpanel" aria-label={open}>
-          <Panels names={opened} store={store} />
-        </div>
-      )}
+      {open && <Opened store={store} tab={open} />}
     </>
   );
 }

@@ -9,6 +9,7 @@ export interface PanelEntry {
   help: string;
   tab: string | null;
   checks: string[];
+  folded: boolean;
 }
 
 type Word = "protocol" | "counted" | "near" | "rows" | "extent" | "basis" | "dot" | "breaks";
@@ -16,7 +17,7 @@ type InspectorWord = "chosen" | "partner" | "unknown" | "awaited";
 
 /** Rows of `width` values, one after another. With `peaks`, 127 stands for a row's peak. */
 export interface Block {
-  flat: Float64Array | Float32Array | Uint8Array | Int8Array;
+  flat: Float64Array | Float32Array | Uint32Array | Uint8Array | Int8Array;
   width: number;
   peaks: Float64Array | null;
 }
@@ -41,6 +42,7 @@ export interface Overview {
   joinsRows: boolean;
   panels: PanelEntry[];
   scores: Score[];
+  fewScores: string[];
   rowLabels: string[] | null;
   features: { title: string; levels: string[] | null }[];
   /** Axes that are not features, such as principal components. */
@@ -51,6 +53,9 @@ export interface Overview {
   surface: Surface | null;
   picture: PictureShape | null;
   thumbnails: { shape: PictureShape; rows: Uint32Array; pixels: Uint8Array[] } | null;
+  /** For text: the words that values point to, from 1, each with its spaces. */
+  entries: string[] | null;
+  traces: { channels: number; steps: number } | null;
   /** Sent ahead only for small studies, like each series' attributions. */
   values: Block | null;
 }
@@ -110,7 +115,9 @@ export interface Series {
   title: string;
   /** Position in the palette; null for the model's own output. */
   slot: number | null;
-  unit: string | null;
+  /** From `_views/units.py`. Only curves of one unit share an axis. */
+  unit: string;
+  constant: boolean;
   detail: string;
   grid: Grid;
   projections: Float32Array[];
@@ -143,6 +150,8 @@ export interface Status {
   study: number;
   panels: string[];
   tabs: string[];
+  /** The panels that a saved page has nothing for. */
+  leftOut: string[];
   /** The series that have been sent, in order. */
   names: string[];
   waiting: string[];
@@ -157,6 +166,7 @@ export interface Verdict {
   setAside: string[];
   /** The best that are right, whatever the radius. */
   preferred: string[];
+  lead: string | null;
   sentences: string[];
   notes: string[];
 }
@@ -178,12 +188,16 @@ export interface Answer {
   name: string;
   right: Reply;
   repeatable: Reply;
+  /** The score, the ends of its interval, and the noise. */
+  share: Float64Array;
   cells: Cells | null;
 }
 
 export interface Verdicts {
   radii: Float64Array;
   verdicts: Verdict[];
+  /** In focus until the user picks another. */
+  lead: string | null;
   error?: string;
 }
 
@@ -240,6 +254,10 @@ export interface Questions {
   ];
   column: [{ feature: number; names: string[] }, { values: Float64Array; arrows: Float32Array[] }];
   rows: [{ rows: number[]; names: string[] }, Rows];
+  reasons: [
+    { name: string; rows: number[] },
+    { rows: { reasons: string[]; raises: boolean[]; doubt: string }[] },
+  ];
   dots: [{ name: string; r: number }, Dots];
   export: [{ format: string }, { name: string; bytes: Uint8Array<ArrayBuffer> }];
 }

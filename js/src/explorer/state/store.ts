@@ -1,7 +1,7 @@
 /** The state that all panels and all views of one explorer share. */
 
 import { batch, computed, type ReadonlySignal, type Signal, signal } from "@preact/signals";
-import type { Host, Traits } from "../../shared/host/host";
+import type { WidgetHost } from "../../shared/host/host";
 import { traitSignals } from "../../shared/host/signals";
 import { usefulLams } from "./lam-stops";
 import { areaUpTo, countWithin, cutCurves, neighboursOf, type Slice, sliceAt } from "./lookup";
@@ -19,6 +19,16 @@ import type {
   Typed,
   Verdicts,
 } from "./payload";
+import { type Settings, viewOf } from "./view";
+
+/** `r` and `lam` are absent until they are known. */
+export interface Traits {
+  r: number | undefined;
+  lam: number | undefined;
+  selection: number[];
+  presenting: boolean;
+  _settings: Settings;
+}
 
 /** One explainer, or the model, at the current radius. */
 export interface Reading {
@@ -30,7 +40,7 @@ export interface Reading {
 
 export type Store = ReturnType<typeof createStore>;
 
-export function createStore(host: Host) {
+export function createStore(host: WidgetHost<Traits>) {
   const parts = new Map<string, Signal<unknown>>();
   function part<Part>(name: string) {
     if (!parts.has(name)) parts.set(name, signal());
@@ -40,7 +50,8 @@ export function createStore(host: Host) {
     part(name).value = value ?? undefined;
   });
 
-  const traits = traitSignals<Traits>(host, ["r", "lam", "selection", "presenting"]);
+  const traits = traitSignals<Traits>(host, ["r", "lam", "selection", "presenting", "_settings"]);
+  const view = viewOf(traits._settings, (settings) => host.setTrait("_settings", settings));
   const r = computed(() => traits.r.value ?? Number.NaN);
   const lam = computed(() => traits.lam.value ?? Number.NaN);
   const selection = computed(() => traits.selection.value ?? []);
@@ -57,8 +68,7 @@ export function createStore(host: Host) {
   const hovered = signal<number[]>([]);
   const answers = part<Answer[]>("answers");
   const verdicts = part<Verdicts>("verdicts");
-  const chosenName = signal<string>();
-  const activeName = computed(() => chosenName.value ?? verdicts.value?.verdicts[0]?.preferred[0]);
+  const activeName = computed(() => view.get("focus") ?? verdicts.value?.lead);
   const neighbourTables = [part<Neighbours>("neighbours"), part<Neighbours>("typed neighbours")];
 
   /** All that depends on where the sliders stand. */
@@ -123,14 +133,17 @@ export function createStore(host: Host) {
     host.setTrait(name, value);
     paced.moved();
   }
-  const chosenTab = signal<string>();
+  const choices = part<Choices>("choices");
+  const request = signal<{ option: string; position: number; over?: Choices }>();
+  /** A choice from a menu that Python has yet to hear of. */
+  const asked = computed(() => (request.value?.over === choices.value ? request.value : undefined));
   const about = (name: string) => overview.value?.panels.find((one) => one.name === name);
   const rowsTab = () => about("inspector")?.tab ?? "";
   /** The open tab. Until the user has opened or shut one, a selection opens the rows'. */
-  const tab = computed(() => chosenTab.value ?? (selection.value.length > 0 ? rowsTab() : ""));
+  const tab = computed(() => view.get("tab") ?? (selection.value.length > 0 ? rowsTab() : ""));
   const select = (rows: number[]) => {
     // Clearing the selection must not take away the panel in which it was cleared.
-    if (tab.peek()) chosenTab.value = tab.peek();
+    if (tab.peek()) view.set({ tab: tab.peek() });
     host.setTrait("selection", rows);
   };
 
@@ -143,9 +156,18 @@ export function createStore(host: Host) {
     live: computed(() => host.link.value === "live"),
     presenting: traits.presenting,
     tab,
-    chosenTab,
+    view,
     about,
-    choices: part<Choices>("choices"),
+    choices,
+    asked,
+    /** Whether the page shows another study than the menus name. */
+    changing: computed(
+      () => !!(asked.value || choices.value?.changing) && host.link.value === "live",
+    ),
+    choose(option: string, position: number) {
+      request.value = { option, position, over: choices.peek() };
+      host.tell({ choose: option, position });
+    },
     verdicts: [verdicts, part<Verdicts>("typed verdicts")],
     /** Whether the verdict goes by correctness, or will. */
     judged: computed(() => (answers.value ? answers.value.length > 0 : overview.value!.checkable)),
@@ -170,8 +192,7 @@ export function createStore(host: Host) {
     /** Show these rows in the inspector, under this explainer. */
     inspect: (name: string, rows: number[]) =>
       batch(() => {
-        chosenName.value = name;
-        chosenTab.value = rowsTab();
+        view.set({ focus: name, tab: rowsTab() });
         select(rows);
       }),
     /** 1 for each selected row, or null when nothing is selected. */
@@ -189,8 +210,11 @@ export function createStore(host: Host) {
 
     series,
     explainers,
+    /** Putting the explainer that stands beside in focus swaps the two. */
     focus(name: string) {
-      chosenName.value = name;
+      const swap =
+        name === view.get("beside") ? { beside: activeName.peek() ?? series.peek()[0]!.name } : {};
+      view.set({ focus: name, ...swap });
     },
     /** The scores with these keys, or else all, as a menu's options. */
     scoreOptions: (keys?: string[]) =>

@@ -31,7 +31,7 @@ export function featureValue(value: number, levels: string[] | null): string {
 }
 
 export function share(value: number): string {
-  return Number.isFinite(value) ? value.toFixed(3) : NONE;
+  return Number.isFinite(value) ? value.toFixed(3).replace(/^-(?=0\.0+$)/, "") : NONE;
 }
 
 /** A percentage that says 0% or 100% only when it is so. */

@@ -31,6 +31,7 @@ interface Gestures {
 
 // A press that moves less than this is a click.
 const CLICK_SLACK_PX = 4;
+const TOUCH_SLACK_PX = 10;
 
 /** Pointer handlers for an element, with positions measured from its top left corner. */
 export function useGestures({ hover, click, drag, drop }: Gestures) {
@@ -39,7 +40,10 @@ export function useGestures({ hover, click, drag, drop }: Gestures) {
   const { zoom } = useTheme();
   const locate = (event: Event): Point => {
     const { left, top } = event.currentTarget.getBoundingClientRect();
-    return [(event.clientX - left) / zoom, (event.clientY - top) / zoom];
+    // Safari gives a zoomed box in its own pixels, and the others in the page's.
+    const root = event.currentTarget.closest<HTMLElement>(".xw")!;
+    const scale = zoom === 1 ? 1 : root.getBoundingClientRect().width / root.offsetWidth;
+    return [event.clientX / zoom - left / scale, event.clientY / zoom - top / scale];
   };
   return {
     onPointerDown(event: Event) {
@@ -51,7 +55,13 @@ export function useGestures({ hover, click, drag, drop }: Gestures) {
       const at = locate(event);
       if (!press.current) return hover?.(at);
       const [x, y] = press.current.path[0]!;
-      press.current.moved ||= Math.hypot(at[0] - x, at[1] - y) > CLICK_SLACK_PX;
+      const [across, down] = [Math.abs(at[0] - x), Math.abs(at[1] - y)];
+      // A finger that starts upward or downward means to scroll.
+      if (event.pointerType === "touch" && !press.current.moved) {
+        if (down > TOUCH_SLACK_PX && down >= across) press.current = null;
+        if (!press.current || across <= TOUCH_SLACK_PX) return;
+      }
+      press.current.moved ||= Math.hypot(across, down) > CLICK_SLACK_PX;
       if (!press.current.moved) return;
       press.current.path = [...press.current.path, at];
       drag?.(press.current.path, event);

@@ -21,7 +21,7 @@ export interface Paint {
 
 // Without a GPU, filling paths takes longer than a frame beyond this many markers.
 export const MOST_SHAPED_MARKERS = 1500;
-const FADED = 0.2;
+export const FADED = 0.42;
 
 export function drawPoints(
   context: Context,
@@ -63,33 +63,55 @@ export function drawPoints(
   }
 }
 
-/** Write small dots straight into the pixels. Selected rows go on top. */
-function stampPoints(context: Context, places: Places, paint: Paint, selected: Uint8Array | null) {
+interface Stamps {
+  selected: Uint8Array | null;
+  image: ImageData;
+  /** The pixels that some dot covers, and the row whose dot is on top there. */
+  pixels: Uint32Array;
+  rows: Uint32Array;
+}
+
+// A slider changes only the colours, so which row owns each pixel is found once.
+const stamped = new WeakMap<Places, Stamps>();
+
+function stampsOf(context: Context, places: Places, selected: Uint8Array | null): Stamps {
   const { width, height } = context.canvas;
+  const known = stamped.get(places);
+  if (known?.selected === selected && known.image.width === width) return known;
   const density = width / places.width;
   const side = Math.round((places.x.length > 8000 ? 2 : 3) * density);
-  const image = context.createImageData(width, height);
-  const pixels = new Int32Array(image.data.buffer);
-  const { x: xs, y: ys } = places;
-  const { groups, styles } = paint;
-  const colours = Int32Array.from(styles, ({ colour }) => {
-    const [red, green, blue] = channels(colour);
-    return red | (green << 8) | (blue << 16);
-  });
+  const owners = new Int32Array(width * height).fill(-1);
   for (const onTop of selected ? [0, 1] : [1]) {
-    // Dots are pale unless selected, so that arrows and lines show on top of them.
-    const opacity = (255 * (selected ? (onTop ? 0.9 : FADED) : 0.5)) << 24;
     for (let k = 0, markers = markerCount(places); k < markers; k++) {
       const row = markedRow(places, k);
       if (selected && selected[row] !== onTop) continue;
-      const left = Math.floor(xs[row]! * density - side / 2 + 0.5);
-      const top = Math.floor(ys[row]! * density - side / 2 + 0.5);
+      const left = Math.floor(places.x[row]! * density - side / 2 + 0.5);
+      const top = Math.floor(places.y[row]! * density - side / 2 + 0.5);
       if (left < 0 || top < 0 || left + side > width || top + side > height) continue;
-      const colour = colours[groups[row]!]! | opacity;
-      for (let y = top; y < top + side; y++) {
-        for (let x = left; x < left + side; x++) pixels[y * width + x] = colour;
-      }
+      for (let y = top; y < top + side; y++)
+        owners.fill(row, y * width + left, y * width + left + side);
     }
+  }
+  const pixels = Uint32Array.from(owners.keys()).filter((pixel) => owners[pixel]! >= 0);
+  const rows = pixels.map((pixel) => owners[pixel]!);
+  const found = { selected, pixels, rows, image: context.createImageData(width, height) };
+  stamped.set(places, found);
+  return found;
+}
+
+/** Write small dots straight into the pixels. Selected rows go on top. */
+function stampPoints(context: Context, places: Places, paint: Paint, selected: Uint8Array | null) {
+  const { image, pixels, rows } = stampsOf(context, places, selected);
+  const [data, { groups }] = [new Int32Array(image.data.buffer), paint];
+  const colours = Int32Array.from(paint.styles, ({ colour }) => {
+    const [red, green, blue] = channels(colour);
+    return red | (green << 8) | (blue << 16);
+  });
+  // Dots are pale unless selected, so that arrows and lines show on top of them.
+  const [plain, chosen] = [(255 * (selected ? 0.6 * FADED : 0.5)) << 24, (255 * 0.9) << 24];
+  for (let k = 0; k < pixels.length; k++) {
+    const row = rows[k]!;
+    data[pixels[k]!] = colours[groups[row]!]! | (selected?.[row] ? chosen : plain);
   }
   context.putImageData(image, 0, 0);
 }

@@ -79,10 +79,15 @@ function parse(colour: string): [number, number, number] {
   return [red, green, blue];
 }
 
-/** JupyterLab says which theme is on. Any other page gives it away by the colour of its text. */
+export const inJupyterLab = () =>
+  document.body.dataset.jpThemeLight !== undefined && !document.body.dataset.vscodeThemeKind;
+
+/** VS Code, JupyterLab and Colab say which theme is on. Other pages show it in their text. */
 export function pageTheme(element: Element): Theme {
-  const light = document.body.dataset.jpThemeLight;
-  if (light !== undefined) return light === "false" ? DARK : LIGHT;
+  const { vscodeThemeKind, jpThemeLight } = document.body.dataset;
+  if (vscodeThemeKind) return vscodeThemeKind.endsWith("light") ? LIGHT : DARK;
+  if (jpThemeLight !== undefined) return jpThemeLight === "false" ? DARK : LIGHT;
+  if (document.documentElement.getAttribute("theme") === "dark") return DARK;
   const [, green] = channels(getComputedStyle(element).color);
   return green > 150 ? DARK : LIGHT;
 }

@@ -8,6 +8,8 @@ export interface WidgetHost<Traits> {
   /** Tells this widget from the others on the page. */
   id: string;
   link: ReadonlySignal<Link>;
+  /** Whether something that was sent is waiting for a busy kernel. */
+  waiting: ReadonlySignal<boolean>;
   /** Report every named part of the payload: those already here, then each as it arrives. */
   watchParts(listener: (name: string, part: unknown) => void): void;
   /** Report a trait's value now, and whenever it changes. A trait has one listener. */
@@ -20,14 +22,6 @@ export interface WidgetHost<Traits> {
   ask(question: object): Promise<unknown>;
   /** Send a message to the widget's `_hear`, and expect no reply. */
   tell(message: object): void;
+  /** Stop the work, even while a cell runs. */
+  cancel(): void;
 }
-
-/** The explorer's traits. `r` and `lam` are absent until they are known. */
-export interface Traits {
-  r: number | undefined;
-  lam: number | undefined;
-  selection: number[];
-  presenting: boolean;
-}
-
-export type Host = WidgetHost<Traits>;

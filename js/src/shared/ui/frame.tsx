@@ -1,16 +1,17 @@
 import type { ComponentChildren } from "preact";
 import { useLayoutEffect, useMemo, useState } from "preact/hooks";
-import { pageTheme, ThemeContext } from "../draw/theme";
+import { inJupyterLab, pageTheme, ThemeContext } from "../draw/theme";
 import type { WidgetHost } from "../host/host";
 
 // Everything grows by this much for a projector: type, lines and markers alike.
-const PRESENTING_ZOOM = 1.5;
+const PRESENTING_ZOOM = 1.3;
 
 function usePageTheme(element: HTMLElement) {
   const [theme, setTheme] = useState(() => pageTheme(element));
   useLayoutEffect(() => {
     const observer = new MutationObserver(() => setTheme(pageTheme(element)));
-    observer.observe(document.body, { attributes: true });
+    for (const page of [document.body, document.documentElement])
+      observer.observe(page, { attributes: true });
     return () => observer.disconnect();
   }, [element]);
   return theme;
@@ -25,12 +26,21 @@ function keepPlainKeys(event: KeyboardEvent) {
 interface FrameProps {
   /** What the widget is rendered into. */
   element: HTMLElement;
-  host: Pick<WidgetHost<unknown>, "id" | "link">;
+  host: Pick<WidgetHost<unknown>, "id" | "link" | "waiting">;
   label: string;
   /** Becomes `data-state`, for styles and tests. */
   state?: string;
   presenting?: boolean;
   children: ComponentChildren;
+}
+
+function Waiting({ host }: Pick<FrameProps, "host">) {
+  if (!host.waiting.value) return null;
+  return (
+    <div class="xw-waiting">
+      <p role="status">Waiting for the kernel, which is busy</p>
+    </div>
+  );
 }
 
 /** The root of every widget: a labelled region that follows the page's theme and keeps its keys. */
@@ -50,6 +60,7 @@ export function Frame({ element, host, label, state, presenting, children }: Fra
           "--xw-ink": theme.ink,
           "--xw-paper": theme.paper,
           "--xw-alarm": theme.alarm,
+          "--xw-ground": inJupyterLab() ? "var(--jp-layout-color0, var(--xw-paper))" : theme.paper,
           zoom: String(zoom),
         }}
         onKeyDown={keepPlainKeys}
@@ -60,6 +71,7 @@ export function Frame({ element, host, label, state, presenting, children }: Fra
             Python hears nothing of it. Run the cell again to reconnect.
           </p>
         )}
+        <Waiting host={host} />
         {children}
         {/* Hides the picture that the notebook keeps for where widgets cannot run. */}
         {host.id && <style>{`.xw-still-${host.id} { display: none }`}</style>}

@@ -6,6 +6,8 @@ import { mergeStops } from "../stops";
 interface SliderProps {
   label: string;
   symbol: string;
+  /** What it sets, in a few plain words. */
+  meaning?: string;
   /** `value` is a stop too, even if it is not among these. */
   stops: number[];
   value: number;
@@ -109,6 +111,7 @@ export function Slider(props: SliderProps) {
     <div class="xw-slider" style={{ "--xw-accent": colour }}>
       <div class="xw-slider-head">
         <span class="xw-slider-name">{label}</span>
+        {props.meaning && <span class="xw-slider-meaning xw-clipped">{props.meaning}</span>}
         {!props.costly && <PlayButton {...props} stops={stops} />}
         <ValueBox symbol={props.symbol} value={value} onChange={onChange} />
       </div>

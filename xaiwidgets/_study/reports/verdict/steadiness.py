@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable
 
 from ...._metrics import intervals
 from ...._metrics.outliers import Outliers
-from ...._metrics.tables import RatioTable
+from ...._metrics.tables import Floats, RatioTable
 from ...analysis import Analysis
 from ..uncertainty import separated
 
@@ -14,6 +14,12 @@ from ..uncertainty import separated
 _NOISE_LEVEL = 0.999
 # Single precision leaves about this much jitter on an explanation that is really constant.
 _JITTER = 1e-5
+
+
+def is_constant(attributions: Floats) -> bool:
+    highest, lowest = attributions.max(axis=0), attributions.min(axis=0)
+    same = (highest - lowest).max() <= _JITTER * max(highest.max(), -lowest.min())
+    return bool(same and len(attributions) > 1)
 
 
 class Steadiness:
@@ -46,9 +52,7 @@ class Steadiness:
         return float(self.localities[name].value[0])
 
     def is_constant(self, name: str) -> bool:
-        attributions = self._vectors(name).values
-        highest, lowest = attributions.max(axis=0), attributions.min(axis=0)
-        return bool((highest - lowest).max() <= _JITTER * max(highest.max(), -lowest.min()))
+        return is_constant(self._vectors(name).values)
 
     def beats_noise(self, name: str) -> bool:
         return bool(intervals.positive_interval(self.localities[name], _NOISE_LEVEL)[1][0] < 1)

@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import threading
 from collections import deque
-from collections.abc import Callable
+from collections.abc import Callable, Collection, Hashable
 
 from ...._basics import checks
 from ...._basics.cancel import check_cancelled
@@ -31,6 +31,7 @@ class CheckRunner:
         self._jobs: dict[str, Job] = {}
         self._memory: dict[str, deque[Payload]] = {}
         self._on_show: dict[str, Payload] = {}
+        self._put_away: dict[Hashable, tuple[dict[str, deque[Payload]], dict[str, Payload]]] = {}
         quick = JobRunner("checks")
         self._workers = {kind: JobRunner(kind) if kind in COSTLY else quick for kind in CHECKS}
         self._resets = 0
@@ -73,18 +74,22 @@ class CheckRunner:
         else:
             self._workers[kind].submit(job)
 
-    def reset(self) -> None:
-        """Forget everything, because the study was replaced. Open tabs then ask again."""
+    def turn(self, left: Hashable, entered: Hashable, kept: Collection[Hashable]) -> None:
+        """Put away the results of one study, and bring back any of another. Open tabs ask again."""
         with self._lock:
             parts = [f"check:{kind}{end}" for kind in self._memory for end in ("", ":work")]
+            self._put_away[left] = dict(self._memory), dict(self._on_show)
             self._forget()
+            self._put_away = {key: one for key, one in self._put_away.items() if key in kept}
+            self._memory, self._on_show = self._put_away.pop(entered, ({}, {}))
             self._resets += 1
+            back = {f"check:{kind}": outcome for kind, outcome in self._on_show.items()}
             if not self._closed:
-                self._publish({**dict.fromkeys(parts), "check:resets": self._resets})
+                self._publish({**dict.fromkeys(parts), **back, "check:resets": self._resets})
 
     def close(self) -> None:
         with self._lock:
-            self._closed = True
+            self._closed, self._put_away = True, {}
             self._forget()
 
     def _forget(self) -> None:

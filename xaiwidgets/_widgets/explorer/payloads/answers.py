@@ -18,6 +18,9 @@ def answers(record: Record) -> list[Payload]:
             "name": name,
             "right": right(found[name])._asdict(),
             "repeatable": repeatable(found[name])._asdict(),
+            "share": np.array(
+                [found[name].score, found[name].low, found[name].high, found[name].noise]
+            ),
             "cells": _cells(found[name], record.data),
         }
         for name in record.attributions

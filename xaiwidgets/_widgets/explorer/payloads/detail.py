@@ -5,10 +5,14 @@ from __future__ import annotations
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from ...._basics.names import MODEL
+from ...._basics.wording import feature_number
 from ...._study.analysis import Analysis
 from ...._study.reports import uncertainty
+from ...._study.reports.reason_codes import reason_codes
+from ...._study.reports.reasons import USUAL
 from ....neighbours._base import Pair
 from ...shared.codec import Payload
 from .scene import Scene
@@ -40,9 +44,34 @@ def answer(analysis: Analysis, scene: Scene, question: dict[str, Any]) -> Payloa
                 "values": scene.values(features[rows]),
                 "attributions": [scene.attributions(attributions[name][rows]) for name in names],
             }
+        case {"kind": "reasons", "name": name, "rows": rows}:
+            return {"rows": [_reasons(analysis, name, row) for row in rows]}
         case {"kind": "dots", "name": name, "r": r}:
             return dots(analysis, [name], r)
     raise ValueError(f"The explorer cannot answer {question!r}.")
+
+
+def _reasons(analysis: Analysis, name: str, row: int) -> Payload:
+    codes = reason_codes(analysis, name, None, USUAL, None, np.array([row]))
+    shown = [
+        feature + (f" = {_written(value)}" if analysis.record.data.has_columns else "")
+        for feature, value in zip(codes["feature"], codes["value"], strict=True)
+    ]
+    return {
+        "reasons": shown,
+        "raises": (codes["attribution"] > 0).tolist(),
+        "doubt": "".join(codes["doubt"][:1]),
+    }
+
+
+def _written(value: Any) -> str:
+    return (
+        feature_number(value)
+        if isinstance(value, float)
+        else "missing"
+        if pd.isna(value)
+        else str(value)
+    )
 
 
 def _pair(analysis: Analysis, scene: Scene, name: str, pair: Pair | None) -> Payload:

@@ -12,14 +12,18 @@ from ...._metrics.scores import AREA, SCORES
 from ...._metrics.tables import Floats
 from ...._study.analysis import Analysis
 from ...._study.record import Method, Record
+from ...._study.reports.verdict.steadiness import is_constant
 from ...._views import colouring
-from ...._views.panels import PANELS
+from ...._views.panels import FEW_SCORES, PANELS
 from ...._views.plane import projections
 from ...._views.previews import preview_of
+from ...._views.units import unit_of
 from ...._views.wording import facts
 from ...shared import outcomes
 from ...shared.codec import Payload
 from .thinning import Thinning
+
+_PANEL_FIELDS = ("name", "title", "help", "tab", "checks", "folded")
 
 
 class Scene:
@@ -52,10 +56,10 @@ class Scene:
             "checkable": bool(analysis.live or record.findings.correctness),
             "joinsRows": pairs.joins_rows,
             "panels": [
-                {key: getattr(one, key) for key in ("name", "title", "help", "tab", "checks")}
-                for one in PANELS.values()
+                {key: getattr(one, key) for key in _PANEL_FIELDS} for one in PANELS.values()
             ],
             "scores": [score.described(has_unit=record.distance.has_unit) for score in listed],
+            "fewScores": list(FEW_SCORES),
             "rowLabels": data.row_labels,
             "projections": [outcomes.column(one.title, one.positions) for one in self._projections],
             "outcomes": outcomes.outcomes(record),
@@ -71,7 +75,8 @@ class Scene:
             "name": name,
             "title": method.title,
             "slot": slot,
-            "unit": method.unit if record.distance.has_unit else None,
+            "unit": unit_of(record, name),
+            "constant": own is not None and is_constant(record.data.as_vectors(own)),
             "detail": method.detail,
             "grid": grid,
             "projections": []

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
@@ -99,6 +100,12 @@ def verdict(analysis: Analysis, explainers: Mapping[str, Scored], stop: int) -> 
         "ranking": found.ranking,
         "setAside": found.uninformative,
         "preferred": [name for name in explainers if name in best],
+        "lead": next(
+            iter(
+                [*found.steadiest, *filter(best.__contains__, explainers), *chain(*found.ranking)]
+            ),
+            None,
+        ),
         "sentences": found.sentences,
         "notes": found.notes,
     }

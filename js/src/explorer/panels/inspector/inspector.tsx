@@ -1,23 +1,29 @@
 import type { FunctionComponent } from "preact";
-import { useMemo, useState } from "preact/hooks";
+import { useMemo } from "preact/hooks";
 import { brief, PENDING } from "../../../shared/draw/format";
 import { Empty, Panel } from "../../../shared/ui/controls";
 import { Fetched } from "../../../shared/ui/fetched";
 import type { PanelProps } from "../about";
 import { FeatureBars, SHOWN_FEATURES } from "./feature-bars";
 import { Pictures } from "./pictures";
+import { Reasons } from "./reasons";
 import { useSides, type ViewProps } from "./sides";
 import { useSubject } from "./subject";
+import { Traces } from "./traces";
+import { Words } from "./words";
 
 /** By the kind of input: what is fetched, and its view. */
 const VIEWS: Record<string, [string, FunctionComponent<ViewProps>]> = {
   table: ["rows", FeatureBars],
+  inputs: ["rows", FeatureBars],
+  text: ["texts", Words],
+  series: ["series", Traces],
   images: ["pictures", Pictures],
 };
 
 export function Inspector({ store, about }: PanelProps) {
   const { rows, point, reason = about.help, measures, awaited, ...subject } = useSubject(store);
-  const [search, setSearch] = useState("");
+  const [search, setSearch] = store.view.use("search");
   const { kind, features, values } = store.overview.value!;
   const focus = store.activeSeries.value;
   const [noun, View] = VIEWS[kind]!;
@@ -61,6 +67,7 @@ export function Inspector({ store, about }: PanelProps) {
           {awaited ? undefined : shown}
         </Fetched>
       )}
+      {rows.length > 0 && <Reasons store={store} rows={rows} />}
     </Panel>
   );
 }

@@ -7,16 +7,27 @@ import { tally } from "../../../shared/draw/histogram";
 import type { Theme } from "../../../shared/draw/theme";
 import { levelValue, type Slice } from "../../state/lookup";
 
-export function byLle(theme: Theme, slice: Slice, drawn: number): Colouring {
+/** The range skips the lowest twentieth: flat regions have ratios of almost nothing. */
+function usualRange(slice: Slice) {
   const counts = tally(slice.levels.lle);
   const counted = slice.levels.lle.length - counts[0]!;
-  // The ramp skips the lowest twentieth: flat regions have ratios of almost nothing.
   let [low, passed] = [1, counts[1]!];
   while (low < 255 && passed <= counted / 20) passed += counts[++low]!;
   const high = Math.max(low, ...range(256).filter((level) => counts[level]! > 0));
-  const styles = range(256).map((level) => rampStyle(theme, (level - low) / (high - low || 1)));
+  return [low, high].map((level) => levelValue(slice.levelRange, level));
+}
+
+export function byLle(theme: Theme, slice: Slice, drawn: number, beside: Slice | null): Colouring {
+  const counted = slice.levels.lle.length - tally(slice.levels.lle)[0]!;
+  const ends = [...usualRange(slice), ...(beside ? usualRange(beside) : [])];
+  const [low, high] = [Math.min(...ends), Math.max(...ends)];
+  const place = (level: number) =>
+    Math.log(levelValue(slice.levelRange, level) / low) / (Math.log(high / low) || 1);
+  const styles = range(256).map((level) =>
+    rampStyle(theme, Math.max(0, Math.min(1, place(level)))),
+  );
   styles[0] = { colour: theme.muted, shape: 4, size: 0.6 };
-  const roughly = (level: number) => `≈ ${brief(levelValue(slice.levelRange, level), 2)}`;
+  const roughly = (value: number) => `≈ ${brief(value, 2)}`;
   return {
     groups: slice.levels.lle,
     styles,

@@ -6,12 +6,13 @@ import { byOutcome, ColourKey } from "../../../shared/draw/colouring";
 import { count } from "../../../shared/draw/format";
 import { markerCount, type Places, spaceOut, visibleRows } from "../../../shared/draw/geometry";
 import { type Point, useWidth } from "../../../shared/draw/hooks";
-import { drawArrows, drawLinks, drawPoints, drawRings } from "../../../shared/draw/marks";
+import { drawArrows, drawLinks, drawPoints, drawRings, FADED } from "../../../shared/draw/marks";
 import { drawSurface, surfaceCanvas } from "../../../shared/draw/surface";
 import { seriesColour, useTheme } from "../../../shared/draw/theme";
 import { windowOn } from "../../../shared/draw/viewport";
 import type { Column } from "../../../shared/payload";
 import { SeriesName } from "../../../shared/ui/series-name";
+import { useChartHeight } from "../../fit";
 import type { Series } from "../../state/payload";
 import type { Store } from "../../state/store";
 import { LayeredPlot } from "../layered-plot";
@@ -24,7 +25,6 @@ import { type Axis, arrowsOn } from "./plane";
 import { type Navigation, Stage } from "./stage";
 
 const MARGIN = { top: 2, right: 2 };
-const HEIGHT = 322;
 // Beyond this many arrows the plot turns into fur.
 const MOST_ARROWS = 400;
 const ARROW_GAP_PX = 13;
@@ -38,7 +38,8 @@ interface FieldProps {
   thumbnails: Thumbnails | null;
   showThumbnails: boolean;
   navigation: Navigation;
-  named: boolean;
+  /** The explainer in the other plot, if there are two. */
+  beside: Series | undefined;
 }
 
 /** Room on the left for the title and for tick labels, which are longer for large values. */
@@ -58,19 +59,20 @@ function scaled(values: ArrayLike<number>, scale: ScaleLinear<number, number>) {
 function usePlaces({ store, axes: [xAxis, yAxis], navigation }: FieldProps, width: number) {
   const { viewport } = navigation;
   const { drawn } = store.overview.value!;
+  const height = useChartHeight() - MARGIN.top;
   return useMemo(() => {
     const [bottom, top] = yAxis.extent;
     const x = scaleLinear(windowOn(xAxis.extent, viewport.left, viewport.size), [0, width]);
-    const y = scaleLinear(windowOn([top, bottom], viewport.top, viewport.size), [0, HEIGHT]);
+    const y = scaleLinear(windowOn([top, bottom], viewport.top, viewport.size), [0, height]);
     const places: Places = {
       x: scaled(xAxis.values, x),
       y: scaled(yAxis.values, y),
       width,
-      height: HEIGHT,
+      height,
       drawn,
     };
     return { x, y, places, visible: visibleRows(places) };
-  }, [xAxis, yAxis, viewport, width, drawn]);
+  }, [xAxis, yAxis, viewport, width, height, drawn]);
 }
 
 function Drawing(props: FieldProps & { width: number }) {
@@ -84,9 +86,13 @@ function Drawing(props: FieldProps & { width: number }) {
   const selection = store.selection.value;
 
   const lleSlice = outcome ? null : store.readingOf(series).slice;
+  // Two plots share one range of colours, unless their ratios differ in unit.
+  const rival =
+    lleSlice && props.beside?.unit === series.unit ? store.readingOf(props.beside).slice : null;
   const colouring = useMemo(
-    () => (lleSlice ? byLle(theme, lleSlice, markerCount(places)) : byOutcome(theme, outcome!)),
-    [theme, outcome, lleSlice],
+    () =>
+      lleSlice ? byLle(theme, lleSlice, markerCount(places), rival) : byOutcome(theme, outcome!),
+    [theme, outcome, lleSlice, rival],
   );
 
   const surface = xAxis.feature === 0 && yAxis.feature === 1 ? store.overview.value!.surface : null;
@@ -115,7 +121,7 @@ function Drawing(props: FieldProps & { width: number }) {
       if (!arrows) return;
       context.strokeStyle = context.fillStyle = seriesColour(theme, series.slot);
       context.lineWidth = 1.25;
-      context.globalAlpha = selected ? 0.18 : 0.9;
+      context.globalAlpha = selected ? FADED : 0.9;
       drawArrows(context, places, arrows, marked);
       context.globalAlpha = 1;
       drawArrows(context, places, arrows, marked.filter(chosen));
@@ -147,10 +153,10 @@ function Drawing(props: FieldProps & { width: number }) {
         <LayeredPlot
           margin={{ ...MARGIN, left }}
           x={{ ...xAxis, scale: x, gap: 80 }}
-          y={{ ...yAxis, scale: y, gap: 56 }}
+          y={{ ...yAxis, scale: y, gap: 44 }}
           layers={layers}
         >
-          <rect class="xw-frame" width={width} height={HEIGHT} />
+          <rect class="xw-frame" width={width} height={places.height} />
         </LayeredPlot>
       </div>
       <div class="xw-field-key">
@@ -171,7 +177,7 @@ export function Field(props: FieldProps) {
   const [ref, width] = useWidth();
   return (
     <div ref={ref}>
-      {props.named && <SeriesName series={props.series} />}
+      {props.beside && <SeriesName series={props.series} />}
       {width > 0 && <Drawing {...props} width={width} />}
     </div>
   );

@@ -63,7 +63,7 @@ function Highlight({ store, places, thumbnails, rows }: HoverProps & { rows: num
     (context) => {
       const others = partner === undefined ? (neighbours ?? []) : [partner];
       if (partner !== undefined || neighbours) {
-        context.fillStyle = `${theme.paper}b8`;
+        context.fillStyle = `${theme.paper}80`;
         const radius = places.x.length > MOST_SHAPED_MARKERS ? 1.5 : 4;
         drawSpotlight(context, places, [row, ...others], radius);
       }

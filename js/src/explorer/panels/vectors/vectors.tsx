@@ -1,11 +1,11 @@
-import { useMemo, useState } from "preact/hooks";
-import { WHOLE, windowOn, zoomed } from "../../../shared/draw/viewport";
+import { useMemo } from "preact/hooks";
+import { type Viewport, WHOLE, windowOn, zoomed } from "../../../shared/draw/viewport";
 import { Empty, Menu, Panel, Segmented } from "../../../shared/ui/controls";
-import { useViewReport } from "../../state/use-view";
+import type { Settings } from "../../state/view";
 import { fill, type PanelProps } from "../about";
 import { thumbnailCanvases } from "./backdrop";
 import { Field } from "./field";
-import { useAxis } from "./plane";
+import { type Axis, useAxis } from "./plane";
 import { type Navigation, ZOOM_STEP } from "./stage";
 
 function ZoomButtons({ navigation: { viewport, move } }: { navigation: Navigation }) {
@@ -31,20 +31,31 @@ function ZoomButtons({ navigation: { viewport, move } }: { navigation: Navigatio
   );
 }
 
+function viewportOf(window: Settings["window"], x?: Axis, y?: Axis): Viewport {
+  if (!(window && x && y)) return WHOLE;
+  const along = ({ extent: [from, to] }: Axis, value: number) => (value - from) / (to - from);
+  const [left, top] = [along(x, window[0]), 1 - along(y, window[3])];
+  return { left, top, size: Math.max(along(x, window[1]) - left, 1 - along(y, window[2]) - top) };
+}
+
+function windowOf({ left, top, size }: Viewport, x: Axis, y: Axis): Settings["window"] {
+  const ends = [...windowOn(x.extent, left, size), ...windowOn(y.extent, 1 - top - size, size)];
+  return size < 1 ? (ends as Settings["window"]) : null;
+}
+
 const positions = (titles: string[]) => titles.map((label, value) => ({ value, label }));
 
 export function Vectors({ store, about }: PanelProps) {
   const overview = store.overview.value!;
-  const { projections, features, outcomes, surface } = overview;
+  const { projections, features, outcomes } = overview;
+  const { view } = store;
   // A single feature runs along the bottom, against its one projection.
-  const [plane, setPlane] = useState(features.length === 1 ? { x: 1, y: 0 } : { x: 0, y: 1 });
-  const [colour, setColour] = useState(0);
-  // The explainer beside the one in focus, and that one: putting the first in focus swaps them.
-  const [rivals, setRivals] = useState<string[]>([]);
-  const [tool, setTool] = useState<Navigation["tool"]>("lasso");
-  const [viewport, move] = useState(WHOLE);
-  const [showThumbnails, setShowThumbnails] = useState(overview.thumbnails !== null);
-  const navigation = { tool, viewport, move };
+  const [across, up] = view.get("plane") ?? (features.length === 1 ? [1, 0] : [0, 1]);
+  const plane = { x: across, y: up };
+  const colours = [...outcomes.map(({ title }) => title), "LLE"];
+  const colour = Math.max(0, colours.indexOf(view.get("colour")!));
+  const [tool, setTool] = view.use("tool");
+  const showThumbnails = view.get("pictures") && overview.thumbnails !== null;
 
   const thumbnails = useMemo(() => thumbnailCanvases(overview), [overview]);
   const axisOptions = useMemo(
@@ -57,32 +68,25 @@ export function Vectors({ store, about }: PanelProps) {
       label={side === "x" ? "Across" : "Up"}
       options={axisOptions}
       value={plane[side]}
-      onChange={(position) => {
-        setPlane({ ...plane, [side]: position });
-        move(WHOLE);
-      }}
+      onChange={(to) => view.set({ plane: side === "x" ? [to, up] : [across, to], window: null })}
     />
   );
+  const window = view.get("window");
+  const viewport = useMemo(() => viewportOf(window, x.axis, y.axis), [window, x.axis, y.axis]);
+  const move: Navigation["move"] = (change) =>
+    view.set({
+      window: windowOf(change(viewportOf(view.get("window"), x.axis, y.axis)), x.axis!, y.axis!),
+    });
+  const navigation = { tool, viewport, move };
 
   const active = store.activeSeries.value;
   const others = store.explainers.value.filter((series) => series !== active);
-  const rival = rivals[rivals[0] === active.name ? 1 : 0] ?? null;
-  const second = others.find(({ name }) => name === rival);
-  const { left, top, size } = viewport;
-  useViewReport(store, {
-    plane: [plane.x, plane.y],
-    colour: outcomes[colour]?.title ?? "LLE",
-    beside: second ? rival : null,
-    window:
-      size < 1 && x.axis && y.axis
-        ? [...windowOn(x.axis.extent, left, size), ...windowOn(y.axis.extent, 1 - top - size, size)]
-        : null,
-  });
+  const second = others.find(({ name }) => name === view.get("beside"));
   const marks = showThumbnails
     ? "Each picture is a row."
     : active.slot === null
       ? "The model has no arrows: choose an explainer above."
-      : `Each arrow is a row's explanation${surface ? ", over the model's output" : ""}.`;
+      : `Each ${overview.entries ? "dot is a text" : "dot is a row"}, and its arrow is its explanation under ${active.title}.`;
   return (
     <Panel
       {...about}
@@ -116,7 +120,7 @@ export function Vectors({ store, about }: PanelProps) {
               thumbnails={thumbnails}
               showThumbnails={showThumbnails}
               navigation={navigation}
-              named={second !== undefined}
+              beside={second && (place ? active : second)}
             />
           ))}
         </div>
@@ -134,14 +138,14 @@ export function Vectors({ store, about }: PanelProps) {
               { value: false, label: "Arrows" },
             ]}
             value={showThumbnails}
-            onChange={setShowThumbnails}
+            onChange={(pictures) => view.set({ pictures })}
           />
         )}
         <Menu
           label="Colour"
-          options={positions([...outcomes.map(({ title }) => title), "LLE"])}
+          options={positions(colours)}
           value={colour}
-          onChange={setColour}
+          onChange={(position) => view.set({ colour: colours[position]! })}
         />
         {others.length > 0 && (
           <Menu
@@ -150,8 +154,8 @@ export function Vectors({ store, about }: PanelProps) {
               { value: null, label: "Nothing" },
               ...others.map(({ name, title }) => ({ value: name, label: title })),
             ]}
-            value={second ? rival : null}
-            onChange={(name) => setRivals(name === null ? [] : [name, active.name])}
+            value={second?.name ?? null}
+            onChange={(beside) => view.set({ beside })}
           />
         )}
       </div>

@@ -1,0 +1,18 @@
+"""Which curves may share an axis. A ratio has the unit of its explanation."""
+
+from __future__ import annotations
+
+from .._basics.names import MODEL
+from .._study.record import Record
+
+NO_UNIT, OUTPUT, UNKNOWN = "none", "output", "unknown"
+
+
+def unit_of(record: Record, name: str) -> str:
+    if name == MODEL:
+        return OUTPUT
+    return (record.methods[name].unit or UNKNOWN) if record.distance.has_unit else NO_UNIT
+
+
+def comparable_with(record: Record, name: str) -> list[str]:
+    return [one for one in record.channels if unit_of(record, one) == unit_of(record, name)]

@@ -1,0 +1,43 @@
+"""Where r and λ go when the menus turn to another study, in which they may mean something else."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from ..._study.record import Record
+from .feed import Feed
+
+
+def same_radii(one: Record, other: Record) -> bool:
+    return _units(one) == _units(other)
+
+
+def _units(record: Record) -> tuple[float, str]:
+    return record.p, record.neighbourhood.phrase
+
+
+class Limits:
+    def __init__(self, record: Record) -> None:
+        self.record = record  # whose units they are in
+        self._feed: Feed | None = None
+        self._left: dict[tuple[float, str], float] = {}  # the r that each was left at
+
+    def after(self, record: Record, feed: Feed, r: float, lam: float) -> dict[str, float]:
+        """Return those that must change. An unmoved λ follows any change."""
+        old, values = self._feed, {}
+        if not same_radii(record, self.record):
+            self._left[_units(self.record)] = r
+            values["r"] = self._left.get(_units(record)) or self._alike(record, feed, r)
+        unmoved = old is not None and lam == old.first_lam != feed.first_lam
+        if unmoved or record.distance != self.record.distance:
+            values["lam"] = feed.first_lam
+        self.record, self._feed = record, feed
+        return values
+
+    def _alike(self, record: Record, feed: Feed, r: float) -> float:
+        """In another norm, the slider keeps its place, and so about the same share of pairs."""
+        old = self._feed
+        if old is None or r == old.first_r or _units(record)[1] != _units(self.record)[1]:
+            return feed.first_r
+        place = np.abs(old.radii - r).argmin() / max(1, len(old.radii) - 1)
+        return float(feed.radii[round(place * (len(feed.radii) - 1))])
