@@ -5,8 +5,8 @@ import { contrast, rankFeatures } from "../src/explorer/panels/inspector/feature
 import { shownPair } from "../src/explorer/panels/inspector/subject";
 import { areaUpTo, countWithin, neighboursOf, sliceAt } from "../src/explorer/state/lookup";
 import type { Grid, Series } from "../src/explorer/state/payload";
-import { createStore } from "../src/explorer/state/store";
-import type { Host } from "../src/shared/host/host";
+import { createStore, type Traits } from "../src/explorer/state/store";
+import type { WidgetHost } from "../src/shared/host/host";
 
 const floats = (...values: number[]) => new Float64Array(values);
 
@@ -86,13 +86,14 @@ test("sampled points belong to their own radius alone", () => {
 
 test("the store shows no number for a new radius until Python has sent it", () => {
   let sendPart: (name: string, part: unknown) => void = () => {};
-  const traits = { r: 3, lam: 1, selection: [], presenting: false };
+  const _settings = { focus: null } as Traits["_settings"];
+  const traits = { r: 3, lam: 1, selection: [], presenting: false, _settings };
   const store = createStore({
     watchParts(listener) {
       sendPart = listener;
     },
     watchTrait: (name, listener) => listener(traits[name]),
-  } as Host);
+  } as WidgetHost<Traits>);
   expect(store.ready.value).toBe(false);
   sendPart("series:mine", series);
   sendPart("status", { names: ["mine"] });

@@ -1,5 +1,6 @@
 import itertools
 import math
+import re
 
 import numpy as np
 import pandas as pd
@@ -130,7 +131,9 @@ def test_texts_are_compared_on_the_words_that_they_share(distance):
 
 def test_embed_measures_the_distance():
     study = evaluate(
-        explainers=["occlusion"], neighbours=Pairs([(0, 4)]), embed=lambda texts: [[len(t)] for t in texts]
+        explainers=["occlusion"],
+        neighbours=Pairs([(0, 4)]),
+        embed=lambda texts: [[len(t)] for t in texts],
     )
     assert study.worst_pairs("occlusion").distance[0] == len(TEXTS[4]) - len(TEXTS[0])
 
@@ -201,9 +204,11 @@ def test_the_cache_tells_texts_apart(cache_folder):
 
 def test_other_scripts_and_a_function_of_your_own():
     def lengths(model, X):
-        return [[len(word) for word in text.split()] for text in X]
+        return [[len(word) for word in re.findall(r"\w+|\S", text)] for text in X]
 
-    found = evaluate(X=["很 好", "очень good"], explainers=["occlusion", lengths]).attributions
+    texts = ["很 好", "очень good"]
+    found = evaluate(X=texts, explainers=["occlusion", lengths], neighbours=Perturbed("case"))
+    found = found.attributions
     assert [one.tolist() for one in found["occlusion"]] == [[0, 3], [0, 1]]
     assert found["lengths"][1].tolist() == [5, 4]
 

@@ -161,7 +161,7 @@ def test_the_checks_equal_those_of_quantus():
         found.sparseness, quantus.Sparseness(**quiet)(a_batch=values, **given), atol=1e-5
     )
     inside = quantus.AttributionLocalisation(**quiet)(
-        a_batch=values, s_batch=MASKS[:, None].repeat(3, 1), **given
+        a_batch=np.abs(values).sum(axis=1, keepdims=True), s_batch=MASKS[:, None], **given
     )
     np.testing.assert_allclose(found.localisation, inside)
     np.testing.assert_allclose(found.localisation_random, MASKS.mean(axis=(1, 2)))

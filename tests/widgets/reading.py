@@ -43,6 +43,9 @@ def ask(explorer, **question):
     replies = []
     explorer.send = lambda content, buffers=None: replies.append({**content, "buffers": buffers})
     explorer._handle_custom_msg({"id": "1", "question": question}, [])
+    deadline = time.monotonic() + 60
+    while not replies and time.monotonic() < deadline:  # a thread may answer
+        time.sleep(0.01)
     (reply,) = replies
     return reply.get("error") or unpack(reply)
 

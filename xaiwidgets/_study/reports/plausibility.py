@@ -8,6 +8,7 @@ from __future__ import annotations
 
 from contextlib import nullcontext
 from dataclasses import replace
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -33,6 +34,7 @@ _MOST_ROWS, _MOST_VALUES = 64, 2**21
 _RANDOMISED_ROWS, _RANDOMISED_CALLS = 16, 2**26  # the calls are counted in numbers taken in
 # It ignores the weights if its order stays this much more alike than by chance.
 _TOO_ALIKE = 0.5
+_MOST_DRAWS = 4
 
 
 class Outcome(NamedTuple):
@@ -122,21 +124,25 @@ def randomised(analysis: Analysis, name: str) -> Floats:
         data, calls = record.data, live.explainers[name].calls_per_row(live.task) or 1
         most = np.clip(_RANDOMISED_CALLS // (calls * data.feature_count), 2, _RANDOMISED_ROWS)
         rows = spread_out(len(data), int(most))
-        with live.in_use():
-            again = attempt(lambda some: _with_random_weights(live, name, some), rows)
-        known[name] = np.full(2, np.nan)
-        if isinstance(again, np.ndarray) and np.isfinite(again).all():
-            own, values = record.attributions[name][rows], data.values[rows]
-            control = data.scrambled(own, values, np.random.default_rng([record.seed, 9]))
+        own, values = record.attributions[name][rows], data.values[rows]
+        control = data.scrambled(own, values, np.random.default_rng([record.seed, 9]))
+        found = []
+        # One draw of a shallow network may agree by luck, so a likeness is tried again.
+        for seed in range(record.seed, record.seed + _MOST_DRAWS):
+            with live.in_use():
+                again = attempt(partial(_with_random_weights, live, name, seed), rows)
+            if not (isinstance(again, np.ndarray) and np.isfinite(again).all()):
+                break
             # Where the row shows nothing, many methods give zero whatever the weights.
             counted = data.present(values) & ((own != 0) | (again != 0))
-            known[name] = np.array(
-                [rank_correlation(own, one, counted).mean() for one in (again, control)]
-            )
+            found.append([rank_correlation(own, one, counted).mean() for one in (again, control)])
+            if not np.subtract(*np.mean(found, axis=0)) > _TOO_ALIKE:
+                break
+        known[name] = np.mean(found, axis=0) if found else np.full(2, np.nan)
     return known.get(name, np.full(2, np.nan))
 
 
-def _with_random_weights(live: LiveModel, name: str, rows: Integers) -> Floats | None:
+def _with_random_weights(live: LiveModel, name: str, seed: int, rows: Integers) -> Floats | None:
     """Shuffle the entries of each matrix and kernel of a copy, which keeps every layer's scale."""
     if not Reach(live.task.model.user).modules():
         return None
@@ -144,7 +150,7 @@ def _with_random_weights(live: LiveModel, name: str, rows: Integers) -> Floats |
 
     model, explainer = Snapshot((live.task.model, live.explainers[name]), owned=True).twin
     generator, modules = (
-        torch.Generator().manual_seed(live.task.seed),
+        torch.Generator().manual_seed(seed),
         Reach((model, explainer), owned=True).modules(),
     )
     with torch.no_grad():

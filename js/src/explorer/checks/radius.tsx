@@ -131,7 +131,7 @@ function Differences({ store }: { store: Store }) {
         const write = columnFormat(rows.map((row) => Math.abs(row.high - row.difference)));
         const steadier = (row: (typeof rows)[number]) => {
           const [one, other] = [row.first, row.second].map((name) => seriesOf(store, name)?.unit);
-          if (score !== "locality" && one && other && one !== other) return "units differ";
+          if (score !== "locality" && one !== other) return "units differ";
           return row.separated ? (row.difference < 0 ? "first" : "second") : "unclear";
         };
         return (

@@ -50,7 +50,7 @@ export function Traces(props: ViewProps) {
                   <div key={side.name} class="xw-trace">
                     <Raster
                       label={`${side.name}, channel ${channel}`}
-                      image={heatImage({ width: steps, height: 1, channels: 1 }, heat, diverging)}
+                      image={heatImage({ width: steps, height: 1 }, heat, diverging)}
                     />
                     <svg viewBox={`0 0 ${steps} 100`} preserveAspectRatio="none" aria-hidden="true">
                       <path d={trace(of(side.values, channel)) ?? ""} />
