@@ -109,7 +109,7 @@ def _counts(column: Floats, *, named: bool) -> bool:
     if (column != np.rint(column)).any() or len(np.unique(column)) < len(column):
         return False
     repeats_expected = len(column) ** 2 / 2 / (np.ptp(column) + 1)
-    return named or repeats_expected >= _REPEATS_AVOIDED or bool((np.diff(column) == 1).all())
+    return bool(named or repeats_expected >= _REPEATS_AVOIDED or (np.diff(column) == 1).all())
 
 
 def _targets(data: Data, y: NDArray[Any] | None) -> Iterator[str]:

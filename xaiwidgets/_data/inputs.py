@@ -86,7 +86,7 @@ class Inputs(Table):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        inputs = [Input(name, tuple(shape), *rest) for name, shape, *rest in self.inputs]
+        inputs = [Input._make((name, tuple(shape), *rest)) for name, shape, *rest in self.inputs]
         object.__setattr__(self, "inputs", inputs)  # a file holds them as lists
         if sum(math.prod(one.shape) for one in inputs) != self.values.shape[1]:
             raise ValueError("the inputs' sizes are not that of the rows")
@@ -123,7 +123,7 @@ class Inputs(Table):
         flat = isinstance(rows, np.ndarray) and rows.shape[1:] == self.row_shape
         return rows if flat else _side_by_side(what, rows, self.inputs, self.named)
 
-    read_attributions = as_columns
+    read_attributions = as_columns  # type: ignore[assignment]
 
     @cached_property
     def _owners(self) -> list[tuple[int, tuple[int, ...]]]:

@@ -131,7 +131,7 @@ def require_two_rows(data: Data) -> None:
             else "X has one row. Pass more, or probe around it with neighbours=10"
         )
     # The ends of a table differ, as a rule, and comparing them costs nothing.
-    if np.array_equal(*data.values[[0, -1]], equal_nan=True) and not data.first_twin.any():
+    if np.array_equal(data.values[0], data.values[-1], True) and not data.first_twin.any():
         raise checks.too_few_rows(f"all {len(data):,} rows of X are identical")
 
 

@@ -179,8 +179,8 @@ class Text(Data):
         return {name: Change(said, partial(edited, edit)) for name, (said, edit) in EDITS.items()}
 
     def matches(self, row: Floats, other: Floats) -> tuple[Positions, Positions]:
-        both = ([words.plain(word) for word in self.words(one)] for one in (row, other))
-        blocks = SequenceMatcher(None, *both, autojunk=False).get_matching_blocks()
+        ours, theirs = ([words.plain(word) for word in self.words(one)] for one in (row, other))
+        blocks = SequenceMatcher(None, ours, theirs, autojunk=False).get_matching_blocks()
         places = [(a + k, b + k) for a, b, size in blocks for k in range(size)]
         first, second = np.array(places, np.intp).reshape(-1, 2).T
         return first, second

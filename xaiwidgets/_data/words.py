@@ -23,7 +23,8 @@ def entries(text: str) -> list[str]:
 
 def joined(words: Iterable[str | None]) -> str:
     """Leave out each None, and keep apart the words that were on either side of it."""
-    text, gap = [], False
+    text: list[str] = []
+    gap = False
     for word in words:
         if word is not None:
             if gap and text and not _JOINS_WITHOUT_SPACE.match(text[-1][-1]):

@@ -60,7 +60,7 @@ class NewRows:
         counts = np.full(data.values.shape[1], np.inf)
         counts[list(data.levels)] = [len(names) for names in data.levels.values()]
         constant = ~differs(data.values, data.values[0]).any(axis=0)
-        return counts, constant & (data.reference is None)
+        return counts, np.asarray(constant & (data.reference is None))
 
     def _as_the_study(self, label: str, values: Floats, seed: int) -> Floats:
         live = self._live

@@ -55,7 +55,7 @@ def nearest_rows(points: Vectors, k: int, mapper: Mapper) -> Integers:
 
 
 class _Tree(NamedTuple):
-    index: cKDTree
+    cells: cKDTree
     p: float
     unit: float  # of its coordinates
     slack: float  # what rounding in them may have added to a distance
@@ -74,7 +74,8 @@ class _Tree(NamedTuple):
 
     def candidates(self, wanted: Integers, count: int) -> tuple[Integers, Floats]:
         """Return points near each, and a distance that all others are beyond."""
-        lengths, found = self.index.query(self.index.data[wanted], count, p=self.p)
+        answer = self.cells.query(self.cells.data[wanted], count, p=self.p)
+        lengths, found = map(np.asarray, answer)
         return found, lengths[:, -1] * self.unit * (1 - TIE_TOLERANCE) - self.slack
 
 

@@ -22,12 +22,14 @@ _MOST_VALUES = 2**20
 
 def sparsity_for(model: Any, X: Any, reference: Any) -> Sparsity:
     """Return whether the model takes X's class, and whether an absent entry is a zero to it."""
-    if not issparse(X) or X.ndim != 2 or is_module(model):
+    is_sparse: bool = issparse(X)  # narrowing would hide the methods that X has
+    if not is_sparse or X.ndim != 2 or is_module(model):
         return Sparsity()
     user, kind = snapshot(model), type(X)
     call = estimators.default_call(user, None) if is_estimator(user) else user
     # The reference decides, so that the answer is the same for any batch.
-    lead = reference if issparse(reference) and reference.shape[1:] == X.shape[1:] else X
+    is_sparse = issparse(reference)
+    lead = reference if is_sparse and reference.shape[1:] == X.shape[1:] else X
     rows = lead.tocsr()[: max(1, _MOST_VALUES // max(1, X.shape[1]))].astype(np.float64)
     with_zeros = with_entries(rows.toarray(), np.ones(rows.shape, dtype=bool))
     first, again, filled = (_answers(call, kind(one.copy())) for one in (rows, rows, with_zeros))

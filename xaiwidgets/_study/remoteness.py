@@ -92,4 +92,4 @@ class Remoteness:
                 np.partition(squares, _NEIGHBOUR, axis=1)[:, : _NEIGHBOUR + 1], axis=1
             )
             found.append(np.where(nearest[:, 0] == 0, nearest[:, -1], nearest[:, -2]))
-        return np.sqrt(np.concatenate(found))
+        return np.asarray(np.sqrt(np.concatenate(found)))

@@ -6,7 +6,7 @@ Each has the name of the one that it stands for.
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 import numpy as np
 from scipy.special import roots_legendre
@@ -26,7 +26,7 @@ if TYPE_CHECKING:
 
 class _OnEmbeddings(Explainer):
     by_pieces = True
-    theorem = None
+    theorem: ClassVar[str | None] = None
 
     @property
     def uses_population(self) -> bool:

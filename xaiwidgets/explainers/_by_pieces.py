@@ -72,7 +72,7 @@ class _Sampled(Explainer):
 class SHAP(_Sampled, _shap.SHAP):
     """An absent word is left out, and an absent superpixel shows the image's median colour."""
 
-    shares_draws = Explainer.shares_draws  # type: ignore[assignment]
+    shares_draws = Explainer.shares_draws
 
     def settled(self, task: Task) -> Self:
         if self.background is not None:

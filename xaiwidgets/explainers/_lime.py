@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass, replace
 from functools import cache, lru_cache
-from typing import Self
+from typing import ClassVar, Self
 
 import numpy as np
 from scipy.special import ndtri
@@ -55,7 +55,7 @@ class LIME(Explainer):
     backend: str = "batched"
 
     built_in = "lime", "LIME"
-    theorem = "4.4"
+    theorem: ClassVar[str | None] = "4.4"
     unit = "slope"
     predicts = True
 

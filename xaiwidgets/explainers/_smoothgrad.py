@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
-from typing import Self
+from typing import ClassVar, Self
 
 import numpy as np
 
@@ -44,7 +44,7 @@ class SmoothGrad(Explainer):
     backend: str = "batched"
 
     built_in = "smoothgrad", "SmoothGrad"
-    theorem = "4.6"
+    theorem: ClassVar[str | None] = "4.6"
     unit = "slope"
 
     def __post_init__(self) -> None:

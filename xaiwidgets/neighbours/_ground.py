@@ -46,7 +46,7 @@ class ModelGround:
         points, distances = self.reached(steps)
         after = self.outputs(points).reshape(distances.size, -1)
         before = np.tile(self.live.task.outputs[self.rows], (len(steps), 1))
-        usable = np.isfinite(after).all(axis=1)
+        usable = np.asarray(np.isfinite(after).all(axis=1))
         kept = keeps_class(self.live, before, np.where(usable[:, None], after, before))
         return np.asarray((usable & kept).reshape(distances.shape) & (distances >= self.radius / 2))
 

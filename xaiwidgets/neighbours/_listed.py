@@ -36,7 +36,7 @@ class Listed(Neighbourhood):
                 if space.data.lines_up:
                     kept = space.share_anything(*(space.data.values[ends] for ends in links[:2]))
                     links, space.memory.unmatched = (
-                        Links(*(one[kept] for one in links)),
+                        Links._make(one[kept] for one in links),
                         int((~kept).sum()),
                     )
                 space.memory.links = links

@@ -138,7 +138,7 @@ class Perturbed(NewPoints):
         if not any(apart):
             return None
         return (
-            f"Of {self._flipped.size:,} copies, {'; '.join(filter(None, apart))}. "
+            f"Of {self._flipped.size:,} copies, {'; '.join(str(one) for one in apart if one)}. "
             "The scores leave those out."
         )
 
@@ -199,7 +199,7 @@ class Perturbed(NewPoints):
         return Edges(rows, rows, self.made["distances"][counts], changes[counts])
 
     def scan(self, names: Sequence[str], request: Request) -> dict[str, RatioTable]:
-        own = {
+        own: dict[str, Any] = {
             "smallest": float(self.made["distances"].min(where=self._counted, initial=np.inf)),
             "largest": self.default_radius,
             "listed_duplicates": int(np.count_nonzero(self.made["distances"] == 0)),

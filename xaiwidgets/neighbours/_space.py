@@ -88,8 +88,9 @@ class Space:
             return Vectors(
                 self.channel(name) if explanations is None else explanations, self.points.p
             )
-        own = self.data.as_vectors(self.channel(name)) if explanations is None else explanations
-        return self.distance.vectors(Vectors(own, self.points.p))
+        if explanations is None:
+            explanations = self.data.as_vectors(self.channel(name))
+        return self.distance.vectors(Vectors(explanations, self.points.p))
 
     def between(self, name: str, first: Integers, second: Integers) -> Floats:
         """Return how far the explanations of some pairs of rows are from each other."""

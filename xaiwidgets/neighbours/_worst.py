@@ -175,7 +175,7 @@ class Worst(Around):
         generator = np.random.default_rng([space.seed, int(rows[0])])
         search = Search(ground, generator)
         anchors = search.anchors()
-        has_point = anchors.any(axis=1)
+        has_point = np.asarray(anchors.any(axis=1))
 
         def explained(points: Floats) -> Floats:
             if name == MODEL:

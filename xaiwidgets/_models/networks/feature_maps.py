@@ -41,7 +41,7 @@ def _as_maps(output: Any) -> torch.Tensor | None:
     side = math.isqrt(output.shape[1]) if output.ndim == 3 else 0
     if side < 2 or output.shape[1] - side**2 > _MOST_EXTRA_TOKENS:
         return None
-    return output[:, -(side**2) :].transpose(1, 2).unflatten(2, (side, side))
+    return output[:, -(side**2) :].transpose(1, 2).reshape(len(output), -1, side, side)
 
 
 def chosen_layer(model: TorchModel, row: Floats, wanted: str | None) -> str:

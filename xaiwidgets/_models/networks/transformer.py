@@ -36,7 +36,8 @@ class Classifier:
         tokenizer, texts = self.pipeline.tokenizer, list(texts)
         tokens = [own or [tokenizer.eos_token_id] for own in self.encode(texts)["input_ids"]]
         self.require_fitting(texts, tokens)
-        by_length, parts = defaultdict(list), {}
+        by_length = defaultdict(list)
+        parts: dict[int, Any] = {}
         for row, own in enumerate(tokens):
             by_length[len(own)].append(row)
         # Equal lengths need no padding, so no result depends on its batch.

@@ -91,10 +91,10 @@ def _judge(analysis: Analysis, live: LiveModel) -> dict[str, Judgement]:
         noise, guessed = noise_of(live, analysis.record, name), len(asked[name]) > 1
         if name not in best:
             title = "" if guessed else "".join(one.title for one in asked[name].values())
-            weaker, why = plausibility.outcome(analysis, name)
+            weaker, reason = plausibility.outcome(analysis, name)
             note = f"Not judged: {troubles[name]}."
             judged[name] = Judgement(
-                title, noise=noise, note=note, weaker=weaker, weaker_reason=why
+                title, noise=noise, note=note, weaker=weaker, weaker_reason=reason
             )
             continue
         check = best[name]

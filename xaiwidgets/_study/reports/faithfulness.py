@@ -52,7 +52,7 @@ def keep(analysis: Analysis) -> None:
 def judged(analysis: Analysis, name: str) -> Faithfulness:
     record, found = analysis.record, analysis.record.findings.faithfulness
     if name not in found and analysis.live is None and name in record.findings.curves:
-        return Faithfulness(*[math.nan] * 4, False)
+        return Faithfulness(math.nan, math.nan, math.nan, math.nan, False)
     if name not in found:
         if record.data.feature_count < 2 or len(record.data) < 2:
             raise UncheckableError(
@@ -76,9 +76,9 @@ def judged(analysis: Analysis, name: str) -> Faithfulness:
 
 def _features(data: Data, rows: Floats) -> Floats:
     """A step to a missing number is unknown, and so taken to end at the mean."""
-    return (
-        data.present(rows) * 1.0 if data.lines_up else data.with_values(data.filled(rows)).features
-    )
+    if data.lines_up:
+        return data.present(rows).astype(float)
+    return data.with_values(data.filled(rows)).features
 
 
 def _readings(analysis: Analysis, name: str, divisors: Floats | float) -> list[Reading]:

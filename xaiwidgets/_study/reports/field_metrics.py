@@ -81,7 +81,7 @@ def _shapes(analysis: Analysis, name: str, masks: NDArray[np.bool_] | None) -> d
     if masks is not None:
         marked = np.where(masks.any(axis=1), 1, np.nan)  # a row with no object does not count
         found["localisation"] = maps.localisation(own, masks) * marked
-        found["localisation_random"] = maps.localisation(present * 1.0, masks) * marked
+        found["localisation_random"] = maps.localisation(present.astype(float), masks) * marked
     return found
 
 

@@ -34,7 +34,7 @@ def match(ours: Data, theirs: Data) -> Match:
     """Match features by name and rows by index. Values decide where the index cannot."""
     places = _feature_places(ours, theirs)
     contents, size = _contents(ours, theirs, places), len(ours)
-    both = index_of(ours).to_flat_index().append(index_of(theirs).to_flat_index())  # type: ignore[no-untyped-call]
+    both = index_of(ours).to_flat_index().append(index_of(theirs).to_flat_index())
     labels = pd.factorize(both, use_na_sentinel=False)[0]
     counts = [np.bincount(side, minlength=len(labels)) for side in np.split(labels, [size])]
     repeated = (np.maximum(*counts) > 1)[labels]
@@ -45,7 +45,7 @@ def match(ours: Data, theirs: Data) -> Match:
         by_content = _joined(size, content=contents)
         if len(by_content[0]) > alike or not alike:
             first, second = by_content
-            alike = len(first)
+            alike = np.intp(len(first))
     if not len(first):
         raise NothingSharedError(
             f"The studies share no rows: this one has {checks.listed(index_of(ours), 3)}, and the "

@@ -54,10 +54,10 @@ def reason_codes(
     weigh = _Weigher(analysis, name, subjects, direction, k)
     values = weigh(attributions)
     ranking = weigh.ranking(values)
-    given = (
+    pushes = (
         np.take_along_axis(values, ranking.features, axis=1)[:, :-1] * ranking.directions[:, :-1]
     )
-    given = given > 0
+    given = pushes > 0
     doubts = [
         [_correctness_doubt(analysis, name)] * len(rows),
         _seed_doubts(analysis, name, weigh, rows, values, given),
@@ -69,7 +69,7 @@ def reason_codes(
     topics = ranking.features[at, rank]
     return pd.DataFrame(
         {
-            "row": index_of(data).to_flat_index()[rows[at]],  # type: ignore[no-untyped-call]
+            "row": index_of(data).to_flat_index()[rows[at]],
             "rank": rank + 1,
             "feature": list(map(data.topic_name, topics.tolist(), rows[at].tolist())),
             "value": pd.Series(own_cells(data, rows[at], topics), dtype=object),

@@ -63,7 +63,7 @@ def splits(evidence: Evidence, name: str, radius: float, fewest: int) -> list[Sp
             own = {kind: one for kind, one in own.items() if one.rows >= fewest and kind != RERUNS}
             locality = scores["locality"] if scores["rows"] >= fewest else math.nan
             found.append(Segment(str(parts.names[code]), int(sizes[code]), locality, own))
-        return Split(title, found, np.count_nonzero(sizes) - len(found))
+        return Split(title, found, int(np.count_nonzero(sizes)) - len(found))
 
     by_feature = [scored(title, parts) for title, parts in _by_feature(evidence, name)]
     by_feature = [one for one in by_feature if len(one.segments) > 1]

@@ -186,7 +186,7 @@ class Explorer(PartsWidget):
     @traitlets.default("view")
     def _whole_view(self) -> dict[str, Any]:
         own = {name: getattr(self, name) for name in _OWN_TRAITS}
-        return own | deepcopy(self._settings) | {"menus": self._choices.labels(self._chosen)}
+        return {**own, **deepcopy(self._settings), "menus": self._choices.labels(self._chosen)}
 
     @traitlets.validate("_settings")
     def _as_settings(self, proposal: dict[str, Any]) -> dict[str, Any]:
@@ -219,7 +219,7 @@ class Explorer(PartsWidget):
                 if name in given:
                     setattr(self, name, given[name])
             self._settings = settings
-        return self._whole_view()
+        return dict(self._whole_view())
 
     @traitlets.observe(*_OWN_TRAITS, "_settings")
     def _mirror(self, _change: Any = None) -> None:

@@ -17,7 +17,7 @@ _listeners: dict[str, Callable[[], None]] = {}
 
 def listen(widget_id: str, cancel: Callable[[], None]) -> bool:
     """Return whether this kernel has such a channel. `cancel` must be safe on any thread."""
-    kernel = getattr(get_ipython(), "kernel", None)  # type: ignore[no-untyped-call]
+    kernel = getattr(get_ipython(), "kernel", None)
     if not isinstance(handlers := getattr(kernel, "control_handlers", None), dict):
         return False
     handlers[_MESSAGE], _listeners[widget_id] = _handle, cancel

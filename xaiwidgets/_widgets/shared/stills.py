@@ -31,7 +31,7 @@ class Stills:
         place, self._watched = uuid.uuid4().hex, someone_is_watching()
         first = mime_bundle(_UNFINISHED, self._widget_id) if self._watched else self._bundle(draw)
         display(first, raw=True, display_id=place)
-        if not (self._watched or self._places) and (shell := get_ipython()):  # type: ignore[no-untyped-call]
+        if not (self._watched or self._places) and (shell := get_ipython()):
             shell.events.register("post_execute", self._after_a_cell)
         self._places.append((place, draw))
         if self._watched:
@@ -46,7 +46,7 @@ class Stills:
 
     def close(self) -> None:
         self._drawing.close()
-        if self._places and not self._watched and (shell := get_ipython()):  # type: ignore[no-untyped-call]
+        if self._places and not self._watched and (shell := get_ipython()):
             shell.events.unregister("post_execute", self._after_a_cell)
         self._places = []
 

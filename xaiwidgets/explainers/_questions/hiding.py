@@ -58,4 +58,4 @@ class Hiding(Question):
             worth = probes.outputs(points, mine.repeat(len(tried) + 1)).reshape(len(mine), -1)
             effects = np.where(shown[:, 0, tried], 1, -1) * (worth[:, -1:] - worth[:, :-1])
             found[mine] = effects[:, places]
-        return found * probes.picked(data.present(probes.own))
+        return found * probes.picked(data.present(probes.own).astype(float))

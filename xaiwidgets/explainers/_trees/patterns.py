@@ -102,8 +102,8 @@ def _to_next_leaf(
     stack: Indices,
     fails: Patterns,
     path: Indices,
-    top: int,
-) -> int:
+    top: np.intp,
+) -> np.intp:
     """Go left from the top of the stack to a leaf, stacking right children. Return its place."""
     while nodes[stack[top, 0]].left >= 0:
         node, used = nodes[stack[top, 0]], stack[top, 1]

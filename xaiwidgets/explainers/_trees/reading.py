@@ -43,7 +43,7 @@ class Reading:
 
     def counts(self, background: Floats) -> PatternCounts | None:
         """Return None if the trees are too deep for it. The latest answer is kept."""
-        key = xxhash.xxh3_128_intdigest(np.ascontiguousarray(background))
+        key = xxhash.xxh3_128_intdigest(np.ascontiguousarray(background).data)
         if key not in self._counted:
             self._counted.clear()
             inputs = self.inputs(background)

@@ -47,7 +47,7 @@ class Walker:
         masks = blocks.masks(np.vstack(list(others)))
         starts = np.empty((len(masks), len(blocks.values)))
         walks = orders.repeat(LANES, axis=0)
-        _look_ahead(blocks.bounds, blocks.block_of, blocks.values, walks, masks, starts)
+        _look_ahead(blocks.bounds, blocks.block_of, blocks.values, walks, masks, starts)  # type: ignore[arg-type]
         sums = [starts[:, blocks.sum_of == k].sum(axis=1) for k in range(blocks.sum_of[-1] + 1)]
         later, starts, totals = (
             np.ascontiguousarray(one.reshape(len(orders), LANES, one.shape[1]).swapaxes(1, 2))
@@ -78,7 +78,7 @@ class Walker:
                     own = masks[first : first + _TILE_ROWS]
                     tile = slice(start + first, start + first + len(own))
                     trees = blocks.bounds, blocks.block_of, blocks.values, own
-                    _walk(*trees, *walks, *curve, steps[tile], moments[tile])
+                    _walk(*trees, *walks, *curve, steps[tile], moments[tile])  # type: ignore[arg-type]
         count = LANES * len(self._orders)
         moves, squares, weighted = np.moveaxis(moments, 3, 0) / count
         slopes = weighted / np.maximum(squares, 1e-300)

@@ -134,14 +134,17 @@ class _Words:
         for name, one in self._found.items():
             if trouble := self._trouble(one, is_chosen=name in chosen):
                 groups[trouble].append(name)
-        clauses = []
+        clauses: list[str] = []
         for trouble, names in groups.items():
             noise = [self._found[name].noise for name in names]
             figures = {"share": self._share(names)} if "{share}" in trouble else {}
             figures |= {"noise": _percent(*noise)} if "{noise}" in trouble else {}
             verb = "are" if len(names) > 1 else "is"
             said = trouble.format(**figures) if figures else trouble
-            clauses.append(f"{self._names(names)} {verb} {said}")
+            subject = self._names(names)
+            if len(names) > 1 and not self._found[names[0]].is_judged:  # the reason says "it"
+                subject, verb = f"{'each' if clauses else 'Each'} of {subject}", "is"
+            clauses.append(f"{subject} {verb} {said}")
         return f"{'; '.join(clauses)}." if clauses else self._repeatable(chosen)
 
     def _trouble(self, one: Judgement, *, is_chosen: bool) -> str | None:
