@@ -32,7 +32,7 @@ const HEAD = (
   <thead>
     <tr>
       <th scope="col">
-        <small>Click one to follow it below</small>
+        <small>Click one to follow it</small>
       </th>
       <th scope="col" title="The share of its own claim that holds, measured on the model">
         <b>Right?</b> <small>matches the model</small>
@@ -44,7 +44,7 @@ const HEAD = (
         scope="col"
         title="Locality: the change between near rows, as a share of that between any two. Noise has 100%"
       >
-        <b>Steady?</b> <small>near rows differ by</small>
+        <b>Steady?</b> <small>0% best, 100% noise</small>
       </th>
     </tr>
   </thead>
