@@ -8,7 +8,8 @@ import sys
 
 SUITES = [
     *("explainers", "other_models", "first_use", "pairs", "field_metrics", "scale", "widget"),
-    *("wide_shap", "trees", "reasons", "nearest", "worst", "devices", "correctness_cost", "duels"),
+    *("wide_shap", "trees", "reasons", "nearest", "worst", "photographs", "devices"),
+    *("correctness_cost", "duels"),
 ]
 WITH_OPTIONS = ["widget", "nearest", "correctness_cost", "duels"]
 

@@ -2,6 +2,7 @@ import re
 from pathlib import Path
 
 import nbformat
+import pretrained
 import pytest
 from nbclient import NotebookClient
 
@@ -12,7 +13,8 @@ WIDGET = "application/vnd.jupyter.widget-view+json"
 WAIT_FOR_EXPLORERS = """
 for shown in list(Out.values()):
     if hasattr(type(shown), "study"):
-        assert not shown.study.skipped, dict(shown.study.skipped)
+        failed = [why for why in shown.study.skipped.values() if "failed" in why]
+        assert not failed, failed
 """
 
 # What each lesson's text says of its results, run after its last cell.
@@ -57,10 +59,8 @@ assert fits[1] < fits[3] < fits[100] < 0.95
 """,
     "07": """
 right = study.correctness()["score"]
-assert (right[["lime", "occlusion"]] > 0.98).all() and 0.9 < right["shap"] < 0.94
-assert "SHAP (32 background rows, exact;" in study.methods()
-assert tuned.background > 32 and tuned.background * tuned.samples <= 32 * (2**7 - 2)
-assert again.correctness().loc["shap", "score"] > 0.95
+assert (right > 0.98).all() and "442 background rows" in study.methods()
+assert tuned.samples < 2000 and again.correctness().loc["lime", "score"] > 0.9
 top = study.feature_changes("shap").iloc[0]
 assert top.name == "body mass index"
 assert 1.5 < top["share_of_change"] / top["share_of_distance"] < 2.5
@@ -93,7 +93,28 @@ assert (found == paper)[:4].to_numpy().sum() == 15 and not paper.loc["astuteness
 assert np.allclose(largest.loc[["LLE", "AS"], 1e6], 1e6 * largest.loc[["LLE", "AS"], 1])
 assert counts["LLE"] == 150 and alone["Bommer's LLE"] == 1 > joined["Bommer's LLE"]
 """,
+    "11": """
+for study in (first.study, second.study, third.study):
+    assert study.correctness().loc["shap", "score"] > 0.99
+    assert study.correctness().loc["shap", "noise"] == 0
+assert first.study.agreement(other=second.study).loc["shap", "same_reasons"] < 0.5
+""",
+    "12": """
+assert (reasons["attribution"] > 0).all() and 0.5 < reasons["trusted"].mean() < 1
+assert retrained.agreement(other=study).loc["shap", "shared_reasons"] > 0.7
+assert "reasons" in failure
+""",
+    "13": """
+assert study.reason_codes("shap", texts[2], k=1, sign=-1).value.tolist() == ["not"]
+assert (study.breakdown("change").loc["case", "max_ratio"] < 1e-3).all()
+""",
+    "14": """
+cam = checks.loc["gradcam"]
+assert cam.insertion > cam.insertion_random and cam.randomised_similarity < 0.5
+assert study.verdict().ranking[0] == ["shap"]
+""",
 }
+DOWNLOADS = {"13": pretrained.SENTIMENT, "14": pretrained.RESNET}
 
 NOTEBOOKS = sorted(FOLDER.glob("*.ipynb"))
 each_notebook = pytest.mark.parametrize("path", NOTEBOOKS, ids=lambda path: path.name)
@@ -120,6 +141,8 @@ def test_the_links_between_lessons_lead_to_every_one():
 
 @each_notebook
 def test_a_notebook_runs_without_warnings_and_gives_what_it_says(path, tmp_path):
+    if name := DOWNLOADS.get(path.name[:2]):
+        pretrained.require(name)
     notebook = nbformat.read(path, as_version=4)
     notebook.cells.append(nbformat.v4.new_code_cell(WAIT_FOR_EXPLORERS + STATEMENTS[path.name[:2]]))
 
