@@ -30,7 +30,7 @@ class SmallCNN(nn.Module):
 
 
 @contextmanager
-def model_clock() -> Iterator[list[float]]:
+def model_clock(network: type = SmallCNN) -> Iterator[list[float]]:
     """Collect the time of every forward pass, backward pass and prediction."""
     spent: list[float] = []
 
@@ -44,7 +44,7 @@ def model_clock() -> Iterator[list[float]]:
 
         return run
 
-    calls = [(SmallCNN, "forward"), (torch.autograd, "grad"), (MLPClassifier, "predict_proba")]
+    calls = [(network, "forward"), (torch.autograd, "grad"), (MLPClassifier, "predict_proba")]
     with ExitStack() as stack:
         for owner, name in calls:
             stack.enter_context(patch.object(owner, name, clocked(getattr(owner, name))))

@@ -13,7 +13,7 @@ WIDGET = "application/vnd.jupyter.widget-view+json"
 WAIT_FOR_EXPLORERS = """
 for shown in list(Out.values()):
     if hasattr(type(shown), "study"):
-        failed = [why for why in shown.study.skipped.values() if "failed" in why]
+        failed = [why for why in shown.study.skipped.values() if "does not apply" not in why]
         assert not failed, failed
 """
 
