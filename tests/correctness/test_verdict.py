@@ -134,8 +134,10 @@ def test_what_claims_nothing_is_not_judged_and_not_wrong():
         network(3), X, {"deeplift": "deeplift", "ig": "ig", "a {b}": X}, claims={"a {b}": None}
     )
     verdict = study.verdict()
-    assert (verdict.ranking, verdict.uninformative) == ([["ig"]], [])
-    assert verdict.sentences[1].startswith("DeepLIFT and a {b} are not judged")
+    assert (verdict.ranking, verdict.uninformative) == ([["ig"]], ["a {b}"])
+    assert verdict.sentences[1].startswith("DeepLIFT is not judged")
+    assert "a {b} is not judged" in verdict.sentences[1]
+    assert "fails the weaker checks" in verdict.sentences[1]
     assert study.correctness()["score"].isna().tolist() == [True, False, True]
 
 

@@ -137,7 +137,8 @@ def test_shap_trades_background_rows_for_coalitions_on_wide_data_but_not_for_tre
         (lambda: SHAP(background=0), "background"),
         (lambda: SHAP(background=[[0, np.inf, 0]]), "background holds infinity"),
         (lambda: SHAP, r"Pass an instance"),
-        (lambda: "gradcam", "'ig', 'smoothgrad', 'lime', 'shap'.*got 'gradcam'"),
+        (lambda: "anchors", "'ig', 'smoothgrad', 'lime', 'shap'.*got 'anchors'"),
+        (lambda: "gradcam", "it needs images"),
         (lambda: lambda X: X, r"must take \(model, X\)"),
     ],
 )

@@ -326,7 +326,7 @@ def test_images_reach_the_model_in_their_own_layout(shape, pixels):
 def test_large_images_skip_the_methods_that_would_not_fit():
     layers = [nn.Conv2d(3, 2, 8, stride=8), nn.Tanh(), nn.Flatten(), nn.Linear(128, 2)]
     study = xw.evaluate(nn.Sequential(*layers), normal_rows(3, 3, 64, 64))
-    assert list(study.attributions) == ["ig", "smoothgrad"]
+    assert list(study.attributions) == ["gradcam", "ig", "smoothgrad", "shap"]
     assert "X has 12,288" in study.skipped["lime"]
 
 

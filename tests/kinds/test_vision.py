@@ -167,12 +167,13 @@ def test_the_checks_equal_those_of_quantus():
     np.testing.assert_allclose(found.localisation_random, MASKS.mean(axis=(1, 2)))
     np.testing.assert_allclose(found.sparseness_random, np.sqrt(2) - 1, atol=0.02)
 
-    flipping = quantus.PixelFlipping(features_in_step=X[0].size // 8, perturb_baseline=0.0, **quiet)
+    # Quantus flips values of every channel, but wants a step that divides one channel.
+    flipping = quantus.PixelFlipping(features_in_step=200, perturb_baseline=0.0, **quiet)
     curves = study.faithfulness(curves=True).loc["noise"]
     np.testing.assert_allclose(
-        curves.deletion[1:], np.mean(flipping(a_batch=values, **given), 0), atol=1e-4
+        curves.deletion[1:], np.mean(flipping(a_batch=values, **given), 0)[2::3], atol=1e-4
     )
-    backwards = np.mean(flipping(a_batch=-values, **given), 0)
+    backwards = np.mean(flipping(a_batch=-values, **given), 0)[2::3]
     np.testing.assert_allclose(curves.insertion[::-1][1:], backwards, atol=1e-4)
 
     flat = values.reshape(10, -1)

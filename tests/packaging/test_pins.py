@@ -17,7 +17,10 @@ def test_every_requirement_is_pinned_within_its_range():
     pins = that_apply((ROOT / "requirements-dev.txt").read_text().splitlines())
     versions = {canonicalize_name(pin.name): str(pin.specifier).removeprefix("==") for pin in pins}
 
-    for wanted in that_apply(project["dependencies"] + project["optional-dependencies"]["dev"]):
+    extras = [line for lines in project["optional-dependencies"].values() for line in lines]
+    for wanted in that_apply(project["dependencies"] + extras):
+        if wanted.name == project["name"]:
+            continue
         version = versions.get(canonicalize_name(wanted.name))
         assert version is not None, f"{wanted} has no pin; run `make pins`"
         assert version in wanted.specifier, f"{wanted} is pinned to {version}; run `make pins`"

@@ -169,7 +169,7 @@ def test_heat_maps_sum_over_channels_around_zero(studies, ax):
         ("guarantees", {"alpha": 0.2}, "λ published", lambda s: s.bounds(alpha=0.2)["published"]),
         ("layers", {}, "centred", lambda s: s.layers()["stable_rank_centred"]),
         ("layers", {"show": "bounds"}, "upper", lambda s: s.layers()["lipschitz_upper"]),
-        ("noise", {}, "SmoothGrad", lambda s: s.sampling_noise().iloc[0, 1:4]),
+        ("noise", {}, "SmoothGrad", lambda s: s.sampling_noise(seeds=2).iloc[0, 1:4]),
         (
             "noise",
             {"show": "sweep"},
@@ -201,7 +201,7 @@ def test_the_three_answers(ax):
     said = np.reshape([text.get_text() for text in ax.texts], (4, 6))
     table = study.correctness().join(study.summary())
     for line, row in zip(said, table.itertuples(), strict=True):
-        assert line[0].endswith(f"{row.score:.1%}" if row.question else "not judged")
+        assert line[0].endswith(f"{row.score:.1%}" if row.question else "plausible")
         assert line[2].endswith("unknown" if np.isnan(row.noise) else f"{row.noise:.1%}")
         assert line[4].endswith(f"{row.locality:.3f}")
         assert line[5].endswith(f"{row.normalised_astuteness:.3f}")

@@ -30,7 +30,9 @@ THEORY = ["Guarantees", "Stable rank", "holds L"]
 
 
 def drawn(study, panels, *, r=None, lam=1.0, selection=(), view=None):
-    return sheet(analysis_of(study), ViewState(r, lam, selection, **view or {}), panels)
+    return sheet(
+        analysis_of(study), ViewState(r=r, lam=lam, selection=selection, **view or {}), panels
+    )
 
 
 def titles(figure):
@@ -152,7 +154,7 @@ def test_a_mistake_is_refused_and_not_left_out(studies, options):
 
 def test_each_panel_has_its_plot_its_checks_and_its_component(studies):
     analysis = analysis_of(studies["no model"])
-    assert {"verdict", *plots(analysis, ViewState(1, 1).checked(analysis))} == set(PANELS)
+    assert {"verdict", *plots(analysis, ViewState(r=1, lam=1).checked(analysis))} == set(PANELS)
     assert sorted(check for panel in PANELS.values() for check in panel.checks) == sorted(CHECKS)
     index = Path(__file__).parents[2] / "js/src/explorer/panels/index.tsx"
     components = re.findall(r"^  (\w+): [A-Z]\w+,$", index.read_text("utf-8"), re.MULTILINE)

@@ -104,12 +104,12 @@ def test_an_unknown_distance_is_refused_with_the_known_ones(distance):
         xw.Study(normal_rows(5, 3), {"a": normal_rows(5, 3)}, distance=distance)
 
 
-def test_more_reasons_than_features_are_refused_before_the_model_runs():
-    def model(X):
-        raise AssertionError
+def test_more_reasons_than_features_are_refused_before_any_explainer_runs():
+    def explainer(model, X):
+        pytest.fail("It ran.")
 
     with pytest.raises(ValueError, match=r'X has 3\. Choose from "top-1" to "top-3"'):
-        xw.evaluate(model, normal_rows(5, 3), distance="top-4")
+        xw.evaluate(lambda X: X.sum(axis=1), normal_rows(5, 3), [explainer], distance="top-4")
 
 
 @pytest.fixture(scope="module")
@@ -155,7 +155,7 @@ def test_widgets_follow_the_distance_and_speak_of_no_units(top_three, tmp_path):
         overview, verdicts = part(explorer, "overview"), part(explorer, "verdicts")
         assert "explanations by their top 3 reasons" in overview["facts"]
         assert not any("slopes" in score["help"] for score in overview["scores"])
-        assert part(explorer, "series:ig")["unit"] is None
+        assert part(explorer, "series:ig")["unit"] == "none"
         for r, verdict in list(zip(verdicts["radii"], verdicts["verdicts"], strict=True))[5::9]:
             shared = shared_reasons(X, study.attributions["ig"], r)
             assert f"share {shared} of their top 3" in verdict["sentences"][-1]

@@ -16,8 +16,8 @@ MEMBERS = {
 TABLES = [
     name
     for name, member in MEMBERS.items()
-    # The columns of to_frame are the user's own features.
-    if "DataFrame" in str(member.__annotations__["return"]) and name != "to_frame"
+    # The columns of these two are the user's own features.
+    if "DataFrame" in str(member.__annotations__["return"]) and name not in ("to_frame", "explain")
 ]
 # For each parameter, the value that brings out the most columns and index levels.
 FULLEST = {"name": "ig", "lam": [1.0, 2.0], "per_row": True, "samples": 2}

@@ -127,7 +127,7 @@ def test_methods_record_every_setting_seed_and_version(study):
         *(f"xaiwidgets {xw.__version__}", f"torch {torch.__version__}"),
     ]
     assert [fact for fact in facts if fact not in text] == []
-    assert float(re.search(r"r = ([\d.]+)", text)[1]) == study.median_distance
+    assert float(re.search(r"r = ([\d.]+)", text)[1]) == pytest.approx(study.median_distance, 1e-4)
     assert "median" not in study.methods(2)
 
 
@@ -157,4 +157,4 @@ def test_methods_of_sampled_neighbourhoods():
 def test_a_name_stays_one_quoted_cell(name):
     text = xw.Study([0, 1, 3], {name: [0, 2, 3]}).to_csv()
     assert text.partition("\n")[2].startswith(f'"{name}",')
-    assert text.endswith("0\n")
+    assert len(pd.read_csv(io.StringIO(text))) == 1

@@ -37,7 +37,12 @@ def path(study, tmp_path):
 
 def contents(study):
     record = dataclasses.asdict(study._analysis.record)
-    return record | {"data": record["data"] | {"source": None, "index": None}}
+    # The form of X, and the outputs near it, are written down on saving.
+    return record | {
+        "form": None,
+        "probed": None,
+        "data": record["data"] | {"source": None, "index": None},
+    }
 
 
 def test_everything_comes_back(study, path):

@@ -28,7 +28,7 @@ def test_the_answers_are_pythons(explore, study):
         "no",
         "yes",
         "partly",
-        "not judged",
+        "plausible",
     ]
     assert [one["repeatable"]["word"] for one in answers.values()] == [
         "unknown",
@@ -46,7 +46,7 @@ def test_the_answers_are_pythons(explore, study):
     assert noise == pytest.approx(table.loc["noisy", "noise"], abs=5.01e-4)
     silent = answers["<b>silent</b>"]
     assert silent["cells"] is None
-    assert "claims no quantity" in silent["right"]["detail"]
+    assert "weaker checks only" in silent["right"]["detail"]
     verdicts = part(explorer, "verdicts")
     for r, sent in list(zip(verdicts["radii"], verdicts["verdicts"], strict=True))[5::9]:
         known = study.verdict(r)

@@ -104,7 +104,7 @@ SAME = {
         lambda study: study.feature_changes("smooth", 1.5)["share_of_change"],
     ),
     "differences": ("low", lambda study: study.differences(1.5)["low"]),
-    "noise": ("seed_change", lambda study: study.sampling_noise(1.5)["seed_change"]),
+    "noise": ("seed_change", lambda study: study.sampling_noise(1.5, seeds=2)["seed_change"]),
     "sweep": ("relative_to_size", lambda study: study.sample_sweep()["relative_to_size"]),
     "faithfulness": ("faithfulness", lambda study: study.faithfulness()["faithfulness"]),
     "agreement": ("same_top_feature", lambda study: study.agreement()["same_top_feature"]),
@@ -176,16 +176,18 @@ def test_a_check_that_does_not_apply_says_why(kind, options, reason):
     assert reason in Page(xw.Study(X, {"smooth": X, "rough": X**2})).ask(kind, **options)["note"]
 
 
-def test_results_are_remembered_until_a_reset_and_failures_never():
+def test_results_are_remembered_for_each_study_and_failures_never():
     page = Page(None)
     assert page.ask("ranks")["error"].startswith("AttributeError")
     page.study = xw.Study(X, {"first": X})
     assert page.ask("ranks")["result"]["explainer"] == ["first"]
     page.study = xw.Study(X, {"second": X})
     assert page.ask("ranks")["result"]["explainer"] == ["first"]
-    page.runner.reset()
+    page.runner.turn("first", "second", ["first"])
     assert page.next("check:ranks") is None
     assert page.ask("ranks")["result"]["explainer"] == ["second"]
+    page.runner.turn("second", "first", [])
+    assert page.parts["check:ranks"]["result"]["explainer"] == ["first"]
 
 
 def test_a_costly_check_holds_up_no_other_and_yields_to_a_newer_request(endless):
@@ -196,13 +198,17 @@ def test_a_costly_check_holds_up_no_other_and_yields_to_a_newer_request(endless)
     assert page.ask("sweep", rows=[4])["result"] == {"rows": [4]}
 
 
-@pytest.mark.parametrize("how", ["cancel", "reset", "close"])
+@pytest.mark.parametrize("how", ["cancel", "turn", "close"])
 def test_stopped_work_ends_its_thread_and_sends_no_outcome(endless, how):
     page, before = Page(cases.study(X)), set(threading.enumerate())
     page.runner.handle({"kind": "sweep"})
     assert endless[0].wait(60)
     (thread,) = set(threading.enumerate()) - before
-    page.runner.handle({"cancel": "sweep"}) if how == "cancel" else getattr(page.runner, how)()
+    {
+        "cancel": lambda: page.runner.handle({"cancel": "sweep"}),
+        "turn": lambda: page.runner.turn("first", "second", []),
+        "close": page.runner.close,
+    }[how]()
     thread.join(60)
     assert not thread.is_alive()
     assert page.parts.get("check:sweep") is None

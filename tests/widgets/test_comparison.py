@@ -22,6 +22,7 @@ from xaiwidgets._metrics.vectors import Vectors
 from xaiwidgets._study.analysis import Analysis
 from xaiwidgets._study.study import analysis_of, study_of
 from xaiwidgets._widgets.comparison.correlation import beyond_chance, spearman
+from xaiwidgets._widgets.shared.still import mime_bundle
 
 MODELS = 5
 
@@ -277,7 +278,8 @@ def test_the_still_follows_the_traits(compare, studies):
 
 
 def test_studies_with_no_rank_and_awkward_names_have_a_still(compare):
-    bundle = compare({r"$\x$": arrays(name="$^$"), "<img src=x>": arrays(X[:9])})._still_bundle()
+    widget = compare({r"$\x$": arrays(name="$^$"), "<img src=x>": arrays(X[:9])})
+    bundle = mime_bundle(widget._still(), "id")
     assert "image/png" in bundle
     assert "&lt;img src=x&gt;" in bundle["text/html"]
 

@@ -10,6 +10,7 @@ from widgets.image_cases import IMAGE, NAMES, TILES, Counter
 from widgets.reading import part
 
 import xaiwidgets as xw
+from xaiwidgets._widgets.shared.still import mime_bundle
 
 TOP = int(cases.without().argmax())
 
@@ -132,7 +133,7 @@ def test_the_still_shows_the_chosen_regions(widget):
     still, found = widget._still(), widget.explanation
     assert still.table.loc["weight"].to_dict() == {k: found.weights[k] for k in found.regions}
     assert [text.get_text() for text in still.figure.axes[2].texts] == list(map(str, found.regions))
-    assert "image/png" in widget._still_bundle()
+    assert "image/png" in mime_bundle(still, "id")
     assert NAMES[TOP] in still.text
 
 

@@ -57,8 +57,10 @@ def test_the_figure_has_the_panels_and_values_on_the_screen(explore):
     texts = " ".join(one.get_text() for one in figure.findobj(lambda art: hasattr(art, "get_text")))
     assert "0.777" in texts
     assert "0.654" in texts
-    explorer._hear({"view": {"opened": ["distributions"]}})
-    assert len(explorer.figure().axes) > len(figure.axes)
+    whole = explore(cases.study(X))
+    shut = len(whole.figure().axes)
+    whole.view = {"tab": "Which rows break it?"}
+    assert len(whole.figure().axes) > shut > len(figure.axes)
 
 
 def test_a_panel_must_exist(explore):

@@ -42,6 +42,7 @@ UNREAD_COLUMNS = {
     **{kind: {"neighbours"} for kind in ("classes", "border", "selection", "column")},
     "guarantees": {"bounded", "certified_for_predictions"},
     "layers": {"weight_norm", "generalisation_squared_ranks"},
+    "field_metrics": {"sparseness_random"},
     "noise": {"seed_change", "rows"},
     "sweep": {"relative_to_size", "rows"},
 }
@@ -52,6 +53,7 @@ QUESTIONS = {
     "pair": {"name": "smooth", "r": R, "row": 0, "other": None},
     "column": {"feature": 0, "names": ["smooth"]},
     "rows": {"rows": [0, 1], "names": ["smooth"]},
+    "reasons": {"rows": [0, 1], "name": "smooth"},
     "dots": {"name": "smooth", "r": R},
     "export": {"format": "txt"},
 }
@@ -134,7 +136,7 @@ def test_the_explorers_parts_answers_and_checks(explore, sent, tmp_path):
         explorer.r, explorer.lam = R, 0.777
         explorer._hear({"intervals": {"r": R, "lam": 1, "lams": [0.5, 1], "names": ["smooth"]}})
         part(explorer, "intervals")
-        typed += [("shared/host/host:Traits", traits(explorer)), *answers_and_results(explorer)]
+        typed += [("explorer/state/store:Traits", traits(explorer)), *answers_and_results(explorer)]
         sent += trees(explorer._for_page())
     for name, tree in sent:
         if not name.startswith("check:"):
@@ -164,7 +166,7 @@ def test_the_comparisons_parts_and_answers(sent, tmp_path):
         typed.append(("comparison/payload:Traits", traits(widget)))
         widget.close()
     typed += [(f'comparison/payload:Parts["{name}"]', tree) for name, tree in sent]
-    assert {name for name, _ in sent} == {"overview", "block"}
+    assert {name for name, _ in sent} == {"overview", "block", "agreement"}
     assert not (found := mismatches(typed, tmp_path)), "\n".join(map(": ".join, found))
 
 

@@ -55,7 +55,8 @@ class Prober:
         self.limit = min(
             _MOST_CALLS, live.task.model.most_calls, most_values // data.values.shape[1]
         )
-        self._certain = question.is_certain(data, by_gradient=self._by_gradient)
+        certain = question.is_certain(data, by_gradient=self._by_gradient)
+        self._certain = certain and live.detector.repeatable
         self._runs = 1 if self._certain else RUNS  # that are made; the rest would be the same
 
         def cost(features: int) -> int:

@@ -80,7 +80,8 @@ def _bound(model: Any, X: Any, reference: Any, reading: dict[str, Any]) -> tuple
 def _needing_own_dtype(X: Any, data: Data, own: OwnAnswers | None) -> set[int]:
     """Return the columns of whole numbers that may not go as floats, which only codes can avoid."""
     if len(data.row_shape) > 1:  # such as tokens in several segments
-        ids = checks.as_numpy(X[:1]).dtype.kind in "iu" and data.values.shape[1] <= MOST_SINGLY
+        dtype = checks.as_numpy(X[:1]).dtype  # uint8 is for pixels
+        ids = dtype.kind in "iu" and dtype != "uint8" and data.values.shape[1] <= MOST_SINGLY
         return set(range(data.values.shape[1] * ids))
     columns = whole_columns(data)
     if is_frame(X) and own is not None:

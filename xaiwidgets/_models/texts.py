@@ -2,16 +2,13 @@
 
 from __future__ import annotations
 
-import sys
 from typing import Any
 
 import numpy as np
 
 from .._data.data import Floats
 from .._data.text import TextForm
-from .estimators import default_call
 from .model import Model
-from .reach import is_estimator, is_module
 
 # The most calls that a check makes. A function may hide a network, at milliseconds a call.
 _CHEAP_CALLS, _DEAR_CALLS = 2**17, 2**15
@@ -31,18 +28,3 @@ class TextModel(Model):
         """Hiding words of a short text gives the same text again and again."""
         distinct, places = np.unique(values, axis=0, return_inverse=True)
         return super()._batch_outputs(distinct)[places]
-
-
-def adapters(user: Any, form: TextForm, values: Floats) -> list[Model]:
-    pipelines = sys.modules.get("transformers.pipelines")
-    if pipelines and isinstance(user, pipelines.Pipeline):
-        from .networks.transformer import Transformer
-
-        return [Transformer(user, form, values)]
-    if is_module(user) and hasattr(user, "get_input_embeddings"):
-        raise TypeError(
-            "A transformers model takes tokens, and X holds text. Pass it with its tokenizer, as "
-            'transformers.pipeline("text-classification", model=model, tokenizer=tokenizer).'
-        )
-    call = default_call(user, None) if is_estimator(user) else user
-    return [TextModel(user, call, form, values.shape[1])]

@@ -15,11 +15,12 @@ from .._data.frames import FrameForm, is_frame
 from .._data.inputs import InputsForm
 from .._data.rows import ArrayForm, Form, PlainForm
 from .._data.text import TextForm
-from . import estimators, several, stats_results, texts
+from . import estimators, several, stats_results
 from .hooks import StillTrainingError, training_refused
 from .model import Model
 from .reach import is_estimator, is_module
 from .snapshot import snapshot
+from .texts import TextModel
 from .trials.gaps import filled
 from .trials.ids import IdColumns, returned_ids
 from .trials.own_answers import OtherAnswersError, OwnAnswers
@@ -91,9 +92,24 @@ def adapt(user: Any, X: Any, data: Data, form: Form, own: OwnAnswers | None) -> 
     ) from errors[0]
 
 
+def _text_adapters(user: Any, form: TextForm, data: Data) -> list[Model]:
+    pipelines = sys.modules.get("transformers.pipelines")
+    if pipelines and isinstance(user, pipelines.Pipeline):
+        from .networks.transformer import Transformer
+
+        return [Transformer(user, form, data.values)]
+    if is_module(user) and hasattr(user, "get_input_embeddings"):
+        raise TypeError(
+            "A transformers model takes tokens, and X holds text. Pass it with its tokenizer, as "
+            'transformers.pipeline("text-classification", model=model, tokenizer=tokenizer).'
+        )
+    call = estimators.default_call(user, None) if is_estimator(user) else user
+    return [TextModel(user, call, form, data.values.shape[1])]
+
+
 def _candidates(user: Any, X: Any, data: Data, form: Form) -> list[Model]:
     if isinstance(form, TextForm):
-        return texts.adapters(user, form, data.values)
+        return _text_adapters(user, form, data)
     if isinstance(form, InputsForm):
         return several.adapters(user, form, data)
     assert not isinstance(form, OwnForm)
