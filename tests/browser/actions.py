@@ -48,9 +48,30 @@ def type_value(widget, symbol, text):
     let_text_catch_up(box.page)
 
 
-def open_tab(widget, title="Rows and worst pairs"):
-    widget.get_by_role("tab", name=title, exact=True).click()
-    return widget.get_by_role("tabpanel")
+def open_tab(widget, title="Which rows break it?", *, more=False):
+    tab, body = widget.get_by_role("tab", name=title, exact=True), widget.get_by_role("tabpanel")
+    if tab.get_attribute("aria-selected") != "true":
+        tab.click()
+    if more:
+        body.get_by_role("button", name="More").click()
+    return body
+
+
+def focus_menu(widget):
+    return widget.get_by_role("combobox", name="Explainer in focus")
+
+
+def choose(widget, title, item=None, **which):
+    """Pick from a menu of the header's settings, and shut them again."""
+    widget.locator("summary", has_text="Settings").click()
+    widget.get_by_role("combobox", name=title, exact=True).select_option(item, **which)
+    widget.page.keyboard.press("Escape")
+
+
+def show_all_scores(widget):
+    button = widget.get_by_role("button", name="All columns")
+    if button.get_attribute("aria-pressed") == "false":
+        button.dispatch_event("click")  # a real click would end a drag
 
 
 def table_text(widget, name, sections="*"):
@@ -64,6 +85,7 @@ def table_text(widget, name, sections="*"):
 
 def shown_scores(widget):
     """Return the table of scores by explainer and heading, once nothing in it is pending."""
+    show_all_scores(widget)
     expect(widget.get_by_role("table", name="Scores")).not_to_contain_text("…")
     (_, *headings), *rows = table_text(widget, "Scores", sections="thead, tbody")
     return {

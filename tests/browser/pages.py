@@ -9,12 +9,12 @@ AXE = Path(__file__).parents[2] / "js/node_modules/axe-core/axe.min.js"
 
 
 @contextmanager
-def open_page(path, *, width=1400, height=1600, theme="light"):
+def open_page(path, *, width=1400, height=1600, theme="light", **device):
     """Yield the page. It is a failure if it throws, or asks for anything but its own file."""
     address, errors, requests = Path(path).resolve().as_uri(), [], []
     with chromium() as browser:
         context = browser.new_context(
-            viewport={"width": width, "height": height}, color_scheme=theme, offline=True
+            viewport={"width": width, "height": height}, color_scheme=theme, offline=True, **device
         )
         page = context.new_page()
         page.on("pageerror", lambda error: errors.append(error.stack or error.message))

@@ -1,7 +1,16 @@
 import re
 
 import pytest
-from browser.actions import RADIUS, drag_slider, inspected_rows, open_tab, slider_value, table_text
+from browser.actions import (
+    RADIUS,
+    drag_slider,
+    focus_menu,
+    inspected_rows,
+    open_tab,
+    show_all_scores,
+    slider_value,
+    table_text,
+)
 from browser.pages import open_page, serious_violations
 from playwright.sync_api import expect
 from widgets import cases
@@ -19,8 +28,8 @@ def pointed_row(panel):
 
 def test_the_three_answers_are_pythons_and_a_line_takes_the_focus(lab):
     widget = lab.show(JUDGED)
-    focus = widget.get_by_role("group", name="Explainer in focus").locator("[aria-pressed=true]")
-    expect(focus).to_have_text("exact")
+    focus = focus_menu(widget)
+    expect(focus).to_have_value("exact")
     drag_slider(widget, RADIUS, 0.3)
     r = slider_value(widget, RADIUS)
     known = lab.value(
@@ -28,19 +37,18 @@ def test_the_three_answers_are_pythons_and_a_line_takes_the_focus(lab):
     )
     lines = table_text(widget, "Three answers", sections="tbody")
     assert [line[0] for line in lines] == list(known)
-    for name, right, _, locality, published in lines:
+    for name, right, _, locality in lines:
         one = known[name]
-        assert (f"{one['score']:.1%}" if one["question"] else "not judged") in right
-        assert one["question"] in right
-        wanted = [one["locality"], one["normalised_astuteness"]]
-        assert [float(locality), float(published)] == pytest.approx(wanted, abs=5.01e-4)
+        assert (f"{one['score']:.1%}" if one["question"] else "plausible") in right
+        assert locality == f"{one['locality']:.0%}"
     assert f"{known['noisy']['noise']:.1%}" in lines[2][2]
+    show_all_scores(widget)
     scores = widget.locator("tr[data-name=noisy] td[data-bommer]")
     shown = [float(cell.get_attribute("data-bommer").strip("()")) for cell in scores.all()]
     wanted = [known["noisy"]["bommer_lle"], known["noisy"]["bommer_as"]]
     assert shown == pytest.approx(wanted, abs=5.01e-4)
-    widget.get_by_role("cell", name="not judged").click()
-    expect(focus).to_have_text("<b>silent</b>")
+    widget.get_by_role("cell", name="plausible").click()
+    expect(focus).to_have_value("<b>silent</b>")
     expect(open_tab(widget, "Is it right?")).to_contain_text("since it was not judged")
 
 

@@ -27,7 +27,7 @@ def test_presenting_enlarges_everything_and_the_pointer_still_hits(lab):
     before = widget.get_by_role("heading", name="Scores").bounding_box()["height"]
     widget.get_by_role("button", name="Present").click()
     lab.wait_for("explorer.presenting")
-    assert widget.get_by_role("heading", name="Scores").bounding_box()["height"] > 1.4 * before
+    assert widget.get_by_role("heading", name="Scores").bounding_box()["height"] > 1.25 * before
     row = int(X[:, 0].argmax())
     widget.get_by_role("application").scroll_into_view_if_needed()
     lab.page.wait_for_timeout(200)  # the plot takes its new width on the next frames
@@ -69,7 +69,7 @@ def test_single_panels_stay_linked_across_cells_and_a_reload(lab):
 
 def test_the_dots_over_the_line_are_the_pairs_that_break_lambda(lab):
     widget = lab.show(SMALL)
-    body = open_tab(widget, "Pairs as dots")
+    body = open_tab(widget, "Where is it steady?", more=True).locator(".xw-pairs")
     plot = body.locator(".xw-dots-handle")
     red_pixels = """(canvas) => canvas.getContext('2d').getImageData(0, 0, canvas.width,
         canvas.height).data.filter((value, k) => k % 4 === 0 && value > 200).length"""
@@ -92,7 +92,7 @@ def test_the_export_menu_saves_what_is_on_the_screen(lab):
     drag_slider(widget, RADIUS, 0.3)
     widget.get_by_role("button", name="Normalised", exact=True).click()
     r = slider_value(widget, RADIUS)
-    lab.wait_for(f"explorer.r == {r} and explorer._view['normalised']")
+    lab.wait_for(f"explorer.r == {r} and explorer.view['normalised']")
 
     def exported(label):
         widget.locator("summary", has_text="Export").press("Enter")

@@ -63,7 +63,7 @@ def test_what_needs_python_is_absent_or_says_so(tmp_path):
     with open_page(saved(tmp_path, cases.study(wide))) as page:
         widget = page.locator(".xw")
         expect(widget.get_by_role("tab")).to_have_text(
-            ["Rows and worst pairs", "Pairs as dots", "Radius"]
+            ["Which rows break it?", "Where is it steady?"]
         )
         expect(widget.get_by_text("Export")).to_have_count(0)
         open_tab(widget)
@@ -71,8 +71,9 @@ def test_what_needs_python_is_absent_or_says_so(tmp_path):
         expect(inspected_rows(widget)).to_have_text([f"Row {i}", f"Row {j}"])
         stage(widget).press("ArrowRight")
         expect(widget.locator(".xw-card")).to_contain_text("needs Python")
-        expect(open_tab(widget, "Pairs as dots")).to_contain_text("600 of the 1,600 rows")
-        expect(open_tab(widget, "Radius")).to_contain_text("needs Python")
+        steady = open_tab(widget, "Where is it steady?")
+        expect(steady).to_contain_text("600 of the 1,600 rows")
+        expect(steady).to_contain_text("needs Python")
 
 
 def test_hostile_names_stay_text(tmp_path):

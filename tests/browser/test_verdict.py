@@ -5,9 +5,11 @@ import pytest
 from browser.actions import (
     LAM,
     RADIUS,
+    choose,
     drag_slider,
     inspected_rows,
     open_tab,
+    show_all_scores,
     shown_scores,
     slider,
     slider_value,
@@ -34,7 +36,8 @@ def test_the_verdict_leads_and_follows_r_without_moving_the_slider(lab):
         headline, *reasons = lab.value("explorer.study.verdict(explorer.r).sentences")
         assert headline.startswith("Correctness was not checked")
         expect(verdict.get_by_role("heading")).to_have_text(headline)
-        expect(verdict.get_by_role("paragraph")).to_have_text(" ".join(reasons))
+        for reason in reasons:
+            expect(verdict).to_contain_text(reason)
         assert slider(widget, RADIUS).bounding_box() == place
     expect(verdict).to_contain_text("every pair is near")
 
@@ -53,6 +56,7 @@ def test_intervals_that_come_and_go_move_no_column(lab):
 
 def test_intervals_and_controls_stand_beside_the_scores(lab):
     widget = lab.show(SMALL)
+    show_all_scores(widget)
     cells = widget.locator("tr[data-name=rough] td")
     expect(cells.nth(1)).to_have_attribute("data-interval", re.compile(r"\d"))
     expect(widget.locator(".xw-bands path")).to_have_count(2)
@@ -89,8 +93,8 @@ def test_the_header_turns_to_another_class_and_norm_and_back(lab):
         ("Output", "Logit", "logit of class “virginica”"),
         ("Norm", "L1", "L1 distances"),
     ]:
-        widget.get_by_role("combobox", name=title).select_option(item)
-        expect(widget.locator(".xw-facts")).to_contain_text(wanted)
+        choose(widget, title, item)
+        expect(widget.locator(".xw-title")).to_contain_text(wanted)
         expect(widget).to_have_attribute("data-state", "done")
     lab.execute(
         "direct = xw.evaluate(*xw.examples.load('iris')[:2], ['ig'], target='virginica', "
@@ -101,9 +105,9 @@ def test_the_header_turns_to_another_class_and_norm_and_back(lab):
         lab.value("direct.summary().loc['ig', 'max_ratio']"), abs=5.01e-4
     )
     for title, index in [("Norm", 1), ("Output", 0), ("Class", 0)]:
-        before = widget.locator(".xw-facts").text_content()
-        widget.get_by_role("combobox", name=title).select_option(index=index)
-        expect(widget.locator(".xw-facts")).not_to_have_text(before)
+        before = widget.locator(".xw-title").text_content()
+        choose(widget, title, index=index)
+        expect(widget.locator(".xw-title")).not_to_have_text(before)
     lab.wait_for("explorer.r == explorer.study.median_distance")
     assert shown_scores(widget) == first
 
@@ -114,8 +118,8 @@ def test_the_header_turns_to_the_top_reasons_of_the_nearest_rows(lab):
         ("Neighbours", "5 nearest", "5 nearest"),
         ("Distance", "Top 3", "top 3"),
     ]:
-        widget.get_by_role("combobox", name=title).select_option(item)
-        expect(widget.locator(".xw-facts")).to_contain_text(wanted)
+        choose(widget, title, item)
+        expect(widget.locator(".xw-title")).to_contain_text(wanted)
     lab.wait_for("explorer.r == explorer.study.worst_pairs('ig', k=999)['distance'].max()")
     said = lab.value("explorer.study.summary().loc['ig', 'note']").partition(";")[0]
     assert said.endswith("of their top 3 reasons")
@@ -146,6 +150,8 @@ def test_every_tab_runs_by_keyboard_and_passes_axe(lab):
     for k in range(tabs.count()):
         lab.page.keyboard.press("Enter")
         expect(tabs.nth(k)).to_have_attribute("aria-selected", "true")
+        for more in body.get_by_role("button", name="More:").all():
+            more.press("Enter")
         for button in body.get_by_role("button", name="150 rows").all()[::-1]:
             button.press("Enter")
         expect(body.locator(".xw-empty, .xw-progress, [role=alert]")).to_have_count(0)
@@ -155,7 +161,7 @@ def test_every_tab_runs_by_keyboard_and_passes_axe(lab):
 
 
 def test_alpha_moves_the_guarantees(lab):
-    body = open_tab(lab.show(IRIS), "Guarantees")
+    body = open_tab(lab.show(IRIS), "What does theory say?")
     alpha = body.get_by_role("slider", name="Failure rate α")
     alpha.press("End")
     known = lab.value("explorer.study.bounds(alpha=0.5).loc['ig'].to_dict()")

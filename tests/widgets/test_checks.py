@@ -186,7 +186,7 @@ def test_results_are_remembered_for_each_study_and_failures_never():
     page.runner.turn("first", "second", ["first"])
     assert page.next("check:ranks") is None
     assert page.ask("ranks")["result"]["explainer"] == ["second"]
-    page.runner.turn("second", "first", [])
+    page.runner.turn("second", "first", ["first"])
     assert page.parts["check:ranks"]["result"]["explainer"] == ["first"]
 
 

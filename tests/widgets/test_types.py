@@ -97,7 +97,9 @@ def reply(widget, question):
 
 
 def traits(widget):
-    own = [name for name in widget.keys if name == "_column" or not name.startswith("_")]
+    own = [
+        name for name in widget.keys if name in ("_column", "_settings") or not name.startswith("_")
+    ]
     return widget.get_state(set(own) - set(ipywidgets.DOMWidget.class_trait_names()))
 
 
