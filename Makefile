@@ -21,7 +21,7 @@ IN_VENV := PATH="$(CURDIR)/.venv/bin:$$PATH"
 PYTEST := $(IN_VENV) OMP_NUM_THREADS=1 pytest --ignore=tests/browser \
 	--numprocesses=auto --maxprocesses=4 --dist=loadfile
 
-.PHONY: help lab check test lint test-js test-fast test-python test-browser format bench \
+.PHONY: help lab check test lint test-js test-fast test-python test-browser test-hosts format bench \
 	screenshot pins node chromium
 # The steps share .venv, and the tests already use every core.
 .NOTPARALLEL:
@@ -58,6 +58,11 @@ test-python: $(TOOLS) $(PACKAGE) $(NODE_MODULES) ## Run the unit, notebook and p
 # These run alone: Lab, a kernel and Chromium are enough to fill two cores.
 test-browser: $(TOOLS) $(PACKAGE) $(NODE_MODULES) chromium ## Drive the widgets in real JupyterLab
 	$(IN_VENV) pytest tests/browser
+
+# These need programs of the system, which docs/contributing.md lists.
+test-hosts: $(TOOLS) $(PACKAGE) ## Check Firefox, WebKit, LaTeX and nbconvert
+	$(PIP) install --quiet 'selenium>=4.27,<5'
+	$(IN_VENV) xvfb-run --auto-servernum --server-args='-screen 0 1500x1200x24' pytest tests/hosts
 
 format: $(TOOLS) $(NODE_MODULES) ## Fix the layout of Python and TypeScript
 	.venv/bin/ruff check --fix-only

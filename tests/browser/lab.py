@@ -186,7 +186,7 @@ def serving(command, home, environment, is_ready):
     """Run `python -m <command>` in `home` for as long as the block lasts."""
     log = home / "server.log"
     with log.open("w") as stream:
-        server = subprocess.Popen(
+        process = subprocess.Popen(
             [sys.executable, "-m", *command],
             cwd=home,
             env=environment,
@@ -197,17 +197,17 @@ def serving(command, home, environment, is_ready):
     try:
         deadline = time.monotonic() + PATIENCE_SECONDS
         while not is_ready():
-            if server.poll() is not None or time.monotonic() > deadline:
+            if process.poll() is not None or time.monotonic() > deadline:
                 raise RuntimeError(f"{command[0]} did not start:\n{log.read_text()}")
             time.sleep(0.1)
         yield
     finally:
-        server.terminate()
-        server.wait()
+        process.terminate()
+        process.wait()
 
 
 @contextmanager
-def _server(home):
+def server(home):
     command = [
         "jupyterlab",
         "--no-browser",
@@ -229,7 +229,7 @@ def _server(home):
 
 @contextmanager
 def open_lab(*, width=1400, height=2000, pixel_ratio=1):
-    with tempfile.TemporaryDirectory() as home, chromium() as browser, _server(Path(home)) as url:
+    with tempfile.TemporaryDirectory() as home, chromium() as browser, server(Path(home)) as url:
         page = browser.new_page(
             viewport={"width": width, "height": height}, device_scale_factor=pixel_ratio
         )
