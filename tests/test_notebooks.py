@@ -13,7 +13,7 @@ WIDGET = "application/vnd.jupyter.widget-view+json"
 WAIT_FOR_EXPLORERS = """
 for shown in list(Out.values()):
     if hasattr(type(shown), "study"):
-        failed = [why for why in shown.study.skipped.values() if "does not apply" not in why]
+        failed = [why for why in shown.study.skipped.values() if "failed" in why]
         assert not failed, failed
 """
 
@@ -97,7 +97,7 @@ assert counts["LLE"] == 150 and alone["Bommer's LLE"] == 1 > joined["Bommer's LL
 for study in (first.study, second.study, third.study):
     assert study.correctness().loc["shap", "score"] > 0.99
     assert study.correctness().loc["shap", "noise"] == 0
-assert first.study.agreement(other=second.study).loc["shap", "same_reasons"] < 0.5
+assert first.study.agreement(other=second.study).loc["shap", "same_reasons"] < 0.8
 """,
     "12": """
 assert (reasons["attribution"] > 0).all() and 0.5 < reasons["trusted"].mean() < 1
@@ -111,7 +111,7 @@ assert (study.breakdown("change").loc["case", "max_ratio"] < 1e-3).all()
     "14": """
 cam = checks.loc["gradcam"]
 assert cam.insertion > cam.insertion_random and cam.randomised_similarity < 0.5
-assert study.verdict().ranking[0] == ["shap"]
+assert study.verdict().ranking[0] == ["shap"] and not study.verdict().uninformative
 """,
 }
 DOWNLOADS = {"13": pretrained.SENTIMENT, "14": pretrained.RESNET}

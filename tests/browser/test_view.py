@@ -155,8 +155,10 @@ def test_a_swipe_over_a_chart_scrolls_a_phone_and_moves_no_slider(small_page):
     "turn_dark",
     [
         "document.body.dataset.vscodeThemeKind = 'vscode-dark'",
-        "delete document.body.dataset.jpThemeLight; "
-        "document.documentElement.setAttribute('theme', 'dark')",
+        (
+            "delete document.body.dataset.jpThemeLight; "
+            "document.documentElement.setAttribute('theme', 'dark')"
+        ),
     ],
     ids=["VS Code", "Colab"],
 )

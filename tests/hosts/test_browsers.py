@@ -89,15 +89,18 @@ class Page:
 
 @pytest.fixture(scope="module", params=[firefox, webkit])
 def page(request):
-    with tempfile.TemporaryDirectory() as home, lab.server(Path(home)) as url:
-        with request.param() as driver:
-            driver.set_window_size(1400, 1100)
-            driver.get(url)
-            page = Page(driver)
-            page.until(lambda: page.call(lab.KERNEL_READY))
-            page.call(lab.RUN_CELL, CELL, True)
-            page.find(".xw[data-state=done]")
-            yield page
+    with (
+        tempfile.TemporaryDirectory() as home,
+        lab.server(Path(home)) as url,
+        request.param() as driver,
+    ):
+        driver.set_window_size(1400, 1100)
+        driver.get(url)
+        page = Page(driver)
+        page.until(lambda: page.call(lab.KERNEL_READY))
+        page.call(lab.RUN_CELL, CELL, True)
+        page.find(".xw[data-state=done]")
+        yield page
 
 
 def drag_both_sliders(page, to, kind="mouse"):

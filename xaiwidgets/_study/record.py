@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -137,3 +138,9 @@ class Record:
         if self.predicted is None or self.class_names is None:
             return None
         return np.array(self.class_names, dtype=object)[self.predicted]
+
+
+def explain_alike(records: Iterable[Record]) -> bool:
+    """Some libraries call the class True 1."""
+    said = (one.explained for one in records if one.explained)
+    return len({text.replace("True", "1").replace("False", "0") for text in said}) <= 1

@@ -51,7 +51,7 @@ def keep(analysis: Analysis) -> None:
 
 def judged(analysis: Analysis, name: str) -> Faithfulness:
     record, found = analysis.record, analysis.record.findings.faithfulness
-    if name not in found and analysis.live is None and name in record.findings.curves:
+    if name not in found and analysis.live is None and record.findings.curves:
         return Faithfulness(math.nan, math.nan, math.nan, math.nan, False)
     if name not in found:
         if record.data.feature_count < 2 or len(record.data) < 2:

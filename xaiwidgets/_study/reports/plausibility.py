@@ -46,7 +46,7 @@ def outcome(analysis: Analysis, name: str) -> Outcome:
     found, (alike, chance) = curves(analysis, name), randomised(analysis, name)
     deletion, deletion_random, insertion, insertion_random = _areas(found)
     gains = insertion - deletion - (insertion_random - deletion_random)
-    if alike - chance > _TOO_ALIKE:
+    if _too_alike(alike, chance):
         return Outcome(FAILS, "it hardly changes when the model's weights are randomised")
     if len(gains) < 2 or np.isnan(gains).any():
         return Outcome("", "")
@@ -57,6 +57,11 @@ def outcome(analysis: Analysis, name: str) -> Outcome:
         return Outcome(UNCLEAR, "it does not surely beat chance at deletion and insertion")
     weights = ", and changes when the weights are randomised" * (not np.isnan(alike))
     return Outcome(PASSES, f"it beats chance at deletion and insertion{weights}")
+
+
+def _too_alike(alike: float, chance: float) -> bool:
+    """On a few smooth maps the control can fall far below 0 by luck, which is no evidence."""
+    return bool(alike - max(chance, 0) > _TOO_ALIKE)
 
 
 def scores(analysis: Analysis, name: str) -> dict[str, float]:
@@ -136,7 +141,7 @@ def randomised(analysis: Analysis, name: str) -> Floats:
             # Where the row shows nothing, many methods give zero whatever the weights.
             counted = data.present(values) & ((own != 0) | (again != 0))
             found.append([rank_correlation(own, one, counted).mean() for one in (again, control)])
-            if not np.subtract(*np.mean(found, axis=0)) > _TOO_ALIKE:
+            if not _too_alike(*np.mean(found, axis=0)):
                 break
         known[name] = np.mean(found, axis=0) if found else np.full(2, np.nan)
     return known.get(name, np.full(2, np.nan))

@@ -12,7 +12,7 @@ import pandas as pd
 from ..._basics import checks
 from ..._basics.wording import counted
 from ..._metrics.tables import Floats, quotient
-from ..record import Record
+from ..record import Record, explain_alike
 from . import reasons
 from .agreement import COLUMNS, Order
 from .matching import Match, NothingSharedError, Positions, match
@@ -85,7 +85,7 @@ class Retraining:
                 f"The values differ between the studies in {counted(altered, 'row')} of those "
                 "matched, so not every change is the model's."
             )
-        if record.explained and other.explained and record.explained != other.explained:
+        if not explain_alike([record, other]):
             found.append(
                 f"The studies explain different outputs: {record.explained} here, and "
                 f"{other.explained} in the other."

@@ -12,7 +12,7 @@ from ..._basics.names import MODEL
 from ..._basics.wording import counted
 from ..._data.data import Data
 from ..._study.analysis import Analysis
-from ..._study.record import Record
+from ..._study.record import Record, explain_alike
 from ..._study.study import Study, analysis_of
 
 _EXAMPLE = 'compare({"relu": study_a, "tanh": study_b})'
@@ -85,7 +85,7 @@ class Lineup:
                 "the ratios are in other units in each."
             )
         explained = {label: one.explained for label, one in self.records.items() if one.explained}
-        if len(set(explained.values())) > 1:
+        if not explain_alike(self.records.values()):
             found.append(f"The studies explain different outputs: {_grouped(explained)}.")
         references = {label: _reference(record.data) for label, record in self.records.items()}
         if len(set(references.values())) > 1:

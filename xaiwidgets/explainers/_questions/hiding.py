@@ -38,6 +38,10 @@ class Hiding(Question):
     def title(self) -> str:
         return f"effect of hiding a {self.part}"
 
+    @property
+    def use(self) -> str:  # type: ignore[override]
+        return "what each word adds" if self.part == "word" else Question.use
+
     def calls(self, data: Data, features: int, *, by_gradient: bool) -> int:
         return min(features, self.count) + 1
 
