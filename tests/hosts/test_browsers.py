@@ -98,7 +98,7 @@ def page(request):
         driver.get(url)
         page = Page(driver)
         page.until(lambda: page.call(lab.KERNEL_READY))
-        page.call(lab.RUN_CELL, CELL, True)
+        page.call(lab.RUN_CELL, [CELL, True])
         page.find(".xw[data-state=done]")
         yield page
 
