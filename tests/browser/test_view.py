@@ -47,7 +47,9 @@ def test_the_first_screen_fits_a_laptop_and_the_sliders_follow_the_reader(laptop
     top = widget.bounding_box()["y"]
     assert bottom(widget.locator(".xw-curves .xw-chart")) - top <= 590
     assert bottom(stage(widget)) - top <= 570
-    assert focus_menu(widget).input_value().lower() in laptop.value("explorer.study.verdict().ranking[0]")
+    assert focus_menu(widget).input_value().lower() in laptop.value(
+        "explorer.study.verdict().ranking[0]"
+    )
     open_tab(widget).locator(".xw-inspector").scroll_into_view_if_needed()
     expect(stage(widget)).not_to_be_in_viewport()
     for name in (RADIUS, LAM):

@@ -106,3 +106,8 @@ def test_they_work_everywhere(works_everywhere, ids):
         study.explain(new, "occlusion"), later.to_frame("occlusion"), atol=1e-5
     )
     works_everywhere(study, model)
+
+
+def test_a_mistyped_key_is_named():
+    with pytest.raises(TypeError, match=r"inputs 'c', 'b', but the model's forward takes 'a', 'b'"):
+        evaluate(Two(), {"c": A, "b": B})

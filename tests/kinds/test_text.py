@@ -230,3 +230,17 @@ def test_other_scripts_and_a_function_of_your_own():
 def test_bad_input_is_named(tiny, X, options, message):
     with pytest.raises((TypeError, ValueError), match=message):
         evaluate(tiny, X, **options)
+
+
+def test_each_new_text_gets_its_own_values_with_the_cache_on():
+    def model(texts):
+        return np.array([text.count("warm") - text.count("dull") for text in texts], float)
+
+    study = xw.evaluate(model, ["warm film", "dull film"], ["shap"], progress=False)
+    for text, expected in [("warm day", [1, 0]), ("dull day", [-1, 0]), ("a dull", [0, -1])]:
+        assert study.explain([text], "shap").attribution.tolist() == pytest.approx(expected)
+
+
+def test_a_hidden_character_does_not_join_its_neighbour_to_a_latin_word():
+    assert words.joined(["映", None, "warm"]) == "映 warm"
+    assert words.joined(["映", None, "館", None, "。"]) == "映館。"

@@ -33,6 +33,7 @@ EXPLORER_PARTS = {
     "answers": f"{EXPLORER}Answer[]",
     "intervals": f"{EXPLORER}Intervals",
     "dots": f"{EXPLORER}Dots",
+    "kept pairs": f"{EXPLORER}KeptPair[]",
     "choices": f"{EXPLORER}Choices",
     "status": f"{EXPLORER}Status",
     "progress": f"{EXPLORER}Progress",

@@ -105,7 +105,9 @@ def matched(
             raise ValueError(f"{what} has {len(columns):,} columns, where {like} has {width:,}.")
         return list(columns.values())
     if missing := [name for name in names if name not in columns]:
-        raise ValueError(f"{what} has no column {checks.listed(missing)}. Give it those of {like}.")
+        raise ValueError(
+            f"{what} has no column {checks.listed(missing)}. It needs all that the study has."
+        )
     if extra := sorted(columns.keys() - set(names)):
         raise ValueError(
             f"{what} has {checks.listed(extra)}, which {like} does not. Give both the same columns."

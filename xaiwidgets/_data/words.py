@@ -10,7 +10,7 @@ import regex
 _UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}]"
 _LETTERS = rf"(?:(?!{_UNSPACED})(?=\w)\X)+"
 _ENTRY = regex.compile(rf"\s*(?:{_LETTERS}(?:['\u2019-]{_LETTERS})*|\X)\s*")
-_JOINS_WITHOUT_SPACE = regex.compile(rf"\s|{_UNSPACED}")
+_JOINS_WITHOUT_SPACE = regex.compile(rf"\s|{_UNSPACED}(?:{_UNSPACED}|\W)")
 
 
 def entries(text: str) -> list[str]:
@@ -27,7 +27,7 @@ def joined(words: Iterable[str | None]) -> str:
     gap = False
     for word in words:
         if word is not None:
-            if gap and text and not _JOINS_WITHOUT_SPACE.match(text[-1][-1]):
+            if gap and text and not _JOINS_WITHOUT_SPACE.match(text[-1][-1] + word):
                 text.append(" ")
             text.append(word)
         gap = word is None

@@ -175,8 +175,9 @@ class LiveModel:
         return latest[1] if latest and latest[0] == label else self.explain(label)
 
     def run(self, inputs: ChunkInputs, label: str) -> Floats:
-        """Explain the rows of another task, in the study's units."""
-        return self.in_study_units(label, self._run(inputs, label, f"Explaining with {label}"))
+        """Explain the rows of another task, in the study's units. Its key would be the study's."""
+        results = self._run(inputs, label, f"Explaining with {label}", cached=False)
+        return self.in_study_units(label, results)
 
     def explain_again(
         self, label: str, explainer: Explainer, seed: int, rows: Integers | None
@@ -239,12 +240,14 @@ class LiveModel:
         scaled = data.scale and self.explainers[label].unit == "slope"
         return attributions * data.divisors if scaled else attributions
 
-    def _run(self, inputs: ChunkInputs, label: str, description: str) -> Floats:
+    def _run(
+        self, inputs: ChunkInputs, label: str, description: str, *, cached: bool = True
+    ) -> Floats:
         with self.held(), self.resources.report(description) as watch:
             results = explain_all(
                 inputs,
                 label,
-                task_key=self._key,
+                task_key=self._key if cached else None,
                 cache=self.resources.cache,
                 executor=self.resources.executor,
                 watch=watch,

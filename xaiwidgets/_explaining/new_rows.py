@@ -19,8 +19,9 @@ from ..explainers._task import Task
 from .chunks import ChunkInputs
 from .live import LiveModel
 
-# Up to this many rows go straight to a prepared explainer, past the chunks and the cache.
+# Up to this many rows go straight to a prepared explainer, past the chunks.
 _FEW_ROWS = 16
+_MOST_NAMED = 8
 
 
 class NewRows:
@@ -118,10 +119,13 @@ class NewRows:
     def _oddity(self, rows: Data) -> str:
         """Name what the rows have that the study's lack, as the likeliest cause."""
         data = self._live.task.data
-        for column, names in rows.levels.items():
-            if unseen := names[len(data.levels[column]) :]:
-                name = data.column_name(column)
-                return f", which bring {checks.listed(unseen, 3)} to column {name!r}"
+        brought = [
+            f"{checks.listed(unseen, 3)} to column {data.column_name(column)!r}"
+            for column, names in rows.levels.items()
+            if (unseen := names[len(data.levels[column]) :])
+        ]
+        if brought:
+            return f", which bring {' and '.join(brought[:_MOST_NAMED])}"
         if rows.feature_count == data.feature_count:
             for feature in np.flatnonzero(rows.incomplete & ~data.incomplete).tolist():
                 return f", which lack a value in column {data.feature_names[feature]!r}"

@@ -77,6 +77,11 @@ class _OnTensors:
 def adapters(user: Any, form: InputsForm, data: Data) -> list[Model]:
     sample, width = form.packed([None] * len(form.inputs)), data.values.shape[1]
     apart = _binds(user, *(((), sample) if form.named else (sample, {})))
+    if form.named and is_module(user) and not (apart or _binds(user, [sample], {})):
+        raise TypeError(
+            f"X has the inputs {checks.listed(sample)}, but the model's forward takes "
+            f"{checks.listed(inspect.signature(user.forward).parameters)}. Use its names."
+        )
     calls = [_Call(user, form, one) for one in dict.fromkeys([apart, False])]
     plain = [Model(user, call, form, width) for call in calls]
     if not (is_module(user) or any(one.tensor for one in form.inputs)):

@@ -49,6 +49,7 @@ class Remoteness:
         known, reach = self._known, _BEYOND * self._data.spread
         low, high = self._ends
         unknown = (features < low - reach) | (features > high + reach)
+        unknown |= (features < 0) & (low >= 0)  # such as an age
         for feature in known.categories:
             unknown[:, feature] = ~np.isin(features[:, feature], known.features[:, feature])
         return np.asarray(unknown | (np.isnan(features) & ~known.incomplete))

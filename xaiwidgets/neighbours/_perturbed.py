@@ -99,7 +99,7 @@ class Perturbed(NewPoints):
             protocol=f"each row with its {self.phrase}",
             heading="changed copies",
             introduction=f"each row with its {self.phrase} that keep the prediction, within r.",
-            extent=": a row and a changed copy, at most r apart, with one prediction.",
+            extent=": a row and a changed copy, at most r apart, predicted alike.",
             dot="a row and a changed copy",
             breaks="Red rings mark rows with a copy that breaks λ.",
             chosen="The most sensitive selected row",

@@ -52,7 +52,18 @@ def choose(evidence: Evidence, verdict: Verdict) -> Choice:
         repeats = noise <= 1 - RIGHT_FROM and (not reruns or reruns.matching >= _REPEATING)
         return None if repeats else "its reasons change with the seed"
 
-    name = min(best, key=lambda one: (bool(obstacle(one)), one not in verdict.steadiest))
+    def drawbacks(name: str) -> tuple[bool, bool, float, bool]:
+        """Of those that are right, take the one with the most evidence that its reasons hold."""
+        trials = evidence.trials[name]
+        repeating = trials[RERUNS].matching if RERUNS in trials else 0.0
+        return (
+            bool(obstacle(name)),
+            RETRAINING not in trials,
+            -repeating,
+            name not in verdict.steadiest,
+        )
+
+    name = min(best, key=drawbacks)
     title = record.methods[name].title
     if why := obstacle(name):
         return Choice(name, f"{title} is right, but {why}.")

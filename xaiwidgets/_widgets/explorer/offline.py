@@ -9,20 +9,22 @@ import numpy as np
 
 from ..._study.analysis import Analysis
 from ..._study.reports.answers import repeatable, right
-from ..._study.reports.scores import summary
+from ..._study.reports.scores import summary, worst_pairs
 from ..._study.reports.verdict import verdict
 from ..._views.panels import PANELS
-from ..shared.codec import pack
+from ..shared.codec import Payload, pack
 from ..shared.still import Still
 from .checks.results import CHECKS
 from .feed import Feed
-from .payloads.detail import dots, intervals
+from .payloads.detail import answer, dots, intervals
+from .payloads.scene import Scene
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 # Detail is added only while the page's data stays within this many bytes, before compression.
 _BUDGET = 24_000_000
+_KEPT_POINTS = 8
 _STILL_COLUMNS = ["locality", "normalised_astuteness", "mean_ratio", "max_ratio", "pairs"]
 
 
@@ -46,6 +48,8 @@ def parts(
                 added[f"series:{name}"] = series | {"attributions": scene.attributions(own)}
     if feed.nested and _size(pairs := dots(analysis, feed.sent, feed.radii[-1])) <= room:
         added["dots"] = pairs
+    if scene and not record.neighbourhood.joins_rows and analysis.has_pairs(r):
+        added["kept pairs"] = _worst_points(feed, scene, r, room)
     empty = {
         panel.name
         for panel in PANELS.values()
@@ -57,6 +61,20 @@ def parts(
     tabs = [tab for tab in sent["status"]["tabs"] if tab in filled]
     status = sent["status"] | {"tabs": tabs, "leftOut": sorted(empty)}
     return added | {"status": status, "problem": None}
+
+
+def _worst_points(feed: Feed, scene: Scene, r: float, room: int) -> list[Payload]:
+    """Answer ahead for the worst rows, whose partners are no rows and so not on the page."""
+    analysis, kept = feed.analysis, []
+    most = 1 if analysis.record.data.piece == "superpixel" else _KEPT_POINTS  # each is explained
+    for name in feed.sent:
+        for row in dict.fromkeys(worst_pairs(analysis, name, r, most)["i"].tolist()):
+            question = {"name": name, "r": r, "row": row, "other": None}
+            found = answer(analysis, scene, {"kind": "pair", **question})
+            if (room := room - _size(found)) < 0:
+                return kept
+            kept.append({"question": question, "answer": found})
+    return kept
 
 
 def still(analysis: Analysis, r: float, figure: Figure, *, with_verdict: bool) -> Still:

@@ -16,14 +16,15 @@ export function Said({ reply: { word, figure, detail, warns } }: { reply: Reply 
   );
 }
 
-function Cell({ reply: { word, figure, detail, warns }, share }: { reply: Reply; share: number }) {
+/** Only a share of which more is better has a bar, so that long bars all mean the same. */
+function Cell({ reply: { word, figure, detail, warns }, share }: { reply: Reply; share?: number }) {
   return (
     <td title={detail}>
       <span class="xw-reply">
         <b class={warns ? "xw-alarm" : figure ? undefined : "xw-soft"}>{word}</b>{" "}
         {figure && <span>{figure}</span>}
       </span>
-      {figure && <Meter share={share} />}
+      {figure && share !== undefined && <Meter share={share} />}
     </td>
   );
 }
@@ -60,7 +61,6 @@ function Steady({ store, series }: { store: Store; series: Series }) {
       <span class="xw-reply">
         <span>{Math.round(100 * locality)}%</span>
       </span>
-      <Meter share={locality} />
     </td>
   );
 }
@@ -90,7 +90,7 @@ export function Answers({ store }: { store: Store }) {
                 </button>
               </th>
               {answer ? <Cell reply={answer.right} share={answer.share[0]!} /> : absent}
-              {answer ? <Cell reply={answer.repeatable} share={answer.share[3]!} /> : absent}
+              {answer ? <Cell reply={answer.repeatable} /> : absent}
               <Steady store={store} series={series} />
             </tr>
           );

@@ -31,6 +31,8 @@ function rows(store: Store) {
   const [one, other] = [worst.i, worst.j].map(store.rowName);
   const where = worst.i === worst.j ? `is at row ${one}` : `joins rows ${one} and ${other}`;
   const all = counted(reading.slice.pairs, store.words.value.near);
+  if (breaking === 0)
+    return `With ${reading.series.title}, none of ${all} break λ; the closest ${where}. Lower λ to see more.`;
   return `With ${reading.series.title}, ${count(breaking)} of ${all} break λ; the worst ${where}.`;
 }
 

@@ -261,3 +261,9 @@ export interface Questions {
   dots: [{ name: string; r: number }, Dots];
   export: [{ format: string }, { name: string; bytes: Uint8Array<ArrayBuffer> }];
 }
+
+/** An answer that a saved page carries. */
+export interface KeptPair {
+  question: Questions["pair"][0];
+  answer: Questions["pair"][1];
+}

@@ -131,6 +131,7 @@ export function Slider(props: SliderProps) {
           <button
             type="button"
             class="xw-landmark"
+            data-late={shares.get(landmark.value)! > 0.85}
             style={{ left: `${100 * shares.get(landmark.value)!}%` }}
             title={`Go to the ${landmark.label}, ${asText(landmark.value)}`}
             onClick={() => onChange(landmark.value)}

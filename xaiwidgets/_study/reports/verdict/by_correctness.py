@@ -154,7 +154,8 @@ class _Words:
             squashed = self._steadiness.record.provenance.get("output") == "probability"
             hint = ' (try output="logit")' if squashed and NO_SIGNAL in one.note else ""
             weaker = {PASSES: ", but passes", FAILS: ", and fails", UNCLEAR: ", and is unsure in"}
-            checked = one.weaker and f"{weaker[one.weaker]} the weaker checks ({one.weaker_reason})"
+            why = f" ({one.weaker_reason})" * (one.weaker != PASSES)
+            checked = one.weaker and f"{weaker[one.weaker]} the weaker checks{why}"
             return f"not judged, as {one.note.partition(': ')[2].rstrip('.')}{hint}{checked}"
         if one.note == BLIND:
             return "blind to what differs between the rows"

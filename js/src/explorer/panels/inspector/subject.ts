@@ -2,7 +2,7 @@
 
 import { greatest } from "d3-array";
 import { type Pair, pairPosition, type Slice } from "../../state/lookup";
-import type { Dots, SampledPoint } from "../../state/payload";
+import type { Dots, KeptPair, SampledPoint } from "../../state/payload";
 import type { Store } from "../../state/store";
 import { useAnswer } from "../../state/use-answer";
 
@@ -69,11 +69,18 @@ export function useSubject(store: Store): Subject {
     first === undefined ? slice.worst[0]?.i : two ? first : mostSensitive(slice, selection);
   const asks = !listed && row !== undefined && (two || !!drawn || slice.levels.lle[row]! > 0);
   const ends = two ? { other: second!, r: 0 } : { other: null, r: slice.radius };
-  const { answer, error } = useAnswer(
+  const kept = store
+    .part<KeptPair[]>("kept pairs")
+    .value?.find(
+      ({ question }) =>
+        question.name === series.name && question.row === row && question.r === ends.r,
+    );
+  const asked = useAnswer(
     store,
     "pair",
-    asks ? { name: series.name, row, ...ends } : null,
+    asks && !kept ? { name: series.name, row, ...ends } : null,
   );
+  const [answer, error] = [kept?.answer ?? asked.answer, asked.error];
   const measures = listed ? [listed.distance, listed.ratio] : (answer?.measures ?? undefined);
 
   if (two)

@@ -37,7 +37,7 @@ export function BrokenCaption({ store, series }: BrokenProps) {
   if (total === undefined) return null;
   return (
     <span>
-      <span class="xw-link-key" />
+      <span class={store.overview.value!.joinsRows ? "xw-link-key" : "xw-ring-key"} />
       {total > links.length && `worst ${count(links.length)} of `}
       {counted(total, store.words.value.counted)} over λ
     </span>
