@@ -65,7 +65,8 @@ def parts(
 
 def _worst_points(feed: Feed, scene: Scene, r: float, room: int) -> list[Payload]:
     """Answer ahead for the worst rows, whose partners are no rows and so not on the page."""
-    analysis, kept = feed.analysis, []
+    analysis = feed.analysis
+    kept: list[Payload] = []
     most = 1 if analysis.record.data.piece == "superpixel" else _KEPT_POINTS  # each is explained
     for name in feed.sent:
         for row in dict.fromkeys(worst_pairs(analysis, name, r, most)["i"].tolist()):
