@@ -20,6 +20,7 @@ from .live import LiveModel
 _MOST_CALLS, _MOST_VALUES = 2**22, 2**30
 _DEAR = 4  # how many times fewer a photograph gets, since its model is deep too
 _FIRST_CALLS = 2**14
+_FIRST_DEAR_PROBES = 4  # a few texts need not use up the first round's calls
 _FEWEST_ROWS, _MOST_ROWS = 24, 400
 _FEATURE_COUNTS = (4096, 1024, 256, 64, 16, 4)
 _CHUNK_CALLS, _CHUNK_VALUES = 2**15, 2**21
@@ -72,6 +73,7 @@ class Prober:
         self.cells = choose_cells(claims, self._units, task.explained, rows, features, task.seed)
         self._pass_calls = len(self.cells.rows) * cost(features)
         first = 1 if self._certain else max(1, min(_FIRST_CALLS, room) // self._pass_calls)
+        first = min(first, _FIRST_DEAR_PROBES) if data.piece else first
         self.rounds = Rounds(self.cells, self._round, first)
 
     def claimed(self, rows: Floats) -> Floats:
