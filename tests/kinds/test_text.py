@@ -161,10 +161,11 @@ def test_a_real_pipeline_finds_the_sentiment():
         "text-classification", pretrained.require(pretrained.SENTIMENT)
     )
     X = ["An unforgettable film.", "A tedious film."]
-    study = evaluate(pipeline, X, [IntegratedGradients(steps=16), "shap"])
+    study = evaluate(pipeline, X, [IntegratedGradients(steps=16)])
     np.testing.assert_allclose(
         study.attributions["ig"][0], by_captum(pipeline, X[0], 16), atol=1e-4
     )
+    study = evaluate(pipeline, X, ["shap"])
     assert study.reason_codes("shap", X[1], k=1).value.tolist() == ["tedious"]
 
 

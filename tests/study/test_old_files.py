@@ -34,10 +34,50 @@ def linear(weights):
     return torch.nn.Sequential(model)
 
 
+TEXTS = ["Warm and funny.", "A dull film", "warm, 映画 warm"]
+GAPS = pd.DataFrame(
+    {"age": np.where(ROWS[:, 0] > 0.9, np.nan, ROWS[:, 1]), "home": list("xyz") * 4}
+)
+SERIES = ROWS.reshape(6, 3, 2)
+
+
+def warmth(texts):
+    return np.array([text.lower().count("warm") for text in texts]) * 1.5
+
+
+def risk(rows):
+    return rows["age"].fillna(2) + 3 * (rows["home"] == "x")
+
+
+def later_studies(**options):
+    near = xw.neighbours
+    return {
+        "text": xw.evaluate(warmth, TEXTS, ["shap"], **options),
+        "gaps": xw.evaluate(
+            risk, GAPS[:6], ["shap"], reference=GAPS, neighbours=near.Worst(8), **options
+        ),
+        "series": xw.Study(
+            SERIES,
+            {"mine": 2 * SERIES},
+            axes=("time", "channel"),
+            neighbours=near.Nearest(2),
+            distance="top-2",
+        ),
+        "inputs": xw.evaluate(
+            lambda X: X["a"] @ WEIGHTS + X["b"][:, 0],
+            {"a": ROWS, "b": ROWS[:, :2] ** 2},
+            ["occlusion"],
+            neighbours=near.Pairs([(0, 1), (2, 5)]),
+            embed=lambda X: 2 * X["a"],
+            **options,
+        ),
+    }
+
+
 def studies():
     explainers = {"ig": "ig", "lime": "lime", "broken": lambda model, X: 1 / 0}
     options = {"cache": False, "progress": False}
-    return {
+    return later_studies(**options) | {
         "network": xw.evaluate(linear(WEIGHTS), ROWS, explainers, y=ROWS[:, 0], **options),
         "sampled": xw.evaluate(
             linear(WEIGHTS[:2]), ROWS[:, :2], ["ig"], neighbours=4, r=0.25, p=np.inf, **options
@@ -92,6 +132,26 @@ def test_a_table_keeps_its_names_and_images_their_shape(version):
     assert images.summary().loc["mine", "max_ratio"] == pytest.approx(1 / 7)
 
 
+@pytest.mark.parametrize("version", VERSIONS[1:])
+def test_text_gaps_series_and_inputs_keep_their_forms(version):
+    text = opened(version, "text")
+    words = text.to_frame("shap").query("attribution > 1e-9")
+    assert words["word"].tolist() == ["Warm", "warm", "warm"]
+    np.testing.assert_allclose(words["attribution"], 1.5)
+    assert "typo" in text.breakdown("change").index
+    gaps = xw.load(FOLDER / f"version-{version}-gaps.xaiw", model=risk)
+    ages = GAPS["age"].fillna(2)
+    np.testing.assert_allclose(gaps.explain(GAPS, "shap")["age"], ages - ages.mean(), atol=1e-9)
+    assert np.nanmax(gaps.local_lipschitz("shap")) == pytest.approx(1)
+    series = opened(version, "series")
+    np.testing.assert_allclose(series.to_frame("mine", by="channel"), 2 * SERIES.sum(axis=1))
+    assert "of their top 2" in series.summary().loc["mine", "note"]
+    inputs = opened(version, "inputs")
+    np.testing.assert_allclose(inputs.attributions["occlusion"]["a"], ROWS * WEIGHTS)
+    lengths = 2 * np.linalg.norm(ROWS[[0, 2]] - ROWS[[1, 5]], axis=1)
+    assert sorted(inputs.worst_pairs("occlusion")["distance"]) == pytest.approx(sorted(lengths))
+
+
 def arrays_of(path):
     """Each array of numbers by its contents, whatever its name."""
     with np.load(path) as archive:
@@ -99,10 +159,9 @@ def arrays_of(path):
     return {(one.shape, one.tobytes()) for one in arrays if one.ndim and one.dtype.kind != "U"}
 
 
-@pytest.mark.parametrize("version", VERSIONS)
-@pytest.mark.parametrize("kind", ["network", "sampled", "table", "images"])
-def test_nothing_in_a_file_is_dropped_on_opening(version, kind, tmp_path):
-    old, study = FOLDER / f"version-{version}-{kind}.xaiw", opened(version, kind)
+@pytest.mark.parametrize("old", sorted(FOLDER.glob("*.xaiw")), ids=lambda path: path.stem)
+def test_nothing_in_a_file_is_dropped_on_opening(old, tmp_path):
+    study = xw.load(old)
     study.save(tmp_path / "again.xaiw")
     assert arrays_of(old) <= arrays_of(tmp_path / "again.xaiw")
     again = xw.load(tmp_path / "again.xaiw")
