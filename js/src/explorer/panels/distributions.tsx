@@ -163,7 +163,8 @@ function Ridges({ store, measure }: { store: Store; measure: RowMeasure }) {
     () => (
       <svg width={width} height="38" aria-hidden="true">
         <BottomAxis
-          ticks={logTicks(x, 38)}
+          // A label that stuck out on the left would run into the plot beside it.
+          ticks={logTicks(x, 38).filter(({ at, label }) => at >= 3 * label.length)}
           title={MEASURES[measure].axis}
           width={width}
           height={0}
