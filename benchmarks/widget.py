@@ -18,7 +18,8 @@ X = random.normal(size=({rows}, {features}))
 mixed = [X @ random.normal(size=({features}, {features})) / np.sqrt({features}) for _ in range(4)]
 shapes = dict(smooth=np.tanh, wavy=np.sin, kinked=np.abs, stepped=np.sign)
 attributions = {{name: shape(inner) for (name, shape), inner in zip(shapes.items(), mixed)}}
-study = xw.Study(X, attributions, y=X[:, 0] > 0, outputs=np.tanh(X[:, :2]))
+near = xw.neighbours.Nearest() if {nearest} else None
+study = xw.Study(X, attributions, y=X[:, 0] > 0, outputs=np.tanh(X[:, :2]), neighbours=near)
 """
 
 STATE_BYTES = """sum(
@@ -73,9 +74,10 @@ def main(arguments: Sequence[str] | None = None) -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--rows", type=int, default=20_000)
     parser.add_argument("--features", type=int, default=30)
+    parser.add_argument("--nearest", action="store_true", help="in place of all pairs")
     options = parser.parse_args(arguments)
     with open_lab() as lab:
-        lab.execute(STUDY.format(rows=options.rows, features=options.features))
+        lab.execute(STUDY.format(**vars(options)))
         widget = lab.show("xw.explore(study)")
         lab.execute("starting_values = explorer.r, explorer.lam")
         print(f"{options.rows:,} rows, {options.features} features, four explainers and the model")
