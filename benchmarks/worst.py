@@ -40,8 +40,8 @@ class Watched:
 def by_captum(model: torch.nn.Module, X: np.ndarray, reach: float) -> np.ndarray:
     watched = Watched(model, X)
     captum.metrics.sensitivity_max(
-        lambda inputs: watched(inputs[0]).flatten(1),
-        watched.rows,
+        lambda inputs: (watched(inputs[0]),),
+        (watched.rows,),
         perturb_radius=reach,
         n_perturb_samples=BUDGET,
         max_examples_per_batch=len(X),
@@ -59,7 +59,7 @@ def by_quantus(model: torch.nn.Module, X: np.ndarray, reach: float) -> np.ndarra
     metric = import_quantus().MaxSensitivity(
         nr_samples=BUDGET, lower_bound=reach, disable_warnings=True
     )
-    rows = X.astype(np.float32)
+    rows = X.astype(np.float32).reshape(len(X), -1)
     metric(model.eval(), rows, np.zeros(len(X), int), explain_func=explain, device="cpu")
     return watched.ratios
 

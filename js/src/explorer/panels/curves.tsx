@@ -227,7 +227,7 @@ function howToRead(store: Store): string {
     ? " Bands: 95% intervals."
     : "";
   const unknown = store.activeSeries.value.unit === "unknown";
-  return `Rising sooner is steadier${unknown ? ", if the curves share a unit" : ", which is not the same as right"}.${bands}`;
+  return `Rising sooner means smaller changes${unknown ? ", if the curves share a unit" : ", which is not the same as right"}.${bands}`;
 }
 
 export function Curves({ store, about }: PanelProps) {
