@@ -69,9 +69,7 @@ def test_single_panels_stay_linked_across_cells_and_a_reload(lab):
 
 def test_the_dots_over_the_line_are_the_pairs_that_break_lambda(lab):
     widget = lab.show(SMALL)
-    body = open_tab(widget, "Where is it steady?", more=True).get_by_role(
-        "region", name="Every pair as a dot"
-    )
+    body = open_tab(widget, "Where is it steady?", more=True).locator(".xw-dots")
     plot = body.locator(".xw-dots-handle")
     red_pixels = """(canvas) => canvas.getContext('2d').getImageData(0, 0, canvas.width,
         canvas.height).data.filter((value, k) => k % 4 === 0 && value > 200).length"""
