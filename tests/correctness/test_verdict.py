@@ -153,6 +153,14 @@ def test_a_few_rows_are_judged_right_but_not_steady():
     assert "too few rows" in verdict.sentences[2]
 
 
+def test_one_pair_gives_its_figure_and_no_ranking():
+    study = xw.evaluate(network(3), X, ["ig", "shap"], neighbours=xw.neighbours.Pairs([(0, 1)]))
+    verdict, locality = study.verdict(), study.summary().loc["ig", "locality"]
+    assert verdict.steadiest == []
+    assert "too few near pairs" in verdict.sentences[2]
+    assert f"Integrated Gradients changes {locality:.0%} as much" in verdict.sentences[2]
+
+
 def test_the_radius_moves_steadiness_alone():
     study = xw.evaluate(wavy, X, {"exact": EXACT, "other": with_error(0.7)})
     near, everything = study.verdict(0.1 * study.median_distance), study.verdict(np.inf)

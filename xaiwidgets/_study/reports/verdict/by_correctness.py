@@ -47,6 +47,8 @@ def by_correctness(steadiness: Steadiness, found: dict[str, Judgement]) -> Verdi
     words, obstacle = _Words(steadiness, found), steadiness.obstacle
     if len(steadiness.record.data) < _FEWEST_ROWS:
         obstacle = "there are too few rows"
+    elif not obstacle and 2 * steadiness.distances.pairs[0] < _FEWEST_ROWS:
+        obstacle = "there are too few near pairs"
     constant = [name for name in chosen if steadiness.is_constant(name)]
     steadiest = constant or steadiness.tiers(chosen)[0] if chosen and not obstacle else []
     notes = [] if steadiness.obstacle or not steadiest else [steadiness.published(chosen)]
@@ -184,7 +186,7 @@ class _Words:
     def steady(self, chosen: list[str], steadiest: list[str], obstacle: str | None) -> str:
         steadiness = self._steadiness
         if obstacle:
-            return f"Steadiness was not judged: {obstacle}."
+            return f"Steadiness was not judged: {obstacle}.{self._seen_so_far(chosen)}"
         scores = {name: one.normalised_astuteness[0] for name, one in steadiness.tables.items()}
         if not steadiest:
             published = (
@@ -193,13 +195,8 @@ class _Words:
             return f"Steadiness cannot make up for that ({published})."
         first = self._names(steadiest[:1])
         published = f"(published score, normalised astuteness: {scores[steadiest[0]]:.3f})"
-        change = (
-            f"changes {steadiness.locality(steadiest[0]):.0%} as much between near rows "
-            f"{steadiness.at} as between any two"
-        )
-        if steadiness.is_constant(steadiest[0]):
-            change = "is the same for every row"
-        elif self._is_rough(steadiest[0]):
+        change = self._change(steadiest[0])
+        if self._is_rough(steadiest[0]):
             even = "even " * (len(chosen) > 1)
             return f"The model is rough here: {even}{first} {change} {published}."
         if len(chosen) == 1:
@@ -208,6 +205,19 @@ class _Words:
             return f"{first} is the steadiest: it {change} {published}."
         tie = "about equally steady" if len(steadiest) == len(chosen) else "the steadiest"
         return f"{self._names(steadiest)} are {tie}: {first} {change} {published}."
+
+    def _change(self, name: str) -> str:
+        steadiness = self._steadiness
+        if steadiness.is_constant(name):
+            return "is the same for every row"
+        share = f"{steadiness.locality(name):.0%}"
+        return f"changes {share} as much between near rows as between any two, {steadiness.at}"
+
+    def _seen_so_far(self, chosen: list[str]) -> str:
+        """Too few to rank explainers still show what happened to them."""
+        if self._steadiness.obstacle or not chosen:
+            return ""
+        return f" On these alone, {self._names(chosen[:1])} {self._change(chosen[0])}."
 
     def concentration(self, chosen: list[str]) -> list[str]:
         """Warn where the scores say little of most rows, as on a saturated classifier."""
