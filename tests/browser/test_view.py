@@ -56,6 +56,13 @@ def test_the_first_screen_fits_a_laptop_and_the_sliders_follow_the_reader(laptop
         expect(slider(widget, name)).to_be_in_viewport(ratio=1)
 
 
+def test_most_pairs_keep_to_the_first_lambda_under_the_explainer_in_focus(lab):
+    widget = lab.show(XOR)
+    expect(widget.get_by_role("region", name="Verdict")).to_contain_text("Prefer")
+    summary = "explorer.study.summary(explorer.r, lam=explorer.lam)"
+    assert lab.value(f"float({summary}.loc[explorer.view['focus'], 'astuteness'])") > 0.9
+
+
 def test_only_curves_of_one_unit_share_the_axis(lab):
     widget = lab.show(XOR)
     apart = widget.locator(".xw-curves [data-apart=true]")

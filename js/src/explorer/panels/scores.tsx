@@ -196,7 +196,8 @@ function Basis({ store }: { store: Store }) {
 }
 
 function Flags({ store }: { store: Store }) {
-  const lines = store.series.value.filter(({ grid }) => grid.outliers.pairs.some(Boolean)).length;
+  const most = store.series.value.filter(({ grid }) => grid.outliers.pairs.some(Boolean)).length;
+  const lines = Math.ceil(most / 2);
   return (
     <ul class="xw-flags" aria-label="Fragile scores" style={{ minHeight: `${1.4 * lines}em` }}>
       {store.readings.value

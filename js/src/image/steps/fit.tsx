@@ -33,7 +33,7 @@ function Scatter({ store, fit, surrogate }: { store: Store; fit: Fit; surrogate:
       const radius = Math.max(0.8, 4 * Math.sqrt(weights[k]! / heaviest));
       return <circle key={k} cx={places[k]![0]} cy={places[k]![1]} r={radius} />;
     });
-    return { x, y, places, dots: <g class="xw-dots">{dots}</g> };
+    return { x, y, places, dots: <g class="xw-fit-dots">{dots}</g> };
   }, [fit, surrogate, width]);
   const nearest = (at: Point | null) => {
     if (!at) return undefined;

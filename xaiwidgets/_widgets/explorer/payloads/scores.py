@@ -15,6 +15,7 @@ from ...._metrics.scores import WITHOUT_LAM
 from ...._metrics.tables import Floats, RatioTable, widened
 from ...._study.analysis import Analysis
 from ...._study.reports.verdict import verdict_from
+from ...._views.units import unit_of
 from ...shared.codec import Payload
 from ...shared.stops import lam_range
 from .thinning import Thinning
@@ -96,16 +97,17 @@ def verdict(analysis: Analysis, explainers: Mapping[str, Scored], stop: int) -> 
     best = {name for names in found.best.values() for name in names}
     judged = analysis.record.findings.correctness
     best = {name for name in best if judged[name].is_right or not judged[name].is_judged}
+    preferred = [name for name in explainers if name in best]
+    # λ starts from the ratios of the model's output, and contributions alone share their unit.
+    leads = sorted(
+        [*found.steadiest, *preferred],
+        key=lambda name: unit_of(analysis.record, name) != "contribution",
+    )
     return {
         "ranking": found.ranking,
         "setAside": found.uninformative,
-        "preferred": [name for name in explainers if name in best],
-        "lead": next(
-            iter(
-                [*found.steadiest, *filter(best.__contains__, explainers), *chain(*found.ranking)]
-            ),
-            None,
-        ),
+        "preferred": preferred,
+        "lead": next(chain(leads, *found.ranking), None),
         "sentences": found.sentences,
         "notes": found.notes,
     }
