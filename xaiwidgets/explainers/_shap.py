@@ -17,13 +17,14 @@ from ._routes.base import Request, Route
 from ._routes.coalitions import Coalitions
 from ._routes.gradients import Gradients
 from ._routes.library import KernelLibrary
+from ._routes.linear import Linear
 from ._routes.trees import DeepTrees, Trees
 from ._routes.walks import Walks
 from ._superpixels import read_segments
 from ._task import Explain, NotApplicableError, Task
 
 # The first that applies is taken. The last applies to every model.
-ROUTES: list[type[Route]] = [Trees, DeepTrees, Walks, Gradients, KernelLibrary, Coalitions]
+ROUTES: list[type[Route]] = [Trees, DeepTrees, Walks, Linear, Gradients, KernelLibrary, Coalitions]
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -31,15 +32,15 @@ class SHAP(Explainer):
     """Shapley values of all features, against a background of rows.
 
     Attributions are contributions: they sum to the output at the row less its mean over the
-    background. A sum of trees gets exact values against the whole background; a booster's
-    probability is sampled around them.
+    background. A sum of trees, or a scikit-learn linear model's score, gets exact values against
+    the whole background; a booster's probability is sampled around them.
 
     Parameters
     ----------
     background : int or rows, optional
         The rows that stand in for absent features, or how many to draw from `reference`, or
-        else from X. By default all of them for a model made of trees. Other models get 20; up to
-        256 below 8 features, and 8 beyond 256.
+        else from X. By default all of them for trees and for a linear score. Other models get 20;
+        up to 256 below 8 features, and 8 beyond 256.
     samples : int, optional
         Coalitions for each row; by default 2,048 and two for each feature, or up to four beyond
         256 features. The values are exact where that covers them all, which by default is up to

@@ -52,10 +52,10 @@ class Reading:
 
 
 def is_made_of_trees(model: Model) -> bool:
-    return reader_for(last_step(_estimator_call(model).estimator)) is not None
+    return reader_for(last_step(estimator_call(model).estimator)) is not None
 
 
-def _estimator_call(model: Model) -> EstimatorCall:
+def estimator_call(model: Model) -> EstimatorCall:
     """A method such as `model.predict` gets the rows as they are."""
     call = model.call
     return call if isinstance(call, EstimatorCall) else EstimatorCall(owner(call), "", None)
@@ -85,7 +85,7 @@ def read_trees(task: Task) -> Reading | str:
 
 
 def _read(model: Model, data: Data) -> Reading:
-    call, form = _estimator_call(model), model.form
+    call, form = estimator_call(model), model.form
     *before, last = _chain(call.estimator)
 
     def give(values: Floats) -> Any:  # it must not hold the model, which is the key to it
