@@ -10,8 +10,6 @@ from ._study.study import Study, analysis_of, record_of
 
 __all__ = ["assert_trustworthy"]
 
-_AGREEMENT = 0.7
-
 
 def assert_trustworthy(
     study: Study,
@@ -70,7 +68,7 @@ def assert_trustworthy(
     least = gate.Thresholds(
         None if right is None else _share("right", right),
         None if repeatable is None else _share("repeatable", repeatable),
-        _AGREEMENT if agreement is None else _share("agreement", agreement),
+        gate.USUAL_AGREEMENT if agreement is None else _share("agreement", agreement),
         checks.whole_number("k", k, 1),
     )
     earlier = None if like is None else record_of("like", like)

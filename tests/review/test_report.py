@@ -66,3 +66,15 @@ def test_too_few_rows_cannot_be_hidden(studied, tmp_path):
     with pytest.raises(ValueError, match="fewer than 10 rows"):
         written(studied(rows=slice(600, 605)), tmp_path)
     assert not (tmp_path / "review.html").exists()
+
+
+def test_it_does_not_ship_what_the_gate_would_stop(study, studied, fit, loans, tmp_path):
+    page = written(studied(fit(y=1 - loans[1])), tmp_path, other=study)
+    assert "Ship SHAP" not in page
+    assert "reasons are not those of the other" in page
+
+
+def test_a_name_that_promises_another_format_is_refused(study, tmp_path):
+    with pytest.raises(ValueError, match=r"web page.*\.html"):
+        study.report(tmp_path / "review.pdf")
+    assert not list(tmp_path.iterdir())

@@ -80,3 +80,8 @@ def test_what_was_not_checked_does_not_pass(loans, study, studied):
         assert_trustworthy(studied(explainers=None, rows=slice(600, 620)), "ig")
     with pytest.raises(ValueError, match="nothing is checked"):
         assert_trustworthy(study, "shap", right=None, repeatable=None)
+
+
+def test_a_pass_against_another_output_says_so(study, studied):
+    with pytest.warns(UserWarning, match="explain different outputs"):
+        assert_trustworthy(study, "shap", like=studied(output="probability"))

@@ -23,6 +23,8 @@ from .repeatability import reruns_of
 from .retraining import MOST_LISTED, Retraining
 from .segments import FEWEST_ROWS, index_of
 
+USUAL_AGREEMENT = 0.7
+
 
 class Thresholds(NamedTuple):
     right: float | None
@@ -125,10 +127,16 @@ def _agreement(record: Record, name: str, like: Record, least: Thresholds) -> It
             _rows(record, "Changed most", shift.rows[shift.most_changed(None)]),
         ]
         yield " ".join(parts)
+    else:
+        for note in retraining.notes:
+            checks.warn(note)
 
 
 def _short(value: float, least: float) -> str:
-    return f"{value:.1%}, which is {100 * (least - value):.3g} points short of {100 * least:.4g}%"
+    points = f"{100 * (least - value):.3g}"
+    return (
+        f"{value:.1%}, which is {points} point{'s' * (points != '1')} short of {100 * least:.4g}%"
+    )
 
 
 def _remedy(judged: Judgement) -> str:

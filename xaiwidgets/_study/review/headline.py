@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from ..._basics.wording import counted
 from ..record import RIGHT_FROM
+from ..reports.gate import USUAL_AGREEMENT
 from ..reports.verdict import Verdict
 from .evidence import NEIGHBOURS, RERUNS, RETRAINING, Evidence
 
@@ -50,7 +51,12 @@ def choose(evidence: Evidence, verdict: Verdict) -> Choice:
         if math.isnan(noise):
             return "could not be run again"
         repeats = noise <= 1 - RIGHT_FROM and (not reruns or reruns.matching >= _REPEATING)
-        return None if repeats else "its reasons change with the seed"
+        if not repeats:
+            return "its reasons change with the seed"
+        retrained = evidence.trials[name].get(RETRAINING)
+        if retrained and retrained.mean < USUAL_AGREEMENT:
+            return "this model's reasons are not those of the other"
+        return None
 
     def drawbacks(name: str) -> tuple[bool, bool, float, bool]:
         """Of those that are right, take the one with the most evidence that its reasons hold."""

@@ -36,6 +36,11 @@ def write(
     rows: bool,
 ) -> None:
     destination = require_destination(path)
+    if destination.suffix.lower() in (".pdf", ".doc", ".docx"):
+        raise ValueError(
+            f"A report is a web page, and {destination.name!r} would not open. End the name in "
+            ".html, and print the page from a browser."
+        )
     text = page(analysis, r, other, rows=rows)
     with replaced(destination) as file:
         file.write(text.encode(errors="replace"))
