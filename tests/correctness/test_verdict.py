@@ -189,3 +189,12 @@ def test_an_explorer_checks_a_random_model_without_moving_the_global_generator()
     explorer.close()
     np.testing.assert_array_equal(np.random.get_state()[1], before)
     assert study.correctness().loc["lime", "score"] > 0.99
+
+
+def test_a_radius_that_is_not_local_does_not_make_a_linear_model_rough():
+    rows = normal_rows(200, 50)
+    study = xw.evaluate(linear_module(np.ones(50)), rows, ["ig"])
+    verdict = study.verdict()
+    assert study.summary().locality["ig"] > 0.9
+    assert "rough" not in " ".join(verdict.sentences + verdict.notes)
+    assert "is not local" in " ".join(verdict.notes)

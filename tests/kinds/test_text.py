@@ -245,3 +245,14 @@ def test_each_new_text_gets_its_own_values_with_the_cache_on():
 def test_a_hidden_character_does_not_join_its_neighbour_to_a_latin_word():
     assert words.joined(["映", None, "warm"]) == "映 warm"
     assert words.joined(["映", None, "館", None, "。"]) == "映館。"
+
+
+def test_rounding_error_is_no_reason_and_makes_no_explainer_the_steadiest():
+    def points(texts):
+        return np.array([sum(POINTS.get(w.strip(".,!"), 0) for w in one.split()) for one in texts])
+
+    texts = [text.rstrip(".!").replace(",", "") for text in TEXTS]
+    study = evaluate(points, texts, ["lime", "shap"], neighbours=Perturbed("typo"))
+    assert set(study.reason_codes("shap").feature) == {"good", "great", "bad", "dull"}
+    assert sorted(study.verdict().steadiest) == ["lime", "shap"]
+    assert "a word that a typo changed" in " ".join(study.verdict().notes)

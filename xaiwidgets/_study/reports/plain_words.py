@@ -13,6 +13,10 @@ from ..record import Record
 
 # Spreads this many times apart decide the order of slopes, whatever the model does.
 _UNLIKE_SPREADS = 10
+_UNSHARED = (
+    "Steadiness goes by the words that two texts share, so it cannot see a word that a typo "
+    "changed. The scores of the model's output show what such a change does."
+)
 
 # They take a pass over the attributions, and the explorer asks at every radius.
 _known: WeakKeyDictionary[Record, dict[str, list[str]]] = WeakKeyDictionary()
@@ -52,7 +56,8 @@ def small_print(record: Record) -> list[str]:
     for name, own in caveats(record).items():
         for caveat in own:
             titles.setdefault(caveat, []).append(record.methods[name].title)
-    return [f"{', '.join(names)}: {caveat}." for caveat, names in titles.items()]
+    own = [f"{', '.join(names)}: {caveat}." for caveat, names in titles.items()]
+    return own + [_UNSHARED] * record.data.lines_up
 
 
 def caveats(record: Record) -> dict[str, list[str]]:

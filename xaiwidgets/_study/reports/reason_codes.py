@@ -22,6 +22,8 @@ from .subjects import Subjects
 
 # Two reasons this close, as a share of the larger, are as good as tied.
 _NEAR_TIE = 0.015
+# A regression leaves about this share of the largest attribution on a feature with no effect.
+_ROUNDING = 1e-9
 _MORE_SEEDS = 4
 # One rerun settles a row whose gaps are all this many times the largest change that it shows.
 _CLEAR_GAP = 5
@@ -57,7 +59,7 @@ def reason_codes(
     pushes = (
         np.take_along_axis(values, ranking.features, axis=1)[:, :-1] * ranking.directions[:, :-1]
     )
-    given = pushes > 0
+    given = pushes > _ROUNDING * np.abs(values).max(axis=1, keepdims=True)
     doubts = [
         [_correctness_doubt(analysis, name)] * len(rows),
         _seed_doubts(analysis, name, weigh, rows, values, given),
@@ -168,7 +170,10 @@ def _seed_doubts(
         if own.any():
             reason = weigh.name(rows[at], ranking.features[at, own.argmax()])
             doubts[at] = f"The lead of {reason} is within what the seed changes."
-    return doubts
+    if not any(doubts):
+        return doubts
+    dials = " or ".join(live.wanted[name].dials(live.task))
+    return [f"{one} Try raising {dials}." if one and dials else one for one in doubts]
 
 
 def _tie_doubts(

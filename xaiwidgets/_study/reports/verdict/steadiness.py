@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable, Iterable
 
 from ...._metrics import intervals
@@ -14,6 +15,8 @@ from ..uncertainty import separated
 _NOISE_LEVEL = 0.999
 # Single precision leaves about this much jitter on an explanation that is really constant.
 _JITTER = 1e-5
+# Localities below this are all rounding error.
+_NO_CHANGE = 1e-9
 
 
 def is_constant(attributions: Floats) -> bool:
@@ -29,7 +32,9 @@ class Steadiness:
         self.record, self.tables, self._outliers = analysis.record, tables, outliers
         self._vectors = analysis.space.vectors
         self.distances = next(iter(tables.values())).distances
-        self.at = analysis.pairs.scope(float(self.distances.radii[0]))
+        pairs, radius = analysis.pairs, float(self.distances.radii[0])
+        self.at = pairs.scope(radius)
+        self.is_local = not (self.record.neighbourhood.reaches_all and pairs.doubt(radius))
         self.localities = {name: intervals.locality(table) for name, table in tables.items()}
 
     @property
@@ -38,6 +43,8 @@ class Steadiness:
         distances = self.distances
         if not distances.distinct_pairs:
             return "there are too few rows, and locality needs different ones to compare"
+        if not math.isfinite(distances.smallest):
+            return "every pair was left out"
         if not distances.pairs[0]:
             return (
                 f"no two {self.record.neighbourhood.words.rows} are within "
@@ -65,7 +72,8 @@ class Steadiness:
         )
         tiers: list[list[str]] = []
         for k, name in enumerate(order):
-            if all(separated(found[a], found[b]) for a in order[:k] for b in order[k:]):
+            apart = all(separated(found[a], found[b]) for a in order[:k] for b in order[k:])
+            if apart and not (k and self.locality(name) < _NO_CHANGE):
                 tiers.append([])
             tiers[-1].append(name)
         return tiers
@@ -73,12 +81,13 @@ class Steadiness:
     def published(self, preferred: list[str]) -> str:
         scores = {name: float(t.normalised_astuteness[0]) for name, t in self.tables.items()}
         top = max(scores, key=lambda name: round(scores[name], 9))
-        verb = "also favours" if top in preferred else "would have picked"
+        verb = "favours" if top in preferred else "would have picked"
         pick = f"{self.names([top])} ({scores[top]:.3f})"
         said = f"The published score, normalised astuteness, {verb} {pick}"
         if len(scores) == 1:
             said = f"Its published score, normalised astuteness, is {scores[top]:.3f}"
-        if self.is_constant(top) and self.tables[top].max_ratio[0] > 0:
+        unchanging = self.is_constant(top) or self.locality(top) < _NO_CHANGE
+        if unchanging and self.tables[top].max_ratio[0] > 0:
             return f"{said}, from rounding error alone."
         outliers = self._outliers(top)
         if count := int(outliers.pairs[0]):
