@@ -42,6 +42,7 @@ function grid(radii: [number, number]): Grid {
       j: new Uint32Array([1, 2, 2]),
       distance: floats(1, 3, 2),
       ratio: floats(2, 1, 0.5),
+      partners: null,
       firstStop: new Uint8Array([0, 1, 1]),
       cumulative: true,
     },

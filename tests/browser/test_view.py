@@ -194,3 +194,20 @@ ipywidgets.Widget._send = lambda *message, **more: (
         expect(widget.locator("tr[data-name=rough]")).to_be_visible()
     finally:
         lab.execute("ipywidgets.Widget._send = send; del sys.modules['google.colab']")
+
+
+def test_changed_copies_are_named_in_the_list_and_on_a_saved_page(lab, tmp_path):
+    widget = lab.show(
+        "xw.explore(cases.model, cases.rows(), dict(smooth=cases.smooth), distance='cosine', "
+        "neighbours=xw.neighbours.Perturbed('noise', 'rounding'))"
+    )
+    expect(widget.locator(".xw-facts")).to_contain_text("cosine")
+    change = lab.value("explorer.study.worst_pairs('smooth').iloc[0].astype(str).tolist()")
+    (name,) = {"noise", "rounding"} & set(change)
+    open_tab(widget)
+    lab.wait_for("explorer.view['tab'] == 'Which rows break it?'")
+    lab.execute(f"explorer.save_html({str(tmp_path / 'page.html')!r})")
+    with open_page(tmp_path / "page.html") as page:
+        for shown in (widget, page.locator(".xw")):
+            expect(shown.locator(".xw-pairs tbody tr").first).to_contain_text(f"after {name}")
+            expect(shown.locator(".xw-inspector")).to_contain_text(f"After {name}")

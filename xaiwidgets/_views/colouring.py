@@ -77,12 +77,12 @@ def _truth(y: NDArray[Any], classes: list[str], *, regression: bool) -> Outcome:
     numeric = y.dtype.kind in "fiub"
     whole = numeric and bool(np.all(distinct == np.round(distinct.astype(float))))
     if numeric and (regression or not whole or len(distinct) > max(MOST_CLASSES, len(classes))):
-        return Outcome("True", y.astype(np.float64))
+        return Outcome("Actual", y.astype(np.float64))
     labels = [str(int(label) if whole and y.dtype.kind == "f" else label) for label in distinct]
     if whole and not set(labels) <= set(classes) and 0 <= y.min() <= y.max() < len(classes):
-        return Outcome("True", y.astype(np.int64), classes)
+        return Outcome("Actual", y.astype(np.int64), classes)
     # A class keeps the colour that it has as a prediction.
     others = [labels[k] for k in (np.argsort(distinct) if numeric else np.argsort(labels))]
     levels = list(dict.fromkeys([*classes, *others]))
     position = {level: k for k, level in enumerate(levels)}
-    return Outcome("True", np.array([position[label] for label in labels])[codes], levels)
+    return Outcome("Actual", np.array([position[label] for label in labels])[codes], levels)

@@ -19,12 +19,12 @@ def facts(record: Record, data: Data, most_rows: int | None = None) -> list[str]
     if most_rows and most_rows > len(data):
         rows = f"{len(data):,} to {rows}"
     units = data.space_phrase
-    found = data.sizes(rows)
+    found = data.sizes(rows) + compared_by(record)
     if data.embedding is not None:
         units = f"an embedding in {counted(data.embedding.shape[1], 'dimension')}"
     if data.reference is not None:
         found.append(f"a reference of {counted(len(data.reference), data.noun)}")
-    return [*found, f"{norm_name(record.p)} distances on {units}", *compared_by(record)]
+    return [*found, f"{norm_name(record.p)} distances on {units}"]
 
 
 def compared_by(record: Record) -> list[str]:

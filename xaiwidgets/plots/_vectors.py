@@ -29,7 +29,7 @@ _MOST_PAIRS = 200
 _MOST_NAMED_LEVELS = 12
 # A long arrow, as a share of the axes' width.
 _ARROW = 0.08
-_COLOURS = {"predicted": "Predicted", "output": "Output", "label": "True", "lle": LLE}
+_COLOURS = {"predicted": "Predicted", "output": "Output", "label": "Actual", "lle": LLE}
 
 
 def vectors(

@@ -72,7 +72,7 @@ class Feed:
         parts = {} if self.sent else self._settle_stops(tables[names[0]])
         for name, table in tables.items():
             scored = self._scored(name, _with_radii(table, self.radii))
-            self._awaiting_verdict[name], grid = scored, scores.grid(*scored, self.thinning)
+            self._awaiting_verdict[name], grid = scored, scores.grid(scored, self.thinning)
             parts[f"series:{name}"] = self.scene.series(record, name, grid, self._slots.get(name))
         self._publish(parts)
         self.sent = [name for name in pairs.space.names if name in names or name in self.sent]
@@ -109,7 +109,7 @@ class Feed:
             counts = pairs.tables(names, self.radii, lams, top=0)
         for name in names:
             parts[f"typed:{name}"] = {
-                "grid": scores.grid(*scored[name], self.thinning) if scored else None,
+                "grid": scores.grid(scored[name], self.thinning) if scored else None,
                 "counts": scores.counts(counts[name]) if counts else None,
             }
         self._publish(parts)
@@ -141,7 +141,8 @@ class Feed:
         return True
 
     def _scored(self, name: str, table: RatioTable) -> Scored:
-        return Scored(table, self.analysis.pairs.outliers(name, table))
+        pairs = self.analysis.pairs
+        return Scored(table, pairs.outliers(name, table), pairs.partners(name, table.worst))
 
     def _verdicts(self, radii: Floats, scored: Mapping[str, Scored]) -> Payload:
         explainers = {

@@ -59,7 +59,7 @@ function Steady({ store, series }: { store: Store; series: Series }) {
   return (
     <td>
       <span class="xw-reply">
-        <span>{Math.round(100 * locality)}%</span>
+        <span>{Math.round(100 * locality)}%</span> <span class="xw-soft">change</span>
       </span>
     </td>
   );

@@ -30,10 +30,10 @@ function rows(store: Store) {
   if (breaking === undefined || !worst) return "There is no near pair to show at this radius.";
   const [one, other] = [worst.i, worst.j].map(store.rowName);
   const where = worst.i === worst.j ? `is at row ${one}` : `joins rows ${one} and ${other}`;
-  const all = counted(reading.slice.pairs, store.words.value.near);
   if (breaking === 0)
-    return `With ${reading.series.title}, none of ${all} break λ; the closest ${where}. Lower λ to see more.`;
-  return `With ${reading.series.title}, ${count(breaking)} of ${all} break λ; the worst ${where}.`;
+    return `With ${reading.series.title}, no ${store.words.value.near} breaks λ; the closest ${where}. Lower λ to see more.`;
+  const all = counted(reading.slice.pairs, store.words.value.near);
+  return `With ${reading.series.title}, ${count(breaking)} of ${all} ${breaking === 1 ? "breaks" : "break"} λ; the worst ${where}.`;
 }
 
 function steady(store: Store) {

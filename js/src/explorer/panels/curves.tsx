@@ -211,13 +211,13 @@ function Legend({ store, normalised }: Omit<ChartProps, "width">) {
   return (
     <ul class="xw-legend" aria-label={normalised ? "Area under each curve" : "Astuteness at λ"}>
       {shown.map((reading) => entry(reading, <b>{value(reading)}</b>))}
-      {apart.length > 0 && <li class="xw-soft">In other units, on a click:</li>}
-      {apart.map((reading) => entry(reading))}
       {shownControls(store, normalised).map(({ kind }) => (
         <li key={kind} class="xw-soft">
           <ControlName kind={kind} />
         </li>
       ))}
+      {apart.length > 0 && <li class="xw-soft">In other units, on a click:</li>}
+      {apart.map((reading) => entry(reading))}
     </ul>
   );
 }

@@ -15,7 +15,7 @@ export function Outcomes({ overview, of }: { overview: Overview; of: number | Sa
   return (
     <>
       {overview.outcomes.map(({ title, levels }, k) => outcome(title, values[k], levels))}
-      {outcome("Explained output", output)}
+      {outcome(overview.explainedOutput ? "Explained output" : "Output", output)}
     </>
   );
 }

@@ -35,7 +35,7 @@ function PairTable({ store, pairs }: { store: Store; pairs: Pair[] }) {
       </thead>
       <tbody onPointerLeave={leave}>
         {pairs.map((pair) => {
-          const { i, j, distance, ratio } = pair;
+          const { i, j, partner, distance, ratio } = pair;
           // A sampled point is no row, so its pair names the same row twice.
           const rows = i === j ? [i] : [i, j];
           const rank = slice.worst.indexOf(pair);
@@ -47,9 +47,10 @@ function PairTable({ store, pairs }: { store: Store; pairs: Pair[] }) {
               onClick={() => store.select(rows)}
             >
               <th scope="row">
-                <span class="xw-rank">{rank + 1}</span>
+                <span class="xw-rank">{rank + 1}.</span>
                 <button type="button" onFocus={hover(rows)} onBlur={leave}>
                   {rows.map(store.rowName).join(" and ")}
+                  {partner && <span class="xw-soft"> after {partner}</span>}
                 </button>
               </th>
               <td>{writeDistance(distance)}</td>
@@ -74,7 +75,7 @@ export function WorstPairs({ store, about }: PanelProps) {
   const touching = filter ? slice.worst.filter(({ i, j }) => filter[i] || filter[j]) : [];
   const pairs = touching.length > 0 ? touching : slice.worst;
   const { rowLabels } = store.overview.value!;
-  const hasLongLabels = useMemo(() => rowLabels?.some(({ length }) => length > 6), [rowLabels]);
+  const hasLongLabels = useMemo(() => rowLabels?.some(({ length }) => length > 10), [rowLabels]);
   const list = JSON.stringify([series.name, slice.radius, pairs.length]);
   const page = paging?.of === list ? paging.page : 0;
   const last = (page + 1) * PAGE >= pairs.length;

@@ -9,6 +9,7 @@ export type Interval = [low: number, high: number];
 export interface Pair {
   i: number;
   j: number;
+  partner?: string;
   distance: number;
   ratio: number;
 }
@@ -46,11 +47,12 @@ export function cutCurves(grid: Curves, stop: number): CurveSlice {
 }
 
 function cut(grid: Grid, stop: number): Slice {
-  const { kept, i, j, distance, ratio, firstStop, cumulative } = grid.worst;
+  const { kept, i, j, partners, distance, ratio, firstStop, cumulative } = grid.worst;
   const worst: Pair[] = [];
   for (let k = 0; k < firstStop.length && worst.length < kept; k++) {
     if (cumulative ? firstStop[k]! <= stop : firstStop[k] === stop) {
-      worst.push({ i: i[k]!, j: j[k]!, distance: distance[k]!, ratio: ratio[k]! });
+      const partner = partners?.[k];
+      worst.push({ i: i[k]!, j: j[k]!, partner, distance: distance[k]!, ratio: ratio[k]! });
     }
   }
   const { outliers } = grid;

@@ -102,6 +102,8 @@ export interface Grid extends Curves {
     kept: number;
     i: Uint32Array;
     j: Uint32Array;
+    /** What each row was compared with, if not with another row. */
+    partners: string[] | null;
     distance: Float64Array;
     ratio: Float64Array;
     firstStop: Uint8Array;

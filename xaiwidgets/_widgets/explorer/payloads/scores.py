@@ -32,6 +32,7 @@ class Scored(NamedTuple):
 
     table: RatioTable
     outliers: Outliers
+    partners: list[str] | None  # of the worst pairs, where their rows do not tell
 
 
 def counts(table: RatioTable, keep: NDArray[np.bool_] | slice = slice(None)) -> Payload:
@@ -60,8 +61,9 @@ def control(name: str, table: RatioTable) -> Payload:
     return {"kind": "noise" if name == NOISE else "identity", "grid": curves(table)}
 
 
-def grid(table: RatioTable, outliers: Outliers, thinning: Thinning) -> Payload:
+def grid(scored: Scored, thinning: Thinning) -> Payload:
     """Return everything that depends on the radius."""
+    table, outliers, partners = scored
     by_row = {
         "lle": thinning.taken(table.local_lipschitz),
         "as": thinning.taken(table.average_sensitivity),
@@ -83,6 +85,7 @@ def grid(table: RatioTable, outliers: Outliers, thinning: Thinning) -> Payload:
             "kept": WORST_KEPT,
             "i": worst["i"].astype(np.uint32),
             "j": worst["j"].astype(np.uint32),
+            "partners": partners,
             "distance": worst["distance"],
             "ratio": worst["ratio"],
             "firstStop": worst["stop"].astype(np.uint8),
