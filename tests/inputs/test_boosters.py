@@ -89,3 +89,11 @@ def test_a_rate_under_one_is_no_probability():
         assert "the model's output" in repr(study)
         with pytest.raises(ValueError, match="needs a classifier"):
             xw.evaluate(model, NUMBERS, output="logit")
+
+
+def test_a_new_row_that_catboost_refuses_is_traced_to_its_column():
+    table = TABLE.astype({"kind": object})
+    model = catboost.CatBoostRegressor(**CAT, cat_features=["kind"]).fit(table, classes(2))
+    study = xw.evaluate(model, table, ["shap"], progress=False)
+    with pytest.raises(ValueError, match=r"new rows.*column 'kind'"):
+        study.explain(table[:2].assign(kind=["x", None]), "shap")

@@ -163,3 +163,10 @@ def test_a_file_of_version_1_refuses_a_stranger():
     path = next((Path(__file__).parents[1] / "study" / "saved").glob("version-1-*"))
     with pytest.raises(ValueError, match=r"studied|from arrays"):
         xw.load(path, model=lambda X: np.zeros(len(X)))
+
+
+def test_rows_in_the_place_of_the_name_are_named(study, loans):
+    rows = loans[0][:2]
+    for call in (lambda: study.explain("shap", rows), lambda: study.reason_codes(rows)):
+        with pytest.raises(ValueError, match=r"'shap'.*DataFrame.*order of the arguments"):
+            call()

@@ -121,3 +121,10 @@ def test_refusals_name_the_way_out(study, X):
         study.breakdown(pd.Series(X["children"].to_numpy()))
     with pytest.raises(ValueError, match="repeats labels"):
         study.breakdown(pd.concat([X["home"], X["home"]]))
+
+
+@pytest.mark.parametrize("column", ["children", "home"])
+def test_an_array_or_a_list_of_labels_is_read_as_its_series(X, study, column):
+    expected = study.breakdown(X[column])
+    for labels in (X[column].to_numpy(), X[column].tolist()):
+        pd.testing.assert_frame_equal(study.breakdown(labels), expected)

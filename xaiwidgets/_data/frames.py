@@ -193,7 +193,11 @@ def is_categorical(what: str, name: str, column: pd.Series[Any], encoded: bool) 
             f'labels, say so with .astype("category"); {drop}.'
         )
     if _all_different(column):
-        raise _identifiers(subject, f"Move it to the index ({what}.set_index({name!r})), {drop}")
+        moved = f"Move it to the index ({what}.set_index({name!r})), {drop}"
+        is_prose = bool(texts.str.contains(" ").mean() > 0.5)
+        raise _identifiers(
+            subject, moved + f". To explain it as text, pass {what}[{name!r}]" * is_prose
+        )
     return True
 
 

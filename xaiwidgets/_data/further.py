@@ -106,7 +106,8 @@ def matched(
         return list(columns.values())
     if missing := [name for name in names if name not in columns]:
         raise ValueError(
-            f"{what} has no column {checks.listed(missing)}. It needs all that the study has."
+            f"{what} has no column {checks.listed(missing)}, which {like} has. Add it, or drop it "
+            f"from {like} if the model does not take it."
         )
     if extra := sorted(columns.keys() - set(names)):
         raise ValueError(

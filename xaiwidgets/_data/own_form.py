@@ -63,6 +63,7 @@ def own_cells(data: Data, rows: NDArray[np.intp], topics: NDArray[np.intp]) -> l
 def changed_by(function: Callable[[Any], Any], what: str, data: Data) -> Floats:
     """Return the values of the rows after the user's function. `what` names it in errors."""
     given = own_rows(data, np.arange(len(data)))
+    made = f"The result of {what[0].lower()}{what[1:]}"
     shape = (len(data),) if data.form else _shape(given)
     index = given.index if isinstance(given, pd.DataFrame) else None
     try:
@@ -73,8 +74,8 @@ def changed_by(function: Callable[[Any], Any], what: str, data: Data) -> Floats:
             f"{shape}. {type(error).__name__}: {error}"
         ) from error
     if data.form is not None:
-        own = data.read_copies(f"{what}'s result", result)
-        result = _as_columns(f"{what}'s result", result, data) if own is None else own
+        own = data.read_copies(made, result)
+        result = _as_columns(made, result, data) if own is None else own
     if (found := (len(result),) if data.form else _shape(result)) != shape:
         got = f"the shape {found}" if found else f"{result!r:.60}"
         raise ValueError(
@@ -85,7 +86,7 @@ def changed_by(function: Callable[[Any], Any], what: str, data: Data) -> Floats:
         raise ValueError(
             f"{what} put the rows in another order. Keep each copy in its row's place."
         )
-    return result if data.form else _as_columns(f"{what}'s result", result, data)
+    return result if data.form else _as_columns(made, result, data)
 
 
 def _shape(rows: Any) -> tuple[int, ...]:

@@ -90,7 +90,7 @@ class NewRows:
         try:
             with self._live.in_use():
                 outputs = task.model.outputs(rows.values)
-        except (ValueError, TypeError, IndexError) as error:
+        except Exception as error:  # CatBoost, for one, has a class of its own
             raise ValueError(
                 f"The model fails on the new rows{self._oddity(rows)}: {error}"
             ) from error

@@ -114,7 +114,12 @@ class Analysis:
         return self.live
 
     def require(self, name: str) -> None:
-        if isinstance(name, str) and name in self.record.skipped:
+        if not isinstance(name, str) and hasattr(name, "__len__"):
+            raise ValueError(
+                f"name must be one of {checks.listed(self.space.names)}; got something of type "
+                f"{type(name).__name__}. Check the order of the arguments."
+            )
+        if name in self.record.skipped:
             raise ValueError(f"{name!r} has no results. {self.record.skipped[name]}")
         if name == MODEL and self.record.outputs is None:
             raise ValueError("This study has no model outputs. Pass outputs= to Study.")
@@ -150,7 +155,12 @@ class Analysis:
 def warn_if_empty(table: RatioTable) -> None:
     distances = table.distances
     if not distances.pairs[0]:
+        remedy = (
+            f"The smallest distance is {distances.smallest:.10g}: choose an r at least that large."
+            if np.isfinite(distances.smallest)
+            else "No r has a pair to count; verdict().notes says what was left out."
+        )
         checks.warn(
             f"No two distinct rows are within r = {distances.radii[0]:g}, so the scores are NaN. "
-            f"The smallest distance is {distances.smallest:.10g}: choose an r at least that large."
+            + remedy
         )

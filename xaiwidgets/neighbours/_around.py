@@ -50,7 +50,10 @@ class Around(NewPoints):
 
     def require_usable(self, data: Data, explainers: Mapping[str, Explainer]) -> None:
         if data.categorical.all():
-            raise ValueError("neighbours= moves numeric features, and X has none. Leave it out.")
+            raise ValueError(
+                "neighbours= moves numeric features, and X has none. Leave it out, or use "
+                "Nearest, Pairs or Perturbed."
+            )
         super().require_usable(data, explainers)
 
     def require_radius(self, radius: float) -> None:

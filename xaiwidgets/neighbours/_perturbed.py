@@ -167,8 +167,8 @@ class Perturbed(NewPoints):
         distances = [self.space.apart(one) for one in copies]
         if not np.any(distances):
             raise ValueError(
-                f"{self!r} leaves every row as it is, so there is nothing to compare. "
-                "Give a change that alters the rows."
+                f"{self!r}{'' if self._given else ', the default for this X,'} leaves every row as "
+                "it is, so there is nothing to compare. Give a change that alters the rows."
             )
         self.explained[MODEL] = np.array([live.task.outputs, *outputs])
         self.made.update(copies=np.array(copies), distances=np.array(distances))

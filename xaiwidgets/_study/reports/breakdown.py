@@ -51,6 +51,11 @@ def _segments(analysis: Analysis, by: Any) -> segments.Segments:
         classes, codes = np.unique(_labels(analysis.record, by), return_inverse=True)
         return segments.Segments(classes.tolist(), codes)
     column = segments.values_by_row(data, by)
+    if column is None and isinstance(by, list) and any(isinstance(one, str) for one in by):
+        raise TypeError(
+            "by takes one column. To split by several, join them into one Series, as with "
+            'X["a"].astype(str) + ", " + X["b"].astype(str).'
+        )
     if column is not None and (column.dtype.kind != "b" or column.hasnans):
         return segments.split(column)
     chosen = analysis.rows(by if column is None else column.to_numpy(bool))

@@ -56,6 +56,8 @@ def named_column(data: Data, name: str, words: list[str]) -> pd.Series[Any]:
         return feature_column(data, data.feature_names.index(name))
     if data.column_names and name in data.column_names:  # one of a group of one-hot columns
         return pd.Series(data.values[:, data.column_names.index(name)], index_of(data), name=name)
+    if name == "change":
+        raise ValueError('by="change" needs a study made with neighbours=Perturbed(...).')
     raise ValueError(
         f"by, if it is not rows or a Series, must be one of {checks.listed(words)}, or a column: "
         f"{checks.listed(data.feature_names)}; got {name!r}."
@@ -66,6 +68,8 @@ def values_by_row(data: Data, by: Any) -> pd.Series[Any] | None:
     """Return a Series in the order of the rows, or None if `by` lists rows instead."""
     if nw.dependencies.is_polars_series(by) and len(by) == len(data):
         return pd.Series(by.to_list(), name=by.name)
+    if _holds_labels(data, by):
+        return pd.Series(by)
     if not isinstance(by, pd.Series) or _lists_positions(data, by):
         return None
     index = index_of(data)
@@ -88,6 +92,16 @@ def values_by_row(data: Data, by: Any) -> pd.Series[Any] | None:
             "count those rows as missing (.reindex(X.index))."
         )
     return by.iloc[places]
+
+
+def _holds_labels(data: Data, by: Any) -> bool:
+    """A list with an entry for each row is no list of positions if most of them repeat."""
+    if not isinstance(by, list | np.ndarray) or np.shape(by) != (len(data),):
+        return False
+    column = pd.Series(by)
+    return column.dtype.kind != "b" and (
+        column.dtype.kind not in "iu" or 2 * column.nunique() <= len(data)
+    )
 
 
 def _lists_positions(data: Data, by: pd.Series[Any]) -> bool:

@@ -20,7 +20,9 @@ class Subjects:
         analysis.require_explainer(name)
         self._analysis, self._name = analysis, name
         own = analysis.record.data
-        self._new = None if rows is None else read_further(what, only_columns(rows, own), own)
+        self._new = None
+        if rows is not None:
+            self._new = read_further(what, only_columns(rows, own), own, like="the study")
         self.data: Data = own if self._new is None else self._new.data
         # Each row's position in the study, or -1.
         self.places = np.arange(len(own)) if self._new is None else self._found(own)
