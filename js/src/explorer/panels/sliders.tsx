@@ -98,8 +98,7 @@ function LamSlider({ store }: { store: Store }) {
           <b class={breaking > 0 ? "xw-alarm" : undefined}>
             {count(breaking)} of them {breaking === 1 ? "breaks" : "break"} λ
           </b>
-          : their {series.slot === null ? "outputs" : "explanations"} differ by more than λ × their
-          distance.
+          : {series.slot === null ? "outputs" : "explanations"} differ by over λ × the distance.
         </>
       )}
     </Slider>
