@@ -40,7 +40,7 @@ def test_the_three_answers_are_pythons_and_a_line_takes_the_focus(lab):
     for name, right, _, locality in lines:
         one = known[name]
         assert (f"{one['score']:.1%}" if one["question"] else "plausible") in right
-        assert locality == f"{one['locality']:.0%}"
+        assert locality == f"{one['locality']:.0%} change"
     assert f"{known['noisy']['noise']:.1%}" in lines[2][2]
     show_all_scores(widget)
     scores = widget.locator("tr[data-name=noisy] td[data-bommer]")

@@ -56,7 +56,7 @@ def test_every_panel_follows_while_the_kernel_is_busy(lab, tmp_path):
         check_scores(widget, X, r, lam)
         pairs = [cells[0] for cells in table_text(widget, "Worst pairs")[1:]]
         worst = cases.Truth(X, "smooth", r).worst(8)
-        assert pairs == [f"{rank}{i} and {j}" for rank, (i, j) in enumerate(worst, 1)]
+        assert pairs == [f"{rank}.{i} and {j}" for rank, (i, j) in enumerate(worst, 1)]
     finally:
         released.touch()
     lab.wait_for(f"(explorer.r, explorer.lam) == ({r}, {lam})")

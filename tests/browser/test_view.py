@@ -47,9 +47,8 @@ def test_the_first_screen_fits_a_laptop_and_the_sliders_follow_the_reader(laptop
     top = widget.bounding_box()["y"]
     assert bottom(widget.locator(".xw-curves .xw-chart")) - top <= 590
     assert bottom(stage(widget)) - top <= 570
-    assert focus_menu(widget).input_value().lower() in laptop.value(
-        "explorer.study.verdict().ranking[0]"
-    )
+    preferred = widget.get_by_role("region", name="Verdict").inner_text().partition(":")[0]
+    assert focus_menu(widget).input_value() in preferred
     open_tab(widget).locator(".xw-inspector").scroll_into_view_if_needed()
     expect(stage(widget)).not_to_be_in_viewport()
     for name in (RADIUS, LAM):
@@ -59,8 +58,8 @@ def test_the_first_screen_fits_a_laptop_and_the_sliders_follow_the_reader(laptop
 def test_most_pairs_keep_to_the_first_lambda_under_the_explainer_in_focus(lab):
     widget = lab.show(XOR)
     expect(widget.get_by_role("region", name="Verdict")).to_contain_text("Prefer")
-    summary = "explorer.study.summary(explorer.r, lam=explorer.lam)"
-    assert lab.value(f"float({summary}.loc[explorer.view['focus'], 'astuteness'])") > 0.9
+    expect(focus_menu(widget)).to_have_value("Integrated Gradients")
+    assert lab.value("explorer.study.astuteness('ig', explorer.lam, explorer.r)") > 0.9
 
 
 def test_only_curves_of_one_unit_share_the_axis(lab):
@@ -201,7 +200,7 @@ def test_changed_copies_are_named_in_the_list_and_on_a_saved_page(lab, tmp_path)
         "xw.explore(cases.model, cases.rows(), dict(smooth=cases.smooth), distance='cosine', "
         "neighbours=xw.neighbours.Perturbed('noise', 'rounding'))"
     )
-    expect(widget.locator(".xw-facts")).to_contain_text("cosine")
+    expect(widget.locator(".xw-facts")).to_contain_text("explanations by their directions")
     change = lab.value("explorer.study.worst_pairs('smooth').iloc[0].astype(str).tolist()")
     (name,) = {"noise", "rounding"} & set(change)
     open_tab(widget)
