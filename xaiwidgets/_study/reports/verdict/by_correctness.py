@@ -243,7 +243,7 @@ class _Words:
     def _is_rough(self, name: str) -> bool:
         steadiness = self._steadiness
         quiet = not (steadiness.is_constant(name) or self._found[name].is_noisy)
-        return quiet and steadiness.is_local and steadiness.locality(name) > _ROUGH
+        return quiet and steadiness.locality(name) > _ROUGH and steadiness.is_local
 
     def _share(self, names: list[str]) -> str:
         return _percent(*(self._found[name].score for name in names))

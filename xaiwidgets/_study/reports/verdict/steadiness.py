@@ -32,10 +32,13 @@ class Steadiness:
         self.record, self.tables, self._outliers = analysis.record, tables, outliers
         self._vectors = analysis.space.vectors
         self.distances = next(iter(tables.values())).distances
-        pairs, radius = analysis.pairs, float(self.distances.radii[0])
-        self.at = pairs.scope(radius)
-        self.is_local = not (self.record.neighbourhood.reaches_all and pairs.doubt(radius))
+        self._pairs, self._radius = analysis.pairs, float(self.distances.radii[0])
+        self.at = self._pairs.scope(self._radius)
         self.localities = {name: intervals.locality(table) for name, table in tables.items()}
+
+    @property
+    def is_local(self) -> bool:
+        return not (self.record.neighbourhood.reaches_all and self._pairs.doubt(self._radius))
 
     @property
     def obstacle(self) -> str | None:
