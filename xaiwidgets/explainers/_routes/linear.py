@@ -27,6 +27,8 @@ _MOST_FEATURES = 512
 _MOST_CALLS, _MOST_VALUES = 2**20, 2**26
 _BATCH_VALUES = 2**21
 _CHECKED_ROWS = 64
+# The background of a row in which the features interact after all.
+_FALLBACK_ROWS = 64
 # Enough for a model in single precision.
 _TOLERANCE = 1e-5
 
@@ -69,7 +71,7 @@ class Linear(Route):
         @cache
         def by_coalitions() -> Explain:
             rows = self.background[np.random.default_rng(0).permutation(len(self.background))]
-            route = Coalitions.take(task, Request(rows[:_CHECKED_ROWS], None, None, "batched"))
+            route = Coalitions.take(task, Request(rows[:_FALLBACK_ROWS], None, None, "batched"))
             assert route is not None
             return route.prepare(task, 0)
 
