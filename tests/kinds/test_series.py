@@ -1,7 +1,9 @@
 import numpy as np
 import pytest
+import torch
 
 import xaiwidgets as xw
+from xaiwidgets._study.study import analysis_of
 from xaiwidgets.explainers import Occlusion
 from xaiwidgets.neighbours import Perturbed
 
@@ -54,9 +56,24 @@ def test_a_long_series_gets_shap_by_window():
     assert study.correctness().score["shap"] > 0.99
 
 
-def test_a_series_is_noticed_without_axes():
-    with pytest.warns(UserWarning, match=r'looks like series.*axes=\("time", "channel"\)'):
-        evaluate(axes=None, explainers=["occlusion"])
+@pytest.mark.parametrize("order", [1, -1])
+def test_a_shift_keeps_the_lags_in_place_and_never_wraps(order):
+    class Newest(torch.nn.Module):
+        def forward(self, rows):
+            return rows[:, -1, 0] if order == 1 else rows[:, 0, -1]
+
+    rows = X if order == 1 else X.swapaxes(1, 2)
+    study = evaluate(
+        Newest(), rows, ["smoothgrad"], axes=AXES[::order], neighbours=Perturbed("shift")
+    )
+    assert study.summary().max_ratio["smoothgrad"] == 0
+    assert "moved back" not in study.methods()
+    copies = analysis_of(study).pairs.made["copies"].reshape(rows.shape)
+    expected = np.concatenate([X[:, :1], X[:, :-1]], axis=1)
+    np.testing.assert_array_equal(copies if order == 1 else copies.swapaxes(1, 2), expected)
+
+
+def test_a_channel_that_decides_the_distances_is_named():
     with pytest.warns(UserWarning, match="Channel 0 decides"):
         evaluate(scale=None, explainers=["occlusion"])
 

@@ -32,7 +32,7 @@ MOST_SINGLY = 4096
 class Parts(NamedTuple):
     of_column: NDArray[np.intp]
     window: tuple[int, ...]  # the shape of one part, within a row
-    phrase: str  # what hiding does to them
+    phrase: str  # what they are, such as "2 × 2 patches"
 
 
 class Change(NamedTuple):
@@ -66,6 +66,11 @@ class Offer(NamedTuple):
     groups: Any
     # Reads X as plain columns; or other rows, their reference and their columns of codes.
     as_table: Callable[..., Data]
+
+    @property
+    def axis_names(self) -> tuple[str, ...]:
+        given = self.axes if isinstance(self.axes, list | tuple) else [self.axes]
+        return tuple(str(name).lower() for name in given)
 
     def refuse_all_but(self, kind: str, *taken: str) -> None:
         for name in ("reference", "axes", "groups"):
@@ -208,18 +213,26 @@ class Data(ABC):
             )
         return window and window * (len(units) // len(window))
 
+    @cached_property
+    def zero_is_far(self) -> bool:
+        """Whether zero lies far outside the population in some column, and so is no baseline."""
+        numbers = self.population.values[:, ~self.categorical[self.feature_of]]
+        varied = bool(self.population.first_twin.any())  # one row would be its own mean
+        return self.has_range and varied and far_from_zero(numbers)
+
     @property
-    def hidden_row(self) -> Floats:
-        """What occlusion puts in a part's place."""
-        return self._with_commonest(np.zeros(self.values.shape[1]))
+    def hides_with_mean(self) -> bool:
+        """Whether occlusion puts `neutral_row` in a part's place by default, and not zero."""
+        return self.zero_is_far
 
     @property
     def neutral_row(self) -> Floats:
         """What stands for a feature that is taken away."""
-        return self._with_commonest(self.mean_row.copy())
+        return self.with_commonest(self.mean_row)
 
-    def _with_commonest(self, row: Floats) -> Floats:
-        known = self.population
+    def with_commonest(self, row: Floats) -> Floats:
+        """Return a copy of the row, with the commonest level of each category."""
+        known, row = self.population, row.copy()
         for feature in self.categories:
             codes, columns = known.features[:, feature], self.feature_of == feature
             row[columns] = known.values[
@@ -451,6 +464,18 @@ class Data(ABC):
         numbers = features[:, ~(gaps | codes)], features[:, gaps]
         values = np.hstack([*numbers, features[:, codes], np.isnan(features[:, gaps])])
         return Vectors(values, p, int(codes.sum() + gaps.sum()), int(gaps.sum()))
+
+
+def far_from_zero(columns: Floats) -> bool:
+    """Whether zero is outside the middle 90% of any column by over half the width of that."""
+    some = columns[:: 1 + len(columns) // 10_000]
+    ordered, counts = np.sort(some, axis=0), (~np.isnan(some)).sum(axis=0)  # NaN sorts last
+    left_out, each = counts // 20, np.arange(some.shape[1])
+    low, high = ordered[left_out, each], ordered[counts - 1 - left_out, each]
+    # A few values can lie close together by chance, so they must lie further out.
+    widths = 0.5 + (8 / np.maximum(counts, 1)) ** 2
+    is_flag = ((some == 0) | (some == 1) | np.isnan(some)).all(axis=0) & (some == 0).any(axis=0)
+    return bool(((np.maximum(low, -high) > widths * (high - low)) & ~is_flag).any())
 
 
 def row_digests(rows: Floats) -> Iterator[int]:

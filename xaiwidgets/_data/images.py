@@ -1,4 +1,4 @@
-"""Rows that are images, whose pixels share one unit."""
+"""Rows that are images, whose pixels share one unit, at least within a channel."""
 
 from __future__ import annotations
 
@@ -13,9 +13,12 @@ from .._basics.wording import counted
 from . import changes
 from .data import MOST_SINGLY, Change, Data, Floats, Offer, Parts, Topics
 from .picture import Picture
-from .series import likely_axes
+from .recognition import flattened_side, in_pixel_range, likely_axes
 
 _CHANNEL_COUNTS = (1, 3, 4)
+_ORDERS = [("height", "width"), ("channel", "height", "width"), ("height", "width", "channel")]
+# Channels are in different units if the spread of all is this many times that of one.
+_UNLIKE = 5
 _PATCHES_A_SIDE = 14
 _REGIONS = ["top left", "top", "top right", "left", "centre", "right"]
 _REGIONS += ["bottom left", "bottom", "bottom right"]
@@ -39,14 +42,19 @@ class Images(Data):
     @classmethod
     def read(cls, offer: Offer) -> Images | None:
         table = offer.as_table()
-        if table.column_names is not None or table.groups or table.levels:
+        if offer.axes is not None:
+            offer.refuse_all_but("images", "reference", "axes")
+            picture: Picture | None = _named_picture(offer.axis_names, table.row_shape)
+        elif table.column_names is not None or table.groups or table.levels:
             return None
-        picture = _find_picture(table.population.values, table.row_shape)
-        axes = likely_axes(table.values, table.row_shape)
-        if picture and axes and np.isnan(table.values).any():
-            raise ValueError(
-                f"X holds NaN, which an image cannot. If its rows are series, pass axes={axes!r}."
-            )
+        else:
+            picture = _find_picture(table.population.values, table.row_shape)
+            if picture and (axes := likely_axes(table.population.values, table.row_shape)):
+                raise ValueError(
+                    f"The rows of X, of shape {table.row_shape}, could be series or images, which "
+                    f"differ in their noise and baselines. Pass axes={axes!r} for series, or "
+                    f"axes={_ORDERS[0]!r} for images.".replace("'", '"')
+                )
         return picture and cls(
             table.values,
             table.row_shape,
@@ -68,8 +76,18 @@ class Images(Data):
 
     @cached_property
     def spread(self) -> Floats:
-        mean, variance = self.moments()
-        return np.full(len(mean), np.sqrt(np.mean(variance) + mean.var()) or 1.0)
+        mean, variance = map(self.picture.arrange, self.moments())
+        shared = np.sqrt(np.mean(variance) + mean.var()) or 1.0
+        own = np.sqrt(variance.mean(axis=(0, 1)) + mean.var(axis=(0, 1)))
+        own[np.ptp(self.picture.arrange(self.population.values), axis=(0, 1, 2)) == 0] = 0
+        unlike = shared > _UNLIKE * own.min(where=own > 0, initial=np.inf)
+        by_channel = unlike and not in_pixel_range(self.population.values)
+        return self.picture.flatten(np.full(mean.shape, own if by_channel else shared))
+
+    @cached_property
+    def zero_is_far(self) -> bool:
+        """Pictures keep zero. Maps whose channels differ in unit, as the weather's do, are none."""
+        return bool(np.ptp(self.spread)) and super().zero_is_far
 
     @property
     def piece(self) -> str | None:  # type: ignore[override]
@@ -87,12 +105,12 @@ class Images(Data):
         return Parts(
             self.picture.flatten(down // tall * math.ceil(width / wide) + across // wide),
             shape if len(self.row_shape) > 1 else (1,),
-            f"{tall} × {wide} patches set to 0",
+            f"{tall} × {wide} patches",
         )
 
     @property
     def neutral_row(self) -> Floats:
-        return self.hidden_row
+        return self.mean_row if self.zero_is_far else np.zeros(self.feature_count)
 
     @cached_property
     def topics(self) -> Topics:
@@ -111,15 +129,6 @@ class Images(Data):
         maps = zip(self.picture.arrange(attributions), shifts.tolist(), strict=True)
         return self.picture.flatten(np.array([np.roll(one, by, (0, 1)) for one, by in maps]))
 
-    @property
-    def distance_warning(self) -> str | None:
-        if (axes := likely_axes(self.values, self.row_shape)) is None:
-            return super().distance_warning
-        return (
-            f"X was read as images of {self.row_phrase}, which share one scale of noise. It looks "
-            f"like series: if it is, pass axes={axes!r}.".replace("'", '"')
-        )
-
     @cached_property
     def changes(self) -> dict[str, Change]:
         return changes.of_images(self.picture, self.population.values)
@@ -127,6 +136,20 @@ class Images(Data):
     def for_shap(self, attributions: Floats) -> dict[str, Any]:
         arrange = self.picture.arrange  # shap's image plot takes channels last
         return {"values": arrange(attributions), "data": arrange(self.values)}
+
+
+def _named_picture(axes: tuple[str, ...], row_shape: tuple[int, ...]) -> Picture:
+    sizes = {"channel": 1} | dict(zip(axes, row_shape, strict=False))
+    if (
+        axes not in _ORDERS
+        or len(axes) != len(row_shape)
+        or sizes["channel"] not in _CHANNEL_COUNTS
+    ):
+        raise ValueError(
+            'For images, axes must be ("height", "width"), with "channel" first or last if there '
+            f"are 1, 3 or 4; got {axes!r}, and each row of X has the shape {row_shape}."
+        )
+    return Picture(sizes["height"], sizes["width"], sizes["channel"], axes[0] == "channel")
 
 
 def _find_picture(values: Floats, row_shape: tuple[int, ...]) -> Picture | None:
@@ -137,9 +160,8 @@ def _find_picture(values: Floats, row_shape: tuple[int, ...]) -> Picture | None:
             return Picture(height, width, first, True)
         case (height, width, last) if last in _CHANNEL_COUNTS:
             return Picture(height, width, last, False)
-        case (size,) if size >= 256 and math.isqrt(size) ** 2 == size:
-            # Flattened grey images: a square number of columns that share one black level.
+        case (size,) if size >= 256 and (side := flattened_side(values)):
             darkest = values.min(axis=0)
-            if np.mean(darkest == darkest.min()) > 0.9:
-                return Picture(math.isqrt(size), math.isqrt(size), 1, False)
+            if np.mean(darkest == darkest.min()) > 0.9:  # the pixels share one black level
+                return Picture(side, side, 1, False)
     return None

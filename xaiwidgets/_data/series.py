@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from dataclasses import dataclass, field
-from functools import cached_property, partial
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -12,7 +12,7 @@ import pandas as pd
 
 from .._basics.wording import counted
 from . import changes
-from .data import MOST_SINGLY, Change, Data, Floats, Offer, Parts, Positions, Topics
+from .data import MOST_SINGLY, Change, Data, Floats, Offer, Parts, Positions, Topics, far_from_zero
 
 _ORDERS = [("time", "channel"), ("channel", "time"), ("time",)]
 _WINDOWS = 10
@@ -31,7 +31,8 @@ class Series(Data):
         if self.axes not in _ORDERS:
             raise ValueError(
                 'axes must be ("time", "channel"), ("channel", "time"), or ("time",) for one '
-                f"channel, and leaves out the axis of rows; got {self.axes!r}."
+                'channel, or ("height", "width") for images. It leaves out the axis of rows; '
+                f"got {self.axes!r}."
             )
         if len(self.axes) != len(self.row_shape):
             raise ValueError(
@@ -41,16 +42,16 @@ class Series(Data):
 
     @classmethod
     def read(cls, offer: Offer) -> Series | None:
-        if offer.axes is None:
+        if offer.axes is None or "height" in offer.axis_names:
             return None
         offer.refuse_all_but("a series", "reference", "axes")
         table = offer.as_table()
         if table.levels:
             raise ValueError("A series holds measurements, and X has categories. Leave out axes=.")
-        listed = isinstance(offer.axes, list | tuple)
-        axes = tuple(str(name).lower() for name in (offer.axes if listed else [offer.axes]))
         kept = {name: getattr(table, name) for name in ("column_names", "index", "reference")}
-        return cls(table.values, table.row_shape, **kept, source=table.source, axes=axes)
+        return cls(
+            table.values, table.row_shape, **kept, source=table.source, axes=offer.axis_names
+        )
 
     @cached_property
     def _places(self) -> tuple[Positions, Positions]:
@@ -104,8 +105,20 @@ class Series(Data):
         return self._by_channel[0][self._places[1]]
 
     @property
-    def hidden_row(self) -> Floats:
-        return self.neutral_row
+    def hides_with_mean(self) -> bool:
+        return True
+
+    @cached_property
+    def mean_row(self) -> Floats:
+        """A single series would be its own mean, so it has that of each channel."""
+        return super().mean_row if self.population.first_twin.any() else self.neutral_row
+
+    @cached_property
+    def zero_is_far(self) -> bool:
+        known = self.population
+        if known.first_twin.any():
+            return super().zero_is_far
+        return self.steps > 1 and far_from_zero(self.traces(known.values[0]).T)
 
     def parts_by(self, window: tuple[int, ...] | None) -> Parts:
         (size,) = self.window_of(window, ["steps"]) or (self._window,)
@@ -113,7 +126,7 @@ class Series(Data):
         return Parts(
             channel * math.ceil(self.steps / size) + step // size,
             tuple(size if name == "time" else 1 for name in self.axes),
-            f"windows of {counted(size, 'step')} in one channel set to its mean",
+            f"windows of {counted(size, 'step')} in one channel",
         )
 
     @property
@@ -150,17 +163,14 @@ class Series(Data):
             Topics(groups, []).sums(attributions), self.index, pd.Index(names, name=by)
         )
 
-    def _rolled(self, rows: Floats, by: int) -> Floats:
-        shaped = rows.reshape(len(rows), *self.row_shape)
-        return np.roll(shaped, by, axis=1 + self.axes.index("time")).reshape(rows.shape)
+    def _delayed(self, rows: Floats, _: np.random.Generator) -> Floats:
+        shaped, earlier = rows.reshape(len(rows), *self.row_shape), np.arange(-1, self.steps - 1)
+        return shaped.take(earlier, 1 + self.axes.index("time"), mode="clip").reshape(rows.shape)
 
     @cached_property
     def changes(self) -> dict[str, Change]:
-        later = Change(
-            "one step later, wrapping round",
-            lambda rows, _: self._rolled(rows, 1),
-            partial(self._rolled, by=-1),
-        )
+        # A forecaster reads each lag in its place, so the explanation is not moved back.
+        later = Change("one step later, repeating the oldest value", self._delayed)
         return changes.of_table(self) | {"shift": later}
 
     def for_shap(self, attributions: Floats) -> dict[str, Any]:
@@ -179,16 +189,3 @@ class Series(Data):
             f"{variance.max() / variance.sum():.0%} of the variance. If the channels have "
             'different units, pass scale="standard".'
         )
-
-
-def likely_axes(values: Floats, row_shape: tuple[int, ...]) -> tuple[str, str] | None:
-    """Return the axes of rows that are too narrow for images, or whose lines differ in unit."""
-    if len(row_shape) != 2:
-        return None
-    short, long = sorted(row_shape)
-    channels_last = row_shape[1] == short
-    spreads = values[:100].reshape(-1, *row_shape).std(axis=(0, 1 if channels_last else 2))
-    unlike = spreads.max() > 20 * spreads.min() > 0 and long >= 1.5 * short
-    if not (unlike or (long >= 2.5 * short and short <= 24)):
-        return None
-    return ("time", "channel") if channels_last else ("channel", "time")

@@ -12,6 +12,7 @@ from .._basics.wording import counted
 from . import changes
 from .data import Change, Data, Floats, Offer, Parts
 from .frames import as_frame
+from .recognition import flattened_side, in_pixel_range
 
 # How many steps of its own precision a column may span and still be one number, rounded.
 _ROUNDING_STEPS = 8
@@ -52,8 +53,14 @@ class Table(Data):
             raise ValueError(
                 "window needs images, series or text. A table's features are hidden one at a time."
             )
-        rest = ", categories to the commonest" if self.categories else ""
-        return Parts(self.feature_of, (1,) * max(1, len(self.row_shape)), f"numbers set to 0{rest}")
+        return Parts(self.feature_of, (1,) * max(1, len(self.row_shape)), "numbers")
+
+    @cached_property
+    def zero_is_far(self) -> bool:
+        """Pixels keep zero, also where they are read one by one: in volumes, or flattened."""
+        values = self.population.values
+        shaped = len(self.row_shape) > 2 or any(flattened_side(values, k) for k in (1, 3))
+        return not (shaped and in_pixel_range(values)) and super().zero_is_far
 
     @cached_property
     def changes(self) -> dict[str, Change]:

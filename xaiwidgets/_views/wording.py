@@ -7,6 +7,7 @@ import math
 from .._basics.wording import counted
 from .._data.data import Data
 from .._study.record import Record
+from ..explainers._baseline import ZERO_IS_FAR
 
 
 def norm_name(p: float) -> str:
@@ -20,6 +21,8 @@ def facts(record: Record, data: Data, most_rows: int | None = None) -> list[str]
         rows = f"{len(data):,} to {rows}"
     units = data.space_phrase
     found = data.sizes(rows) + compared_by(record)
+    if any(ZERO_IS_FAR in method.detail for method in record.methods.values()):
+        found.insert(0, f"mean baseline, {ZERO_IS_FAR}")
     if data.embedding is not None:
         units = f"an embedding in {counted(data.embedding.shape[1], 'dimension')}"
     if data.reference is not None:

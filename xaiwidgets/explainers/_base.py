@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from .._basics import checks
-from .._data.data import Floats
+from .._data.data import Data, Floats
 from ._questions.base import Question
 from ._questions.path import Path
 from ._questions.pieces import PieceEffect, PieceShapley
@@ -89,6 +89,10 @@ class Explainer:
 
     def for_model(self, model: Any) -> Self:
         """Return a copy that holds no part of the user's model, which is not the one run."""
+        return self
+
+    def for_data(self, data: Data) -> Self:
+        """Return a copy with the defaults that depend on the rows alone filled in."""
         return self
 
     def settled(self, task: Task) -> Self:

@@ -104,8 +104,10 @@ class SHAP(_Sampled, _shap.SHAP):
 
     def detail(self, task: Task) -> str:
         pieces = counted(typical_count(task.data, self.segments), _piece(task))
+        hidden = ", each hidden by its channel's mean" if task.data.piece == "window" else ""
         return (
-            f"about {pieces} in a {task.data.noun}, up to {self.calls_per_row(task):,} coalitions"
+            f"about {pieces} in a {task.data.noun}{hidden}, "
+            f"up to {self.calls_per_row(task):,} coalitions"
         )
 
 

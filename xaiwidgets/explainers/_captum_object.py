@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import inspect
 import warnings
+from dataclasses import dataclass
 from typing import Any, Self
 
 import captum.attr
@@ -18,7 +19,7 @@ from .._models.classes import Integers
 from .._models.networks.torch_model import TorchModel, gradients_enabled
 from .._models.reach import is_module
 from .._models.snapshot import deep_snapshot
-from ._base import Explainer
+from ._baseline import FromBaseline
 from ._captum_claims import captum_questions
 from ._foreign import ANOTHER_OUTPUT, ANOTHER_QUANTITY, Foreign, row_by_row
 from ._questions.base import Question
@@ -119,8 +120,11 @@ class _Explained(torch.nn.Module):
         return self.squash(self.finish(self.network(rows.clone()), len(rows)))  # type: ignore[no-any-return]
 
 
-class DeepLift(Explainer):
-    """captum's DeepLift (Shrikumar, Greenside and Kundaje, 2017) from a zero baseline."""
+@dataclass(frozen=True, kw_only=True, eq=False)
+class DeepLift(FromBaseline):
+    """captum's DeepLift (Shrikumar, Greenside and Kundaje, 2017), from the default baseline."""
+
+    baseline: Any = None
 
     built_in = "deeplift", "DeepLIFT"
     random = False
@@ -129,18 +133,19 @@ class DeepLift(Explainer):
     def settled(self, task: Task) -> Self:
         if not is_module(task.differentiable_model().call):
             raise NotApplicableError("it reads a network's layers, and the model is a function")
-        return self
+        return super().settled(task)
 
     def calls_per_row(self, task: Task) -> int:
         return 4
 
     def prepare(self, task: Task, seed: int) -> Explain:
         model = task.differentiable_model()
+        options = {"baselines": model.tensor(self.start(task)).reshape(-1, *model.row_shape)}
 
         def explain(rows: Floats, targets: Integers) -> Floats:
             # It hooks the layers that it is given, so calls in two threads must not share them.
             method = captum.attr.DeepLift(_Explained(model))
-            return task.data.fold(_attribute(method, model, rows, targets, {}))
+            return task.data.fold(_attribute(method, model, rows, targets, options))
 
         return _in_batches(explain, model.batch_rows)
 
@@ -148,7 +153,7 @@ class DeepLift(Explainer):
         return []
 
     def detail(self, task: Task) -> str:
-        return "zero baseline"
+        return self.baseline_phrase(task)
 
 
 def _required_options(method: Any, task: Task) -> dict[str, Any]:

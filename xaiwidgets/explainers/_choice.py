@@ -96,6 +96,11 @@ def usual_explainers(
 
 
 def suited(explainer: Explainer, data: Data) -> Explainer:
+    """Return the explainer, or its stand-in, with the defaults for these rows."""
+    return _stand_in(explainer, data).for_data(data)
+
+
+def _stand_in(explainer: Explainer, data: Data) -> Explainer:
     """Return a built-in explainer's stand-in for these rows, with its settings, if it has one."""
     name = explainer.built_in[0] if explainer.built_in else ""
     piece = data.piece or ("superpixel" if getattr(explainer, "segments", None) is not None else "")
@@ -148,6 +153,10 @@ def from_recipe(recipe: Mapping[str, Any], data: Data) -> Explainer | None:
             given = {key: recipe[key] for key in _arguments(kind) if key in recipe}
             if isinstance(rows := given.get("background"), np.ndarray):
                 given["background"] = data.with_values(rows)
+            if "baseline" in _arguments(kind) and given.get("baseline") is None:
+                # A file that names none is from when zero was the default, but in hiding a series.
+                hid_a_series = name == "Occlusion" and data.kind == "series"
+                given["baseline"] = "mean" if hid_a_series else 0.0
             return kind(**given)
     return None
 

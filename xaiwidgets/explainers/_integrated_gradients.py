@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
@@ -12,9 +12,9 @@ from .._basics import checks
 from .._basics.wording import counted
 from .._data.data import Floats
 from .._data.missing import where_present
-from .._data.results import read_reference_rows
 from .._models.classes import Integers
-from ._base import MOST_EFFORT, Explainer
+from ._base import MOST_EFFORT
+from ._baseline import FromBaseline
 from ._questions.base import Question
 from ._questions.path import Path
 from ._task import Explain, Task, batches
@@ -24,7 +24,7 @@ _LARGE_ERROR = 0.1
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
-class IntegratedGradients(Explainer):
+class IntegratedGradients(FromBaseline):
     """The gradient, integrated along the line from a baseline to the row.
 
     Attributions are contributions: they sum to the output at the row less that at the baseline.
@@ -35,14 +35,15 @@ class IntegratedGradients(Explainer):
     ----------
     steps : int
         Gauss-Legendre points on the line. Too few inflate the largest ratio of a ReLU network.
-    baseline : float, row or "mean"
-        Where the line starts; zero by default.
+    baseline : float, row or "mean", optional
+        Where the line starts. By default zero, or the reference's mean where zero lies far outside
+        the data. Pictures keep zero.
     backend : {"batched", "captum"}
         Both give the same numbers, to rounding.
     """
 
     steps: int = 128
-    baseline: Any = 0.0
+    baseline: Any = None
     backend: str = "batched"
 
     built_in = "ig", "Integrated Gradients"
@@ -53,41 +54,11 @@ class IntegratedGradients(Explainer):
     def __post_init__(self) -> None:
         checks.whole_number("steps", self.steps, 1)
         checks.one_of("backend", self.backend, ["batched", "captum"])
-        if isinstance(self.baseline, str) and self.baseline != "mean":
-            raise ValueError(f'baseline must be a number, a row or "mean"; got {self.baseline!r}.')
-
-    @property
-    def uses_population(self) -> bool:
-        return isinstance(self.baseline, str)
+        super().__post_init__()
 
     def settled(self, task: Task) -> Self:
         task.differentiable_model()
-        if self.uses_population and task.data.reference is None and not task.data.first_twin.any():
-            raise ValueError(
-                'baseline="mean" is the mean of X, which is its only row, so every attribution '
-                "would be 0. Pass the training rows as reference=, or give a baseline."
-            )
-        return self._with_baseline_read(task)
-
-    def _with_baseline_read(self, task: Task) -> Self:
-        if isinstance(self.baseline, str):
-            return self
-        given = 0.0 if self.baseline is None else self.baseline
-        if np.ndim(given) == 0:
-            number = float(checks.as_floats("baseline", given))
-            return replace(self, baseline=checks.real_number("baseline", number, -np.inf))
-        rows = read_reference_rows("baseline", given, task.data)
-        if len(rows) != 1:
-            raise ValueError(f"baseline must be one row, which all rows share; got {len(rows)}.")
-        if np.isnan(rows).any():
-            raise ValueError(
-                'baseline has a missing number, where no line can start. Fill it in, or use "mean".'
-            )
-        return replace(self, baseline=rows[0])
-
-    def start(self, task: Task) -> Floats:
-        start = task.data.mean_row if isinstance(self.baseline, str) else self.baseline
-        return np.full((1, task.data.values.shape[1]), start, dtype=np.float64)
+        return super().settled(task)
 
     def calls_per_row(self, task: Task) -> int:
         return 2 * self.steps
@@ -122,17 +93,13 @@ class IntegratedGradients(Explainer):
         return explain
 
     def questions(self, task: Task) -> list[Question]:
-        return [Path.from_row(self._with_baseline_read(task).start(task), task.data)]
+        return [Path.from_row(self._with_baseline_read(task.data).start(task), task.data)]
 
     def dials(self, task: Task) -> dict[str, tuple[int, int]]:
         return {"steps": (1, MOST_EFFORT * IntegratedGradients.steps)}
 
     def detail(self, task: Task) -> str:
-        if isinstance(self.baseline, float):
-            start = f"baseline {self.baseline:g}" if self.baseline else "zero baseline"
-        else:
-            start = "mean baseline" if isinstance(self.baseline, str) else "given baseline"
-        return f"{start}, {counted(self.steps, 'step')}"
+        return f"{self.baseline_phrase(task)}, {counted(self.steps, 'step')}"
 
     def review(self, task: Task, attributions: Floats) -> tuple[dict[str, Any], str | None]:
         changes = (task.outputs - task.model.outputs(self.start(task)))[

@@ -30,7 +30,7 @@ class Pieces(NamedTuple):
             return cls(cut.of_column, cut.count, row, cut.rows(np.zeros((1, cut.count), bool))[0])
         present, parts = data.present(row[None])[0], data.parts.of_column
         count = int(parts.max(where=present, initial=-1)) + 1
-        return cls(np.where(present, parts, count), count, row, data.hidden_row)
+        return cls(np.where(present, parts, count), count, row, data.neutral_row)
 
     def worth(self, task: Task, masks: NDArray[np.bool_], target: int) -> Floats:
         """Return the explained output with the pieces that each mask keeps."""

@@ -47,6 +47,8 @@ class Saliency(_OnGradients):
 
 
 class InputTimesGradient(_OnGradients):
+    """Zero is in its definition, so it has no other baseline, however far the data lie."""
+
     built_in = "input_x_gradient", "Input × gradient"
     unit = "contribution"
 
@@ -57,6 +59,9 @@ class InputTimesGradient(_OnGradients):
 
     def questions(self, task: Task) -> list[Question]:
         return [Path(np.zeros((1, task.data.values.shape[1])), "zero", at_row=True)]
+
+    def detail(self, task: Task) -> str:
+        return "from zero by definition, though the data lie far from it" * task.data.zero_is_far
 
 
 class GradientShap(_OnGradients):

@@ -132,8 +132,9 @@ def _every_class(y: NDArray[np.int64], count: int | None) -> NDArray[np.intp]:
 def _explainers(X: NDArray[np.float64], depth: int, seed: int, effort: Effort) -> list[Any]:
     # Given as rows, so that both protocols have the same background.
     background = np.random.default_rng(seed).permutation(X)[: effort.shap_background]
+    steps = max(effort.ig_least_steps, effort.ig_steps_a_layer * depth)
     return [
-        IntegratedGradients(steps=max(effort.ig_least_steps, effort.ig_steps_a_layer * depth)),
+        IntegratedGradients(steps=steps, baseline=0),  # the paper's, also on Iris
         LIME(samples=effort.lime_samples),
         SHAP(background=background, samples=effort.shap_samples),
     ]

@@ -62,6 +62,16 @@ function Cancelled({ store }: { store: Store }) {
   );
 }
 
+const ZERO_IS_FAR = "as zero lies far outside the data";
+
+/** The overview can come before the explainers, whose baselines are then not among its facts. */
+function headline(store: Store): string {
+  const facts = store.overview.value?.facts.slice(0, -1) ?? [];
+  const fromMean = store.explainers.value.some(({ detail }) => detail.includes(ZERO_IS_FAR));
+  const baselines = fromMean ? [`mean baseline, ${ZERO_IS_FAR}`] : [];
+  return [...new Set([...baselines, ...facts])].join(" · ");
+}
+
 export function Header({ store }: { store: Store }) {
   const overview = store.overview.value;
   const status = store.status.value;
@@ -75,7 +85,7 @@ export function Header({ store }: { store: Store }) {
               Explaining the <b>{overview.explained}</b> ·{" "}
             </>
           )}
-          {overview?.facts.slice(0, -1).join(" · ")}
+          {overview && headline(store)}
         </p>
         {working && store.live.value && <Progress store={store} />}
         {!working && status?.state === "cancelled" && <Cancelled store={store} />}
