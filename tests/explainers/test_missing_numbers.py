@@ -76,7 +76,9 @@ def test_two_jumps_that_interact_share_their_effect():
 
     rows = torch.tensor([[np.nan, np.nan, 1], [np.nan, 1, 2], [1, 1, 3]])
     expected = [[2, 2, 1], [0, 0, 2], [0, 0, 3]]
-    np.testing.assert_allclose(explained(both, rows, "ig"), expected, atol=1e-5)
+    np.testing.assert_allclose(
+        explained(both, rows, IntegratedGradients(baseline=0)), expected, atol=1e-5
+    )
 
 
 def test_a_baseline_cannot_miss_a_number(X):

@@ -10,6 +10,7 @@ import xaiwidgets as xw
 from xaiwidgets._study.study import analysis_of
 from xaiwidgets._views.wording import facts
 from xaiwidgets.explainers import IntegratedGradients, Occlusion
+from xaiwidgets.explainers._choice import from_recipe
 
 RNG = np.random.default_rng(0)
 NEAR = RNG.normal(size=200)
@@ -38,6 +39,7 @@ NOT_FAR = {
 def summing(X):
     layer = nn.Linear(X[0].size, 1, dtype=torch.float64)
     nn.init.ones_(layer.weight)
+    nn.init.zeros_(layer.bias)
     return nn.Sequential(nn.Flatten(), layer)
 
 
@@ -86,7 +88,8 @@ def test_a_channel_in_kelvin_does_not_lead(rows):
     study = evaluate(X, axes=("time", "channel"), neighbours=2, r=0.1)
     by_channel = X - X.mean(axis=(0, 1))
     by_step = X - X.mean(axis=0) if rows > 1 else by_channel
-    for name, expected in zip(NAMES, [by_step, by_step, by_channel], strict=True):
+    by_window = by_channel.reshape(rows, 6, 2, 2).sum(axis=2).repeat(2, axis=1)
+    for name, expected in zip(NAMES, [by_step, by_step, by_window], strict=True):
         np.testing.assert_allclose(study.attributions[name], expected, atol=1e-9)
     assert says_mean(study)
 
@@ -163,3 +166,20 @@ def test_a_loaded_study_keeps_its_baseline(tmp_path, earlier):
     for name in study.attributions:
         expected = X[:2] + 1 - (0 if earlier else X.mean(axis=0))
         np.testing.assert_allclose(loaded.explain(X[:2] + 1, name), expected, atol=1e-9)
+
+
+def test_a_row_does_not_depend_on_its_batch():
+    known = np.column_stack([NEAR, KELVIN])
+    rows = np.vstack([known[:1], RNG.normal(size=(19, 2))])  # zero is among these
+    for X in (rows, rows[:1]):
+        study = evaluate(X, reference=known)
+        for name in NAMES:
+            np.testing.assert_allclose(study.attributions[name][0], known[0] - known.mean(axis=0))
+
+
+def test_a_recipe_holds_the_mean_itself():
+    known = np.column_stack([NEAR, KELVIN])
+    record = analysis_of(evaluate(known[:20], reference=known)).record
+    for name, method in record.methods.items():
+        again = evaluate(known[:20], {name: from_recipe(method.recipe, record.data)})
+        np.testing.assert_allclose(again.attributions[name], known[:20] - known.mean(axis=0))

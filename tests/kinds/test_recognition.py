@@ -10,7 +10,7 @@ from xaiwidgets._study.study import analysis_of
 
 RNG = np.random.default_rng(0)
 PHOTO = load_sample_image("china.jpg")[..., 1].astype(float)
-DIGITS = zoom(load_digits().images[:30], (1, 2, 2), order=1)
+DIGITS = zoom(load_digits().images[:200], (1, 2, 2), order=1)
 
 
 def noise(*shape):
@@ -25,6 +25,9 @@ SERIES = {
     "two channels": (noise(12, 2), "time"),
     "channels first": (noise(3, 50), "channel"),
     "many walks": (noise(200, 32).cumsum(axis=1), "time"),
+    "square walks": (noise(16, 16).cumsum(axis=1), "time"),
+    "walks scaled to 0 to 1": (0.5 + noise(12, 20).cumsum(axis=2) / 50, "channel"),
+    "returns": (noise(20, 10) / 100, "time"),
     "unlike spreads": (noise(24, 12) * np.logspace(-2, 2, 12), "time"),
     "one channel in kelvin": (noise(24, 12) + 290 * (np.arange(12) == 3), "time"),
     "more channels than steps": (noise(6, 12) * np.logspace(-2, 2, 12), "time"),
@@ -44,7 +47,10 @@ def test_what_may_be_a_series_needs_its_axes(case):
     "X",
     [
         DIGITS,
-        DIGITS.reshape(30, -1),
+        load_digits().images,
+        load_digits().images[:3],
+        load_digits().images[load_digits().target == 1],
+        np.where(DIGITS > 8, DIGITS, 0).reshape(200, -1),
         (DIGITS - 5) / 1.5,
         np.array([PHOTO[k : k + 32, :128] for k in range(0, 300, 30)]),
         noise(8, 8),

@@ -23,7 +23,7 @@ from xaiwidgets.explainers import LIME, IntegratedGradients, SmoothGrad
 @pytest.mark.parametrize("alpha", [0, 0.05, 0.5])
 def test_the_formulas_on_brute_force_quantiles(alpha):
     X, model = normal_rows(80, 3) + 4, network(3).double()
-    study = xw.evaluate(model, X)
+    study = xw.evaluate(model, X, [IntegratedGradients(baseline=0), "smoothgrad", "lime"])
     table, distances = study.bounds(alpha=alpha), pair_distances(X)
     assert list(table.index) == ["ig", "smoothgrad", "lime"]
 
@@ -71,7 +71,8 @@ def test_the_bound_of_ig_reaches_to_the_baseline():
         def forward(self, x):
             return self.inner(x).abs()
 
-    row = xw.evaluate(Gap(), [[101, 100], [100, 101]], ["ig"]).bounds().loc["ig"]
+    study = xw.evaluate(Gap(), [[101, 100], [100, 101]], [IntegratedGradients(baseline=0)])
+    row = study.bounds().loc["ig"]
     assert row["needed"] == pytest.approx(142.13, abs=0.01)
     assert row["lipschitz_upper"] == pytest.approx(1, abs=1e-5)
     assert row["certified"] > row["needed"] > 3 * np.sqrt(2)

@@ -12,6 +12,8 @@ _ROWS_READ = 100
 _SMOOTH = 0.8
 # Spreads this many times apart are in different units.
 _UNLIKE = 20
+# A drawing has at least this share of its pixels at the darkest value.
+_GROUND = 0.2
 
 
 def in_pixel_range(values: NDArray[np.float64]) -> bool:
@@ -46,15 +48,18 @@ def likely_axes(values: NDArray[np.float64], row_shape: tuple[int, ...]) -> tupl
     lines = {"first": rows.swapaxes(0, 1), "last": rows.transpose(2, 0, 1)}
     narrow, other = ("last", "first") if row_shape[1] == short else ("first", "last")
     axes = {"last": ("time", "channel"), "first": ("channel", "time")}
-    if long >= 2.5 * short and (
-        short <= 24 or _is_smooth(lines[other]) > _is_smooth(lines[narrow])
-    ):
+    if long >= 2.5 * short and short <= 24:
         return axes[narrow]
-    if long >= 1.5 * short or not in_pixel_range(rows):
-        for side in (narrow, other):
-            if _differ_in_unit(lines[side]) and not _is_smooth(lines[side]):
-                return axes[side]
-    return None
+    for across, along in [(narrow, other), (other, narrow)]:
+        if _is_smooth(lines[across]):
+            continue
+        if _differ_in_unit(lines[across]) and (long >= 1.5 * short or not in_pixel_range(rows)):
+            return axes[across]
+        # A picture is smooth both ways, but for strokes on a plain ground.
+        if _is_smooth(lines[along]) and np.mean(rows == rows.min()) < _GROUND:
+            return axes[across]
+    is_oblong_noise = long >= 2 * short and rows.min() < 0 and not _is_smooth(lines[narrow])
+    return axes[narrow] if is_oblong_noise else None
 
 
 def _is_smooth(lines: NDArray[np.float64]) -> bool:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import Any, Self
 
 import numpy as np
@@ -16,9 +16,12 @@ from ._task import Task
 ZERO_IS_FAR = "as zero lies far outside the data"
 
 
-def because(data: Data) -> str:
-    """Return the reason for a mean baseline, if the data give one."""
-    return f", {ZERO_IS_FAR}" if data.zero_is_far else ""
+@dataclass(frozen=True, eq=False)
+class Fixed:
+    """A baseline with the row that it came to, which then needs no reference."""
+
+    setting: str | float
+    row: Floats  # (1, columns)
 
 
 class FromBaseline(Explainer):
@@ -34,11 +37,15 @@ class FromBaseline(Explainer):
     def uses_population(self) -> bool:
         return isinstance(self.baseline, str)
 
+    @property
+    def _setting(self) -> Any:
+        return self.baseline.setting if isinstance(self.baseline, Fixed) else self.baseline
+
     def _wants_mean(self, data: Data) -> bool:
         return data.zero_is_far
 
-    def _mean(self, data: Data) -> Floats:
-        return data.mean_row
+    def _row(self, setting: str | float, data: Data) -> Floats:
+        return data.mean_row if setting == "mean" else np.full(data.values.shape[1], setting)
 
     def _with(self, baseline: Any) -> Self:
         return replace(self, baseline=baseline)  # type: ignore[type-var]
@@ -60,11 +67,14 @@ class FromBaseline(Explainer):
 
     def _with_baseline_read(self, data: Data) -> Self:
         given = self.for_data(data).baseline
-        if isinstance(given, str):
-            return self._with(given)
+        if isinstance(given, Fixed):
+            return self
         if np.ndim(given) == 0:
-            number = float(checks.as_floats("baseline", given))
-            return self._with(checks.real_number("baseline", number, -np.inf))
+            if not isinstance(given, str):
+                number = float(checks.as_floats("baseline", given))
+                given = checks.real_number("baseline", number, -np.inf)
+            row = self._row(given, data)
+            return self._with(given if np.all(row == given) else Fixed(given, row[None]))
         rows = read_reference_rows("baseline", given, data)
         if len(rows) != 1:
             raise ValueError(f"baseline must be one row, which all rows share; got {len(rows)}.")
@@ -75,13 +85,25 @@ class FromBaseline(Explainer):
         return self._with(rows[0])
 
     def start(self, task: Task) -> Floats:
-        given = self.for_data(task.data).baseline
-        start = self._mean(task.data) if isinstance(given, str) else given
+        given = self.baseline
+        if np.ndim(given) == 0:
+            given = self._with_baseline_read(task.data).baseline
+        start = given.row if isinstance(given, Fixed) else given
         return np.full((1, task.data.values.shape[1]), start, dtype=np.float64)
 
+    def settings(self) -> dict[str, Any]:
+        fixed = {"baseline": self._setting} if isinstance(self.baseline, Fixed) else {}
+        return super().settings() | fixed
+
     def baseline_phrase(self, task: Task) -> str:
-        if isinstance(self.baseline, float):
-            return f"baseline {self.baseline:g}" if self.baseline else "zero baseline"
-        if isinstance(self.baseline, str):
-            return f"mean baseline{because(task.data)}"
-        return "given baseline"
+        setting = self._setting
+        if isinstance(setting, float):
+            return f"baseline {setting:g}" if setting else "zero baseline"
+        return (
+            f"mean baseline{because(task.data)}" if isinstance(setting, str) else "given baseline"
+        )
+
+
+def because(data: Data) -> str:
+    """Return the reason for a mean baseline, if the data give one."""
+    return f", {ZERO_IS_FAR}" if data.zero_is_far else ""

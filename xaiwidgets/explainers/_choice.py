@@ -13,6 +13,7 @@ import numpy as np
 from .._basics import checks
 from .._data.data import Data
 from ._base import Explainer
+from ._baseline import Fixed
 from ._by_row import ByRow
 from ._foreign import comes_from, unbound
 from ._function import Function
@@ -142,6 +143,8 @@ def recipe_of(given: Explainer, settled: Explainer) -> dict[str, Any] | None:
         value = getattr(given, name)
         value = value if np.isscalar(value) or value is None else getattr(settled, name)
         recipe[name] = value.item() if isinstance(value, np.generic) else value
+    if isinstance(baseline := getattr(settled, "baseline", None), Fixed):
+        recipe |= {"baseline": baseline.setting, "baseline_row": baseline.row}
     return recipe
 
 
@@ -153,7 +156,9 @@ def from_recipe(recipe: Mapping[str, Any], data: Data) -> Explainer | None:
             given = {key: recipe[key] for key in _arguments(kind) if key in recipe}
             if isinstance(rows := given.get("background"), np.ndarray):
                 given["background"] = data.with_values(rows)
-            if "baseline" in _arguments(kind) and given.get("baseline") is None:
+            if "baseline_row" in recipe:
+                given["baseline"] = Fixed(recipe["baseline"], recipe["baseline_row"])
+            elif "baseline" in _arguments(kind) and given.get("baseline") is None:
                 # A file that names none is from when zero was the default, but in hiding a series.
                 hid_a_series = name == "Occlusion" and data.kind == "series"
                 given["baseline"] = "mean" if hid_a_series else 0.0

@@ -56,19 +56,17 @@ class Occlusion(FromBaseline):
 
     def settled(self, task: Task) -> Self:
         self._parts(task)
-        if task.data.lines_up and self.baseline:
+        if task.data.lines_up and self._setting:
             raise NotApplicableError("it leaves words out, and so takes no baseline")
         return super().settled(task)
 
     def _wants_mean(self, data: Data) -> bool:
         return data.hides_with_mean
 
-    def _mean(self, data: Data) -> Floats:
-        return data.neutral_row if data.hides_with_mean else data.mean_row
-
-    def start(self, task: Task) -> Floats:
-        row = super().start(task)
-        return row if task.data.lines_up else task.data.with_commonest(row[0])[None]
+    def _row(self, setting: str | float, data: Data) -> Floats:
+        if data.lines_up or (setting == "mean" and data.hides_with_mean):
+            return data.neutral_row
+        return data.with_commonest(super()._row(setting, data))
 
     def calls_per_row(self, task: Task) -> int:
         return int(self._parts(task).of_column.max()) + 2
@@ -97,10 +95,10 @@ class Occlusion(FromBaseline):
         if data.lines_up:
             return parts
         rest = ", categories to the commonest" if data.categories else ""
-        if isinstance(self.baseline, str):
+        if isinstance(self._setting, str):
             whose = "its" if data.kind == "series" else "the"
             return f"{parts} set to {whose} mean{because(data)}{rest}"
-        return f"{parts} set to {self.baseline:g}{rest}"
+        return f"{parts} set to {self._setting:g}{rest}"
 
     def settings(self) -> dict[str, Any]:
-        return {} if self.window is None else {"window": self.window}
+        return {"baseline": self._setting} | ({"window": self.window} if self.window else {})
