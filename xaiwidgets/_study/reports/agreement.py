@@ -10,9 +10,10 @@ import pandas as pd
 from scipy.stats import rankdata
 
 from ..._basics import checks
-from ..._metrics.tables import Floats, Integers, quotient
+from ..._metrics.tables import Floats, quotient
 from ..analysis import Analysis
 from ..record import Record
+from . import reasons
 
 COLUMNS = ["same_top_feature", "top_k_overlap", "rank_correlation"]
 
@@ -41,19 +42,22 @@ class Order(NamedTuple):
     """Each row's features by importance."""
 
     ranks: Floats
-    tops: Integers  # (n, k), the largest first
+    sizes: Floats
+    k: int
 
     @classmethod
-    def of(cls, sizes: Floats, k: int) -> Order:
-        return cls(rankdata(sizes, axis=1), np.argsort(-sizes, axis=1, kind="stable")[:, :k].copy())
+    def of(cls, values: Floats, k: int) -> Order:
+        sizes = reasons.sizes_of(values)
+        # Sizes that differ only by rounding share their rank.
+        steps = quotient(sizes, reasons.ROUNDING * sizes.max(axis=1, keepdims=True))
+        return cls(rankdata(np.nan_to_num(steps).round(), axis=1), sizes, k)
 
     def against(self, other: Order) -> Floats:
         """Return the means that `COLUMNS` names."""
         # A row whose attributions are all alike has no top feature.
         ranked = np.isfinite(by_row := _correlations(self.ranks, other.ranks))
-        same = (self.tops[:, :, None] == other.tops[:, None, :])[ranked]
-        totals = same[:, 0, 0].sum(), same.sum() / self.tops.shape[1], by_row[ranked].sum()
-        return quotient(totals, ranked.sum())
+        tops = [reasons.shared(self.sizes, other.sizes, k) for k in (1, self.k)]
+        return quotient([one[ranked].sum() for one in (*tops, by_row)], ranked.sum())
 
 
 def _correlations(first: Floats, second: Floats) -> Floats:

@@ -1,16 +1,18 @@
-"""A row's top reasons: its largest attributions with their signs, as in `distance="top-k"`."""
+"""A row's top reasons: its largest attributions with their signs, and how many two rows share."""
 
 from __future__ import annotations
 
 import numpy as np
 
 from ..._data.data import Data
-from ..._metrics.distances.top import Top
-from ..._metrics.tables import Floats
-from ..._metrics.vectors import Vectors
+from ..._metrics.tables import Floats, quotient
 from ..record import Record
 
 USUAL = 3
+# Rounding leaves up to this share of a row's largest attribution on a feature with no effect,
+ROUNDING = 1e-6
+# and this share of the usual largest on a row that has no reason at all.
+_ROUNDING_OF_A_ROW = 1e-12
 
 
 def count_for(record: Record, k: int = USUAL) -> int:
@@ -19,21 +21,45 @@ def count_for(record: Record, k: int = USUAL) -> int:
     return max(1, min(k, (len(topics.names) if topics else record.data.feature_count) - 1))
 
 
-def comparable(
-    record: Record, name: str, attributions: Floats | None = None, data: Data | None = None
-) -> Floats:
+def summable(attributions: Floats, unit: str | None) -> Floats:
+    """Return what to add up over a group. Slopes of opposite signs would cancel, so take sizes."""
+    return np.abs(attributions) if unit == "slope" else attributions
+
+
+def by_topic(data: Data, attributions: Floats, unit: str | None) -> Floats:
+    return data.topics.sums(summable(attributions, unit)) if data.topics else attributions
+
+
+def comparable(record: Record, name: str, attributions: Floats | None = None) -> Floats:
     """Return attributions by topic that compare with each other: a slope counts for one spread."""
     values = record.attributions[name] if attributions is None else attributions
-    own = data is None or data.feature_count == record.data.feature_count
-    data = record.data if own or data is None else data
-    return data.by_topic(values * data.weights_for(record.methods[name].unit))
+    data, unit = record.data, record.methods[name].unit
+    return by_topic(data, values * data.weights_for(unit), unit)
 
 
-def marked(values: Floats, k: int) -> Floats:
-    """Return the sign of each row's top `k`, and 0 for the other features."""
-    return np.sign(Top(k).vectors(Vectors(values, 1)).values)
+def sizes_of(values: Floats) -> Floats:
+    """Return absolute values, with 0 for what is only rounding."""
+    sizes = np.abs(values)
+    largest = sizes.max(axis=1, keepdims=True)
+    floor = np.maximum(ROUNDING * largest, _ROUNDING_OF_A_ROW * largest.mean())
+    return np.where(sizes > floor, sizes, 0.0)
+
+
+def places(values: Floats, k: int) -> Floats:
+    """Return 1 for each row's top `k`, and 0 for the rest. Ties share the places that are left."""
+    sizes, k = sizes_of(values), min(k, values.shape[1])
+    last = np.partition(sizes, -k, axis=1)[:, [-k]]
+    tied = (np.abs(sizes - last) <= ROUNDING * last) & (sizes > 0)
+    above = (sizes > last) & ~tied
+    left = (k - above.sum(axis=1, keepdims=True)) / tied.sum(axis=1, keepdims=True).clip(1)
+    return np.asarray(above + tied * left)
 
 
 def shared(first: Floats, second: Floats, k: int) -> Floats:
-    """Return, for each row, the share of its top `k` reasons that both have."""
-    return np.asarray(1 - np.abs(marked(first, k) - marked(second, k)).sum(axis=1) / (2 * k))
+    """Return, for each row, the share of its top `k` reasons that both have, with one sign.
+
+    It is a share of the longer list, so an empty place is never kept. NaN where both are empty.
+    """
+    ours, theirs = places(first, k), places(second, k)
+    both = (np.minimum(ours, theirs) * (np.sign(first) == np.sign(second))).sum(axis=1)
+    return quotient(both, np.maximum(ours.sum(axis=1), theirs.sum(axis=1))).round(12)

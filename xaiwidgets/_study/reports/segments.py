@@ -134,7 +134,7 @@ def _numbers(values: Floats) -> tuple[list[Any], NDArray[np.intp]]:
         codes, levels = pd.factorize(values, sort=True)
         return [int(one) if one.is_integer() else one for one in levels.tolist()], codes
     edges = _edges(distinct, counts)
-    texts = [f"{edge:,.15g}".replace("-", "−") for edge in edges]
+    texts = list(map(edge_text, edges))
     between = map("{} to under {}".format, texts, texts[1:])
     names = [f"under {texts[0]}", *between, f"{texts[-1]} and over"]
     return names, np.where(np.isnan(values), -1, np.searchsorted(edges, values, side="right"))
@@ -150,6 +150,19 @@ def _edges(distinct: Floats, counts: NDArray[np.intp]) -> list[float]:
         edge = _roundest(distinct[gaps[0]], distinct[gaps[-1] + 1], distinct[best + 1], rare)
         edges[int(np.searchsorted(distinct, edge))] = edge
     return sorted(edges.values())
+
+
+def discreet_edge(values: Floats, edge: float) -> float:
+    """Return an edge that parts the values alike, and is no value that only a few rows have."""
+    distinct, counts = np.unique(values[np.isfinite(values)], return_counts=True)
+    rare, above = distinct[counts < FEWEST_ROWS], int(np.searchsorted(distinct, edge))
+    if not (above and np.isclose(rare, edge, 1e-7, 0).any()):
+        return edge
+    return _roundest(distinct[above - 1], distinct[above], edge, rare)
+
+
+def edge_text(edge: float) -> str:
+    return f"{edge + 0:,.15g}".replace("-", "−")
 
 
 def _roundest(low: float, high: float, near: float, rare: Floats) -> float:

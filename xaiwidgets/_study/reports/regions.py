@@ -1,0 +1,215 @@
+"""The parts of the data whose reasons or decisions moved between two models."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from ..._basics import checks
+from ..._basics.wording import counted
+from ..._metrics.regions import Bar, Mask, Region, Search
+from ..._metrics.tables import Floats, Integers, quotient
+from ..record import Record
+from . import rules
+from .outcomes import explained_classes
+from .retraining import Retraining
+from .segments import FEWEST_ROWS
+
+COLUMNS = ["rule", "rows", "change", "low", "high", "elsewhere", "feature", "mask"]
+
+# The bars lie between what refits on other samples do, and what a changed rule does.
+# How far a row's explanation or output moves, in its typical size.
+_MOVED = Bar(least=0.6, times=2.5, overall=0.9)
+# The net share of rows that go over to one class. Chance flips go both ways, and cancel.
+_FLIPPED = Bar(least=0.45, times=2.5, overall=0.1)
+# The net rise or fall of a regression's output, in its standard deviations.
+_DRIFTED = Bar(least=math.inf, times=1, overall=0.2)
+# Of many classes, only those that gain the most rows are followed.
+_MOST_CLASSES = 8
+# A region is old news if worse ones hold this share of its rows.
+_COVERED = 0.6
+
+
+class Moved(NamedTuple):
+    """One region. The figures are means of each row's change."""
+
+    rule: str
+    rows: int
+    change: float
+    low: float
+    high: float
+    elsewhere: float
+    feature: str | None
+    mask: Mask
+    flipped: int | None  # rows with another decision, if there are decisions
+    discreet_rule: str
+
+    def sentence(self, noun: str) -> str:
+        whole = math.isnan(self.elsewhere)
+        where = f"In {self.rule}" if whole else f"Where {self.rule} ({counted(self.rows, noun)})"
+        return "".join(
+            [
+                f"{where}, the change is {self.change:.2f}",
+                "" if whole else f", against {self.elsewhere:.2f} elsewhere",
+                f", most of all in {self.feature!r}" if self.feature else "",
+                f"; {counted(self.flipped, 'decision')} flipped." if self.flipped else ".",
+            ]
+        )
+
+
+def regions(record: Record, name: str, other: Record) -> pd.DataFrame:
+    retraining = Retraining(record, other)
+    if why := obstacle(retraining, name):
+        raise ValueError(why)
+    found = [one[: len(COLUMNS)] for one in moved_regions(retraining, name)]
+    kinds = {"rows": int} | dict.fromkeys(["change", "low", "high", "elsewhere"], float)
+    return pd.DataFrame(found, columns=COLUMNS).astype(kinds)
+
+
+def obstacle(retraining: Retraining, name: str) -> str:
+    """Say why two studies cannot be searched, if they cannot."""
+    if name not in retraining.names:
+        has = checks.listed(retraining.other.attributions)
+        return f"The earlier study has no {name!r}. It has {has}."
+    if retraining.other_output:
+        return f"{retraining.other_output} Make both with the same output=, target= and classes."
+    return retraining.too_few_rows
+
+
+def moved_regions(retraining: Retraining, name: str) -> list[Moved]:
+    """Return the regions, the worst first."""
+    changes, traits = _Changes(retraining, name), _traits(retraining)
+    described = [changes.described(region, traits) for region in changes.search(traits)]
+    found, covered = [], np.zeros(len(retraining.record.data), bool)
+    # Two rules may describe one group. The whole table is no repeat of its parts.
+    for one in sorted(described, key=lambda one: -_contrast(one)):
+        if math.isnan(one.elsewhere):
+            found += [one] * all(other.rule != one.rule for other in found)
+        elif covered[one.mask].mean() < _COVERED and not _holds(one, found):
+            found.append(one)
+            covered |= one.mask
+    return sorted(found, key=lambda one: -one.change)
+
+
+def _contrast(one: Moved) -> float:
+    size = math.sqrt(one.rows * (1 - one.rows / len(one.mask)))
+    return float(np.nan_to_num((one.change - one.elsewhere) * size))
+
+
+def _holds(wide: Moved, found: list[Moved]) -> bool:
+    """Whether it is one of those found, with some more rows that did not move."""
+    return any(
+        wide.mask[one.mask].mean() >= _COVERED and 3 * one.rows > wide.rows for one in found
+    )
+
+
+def _traits(retraining: Retraining) -> list[rules.Trait]:
+    record, other, match = retraining.record, retraining.other, retraining.match
+    earlier = [one.of(match.theirs) for one in rules.traits_of(other, "earlier ")]
+    if not record.data.has_columns:
+        return earlier
+    lost = np.flatnonzero(match.places >= record.data.feature_count).tolist()
+    return [one.of(match.ours) for one in rules.traits_of(record)] + [earlier[k] for k in lost]
+
+
+class _Changes:
+    """What became of each shared row."""
+
+    def __init__(self, retraining: Retraining, name: str) -> None:
+        self._retraining = retraining
+        record, other, match = retraining.record, retraining.other, retraining.match
+        now, before = retraining.aligned(name)
+        numbers = _class_numbers(record, other)
+        self._classes = None
+        if record.predicted is not None and other.predicted is not None:
+            self._classes = record.predicted[match.ours], numbers[other.predicted[match.theirs]]
+        # Where each model explains its own prediction, a flipped row's two are of two classes.
+        alike = np.ones(len(now), bool)
+        if self._classes is not None:
+            theirs = numbers[explained_classes(other)[match.theirs]]
+            alike = explained_classes(record)[match.ours] == theirs
+        self._steps = (now - before) * alike[:, None]
+        self._reasons = _relative(now, before)
+        self._drift, moved = np.zeros(len(now)), self._reasons
+        outputs = _explained(record), _explained(other)
+        if outputs[0] is not None and outputs[1] is not None:
+            ours, theirs = outputs[0][match.ours], outputs[1][match.theirs]
+            spread = theirs.std() or ours.std() or abs(theirs[0]) or 1
+            self._drift = (ours - theirs) / spread
+            if self._classes is None:
+                centre = theirs.mean()
+                moved = np.maximum(moved, _relative(ours[:, None] - centre, theirs[:, None] - centre))
+        self._moved = np.where(alike, moved, np.nan)
+        self._flipped = None if self._classes is None else np.not_equal(*self._classes)
+
+    def search(self, traits: list[rules.Trait]) -> Iterator[Region]:
+        columns, rows = [one.column for one in traits], len(self._moved)
+        search = Search(columns, rows, FEWEST_ROWS)
+        yield from search.regions(self._moved, _MOVED)
+        if self._classes is None:
+            for sign in (1, -1):
+                yield from search.regions(sign * self._drift, _DRIFTED)
+            return
+        now, before = self._classes
+        gains = np.bincount(now[now != before])
+        for label in np.argsort(-gains)[: min(_MOST_CLASSES, np.count_nonzero(gains))].tolist():
+            yield from search.regions(1.0 * (now == label) - (before == label), _FLIPPED)
+
+    def described(self, region: Region, traits: list[rules.Trait]) -> Moved:
+        record, inside = self._retraining.record, region.mask
+        change = self._moved if self._flipped is None else np.fmax(self._moved, self._flipped)
+        mean, low, high = region.interval(change)
+        mask = np.zeros(len(record.data), bool)
+        mask[self._retraining.match.ours[inside]] = True
+        everyone = f"all {'shared ' * (not mask.all())}{record.data.noun}s"
+        rule, discreet = (
+            rules.in_words(region.conditions, traits, discreet=one) or everyone
+            for one in (False, True)
+        )
+        return Moved(
+            rule,
+            int(inside.sum()),
+            mean,
+            max(low, 0),
+            high,
+            float(quotient(change[~inside].sum(), np.sum(~inside))),
+            self._feature(inside, traits),
+            mask,
+            None if self._flipped is None else int(self._flipped[inside].sum()),
+            discreet,
+        )
+
+    def _feature(self, inside: Mask, traits: list[rules.Trait]) -> str | None:
+        """Name the feature whose attributions moved the most, if any did."""
+        data, sizes = self._retraining.record.data, np.abs(self._steps[inside]).mean(axis=0)
+        if data.lines_up or self._reasons[inside].mean() < 0.01:
+            return None
+        if data.topics:
+            return data.topics.names[int(data.topics.sums(sizes[None]).argmax())]
+        return traits[int(sizes.argmax())].name if data.has_columns else None
+
+
+def _relative(now: Floats, before: Floats) -> Floats:
+    """Return each row's change over the typical size, or over its own where both are larger."""
+    sizes = np.linalg.norm([now, before], axis=2)
+    typical = sizes[1].mean() or sizes[0].mean() or 1
+    return np.asarray(np.linalg.norm(now - before, axis=1) / np.maximum(typical, sizes.min(axis=0)))
+
+
+def _explained(record: Record) -> Floats | None:
+    if record.outputs is None or (record.targets is None and record.outputs.shape[1] > 1):
+        return None
+    columns = 0 if record.targets is None else record.targets
+    return record.outputs[np.arange(len(record.outputs)), columns]
+
+
+def _class_numbers(record: Record, other: Record) -> Integers:
+    """Return our number for each of the other's classes: by name, or else by position."""
+    ours, theirs = record.class_names or [], other.class_names or []
+    if set(ours).isdisjoint(theirs):
+        return np.arange(max(2, len(theirs)))
+    return pd.Index(dict.fromkeys([*ours, *theirs]).keys()).get_indexer(pd.Index(theirs))
