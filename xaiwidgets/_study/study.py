@@ -22,6 +22,8 @@ from .publication import methods, tables
 from .record import Record
 from .reports import agreement, correctness, faithfulness, layers, repeatability, retraining
 from .reports.reason_codes import reason_codes
+from .reports.reasons import summable
+from .reports.regions import regions
 from .reports.subjects import Subjects
 from .review import page
 from .revival import revivable, revived
@@ -139,8 +141,9 @@ class Study(Checks):
             New rows, as for `explain`. By default, the study's own.
         k : int
             How many reasons a row gets, at most.
-        sign : {None, 1, -1, "positive", "negative"}
-            Give only the reasons that raise the explained output, or only those that lower it.
+        sign : {None, 1, -1, "positive", "negative", "both"}
+            Give only positive attributions, only negative ones, or both. By default a classifier's
+            row gets the reasons for its own predicted outcome, and any other row gets both.
 
         Returns
         -------
@@ -151,9 +154,9 @@ class Study(Checks):
             - ``rank``: 1 for the strongest reason.
             - ``feature``, ``value``: its name, and its value as you gave it.
             - ``attribution``: as in `to_frame`.
-            - ``trusted``: whether the row's reasons, in their order, can be relied on.
-            - ``doubt``: if not, why: another seed changes them, two are nearly tied, the row is
-              far from the reference, or the explainer is not right.
+            - ``trusted``: whether this reason, at this rank, can be relied on.
+            - ``doubt``: if not, why: another seed moves it, it nearly ties with another, the row
+              is far from the reference, or the explainer is not right.
         """
         return reason_codes(self._analysis, name, X, k, sign)
 
@@ -164,7 +167,8 @@ class Study(Checks):
 
         A feature's importance is the size of its attribution; a slope counts for one standard
         deviation. Rows in which either side finds all features alike are left out of the first
-        three columns.
+        three columns. A feature with no effect is never among the top `k`, and shares are of the
+        longer of two lists.
 
         Parameters
         ----------
@@ -193,6 +197,37 @@ class Study(Checks):
         if other is None:
             return agreement.agreement(self._analysis, k)
         return retraining.agreement(self._analysis.record, record_of("other", other), k)
+
+    def regions(self, name: str, other: Study | str | os.PathLike[str]) -> pd.DataFrame:
+        """Return the parts of the data whose reasons or decisions differ from an earlier model's.
+
+        A rule joins up to three conditions on a table's features. Images, texts and series go by
+        their label, length, and earlier class and margin. A region has at least ten rows, and
+        changes by more than a refit on another sample does. The whole table can be one too.
+
+        Parameters
+        ----------
+        name : str
+            An explainer's label.
+        other : Study, str or path
+            The earlier model's study of the same rows, or its file. They are matched as in
+            `agreement`.
+
+        Returns
+        -------
+        DataFrame
+            A line for each region, the worst first. It is empty if there is none.
+
+            - ``rule``, ``rows``: the region in words, and how many rows it has.
+            - ``change``: the mean over them of how far a row's explanation moved, over the typical
+              size of one. A row whose decision flipped counts for at least 1.
+            - ``low``, ``high``: its 95% interval, which allows for the search.
+            - ``elsewhere``: the same mean over the other rows.
+            - ``feature``: the one whose attributions moved the most, if any did.
+            - ``mask``: a boolean array over this study's rows.
+        """
+        self._analysis.require_explainer(name)
+        return regions(self._analysis.record, name, record_of("other", other))
 
     def report(
         self,
@@ -231,6 +266,7 @@ class Study(Checks):
             An explainer's label.
         by : {None, "channel", "window", "input"}
             Sum a series' attributions by channel or by window of time, or several inputs' by input.
+            Slopes are summed by size, since those of opposite signs would cancel.
 
         Returns
         -------
@@ -240,7 +276,8 @@ class Study(Checks):
         """
         self._analysis.require_explainer(name)
         record = self._analysis.record
-        return record.data.as_frame(record.attributions[name], by)
+        values, unit = record.attributions[name], record.methods[name].unit
+        return record.data.as_frame(summable(values, unit) if by else values, by)
 
     def to_shap(self, name: str) -> Any:
         """Return one explainer's attributions for shap's plots.

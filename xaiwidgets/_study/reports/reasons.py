@@ -30,10 +30,14 @@ def by_topic(data: Data, attributions: Floats, unit: str | None) -> Floats:
     return data.topics.sums(summable(attributions, unit)) if data.topics else attributions
 
 
-def comparable(record: Record, name: str, attributions: Floats | None = None) -> Floats:
+def comparable(
+    record: Record, name: str, attributions: Floats | None = None, data: Data | None = None
+) -> Floats:
     """Return attributions by topic that compare with each other: a slope counts for one spread."""
     values = record.attributions[name] if attributions is None else attributions
-    data, unit = record.data, record.methods[name].unit
+    if data is None or data.feature_count == record.data.feature_count:  # new texts may be longer
+        data = record.data
+    unit = record.methods[name].unit
     return by_topic(data, values * data.weights_for(unit), unit)
 
 

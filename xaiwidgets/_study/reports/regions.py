@@ -15,7 +15,7 @@ from ..._metrics.regions import Bar, Mask, Region, Search
 from ..._metrics.tables import Floats, Integers, quotient
 from ..record import Record
 from . import rules
-from .outcomes import explained_classes
+from .outcomes import decisions, explained_output
 from .retraining import Retraining
 from .segments import FEWEST_ROWS
 
@@ -102,9 +102,7 @@ def _contrast(one: Moved) -> float:
 
 def _holds(wide: Moved, found: list[Moved]) -> bool:
     """Whether it is one of those found, with some more rows that did not move."""
-    return any(
-        wide.mask[one.mask].mean() >= _COVERED and 3 * one.rows > wide.rows for one in found
-    )
+    return any(wide.mask[one.mask].mean() >= _COVERED and 3 * one.rows > wide.rows for one in found)
 
 
 def _traits(retraining: Retraining) -> list[rules.Trait]:
@@ -124,25 +122,24 @@ class _Changes:
         record, other, match = retraining.record, retraining.other, retraining.match
         now, before = retraining.aligned(name)
         numbers = _class_numbers(record, other)
-        self._classes = None
-        if record.predicted is not None and other.predicted is not None:
-            self._classes = record.predicted[match.ours], numbers[other.predicted[match.theirs]]
-        # Where each model explains its own prediction, a flipped row's two are of two classes.
-        alike = np.ones(len(now), bool)
-        if self._classes is not None:
-            theirs = numbers[explained_classes(other)[match.theirs]]
-            alike = explained_classes(record)[match.ours] == theirs
+        self._classes, alike = None, np.ones(len(now), bool)
+        if (new := decisions(record)) and (old := decisions(other)):
+            self._classes = new[0][match.ours], numbers[old[0][match.theirs]]
+            # Where each model explains its own prediction, a flipped row's two are of two classes.
+            alike = new[1][match.ours] == numbers[old[1][match.theirs]]
         self._steps = (now - before) * alike[:, None]
         self._reasons = _relative(now, before)
         self._drift, moved = np.zeros(len(now)), self._reasons
-        outputs = _explained(record), _explained(other)
+        outputs = explained_output(record), explained_output(other)
         if outputs[0] is not None and outputs[1] is not None:
             ours, theirs = outputs[0][match.ours], outputs[1][match.theirs]
             spread = theirs.std() or ours.std() or abs(theirs[0]) or 1
             self._drift = (ours - theirs) / spread
             if self._classes is None:
                 centre = theirs.mean()
-                moved = np.maximum(moved, _relative(ours[:, None] - centre, theirs[:, None] - centre))
+                moved = np.maximum(
+                    moved, _relative(ours[:, None] - centre, theirs[:, None] - centre)
+                )
         self._moved = np.where(alike, moved, np.nan)
         self._flipped = None if self._classes is None else np.not_equal(*self._classes)
 
@@ -198,13 +195,6 @@ def _relative(now: Floats, before: Floats) -> Floats:
     sizes = np.linalg.norm([now, before], axis=2)
     typical = sizes[1].mean() or sizes[0].mean() or 1
     return np.asarray(np.linalg.norm(now - before, axis=1) / np.maximum(typical, sizes.min(axis=0)))
-
-
-def _explained(record: Record) -> Floats | None:
-    if record.outputs is None or (record.targets is None and record.outputs.shape[1] > 1):
-        return None
-    columns = 0 if record.targets is None else record.targets
-    return record.outputs[np.arange(len(record.outputs)), columns]
 
 
 def _class_numbers(record: Record, other: Record) -> Integers:

@@ -90,7 +90,7 @@ def _by_feature(evidence: Evidence, name: str) -> Iterator[tuple[str, segments.S
 def usual_reasons(evidence: Evidence, name: str, fewest: int) -> list[dict[str, Any]]:
     """Return the features that are most often a top reason, with their shares of the rows."""
     data = evidence.record.data
-    marks = reasons.marked(reasons.comparable(evidence.record, name), evidence.k)
+    marks = reasons.places(reasons.comparable(evidence.record, name), evidence.k)
     cells = dict.fromkeys((row, data.topic_name(k, row)) for row, k in np.argwhere(marks).tolist())
     return [
         {"feature": feature, "share": count / len(data)}
@@ -102,13 +102,14 @@ def usual_reasons(evidence: Evidence, name: str, fewest: int) -> list[dict[str, 
 def listed_rows(evidence: Evidence, name: str) -> list[dict[str, Any]]:
     record, data = evidence.record, evidence.record.data
     rows, labels = evidence.to_review(name)[:MOST_ROWS_LISTED], segments.index_of(data)
-    sizes = np.abs(reasons.comparable(record, name, record.attributions[name][rows]))
+    sizes = reasons.sizes_of(reasons.comparable(record, name))[rows]
     predicted, found = record.predicted_names, []
 
     def reason(row: int, feature: int) -> tuple[str, str, float]:
         value, levels = data.features[row, feature], data.categories.get(feature)
         shown = levels[int(value)] if levels else feature_number(value, 6)
-        own = data.by_topic(record.attributions[name][[row]])[0, feature]
+        unit = record.methods[name].unit
+        own = reasons.by_topic(data, record.attributions[name][[row]], unit)[0, feature]
         return data.topic_name(feature, row), shown * data.has_columns, own
 
     for row, own in zip(rows.tolist(), sizes, strict=True):
