@@ -7,6 +7,7 @@ import sys
 from collections.abc import Mapping
 from typing import Any
 
+import narwhals as nw
 import numpy as np
 import pandas as pd
 
@@ -43,8 +44,34 @@ def is_dmatrix(rows: Any) -> bool:
     return isinstance(rows, getattr(sys.modules.get("xgboost"), "DMatrix", ()))
 
 
+def is_other_table(rows: Any) -> bool:
+    """Whether it has named columns, which reading it as an array would lose."""
+    if is_frame(rows) or isinstance(rows, pd.Series | type):
+        return False
+    if isinstance(rows, np.ndarray):
+        return rows.dtype.names is not None
+    return any(hasattr(type(rows), name) for name in ("columns", "column_names")) or (
+        "columns" in getattr(rows, "__dict__", ())
+    )
+
+
+def _from_other_table(rows: Any) -> Any:
+    if isinstance(rows, np.ndarray):
+        return pd.DataFrame(rows)
+    native = nw.from_native(rows, pass_through=True)
+    if isinstance(native, nw.LazyFrame):
+        rows = native.collect().to_native()
+    if is_frame(rows):
+        return rows
+    if hasattr(rows, "to_pandas"):
+        return rows.to_pandas()
+    return pd.DataFrame(np.asarray(rows), columns=list(rows.columns)).infer_objects()
+
+
 def as_table(what: str, rows: Any) -> Any:
-    """Turn a dict, a list of dicts or a DMatrix into a DataFrame. Leave all else as it is."""
+    """Turn a dict, a list of dicts or another library's table into a DataFrame. Leave the rest."""
+    if is_other_table(rows):
+        return _from_other_table(rows)
     if is_dmatrix(rows):
         return _from_dmatrix(what, rows)
     if isinstance(rows, Mapping):

@@ -3,9 +3,8 @@
 from __future__ import annotations
 
 import re
-import unicodedata
 from collections import defaultdict
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -16,22 +15,21 @@ from .._basics import checks
 from .._basics.wording import counted
 from .data import Data, Floats
 from .frames import ID_NAME, NUMBER, ROWS_TO_SPOT_IDS, least_like_a_number
+from .levels import RESPELL, plain_spelling
 
 _COUNTER_NAME = re.compile(r"row[\W_]*(id|names?|n[or]|num|number)?|idx|level_0|#|", re.IGNORECASE)
 _TARGET_NAME = re.compile(r"target|label", re.IGNORECASE)
 _DROP = "Drop it from X and from the model, or move it to the index."
-_RESPELL = "Spell each as in the training rows (.str.strip(), .replace)."
 # Whole numbers drawn at random repeat. A column that avoids this many expected repeats counts.
 _REPEATS_AVOIDED = 12
 _MOST_OF_A_KIND = 3
 
 
-def table_faults(data: Data, y: NDArray[Any] | None, fitted: Collection[str] = ()) -> list[str]:
-    """`fitted` holds the names of the categories that the model is known to have seen."""
+def table_faults(data: Data, y: NDArray[Any] | None) -> list[str]:
     if not data.has_columns:
         return []
     kinds = [
-        _misspelt_levels(data, fitted),
+        _misspelt_levels(data),
         _numbers_as_levels(data),
         _counters(data),
         _targets(data, y),
@@ -46,32 +44,21 @@ def _real_levels(data: Data) -> Iterator[tuple[str, list[str]]]:
         yield data.column_name(column), [name for k, name in enumerate(names) if k != missing]
 
 
-def _plainly(name: str) -> str:
-    return " ".join(unicodedata.normalize("NFKC", name).casefold().split())
-
-
-def _misspelt_levels(data: Data, fitted: Collection[str]) -> Iterator[str]:
-    as_fitted = {_plainly(name): name for name in sorted(fitted)}
+def _misspelt_levels(data: Data) -> Iterator[str]:
     for column, names in _real_levels(data):
         alike = defaultdict(list)
         for name in names:
-            alike[_plainly(name)].append(name)
-        unknown = [name for name in names if name not in fitted]
-        padded = [name for name in unknown if name != name.strip()]
+            alike[plain_spelling(name)].append(name)
+        padded = [name for name in names if name != name.strip()]
         if twins := next((found for found in alike.values() if len(found) > 1), None):
             yield (
                 f"Column {column!r} has {checks.listed(twins)}, which differ only in spaces or "
-                f"letter case but count as different categories, for the model too. {_RESPELL}"
-            )
-        elif near := next((name for name in unknown if _plainly(name) in as_fitted), None):
-            yield (
-                f"Column {column!r} has {near!r}, which the model knows only with other spaces or "
-                f"letter case, as {as_fitted[_plainly(near)]!r}. {_RESPELL}"
+                f"letter case but count as different categories. {RESPELL}"
             )
         elif data.reference is None and 0 < len(padded) < len(names):
             yield (
                 f"Column {column!r} has stray spaces in {checks.listed(padded, 3)}, so the model "
-                f"may not know that category. {_RESPELL}"
+                f"may not know that category. {RESPELL}"
             )
 
 

@@ -13,7 +13,7 @@ from .._basics import checks
 from .containers import as_table, row_as_table
 from .data import Data, Floats
 from .frames import as_floats, columns_of, is_frame, labels_of
-from .levels import Codebook
+from .levels import RESPELL, Codebook, misspellings
 from .sparse import Sparsity
 
 
@@ -22,10 +22,13 @@ class Further(NamedTuple):
     unseen: dict[int, pd.Series[Any]]  # by column, for `form.with_levels`
 
 
-def read_further(what: str, rows: Any, data: Data, *, like: str = "X") -> Further:
+def read_further(
+    what: str, rows: Any, data: Data, *, like: str = "X", any_spelling: bool = False
+) -> Further:
     """Read a table, an array or one row. Levels that `data` lacks get the next codes.
 
-    `what` names the rows in errors, and `like` those that they must resemble.
+    `what` names the rows in errors, and `like` those that they must resemble. A level that
+    is a known one in another spelling is refused, unless `any_spelling`.
     """
     if (more := data.read_more(what, rows)) is not None:
         return Further(more, {})
@@ -54,6 +57,13 @@ def read_further(what: str, rows: Any, data: Data, *, like: str = "X") -> Furthe
         values[:, k], books[k], added = book.read(column)
         if len(added):
             unseen[k] = added
+            known = [name for code, name in enumerate(book.names) if code != book.missing]
+            for name, spelt in misspellings(added, [] if any_spelling else known).items():
+                raise ValueError(
+                    f"Column {data.column_name(k)!r} of {what} has {name!r}, where {like} has "
+                    f"{spelt!r}. {RESPELL} If they are two categories, pass rows that have both "
+                    "as reference=."
+                )
     found = replace(
         data.with_values(values),
         index=index,

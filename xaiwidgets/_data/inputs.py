@@ -116,7 +116,8 @@ class Inputs(Table):
 
     @cached_property
     def form(self) -> InputsForm:
-        ids = {column: np.array(names, np.float64) for column, names in self.levels.items()}
+        # A saved study withholds the ids that only the reference has.
+        ids = {k: pd.to_numeric(np.array(own), errors="coerce") for k, own in self.levels.items()}
         return InputsForm(self.inputs, self.named, ids)
 
     def as_columns(self, what: str, rows: Any) -> Floats:

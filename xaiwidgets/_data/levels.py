@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+import re
+import unicodedata
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
@@ -11,6 +14,7 @@ import pandas as pd
 from .data import Floats
 
 MISSING = "missing"
+RESPELL = "Spell each as in the training rows (.str.strip(), .replace)."
 _NONE: pd.Series[Any] = pd.Series([], dtype=object)
 
 
@@ -46,6 +50,22 @@ class Codebook:
             names.append(MISSING if absent[k] else str(levels[k]))
         added = column.iloc[first[unseen]].reset_index(drop=True)
         return np.array(codes, dtype=np.float64)[inverse], Codebook(names, missing), added
+
+
+def plain_spelling(name: str) -> str:
+    """Return a name less what typing changes: case, spaces, hyphens and a final full stop."""
+    plain = unicodedata.normalize("NFKC", name).casefold()
+    return " ".join(re.sub(r"(?<=[^\W\d])([_-](?=[^\W\d])|\.\s*$)", " ", plain).split())
+
+
+def misspellings(names: Iterable[Any], known: Iterable[Any]) -> dict[str, str]:
+    """Return the names that are known only in another spelling, each with that one."""
+    texts = {name for name in known if isinstance(name, str)}
+    by_plain = {plain_spelling(name): name for name in sorted(texts)}
+    unknown = (name for name in names if isinstance(name, str) and name not in texts)
+    return {
+        name: by_plain[plain] for name in unknown if (plain := plain_spelling(name)) in by_plain
+    }
 
 
 def _spellings(level: Any) -> list[str]:

@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import sys
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
 from .._basics import checks
+from .containers import as_table, is_other_table
 from .data import Data, Floats
 from .frames import is_frame
 from .further import only_columns, read_further
@@ -31,7 +32,8 @@ def read_attributions(
         value = data.read_attributions(what, value.values if is_shap_explanation(value) else value)
     elif is_shap_explanation(value):
         names, value = value.feature_names, value.values
-    elif is_frame(value):
+    elif is_frame(value) or is_other_table(value):
+        value = as_table(what, value)
         names, value = list(value.columns), _in_row_order(what, value, data).to_numpy()
     elif isinstance(value, tuple) and len(value) == 1:
         value = value[0]
@@ -128,17 +130,26 @@ def read_outputs(outputs: Any, data: Data) -> Floats:
     return array
 
 
-def read_labels(y: Any, data: Data) -> NDArray[Any] | None:
-    """Return numbers or text, never objects, so that they can be saved."""
-    if y is None:
-        return None
+class Labels(NamedTuple):
+    """`y`, with one label a row, or a column for each of the model's outputs."""
+
+    values: NDArray[Any]  # numbers or text, never objects, so that they can be saved
+    columns: list[Any] | None = None  # their names, if it is a table
+
+
+def read_labels(y: Any, data: Data) -> Labels | None:
+    if y is None or isinstance(y, Labels):
+        return y
     labels = checks.as_numpy(_in_row_order("y", y, data))
-    if labels.shape not in ((len(data),), (len(data), 1)):
+    if labels.ndim not in (1, 2) or len(labels) != len(data):
         raise ValueError(
-            f"y must hold one label for each of the {len(data):,} rows of X; got shape "
-            f"{labels.shape}. For one-hot labels, pass y.argmax(axis=1)."
+            f"y must hold one label for each of the {len(data):,} rows of X, or a column for each "
+            f"of the model's outputs; got shape {labels.shape}."
         )
+    if labels.size > len(data):
+        return Labels(checks.as_floats("y", labels), list(y.columns) if is_frame(y) else None)
     labels = labels.reshape(-1)
     if labels.dtype.kind == "O":
         labels = pd.Series(labels).infer_objects().to_numpy()
-    return labels.copy() if labels.dtype.kind in "fiub" else np.array([str(v) for v in labels])
+    is_numeric = labels.dtype.kind in "fiub"
+    return Labels(labels.copy() if is_numeric else np.array([str(v) for v in labels]))

@@ -8,6 +8,7 @@ import warnings
 import numpy as np
 
 from .._data.data import Floats
+from .._models.fidelity import differing_rows
 from .._models.hooks import global_hooks
 from .._models.model import Model
 from .._runtime.fingerprint import digest, digest_state, library_version, read_state, unchanged_part
@@ -43,11 +44,10 @@ class ChangeDetector:
 
     def _holds(self) -> bool:
         now, then = answers(self._model, self._points, quiet=False), self._answers
-        if now is None or then is None or now.shape != then.shape:
+        if now is None or then is None:
             return False
         # Threads may add in any order.
-        slack = 1e-6 * np.abs(then[np.isfinite(then)]).max(initial=0)
-        same = np.allclose(now, then, rtol=0, atol=slack, equal_nan=True)
+        same = not len(differing_rows(now, then, tolerance=0))
         return same and self._model.has_same_gradients()
 
 
@@ -66,9 +66,9 @@ def answers(model: Model, points: Floats, *, quiet: bool = True) -> Floats | Non
 def task_key(task: Task, probes: Floats) -> str:
     """Digest the model and the data."""
     model, data = task.model, task.data
-    before = read_state((model.user, global_hooks()))
+    before = read_state((model.user, model.readout, global_hooks()))
     off_data = answers(model, probes)
-    state = unchanged_part(before, read_state((model.user, global_hooks())))
+    state = unchanged_part(before, read_state((model.user, model.readout, global_hooks())))
     # Single precision hides the last bits, which differ from one run of a forest to the next.
     with np.errstate(over="ignore"):
         seen = task.outputs, off_data, model.probe_gradients

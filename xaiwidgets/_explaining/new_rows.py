@@ -75,7 +75,8 @@ class NewRows:
         by_row = explainer.calls_per_row(task) is not None
         if len(values) <= _FEW_ROWS and by_row and explainer.shares_draws:
             # Asking whether the model has changed costs as much as a row, and a copy cannot.
-            private = is_estimator(task.model.user) or is_module(task.model.user)
+            user = task.model.user
+            private = task.model.is_private and (is_estimator(user) or is_module(user))
             with live.held() if private else live.in_use(), suppress(NoShortcutError):
                 results = ready.prepared(label)(values, self._targets(task.model, values))
                 checks.require_finite("The explanation holds", results, _CHECK_THE_MODEL)

@@ -13,26 +13,28 @@ from .._basics import checks
 from .._data.sparse import Sparsity, with_entries
 from . import estimators
 from .hooks import training_refused
-from .model import unwrap_output
 from .reach import is_estimator, is_module
+from .readout import Readout
 from .snapshot import snapshot
 
 _MOST_VALUES = 2**20
 
 
-def sparsity_for(model: Any, X: Any, reference: Any) -> Sparsity:
+def sparsity_for(model: Any, X: Any, reference: Any, target: Any) -> Sparsity:
     """Return whether the model takes X's class, and whether an absent entry is a zero to it."""
     is_sparse: bool = issparse(X)  # narrowing would hide the methods that X has
     if not is_sparse or X.ndim != 2 or is_module(model):
         return Sparsity()
     user, kind = snapshot(model), type(X)
-    call = estimators.default_call(user, None) if is_estimator(user) else user
+    call = estimators.default_call(user, None, raw=callable(target)) if is_estimator(user) else user
     # The reference decides, so that the answer is the same for any batch.
     is_sparse = issparse(reference)
     lead = reference if is_sparse and reference.shape[1:] == X.shape[1:] else X
     rows = lead.tocsr()[: max(1, _MOST_VALUES // max(1, X.shape[1]))].astype(np.float64)
     with_zeros = with_entries(rows.toarray(), np.ones(rows.shape, dtype=bool))
-    first, again, filled = (_answers(call, kind(one.copy())) for one in (rows, rows, with_zeros))
+    first, again, filled = (
+        _answers(call, kind(one.copy()), target) for one in (rows, rows, with_zeros)
+    )
     if first is None or again is None or filled is None:
         return Sparsity()
     told_apart = np.allclose(first, again, 1e-5, 1e-7) and not np.allclose(
@@ -43,10 +45,11 @@ def sparsity_for(model: Any, X: Any, reference: Any) -> Sparsity:
     return Sparsity(container, np.nan if told_apart else 0.0)
 
 
-def _answers(call: Callable[[Any], Any], rows: Any) -> Any:
+def _answers(call: Callable[[Any], Any], rows: Any, target: Any) -> Any:
     try:
         with training_refused(), warnings.catch_warnings(action="ignore"):
-            answers = checks.as_floats("The model's output", unwrap_output(call(rows)))
+            result = call(rows)
+            answers = checks.as_floats("The model's output", Readout.of(target, result)(result))
         return answers.reshape(rows.shape[0], -1)
     except Exception:  # noqa: BLE001  # users' code may raise anything, and then gets dense rows
         return None

@@ -15,65 +15,76 @@ from .._data.rows import read_rows
 from . import boosters, several
 from .absence import sparsity_for
 from .declared import declared_categories
-from .dmatrix import taking_tables
 from .estimators import column_labels, fitted_names
 from .hooks import training_refused
 from .model import Model
-from .snapshot import snapshot
+from .other_tables import taking_tables
+from .readout import TargetError
+from .spellings import require_known_spellings
 from .trials.categories import behaving_categories, whole_columns
 from .trials.gaps import require_gaps_taken
 from .trials.own_answers import OwnAnswers
-from .wrapping import FormError, adapt, own_answers, wrap_model
+from .wrapping import Adapter, FormError, wrap_model
 
 
-def bind(model: Any, X: Any, reference: Any = None, **reading: Any) -> tuple[Model, Data]:
+def bind(
+    model: Any, X: Any, reference: Any = None, target: Any = None, **reading: Any
+) -> tuple[Model, Data]:
     """Return an adapter around a private copy, and the rows. `reading` is for `read_rows`."""
     X = several.marked(model, X)
     try:
-        return _bound(model, X, reference, reading)
+        return _bound(model, X, reference, target, reading)
+    except TargetError:
+        raise
     except (TypeError, ValueError):
         # Arrays of one shape in a tuple are read as rows first.
         if several.could_be_several(X):
             with suppress(TypeError, ValueError):
-                return _bound(model, Several(X), reference, reading)
+                return _bound(model, Several(X), reference, target, reading)
         raise
 
 
-def _bound(model: Any, X: Any, reference: Any, reading: dict[str, Any]) -> tuple[Model, Data]:
+def _bound(
+    model: Any, X: Any, reference: Any, target: Any, reading: dict[str, Any]
+) -> tuple[Model, Data]:
     model = taking_tables(model, X)
     names = fitted_names(model)
     X, reference = as_rows(X, reference, names)
-    reading = reading | {"reference": reference, "sparsity": sparsity_for(model, X, reference)}
+    reading = reading | {
+        "reference": reference,
+        "sparsity": sparsity_for(model, X, reference, target),
+    }
     read = functools.partial(read_rows, X, names=names, **reading)
     # A table's codes may be text that would otherwise be refused, so they are needed first.
     codes = declared_categories(model, list(X.columns), X.shape[1]) if is_frame(X) else set()
     data, form = read(encoded=codes)
     if data.form is not None:
-        return wrap_model(model, X, data, form), data
+        return wrap_model(model, X, data, form, target), data
     sparse = hasattr(X, "toarray")  # its zeros are not values like the rest
     if not (is_frame(X) or sparse) and data.has_columns and len(data.row_shape) <= 1:
         codes = declared_categories(model, column_labels(form), data.values.shape[1])
         data, form = read(encoded=codes) if codes else (data, form)
-    user = snapshot(model)
     with training_refused():
-        own = own_answers(user, X, data, form)
+        adapter = Adapter(model, X, data, form, target)
         try:
-            wrapped = adapt(user, X, data, form, own)
+            wrapped = adapter.fitting(data, form)
         except FormError as error:
-            if not (more := _needing_own_dtype(X, data, own)):
+            if not (more := _needing_own_dtype(X, data, adapter.own)):
                 raise
             codes |= more
             data, form = read(encoded=codes)
             try:
-                wrapped = adapt(user, X, data, form, own)
+                wrapped = adapter.fitting(data, form)
             except FormError:
                 raise error from error.__cause__
         require_gaps_taken(wrapped, data)
-        if sparse or boosters.library_of(user):  # a booster has said all there is
-            return wrapped, data
-        if data.has_columns and (more := behaving_categories(wrapped, data)):
+        # A booster has said all there is.
+        may_hide_codes = data.has_columns and not (sparse or boosters.library_of(model))
+        if may_hide_codes and (more := behaving_categories(wrapped, data)):
             data, form = read(encoded=codes | more)
-            wrapped = adapt(user, X, data, form, own)
+            wrapped = adapter.fitting(data, form)
+        wrapped = adapter.confirmed(wrapped, data, form)
+        require_known_spellings(wrapped, data)
     return wrapped, data
 
 

@@ -6,6 +6,7 @@ from contextlib import suppress
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from . import boosters, stats_results
 from .estimators import fitted_names, own_columns
@@ -20,15 +21,50 @@ Sources = list[int | None]
 def declared_categories(model: Any, columns: list[Any] | None, width: int) -> set[int]:
     """Return positions in X, which has these `columns` if it is a table."""
     model = owner(model)
-    names = fitted_names(model)
-    sources: Sources = list(range(width))
-    if names is not None and columns is not None:
-        own = own_columns(columns)
-        sources = [columns.index(own[name]) if name in own else None for name in names]
+    sources = _first_sources(model, columns, width)
     # One that is not fitted, or not on these columns, says so better when it is run.
     with suppress(AttributeError, LookupError, TypeError, ValueError):
         return {k for k in _categories(model, sources) if k is not None}
     return set()
+
+
+def fitted_as_numbers(model: Any, X: Any) -> tuple[Any, ...]:
+    """Return X's category columns that reach an XGBoost model which was fitted on numbers there.
+
+    XGBoost would read their codes without a word. Categories that are no numbers are refused.
+    """
+    if not isinstance(X, pd.DataFrame) or not (coded := set(X.select_dtypes("category"))):
+        return ()
+    model, columns = owner(model), list(X.columns)
+    found: set[int | None] = set()
+    with suppress(AttributeError, LookupError, TypeError, ValueError):
+        found = _xgboost_numbers(model, _first_sources(model, columns, len(columns)))
+    names = [name for k, name in enumerate(columns) if k in found and name in coded]
+    for name in names:
+        if X[name].cat.categories.dtype.kind not in "iufb":
+            raise TypeError(
+                f"Column {name!r} of X holds categories, and the model was fitted on numbers "
+                "there. Give it the numbers of the training rows."
+            )
+    return tuple(names)
+
+
+def _xgboost_numbers(model: Any, sources: Sources) -> set[int | None]:
+    if boosters.library_of(model) == "xgboost":
+        return set(sources) - _categories(model, sources)
+    if inner := steps(model):
+        for step in inner[:-1]:
+            sources = sources and _passed_on(step, sources)
+        return _xgboost_numbers(inner[-1], sources) if sources else set()
+    return {k for _, part, given in _parts(model, sources) for k in _xgboost_numbers(part, given)}
+
+
+def _first_sources(model: Any, columns: list[Any] | None, width: int) -> Sources:
+    names = fitted_names(model)
+    if names is None or columns is None:
+        return list(range(width))
+    own = own_columns(columns)
+    return [columns.index(own[name]) if name in own else None for name in names]
 
 
 def _categories(model: Any, sources: Sources) -> set[int | None]:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copy
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
@@ -13,7 +14,8 @@ from .._basics import checks
 from .._data.frames import FrameForm, is_frame
 from .._data.rows import Form
 from . import boosters, stats_results
-from .wrappers import last_step, members, steps
+from .readout import TargetError
+from .wrappers import last_step, members, owner, steps
 
 _NAME_LISTS = ("feature_names_in_", "feature_names", "feature_names_", "feature_name")
 
@@ -28,6 +30,7 @@ class EstimatorCall:
     bare: bool = False  # whether a table goes as an array
     options: Mapping[str, Any] = field(default_factory=dict)
     signed: bool = False  # whether a single score becomes a column a class, like predict_proba
+    raw: bool = False  # whether the result stays just as the method returns it
     integers: tuple[int, ...] = ()  # an array's columns of codes, where floats are refused
     numbers: tuple[Any, ...] = ()  # a table's category columns that were numbers in fitting
 
@@ -49,6 +52,8 @@ class EstimatorCall:
     def __call__(self, rows: Any) -> Any:
         rows = boosters.as_input(self.estimator, self.method, self.arranged(rows))
         result = getattr(self.estimator, self.method)(rows, **self.options)
+        if self.raw:
+            return result
         if self.method == "predict_proba" and isinstance(result, list) and np.ndim(result[0]) == 2:
             return _by_label(result, self.estimator.classes_)
         return (
@@ -57,19 +62,22 @@ class EstimatorCall:
 
     def scoring(self, columns: int) -> EstimatorCall | None:
         """Return the call that gives the scores behind so many probabilities, if there is one."""
-        owner = getattr(self.estimator, "best_estimator_", self.estimator)
-        if boosters.library_of(last := last_step(owner)):
+        best = getattr(self.estimator, "best_estimator_", self.estimator)
+        if boosters.library_of(last := last_step(best)):
             method, options = boosters.margin_call(last, self.method)
-            if owner is last or hasattr(owner, "steps"):  # a Pipeline passes options on
+            if best is last or hasattr(best, "steps"):  # a Pipeline passes options on
                 return replace(
-                    self, estimator=owner, method=method, options=options, signed=columns == 2
+                    self, estimator=best, method=method, options=options, signed=columns == 2
                 )
         if hasattr(self.estimator, "decision_function"):
             return replace(self, method="decision_function", signed=True)
         return None
 
 
-def default_call(estimator: Any, columns: list[Any] | None) -> EstimatorCall:
+def default_call(model: Any, columns: list[Any] | None, *, raw: bool = False) -> EstimatorCall:
+    """Return the call of an estimator's most telling method, or of one that is already bound."""
+    if (estimator := owner(model)) is not model:
+        return EstimatorCall(estimator, model.__name__, columns, raw=raw)
     # Without classes, a decision function is an outlier detector's score.
     methods = ["predict_proba", "decision_function", "predict"]
     method = boosters.predicting_method(estimator) or next(
@@ -81,15 +89,23 @@ def default_call(estimator: Any, columns: list[Any] | None) -> EstimatorCall:
         )
     on_array = hasattr(estimator, "n_features_in_") and not hasattr(estimator, "feature_names_in_")
     signed = method == "decision_function" and hasattr(estimator, "classes_")
-    return EstimatorCall(estimator, method, columns, on_array, signed=signed)
+    if signed and scores_pairs(estimator) and not raw:
+        estimator = copy.deepcopy(estimator)
+        last_step(estimator).decision_function_shape = "ovr"
+    return EstimatorCall(estimator, method, columns, on_array, signed=signed, raw=raw)
+
+
+def scores_pairs(model: Any) -> bool:
+    """Whether its decision function has a column for each pair of classes, and not each class."""
+    return getattr(last_step(model), "decision_function_shape", None) == "ovo"
 
 
 def _by_label(matrices: list[Any], classes: list[Any]) -> Any:
     """Return the probability of each of a multi-label classifier's labels."""
     if any(len(own) > 2 for own in classes):
-        raise TypeError(
-            f"it gives classes for each of {len(matrices)} outputs. Choose one output by wrapping "
-            "the model, as in lambda X: model.predict_proba(X)[0]."
+        raise TargetError(
+            f"The model gives classes for each of {len(matrices)} outputs. Choose a class of one, "
+            "as in target=lambda out: out[0][:, 1]."
         )
     # A label that never varied in fitting has one column, which may be that of its absence.
     return np.column_stack(
@@ -114,6 +130,7 @@ def is_regressor(model: Any) -> bool:
 
 def fitted_names(model: Any) -> list[str] | None:
     """Return the column names that a model saw in fitting, if it kept them."""
+    model = owner(model)
     kept = (getattr(model, name, None) for name in _NAME_LISTS)
     names = next((names for names in kept if names is not None), None)
     names = names() if callable(names) else names

@@ -3,10 +3,9 @@
 from __future__ import annotations
 
 import copy
-import functools
 import math
 import sys
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, nullcontext
 from typing import Any, TypeVar
 
@@ -19,6 +18,9 @@ from .._basics.cancel import check_cancelled
 from .._data.data import Floats, OwnForm
 from .._data.further import Further
 from .._data.rows import Form
+from .estimators import EstimatorCall
+from .fidelity import SINGLE_PRECISION
+from .readout import Readout
 
 # Arrays of the kind that the model computes with: NumPy arrays or tensors.
 Native = Any
@@ -74,15 +76,14 @@ class Evaluator:
 class Model:
     """Any function of rows in the form that the user gave them."""
 
-    _log: Callable[[Native], Native] = staticmethod(np.log)
-    _sigmoid: Callable[[Native], Native] = staticmethod(expit)
-    _softmax: Callable[[Native], Native] = staticmethod(functools.partial(softmax, axis=1))
-
     def __init__(self, user: Any, call: Callable[[Any], Any], form: Form, width: int) -> None:
         self.user = user  # the private copy, as the user's own explainers get it
         self.call = call
         self.form, self.width = form, width
+        self.readout = Readout()
         self.conversion: str | None = None
+        self.epsilon = SINGLE_PRECISION  # the coarsest rounding to expect of it
+        self.is_private = True  # False if no copy would do, and `user` is the user's own object
         self.output_count = 1  # known once the model has answered
         self.no_gradients: str | None = f"a {type(user).__name__} has no gradients"
         self.probe_gradients: Floats | None = None  # as `tune` found them
@@ -122,18 +123,26 @@ class Model:
         """Return an adapter of the same model that knows the categories or words of new rows."""
         if new.data.form is None and not new.unseen:
             return self
-        wider = copy.copy(self)
-        own = self.form
-        wider.form = (
-            new.data.form or own if isinstance(own, OwnForm) else own.with_levels(new.unseen)
-        )
-        wider.evaluator = Evaluator(wider)
-        wider.drop_shortcut()
-        return wider
+        if isinstance(self.form, OwnForm):
+            return self._with_form(new.data.form or self.form)
+        return self.with_levels(new.unseen)
 
-    def uncover_logits(self) -> bool:
-        """Give the scores behind its probabilities from now on, if it has its own way to."""
-        return False
+    def with_levels(self, unseen: dict[int, Any]) -> Model:
+        """Return an adapter of the same model whose columns have more categories, at their ends."""
+        assert not isinstance(self.form, OwnForm)
+        return self._with_form(self.form.with_levels(unseen))
+
+    def _with_form(self, form: Form) -> Model:
+        other = copy.copy(self)
+        other.form, other.evaluator = form, Evaluator(other)
+        other.drop_shortcut()
+        return other
+
+    def scoring_call(self) -> Callable[[Any], Any] | None:
+        """Return a call that may give the logits behind its probabilities. It is not checked."""
+        return (
+            self.call.scoring(self.output_count) if isinstance(self.call, EstimatorCall) else None
+        )
 
     def tune(self, points: Floats) -> None:
         """Find the fastest way to run the model that gives the same answers at these points."""
@@ -143,7 +152,11 @@ class Model:
         return True
 
     def last_operation(self, rows: Floats) -> str | None:
-        """Return "linear", "sigmoid", "softmax" or "log" (of those two), if it plainly ends so."""
+        """Return how it plainly ends, if it does.
+
+        That is "linear", "sigmoid", "softmax", "log" (of those two), "positive" (as a softplus is),
+        or "heads" for outputs that are set side by side.
+        """
         return None
 
     def drop_shortcut(self) -> None:
@@ -161,9 +174,17 @@ class Model:
         """Return rows as the model gets them."""
         return self.form.restore(values)
 
-    def answer(self, values: Floats) -> Any:
+    def result(self, values: Floats) -> Any:
         """Return what the model itself returns for one batch."""
-        return unwrap_output(self.call(self.given(values)))
+        return self.call(self.given(values))
+
+    def answer(self, values: Floats) -> Any:
+        """Return the array that the readout takes from that."""
+        return self.readout(self.result(values))
+
+    def column_names(self, values: Floats) -> list[Any] | None:
+        """Return the names that the model gives to its outputs, as a DataFrame does."""
+        return self.readout.column_names(self.result(values))
 
     def answers(self, values: Floats) -> NDArray[Any]:
         """Return (rows, outputs) of the model's own type, which may be integers or text."""
@@ -211,42 +232,32 @@ class Model:
         """Turn a matrix of the model's own outputs into the explained quantity."""
         if self.conversion is None:
             return outputs
+        in_torch = checks.is_tensor(outputs)
         if self.conversion == "probability":
-            return self._sigmoid(outputs) if outputs.shape[1] == 1 else self._softmax(outputs)
+            return self._softmax(outputs)
+        if self.conversion == "probability of each":
+            return outputs.sigmoid() if in_torch else expit(outputs)
         from_logs = self.conversion.endswith("from logs")
         shares = math.e**outputs if from_logs else outputs
         if self.conversion == "probability from logs":
             return shares
-        logs = outputs if from_logs else self._safe_log(outputs)
+        logs = outputs if from_logs else _safe_log(outputs)
         if self.conversion.startswith("logit of each"):
-            return logs - self._safe_log(1 - shares)
+            return logs - _safe_log(1 - shares)
         return logs - logs[:, [1, 0]] if outputs.shape[1] == 2 else logs
 
-    def _safe_log(self, shares: Native) -> Native:
-        return self._log(shares.clip(min=_SMALLEST_PROBABILITY))
+    def _softmax(self, scores: Native) -> Native:
+        return scores.softmax(dim=1) if checks.is_tensor(scores) else softmax(scores, axis=1)
+
+
+def _safe_log(shares: Native) -> Native:
+    positive = shares.clip(min=_SMALLEST_PROBABILITY)
+    return positive.log() if checks.is_tensor(shares) else np.log(positive)
 
 
 def is_out_of_memory(error: Exception) -> bool:
     # By its text, since Apple's GPUs raise a plain RuntimeError.
     return isinstance(error, RuntimeError) and "out of memory" in str(error)
-
-
-def unwrap_output(result: Any) -> Any:
-    if hasattr(result, "logits"):
-        return result.logits
-    if isinstance(result, Mapping) and "logits" in result:
-        return result["logits"]
-    if isinstance(result, tuple) and len(result) == 1:
-        return result[0]
-    # A list of rows is fine; scikit-learn's list of matrices, one for each output, is not.
-    several = isinstance(result, list) and len(result) > 0 and np.ndim(result[0]) > 1
-    if isinstance(result, tuple | Mapping) or several:
-        choice = repr(next(iter(result), 0)) if isinstance(result, Mapping) else "0"
-        raise TypeError(
-            f"The model returns a {type(result).__name__} of {len(result)} outputs. Choose one by "
-            f"wrapping the model, as in lambda x: model(x)[{choice}]."
-        )
-    return result
 
 
 def as_matrix(outputs: Native, rows: int) -> Native:

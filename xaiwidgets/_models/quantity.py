@@ -7,11 +7,11 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.special import expit, softmax
 
 from .._basics import checks
+from .._basics.wording import described
 from .._data.data import Data, Floats
-from .._data.probes import probe_points
+from .._data.results import Labels
 from . import boosters
 from .classes import (
     PREDICTED,
@@ -22,15 +22,16 @@ from .classes import (
     predicted_classes,
     read_targets,
 )
+from .conversion import convert_to
 from .estimators import EstimatorCall, default_call, is_regressor
+from .maps import average_over_map
 from .model import Model
 from .reach import is_module, outermost_estimators
+from .readout import Readout
+from .rivalry import LABELS, QUANTITIES, RIVALS, UNKNOWN, is_continuous, kind_of_outputs
 from .trials.attempts import attempt
-from .trials.ids import IdColumns
 from .trials.independence import require_independent_rows
 
-# Below this, a logit and the logarithm of a probability are nearly the same.
-_NEAR_ZERO = -2.0
 _FEW_ROWS = 64
 
 
@@ -41,72 +42,198 @@ class Quantity:
     name: str  # "probability", "logit", "indicator" (of an id) or "output"
     labels: list[Any] | None  # None where the model has no classes
     follows_prediction: bool
+    rivals: bool = True  # whether a row has just one of the classes
+    readout: Readout = Readout()  # noqa: RUF009  # it is frozen
+    columns: list[Any] | None = None  # the names of outputs that are no classes
 
     def predict(self, outputs: Floats) -> Integers | None:
-        if self.labels is None:
+        if self.labels is None or not self.rivals:
             return None
         return predicted_classes(outputs, threshold=0.5 if self.name == "probability" else 0.0)
 
+    def explained_labels(self, y: NDArray[Any] | None) -> NDArray[Any] | None:
+        """Return one label a row, from a `y` that may have a column for each output."""
+        if y is None or y.ndim == 1:
+            return y
+        if self.labels is not None and self.rivals:
+            return np.asarray(y.argmax(axis=1))
+        return None if self.readout.computes else y[np.arange(len(y)), self.targets]
+
     @property
     def phrase(self) -> str:
+        """What is explained, in words."""
+        function, name = self.readout.function, self.readout.name
+        if function is not None:
+            own = "a function" if _is_nameless(function) else described(function)
+            return f"the model's output, through {own} given as target"
+        if self.readout.class_axis is not None:
+            return f"{self._column_phrase}, averaged over the output map"
+        if name is None:
+            return self._column_phrase
+        whole = self.outputs.shape[1] == 1 and self.name == "output"
+        return f"output {_shown(name)}" if whole else f"{self._column_phrase} in {_shown(name)}"
+
+    @property
+    def _column_phrase(self) -> str:
         single, fixed = self.outputs.shape[1] == 1, len(np.unique(self.targets)) == 1
         if self.labels is None:
             if self.follows_prediction:
                 return "each row's largest output"
             if single:
                 return f"the model's {self.name}"
-            return f"output {self.targets[0]}" if fixed else "each row's chosen output"
+            column = self.columns[self.targets[0]] if self.columns else self.targets[0]
+            return f"output {_shown(column)}" if fixed else "each row's chosen output"
         if self.follows_prediction and self.name == "indicator":
             return "whether the row's own id is returned"
         if self.follows_prediction:
             return f"{self.name} of the predicted class"
-        label = self.labels[1 if single else self.targets[0]]
-        shown = f"“{label}”" if isinstance(label, str) else label
-        return f"{self.name} of " + (f"class {shown}" if fixed else "each row's given class")
+        label = _shown(self.labels[1 if single else self.targets[0]])
+        return f"{self.name} of " + (f"class {label}" if fixed else "each row's given class")
+
+
+def _shown(label: Any) -> str:
+    return f"“{label}”" if isinstance(label, str) else str(label)
+
+
+def _is_nameless(function: Any) -> bool:
+    return not getattr(function, "__name__", "<").isidentifier()
 
 
 def choose_quantity(
-    model: Model, data: Data, y: NDArray[Any] | None, target: Any, output: str | None
+    model: Model,
+    data: Data,
+    y: Labels | None,
+    target: Any,
+    output: str | None,
+    *,
+    needs_target: bool = True,
+    rivals: bool | None = None,
 ) -> Quantity:
-    """Set the model to give the output asked for, and run it on all rows."""
+    """Set the model to give the output asked for, and run it on all rows.
+
+    Without `needs_target`, outputs that have no natural one are accepted, to be scored whole.
+    `rivals` says whether they are rival classes, where that is known already.
+    """
+    labels = y and y.values
+    if model.readout.function is not None or model.readout.name is not None:
+        target = None  # the readout has used it
+    target = average_over_map(model, data, target, needs_target=needs_target)
+    if model.readout.computes and output is not None:
+        raise ValueError(
+            f"output={output!r} cannot follow a function or a map given as target. Convert within "
+            "a function, as in target=lambda out: out.softmax(dim=1)[:, 1]."
+        )
     outputs = _outputs_of_all(model, data)
     require_independent_rows(model, data, outputs)
     outputs = outputs[data.first_twin]  # rounding can depend on a row's place; twins must agree
-    if isinstance(model.call, IdColumns):
-        ids = model.call.ids
-        if output is None:
-            target = PREDICTED if target is None else target
-            follows = isinstance(target, str) and target == PREDICTED and target not in ids
-            return Quantity(outputs, read_targets(target, ids, outputs), "indicator", ids, follows)
-        model.call = _scores_behind(model.call, output)
-        model.conversion = output if output == "probability" else None
-        return replace(choose_quantity(model, data, y, target, None), name=output)
-    continuous = y is not None and y.dtype.kind == "f" and bool((y % 1 > 0).any())
-    of_regressor = _comes_from_regressor(model, data, outputs)
-    regresses = of_regressor or continuous
-    reconstructs = data.reconstructible and outputs.shape[1] == data.values.shape[1]
-    # Several labels' probabilities need not sum to 1.
-    by_method = isinstance(model.call, EstimatorCall) and model.call.method == "predict_proba"
-    shares = is_probability(outputs) or (by_method and are_shares(outputs))
-    name = "probability" if shares and not regresses else "output"
-    if output is not None and of_regressor:
+    if model.readout.function is not None:
+        first = np.zeros(len(data), np.int64)
+        return Quantity(outputs, first, "output", None, False, readout=model.readout)
+    if (ids := model.readout.ids) is not None:
+        if output is not None:
+            _use_scores_behind_ids(model, ids, output)
+            return replace(choose_quantity(model, data, y, target, None, rivals=True), name=output)
+        target = PREDICTED if target is None else target
+        chosen = read_targets(target, ids, outputs)
+        return Quantity(outputs, chosen, "indicator", ids, _is_predicted(target, ids))
+    _require_matching_columns(labels, outputs)
+    kind = _kind(model, data, outputs, labels, asked=_is_predicted(target, []) or bool(output))
+    if rivals is not None and (kind == RIVALS) != rivals:
+        kind = RIVALS if rivals else LABELS if output else QUANTITIES
+    name, outputs = _converted(model, data, outputs, labels, kind, output)
+    return _with_targets(model, data, outputs, y, kind, name, target, needs_target=needs_target)
+
+
+def _kind(model: Model, data: Data, outputs: Floats, y: NDArray[Any] | None, *, asked: bool) -> str:
+    """`asked` tells that the options speak of classes."""
+    if model.readout.class_axis is not None or _comes_from_regressor(model, data, outputs):
+        return QUANTITIES
+    if outputs.shape[1] == 1:
+        return QUANTITIES if y is not None and is_continuous(y) else RIVALS
+    kind = kind_of_outputs(model, data, outputs, y)
+    return RIVALS if kind == UNKNOWN and asked else kind
+
+
+def _converted(
+    model: Model, data: Data, outputs: Floats, y: NDArray[Any] | None, kind: str, output: str | None
+) -> tuple[str, Floats]:
+    """Return what the explained outputs are called, and those of all rows."""
+    if output is None:
+        shares = is_probability(outputs) or (kind == LABELS and are_shares(outputs))
+        return "probability" if shares and kind in (RIVALS, LABELS) else "output", outputs
+    if _comes_from_regressor(model, data, outputs):
         raise ValueError(
             f"output={output!r} needs a classifier. For a regressor or a score, leave it out."
         )
-    if output is not None:
-        as_given, name = model.call, output
-        _convert_to(output, model, data, outputs, regresses=regresses)
-        if model.conversion or model.call is not as_given:
-            outputs = _outputs_of_all(model, data)[data.first_twin]
+    as_given, regresses = model.call, y is not None and is_continuous(y)
+    convert_to(output, model, data, outputs, rivals=kind != LABELS, regresses=regresses)
+    if model.conversion or model.call is not as_given:
+        outputs = _outputs_of_all(model, data)[data.first_twin]
+    return output, outputs
 
-    two_classes = y is not None and len(np.unique(y)) == 2
-    has_classes = outputs.shape[1] > 1 or name != "output" or two_classes
-    classifies = has_classes and not reconstructs and (output is not None or not regresses)
-    labels = class_labels(model.user, y, outputs) if classifies else None
-    targets = read_targets(target, labels or list(range(max(outputs.shape[1], 2))), outputs)
-    asked = isinstance(target, str) and target == "predicted" and target not in (labels or [])
-    follows = (asked and outputs.shape[1] > 1) or (target is None and outputs.shape[1] > 2)
-    return Quantity(outputs, targets, name, labels, follows)
+
+def _with_targets(
+    model: Model,
+    data: Data,
+    outputs: Floats,
+    y: Labels | None,
+    kind: str,
+    name: str,
+    target: Any,
+    *,
+    needs_target: bool,
+) -> Quantity:
+    count, values = outputs.shape[1], y and y.values
+    named = model.column_names(data.values[:1]) or (y and y.columns)
+    names = (
+        named if named and len(named) == count > 1 else class_labels(model.user, values, outputs)
+    )
+    two_classes = values is not None and len(np.unique(values)) == 2
+    has_classes = name != "output" or (kind in (RIVALS, LABELS) and (count > 1 or two_classes))
+    # The second of two is one output for all rows, whatever they are, unless the first is known
+    # to matter as much.
+    if target is None and count > 1 and kind != RIVALS and (count > 2 or kind != UNKNOWN):
+        if needs_target:
+            raise _no_natural_output(names, kind)
+        target = names[0]
+    follows = count > 1 and (_is_predicted(target, names) or (target is None and count > 2))
+    return Quantity(
+        outputs,
+        read_targets(target, names, outputs),
+        name,
+        names if has_classes else None,
+        follows,
+        rivals=kind != LABELS,
+        readout=model.readout,
+        columns=None if has_classes or count == 1 else names,
+    )
+
+
+def _no_natural_output(names: list[Any], kind: str) -> ValueError:
+    what = {
+        LABELS: "one for each of several labels, of which a row may have any number",
+        QUANTITIES: "which are quantities and no classes",
+        UNKNOWN: "and nothing shows them to be the scores of rival classes",
+    }[kind]
+    as_classes = f' If they are, pass target="{PREDICTED}", or y=.' * (kind == UNKNOWN)
+    return ValueError(
+        f"The model has {len(names):,} outputs, {what}.{as_classes} Choose one, as in "
+        f"target={names[0]!r}, or pass a function of them all, as in "
+        "target=lambda out: out.sum(1)."
+    )
+
+
+def _is_predicted(target: Any, labels: list[Any]) -> bool:
+    return isinstance(target, str) and target == PREDICTED and target not in labels
+
+
+def _require_matching_columns(y: NDArray[Any] | None, outputs: Floats) -> None:
+    one_hot_of_two = y is not None and y.ndim == 2 and y.shape[1] == 2 and np.isin(y, (0, 1)).all()
+    if y is not None and y.ndim == 2 and y.shape[1] != outputs.shape[1] and not one_hot_of_two:
+        raise ValueError(
+            f"y has {y.shape[1]:,} columns, and the model gives {outputs.shape[1]:,} for each row. "
+            "Pass one label a row, or a column for each output."
+        )
 
 
 def _outputs_of_all(model: Model, data: Data) -> Floats:
@@ -119,7 +246,7 @@ def _comes_from_regressor(model: Model, data: Data, outputs: Floats) -> bool:
     """Whether it is one, or a function that passes on one's answers, such as rates under 1."""
     if is_regressor(model.user):
         return True
-    if is_module(model.user) or not are_shares(outputs):
+    if is_module(model.user) or (outputs.shape[1] == 1 and not are_shares(outputs)):
         return False
     rows, own = data.values[:_FEW_ROWS], outputs[:_FEW_ROWS].ravel()
 
@@ -130,71 +257,13 @@ def _comes_from_regressor(model: Model, data: Data, outputs: Floats) -> bool:
     return any(attempt(passed_on, one) is True for one in within)
 
 
-def _scores_behind(ids: IdColumns, output: str) -> EstimatorCall:
-    call = ids.call
-    boosts = isinstance(call, EstimatorCall) and boosters.library_of(call.estimator)
-    if isinstance(call, EstimatorCall) and boosts and (scoring := call.scoring(0)):
-        return scoring
-    raise ValueError(
-        f"output={output!r} needs scores, and the model returns only ids, such as "
-        f"{checks.listed(ids.ids, 3)}. Leave it out, or pass a model that gives probabilities."
-    )
-
-
-def _convert_to(output: str, model: Model, data: Data, outputs: Floats, *, regresses: bool) -> None:
-    """What a model returns is told by its last operation, or failing that by its values."""
-    rows = data.values[:_FEW_ROWS]
-    all_logs = outputs.shape[1] > 1 and is_probability(np.exp(outputs.clip(max=1)))
-    ending = model.last_operation(rows[:3]) or ("log" if all_logs else None)
-    if ending is None:
-        _require_no_logs(output, model, data, outputs)
-    sum_to_one = outputs.shape[1] > 1 and is_probability(outputs)
-    by_values = not regresses and (sum_to_one or (ending is None and are_shares(outputs)))
-    gives_probabilities = by_values or ending in ("sigmoid", "softmax")
-    if output == "probability":
-        conversion = "probability from logs" if ending == "log" and not all_logs else output
-        model.conversion = None if gives_probabilities else conversion
-    elif gives_probabilities or ending == "log":
-        if _uncover_logits(model, rows, outputs[: len(rows)]):
-            return
-        if gives_probabilities:
-            model.conversion = "logit" if sum_to_one and ending != "sigmoid" else "logit of each"
-        else:
-            model.conversion = "logit from logs" if all_logs else "logit of each from logs"
-
-
-def _require_no_logs(output: str, model: Model, data: Data, outputs: Floats) -> None:
-    """A logit crosses 0, where the logarithm of a probability only comes up to it."""
-    if outputs.shape[1] > 1 or outputs.max() > 0 or isinstance(model.call, EstimatorCall):
-        return
-    off_data = attempt(model.outputs, probe_points(data, thorough=True))
-    seen = outputs if isinstance(off_data, Exception) else np.vstack([outputs, off_data])
-    if _NEAR_ZERO < np.nanmax(seen) <= 0:
-        raise ValueError(
-            f"output={output!r} cannot tell whether the model gives a logit or the logarithm of a "
-            "probability: its one output is never above 0. Return every class's column and choose "
-            "with target=, or return the probability itself."
-        )
-
-
-def _uncover_logits(model: Model, rows: Floats, probabilities: Floats) -> bool:
-    """Prefer the model's own scores: the logarithm of a saturated probability is flat."""
-    if model.uncover_logits():
-        return True
+def _use_scores_behind_ids(model: Model, ids: list[Any], output: str) -> None:
     call = model.call
-    if isinstance(call, EstimatorCall) and (scoring := call.scoring(probabilities.shape[1])):
-        scores = np.asarray(scoring(model.given(rows)), np.float64).reshape(len(rows), -1)
-        # For two classes, each column holds the log-odds against the other.
-        links = softmax(scores / 2 if scores.shape[1] == 2 else scores, axis=1), expit(scores)
-        if scores.shape == probabilities.shape and any(
-            np.allclose(shares, probabilities, atol=1e-6) for shares in links
-        ):
-            model.call = scoring
-            return True
-    if is_module(call):
-        from .networks.torch_model import without_squashing
-
-        if (inner := without_squashing(call)) is not None:
-            model.call = inner
-            return True
-    return False
+    boosts = isinstance(call, EstimatorCall) and boosters.library_of(call.estimator)
+    if not (isinstance(call, EstimatorCall) and boosts and (scoring := call.scoring(0))):
+        raise ValueError(
+            f"output={output!r} needs scores, and the model returns only ids, such as "
+            f"{checks.listed(ids, 3)}. Leave it out, or pass a model that gives probabilities."
+        )
+    model.call, model.readout = scoring, Readout()
+    model.conversion = output if output == "probability" else None

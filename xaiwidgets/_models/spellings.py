@@ -1,20 +1,65 @@
-"""The names of categories that a model saw in fitting, where it kept them."""
+"""Refusing a category that the model knows only in another spelling."""
 
 from __future__ import annotations
 
 from typing import Any
 
-from .wrappers import members, owner, steps
+import numpy as np
+import pandas as pd
+
+from .._data.data import Data, OwnForm
+from .._data.levels import RESPELL, misspellings
+from .fidelity import differing_rows
+from .model import Model
+from .reach import outermost_estimators
+from .trials.attempts import attempt
+from .wrappers import members, steps
+
+_ROWS_TRIED = 64
 
 
-def fitted_spellings(model: Any) -> set[str]:
-    model = owner(model)
-    # scikit-learn's encoders, and LightGBM.
+def require_known_spellings(model: Model, data: Data) -> None:
+    """A model that tidies its input answers alike for both spellings, and passes."""
+    if not data.levels or isinstance(model.form, OwnForm):
+        return
+    fitted = [names for one in outermost_estimators(model.user) for names in _fitted_names(one)]
+    for column, names in data.levels.items():
+        # Of the fitted columns, that which shares the most names with this one is its own.
+        known = max(
+            fitted,
+            key=lambda own: (
+                len(own & {*names}) + len(misspellings(names, own)),
+                len(own & {*names}),
+            ),
+            default=set(),
+        )
+        for name, spelt in misspellings(names, known).items():
+            if _tells_apart(model, data, column, name, spelt):
+                raise ValueError(
+                    f"Column {data.column_name(column)!r} has {name!r}, which the model knows only "
+                    f"as {spelt!r}, and so takes for another category. {RESPELL}"
+                )
+
+
+def _tells_apart(model: Model, data: Data, column: int, name: str, spelt: str) -> bool:
+    names, rows = data.levels[column], data.values[:_ROWS_TRIED].copy()
+    wider = model.with_levels({column: pd.Series([spelt])})
+    found = []
+    for code in (names.index(name), len(names)):
+        rows[:, column] = code
+        found.append(attempt(wider.outputs, rows))
+    first, second = found
+    answered = isinstance(first, np.ndarray) and isinstance(second, np.ndarray)
+    return not answered or bool(len(differing_rows(first, second)))  # type: ignore[arg-type]
+
+
+def _fitted_names(model: Any) -> list[set[str]]:
+    """Return the categories of each column that scikit-learn's encoders or LightGBM kept."""
     kept = getattr(model, "categories_", None) or getattr(
         getattr(model, "booster_", model), "pandas_categorical", None
     )
     if isinstance(kept, list):
-        return {name for column in kept for name in column if isinstance(name, str)}
+        return [{name for name in column if isinstance(name, str)} for column in kept]
     parts = [*getattr(model, "transformers_", ()), *getattr(model, "transformer_list", ())]
     inner = steps(model) or [part[1] for part in parts] or members(model)[:1]
-    return set().union(*map(fitted_spellings, inner))
+    return [names for one in inner for names in _fitted_names(one)]

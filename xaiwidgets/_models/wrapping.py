@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import sys
 from dataclasses import replace
 from numbers import Real
@@ -10,19 +11,25 @@ from typing import Any
 import pandas as pd
 
 from .._basics import checks
+from .._basics.code import is_library
 from .._data.data import Data, OwnForm
 from .._data.frames import FrameForm, is_frame
 from .._data.inputs import InputsForm
 from .._data.rows import ArrayForm, Form, PlainForm
 from .._data.text import TextForm
 from . import estimators, several, stats_results
+from .declared import fitted_as_numbers
+from .fidelity import Witness
 from .hooks import StillTrainingError, training_refused
 from .model import Model
+from .original import Original
 from .reach import is_estimator, is_module
+from .readout import Readout, TargetError
 from .snapshot import snapshot
 from .texts import TextModel
+from .trials.attempts import attempt
 from .trials.gaps import filled
-from .trials.ids import IdColumns, returned_ids
+from .trials.ids import returned_ids
 from .trials.own_answers import OtherAnswersError, OwnAnswers
 from .wrappers import owner
 
@@ -45,71 +52,130 @@ def _predicts(model: Any) -> bool:
     return is_estimator(model) or stats_results.is_results(model)
 
 
-def wrap_model(model: Any, X: Any, data: Data, form: Form) -> Model:
-    """Return an adapter around a private copy, for rows that need no second reading."""
-    user = snapshot(model)
-    with training_refused():
-        return adapt(user, X, data, form, own_answers(user, X, data, form))
-
-
-def own_answers(user: Any, X: Any, data: Data, form: Form) -> OwnAnswers | None:
-    """Call the model as its user would."""
-    if data.form is not None or (is_module(user) and not checks.is_tensor(X)):
-        return None
-    by_method = _predicts(user) and not is_module(user)
-    return OwnAnswers.of(
-        replace(_call(user, data, form), bare=False) if by_method else user, X, data
+def _is_estimators_call(model: Any) -> bool:
+    """A method of the user's own class may be written in torch, so it counts as a function."""
+    holder = owner(model)
+    return (
+        _predicts(holder)
+        and not is_module(holder)
+        and (holder is model or is_library(type(holder)))
     )
 
 
-def adapt(user: Any, X: Any, data: Data, form: Form, own: OwnAnswers | None) -> Model:
-    """Return the first adapter that answers for the first rows, and as the model does for X."""
-    rows, errors = filled(data.values[:3], data), []
-    candidates = _candidates(user, X, data, form)
-    if own is not None and is_frame(X):  # it takes a table, so tensors are no alternative
-        candidates = [one for one in candidates if type(one) is Model]
-    for wrapped in candidates:
-        try:
-            first = wrapped.answers(rows)
-            if own is not None:
-                own.require_same(wrapped, data)
-            if first.size == len(rows) and (ids := returned_ids(wrapped, data, first)):
-                wrapped.call = IdColumns(wrapped.call, ids)
-            wrapped.outputs(rows)
-        except StillTrainingError:
-            raise
-        except Exception as error:  # noqa: BLE001  # users' code may raise anything
-            errors.append(error)
-        else:
+def wrap_model(model: Any, X: Any, data: Data, form: Form, target: Any = None) -> Model:
+    """Return an adapter around a private copy, for rows that need no second reading."""
+    with training_refused():
+        adapter = Adapter(model, X, data, form, target)
+        return adapter.confirmed(adapter.fitting(data, form), data, form)
+
+
+class Adapter:
+    """Finds the way to run a private copy that answers as the user's own object does."""
+
+    def __init__(self, model: Any, X: Any, data: Data, form: Form, target: Any) -> None:
+        self._user, self._X = snapshot(model), X
+        self._original = Original(model, self._user)
+        self._target = snapshot(target) if callable(target) else target
+        self.own = self._own_answers(data, form)
+        self._place = 0  # among the candidates, of the latest that fitted
+
+    def _own_answers(self, data: Data, form: Form) -> OwnAnswers | None:
+        """Call the model as its user would."""
+        call = self._user
+        if data.form is not None or (is_module(call) and not checks.is_tensor(self._X)):
+            return None
+        if _is_estimators_call(call):
+            call = replace(_call(call, self._X, data, form, self._target), bare=False)
+        return OwnAnswers.of(call, self._X, data, self._target)
+
+    def _candidates(self, user: Any, data: Data, form: Form) -> list[Model]:
+        found = _candidates(user, self._X, data, form, self._target)
+        if self.own is not None and is_frame(self._X):  # it takes a table, and so no tensors
+            return [one for one in found if type(one) is Model]
+        return found
+
+    def fitting(self, data: Data, form: Form) -> Model:
+        """Return the first candidate that answers for the first rows as the model does for X."""
+        errors = []
+        for place, wrapped in enumerate(self._candidates(self._user, data, form)):
+            try:
+                self._try(wrapped, data)
+            except StillTrainingError:
+                raise
+            except Exception as error:  # noqa: BLE001  # users' code may raise anything
+                errors.append(error)
+            else:
+                self._place = place
+                return wrapped
+        if about_target := [error for error in errors if isinstance(error, TargetError)]:
+            raise about_target[0]
+        if isinstance(errors[0], OtherAnswersError):
+            raise FormError(*errors[0].args)
+        hint = (
+            "" if data.row_shape else " If X is one row, pass it as a table of one, such as X[:1]."
+        )
+        shape = f"were read as {data.kind!r}" if data.form else f"have shape {data.row_shape}"
+        raise FormError(
+            f"model failed on the first rows of X, which {shape}: "
+            f"{type(errors[0]).__name__}: {errors[0]}{hint}"
+        ) from errors[0]
+
+    def _try(self, wrapped: Model, data: Data) -> None:
+        rows = filled(data.values[:3], data)
+        wrapped.readout = Readout.of(self._target, wrapped.result(rows))
+        first = wrapped.answers(rows)
+        if self.own is not None:
+            self.own.require_same(wrapped, data)
+        may_be_ids = first.size == len(rows) and not wrapped.readout.computes
+        if may_be_ids and (ids := returned_ids(wrapped, data, first)):
+            wrapped.readout = replace(wrapped.readout, ids=ids)
+        wrapped.outputs(rows)
+
+    def confirmed(self, wrapped: Model, data: Data, form: Form) -> Model:
+        """Return that adapter, or one of the user's own object if the copy answers differently."""
+        original = self._original
+        wrapped.is_private = self._user is not original.model
+        if not wrapped.is_private:
             return wrapped
-    if isinstance(errors[0], OtherAnswersError):
-        raise FormError(*errors[0].args)
-    hint = "" if data.row_shape else " If X is one row, pass it as a table of one, such as X[:1]."
-    shape = f"were read as {data.kind!r}" if data.form else f"have shape {data.row_shape}"
-    raise FormError(
-        f"model failed on the first rows of X, which {shape}: "
-        f"{type(errors[0]).__name__}: {errors[0]}{hint}"
-    ) from errors[0]
+        witness = attempt(lambda rows: Witness.of(wrapped.outputs, rows, wrapped.epsilon), data)
+        if isinstance(witness, Exception) or not original.can_be_called:
+            return wrapped
+        with original.in_evaluation_mode():
+            own = self._candidates(original.model, data, form)[self._place]
+            own.readout, own.is_private = wrapped.readout, False
+            # A model that is random gets a warning of its own.
+            if witness.confirms(own.outputs) or not witness.confirms(wrapped.outputs):
+                return wrapped
+        if original.training:
+            raise ValueError(
+                "A copy of the model answers differently from the model itself, which is in "
+                "training mode. Call .eval() on it; then it is run without a copy."
+            )
+        own.output_count = wrapped.output_count
+        return own
 
 
-def _text_adapters(user: Any, form: TextForm, data: Data) -> list[Model]:
+def _text_adapters(user: Any, form: TextForm, data: Data, target: Any) -> list[Model]:
     pipelines = sys.modules.get("transformers.pipelines")
-    if pipelines and isinstance(user, pipelines.Pipeline):
-        from .networks.transformer import Transformer
+    inner = user.func if isinstance(user, functools.partial) and not user.args else user
+    if pipelines and isinstance(inner, pipelines.Pipeline) and not callable(target):
+        from .networks.transformer import pipeline_adapter
 
-        return [Transformer(user, form, data.values)]
+        return [pipeline_adapter(user, form, data)]
     if is_module(user) and hasattr(user, "get_input_embeddings"):
         raise TypeError(
             "A transformers model takes tokens, and X holds text. Pass it with its tokenizer, as "
             'transformers.pipeline("text-classification", model=model, tokenizer=tokenizer).'
         )
-    call = estimators.default_call(user, None) if is_estimator(user) else user
-    return [TextModel(user, call, form, data.values.shape[1])]
+    if is_estimator(owner(user)) and not (pipelines and isinstance(inner, pipelines.Pipeline)):
+        call = estimators.default_call(user, None, raw=callable(target))
+        return [TextModel(user, call, form, data.values.shape[1])]
+    return [TextModel(user, user, form, data.values.shape[1])]
 
 
-def _candidates(user: Any, X: Any, data: Data, form: Form) -> list[Model]:
+def _candidates(user: Any, X: Any, data: Data, form: Form, target: Any) -> list[Model]:
     if isinstance(form, TextForm):
-        return _text_adapters(user, form, data)
+        return _text_adapters(user, form, data, target)
     if isinstance(form, InputsForm):
         return several.adapters(user, form, data)
     assert not isinstance(form, OwnForm)
@@ -123,8 +189,8 @@ def _candidates(user: Any, X: Any, data: Data, form: Form) -> list[Model]:
             )
         _require_fitted_order(user, form)
         return _with_tensors(user, X, data, form)
-    if _predicts(user):
-        call = _call(user, data, form)
+    if _is_estimators_call(user):
+        call = _call(user, X, data, form, target)
         calls = [call, replace(call, bare=False)] if call.bare else [call]
         if isinstance(form, ArrayForm):
             form = replace(form, row_shape=form.row_shape or (1,), tensor=False)
@@ -134,10 +200,6 @@ def _candidates(user: Any, X: Any, data: Data, form: Form) -> list[Model]:
         return [Model(user, one, form, width) for one in calls]
 
     as_given = Model(user, user, form, width)
-    if is_estimator(owner(user)) and user.__name__ == "predict_proba":
-        # That of several labels returns a list, which the estimator's call puts together.
-        by_label = estimators.EstimatorCall(owner(user), "predict_proba", None)
-        as_given = Model(user, by_label, form, width)
     if "torch" not in sys.modules or _text_columns(data, form):
         return [as_given]
     # A function of tensors has gradients, whatever X is.
@@ -145,13 +207,14 @@ def _candidates(user: Any, X: Any, data: Data, form: Form) -> list[Model]:
     return [*with_tensors, as_given] if checks.is_tensor(X) else [as_given, *with_tensors]
 
 
-def _call(estimator: Any, data: Data, form: Form) -> estimators.EstimatorCall:
-    columns = estimators.fitted_names(estimator)
+def _call(model: Any, X: Any, data: Data, form: Form, target: Any) -> estimators.EstimatorCall:
+    columns = estimators.fitted_names(model)
     if columns is not None and isinstance(form, FrameForm):
         columns = estimators.matching_columns(columns, form.columns)
     elif columns is not None and len(columns) != data.values.shape[1]:
         columns = None  # the estimator's own error says it best
-    return estimators.default_call(estimator, columns)
+    call = estimators.default_call(model, columns, raw=callable(target))
+    return replace(call, numbers=fitted_as_numbers(model, X))
 
 
 def _numbered_categories(X: Any) -> tuple[Any, ...]:

@@ -11,7 +11,6 @@ from numpy.typing import NDArray
 from .._basics.wording import counted
 from .._data.faults import table_faults, target_note
 from .._models.quantity import Quantity
-from .._models.spellings import fitted_spellings
 from ..explainers._base import Explainer
 from ..explainers._task import Task
 
@@ -23,9 +22,7 @@ _AGREEING = 0.75
 def cautions(
     task: Task, quantity: Quantity, y: NDArray[Any] | None, explainers: Iterable[Explainer]
 ) -> list[str]:
-    notes = table_faults(
-        task.data, y, fitted_spellings(task.model.user) if task.data.levels else ()
-    )
+    notes = table_faults(task.data, y)
     if y is None:
         notes += _unread_targets(task, quantity)
     relies = task.data.scale or any(explainer.uses_population for explainer in explainers)

@@ -57,9 +57,10 @@ def evaluate(
     reference : array, tensor or DataFrame, optional
         The training rows. Backgrounds, mean baselines, spreads, scales and categories come from
         them, so that a row's explanation is the same alone or in any batch. By default, X.
-    target : class, "predicted" or one class for each row, optional
-        What to explain. By default the only output, or the second of two, or else each row's
-        predicted class.
+    target : class, name, function, "predicted" or one class for each row, optional
+        What to explain: a class, an output's name or number, or a function from the model's raw
+        output to one number a row. By default the only output, or the second of two classes, or
+        each row's predicted one of more. Several outputs that are no rival classes need it.
     output : {None, "probability", "logit"}
         Converts the model's output. By default it is explained as the model returns it. A torch
         model's last operation tells which of the two it returns; failing that, outputs that all

@@ -7,6 +7,7 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from .._basics import checks
 from .._basics.names import CONTROLS, MODEL
@@ -15,7 +16,13 @@ from .._data.datasets import unloaded
 from .._data.faults import table_faults
 from .._data.inputs import Several
 from .._data.own_form import own_rows
-from .._data.results import is_shap_explanation, read_attributions, read_labels, read_outputs
+from .._data.results import (
+    Labels,
+    is_shap_explanation,
+    read_attributions,
+    read_labels,
+    read_outputs,
+)
 from .._data.rows import Form, read_rows
 from .._models.classes import class_names, is_probability, predicted_classes
 from .._models.embedding import Embedder
@@ -47,6 +54,16 @@ def read_embed(embed: Any, data: Data, form: Form, *, new_points: bool = False) 
         if new_points:
             embedder.require_row_by_row()
     return embedder
+
+
+def _one_label_a_row(y: Labels | None) -> NDArray[Any] | None:
+    if y is None or y.values.ndim == 1:
+        return y and y.values
+    if not (np.isin(y.values, (0, 1)).all() and (y.values.sum(axis=1) == 1).all()):
+        raise ValueError(
+            f"y has {y.values.shape[1]:,} columns. Pass the one that the attributions explain."
+        )
+    return np.asarray(y.values.argmax(axis=1))
 
 
 def record_from_arrays(
@@ -90,7 +107,7 @@ def record_from_arrays(
     require_feasible(len(data), widths, p, executor=executor, quadratic=neighbourhood.quadratic)
     neighbourhood.require_usable(data, {})
 
-    labels = read_labels(y, data)
+    labels = _one_label_a_row(read_labels(y, data))
     scores = None if outputs is None else read_outputs(outputs, data)
     classifies = scores is not None and is_probability(scores)
     predicted = predicted_classes(scores) if classifies and scores is not None else None

@@ -116,6 +116,7 @@ class Plan:
                 model,
                 X,
                 reference=reference,
+                target=target,
                 scale=scale,
                 groups=groups,
                 axes=axes,
@@ -134,10 +135,11 @@ class Plan:
         rows = replace(data, embedding=embedder.vectors) if embedder else data
         widths, quadratic = rows.widths(len(wanted)), neighbourhood.quadratic
         require_feasible(len(data), widths, p, executor=resources.executor, quadratic=quadratic)
-        labels = read_labels(y, data)
+        y = read_labels(y, data)
 
         with caller_set_aside():
-            quantity = choose_quantity(wrapped, data, labels, target, output)
+            quantity = choose_quantity(wrapped, data, y, target, output, needs_target=bool(wanted))
+            labels = quantity.explained_labels(y and y.values)
             probes = probe_points(data, thorough=resources.cache.enabled)
             wrapped.tune(probes)
             detector = ChangeDetector(wrapped, data.values, probes)
@@ -160,7 +162,8 @@ class Plan:
         self._explainers = None if explainers is None else wanted
         # The user may edit theirs.
         self.options |= {
-            "y": labels,
+            "y": y,
+            "target": wrapped.readout.function or target,
             "p": p,
             "reference": None,
             "embed": embedder and embedder.user,
@@ -334,5 +337,5 @@ def _first_record(
         targets=task.targets,
         explained=quantity.phrase,
         notes=notes,
-        provenance=provenance.of_task(task, quantity.name),
+        provenance=provenance.of_task(task, quantity),
     )

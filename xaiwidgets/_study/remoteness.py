@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from scipy.spatial.distance import cdist
 
 from .._basics.wording import feature_number
-from .._data.data import Data
+from .._data.data import Data, row_digests
 from .._metrics.tables import Floats, Integers
 
 _MOST_ROWS, _MOST_VALUES = 2000, 2**23
@@ -27,6 +27,9 @@ class Remoteness:
         self._data, self._known = data, data.population
 
     def doubts(self, data: Data, rows: Integers) -> list[str]:
+        if withheld := self._data.withheld:
+            places = (self._data.position_of.get(one) for one in row_digests(data.values[rows]))
+            return [withheld.far.get(str(place), "") for place in places]
         if not self._data.has_range or len(self._sample) <= _NEIGHBOUR:
             return [""] * len(rows)
         features = data.features[rows]

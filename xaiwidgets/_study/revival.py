@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -12,10 +13,12 @@ from .._basics import checks
 from .._data.data import Data, Floats, OwnForm
 from .._data.own_form import own_rows
 from .._data.probes import probe_points
+from .._data.results import Labels
 from .._data.rows import Form, read_rows
 from .._explaining.behaviour import ChangeDetector, ModelChangedError, answers
 from .._explaining.live import LiveModel
-from .._models.dmatrix import taking_tables
+from .._models.fidelity import differing_rows
+from .._models.model import Model
 from .._models.quantity import Quantity, choose_quantity
 from .._models.wrapping import require_model, wrap_model
 from .._runtime.ambient import caller_set_aside
@@ -26,10 +29,13 @@ from ..explainers._given import Given
 from ..explainers._task import Task
 from .analysis import Analysis
 from .record import Record
+from .storage import reference
 from .storage.forms import packed, unpacked
 
-# As a share of the outputs' size: another machine may add in another order.
-_SAME_OUTPUTS, _SAME_ATTRIBUTIONS = 1e-4, 1e-3
+# As a share of a row's largest: another machine may add in another order.
+_SAME_ATTRIBUTIONS = 1e-3
+# How `Quantity.phrase` says that each row has a target of its own.
+_FOLLOWING = ("of the predicted class", "each row's largest output", "the row's own id")
 _ROWS_EXPLAINED = 2
 _WAY_OUT = "Pass the model that was studied, or study this one with xw.evaluate."
 
@@ -46,22 +52,28 @@ def revivable(analysis: Analysis) -> Record:
     return replace(record, form=form, probed=probed)
 
 
-def revived(record: Record, model: Any) -> Analysis:
+def revived(record: Record, model: Any, target: Any = None) -> Analysis:
     require_model(model)
     if record.outputs is None or record.targets is None:
         raise ValueError(
             "This study was made from arrays, so it has no explainers for a model to run. Make "
             "one with xw.evaluate."
         )
+    if record.data.withheld:
+        raise ValueError(
+            "The model explains rows against the study's reference, which the file does not hold. "
+            + reference.WAY_OUT
+        )
     form, data = _form(record), replace(record.data, embedding=None)
     X = form.restore(data.values, data.index)
     with caller_set_aside():
-        wrapped = wrap_model(taking_tables(model, X), X, data, form)
+        wrapped = wrap_model(model, X, data, form, _readout_target(record, target))
         quantity = _quantity(wrapped, data, record)
-        _require_same(quantity.outputs, record.outputs, "for {} of the study's rows")
+        _require_same(wrapped, quantity.outputs, record.outputs, "for {} of the study's rows")
         probes = probe_points(data, thorough=False)
         if record.probed is not None:
-            _require_same(answers(wrapped, probes), record.probed, "at {} points near the rows")
+            near = answers(wrapped, probes)
+            _require_same(wrapped, near, record.probed, "at {} points near the rows")
         wrapped.tune(probes)
         detector = ChangeDetector(wrapped, data.values, probes)
     task = Task(wrapped, data, quantity.outputs, quantity.targets, record.seed)
@@ -69,7 +81,12 @@ def revived(record: Record, model: Any) -> Analysis:
     settled: dict[str, Explainer] = {}
     live = LiveModel(task, quantity, wanted, settled, None, detector, Resources(), {})
     for label, method in record.methods.items():
-        if explainer := from_recipe(method.recipe or method.settings, data):
+        if (recipe := reference.whole_recipe(method, data)) is None:
+            checks.warn(
+                f"{label!r} will not explain new rows, as the file does not hold its background. "
+                "Keep that in the file with save(path, reference=True)."
+            )
+        if explainer := from_recipe(recipe or {}, data):
             wanted[label] = suited(explainer, data)
             settled[label] = wanted[label].settled(task)
         if not (explainer and _gives_the_same(live, label, record)):
@@ -86,29 +103,44 @@ def _form(record: Record) -> Form:
     return read_rows(own_rows(data, np.arange(len(data))), pairs_needed=False)[1]
 
 
-def _quantity(model: Any, data: Data, record: Record) -> Quantity:
-    found, name = choose_quantity(model, data, record.y, None, None), record.provenance["output"]
+def _readout_target(record: Record, target: Any) -> Any:
+    """Return the function or the name that picked what was explained from the model's output."""
+    readout = record.provenance.get("readout", {})
+    if readout.get("function") and not callable(target):
+        raise ValueError(
+            "This study explains a function of the model's output, which a file cannot hold. Pass "
+            "it again, as xw.load(path, model=model, target=function)."
+        )
+    if callable(target) and not readout.get("function"):
+        raise ValueError(
+            f"This study explains {record.explained}, not a function. Leave target out."
+        )
+    return target if callable(target) else readout.get("name")
+
+
+def _quantity(model: Model, data: Data, record: Record) -> Quantity:
+    axis = record.provenance.get("readout", {}).get("class_axis")
+    model.readout = replace(model.readout, class_axis=axis)
+    y, rivals = None if record.y is None else Labels(record.y), record.predicted is not None
+    choose = partial(choose_quantity, model, data, y, None, needs_target=False, rivals=rivals)
+    found, name = choose(None), record.provenance["output"]
     if found.name != name and name in ("probability", "logit"):
-        found = choose_quantity(model, data, record.y, None, name)
+        found = choose(name)
     assert record.targets is not None
-    fixed = replace(found, targets=record.targets, follows_prediction=False)
-    following = replace(fixed, follows_prediction=True)
-    return following if following.phrase == record.explained else fixed
+    follows = any(words in (record.explained or "") for words in _FOLLOWING)
+    return replace(found, targets=record.targets, follows_prediction=follows)
 
 
-def _require_same(now: Floats | None, then: Floats, where: str) -> None:
+def _require_same(model: Model, now: Floats | None, then: Floats, where: str) -> None:
     if now is None or now.shape != then.shape:
         raise ValueError(
             f"model is not the one that was studied, which gave {then.shape[1]:,} outputs for each "
             f"row and for points near it. {_WAY_OUT}"
         )
-    slack = _SAME_OUTPUTS * np.abs(then[np.isfinite(then)]).max(initial=0)
-    differing = ~np.isclose(now, then, rtol=0, atol=slack, equal_nan=True).all(axis=1)
-    if differing.any():
+    if len(rows := differing_rows(now, then, epsilon=model.epsilon)):
         raise ValueError(
-            "model is not the one that was studied: its outputs differ "
-            f"{where.format(f'{differing.sum():,}')}, by up to "
-            f"{np.nanmax(np.abs(now - then)):.3g}. {_WAY_OUT}"
+            f"model is not the one that was studied: its outputs differ {where.format(len(rows))}, "
+            f"by up to {np.nanmax(np.abs(now - then)[rows]):.3g}. {_WAY_OUT}"
         )
 
 
@@ -118,7 +150,8 @@ def _gives_the_same(live: LiveModel, label: str, record: Record) -> bool:
     if not live.explainers[label].shares_draws and record.data.reference is None:
         rows = np.arange(len(rows))  # its draws go by a row's place
     again = live.explain_again(label, live.wanted[label], record.seed, rows)
-    same = np.allclose(again, held[rows], rtol=0, atol=_SAME_ATTRIBUTIONS * np.abs(held).max())
+    sizes = np.abs(held[rows]).max(axis=1, keepdims=True)
+    same = bool((np.abs(again - held[rows]) <= _SAME_ATTRIBUTIONS * sizes).all())
     if not same:
         checks.warn(
             f"{label!r} no longer gives the values that the file holds, so it will not explain new "

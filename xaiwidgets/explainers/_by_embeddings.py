@@ -21,7 +21,7 @@ from ._questions.pieces import AlongEmbeddings
 from ._task import Explain, NotApplicableError, Task
 
 if TYPE_CHECKING:
-    from .._models.networks.transformer import Line
+    from .._models.networks.embedding_path import EmbeddingPath
 
 
 class _OnEmbeddings(Explainer):
@@ -35,7 +35,7 @@ class _OnEmbeddings(Explainer):
     def settled(self, task: Task) -> Self:
         if not hasattr(task.model, "line"):
             raise NotApplicableError(f"it needs gradients, and {task.model.no_gradients}")
-        if not task.model.user.tokenizer.is_fast:
+        if not task.model.call.pipeline.tokenizer.is_fast:  # type: ignore[attr-defined]
             raise NotApplicableError("it needs a fast tokenizer, which tells each token's word")
         baseline = getattr(self, "baseline", 0)
         if getattr(self, "backend", "") != "batched" or np.ndim(baseline) or baseline:
@@ -46,7 +46,7 @@ class _OnEmbeddings(Explainer):
         return None
 
 
-def _by_row(task: Task, explain_one: Callable[[Line, int], Floats]) -> Explain:
+def _by_row(task: Task, explain_one: Callable[[EmbeddingPath, int], Floats]) -> Explain:
     model: Any = task.model
 
     def explain(rows: Floats, targets: Integers) -> Floats:
@@ -62,7 +62,7 @@ class IntegratedGradients(_OnEmbeddings, _integrated_gradients.IntegratedGradien
     def prepare(self, task: Task, seed: int) -> Explain:
         nodes, widths = roots_legendre(self.steps)
 
-        def explain_one(line: Line, target: int) -> Floats:
+        def explain_one(line: EmbeddingPath, target: int) -> Floats:
             shares = line.native((nodes[:, None, None] + 1) / 2)
             points = (line.start + shares[some] * line.move for some in line.batches(self.steps))
             return np.asarray(widths / 2 @ np.vstack([line.slopes(one, target) for one in points]))
@@ -81,7 +81,7 @@ class IntegratedGradients(_OnEmbeddings, _integrated_gradients.IntegratedGradien
 
 class SmoothGrad(_OnEmbeddings, _smoothgrad.SmoothGrad):
     def prepare(self, task: Task, seed: int) -> Explain:
-        def explain_one(line: Line, target: int) -> Floats:
+        def explain_one(line: EmbeddingPath, target: int) -> Floats:
             tokens, width = line.move.shape
             # A position has the same draws in every text.
             streams = [np.random.default_rng([seed, k]) for k in range(tokens)]

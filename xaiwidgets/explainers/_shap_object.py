@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import inspect
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
@@ -44,6 +44,10 @@ class ShapObject(Foreign):
         if hasattr(background, "groups") and getattr(rows, "dtype", np.dtype(float)).kind in "iub":
             # KernelExplainer writes each row into an array of its background's type.
             background.data = rows.astype(float)  # type: ignore[union-attr]
+
+    def settled(self, task: Task) -> Self:
+        task.require_own_columns()
+        return self
 
     def prepare(self, task: Task, seed: int) -> Explain:
         explainer, data = deep_snapshot(self.explainer), task.data

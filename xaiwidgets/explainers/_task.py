@@ -60,6 +60,15 @@ class Task:
             raise NotApplicableError(f"it needs gradients, and {self.model.no_gradients}")
         return cast("TorchModel", self.model)
 
+    def require_own_columns(self) -> None:
+        """For a method that takes the model's raw output, and the number of a column in it."""
+        readout = self.model.readout
+        if readout.computes or readout.name is not None:
+            raise NotApplicableError(
+                "it takes a column of the model's own output, and target= asks for something "
+                "else; wrap the model so that it returns that, and build the explainer on the wrapper"
+            )
+
     def picture(self) -> Picture:
         """For a method that explains images alone."""
         if not isinstance(self.data, Images):

@@ -20,13 +20,17 @@ class CodedNetwork(Model):
 
     def __init__(self, user: Any, form: PlainForm, data: Data, like: torch.Tensor) -> None:
         self._network = TorchModel(user, user, form, data.row_shape, like)
-        super().__init__(user, self._run, form, data.values.shape[1])
+        super().__init__(user, user, form, data.values.shape[1])
         names = checks.listed(data.column_name(column) for column in data.levels)
+        self.epsilon = self._network.epsilon
         self.no_gradients = f"the model has none for the categories in {names}"
 
-    def _run(self, rows: torch.Tensor) -> Any:
+    def result(self, values: Floats) -> Any:
         with torch.no_grad():
-            return self.user(rows)
+            return super().result(values)
+
+    def scoring_call(self) -> Any:
+        return self._network.scoring_call()
 
     def given(self, values: Floats) -> torch.Tensor:
         return self._network.given(self.form.numbers(values))
@@ -35,4 +39,5 @@ class CodedNetwork(Model):
         return min(super().rows_for(width), self._network.rows_for(width))
 
     def last_operation(self, rows: Floats) -> str | None:
+        self._network.readout = self.readout
         return self._network.last_operation(self.form.numbers(rows))

@@ -18,7 +18,7 @@ from torch.overrides import TorchFunctionMode
 
 from ..._basics import checks
 from ..._data.data import Floats
-from ..model import Model, unwrap_output
+from ..model import Model
 from ..snapshot import deep_snapshot
 from .activations import OUTPUT, is_batch, watching
 from .lipschitz_rules import NoRuleError, bound_after
@@ -171,7 +171,7 @@ def trace_layers(model: Model, rows: Floats, stretch: float) -> list[Layer]:
         inputs = own.tensor(rows).reshape(-1, *own.row_shape).requires_grad_().clone()
         bounds.set(inputs, stretch)
         with bounds:
-            outputs = own.finish(unwrap_output(own.call(inputs)), len(rows))
+            outputs = own.finish(own.call(inputs), len(rows))
     final = layer_of(OUTPUT, "output", "output", None, outputs)
     if layers and last[0].shape == outputs.shape and torch.equal(last[0], outputs):
         # The last module gives the output, but a test of the input may still have followed it.

@@ -28,7 +28,8 @@ class SequenceStart(LinearStart):
             pairs.append((rest[0], rest[1]))
             rest = rest[2:]
         self._stack, self._rest = DenseStack(pairs), rest
-        self._ends_in_softmax = len(rest) == 1 and _is_softmax(rest[0]) and not model.conversion
+        as_returned = not (model.conversion or model.readout.computes)
+        self._ends_in_softmax = as_returned and len(rest) == 1 and _is_softmax(rest[0])
 
     def values(self, points: torch.Tensor, targets: NDArray[np.int64]) -> NDArray[np.floating]:
         result = self._stack.forward(points.flatten(0, 1))[-1]

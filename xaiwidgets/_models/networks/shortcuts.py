@@ -9,6 +9,7 @@ import torch
 
 from ..._basics import checks
 from ..._data.data import Floats
+from ..fidelity import differing_rows
 from ..hooks import BACKWARD, global_hooks, has_hooks
 from ..model import is_out_of_memory
 from ..reach import Reach
@@ -21,6 +22,7 @@ Answers = list[Floats]
 
 _MOST_VALUES = 2**19
 _CHECKED_POINTS = 24
+_GRADIENT_PRECISION = 1e-4
 
 
 class TunedModel(TorchModel):
@@ -40,7 +42,8 @@ class TunedModel(TorchModel):
         # In half precision, rounding would hide a difference.
         if not (hooked or self._was_hooked) and self.dtype in (torch.float32, torch.float64):
             shortcut = sequence_start(self) or linear_start(self, rows)
-            if _agrees(_answers(shortcut, rows), plain, 1e3 * torch.finfo(self.dtype).eps):
+            found = _answers(shortcut, rows)
+            if not len(differing_rows(found[0], plain[0])) and _same_gradients(found[1], plain[1]):
                 self.evaluator = shortcut
 
     def has_same_gradients(self) -> bool:
@@ -83,8 +86,6 @@ def _answers(evaluator: TorchEvaluator, rows: Floats) -> Answers:
     return [checks.as_numpy(values), evaluator.pull_back(gradients[:, 0])]
 
 
-def _agrees(fast: Answers, plain: Answers, tolerance: float) -> bool:
-    return all(
-        np.abs(mine - truth).max() <= tolerance * np.abs(truth).max()
-        for mine, truth in zip(fast, plain, strict=True)
-    )
+def _same_gradients(found: Floats, expected: Floats) -> bool:
+    """A gradient is a sum of many terms, so its rounding goes by the size of its whole row."""
+    return not len(differing_rows(found, expected, epsilon=_GRADIENT_PRECISION))

@@ -15,7 +15,7 @@ from ..._basics.cancel import check_cancelled
 from ..._data.data import Floats
 from ..._data.rows import Form
 from ..hooks import has_hooks
-from ..model import Evaluator, Model, as_matrix, unwrap_output
+from ..model import Evaluator, Model, as_matrix
 from ..reach import Reach
 from .scratch import Scratch
 
@@ -37,6 +37,10 @@ _ENDINGS = {
     "Softmax": "softmax",
     "LogSoftmax": "log",
     "LogSigmoid": "log",
+    "Softplus": "positive",
+    "Exp": "positive",
+    "Cat": "heads",
+    "Stack": "heads",
 }
 
 
@@ -119,9 +123,6 @@ class TorchEvaluator(Evaluator):
 
 class TorchModel(Model):
     evaluator: TorchEvaluator
-    _log = staticmethod(torch.log)
-    _sigmoid = staticmethod(torch.sigmoid)
-    _softmax = staticmethod(softmax_of_rows)
 
     def __init__(
         self,
@@ -135,6 +136,9 @@ class TorchModel(Model):
         super().__init__(user, call, form, int(np.prod(row_shape)))
         self.row_shape = row_shape or (1,)
         self.dtype, self.device = like.dtype, like.device
+        self.epsilon = max(
+            self.epsilon, torch.finfo(like.dtype if like.is_floating_point() else torch.float32).eps
+        )
         self.no_gradients = None
         self.widest_hidden = 1
         self.kept_values = 1  # for one row's backward pass
@@ -149,6 +153,12 @@ class TorchModel(Model):
         while node is not None and node.name().startswith(_RESHAPES + _PICKS):
             node = node.next_functions[0][0]
         return _ENDINGS.get(node.name().partition("Backward")[0]) if node else None
+
+    def scoring_call(self) -> Callable[[Any], Any] | None:
+        return without_squashing(self.call)
+
+    def _softmax(self, scores: torch.Tensor) -> torch.Tensor:
+        return softmax_of_rows(scores)
 
     def drop_shortcut(self) -> None:
         self.evaluator = TorchEvaluator(self)
@@ -167,9 +177,9 @@ class TorchModel(Model):
     def given(self, values: Floats) -> torch.Tensor:
         return self.tensor(values).reshape(-1, *self.row_shape)
 
-    def answer(self, values: Floats) -> Any:
+    def result(self, values: Floats) -> Any:
         with torch.no_grad():
-            return super().answer(values)
+            return super().result(values)
 
     def forward(self, flat: torch.Tensor) -> torch.Tensor:
         return self.finish(self.call(flat.reshape(-1, *self.row_shape)), len(flat))
@@ -179,7 +189,7 @@ class TorchModel(Model):
         return cast("torch.Tensor", self.convert(self.as_scores(result, rows)))
 
     def as_scores(self, result: Any, rows: int) -> torch.Tensor:
-        result = unwrap_output(result)
+        result = self.readout(result)
         if not isinstance(result, torch.Tensor):
             result = self.tensor(checks.as_floats("The model's output", result))
         scores: torch.Tensor = as_matrix(result, rows)
@@ -203,7 +213,8 @@ def example_tensors(model: Any, X: Any) -> list[torch.Tensor]:
     # A function may move its rows itself, so the tensors that it reaches come second.
     reached = [one for one in Reach(model).things.values() if isinstance(one, torch.Tensor)]
     usual = _kinds([*given, torch.empty(0)])[0]
-    return _kinds([usual, *reached, usual.double()])
+    on_mps = usual.device.type == "mps"  # it has no float64
+    return _kinds([usual, *reached, usual if on_mps else usual.double()])
 
 
 def _kinds(tensors: list[torch.Tensor]) -> list[torch.Tensor]:
@@ -214,7 +225,12 @@ def _kinds(tensors: list[torch.Tensor]) -> list[torch.Tensor]:
 def without_squashing(model: Any) -> torch.nn.Module | None:
     """Return a plain Sequential less its last softmax or sigmoid, if it has one."""
     squashing = (torch.nn.Softmax, torch.nn.LogSoftmax, torch.nn.Sigmoid)
-    if is_plain_sequence(model) and len(model) and type(model[-1]) in squashing:
+    if (
+        is_plain_sequence(model)
+        and len(model)
+        and type(model[-1]) in squashing
+        and is_plain(model[-1])
+    ):
         return torch.nn.Sequential(*list(model)[:-1])
     return None
 

@@ -1,24 +1,90 @@
-"""A transformers text-classification pipeline. Its model is run directly, in batches."""
+"""transformers' pipelines. One that classifies text is run in batches, if that gives its scores."""
 
 from __future__ import annotations
 
+import functools
+import math
 from collections import defaultdict
-from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
+import pandas as pd
 import torch
 
 from ..._basics import checks
 from ..._basics.cancel import check_cancelled
-from ..._data.data import Floats, Positions
+from ..._data.data import Data, Floats
 from ..._data.text import TextForm
+from ..fidelity import Witness
+from ..readout import Readout
 from ..texts import TextModel
-from .torch_model import gradients_enabled
+from .embedding_path import EmbeddingPath
 
-_BATCH_TOKENS, _GRADIENT_TOKENS = 4096, 1024
-_NO_LIMIT = 10**6
+_BATCH_TOKENS = 4096
+# The options of a call that do not go to the tokenizer, and those that only pad.
+_NOT_FOR_ENCODING = ("function_to_apply", "top_k", "batch_size", "num_workers", "padding")
+
+
+def pipeline_adapter(user: Any, form: TextForm, data: Data) -> TextModel:
+    """`user` is a pipeline, or a `functools.partial` that gives one its options."""
+    pipeline, options = (
+        (user.func, user.keywords) if isinstance(user, functools.partial) else (user, {})
+    )
+    width, kinds = data.values.shape[1], {kind.__name__ for kind in type(pipeline).__mro__}
+    if "ZeroShotClassificationPipeline" in kinds:
+        return TextModel(user, _EachText(user), form, width)
+    if "TextClassificationPipeline" not in kinds:
+        raise TypeError(
+            f"model is a {type(pipeline).__name__}. Pass a pipeline that classifies texts, or a "
+            "function from this one's output to one number a text as target."
+        )
+    settings = getattr(pipeline, "_preprocess_params", {}) | options
+    encoding = {name: one for name, one in settings.items() if name not in _NOT_FOR_ENCODING}
+    batched = Classifier(pipeline, encoding, "linear")
+    batched.require_fitting(form.texts(data.values), of_x=True)
+    general = TextModel(user, _AllLabels(user, pipeline), form, width)
+    general.no_gradients = "the pipeline does more than run its network on the tokens"
+    general.epsilon = max(general.epsilon, torch.finfo(pipeline.model.dtype).eps)
+    if type(pipeline).__name__ != "TextClassificationPipeline":  # it may change any one text
+        return general
+    witness = Witness.of(general.outputs, data, general.epsilon)
+    for ending in ("softmax", "sigmoid", "linear"):
+        shortcut = Transformer(user, replace(batched, ending=ending), form, width)
+        shortcut.epsilon = general.epsilon
+        if witness.confirms(shortcut.outputs):
+            return shortcut
+    return general
+
+
+@dataclass(frozen=True, eq=False)
+class _EachText:
+    """Calls a zero-shot pipeline, which refuses an empty text and unpacks a single result."""
+
+    user: Any
+
+    def __call__(self, texts: Any) -> list[Any]:
+        return [self.user(text or " ") for text in texts]
+
+
+@dataclass(frozen=True, eq=False)
+class _AllLabels:
+    """Calls the pipeline itself, for a column of scores for each label."""
+
+    user: Any
+    pipeline: Any
+
+    def __call__(self, texts: Any) -> pd.DataFrame:
+        tokenizer, labels = self.pipeline.tokenizer, self.pipeline.model.config.id2label
+        table = Readout()(self.user(_never_empty(texts, tokenizer), top_k=None))
+        own = [labels[k] for k in sorted(labels)]
+        return table[own] if set(own) == set(table.columns) else table  # type: ignore[no-any-return]
+
+
+def _never_empty(texts: Any, tokenizer: Any) -> list[str]:
+    """A network needs one token at least, and some tokenizers add none of their own."""
+    blank = "" if tokenizer.num_special_tokens_to_add() else tokenizer.eos_token
+    return [text if text.strip() else blank for text in texts]
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,125 +92,75 @@ class Classifier:
     """Gives the pipeline's scores, a column for each label."""
 
     pipeline: Any
+    encoding: dict[str, Any]  # the options that it gives its tokenizer
     ending: str  # "softmax", "sigmoid" or "linear"
 
-    def encode(self, texts: list[str], **options: Any) -> Any:
+    def encode(self, texts: Any, **options: Any) -> Any:
+        tokenizer = self.pipeline.tokenizer
         # Its own warning of a long text would come before our error.
-        return self.pipeline.tokenizer(texts, truncation=False, verbose=False, **options)
+        return tokenizer(_never_empty(texts, tokenizer), **self.encoding, **options, verbose=False)
 
-    def __call__(self, texts: Any) -> Floats:
-        tokenizer, texts = self.pipeline.tokenizer, list(texts)
-        tokens = [own or [tokenizer.eos_token_id] for own in self.encode(texts)["input_ids"]]
-        self.require_fitting(texts, tokens)
-        by_length = defaultdict(list)
-        parts: dict[int, Any] = {}
-        for row, own in enumerate(tokens):
+    def __call__(self, texts: Any) -> pd.DataFrame:
+        encoded, by_length = self.require_fitting(list(texts)), defaultdict(list)
+        for row, own in enumerate(encoded["input_ids"]):
             by_length[len(own)].append(row)
+        labels = self.pipeline.model.config.id2label
+        scores = np.empty((len(texts), len(labels)))
         # Equal lengths need no padding, so no result depends on its batch.
         for length, rows in by_length.items():
-            step = max(1, _BATCH_TOKENS // length) if tokenizer.pad_token else 1
+            step = self.batch_size(_BATCH_TOKENS // length)
             for some in (rows[start : start + step] for start in range(0, len(rows), step)):
+                inputs = {key: torch.tensor([one[k] for k in some]) for key, one in encoded.items()}
                 with torch.no_grad():
-                    scores = self.scores(torch.tensor([tokens[row] for row in some]))
-                parts |= dict(zip(some, checks.as_numpy(scores), strict=True))
-        return np.array([parts[row] for row in range(len(texts))], np.float64)
+                    scores[some] = checks.as_numpy(self.scores(inputs))
+        return pd.DataFrame(scores, columns=[labels[k] for k in sorted(labels)])
 
-    def scores(self, tokens: torch.Tensor) -> torch.Tensor:
+    def batch_size(self, wanted: int) -> int:
+        """A decoder that knows no padding token takes one text at a time."""
+        knows_padding = getattr(self.pipeline.model.config, "pad_token_id", None) is not None
+        return max(1, wanted) if knows_padding else 1
+
+    def scores(self, inputs: dict[str, torch.Tensor]) -> torch.Tensor:
         check_cancelled()
-        model, tokens = self.pipeline.model, tokens.to(self.pipeline.model.device)
-        logits: torch.Tensor = model(
-            input_ids=tokens, attention_mask=torch.ones_like(tokens)
-        ).logits
+        model = self.pipeline.model
+        logits: torch.Tensor = model(**{k: v.to(model.device) for k, v in inputs.items()}).logits
         if self.ending == "linear":
             return logits
-        return logits.double().softmax(dim=1) if self.ending == "softmax" else logits.sigmoid()
+        logits = logits.cpu().double()  # Apple's GPUs have no float64
+        return logits.softmax(dim=1) if self.ending == "softmax" else logits.sigmoid()
 
-    def require_fitting(
-        self, texts: list[str], tokens: list[list[int]], of_x: bool = False
-    ) -> None:
-        positions = getattr(self.pipeline.model.config, "max_position_embeddings", _NO_LIMIT)
-        most = min(self.pipeline.tokenizer.model_max_length, positions)
-        for row, own in enumerate(tokens):
+    def require_fitting(self, texts: list[str], *, of_x: bool = False) -> Any:
+        """Return the texts' encoding, unless one is too long for the network."""
+        encoded = self.encode(texts)
+        positions = getattr(self.pipeline.model.config, "max_position_embeddings", None) or -1
+        most = min(
+            self.pipeline.tokenizer.model_max_length, positions if positions > 0 else math.inf
+        )
+        for row, own in enumerate(encoded["input_ids"]):
             if len(own) > most:
                 which = f"Text {row} of X" if of_x else f"The text that starts {texts[row][:30]!r}"
                 raise ValueError(
                     f"{which} is too long: it has {len(own):,} tokens, and the model takes "
-                    f"{most:,}. Shorten or split it; nothing is cut for you."
+                    f"{most:,}. Shorten or split it, or give the pipeline truncation=True."
                 )
+        return encoded
 
 
 class Transformer(TextModel):
+    """The batched route, which also reaches the gradients at the token embeddings."""
+
     call: Classifier
 
-    def __init__(self, pipeline: Any, form: TextForm, values: Floats) -> None:
-        if type(pipeline).__name__ != "TextClassificationPipeline":
-            raise TypeError(
-                f"model is a {type(pipeline).__name__}. Pass a text-classification pipeline, or a "
-                "function from a list of strings to an array of scores."
-            )
-        config = pipeline.model.config
-        ending = "softmax"
-        if config.problem_type == "regression":
-            ending = "linear"
-        elif config.problem_type == "multi_label_classification" or config.num_labels == 1:
-            ending = "sigmoid"
-        super().__init__(pipeline, Classifier(pipeline, ending), form, values.shape[1])
+    def __init__(self, user: Any, call: Classifier, form: TextForm, width: int) -> None:
+        super().__init__(user, call, form, width)
         self.no_gradients = 'words have none; "ig" and "smoothgrad" go through the embeddings'
-        texts = form.texts(values)
-        self.call.require_fitting(texts, self.call.encode(texts)["input_ids"], of_x=True)
 
     def last_operation(self, rows: Floats) -> str:
         return self.call.ending
 
-    def uncover_logits(self) -> bool:
-        self.call = replace(self.call, ending="linear")
-        return True
+    def scoring_call(self) -> Classifier:
+        return replace(self.call, ending="linear")
 
-    def line(self, row: Floats) -> Line:
-        return Line(self, row)
-
-
-class Line:
-    """The way to one text's token embeddings from those of padding. Special tokens stay."""
-
-    def __init__(self, model: Transformer, row: Floats) -> None:
-        self._model, pipeline = model, model.call.pipeline
-        entries = [entry or "" for entry in model.form.entries_of(row)]
-        found = model.call.encode(
-            ["".join(entries)], return_offsets_mapping=True, return_special_tokens_mask=True
-        )
-        self._tokens = torch.tensor(found["input_ids"], device=pipeline.model.device)
-        special = torch.tensor(found["special_tokens_mask"], device=self._tokens.device).bool()
-        # A token may start with the space before its word, so its last character tells the word.
-        lasts = [max(start, end - 1) for start, end in found["offset_mapping"][0]]
-        ends = np.cumsum([len(entry) for entry in entries])
-        self._words: Positions = np.searchsorted(ends, lasts, side="right").clip(max=len(row) - 1)
-        self._width, self._layer = len(row), pipeline.model.get_input_embeddings()
-        padding = pipeline.tokenizer.pad_token_id
-        padding = pipeline.tokenizer.eos_token_id if padding is None else padding
-        with torch.no_grad():
-            self.start = self._layer(torch.where(special, self._tokens, padding))[0]
-            self.move = self._layer(self._tokens)[0] - self.start
-            # The size of noise: that of the vocabulary's embeddings, where there are words.
-            self.spread = self._layer.weight[:4096].std() * ~special[0, :, None]
-
-    def native(self, array: Floats) -> torch.Tensor:
-        return torch.as_tensor(array).to(self.move)
-
-    def batches(self, count: int) -> Iterator[slice]:
-        step = max(1, _GRADIENT_TOKENS // self._tokens.shape[1])
-        step = step if self._model.call.pipeline.tokenizer.pad_token else 1
-        return (slice(start, min(start + step, count)) for start in range(0, count, step))
-
-    def outputs(self, points: torch.Tensor, target: int) -> torch.Tensor:
-        """Return the explained output for (k, tokens, width) embeddings."""
-        with self._layer.register_forward_hook(lambda *_: points):
-            return self._model.call.scores(self._tokens.expand(len(points), -1))[:, target]
-
-    def slopes(self, points: torch.Tensor, target: int) -> Floats:
-        """Return (k, columns): the slope as each word alone moves along the line."""
-        with gradients_enabled():
-            leaf = points.clone().requires_grad_()
-            gradients = torch.autograd.grad(self.outputs(leaf.clone(), target).sum(), leaf)[0]
-        by_token = checks.as_numpy((gradients * self.move).sum(dim=2))
-        return np.array([np.bincount(self._words, own, self._width) for own in by_token])
+    def line(self, row: Floats) -> EmbeddingPath:
+        entries = [entry or "" for entry in self.form.entries_of(row)]
+        return EmbeddingPath(self.call, self.convert, entries, len(row))

@@ -2,21 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-import pandas as pd
 from numpy.typing import NDArray
 
-from ..._basics import checks
 from ..._basics.code import is_library
 from ..._data.data import Data, Floats
 from ..._data.probes import probe_points
 from .. import boosters
 from ..estimators import EstimatorCall, is_regressor
-from ..model import Model, unwrap_output
+from ..model import Model
 from ..reach import outermost_estimators
 from ..wrappers import last_step
 from .attempts import attempt, spread_out
@@ -25,19 +21,6 @@ from .gaps import filled
 # More integers than this, from a function with no classifier in it, are a count or a score.
 _MOST_IDS = 20
 _MIXED_ROWS = 64
-
-
-@dataclass(frozen=True, eq=False)
-class IdColumns:
-    """Gives a column for each id: whether it is the one returned."""
-
-    call: Callable[[Any], Any]
-    ids: list[Any]
-
-    def __call__(self, rows: Any) -> Floats:
-        returned = checks.as_numpy(unwrap_output(self.call(rows))).reshape(-1)
-        found = pd.Index(self.ids).get_indexer(pd.Index(returned))
-        return np.asarray(found[:, None] == np.arange(len(self.ids)), dtype=np.float64)
 
 
 def returned_ids(model: Model, data: Data, first: NDArray[Any]) -> list[Any] | None:

@@ -13,14 +13,13 @@ from numpy.typing import NDArray
 from ..._basics import checks
 from ..._data.data import Data
 from ..._data.frames import is_frame
-from ..model import Model, unwrap_output
+from ..fidelity import differing_rows
+from ..model import Model
+from ..readout import Readout
 from .attempts import attempt, spread_out
 
 _MOST_ROWS = 2**13
 _MOST_VALUES = 2**20
-# Shares of the answers' range and size. A float32 column may be computed on in either precision.
-_SLACK_OF_RANGE = 1e-4
-_SLACK_OF_SIZE = 1e-6
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,11 +30,16 @@ class OwnAnswers:
     answers: NDArray[Any]
 
     @classmethod
-    def of(cls, call: Callable[[Any], Any], X: Any, data: Data) -> OwnAnswers | None:
+    def of(cls, model: Callable[[Any], Any], X: Any, data: Data, target: Any) -> OwnAnswers | None:
         """Return None if X is rebuilt to the bit, or the model does not take it as it stands."""
         array = isinstance(X, np.ndarray) or checks.is_tensor(X)
         if not (is_frame(X) or hasattr(X, "tocsr") or (array and "float" not in str(X.dtype))):
             return None
+
+        def call(rows: Any) -> Any:
+            result = model(rows)
+            return Readout.of(target, result)(result)
+
         most = min(_MOST_ROWS, max(3, _MOST_VALUES // data.values.shape[1]))
         positions = spread_out(len(data), most)
         answers = _answers(call, _copied(X, positions))
@@ -72,12 +76,8 @@ class OwnAnswers:
             return np.arange(len(own))
         other = other.reshape(own.shape)
         if own.dtype.kind in "fiub" and other.dtype.kind in "fiub":
-            finite = own[np.isfinite(own)].astype(float) if np.isfinite(own).any() else np.zeros(1)
-            slack = _SLACK_OF_RANGE * np.ptp(finite) + _SLACK_OF_SIZE * np.abs(finite).max()
-            same = np.isclose(other.astype(float), own.astype(float), 0, slack, equal_nan=True)
-        else:
-            same = own.astype(str) == other.astype(str)
-        return np.flatnonzero(~same.all(axis=1))
+            return differing_rows(other.astype(float), own.astype(float))
+        return np.flatnonzero((own.astype(str) != other.astype(str)).any(axis=1))
 
 
 class OtherAnswersError(ValueError):
@@ -86,9 +86,7 @@ class OtherAnswersError(ValueError):
 
 def _answers(call: Callable[[Any], Any], rows: Any) -> NDArray[Any] | None:
     count = rows.shape[0]
-    found = attempt(
-        lambda rows: checks.as_numpy(unwrap_output(call(rows))).reshape(count, -1), rows
-    )
+    found = attempt(lambda rows: checks.as_numpy(call(rows)).reshape(count, -1), rows)
     return None if isinstance(found, Exception) else found
 
 

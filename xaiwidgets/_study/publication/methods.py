@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import hashlib
 import math
 from collections.abc import Iterable
 
@@ -10,6 +9,7 @@ import numpy as np
 
 from ... import __version__
 from ..._basics import checks
+from ..._data.withheld import digest_of
 from ..._basics.wording import counted
 from ..._data.data import Floats
 from ..analysis import Analysis
@@ -40,14 +40,15 @@ def methods(analysis: Analysis, r: float | None, lam: float | None) -> str:
 def _subject(record: Record) -> list[str]:
     data, model = record.data, record.provenance.get("model")
     rows = f"{counted(len(data), data.noun)} of {data.row_phrase}"
-    sentences = [f"The data were {rows} (SHA-256 of the float64 values: {_digest(data.values)}…)."]
+    digest = digest_of(data.values)
+    sentences = [f"The data were {rows} (SHA-256 of the float64 values: {digest}…)."]
     if gappy := int(np.isnan(data.values).any(axis=1).sum()):
         sentences.append(f"Missing numbers, in {counted(gappy, data.noun)}, were not filled in.")
-    if data.reference is not None:
+    if data.reference_size:
+        digest = data.withheld.digest if data.withheld else digest_of(data.population.values)
         sentences.append(
             "Backgrounds, mean baselines, standard deviations and the categories' frequencies came "
-            f"from a reference of {counted(len(data.reference), data.noun)} "
-            f"(SHA-256: {_digest(data.reference)}…)."
+            f"from a reference of {counted(data.reference_size, data.noun)} (SHA-256: {digest}…)."
         )
     if data.groups:
         sentences.append(
@@ -58,10 +59,6 @@ def _subject(record: Record) -> list[str]:
         of_model = f"The model was {model}, and we" if model else "We"
         sentences.append(f"{of_model} explained {with_article(record.explained)}.")
     return sentences
-
-
-def _digest(values: Floats) -> str:
-    return hashlib.sha256(values.astype("<f8").tobytes()).hexdigest()[:12]
 
 
 def with_article(phrase: str) -> str:

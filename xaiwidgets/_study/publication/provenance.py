@@ -8,7 +8,9 @@ import sys
 from typing import Any
 
 from ... import __version__
+from ..._basics import checks
 from ..._basics.wording import described
+from ..._models.quantity import Quantity
 from ..._runtime.fingerprint import library_version
 from ...explainers._base import Explainer
 from ...explainers._task import Task
@@ -17,7 +19,7 @@ from ...explainers._task import Task
 _OPTIONAL = ("torch", "sklearn", "skimage", "captum", "shap", "lime")
 
 
-def of_task(task: Task, output: str) -> dict[str, Any]:
+def of_task(task: Task, quantity: Quantity) -> dict[str, Any]:
     versions = {"xaiwidgets": __version__, "python": platform.python_version()}
     model = task.model.user
     kind = model if inspect.isroutine(model) else type(model)
@@ -25,7 +27,14 @@ def of_task(task: Task, output: str) -> dict[str, Any]:
     for name in ("numpy", "scipy", package):
         if version := library_version(name):
             versions[name] = version
-    found = {"seed": task.seed, "output": output, "model": described(model), "versions": versions}
+    found = {"seed": task.seed, "model": described(model), "versions": versions}
+    readout = quantity.readout
+    found["output"] = quantity.name
+    found["readout"] = {
+        "function": readout.function is not None,
+        "name": int(readout.name) if checks.is_integer(readout.name) else readout.name,
+        "class_axis": readout.class_axis,
+    }
     return with_libraries(found, {})
 
 

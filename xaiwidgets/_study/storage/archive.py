@@ -15,6 +15,7 @@ import pandas as pd
 
 from ... import neighbours
 from ..._data import rows
+from ..._data.withheld import Withheld
 from ..._metrics import distances
 from ..._runtime.files import DamagedFileError, read_arrays, require_destination, write_arrays
 from ..record import Findings, Judgement, Method, Record, Surface
@@ -23,7 +24,7 @@ from .labels import pack_index, unpack_index
 from .soundness import require_sound
 
 FORMAT = "xaiwidgets-study"
-VERSION = 2
+VERSION = 3
 
 
 def write(record: Record, path: str | os.PathLike[str]) -> None:
@@ -111,6 +112,7 @@ def _record(tree: dict[str, Any]) -> Record:
         "levels": {int(column): names for column, names in data["levels"].items()},
         "missing_codes": {int(k): code for k, code in data.get("missing_codes", {}).items()},
         "index": data["index"] and unpack_index(data["index"]),
+        "withheld": data.get("withheld") and _built(Withheld, data["withheld"]),
     }
     judged = tree["findings"].get("correctness", {})
     tree["findings"]["correctness"] = {name: _built(Judgement, one) for name, one in judged.items()}

@@ -85,7 +85,7 @@ def read_subject(model: Any, image: Image, output: str | None, class_names: Any)
             f"model failed on the image, passed as a batch of shape {tuple(image.batch.shape)}: "
             f"{type(cause).__name__}: {cause}"
         ) from cause
-    quantity = choose_quantity(wrapped, image.data, None, None, output)
+    quantity = choose_quantity(wrapped, image.data, None, None, output, needs_target=False)
     count = quantity.outputs.shape[1]
     labels = (quantity.labels or list(range(count)))[-count:]
     if class_names is not None:

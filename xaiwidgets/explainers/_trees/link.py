@@ -13,10 +13,12 @@ import numpy as np
 from scipy.special import expit, logit, softmax
 
 from ..._data.data import Floats
+from ..._models.fidelity import SINGLE_PRECISION, differing_rows
 from .ensemble import UnreadableError
 
 IDENTITY, SIGMOID, EXPONENTIAL, SOFTMAX = range(4)
-_TOLERANCE = 1e-5
+# Hundreds of trees are summed in float32.
+_SUM_PRECISION = 4 * SINGLE_PRECISION
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,9 +40,7 @@ class Link:
         return np.asarray((np.asarray, expit, np.exp)[self.kind](margins))
 
     def reproduces(self, sums: Floats, outputs: Floats) -> bool:
-        """Allow for sums in float32, whose rounding grows with the size of the outputs."""
-        slack = _TOLERANCE * (np.ptp(outputs) + np.abs(outputs).max() / 4)
-        return bool((np.abs(self(sums) - outputs) <= slack).all())
+        return not len(differing_rows(self(sums), outputs, epsilon=_SUM_PRECISION))
 
 
 def candidates(sums: Floats, outputs: Floats) -> Iterator[Link]:

@@ -56,8 +56,8 @@ def is_made_of_trees(model: Model) -> bool:
 
 
 def estimator_call(model: Model) -> EstimatorCall:
-    """A method such as `model.predict` gets the rows as they are."""
-    call = model.call
+    """A method such as `model.predict` gets the rows as they are. Ids have no sum behind them."""
+    call = model.call if model.readout.ids is None else None
     return call if isinstance(call, EstimatorCall) else EstimatorCall(owner(call), "", None)
 
 
@@ -72,13 +72,13 @@ def _chain(model: Any) -> list[Any]:
 def read_trees(task: Task) -> Reading | str:
     """For a model made of trees, return them, or a clause that says why they cannot be read."""
     model = task.model
-    state = model.form, model.call, model.conversion
+    state = model.form, model.call, model.readout, model.conversion
     if model not in _readings or _readings[model][0] != state:
         try:
             found: Reading | str = _read(model, task.data)
         except UnreadableError as why:
             found = str(why)
-        except (LookupError, AttributeError, TypeError, ValueError):  # a format that is not known
+        except Exception:  # noqa: BLE001  # each library has errors of its own for a format not known
             found = "its trees could not be read"
         _readings[model] = state, found
     return _readings[model][1]

@@ -1,4 +1,4 @@
-"""Models that get their rows as XGBoost's DMatrix."""
+"""Models that get their rows as a DMatrix, or as a table of neither pandas nor polars."""
 
 from __future__ import annotations
 
@@ -9,8 +9,9 @@ from typing import Any
 
 import numpy as np
 
-from .._data.containers import as_table, is_dmatrix
+from .._data.containers import as_table, is_dmatrix, is_other_table
 from .reach import is_estimator, is_module
+from .wrappers import owner
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,9 +32,27 @@ class OnDMatrix:
         )
 
 
+@dataclass(frozen=True, eq=False)
+class OnOtherTable:
+    """A function of an Arrow table or of NumPy's records, as a function of a DataFrame."""
+
+    call: Callable[[Any], Any]
+    library: str
+
+    def __call__(self, rows: Any) -> Any:
+        if self.library == "numpy":
+            return self.call(rows.to_records(index=False))
+        return self.call(sys.modules["pyarrow"].Table.from_pandas(rows, preserve_index=False))
+
+
 def taking_tables(model: Any, X: Any) -> Any:
-    """Return a model for the table that X holds, if that is a DMatrix."""
-    if not is_dmatrix(X) or is_module(model):
+    """Return a model for the DataFrame that X is read as. Estimators take one as it is."""
+    if is_module(model):
+        return model
+    library = type(X).__module__.partition(".")[0]
+    if library in ("numpy", "pyarrow") and is_other_table(X) and not is_estimator(owner(model)):
+        return OnOtherTable(model, library)
+    if not is_dmatrix(X):
         return model
     coded = "c" in (X.feature_types or ())
     if is_estimator(model):

@@ -1,0 +1,45 @@
+"""Calling the user's own object, and not its copy, in a way that leaves it as it was."""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from .._basics.code import is_library
+from .._runtime.fingerprint import State, read_state
+from .reach import CODE, Reach
+
+
+class Original:
+    """Make it before the copy first runs: what a call does to the copy, it would do to this."""
+
+    def __init__(self, model: Any, copy: Any) -> None:
+        self.model, self._copy = model, copy
+        reach = Reach(model)
+        self.training = [module for module in reach.modules() if module.training]
+        # Predicting changes no library's estimator, and reading a large one takes time.
+        inert = not reach.modules() and all(
+            is_library(thing if isinstance(thing, CODE) else type(thing))
+            for thing in reach.things.values()
+        )
+        self._state: State | None = None if inert else read_state(copy)
+
+    @property
+    def can_be_called(self) -> bool:
+        """Whether calls left the copy unchanged, and evaluation mode is no more than a flag."""
+        usual = getattr(getattr(sys.modules.get("torch.nn"), "Module", None), "train", None)
+        if any(type(module).train is not usual for module in self.training):
+            return False
+        return self._state is None or self._state == read_state(self._copy)
+
+    @contextmanager
+    def in_evaluation_mode(self) -> Iterator[None]:
+        try:
+            for module in self.training:
+                module.training = False
+            yield
+        finally:
+            for module in self.training:
+                module.training = True
