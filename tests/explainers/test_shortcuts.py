@@ -51,7 +51,12 @@ STARTS_LINEAR = {
     ),
     "relu in place": lambda: nn.Sequential(nn.Flatten(), nn.Linear(6, 4), nn.ReLU(inplace=True)),
     "nested": lambda: nn.Sequential(
-        nn.Flatten(), network(6, 4, nn.ReLU), nn.ReLU(), nn.Unflatten(1, (2, 2)), nn.Linear(2, 3)
+        nn.Flatten(),
+        network(6, 4, nn.ReLU),
+        nn.ReLU(),
+        nn.Unflatten(1, (2, 2)),
+        nn.Linear(2, 3),
+        nn.Flatten(),
     ),
     "view": lambda: Custom(lambda first, x: first(x.view(x.size(0), -1))),
     "reshape": lambda: Custom(lambda first, x: first(x.reshape(x.shape[0], 6))),
@@ -86,7 +91,7 @@ def test_the_shortcut_is_taken_only_where_it_is_right(name, monkeypatch):
     model = seeded((STARTS_LINEAR | DOES_NOT)[name]).double()
     assert has_shortcut(model) == (name in STARTS_LINEAR)
     found = attributions(model)
-    monkeypatch.setattr(shortcuts, "_agrees", lambda *answers: False)
+    monkeypatch.setattr(shortcuts, "_same_gradients", lambda *answers: False)
     assert_same(found, attributions(model))
 
 

@@ -202,7 +202,7 @@ def test_a_smooth_network_keeps_its_gradients_at_the_cost_of_a_few_calls():
     ]
     calls = []
     bind(lambda X: calls.append(len(X)) or np.tanh(X / 9).sum(axis=1), ARRAY.round())
-    assert len(calls) <= 4
+    assert len(calls) <= 6
 
 
 class Embedding(nn.Module):

@@ -61,7 +61,7 @@ def test_output_shapes_give_one_result(finish, explained):
 @pytest.mark.parametrize(
     ("model", "options", "message"),
     [
-        (Shaped(lambda v: (v, v)), {}, r"tuple of 2 outputs.*model\(x\)\[0\]"),
+        (Shaped(lambda v: (v, v)), {}, r"tuple of 2 outputs.*target=lambda out"),
         (Shaped(torch.sum), {}, "one row of outputs for each row"),
         (network(4), {}, r"failed on the first rows of X, which have shape \(3,\)"),
         (lambda Z: np.where(Z[:, 0] == X[4, 0], np.nan, 1), {}, "model returns NaN.* row 4"),

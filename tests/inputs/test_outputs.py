@@ -103,9 +103,10 @@ def test_target_picks_one_of_several_labels(model):
         study = assert_shapley(form, X, lambda rows: model.predict_proba(rows)[1][:, 1], target=1)
         assert "probability of class 1" in repr(study)
     model.fit(ALL, np.column_stack([THREE, ALL[:, 0] > 0]))
-    with pytest.raises(ValueError, match=r"lambda X: model.predict_proba\(X\)\[0\]"):
+    with pytest.raises(ValueError, match=r"target=lambda out: out\[0\]\[:, 1\]"):
         xw.evaluate(model, X)
-    xw.evaluate(lambda X: model.predict_proba(X)[0], X, ["occlusion"])
+    second = lambda out: out[0][:, 1]  # noqa: E731
+    assert_shapley(model, X, lambda rows: second(model.predict_proba(rows)), target=second)
 
 
 def test_statsmodels_results():

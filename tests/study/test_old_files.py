@@ -139,7 +139,8 @@ def test_text_gaps_series_and_inputs_keep_their_forms(version):
     assert words["word"].tolist() == ["Warm", "warm", "warm"]
     np.testing.assert_allclose(words["attribution"], 1.5)
     assert "typo" in text.breakdown("change").index
-    gaps = xw.load(FOLDER / f"version-{version}-gaps.xaiw", model=risk)
+    given = {"reference": GAPS} if version > 2 else {}
+    gaps = xw.load(FOLDER / f"version-{version}-gaps.xaiw", model=risk, **given)
     ages = GAPS["age"].fillna(2)
     np.testing.assert_allclose(gaps.explain(GAPS, "shap")["age"], ages - ages.mean(), atol=1e-9)
     assert np.nanmax(gaps.local_lipschitz("shap")) == pytest.approx(1)
@@ -162,7 +163,7 @@ def arrays_of(path):
 @pytest.mark.parametrize("old", sorted(FOLDER.glob("*.xaiw")), ids=lambda path: path.stem)
 def test_nothing_in_a_file_is_dropped_on_opening(old, tmp_path):
     study = xw.load(old)
-    study.save(tmp_path / "again.xaiw")
+    study.save(tmp_path / "again.xaiw", reference=not old.stem.startswith("version-3"))
     assert arrays_of(old) <= arrays_of(tmp_path / "again.xaiw")
     again = xw.load(tmp_path / "again.xaiw")
     assert (again.methods(), str(again.verdict())) == (study.methods(), str(study.verdict()))

@@ -21,6 +21,7 @@ from scipy.sparse import csr_array
 
 from .._basics import checks
 from .._metrics.vectors import Vectors, means_of_present
+from .withheld import Withheld
 
 Floats = NDArray[np.float64]
 Positions = NDArray[np.intp]
@@ -117,11 +118,14 @@ class Data(ABC):
     reference: Floats | None = None  # (m, columns): the training rows, if the user gave them
     missing_codes: dict[int, int] = field(default_factory=dict)  # by column: the level "missing"
     embedding: Floats | None = None  # (n, any width): the rows in the space of `embed=`
+    withheld: Withheld | None = None  # in the place of the reference, in a saved study
     # A copy of the user's table, or the form of their array.
     source: Any = field(default=None, metadata={"saved": False})
 
     def __post_init__(self) -> None:
         self.values.flags.writeable = False
+        if self.withheld:  # as if those cached properties had been computed from the reference
+            vars(self).update(self.withheld.statistics)
 
     def __len__(self) -> int:
         return len(self.values)
@@ -299,6 +303,12 @@ class Data(ABC):
         if self.reference is None:
             return self
         return replace(self.with_values(self.reference), reference=None)
+
+    @property
+    def reference_size(self) -> int:
+        if self.withheld:
+            return self.withheld.rows
+        return 0 if self.reference is None else len(self.reference)
 
     def with_values(self, values: Floats) -> Self:
         """Return other rows with the same columns."""

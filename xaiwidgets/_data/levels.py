@@ -14,7 +14,7 @@ import pandas as pd
 from .data import Floats
 
 MISSING = "missing"
-RESPELL = "Spell each as in the training rows (.str.strip(), .replace)."
+RESPELL = "Check spaces or letter case, and spell each as in the training rows (.str.strip())."
 _NONE: pd.Series[Any] = pd.Series([], dtype=object)
 
 

@@ -18,9 +18,10 @@ class Original:
     def __init__(self, model: Any, copy: Any) -> None:
         self.model, self._copy = model, copy
         reach = Reach(model)
-        self.training = [module for module in reach.modules() if module.training]
+        self._modules = reach.modules()
+        self.training = [module for module in self._modules if module.training]
         # Predicting changes no library's estimator, and reading a large one takes time.
-        inert = not reach.modules() and all(
+        inert = not self._modules and all(
             is_library(thing if isinstance(thing, CODE) else type(thing))
             for thing in reach.things.values()
         )
@@ -36,10 +37,14 @@ class Original:
 
     @contextmanager
     def in_evaluation_mode(self) -> Iterator[None]:
+        # A hook may set an attribute anew at each call, as weight normalisation does.
+        attributes = [(vars(module), dict(vars(module))) for module in self._modules]
         try:
             for module in self.training:
                 module.training = False
             yield
         finally:
-            for module in self.training:
+            for now, before in attributes:
+                now.update(before)
+            for module in self.training:  # a scripted module keeps the flag elsewhere
                 module.training = True

@@ -32,6 +32,8 @@ def kind_of_outputs(model: Model, data: Data, outputs: Floats, y: NDArray[Any] |
     ending = model.last_operation(data.values[:3])
     if is_probability(outputs) or is_probability(np.exp(outputs.clip(max=1))):
         return RIVALS
+    if outputs.shape[1] == 2 and not outputs.sum(axis=1).any():  # each against the other
+        return RIVALS
     if y is not None and y.ndim == 2:
         return RIVALS if (y.sum(axis=1) == 1).all() else LABELS
     if data.reconstructible and outputs.shape[1] == data.values.shape[1]:

@@ -122,7 +122,8 @@ class Adapter:
 
     def _try(self, wrapped: Model, data: Data) -> None:
         rows = filled(data.values[:3], data)
-        wrapped.readout = Readout.of(self._target, wrapped.result(rows))
+        result = wrapped.within_memory(lambda: wrapped.result(rows[: wrapped.batch_rows]))
+        wrapped.readout = Readout.of(self._target, result)
         first = wrapped.answers(rows)
         if self.own is not None:
             self.own.require_same(wrapped, data)

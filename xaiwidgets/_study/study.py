@@ -28,6 +28,7 @@ from .reports.subjects import Subjects
 from .review import page
 from .revival import revivable, revived
 from .storage import archive
+from .storage.reference import with_reference, without_reference
 
 
 class Study(Checks):
@@ -407,7 +408,7 @@ class Study(Checks):
         """
         return methods.methods(self._analysis, r, lam)
 
-    def save(self, path: str | os.PathLike[str]) -> None:
+    def save(self, path: str | os.PathLike[str], *, reference: bool = False) -> None:
         """Write one file that `load` opens without the model.
 
         It holds the results of `correctness` and `faithfulness` and, unless they would take long
@@ -417,13 +418,21 @@ class Study(Checks):
         ----------
         path : str or path
             The file to write. A failure keeps the old one.
+        reference : bool
+            Keep the rows of the reference, and of any background, in the file too. By default it
+            holds no row but the study's own.
         """
         require_destination(path)
+        if reference and self._analysis.record.data.withheld:
+            raise ValueError(
+                "This study was loaded without its reference. Load it with reference=rows first."
+            )
         correctness.keep(self._analysis)
         repeatability.keep(self._analysis)
         faithfulness.keep(self._analysis)
         layers.keep(self._analysis)
-        archive.write(revivable(self._analysis), path)
+        record = revivable(self._analysis)
+        archive.write(record if reference else without_reference(record), path)
 
 
 def study_of(analysis: Analysis) -> Study:
@@ -450,7 +459,9 @@ def _reopened(record: Record) -> Study:
     return study_of(Analysis(record, Resources()))
 
 
-def load(path: str | os.PathLike[str], *, model: Any = None) -> Study:
+def load(
+    path: str | os.PathLike[str], *, model: Any = None, reference: Any = None, target: Any = None
+) -> Study:
     """Open a file that `Study.save` wrote. It needs no model, and runs no code from the file.
 
     Parameters
@@ -459,10 +470,16 @@ def load(path: str | os.PathLike[str], *, model: Any = None) -> Study:
     model : optional
         The model that was studied, so that the built-in explainers can explain new rows. It is
         refused unless it gives the outputs that the file holds, on the rows and near them.
+    reference : array, tensor or DataFrame, optional
+        The reference that the study was made with, which the file holds only if asked to. The
+        model needs it. Other rows, or the same in another order, are refused.
+    target : function, optional
+        The function that was given as ``target``, which no file can hold. The model needs it.
 
     Returns
     -------
     Study
     """
     record = archive.read(path)
-    return _reopened(record) if model is None else study_of(revived(record, model))
+    record = record if reference is None else with_reference(record, reference)
+    return _reopened(record) if model is None else study_of(revived(record, model, target))

@@ -25,8 +25,8 @@ def facts(record: Record, data: Data, most_rows: int | None = None) -> list[str]
         found.insert(0, f"mean baseline, {ZERO_IS_FAR}")
     if data.embedding is not None:
         units = f"an embedding in {counted(data.embedding.shape[1], 'dimension')}"
-    if data.reference is not None:
-        found.append(f"a reference of {counted(len(data.reference), data.noun)}")
+    if data.reference_size:
+        found.append(f"a reference of {counted(data.reference_size, data.noun)}")
     return [*found, f"{norm_name(record.p)} distances on {units}"]
 
 

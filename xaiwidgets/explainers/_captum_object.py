@@ -54,6 +54,7 @@ class CaptumObject(Foreign):
     def settled(self, task: Task) -> Self:
         if not isinstance(task.model, TorchModel):
             raise NotApplicableError("captum needs a model of tensors")
+        task.require_own_columns()
         return self
 
     def calls_per_row(self, task: Task) -> int | None:
@@ -112,9 +113,9 @@ class _Explained(torch.nn.Module):
         self.network, self.finish = deep_snapshot(model.call), model.finish
         # DeepLIFT must see a conversion as a layer too.
         self.squash: torch.nn.Module = torch.nn.Identity()
-        if model.conversion == "probability":
-            self.finish = model.as_scores
-            self.squash = torch.nn.Sigmoid() if model.output_count == 1 else torch.nn.Softmax(dim=1)
+        if model.conversion in ("probability", "probability of each"):
+            self.finish, shared = model.as_scores, model.conversion == "probability"
+            self.squash = torch.nn.Softmax(dim=1) if shared else torch.nn.Sigmoid()
 
     def forward(self, rows: torch.Tensor) -> torch.Tensor:
         return self.squash(self.finish(self.network(rows.clone()), len(rows)))  # type: ignore[no-any-return]

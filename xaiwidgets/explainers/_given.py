@@ -24,7 +24,9 @@ class Given(Explainer):
     def settled(self, task: Task) -> Self:
         what = f"explainers[{self.label!r}]"
         targets = None if task.model.readout.computes else task.targets
-        read = type(self)(self.label, read_attributions(what, self.attributions, task.data, targets))
+        read = type(self)(
+            self.label, read_attributions(what, self.attributions, task.data, targets)
+        )
         read.unit = self.unit
         return read
 

@@ -66,7 +66,7 @@ class Task:
         if readout.computes or readout.name is not None:
             raise NotApplicableError(
                 "it takes a column of the model's own output, and target= asks for something "
-                "else; wrap the model so that it returns that, and build the explainer on the wrapper"
+                "else; build the explainer on a wrapper of the model that returns that"
             )
 
     def picture(self) -> Picture:

@@ -28,9 +28,8 @@ _NOT_FOR_ENCODING = ("function_to_apply", "top_k", "batch_size", "num_workers", 
 
 def pipeline_adapter(user: Any, form: TextForm, data: Data) -> TextModel:
     """`user` is a pipeline, or a `functools.partial` that gives one its options."""
-    pipeline, options = (
-        (user.func, user.keywords) if isinstance(user, functools.partial) else (user, {})
-    )
+    pipeline: Any = user.func if isinstance(user, functools.partial) else user
+    options = user.keywords if isinstance(user, functools.partial) else {}
     width, kinds = data.values.shape[1], {kind.__name__ for kind in type(pipeline).__mro__}
     if "ZeroShotClassificationPipeline" in kinds:
         return TextModel(user, _EachText(user), form, width)

@@ -9,9 +9,8 @@ import numpy as np
 
 from ... import __version__
 from ..._basics import checks
-from ..._data.withheld import digest_of
 from ..._basics.wording import counted
-from ..._data.data import Floats
+from ..._data.withheld import digest_of
 from ..analysis import Analysis
 from ..record import Method, Record
 

@@ -155,7 +155,7 @@ def _read(studies: Any) -> dict[str, Analysis]:
 
 
 def _reference(data: Data) -> str:
-    return "none" if data.reference is None else counted(len(data.reference), data.noun)
+    return counted(data.reference_size, data.noun) if data.reference_size else "none"
 
 
 def _grouped(values: Mapping[str, str]) -> str:
