@@ -2,7 +2,6 @@
 
 import argparse
 import os
-import shutil
 import sys
 import textwrap
 from collections.abc import Sequence
@@ -13,7 +12,7 @@ from pathlib import Path
 import xaiwidgets as xw
 
 from ._runtime.disk import DiskCache
-from ._runtime.files import require_destination
+from ._runtime.files import replaced, require_destination
 from .examples import load
 from .examples._datasets import DATASETS
 
@@ -140,7 +139,8 @@ def _copy_notebooks(folder: Path) -> None:
         if os.path.lexists(copy):
             print(f"Kept your {copy}", flush=True)
         else:
-            shutil.copyfile(notebook, copy)
+            with replaced(copy) as file:  # or half a copy would be kept as the user's
+                file.write(notebook.read_bytes())
             print(f"Copied {copy}", flush=True)
 
 

@@ -24,6 +24,8 @@ from .._runtime.fingerprint import digest, library_version
 from .._runtime.progress import Watch
 from .._runtime.randomness import generators_seeded
 from ..explainers._base import Explainer
+from ..explainers._by_row import ByRow
+from ..explainers._function import Function
 from ..explainers._task import Explain, Task
 
 Rows = NDArray[np.intp]
@@ -157,10 +159,13 @@ def explain_all(
     else:
         sources = _first_with_same_result(task, explainer)
         chunks = _split(np.unique(sources), calls, task)
-    identity = explainer.identity()
+    identity = explainer.identity() if task_key else None
     backend = library_version(str(getattr(explainer, "backend", "")))
     asked = task.seed, task.perturbed, task.targets, task.elsewhere and task.elsewhere.values
-    prefix = task_key and identity is not None and digest(task_key, identity, backend, asked)
+    # Equal numbers can be laid out in other ways, and a function sees their labels and dtypes.
+    form = [getattr(task.data, name, None) for name in ("axes", "picture", "container")]
+    form += [task.rows.index, task.data.source] if calls is None else []
+    prefix = identity is not None and digest(task_key, identity, backend, asked, form)
     if calls is None and in_background() and explainer.uses_global_generators:
         prefix = None  # it will run unseeded, so its result is not the seed's
     keys = [digest(prefix, rows) if prefix else None for rows in chunks]
@@ -177,11 +182,13 @@ def explain_all(
     # In the background, the user's next cell could be drawing from the global generators.
     items = [(label, rows, calls is None and not in_background()) for _, rows in missing]
     mapper = in_turn if calls is None else executor.mapper(in_turn)
+    # And it could change what their code reads.
+    may_change = prefix and in_background() and isinstance(explainer, ByRow | Function)
     done = len(chunks) - len(missing)
     watch(done, len(chunks))
     with closing(run_chunks(explain_chunk, inputs, items, mapper, confirm, label)) as parts:
         for part, (key, rows) in zip(parts, missing, strict=True):
-            if np.isfinite(part).all():
+            if np.isfinite(part).all() and not (may_change and explainer.identity() != identity):
                 cache.put(key, {"attributions": part})
             result[rows] = part
             done += 1

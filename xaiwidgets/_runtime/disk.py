@@ -5,25 +5,17 @@ from __future__ import annotations
 import contextlib
 import math
 import os
-import time
+import stat
 from pathlib import Path
 
 import numpy as np
 import platformdirs
 
-from .files import (
-    UNFINISHED_SUFFIX,
-    Arrays,
-    DamagedFileError,
-    FileInUseError,
-    read_arrays,
-    remove,
-    write_arrays,
-)
+from . import drafts
+from .files import Arrays, DamagedFileError, FileInUseError, read_arrays, remove, write_arrays
 
 _SUFFIX = ".xwcache"
 _DEFAULT_MEGABYTES = 4000
-_ABANDONED_SECONDS = 3600
 
 
 def positive_setting(variable: str, default: float) -> float:
@@ -39,12 +31,13 @@ class DiskCache:
     """Touches only files with its own suffixes, so the folder may hold other things."""
 
     def __init__(self, folder: str | os.PathLike[str] | None = None) -> None:
-        default = os.environ.get("XAIWIDGETS_CACHE_DIR") or platformdirs.user_cache_dir(
-            "xaiwidgets", appauthor=False
-        )
-        self.folder = Path(folder or default).expanduser().absolute()
+        usual = platformdirs.user_cache_dir("xaiwidgets", appauthor=False)
+        chosen = folder or os.environ.get("XAIWIDGETS_CACHE_DIR") or usual
+        self.folder = Path(chosen).expanduser().absolute()
         self.limit = int(positive_setting("XAIWIDGETS_CACHE_MB", _DEFAULT_MEGABYTES) * 1e6)
         self._room = 0  # bytes that can be written before the folder is measured again
+        with contextlib.suppress(OSError):  # there is none yet, or it is another user's
+            self._make_private(whole=self.folder == Path(usual))
 
     def get(self, key: str) -> Arrays | None:
         path = self.folder / f"{key}{_SUFFIX}"
@@ -55,14 +48,14 @@ class DiskCache:
         if str(arrays.pop("_key", "")) != _seal(key, arrays):
             return None
         with contextlib.suppress(OSError):
-            path.touch()  # marks it as recently used
+            os.utime(path)  # marks it as recently used
         return arrays
 
     def put(self, key: str, arrays: Arrays) -> None:
         if sum(array.nbytes for array in arrays.values()) > self.limit:
             return
         path = self.folder / f"{key}{_SUFFIX}"
-        self.folder.mkdir(parents=True, exist_ok=True)
+        _make_folder(self.folder)
         with contextlib.suppress(FileInUseError):  # another process is reading this very entry
             write_arrays(path, {**arrays, "_key": np.array(_seal(key, arrays))})
         with contextlib.suppress(FileNotFoundError):  # another process may clear it at any time
@@ -72,19 +65,19 @@ class DiskCache:
 
     def usage(self) -> tuple[int, int]:
         """Return the number of entries and their bytes."""
-        entries = self._files(_SUFFIX)
+        entries = self._entries()
         return len(entries), sum(size for _, size, _ in entries)
 
     def clear(self) -> tuple[int, int]:
         """Remove every entry that is not in use, and return how many went and their bytes."""
-        sizes = [size for _, size, path in self._files(_SUFFIX) if remove(path)]
-        self._remove_abandoned()
+        sizes = [size for _, size, path in self._entries() if remove(path)]
+        drafts.clear_abandoned(self.folder)
         return len(sizes), sum(sizes)
 
     def _trim(self) -> None:
         """Remove the entries unused for longest until the folder fits."""
-        self._remove_abandoned()
-        entries = sorted(self._files(_SUFFIX))
+        drafts.clear_abandoned(self.folder)
+        entries = sorted(self._entries())
         total = sum(size for _, size, _ in entries)
         goal = self.limit if total <= self.limit else 0.9 * self.limit
         for _, size, path in entries:
@@ -95,18 +88,38 @@ class DiskCache:
         # Other processes write here too, so look again well before the room is used up.
         self._room = (self.limit - total) // 4
 
-    def _remove_abandoned(self) -> None:
-        for changed, _, path in self._files(UNFINISHED_SUFFIX):
-            if changed < time.time() - _ABANDONED_SECONDS:
-                remove(path)
+    def _make_private(self, *, whole: bool) -> None:
+        """Close every entry to others, and the folder too, unless it has another use as well."""
+        found = list(os.scandir(self.folder))
+        own = [one for one in found if one.name.endswith((_SUFFIX, drafts.SUFFIX))]
+        for one in own:
+            with contextlib.suppress(OSError):
+                mode = one.stat(follow_symlinks=False).st_mode
+                if stat.S_ISREG(mode) and mode & 0o177:
+                    Path(one).chmod(mode & 0o600)
+        mode = self.folder.stat().st_mode
+        is_public = mode & stat.S_ISVTX  # as /tmp is
+        if mode & 0o077 and not is_public and (whole or len(own) == len(found)):
+            self.folder.chmod(mode & 0o700)
 
-    def _files(self, suffix: str) -> list[tuple[float, int, Path]]:
+    def _entries(self) -> list[tuple[float, int, Path]]:
         found = []
-        for path in self.folder.glob(f"*{suffix}"):
+        for path in self.folder.glob(f"*{_SUFFIX}"):
             with contextlib.suppress(FileNotFoundError):
                 status = path.stat()
                 found.append((status.st_mtime, status.st_size, path))
         return found
+
+
+def _make_folder(folder: Path) -> None:
+    if folder.is_dir():
+        return
+    if folder.parent != folder:
+        _make_folder(folder.parent)
+    with contextlib.suppress(FileExistsError):
+        folder.mkdir(0o700)
+        with contextlib.suppress(OSError):  # some drives have no modes
+            folder.chmod(0o700)  # whatever the umask took away
 
 
 def _seal(key: str, arrays: Arrays) -> str:

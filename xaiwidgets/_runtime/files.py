@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-import functools
 import os
-import uuid
+import sys
 import zipfile
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
@@ -14,9 +13,9 @@ from typing import Any, BinaryIO
 import numpy as np
 from numpy.typing import NDArray
 
-Arrays = Mapping[str, NDArray[Any]]
+from .drafts import clear_abandoned, open_draft
 
-UNFINISHED_SUFFIX = ".xw-unfinished"
+Arrays = Mapping[str, NDArray[Any]]
 
 
 class DamagedFileError(ValueError):
@@ -47,33 +46,47 @@ def require_destination(path: str | os.PathLike[str]) -> Path:
 
 @contextmanager
 def replaced(path: Path, *, durable: bool = True) -> Iterator[BinaryIO]:
-    """Open a draft that takes the place of `path` once whole, and if `durable`, on the disk."""
-    draft = path.with_name(f".{uuid.uuid4().hex}{UNFINISHED_SUFFIX}")
+    """Open a draft that takes the place of `path` once whole.
+
+    A `durable` file is the user's: it is flushed to the disk, and keeps the access that it had.
+    Any other is the cache's, and its owner's alone.
+    """
+    old = None
+    if durable:
+        clear_abandoned(path.parent)
+        with suppress(FileNotFoundError):
+            old = path.stat()
+    # Until it is whole, the draft of an existing file is its owner's alone too.
+    file = open_draft(path.parent, private=old is not None or not durable)
+    draft = Path(file.name)
     try:
-        old = path.stat()
-    except FileNotFoundError:
-        old = None
-    # Until it is whole, the draft of an existing file is its owner's alone.
-    opener = functools.partial(os.open, mode=old.st_mode & 0o600 if old else 0o666)
-    try:
-        with open(draft, "xb", opener=opener) as file:
+        with file:
             yield file
+            file.flush()
             if durable:
-                file.flush()
                 os.fsync(file.fileno())
-        if old:
-            with suppress(AttributeError, OSError):  # Windows, or a group that is not the user's
-                os.chown(draft, -1, old.st_gid)
-            draft.chmod(old.st_mode & 0o777)
-        try:
-            draft.replace(path)
-        except PermissionError as error:
-            raise FileInUseError(
-                f"{path} cannot be replaced, and is as it was. If another program has it open, "
-                "close it there, or else choose another name."
-            ) from error
+            else:
+                with suppress(OSError):  # some drives have no modes
+                    draft.chmod(0o600)  # whatever the umask took away
+            if old:
+                with suppress(AttributeError, OSError):  # Windows, or a group not the user's
+                    os.chown(draft, -1, old.st_gid)
+                draft.chmod(old.st_mode & 0o777)
+            if sys.platform == "win32":  # elsewhere it stays open, and so locked, to the end
+                file.close()
+            _move(draft, path)
     finally:
         remove(draft)
+
+
+def _move(draft: Path, path: Path) -> None:
+    try:
+        draft.replace(path)
+    except PermissionError as error:
+        raise FileInUseError(
+            f"{path} cannot be replaced, and is as it was. If another program has it open, "
+            "close it there, or else choose another name."
+        ) from error
 
 
 def write_arrays(path: Path, arrays: Arrays, *, durable: bool = False) -> None:

@@ -3,14 +3,18 @@
 from __future__ import annotations
 
 import dataclasses
+import dis
 import functools
 import importlib.metadata
+import inspect
 import io
 import logging
 import sys
 import threading
 import types
-from collections.abc import Iterable, Mapping
+import weakref
+from collections import defaultdict
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -18,13 +22,23 @@ import pandas as pd
 import xxhash
 
 from .._basics.checks import as_numpy, is_tensor
-from .._basics.code import closure_values, global_names, is_library, referenced
+from .._basics.code import closure_values, global_names, is_library, nested_code, referenced
 
 # A leaf's digest, or the parts of something larger.
 State = str | dict[str, "State"]
+# A leaf's digest, or what is still to be read; None if it cannot be.
+Parts = str | list[tuple[str, Any]] | None
 
 _ATOMS = (type(None), bool, int, float, complex, str, range, slice, np.dtype, type(Ellipsis))
-_UNREADABLE = (io.IOBase, logging.Logger, threading.Thread, types.GeneratorType, types.FrameType)
+_UNREADABLE = (io.IOBase, types.GeneratorType, types.FrameType)
+# These cannot be read either, but decide no result.
+_INERT = (
+    logging.Logger,
+    threading.Thread,
+    type(threading.Lock()),
+    type(threading.RLock()),
+    types.GetSetDescriptorType,
+)
 # Timings, which differ between two identical fits, and what Python itself keeps on a class.
 _IGNORED = {
     "cv_results_",
@@ -41,13 +55,20 @@ def digest(*things: Any) -> str:
     return digest_state(read_state(things))
 
 
+def whole_digest(thing: Any) -> str | None:
+    """Return None if it holds something that cannot be read, such as a generator or a database."""
+    reader = _Reader({}, [])
+    state = reader.read(thing, 0)
+    return None if reader.unread else digest_state(state)
+
+
 def digest_state(state: State) -> str:
     return _hash(repr(state).encode())
 
 
 def read_state(thing: Any) -> State:
     """Read all that can be reached from an object: values, attributes, and the user's code."""
-    return _Reader({}).read(thing, 0)
+    return _Reader({}, []).read(thing, 0)
 
 
 def unchanged_part(before: State, after: State) -> State:
@@ -95,48 +116,66 @@ def _name(thing: Any) -> str:
 
 
 class _Reader:
-    def __init__(self, under_way: dict[int, Any]) -> None:
+    def __init__(self, under_way: dict[int, Any], unread: list[type]) -> None:
         # Holding each object keeps its id from being given to another.
-        self._open = under_way
+        self._open, self.unread = under_way, unread
         self._done: dict[int, tuple[Any, State]] = {}
+        self._callables = 0
 
     def read(self, thing: Any, depth: int) -> State:
         if isinstance(thing, _ATOMS):
             return repr(thing)
         if id(thing) in self._done:
             return self._done[id(thing)][1]
-        if id(thing) in self._open or depth > _DEEPEST or isinstance(thing, _UNREADABLE):
+        if id(thing) in self._open or _is_inert(thing):
             return type(thing).__name__
         self._open[id(thing)] = thing
-        parts = self._parts(thing)
+        parts = None if depth > _DEEPEST or isinstance(thing, _UNREADABLE) else self._parts(thing)
+        if parts is None:
+            self.unread.append(type(thing))
+            parts = type(thing).__name__
         state: State = (
             parts
             if isinstance(parts, str)
             else {name: self.read(part, depth + 1) for name, part in parts if name not in _IGNORED}
         )
         del self._open[id(thing)]
-        # A second meeting gets a digest, so that shared objects cannot blow up the state.
-        self._done[id(thing)] = (thing, _name(thing) if callable(thing) else digest_state(state))
+        # A second meeting gets a digest, so that shared objects cannot blow up the state. What
+        # can be called may change by that, so it gets its place among the others.
+        again = f"{_name(thing)} {self._callables}" if callable(thing) else digest_state(state)
+        self._callables += callable(thing)
+        self._done[id(thing)] = (thing, again)
         return state
 
     def _digest(self, thing: Any) -> str:
         """Read a key or a member apart, so that order cannot matter. It may lead back here."""
-        return digest_state(_Reader(self._open).read(thing, len(self._open)))
+        return digest_state(_Reader(self._open, self.unread).read(thing, len(self._open)))
 
-    def _parts(self, thing: Any) -> str | Iterable[tuple[str, Any]]:
+    def _parts(self, thing: Any) -> Parts:
+        contents = self._contents(thing)
+        if contents is None:
+            return _code_parts(thing) or _object_parts(thing)
+        if is_library(type(thing)):
+            return contents
+        # The user's own kind of array or container may have methods and attributes too.
+        inner = [("<contents>", contents)] if isinstance(contents, str) else contents
+        return [*inner, ("<class>", type(thing)), ("<attributes>", object.__getstate__(thing))]
+
+    def _contents(self, thing: Any) -> Parts:
+        if isinstance(thing, np.ndarray | np.generic) or is_tensor(thing):
+            return _array_parts(thing)
         if isinstance(thing, bytes | bytearray):
             return _hash(thing)
-        if is_tensor(thing):
-            dense = thing.dequantize() if thing.is_quantized else thing.detach().to_dense()
-            return f"{thing.dtype} {thing.device.type} {_array(as_numpy(dense))}"
-        if isinstance(thing, np.ndarray | np.generic):
-            array = np.asarray(thing)
-            return [("items", array.tolist())] if array.dtype.kind in "OT" else _array(array)
-        if isinstance(thing, pd.DataFrame | pd.Series | pd.Index):
-            labels = [getattr(thing, axis, None) for axis in ("columns", "index")]
-            return [("values", thing.to_numpy()), ("labels", labels)]
+        if isinstance(thing, pd.DataFrame):
+            return _frame_parts(thing)
+        if isinstance(thing, pd.Series | pd.Index):
+            labels = [thing.name, thing.index] if isinstance(thing, pd.Series) else [*thing.names]
+            return [("values", thing.to_numpy()), ("labels", labels), ("dtype", thing.dtype)]
         if isinstance(thing, Mapping):
-            return [
+            factory = (
+                [("<factory>", thing.default_factory)] if isinstance(thing, defaultdict) else []
+            )
+            return factory + [
                 (key if isinstance(key, str) else f"{k} {self._digest(key)}", value)
                 for k, (key, value) in enumerate(list(thing.items()))
             ]
@@ -146,10 +185,33 @@ class _Reader:
             if all(isinstance(item, _ATOMS) for item in thing):
                 return _hash(repr(thing).encode())
             return [(str(k), item) for k, item in enumerate(thing)]
-        return _code_parts(thing) or _object_parts(thing)
+        return None
 
 
-def _code_parts(thing: Any) -> str | list[tuple[str, Any]] | None:
+def _is_inert(thing: Any) -> bool:
+    return isinstance(thing, _INERT) or thing is sys.stdout or thing is sys.stderr
+
+
+def _array_parts(thing: Any) -> Parts:
+    if is_tensor(thing):
+        dense = thing.dequantize() if thing.is_quantized else thing.detach().to_dense()
+        return f"{thing.dtype} {thing.device.type} {_array(as_numpy(dense))}"
+    array = np.asarray(thing)
+    if isinstance(thing, np.ma.MaskedArray):
+        return [("data", array), ("mask", np.ma.getmaskarray(thing))]
+    return [("items", array.tolist())] if array.dtype.kind in "OT" else _array(array)
+
+
+def _frame_parts(frame: pd.DataFrame) -> Parts:
+    dtypes = list(frame.dtypes)
+    if all(isinstance(dtype, np.dtype) and dtype == dtypes[0] for dtype in dtypes):
+        values: Any = frame.to_numpy()
+    else:  # one array would round large integers, and forget the order of categories
+        values = [column.to_numpy() for _, column in frame.items()], dtypes
+    return [("values", values), ("labels", [frame.columns, frame.index])]
+
+
+def _code_parts(thing: Any) -> Parts:
     if isinstance(thing, types.ModuleType):
         return f"{thing.__name__} {library_version(thing.__name__)}"
     if isinstance(thing, types.CodeType):
@@ -166,25 +228,41 @@ def _code_parts(thing: Any) -> str | list[tuple[str, Any]] | None:
         return [("bases", thing.__bases__), *vars(thing).items()]
     if isinstance(thing, types.FunctionType):
         return _function_parts(thing)
-    return _name(thing) if isinstance(thing, types.BuiltinFunctionType) else None
+    if isinstance(thing, types.BuiltinFunctionType):  # `weights.dot` is one
+        return [("name", _name(thing)), ("self", thing.__self__)]
+    return None
 
 
-def _function_parts(function: types.FunctionType) -> list[tuple[str, Any]]:
+def _function_parts(function: types.FunctionType) -> Parts:
+    defaults = function.__defaults__, function.__kwdefaults__
+    own = [("<code>", _code(function.__code__)), ("<defaults>", defaults)]
     if is_library(function):
         # A decorator from a library may wrap the user's function.
-        wraps = getattr(function, "__wrapped__", None)
-        return [("<name>", _name(function)), ("<wraps>", wraps), *closure_values(function).items()]
+        wraps, held = getattr(function, "__wrapped__", None), closure_values(function)
+        return [("<name>", _name(function)), *own, ("<wraps>", wraps), *held.items()]
     values, names = referenced(function), global_names(function.__code__)
-    for name, module in list(values.items()):
-        if isinstance(module, types.ModuleType) and not is_library(module):
-            values |= {f"{name}.{used}": vars(module).get(used) for used in names}
-    defaults = (function.__defaults__, function.__kwdefaults__, vars(function))
-    return [("<code>", _code(function.__code__)), ("<defaults>", defaults), *values.items()]
+    given = [*(defaults[0] or ()), *(defaults[1] or {}).values()]
+    imported = map(sys.modules.get, _imported_names(function.__code__))
+    waiting, seen = [*values.values(), *given, *imported], set()
+    for module in waiting:  # of the user's own modules, only the members that the code names
+        if inspect.ismodule(module) and not is_library(module) and module not in seen:
+            seen.add(module)
+            used = {name: vars(module)[name] for name in names if name in vars(module)}
+            values |= {f"{module.__name__}.{name}": value for name, value in used.items()}
+            waiting += used.values()
+    return [*own, ("<attributes>", vars(function)), *values.items()]
 
 
-def _object_parts(thing: Any) -> list[tuple[str, Any]]:
+def _imported_names(code: types.CodeType) -> list[str]:
+    steps = (step for part in nested_code(code) for step in dis.get_instructions(part))
+    return [step.argval for step in steps if step.opname == "IMPORT_NAME"]
+
+
+def _object_parts(thing: Any) -> Parts:
     kind = ("<class>", type(thing))
-    if dataclasses.is_dataclass(thing):
+    if isinstance(thing, weakref.ref):
+        return [kind, ("referent", thing())]
+    if dataclasses.is_dataclass(thing) and is_library(type(thing)):  # the rest follows from these
         return [kind, *((f.name, getattr(thing, f.name, None)) for f in dataclasses.fields(thing))]
     if isinstance(thing, getattr(sys.modules.get("torch.jit"), "ScriptModule", ())):
         scripted: Any = thing
@@ -193,7 +271,16 @@ def _object_parts(thing: Any) -> list[tuple[str, Any]]:
         # What pickle would store: this reaches the state of compiled trees and boosters.
         recipe = thing.__reduce_ex__(4)
     except Exception:  # noqa: BLE001  # anything that cannot be pickled
-        return [kind, ("state", getattr(thing, "__dict__", None))]
-    if isinstance(recipe, str):
-        return [kind, ("name", recipe)]
-    return [kind, ("arguments", recipe[1]), ("state", recipe[2] if len(recipe) > 2 else None)]
+        return [kind, ("state", vars(thing))] if getattr(thing, "__dict__", None) else None
+    if isinstance(recipe, str):  # a name alone, as for what functools.cache wraps
+        return [kind, ("name", recipe), ("wraps", getattr(thing, "__wrapped__", None))]
+    arguments, state, items, pairs = (*recipe[1:5], None, None, None)[:4]
+    if _pickles_its_own_way(type(thing)):  # and so may leave out what matters here
+        state = state, object.__getstate__(thing)
+    contents = [*(items or ()), *(pairs or ())]
+    return [kind, ("arguments", arguments), ("state", state), ("items", contents)]
+
+
+def _pickles_its_own_way(kind: type) -> bool:
+    methods = {"__getstate__", "__reduce__", "__reduce_ex__"}
+    return any(methods & vars(base).keys() and not is_library(base) for base in kind.__mro__)

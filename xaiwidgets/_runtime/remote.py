@@ -13,14 +13,16 @@ import uuid
 from abc import ABC, abstractmethod
 from collections import OrderedDict
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 from weakref import WeakKeyDictionary, finalize
 
 import cloudpickle
 from threadpoolctl import threadpool_limits
 
 from .._basics.cancel import check_cancelled
+from .drafts import clear_abandoned, open_draft
 from .files import remove
 
 Function = Callable[[Any, Any], Any]
@@ -86,25 +88,24 @@ class PoolRemote(ThreadRemote):
 
     def __init__(self, executor: concurrent.futures.Executor, workers: int) -> None:
         super().__init__(executor, workers)
-        self._files: WeakKeyDictionary[Any, Path] = WeakKeyDictionary()
+        self._parcels: WeakKeyDictionary[Any, _Parcel] = WeakKeyDictionary()
 
     def submit(self, function: Function, shared: Any, item: Any) -> Any:
-        if shared not in self._files:
+        if shared not in self._parcels:
             content = _pack(shared)
-            handle, name = tempfile.mkstemp(prefix=f"xaiwidgets-{uuid.uuid4().hex}")
-            finalize(shared, _remove_own, Path(name), os.getpid())
-            with os.fdopen(handle, "wb") as file:
-                file.write(content)
-            self._files[shared] = Path(name)
-        return self._send(function, _Parcel(str(self._files[shared]), None), item)
+            try:
+                self._parcels[shared] = _Parcel(_written(content, shared), None)
+            except OSError:  # the disk is full, so it goes with every item
+                self._parcels[shared] = _Parcel(uuid.uuid4().hex, content)
+        return self._send(function, self._parcels[shared], item)
 
     def result(self, future: Any, function: Function, shared: Any, item: Any) -> Any:
         try:
             try:
                 return _wait(future)
             except _UnreachableFileError:  # a worker on another machine
-                path = self._files[shared]
-                return _wait(self._send(function, _Parcel(str(path), path.read_bytes()), item))
+                name = self._parcels[shared].name
+                return _wait(self._send(function, _Parcel(name, Path(name).read_bytes()), item))
         except concurrent.futures.BrokenExecutor as error:
             raise _lost(error) from error
 
@@ -138,7 +139,6 @@ class DaskRemote(Remote):
             _wait(first_task := self.client.submit(int, pure=False))
             # Dask copies it from worker to worker as they need it.
             home = self._scattered[shared] = self.client.scatter([parcel], hash=False)[0]
-            self.client.replicate([home], n=2)
             first_task.release()
         return self.client.submit(_run, function, home, _Opaque(item), pure=False)
 
@@ -185,9 +185,26 @@ def _pack(shared: Any) -> bytes:
         ) from error
 
 
-def _remove_own(path: Path, owner: int) -> None:
+def _written(content: bytes, shared: Any) -> str:
+    """Return the name of a file that lasts as long as `shared`. It holds the user's data."""
+    folder = Path(tempfile.gettempdir())
+    clear_abandoned(folder)
+    file = open_draft(folder, private=True)
+    discard = finalize(shared, _remove_own, file, os.getpid())
+    try:
+        file.write(content)
+        file.flush()
+    except OSError:
+        discard()
+        raise
+    return file.name
+
+
+def _remove_own(file: BinaryIO, owner: int) -> None:
     if os.getpid() == owner:  # forked workers inherit this clean-up
-        remove(path)
+        with suppress(OSError):  # closing tries once more to write
+            file.close()
+        remove(Path(file.name))
 
 
 _unpacked: OrderedDict[str, Any] = OrderedDict()

@@ -11,6 +11,7 @@ from .._basics import checks
 from .._data.data import Floats
 from .._models.classes import Integers
 from .._models.snapshot import snapshot
+from .._runtime.fingerprint import whole_digest
 from ._base import Explainer
 from ._row_model import RowModel
 from ._task import Explain, Task
@@ -52,6 +53,9 @@ class ByRow(Explainer):
             return np.array(list(map(explain_one, features, targets.tolist())))
 
         return explain
+
+    def identity(self) -> str | None:
+        return whole_digest(self)
 
     def settings(self) -> dict[str, Any]:
         return Explainer.settings(self.given) | {"method": type(self.given).__name__}

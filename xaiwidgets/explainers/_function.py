@@ -3,22 +3,18 @@
 from __future__ import annotations
 
 import contextlib
-import dis
-import functools
 import inspect
-import types
 from collections.abc import Callable
 from typing import Any
 
-from .._basics.code import closure_values
+from .._basics.cancel import in_background
 from .._basics.wording import described
 from .._data.data import Floats
 from .._data.results import read_attributions
 from .._models.classes import Integers
+from .._runtime.function_state import function_state, own_changes_ignored
 from ._base import Explainer
 from ._task import Explain, Task
-
-_DEEPEST = 8
 
 
 class Function(Explainer):
@@ -44,7 +40,10 @@ class Function(Explainer):
         def explain(rows: Floats, targets: Integers) -> Floats:
             model, form = task.model.user, task.model.form.for_explainers
             X = form.restore(rows, task.rows.index)
-            with task.model.gradients_allowed():
+            # In the background, a change may as well be the work of the user's next cell.
+            watched = self._key is not None and not in_background()
+            watch = own_changes_ignored(self.function) if watched else contextlib.nullcontext()
+            with watch, task.model.gradients_allowed():
                 if self.takes_targets:
                     inputs = task.model.as_array(rows, X)
                     result = self.function(model, inputs, targets.copy())
@@ -62,10 +61,14 @@ class Function(Explainer):
     def uses_global_generators(self) -> bool:
         return self.random
 
+    @property
+    def _key(self) -> Any:
+        # A function can read anything, even files, so only its author can allow it to be cached.
+        return getattr(self.function, "cache_key", None)
+
     def identity(self) -> Any:
-        # A function can read anything, even files, so only its author can say when it is the same.
-        key = getattr(self.function, "cache_key", None)
-        return None if key is None else (key, _own_parts(self.function))
+        state = None if self._key is None else function_state(self.function)
+        return state and (self._key, state)
 
 
 def _takes_targets(function: Callable[..., Any]) -> bool:
@@ -82,34 +85,3 @@ def _takes_targets(function: Callable[..., Any]) -> bool:
         "An explainer function must take (model, X), or (model, inputs, targets) as in Quantus; "
         f"this one takes {signature}."
     )
-
-
-def _own_parts(thing: Any, depth: int = 0) -> Any:
-    """Return what tells two callables of one key apart: their code, and their fixed settings.
-
-    Lists, arrays and variables that the code assigns are left out, as calling may change them.
-    """
-    if isinstance(thing, int | float | str | None):
-        return thing
-    if depth > _DEEPEST or not (callable(thing) or isinstance(thing, tuple)):
-        return None
-    if isinstance(thing, functools.partial):
-        return _own_parts(thing.func, depth + 1), thing.args, thing.keywords
-    if isinstance(thing, types.MethodType):
-        code, held = thing.__func__.__code__, dict(getattr(thing.__self__, "__dict__", {}))
-        held["<function>"] = thing.__func__
-    elif isinstance(thing, types.FunctionType):
-        code, held = thing.__code__, closure_values(thing) | (thing.__kwdefaults__ or {})
-        held["<defaults>"] = thing.__defaults__
-    elif isinstance(thing, tuple):
-        return [_own_parts(item, depth + 1) for item in thing]
-    else:
-        call = getattr(thing, "__wrapped__", thing.__call__)
-        return (
-            _own_parts(call, depth + 1)
-            if inspect.ismethod(call) or inspect.isfunction(call)
-            else None
-        )
-    steps = dis.get_instructions(code)
-    assigned = {step.argval for step in steps if step.opname in ("STORE_DEREF", "STORE_ATTR")}
-    return code, {k: _own_parts(v, depth + 1) for k, v in held.items() if k not in assigned}
