@@ -21,7 +21,7 @@ from xaiwidgets._runtime.files import replaced
 pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="there, age tells")
 WRITER = """
 import pathlib, runpy, sys
-file = runpy.run_path(sys.argv[1])["open_draft"](pathlib.Path(sys.argv[2]), private=False)
+file = runpy.run_path(sys.argv[1])["open_draft"](pathlib.Path(sys.argv[2]), 0o666)
 print(file.name, flush=True)
 input()
 """

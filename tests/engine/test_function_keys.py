@@ -212,7 +212,8 @@ def test_equal_numbers_on_other_axes_are_not_stale():
     rows = np.random.default_rng(0).normal(size=(6, 24, 24))
 
     def occlusion(**options):
-        study = xw.evaluate(lambda x: x[:, 0, 1] * x[:, 5, 0], rows, ["occlusion"], **options)
+        wanted = [xw.explainers.Occlusion(window=(4, 1))]
+        study = xw.evaluate(lambda x: x[:, 0, 1] * x[:, 5, 0], rows, wanted, **options)
         return study.attributions["occlusion"]
 
     for axes in [("time", "channel"), ("channel", "time")]:

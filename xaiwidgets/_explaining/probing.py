@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from .._data.data import Floats
+from .._data.own_levels import without_other_levels
 from .._metrics.spot_checks import RUNS, Cells, Rounds, choose_cells
 from .._models.classes import Integers
 from .._models.model import is_out_of_memory
@@ -139,5 +140,6 @@ def _sums(inputs: ChunkInputs, chunk: _Chunk) -> Floats:
     except Exception as error:
         if is_out_of_memory(error):
             raise
-        raise UnanswerableError(f"the model fails near the rows ({error})") from error
+        said = without_other_levels(str(error), inputs.task.data, quoted=False)
+        raise UnanswerableError(f"the model fails near the rows ({said})") from error
     return np.add.reduceat(found, np.flatnonzero(np.diff(chunk.groups, prepend=-1)))

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import functools
 import math
 import os
 import stat
@@ -11,11 +12,13 @@ from pathlib import Path
 import numpy as np
 import platformdirs
 
-from . import drafts
-from .files import Arrays, DamagedFileError, FileInUseError, read_arrays, remove, write_arrays
+from . import drafts, files
+from .files import Arrays, DamagedFileError, FileInUseError, read_arrays, remove
 
 _SUFFIX = ".xwcache"
 _DEFAULT_MEGABYTES = 4000
+
+write_arrays = functools.partial(files.write_arrays, private=True)
 
 
 def positive_setting(variable: str, default: float) -> float:

@@ -20,9 +20,9 @@ SUFFIX = ".xw-unfinished"
 _ABANDONED_SECONDS = 60 if sys.platform == "win32" else 3600
 
 
-def open_draft(folder: Path, *, private: bool) -> BinaryIO:
+def open_draft(folder: Path, mode: int) -> BinaryIO:
     """Create a draft, which is safe from `clear_abandoned` until it is closed."""
-    opener = functools.partial(os.open, mode=0o600 if private else 0o666)
+    opener = functools.partial(os.open, mode=mode)
     while True:
         path = folder / f".{uuid.uuid4().hex}{SUFFIX}"
         file = open(path, "xb", opener=opener)  # noqa: SIM115

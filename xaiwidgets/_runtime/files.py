@@ -45,19 +45,19 @@ def require_destination(path: str | os.PathLike[str]) -> Path:
 
 
 @contextmanager
-def replaced(path: Path, *, durable: bool = True) -> Iterator[BinaryIO]:
-    """Open a draft that takes the place of `path` once whole.
+def replaced(path: Path, *, durable: bool = True, private: bool = False) -> Iterator[BinaryIO]:
+    """Open a draft that takes the place of `path` once whole, and if `durable`, on the disk.
 
-    A `durable` file is the user's: it is flushed to the disk, and keeps the access that it had.
-    Any other is the cache's, and its owner's alone.
+    A `private` file is its owner's alone. Any other keeps the access that it had.
     """
-    old = None
-    if durable:
+    old, mode = None, 0o600
+    if not private:  # the cache has too many files to search for each, and clears its own drafts
         clear_abandoned(path.parent)
         with suppress(FileNotFoundError):
             old = path.stat()
-    # Until it is whole, the draft of an existing file is its owner's alone too.
-    file = open_draft(path.parent, private=old is not None or not durable)
+        # Until it is whole, the draft of an existing file is its owner's alone.
+        mode = old.st_mode & 0o600 if old else 0o666
+    file = open_draft(path.parent, mode)
     draft = Path(file.name)
     try:
         with file:
@@ -65,7 +65,7 @@ def replaced(path: Path, *, durable: bool = True) -> Iterator[BinaryIO]:
             file.flush()
             if durable:
                 os.fsync(file.fileno())
-            else:
+            if private:
                 with suppress(OSError):  # some drives have no modes
                     draft.chmod(0o600)  # whatever the umask took away
             if old:
@@ -89,9 +89,14 @@ def _move(draft: Path, path: Path) -> None:
         ) from error
 
 
-def write_arrays(path: Path, arrays: Arrays, *, durable: bool = False) -> None:
+def write_arrays(
+    path: Path, arrays: Arrays, *, durable: bool = False, private: bool = False
+) -> None:
     """Write an `.npz` archive."""
-    with replaced(path, durable=durable) as file, zipfile.ZipFile(file, "w") as archive:
+    with (
+        replaced(path, durable=durable, private=private) as file,
+        zipfile.ZipFile(file, "w") as archive,
+    ):
         for name, array in arrays.items():
             with archive.open(f"{name}.npy", "w", force_zip64=True) as member:
                 np.lib.format.write_array(member, np.asarray(array), allow_pickle=False)

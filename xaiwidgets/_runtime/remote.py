@@ -189,7 +189,7 @@ def _written(content: bytes, shared: Any) -> str:
     """Return the name of a file that lasts as long as `shared`. It holds the user's data."""
     folder = Path(tempfile.gettempdir())
     clear_abandoned(folder)
-    file = open_draft(folder, private=True)
+    file = open_draft(folder, 0o600)
     discard = finalize(shared, _remove_own, file, os.getpid())
     try:
         file.write(content)

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from .._data.data import Data
 from .._data.images import Images
+from .._data.own_levels import own_categories
 from .._data.series import Series
 from .._data.text import Text
 from .._metrics.tables import Floats, quotient
@@ -33,10 +34,11 @@ class Preview:
     def __init__(self, data: Data) -> None:
         self.data = data
 
-    def overview(self) -> dict[str, Any]:
+    def overview(self, copies: Floats | None = None) -> dict[str, Any]:
         """Return what all rows share. The features that it lists can be a scatter plot's axes."""
+        categories = own_categories(self.data, copies)
         features = [
-            {"title": title, "levels": self.data.categories.get(position)}
+            {"title": title, "levels": categories.get(position)}
             for position, title in enumerate(self.data.feature_names)
         ]
         return _NOTHING | {"features": features}
@@ -60,7 +62,7 @@ class Words(Preview):
     data: Text
     value_bytes = 4
 
-    def overview(self) -> dict[str, Any]:
+    def overview(self, copies: Floats | None = None) -> dict[str, Any]:
         return _NOTHING | {
             "entries": [one.encode(errors="replace").decode() for one in self.data.entries]
         }
@@ -80,7 +82,7 @@ class Traces(Preview):
     data: Series
     value_bytes = 4
 
-    def overview(self) -> dict[str, Any]:
+    def overview(self, copies: Floats | None = None) -> dict[str, Any]:
         return _NOTHING | {"traces": {"channels": self.data.channels, "steps": self.data.steps}}
 
     def values(self, features: Floats) -> NDArray[np.float32]:
@@ -105,7 +107,7 @@ class Pictures(Preview):
     def shape(self) -> dict[str, int]:
         return _shape(self._arrange(self.data.features[0]))
 
-    def overview(self) -> dict[str, Any]:
+    def overview(self, copies: Floats | None = None) -> dict[str, Any]:
         first = self._shrunk(0)
         rows = spread_rows(len(self.data), _THUMBNAIL_BYTES // first.size)
         pixels = _as_bytes(np.stack([self._shrunk(row) for row in rows.tolist()]))

@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from ..._basics.names import CONTROLS, IDENTITY, MODEL
+from ..._data.own_levels import without_other_levels
 from ..._metrics.tables import Floats, RatioTable
 from ..._study.analysis import Analysis
 from ..._views.colouring import colour_slots
@@ -135,8 +136,8 @@ class Feed:
             except Exception as error:  # an explainer may raise anything
                 if name == MODEL:
                     raise
-                reason = f"The explainer {name!r} failed at r = {radius:g}. {described(error)}"
-                self.failed[name] = reason
+                said = without_other_levels(described(error), pairs.space.data, quoted=False)
+                self.failed[name] = f"The explainer {name!r} failed at r = {radius:g}. {said}"
                 return False
         return True
 

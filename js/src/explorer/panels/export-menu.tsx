@@ -4,14 +4,18 @@ import type { Questions } from "../state/payload";
 import type { Store } from "../state/store";
 
 const FORMATS = {
-  report: "Report for a reviewer (HTML)",
-  html: "Interactive page (HTML)",
-  pdf: "Figure (PDF)",
-  svg: "Figure (SVG)",
-  png: "Figure (PNG)",
-  csv: "Scores (CSV)",
-  tex: "Scores (LaTeX)",
-  txt: "Methods paragraph",
+  "These hold rows of your data": {
+    html: "Interactive page (HTML)",
+    pdf: "Figure (PDF)",
+    svg: "Figure (SVG)",
+    png: "Figure (PNG)",
+  },
+  "These hold no rows": {
+    report: "Report for a reviewer (HTML)",
+    csv: "Scores (CSV)",
+    tex: "Scores (LaTeX)",
+    txt: "Methods paragraph",
+  },
 };
 
 function download({ name, bytes }: Questions["export"][1]) {
@@ -43,10 +47,15 @@ export function ExportMenu({ store }: { store: Store }) {
         </span>
       )}
       <Popover label={busy ? "Exporting…" : "Export"} class="xw-export" menu>
-        {Object.entries(FORMATS).map(([format, label]) => (
-          <button key={format} type="button" onClick={() => save(format)}>
-            {label}
-          </button>
+        {Object.entries(FORMATS).map(([contents, formats]) => (
+          <fieldset key={contents} class="xw-menu-group">
+            <legend>{contents}</legend>
+            {Object.entries(formats).map(([format, label]) => (
+              <button key={format} type="button" onClick={() => save(format)}>
+                {label}
+              </button>
+            ))}
+          </fieldset>
         ))}
       </Popover>
     </>

@@ -123,9 +123,14 @@ export function columnTicks(
 ) {
   if (lane) return laneTicks(lane, scale, spacing);
   if (!levels) return linearTicks(scale, spacing);
-  const stride = Math.ceil(spacing / Math.abs(scale(1) - scale(0)));
   const end = Math.max(...scale.range());
-  return levels
-    .map((level, code) => ({ at: scale(code), label: shorten(level, letters) }))
-    .filter(({ at }, code) => code % stride === 0 && at >= 0 && at <= end);
+  const ticks: { at: number; label: string }[] = [];
+  levels.forEach((level, code) => {
+    const at = scale(code);
+    const crowded = Math.abs(at - (ticks.at(-1)?.at ?? Infinity)) < spacing;
+    // A category that no row has comes with no name.
+    if (level && !crowded && at >= 0 && at <= end)
+      ticks.push({ at, label: shorten(level, letters) });
+  });
+  return ticks;
 }

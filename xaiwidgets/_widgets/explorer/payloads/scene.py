@@ -44,7 +44,8 @@ class Scene:
             [*SCORES.values(), AREA],
             key=lambda one: (one.key != "locality", not one.unitless, one is not AREA),
         )
-        return self._preview.overview() | {
+        copies = getattr(record.neighbourhood, "made", {}).get("copies")
+        return self._preview.overview(copies) | {
             "kind": data.kind,
             "rows": len(data),
             "drawn": self._thinning.drawn,
