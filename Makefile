@@ -88,7 +88,7 @@ $(TOOLS): $(PINS) | $(PIP)
 
 # Installing runs hatch_build.py, which rebuilds the bundle and fetches Node if it must.
 $(PACKAGE): pyproject.toml hatch_build.py $(PINS) $(FRONT_END) $(BUNDLE) | $(PIP)
-	$(PIP) install --constraint $(PINS) --editable '.[lessons]'
+	$(PIP) install --constraint $(PINS) --editable '.[lessons-cpu]'
 	@touch $@
 
 # With no recipe, a missing bundle just makes the step above due.

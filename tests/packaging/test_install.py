@@ -21,6 +21,8 @@ PROBE = """
 import json, pathlib, xaiwidgets as xw
 from xaiwidgets._cli import _copy_notebooks
 _copy_notebooks(pathlib.Path("copies"))
+from xaiwidgets.examples._datasets import mnist
+assert len(mnist().X) == 5000
 explorer = xw.explore(xw.Study([[0.0], [1.0], [3.0]], {"mine": [[0.0], [2.0], [3.0]]}))
 print(json.dumps({"package": xw.__path__[0], "script": explorer._source}))
 """
