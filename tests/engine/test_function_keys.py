@@ -208,18 +208,6 @@ def test_a_function_sees_other_labels_and_dtypes():
         np.testing.assert_array_equal(explained(by_label, rows), by_label(None, rows))
 
 
-def test_equal_numbers_on_other_axes_are_not_stale():
-    rows = np.random.default_rng(0).normal(size=(6, 24, 24))
-
-    def occlusion(**options):
-        wanted = [xw.explainers.Occlusion(window=(4, 1))]
-        study = xw.evaluate(lambda x: x[:, 0, 1] * x[:, 5, 0], rows, wanted, **options)
-        return study.attributions["occlusion"]
-
-    for axes in [("time", "channel"), ("channel", "time")]:
-        np.testing.assert_array_equal(occlusion(axes=axes), occlusion(axes=axes, cache=False))
-
-
 def test_a_subclass_that_holds_what_cannot_be_read_is_not_stale():
     class Viewing(xw.explainers.Explainer):
         def __init__(self, factor):

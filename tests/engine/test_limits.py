@@ -44,7 +44,7 @@ def test_batches_are_bounded_by_the_width_of_the_output(convert):
         Log.largest = max(Log.largest, len(Z))
         return Z @ convert(WEIGHTS)
 
-    xw.evaluate(model, convert(normal_rows(40, 2)), ["lime"], cache=False)
+    xw.evaluate(model, convert(normal_rows(40, 2)), ["lime"], target=0, cache=False)
     assert 100 < Log.largest <= 2**21 / 1000
 
 
