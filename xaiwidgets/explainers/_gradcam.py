@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
@@ -14,20 +14,23 @@ from ._base import Explainer
 from ._questions.base import Question
 from ._task import Explain, NotApplicableError, Task, batches
 
+if TYPE_CHECKING:
+    from .._models.networks.feature_maps import MapLayer
+
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class GradCAM(Explainer):
     """A late layer's feature maps, each weighed by the mean gradient of the output.
 
-    The map keeps its sign, as captum's ``LayerGradCam`` does, and is enlarged bilinearly to the
-    image. Every channel of a pixel gets the same value. It claims no quantity, so the verdict can
-    give it only the weaker checks.
+    The map keeps its sign, as captum's ``LayerGradCam`` does, and is enlarged linearly to the
+    series, image or volume. Every channel of a step or pixel gets the same value. It claims no
+    quantity, so the verdict can give it only the weaker checks.
 
     Parameters
     ----------
     layer : str or torch module, optional
         A layer of the model, or its name in ``named_modules()``. By default the last convolution,
-        or the block around it; in a vision transformer, the last norm that mixes into the output.
+        or the block around it; in a transformer, the last norm that mixes into the output.
     """
 
     layer: Any = None
@@ -50,36 +53,35 @@ class GradCAM(Explainer):
             raise ValueError("GradCAM's layer is no part of the model. Pass one of its modules.")
         return replace(self, layer=names[0])
 
-    def settled(self, task: Task) -> Self:
-        task.picture()
-        model = task.differentiable_model()
+    def _found(self, task: Task) -> MapLayer:
+        model, data = task.differentiable_model(), task.data
+        if data.form is not None or data.categories:
+            raise NotApplicableError("it needs rows that are one array of measurements")
         from .._models.networks.feature_maps import NoMapsError, chosen_layer
 
         try:
-            return replace(self, layer=chosen_layer(model, task.data.values[:1], self.layer))
+            return chosen_layer(model, data, self.layer)
         except NoMapsError as why:
             raise NotApplicableError(str(why)) from why
+
+    def settled(self, task: Task) -> Self:
+        return replace(self, layer=self._found(task).name)
 
     def calls_per_row(self, task: Task) -> int:
         return 2
 
     def prepare(self, task: Task, seed: int) -> Explain:
-        import torch
-
         from .._models.networks.feature_maps import maps_and_gradients
 
-        model, picture = task.differentiable_model(), task.picture()
+        model, layer = task.differentiable_model(), self._found(task)
 
         def explain(rows: Floats, targets: Integers) -> Floats:
-            found = np.empty((len(rows), picture.height, picture.width, picture.channels))
+            found = np.empty(rows.shape)
             for some, _ in batches(len(rows), 1, model.evaluator.gradient_capacity):
-                maps, gradients = maps_and_gradients(model, self.layer, rows[some], targets[some])
-                weighed = (maps * gradients.mean(dim=(2, 3), keepdim=True)).sum(1, keepdim=True)
-                large = torch.nn.functional.interpolate(
-                    weighed.float(), picture[:2], mode="bilinear"
-                )
-                found[some] = large[:, 0, ..., None].cpu().numpy()
-            return picture.flatten(found)
+                maps, gradients = maps_and_gradients(model, layer, rows[some], targets[some])
+                weights = gradients.mean(dim=tuple(range(2, maps.ndim)), keepdim=True)
+                found[some] = layer.enlarged((maps * weights).sum(1, keepdim=True), task.data)
+            return found
 
         return explain
 

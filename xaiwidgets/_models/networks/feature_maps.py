@@ -1,25 +1,62 @@
-"""The layers of a vision network whose outputs lie on the image's plane."""
+"""The layers of a network whose outputs are maps over the row: its image, volume or time."""
 
 from __future__ import annotations
 
-import math
 from contextlib import ExitStack
-from typing import Any
+from functools import partial
+from typing import Any, NamedTuple
 
+import numpy as np
 import torch
 
 from ..._basics import checks
-from ..._data.data import Floats
+from ..._data.data import Data, Floats
+from ..._data.images import Images
 from ..classes import Integers
 from ..reach import Reach, is_module
+from .map_layout import (
+    CONVOLUTIONS,
+    Call,
+    Influence,
+    Layout,
+    Plane,
+    layouts,
+    plane_of_convolution,
+    plane_of_patches,
+)
 from .torch_model import TorchModel, gradients_enabled
 
-# A vision transformer puts up to this many tokens of its own before those of the patches.
-_MOST_EXTRA_TOKENS = 5
+_NO_LAYER = "it needs a convolution along the axes of a row, or a transformer's tokens for patches"
 
 
 class NoMapsError(ValueError):
     """Its text is a clause that says why."""
+
+
+class MapLayer(NamedTuple):
+    name: str
+    layout: Layout
+    plane: Plane
+
+    def enlarged(self, maps: torch.Tensor, data: Data) -> Floats:
+        """Return maps of (rows, 1, *grid) as flat rows, the same along the row's other axes."""
+        shape, axes = _shape(data), self.plane.axes
+        padded = shape + (1,) * len(axes)
+        large = torch.nn.functional.interpolate(
+            maps.float().flip([2 + k for k in self.plane.reversed]),
+            [padded[axis] for axis in axes],
+            mode=["linear", "bilinear", "trilinear"][len(axes) - 1],
+        )
+        own = checks.as_numpy(large[:, 0]).reshape(*large[:, 0].shape, *[1] * len(shape))
+        own = np.moveaxis(own, range(1, 1 + len(axes)), [1 + axis for axis in axes])
+        rows = np.broadcast_to(own, (len(maps), *padded)).reshape(len(maps), *shape)
+        return (
+            data.picture.flatten(rows) if isinstance(data, Images) else rows.reshape(len(rows), -1)
+        )
+
+
+def _shape(data: Data) -> tuple[int, ...]:
+    return data.picture[:3] if isinstance(data, Images) else data.row_shape
 
 
 def named_layers(model: Any) -> dict[str, torch.nn.Module]:
@@ -32,75 +69,93 @@ def _tensor(output: Any) -> Any:
     return output[0] if isinstance(output, tuple) and output else output
 
 
-def _as_maps(output: Any) -> torch.Tensor | None:
-    """Return (rows, channels, height, width), also of a transformer's tokens."""
-    if not isinstance(output, torch.Tensor):
-        return None
-    if output.ndim == 4:
-        return output if output.shape[2] * output.shape[3] > 1 else None
-    side = math.isqrt(output.shape[1]) if output.ndim == 3 else 0
-    if side < 2 or output.shape[1] - side**2 > _MOST_EXTRA_TOKENS:
-        return None
-    return output[:, -(side**2) :].transpose(1, 2).reshape(len(output), -1, side, side)
-
-
-def chosen_layer(model: TorchModel, row: Floats, wanted: str | None) -> str:
+def chosen_layer(model: TorchModel, data: Data, wanted: str | None) -> MapLayer:
     layers = named_layers(model.user)
     if wanted is not None and wanted not in layers:
         raise ValueError(
             f"The model has no layer {wanted!r}. Its last ones are {checks.listed([*layers][-8:])}."
         )
-    outputs: dict[str, torch.Tensor] = {}  # in the order in which they end
+    calls: list[Call] = []  # in the order in which they end
+    generator = np.random.default_rng(0)
+    steps = np.where(data.spread > 0, data.spread, 1) * generator.uniform(
+        0.1, 1, data.feature_count
+    )
+    pair = data.filled(data.population.values[:1]) + np.array([[0], [1]]) * steps
 
-    def note(name: str, output: Any) -> None:
-        if _as_maps(_tensor(output)) is not None and _tensor(output).requires_grad:
-            outputs.pop(name, None)
-            outputs[name] = _tensor(output)
+    def note(name: str, layer: torch.nn.Module, given: Any, output: Any) -> None:
+        own = _tensor(output)
+        if torch.is_tensor(own) and own.requires_grad and own.ndim > 2 and len(own) == len(pair):
+            calls.append(Call(name, layer, _tensor(given), own))
+
+    def influence(values: torch.Tensor) -> Floats:
+        found = None
+        if torch.is_tensor(values) and values.requires_grad:
+            weights = model.tensor(generator.uniform(0.5, 1, tuple(values.shape))).to(values)
+            (found,) = torch.autograd.grad(values, rows, weights, True, allow_unused=True)
+        sizes = 0 * steps if found is None else np.abs(checks.as_floats("A gradient", found[1]))
+        flat = np.nan_to_num(sizes.ravel()) * steps
+        return (
+            data.picture.arrange(flat) if isinstance(data, Images) else flat.reshape(_shape(data))
+        )
 
     with ExitStack() as hooks, gradients_enabled():
         for name, layer in layers.items():
             if name and not isinstance(layer, torch.jit.ScriptModule):
-                hooks.enter_context(
-                    layer.register_forward_hook(lambda _, __, out, name=name: note(name, out))
-                )
-        result = model.forward(model.tensor(row).requires_grad_().clone())
-        if wanted is not None and wanted not in outputs:
-            raise NoMapsError(f"the layer {wanted!r} gives no maps over the image")
-        return wanted or _last_norm(layers, outputs, result) or _last_block(layers, outputs)
+                hooks.enter_context(layer.register_forward_hook(partial(note, name)))
+        rows = model.tensor(pair).requires_grad_()
+        result = model.forward(rows.clone())
+        plane = _plane(calls, influence, is_picture=isinstance(data, Images))
+        found = {name: one for name, one in layouts(calls, plane).items() if one}
+        if wanted is not None and wanted not in found:
+            raise NoMapsError(f"the layer {wanted!r} gives no maps over the {data.noun}")
+        last_calls = {call.name: call for call in calls}
+        name = wanted or _usual_layer([last_calls[name] for name in found], found, result)
+    return MapLayer(name, found[name], plane)
 
 
-def _last_norm(
-    layers: dict[str, Any], outputs: dict[str, torch.Tensor], result: torch.Tensor
-) -> str:
-    """After the last attention, only the class's own token reaches the output."""
-    for name, output in reversed(outputs.items()):
-        if isinstance(layers[name], torch.nn.Conv2d):
-            break
-        if output.ndim == 3 and isinstance(layers[name], torch.nn.LayerNorm):
-            found = torch.autograd.grad(result.max(), output, retain_graph=True, allow_unused=True)
-            if (maps := _as_maps(found[0])) is not None and maps.any():
+def _plane(calls: list[Call], influence: Influence, *, is_picture: bool) -> Plane:
+    first = next((call for call in calls if isinstance(call.layer, CONVOLUTIONS)), None)
+    if first and torch.is_tensor(first.given) and (plane := plane_of_convolution(first, influence)):
+        return plane
+    if first and is_picture and first.output.ndim == 4:
+        return Plane(tuple(first.output.shape[2:]), (0, 1))
+    first = next((call for call in calls if isinstance(call.layer, torch.nn.Linear)), None)
+    if first and (plane := plane_of_patches(first, influence)):
+        return plane
+    raise NoMapsError(_NO_LAYER)
+
+
+def _usual_layer(calls: list[Call], found: dict[str, Layout], result: torch.Tensor) -> str:
+    """Return the last norm of a transformer, or else the last convolution's block."""
+    block = _last_block(calls)
+    for name, layer, _, output in reversed(calls):
+        if name == block:
+            return name
+        if isinstance(layer, torch.nn.LayerNorm) and found[name].channels_last:
+            # After the last attention, only the class's own token reaches the output.
+            (slopes,) = torch.autograd.grad(result.max(), output, None, True, allow_unused=True)
+            if slopes is not None and found[name].as_maps(slopes).any():
                 return name
-    return ""
+    raise NoMapsError(_NO_LAYER)
 
 
-def _last_block(layers: dict[str, Any], outputs: dict[str, torch.Tensor]) -> str:
+def _last_block(calls: list[Call]) -> str | None:
     """A residual block's own output says more than that of the convolution within it."""
-    convolutions = [name for name in outputs if isinstance(layers[name], torch.nn.Conv2d)]
-    if not convolutions:
-        raise NoMapsError("it needs a 2-D convolution, or the tokens of a vision transformer")
-    last = convolutions[-1]
+    last = next((call for call in reversed(calls) if isinstance(call.layer, CONVOLUTIONS)), None)
+    if last is None:
+        return None
     blocks = [
         name
-        for name, output in outputs.items()
-        if last.startswith(f"{name}.")
-        and output.shape == outputs[last].shape
-        and not isinstance(layers[name], torch.nn.Sequential)
+        for name, layer, _, output in calls
+        if last.name.startswith(f"{name}.")
+        and output.shape == last.output.shape
+        and not isinstance(layer, torch.nn.Sequential)
     ]
-    return min(blocks, key=len, default=last)
+    return min(blocks, key=len, default=last.name)
 
 
 def maps_and_gradients(
-    model: TorchModel, name: str, rows: Floats, targets: Integers
+    model: TorchModel, layer: MapLayer, rows: Floats, targets: Integers
 ) -> tuple[torch.Tensor, torch.Tensor]:
     """Only what follows the layer is recorded for the backward pass."""
     leaves: list[torch.Tensor] = []
@@ -112,13 +167,10 @@ def maps_and_gradients(
         return (onward, *output[1:]) if isinstance(output, tuple) else onward
 
     with (
-        named_layers(model.user)[name].register_forward_hook(cut),
+        named_layers(model.user)[layer.name].register_forward_hook(cut),
         gradients_enabled(),
         torch.no_grad(),
     ):
         chosen = model.forward(model.tensor(rows))[range(len(rows)), targets.tolist()]
         gradients = torch.autograd.grad(chosen.sum(), leaves[-1])[0]
-    maps, slopes = _as_maps(leaves[-1].detach()), _as_maps(gradients)
-    assert maps is not None
-    assert slopes is not None
-    return maps, slopes
+    return layer.layout.as_maps(leaves[-1].detach()), layer.layout.as_maps(gradients)
