@@ -162,7 +162,7 @@ def test_differences_stay_small_on_rows_far_from_zero():
     def model(rows):
         return np.tanh(rows - 300).sum(axis=1)
 
-    assert_measures(np.tanh(X) + 1, model, X + 300, "ig", rounds=3)
+    assert_measures(np.tanh(X) + 1, model, X + 300, IntegratedGradients(baseline=0), rounds=3)
     assert_measures((X + 300) / np.cosh(X) ** 2, model, X + 300, "input_x_gradient", rounds=0)
 
 
@@ -242,7 +242,8 @@ def test_a_model_that_fails_off_the_data_is_judged_where_it_can_be(fault, kind):
 
     given = {"path": rows, "shapley": rows - rows.mean(axis=0)}
     model = with_and_without_gradients(function)[kind]
-    found = evaluate(model, rows, given, claims={"path": "ig", "shapley": "shap"}).correctness()
+    claims = {"path": IntegratedGradients(baseline=0), "shapley": "shap"}
+    found = evaluate(model, rows, given, claims=claims).correctness()
     assert np.isnan(found.score["path"])
     assert ("too small" if fault == "raises" else "NaN") in found.note["path"]
     assert found.score["shapley"] > 0.98

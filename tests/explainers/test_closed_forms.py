@@ -138,7 +138,7 @@ def test_shap_trades_background_rows_for_coalitions_on_wide_data_but_not_for_tre
         (lambda: SHAP(background=[[0, np.inf, 0]]), "background holds infinity"),
         (lambda: SHAP, r"Pass an instance"),
         (lambda: "anchors", "'ig', 'smoothgrad', 'lime', 'shap'.*got 'anchors'"),
-        (lambda: "gradcam", "it needs images"),
+        (lambda: "gradcam", "it needs a convolution"),
         (lambda: lambda X: X, r"must take \(model, X\)"),
     ],
 )

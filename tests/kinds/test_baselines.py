@@ -183,3 +183,15 @@ def test_a_recipe_holds_the_mean_itself():
     for name, method in record.methods.items():
         again = evaluate(known[:20], {name: from_recipe(method.recipe, record.data)})
         np.testing.assert_allclose(again.attributions[name], known[:20] - known.mean(axis=0))
+
+
+@pytest.mark.parametrize("unit", [1, 300, 5000])
+def test_the_default_steps_find_a_threshold_in_raw_units(unit):
+    class Threshold(nn.Module):
+        def forward(self, rows):
+            return torch.tanh(rows[:, 0] - 0.3 * unit)
+
+    X = unit * np.random.default_rng(0).random((20, 2))
+    found = xw.evaluate(Threshold(), X, ["ig"], cache=False).attributions["ig"]
+    expected = np.tanh(X[:, 0] - 0.3 * unit) + np.tanh(0.3 * unit)
+    np.testing.assert_allclose(found[:, 0], expected, rtol=0.06, atol=1e-4)

@@ -60,11 +60,11 @@ def _by_row(task: Task, explain_one: Callable[[EmbeddingPath, int], Floats]) -> 
 
 class IntegratedGradients(_OnEmbeddings, _integrated_gradients.IntegratedGradients):  # type: ignore[misc]
     def prepare(self, task: Task, seed: int) -> Explain:
-        nodes, widths = roots_legendre(self.steps)
+        nodes, widths = roots_legendre(self._steps)
 
         def explain_one(line: EmbeddingPath, target: int) -> Floats:
             shares = line.native((nodes[:, None, None] + 1) / 2)
-            points = (line.start + shares[some] * line.move for some in line.batches(self.steps))
+            points = (line.start + shares[some] * line.move for some in line.batches(self._steps))
             return np.asarray(widths / 2 @ np.vstack([line.slopes(one, target) for one in points]))
 
         return _by_row(task, explain_one)
@@ -73,7 +73,7 @@ class IntegratedGradients(_OnEmbeddings, _integrated_gradients.IntegratedGradien
         return [AlongEmbeddings("word", None)]
 
     def detail(self, task: Task) -> str:
-        return f"through the embeddings, from padding, {counted(self.steps, 'step')}"
+        return f"through the embeddings, from padding, {counted(self._steps, 'step')}"
 
     def review(self, task: Task, attributions: Floats) -> tuple[dict[str, Any], str | None]:
         return {}, None

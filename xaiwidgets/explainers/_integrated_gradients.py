@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from functools import cache, partial
 from typing import Any, Self
 
 import numpy as np
@@ -21,6 +22,7 @@ from ._task import Explain, Task, batches
 
 # The completeness error, as a share of the largest change in output, that earns a warning.
 _LARGE_ERROR = 0.1
+_USUAL_STEPS, _FINER = 128, (8, MOST_EFFORT)
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -33,8 +35,9 @@ class IntegratedGradients(FromBaseline):
 
     Parameters
     ----------
-    steps : int
+    steps : int, optional
         Gauss-Legendre points on the line. Too few inflate the largest ratio of a ReLU network.
+        By default 128, and up to 64 times as many for a row whose attributions do not add up.
     baseline : float, row or "mean", optional
         Where the line starts. By default zero, or the reference's mean where zero lies far outside
         the data. Pictures keep zero.
@@ -42,7 +45,7 @@ class IntegratedGradients(FromBaseline):
         Both give the same numbers, to rounding.
     """
 
-    steps: int = 128
+    steps: int | None = None
     baseline: Any = None
     backend: str = "batched"
 
@@ -52,32 +55,49 @@ class IntegratedGradients(FromBaseline):
     random = False
 
     def __post_init__(self) -> None:
-        checks.whole_number("steps", self.steps, 1)
+        checks.whole_number("steps", self._steps, 1)
         checks.one_of("backend", self.backend, ["batched", "captum"])
         super().__post_init__()
+
+    @property
+    def _steps(self) -> int:
+        return _USUAL_STEPS if self.steps is None else self.steps
 
     def settled(self, task: Task) -> Self:
         task.differentiable_model()
         return super().settled(task)
 
     def calls_per_row(self, task: Task) -> int:
-        return 2 * self.steps
+        return 2 * self._steps
 
     def prepare(self, task: Task, seed: int) -> Explain:
         baseline = self.start(task)
-        along_line = self._integral(task, baseline)
-        return lambda rows, targets: task.data.fold(
-            where_present(along_line(rows, targets), rows) + task.jumps(baseline, rows, targets)
-        )
+        integral = cache(partial(self._integral, task, baseline))
 
-    def _integral(self, task: Task, baseline: Floats) -> Explain:
+        def in_steps(count: int, rows: Floats, targets: Integers) -> Floats:
+            along_line = where_present(integral(count)(rows, targets), rows)
+            return task.data.fold(along_line + task.jumps(baseline, rows, targets))
+
+        def refined(rows: Floats, targets: Integers) -> Floats:
+            found, ends = in_steps(_USUAL_STEPS, rows, targets), task.model.chosen(rows, targets)
+            changes = ends - task.model.outputs(baseline)[0, targets]
+            for factor in _FINER:
+                sizes = np.maximum(np.abs(changes), np.abs(found).sum(axis=1))
+                slack = _LARGE_ERROR / 2 * sizes + 1e-5 * np.abs(ends)
+                if (short := np.abs(found.sum(axis=1) - changes) > slack).any():
+                    found[short] = in_steps(factor * _USUAL_STEPS, rows[short], targets[short])
+            return found
+
+        return refined if self.steps is None else partial(in_steps, self.steps)
+
+    def _integral(self, task: Task, baseline: Floats, count: int) -> Explain:
         """By column. A move to a missing number is NaN, and so is that number at every step."""
         if self.backend == "captum":
             from ._captum import integrated_gradients
 
-            return integrated_gradients(task, baseline, self.steps)
+            return integrated_gradients(task, baseline, count)
         evaluator = task.differentiable_model().evaluator
-        nodes, widths = roots_legendre(self.steps)
+        nodes, widths = roots_legendre(count)
         shares, weights = evaluator.native((nodes[:, None] + 1) / 2), evaluator.native(widths / 2)
         start = evaluator.embed(evaluator.native(baseline))
 
@@ -85,7 +105,7 @@ class IntegratedGradients(FromBaseline):
             moves = rows - baseline
             lines = evaluator.project(evaluator.native(moves))
             total = lines.new_zeros(lines.shape)
-            for some, steps in batches(len(rows), self.steps, evaluator.gradient_capacity):
+            for some, steps in batches(len(rows), count, evaluator.gradient_capacity):
                 points = evaluator.along(start, shares[steps], lines[some, None])
                 total[some] += weights[steps] @ evaluator.gradients(points, targets[some])
             return moves * evaluator.pull_back(total)
@@ -96,10 +116,14 @@ class IntegratedGradients(FromBaseline):
         return [Path.from_row(self._with_baseline_read(task.data).start(task), task.data)]
 
     def dials(self, task: Task) -> dict[str, tuple[int, int]]:
-        return {"steps": (1, MOST_EFFORT * IntegratedGradients.steps)}
+        return {"steps": (1, MOST_EFFORT * _USUAL_STEPS)}
 
     def detail(self, task: Task) -> str:
-        return f"{self.baseline_phrase(task)}, {counted(self.steps, 'step')}"
+        more = " or more" if self.steps is None else ""
+        return f"{self.baseline_phrase(task)}, {counted(self._steps, 'step')}{more}"
+
+    def settings(self) -> dict[str, Any]:
+        return super().settings() | {"steps": int(self._steps)}
 
     def review(self, task: Task, attributions: Floats) -> tuple[dict[str, Any], str | None]:
         changes = (task.outputs - task.model.outputs(self.start(task)))[
@@ -109,9 +133,13 @@ class IntegratedGradients(FromBaseline):
         worst, largest = float(errors.max()), float(np.abs(changes).max())
         warning = None
         if not worst <= _LARGE_ERROR * largest + 1e-5 * np.abs(task.outputs).max():
+            way_out = (
+                "The output may jump, which no gradient shows. Use SHAP or occlusion."
+                if self.steps is None
+                else f"Use more steps, as in IntegratedGradients(steps={8 * self.steps})."
+            )
             warning = (
                 f"its completeness error is {worst:.2g} at row {errors.argmax()}, where outputs "
-                f"change by at most {largest:.2g}, which inflates its ratios. Use more steps, as "
-                f"in IntegratedGradients(steps={8 * self.steps})."
+                f"change by at most {largest:.2g}, which inflates its ratios. {way_out}"
             )
         return {"completeness_error": worst}, warning
