@@ -21,10 +21,11 @@ for shown in list(Out.values()):
 STATEMENTS = {
     "01": """
 ratio = study.summary()["mean_ratio"]
-assert ratio["shap"] < ratio["ig"] / 3 and ratio["lime"] < ratio["smoothgrad"]
+assert ratio["shap"] < ratio["ig"] / 1.5 and ratio["lime"] < ratio["smoothgrad"]
 assert (study.correctness()["score"] > 0.9).all() and not study.verdict().uninformative
 assert abs(study.summary().loc["smoothgrad", "locality"] - 1) < 0.05
-assert study.verdict().steadiest == ["ig"] and len(study.verdict(r=1).steadiest) > 1
+assert set(study.verdict().steadiest) == {"ig", "shap", "lime"}
+assert "smoothgrad" in study.verdict(r=0.3).steadiest and "mean baseline" in study.methods()
 assert study.worst_pairs("ig", k=5).eval("predicted_i != predicted_j").all()
 """,
     "02": """

@@ -28,7 +28,7 @@ def test_iris_shows_the_numbers_of_its_study(lab):
     lab.execute("model, X, y = xw.examples.load('iris')")
     widget = lab.show("xw.explore(model, X, y=y)")
     expect(widget).to_contain_text("Explaining the probability of the predicted class")
-    expect(widget).to_contain_text("zero baseline")
+    expect(widget.locator(".xw-title")).to_contain_text("mean baseline, as zero lies far outside")
     expect(widget).to_contain_text("virginica")
     drag_slider(widget, RADIUS, 0.3)
     lab.wait_for(f"explorer.r == {slider_value(widget, RADIUS)}")

@@ -148,7 +148,7 @@ def test_a_slice_without_a_reference():
     assert "in class Gentoo" in said(model, gentoo, "shap")
     assert "only 4 rows" in said(model, X[::25], "shap")
     assert said(model, gentoo, "shap", reference=X) == ""
-    assert "slice" not in said(model, gentoo, "occlusion", scale=None)
+    assert "slice" not in said(model, gentoo, xw.explainers.Occlusion(baseline=0), scale=None)
 
 
 @pytest.mark.parametrize(

@@ -195,3 +195,15 @@ def test_the_default_steps_find_a_threshold_in_raw_units(unit):
     found = xw.evaluate(Threshold(), X, ["ig"], cache=False).attributions["ig"]
     expected = np.tanh(X[:, 0] - 0.3 * unit) + np.tanh(0.3 * unit)
     np.testing.assert_allclose(found[:, 0], expected, rtol=0.06, atol=1e-4)
+
+
+def test_a_weak_channel_in_kelvin_is_no_reason():
+    class Forecast(nn.Module):
+        def forward(self, x):
+            return x[:, -1, 0] + 0.05 * (x[:, -1, 1] - 290)
+
+    X = np.random.default_rng(0).normal(size=(60, 12, 2)) + np.array([0, 290])
+    study = xw.evaluate(Forecast(), X, NAMES, axes=("time", "channel"), scale="standard")
+    for name in NAMES:
+        first, second = study.to_frame(name, by="channel").abs().mean()
+        assert first > 10 * second

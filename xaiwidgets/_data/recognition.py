@@ -58,8 +58,8 @@ def likely_axes(values: NDArray[np.float64], row_shape: tuple[int, ...]) -> tupl
         # A picture is smooth both ways, but for strokes on a plain ground.
         if _is_smooth(lines[along]) and np.mean(rows == rows.min()) < _GROUND:
             return axes[across]
-    is_oblong_noise = long >= 2 * short and rows.min() < 0 and not _is_smooth(lines[narrow])
-    return axes[narrow] if is_oblong_noise else None
+    no_pixels = rows.max() > 255 or (rows.min() < 0 and long >= 2 * short)
+    return axes[narrow] if no_pixels and not _is_smooth(lines[narrow]) else None
 
 
 def _is_smooth(lines: NDArray[np.float64]) -> bool:
