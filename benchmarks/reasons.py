@@ -53,7 +53,7 @@ def main() -> None:
         study = evaluate(
             booster, X[ROWS:], [explainer], reference=X[:ROWS], output="logit", seed=seed
         )
-        by_row = study.reason_codes("shap").groupby("row")
+        by_row = study.reason_codes("shap", sign="both").groupby("row")
         return by_row.agg(top=("feature", tuple), trusted=("trusted", "all"))
 
     print()

@@ -23,8 +23,10 @@ def assert_trustworthy(
 ) -> None:
     """Fail unless an explainer is right, is repeatable, and gives the reasons that it used to.
 
-    What could not be checked fails too: without the model, for an explainer that was skipped or
-    not judged, or with too few rows in common. A loaded study has the checks it was saved with.
+    With `like`, it fails on any of `Study.regions`: a part of the data whose reasons or decisions
+    moved. What could not be checked fails too: without the model, for an explainer that was skipped
+    or not judged, against another output, or with too few rows in common. A loaded study has the
+    checks it was saved with.
 
     Parameters
     ----------
@@ -40,14 +42,14 @@ def assert_trustworthy(
         The least share that stays with another seed: 1 - ``noise``. None leaves the check out.
     agreement : float, optional
         With `like`, the least mean share of a row's top reasons, with their signs, that both
-        studies give. The default is 0.7.
+        studies give. The default is 0.5.
     k : int
         How many top reasons to compare. At least one feature is always left out.
 
     Raises
     ------
     AssertionError
-        With all that fell short, by how much, and for which rows.
+        With all that fell short, by how much, and for which rows or regions.
 
     Examples
     --------

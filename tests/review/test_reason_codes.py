@@ -1,6 +1,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.special import expit, softmax
 
 import xaiwidgets as xw
 from xaiwidgets.explainers import SHAP
@@ -10,7 +11,7 @@ def by_row(codes):
     return codes.groupby("row", sort=False).agg(top=("feature", tuple), trusted=("trusted", "all"))
 
 
-@pytest.mark.parametrize(("sign", "key"), [(None, abs), (1, float), ("negative", np.negative)])
+@pytest.mark.parametrize(("sign", "key"), [("both", abs), (1, float), ("negative", np.negative)])
 def test_reasons_are_the_strongest_attributions(study, sign, key):
     codes = study.reason_codes("shap", k=2, sign=sign)
     assert list(codes) == ["row", "rank", "feature", "value", "attribution", "trusted", "doubt"]
@@ -85,3 +86,109 @@ def test_an_unusual_mix_of_usual_values_is_far():
 def test_bad_options_are_named(study, options):
     with pytest.raises(ValueError, match=f"{next(iter(options))} must be"):
         study.reason_codes("shap", **options)
+
+
+WEIGHTS = np.array([2.0, -1.5, 1.0, -0.5])
+
+
+def table(rows=150, seed=0):
+    return pd.DataFrame(np.random.default_rng(seed).normal(5, 1, (rows, 4)), columns=[*"abcd"])
+
+
+def risk(X):
+    return expit((np.asarray(X) - 5) @ WEIGHTS)
+
+
+def two_columns(X):
+    return np.c_[1 - risk(X), risk(X)]
+
+
+@pytest.mark.parametrize(
+    ("model", "options", "towards"),
+    [
+        (risk, {}, 1),
+        (risk, {"output": "logit"}, 1),
+        (two_columns, {}, 1),
+        (two_columns, {"target": 0}, -1),
+        (two_columns, {"target": 0, "output": "logit"}, -1),
+    ],
+)
+@pytest.mark.parametrize("new", [False, True])
+def test_a_classifier_s_reasons_are_for_the_row_s_outcome(model, options, towards, new):
+    study = xw.evaluate(model, table(), ["shap"], progress=False, **options)
+    rows = table(40, 1) if new else table()
+    signs = towards * np.where(risk(rows) > 0.5, 1, -1)
+    pushes = study.explain(rows, "shap").mul(signs, axis=0)
+    expected = [(row, f) for row, own in pushes.iterrows() for f in own[own > 0].nlargest(3).index]
+    codes = study.reason_codes("shap", rows if new else None)
+    assert list(zip(codes.row, codes.feature, strict=True)) == expected
+
+
+@pytest.mark.parametrize("target", [None, 2])
+def test_among_three_classes_reasons_are_for_the_predicted_or_against_the_explained(target):
+    def model(X):
+        return softmax(np.asarray(X)[:, :3], axis=1)
+
+    study = xw.evaluate(model, table(), ["shap"], target=target, progress=False)
+    for rows in (table(), table(30, 1)):
+        codes = study.reason_codes("shap", rows)
+        is_explained = (model(rows).argmax(axis=1) == 2) | (target is None)
+        assert ((codes.attribution > 0) == is_explained[codes.row]).all()
+
+
+@pytest.mark.parametrize("scale", [None, "standard"])
+def test_a_slope_is_a_reason_only_where_the_row_s_value_leans_that_way(scale):
+    X, units = table(), np.array([1, 100, 0.01, 1])
+    study = xw.evaluate(
+        lambda X: risk(X / units), X * units, ["lime"], output="logit", scale=scale, progress=False
+    )
+    pushes = ((X - X.mean()) * WEIGHTS).mul(np.where(risk(X) > 0.5, 1, -1), axis=0)
+    first = study.reason_codes("lime", k=1).set_index("row").feature
+    assert first.to_dict() == pushes[pushes.max(axis=1) > 0].idxmax(axis=1).to_dict()
+
+
+def test_a_regression_and_mere_sizes_give_the_largest():
+    X = table()
+    study = xw.evaluate(lambda X: X @ WEIGHTS, X, ["shap"], progress=False)
+    sizes = xw.Study(X, {"shap": study.to_frame("shap").abs()}, outputs=risk(X))
+    for one in (study, sizes):
+        first = one.reason_codes("shap", k=1).feature
+        assert first.tolist() == study.to_frame("shap").abs().idxmax(axis=1).tolist()
+
+
+@pytest.mark.parametrize(
+    ("sizes", "trusted"),
+    [
+        ([1.13, 0.68, 0.675, 0.1], [True, False, False]),
+        ([1.13, 1.125, 0.6, 0.1], [False, False, True]),
+        ([1.13, 0.9, 0.6, -0.598], [True, True, False]),
+        ([1.13, 0.9, 0.6, 0.1], [True, True, True]),
+    ],
+)
+def test_a_tie_puts_only_its_own_reasons_in_doubt(sizes, trusted):
+    X = table()
+    study = xw.evaluate(lambda X: X.sum(axis=1), X, [SHAP(background=X)], progress=False)
+    assert study.reason_codes("shap", X.mean() + sizes).trusted.tolist() == trusted
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_noise_among_lesser_reasons_leaves_the_first_trusted(study, studied, seed):
+    noisy = studied(explainers=[SHAP(background=150)], seed=seed).reason_codes("shap")
+    both = noisy.merge(study.reason_codes("shap"), "left", ["row", "rank"], suffixes=("", "_true"))
+    first = both[both["rank"] == 1].trusted.mean()
+    assert first > by_row(noisy).trusted.mean() + 0.15
+    assert (both.feature == both.feature_true)[both.trusted].mean() >= 0.97
+
+
+def test_slopes_are_summed_by_size_and_contributions_add_up():
+    def forecast(x):
+        return 10 * (x[:, -1, 0] - x[:, -2, 0]) + x[:, -1, 1]
+
+    X = np.random.default_rng(0).normal(size=(60, 24, 2))
+    study = xw.evaluate(forecast, X, ["lime", "occlusion"], axes=("time", "channel"))
+    np.testing.assert_allclose(study.to_frame("lime", by="channel"), [[20, 1]] * 60, rtol=0.02)
+    np.testing.assert_allclose(
+        study.to_frame("occlusion", by="channel"), study.attributions["occlusion"].sum(axis=1)
+    )
+    assert study.reason_codes("lime", k=1).feature.str.startswith("channel 0").all()
+    assert len(study.reason_codes("lime", k=1, sign=-1)) > 20

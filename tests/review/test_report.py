@@ -17,7 +17,7 @@ def test_it_opens_with_advice_whose_figures_are_the_study_s(study, studied, fit,
     page = written(study, tmp_path, other=earlier)
     kept = study.agreement(other=earlier).same_reasons["shap"]
     assert (
-        f"Ship SHAP.</b> Its top three match in 100% of reruns, {kept:.0%} after retraining" in page
+        f"with SHAP.</b> Its top three match in 100% of reruns, {kept:.0%} after retraining" in page
     )
     headings = [
         "What was explained",
@@ -68,10 +68,37 @@ def test_too_few_rows_cannot_be_hidden(studied, tmp_path):
     assert not (tmp_path / "review.html").exists()
 
 
-def test_it_does_not_ship_what_the_gate_would_stop(study, studied, fit, loans, tmp_path):
-    page = written(studied(fit(y=1 - loans[1])), tmp_path, other=study)
-    assert "Ship SHAP" not in page
-    assert "reasons are not those of the other" in page
+def test_it_opens_with_what_the_gate_would_stop(study, studied, fit, loans, tmp_path):
+    X, y = loans
+    page = written(studied(fit(y=y | (X.age >= 70))), tmp_path, other=study)
+    header, regions = page.split("</header>")[0], page.split("Where the model changed")[1]
+    assert "differs from the earlier one where age ≥ 70" in header
+    assert f'age ≥ 70</th><td class="number">{(X.age[600:800] >= 70).sum()}<' in regions
+    assert "differs from" not in written(studied(fit(slice(500))), tmp_path, other=study)
+    assert "Too few rows" in written(study, tmp_path, other=studied(rows=slice(790, 900)))
+    assert not re.search(r"\bship", page, re.IGNORECASE)
+
+
+def test_a_region_s_edge_is_no_row_s_value(tmp_path):
+    X = pd.DataFrame({"pay": 1000.0 * np.arange(200) + 1000, "x": np.tile([0.0, 1], 100)})
+    old, new = (xw.Study(X, {"a": np.c_[step * (X.pay > 180_500), X.x + 1]}) for step in (0, 9))
+    assert new.regions("a", other=old).rule.tolist() == ["pay ≥ 181,000"]
+    page = written(new, tmp_path, other=old)
+    assert "181,000" not in page
+    assert "pay ≥ 180,500" in page
+
+
+def test_it_says_why_an_explainer_was_left_out_but_relays_no_error(studied, tmp_path):
+    def broken(model, X):
+        raise ValueError("applicant-0600 earns 51.3")
+
+    page = written(studied(explainers=None, rows=slice(600, 630)), tmp_path)
+    assert "it needs gradients" in page
+    assert "withheld" not in page
+    with pytest.warns(UserWarning, match="failed"):
+        page = written(studied(explainers={"shap": "shap", "mine": broken}), tmp_path)
+    assert "failed (details withheld" in page
+    assert "applicant-" not in page
 
 
 def test_a_name_that_promises_another_format_is_refused(study, tmp_path):

@@ -53,7 +53,7 @@ def test_studies_of_other_rows_cannot_agree(study, studied):
 def test_a_like_model_passes_and_a_shifted_one_fails(loans, fit, study, studied):
     assert_trustworthy(studied(fit(slice(580))), "shap", like=study)
     shifted = studied(fit(y=(loans[0].savings > 7).astype(int)))
-    with pytest.raises(AssertionError, match=r"points short of 70%.*Changed most: rows 'applicant"):
+    with pytest.raises(AssertionError, match=r"points short of 50%.*Changed most: rows 'applicant"):
         assert_trustworthy(shifted, "shap", like=study)
 
 
@@ -82,6 +82,38 @@ def test_what_was_not_checked_does_not_pass(loans, study, studied):
         assert_trustworthy(study, "shap", right=None, repeatable=None)
 
 
-def test_a_pass_against_another_output_says_so(study, studied):
-    with pytest.warns(UserWarning, match="explain different outputs"):
+def test_another_output_is_no_earlier_model(study, studied):
+    with pytest.raises(AssertionError, match=r"not checked.*explain different outputs"):
         assert_trustworthy(study, "shap", like=studied(output="probability"))
+
+
+@pytest.mark.parametrize("rows", [slice(790, 900), slice(600, 610), slice(720, 900)])
+def test_too_few_shared_rows_fail_either_way(study, studied, rows):
+    for new, old in ((study, studied(rows=rows)), (studied(rows=rows), study)):
+        with pytest.raises(AssertionError, match="Too few rows are shared"):
+            assert_trustworthy(new, "shap", like=old)
+        with pytest.raises(ValueError, match="Too few rows are shared"):
+            new.regions("shap", other=old)
+
+
+def sparse_studies(*weights):
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(200, 6)) * (rng.random((200, 6)) < 0.25)
+    return X, [xw.Study(X, {"a": X * one + 1e-17 * rng.normal(size=X.shape)}) for one in weights]
+
+
+def test_empty_places_are_not_kept_reasons():
+    _, (old, new, same) = sparse_studies([3, 2, 1, 0, 0, 0], [0, 0, 0, 1, 2, 3], [3, 2, 1, 0, 0, 0])
+    columns = ["shared_reasons", "same_reasons", "top_k_overlap", "same_top_feature"]
+    assert new.agreement(other=old).loc["a", columns].tolist() == [0, 0, 0, 0]
+    assert same.agreement(other=old).loc["a", columns].tolist() == [1, 1, 1, 1]
+    with pytest.raises(AssertionError, match=r"Agreement: 0\.0%"):
+        assert_trustworthy(new, "a", like=old, right=None, repeatable=None)
+
+
+def test_short_lists_share_by_the_longer():
+    weights = [3, 2, 1, 0, 0, 0], [3, -2, 0, 1, 0, 0]
+    X, (old, new) = sparse_studies(*weights)
+    lists = [[{(j, v > 0) for j, v in enumerate(row * one) if v} for row in X] for one in weights]
+    shares = [len(a & b) / max(len(a), len(b)) for a, b in zip(*lists, strict=True) if a or b]
+    assert new.agreement(other=old).shared_reasons["a"] == pytest.approx(np.mean(shares))

@@ -20,11 +20,14 @@ NAMES = ["cosine", "rank", "top-1", "top-3"]
 def changes_by_hand(psi, distance):
     """Return the distance of each pair, in the order of `pdist`."""
     if distance.startswith("top-"):
-        k, signs = int(distance[4:]), np.zeros(psi.shape)
-        for row, marks in zip(psi, signs, strict=True):
-            top = sorted(range(len(row)), key=lambda j, row=row: (-abs(row[j]), j))[:k]
-            marks[top] = np.sign(row[top])
-        return pdist(signs, "cityblock") / (2 * k)
+        k = int(distance[4:])
+        lists = [
+            {(j, row[j] > 0) for j in np.argsort(-np.abs(row), kind="stable")[:k] if row[j]}
+            or {"none"}
+            for row in psi
+        ]
+        pairs = itertools.combinations(lists, 2)
+        return np.array([1 - len(a & b) / max(len(a), len(b)) for a, b in pairs])
     if distance == "rank":
         psi = rankdata(psi, axis=1) - (psi.shape[1] + 1) / 2
     return pdist([row / (np.linalg.norm(row) or 1) for row in psi])

@@ -23,8 +23,10 @@ _DEPTH = 3
 _MOST_REGIONS = 6
 _QUANTILES = 100
 _FALSE_ALARMS = 0.05
+# A few rows that happen to be low must not make a region of all the others.
+_LARGEST_SHARE = 0.8
 # A longer rule must set its rows apart this many times as well.
-_WORTH_A_CONDITION = 1.05
+_WORTH_A_CONDITION = 1.1
 # The beam narrows on large tables, so that one step reads about this many cells.
 _WIDEST_BEAM, _NARROWEST_BEAM, _CELLS = 48, 2, 2**23
 
@@ -129,7 +131,9 @@ class Search:
         masks = np.array([self._mask(one) for one in parents])
         count, total, squares = (self._sums(masks * power) for power in powers.T)
         rows, grand, grand_squares = powers.sum(axis=0)
-        allowed = (count >= self._fewest) & (rows - count >= self._fewest)
+        allowed = (count >= self._fewest) & (
+            count <= min(rows - self._fewest, _LARGEST_SHARE * rows)
+        )
         inside, outside = np.maximum(count, 2), np.maximum(rows - count, 2)
         mean, rest = total / inside, (grand - total) / outside
         variance = np.maximum(squares / inside - mean**2, 0)

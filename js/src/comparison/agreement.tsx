@@ -28,6 +28,7 @@ export function Agreement({ store }: { store: Store }) {
                 <th scope="col">Rows that keep {k === 1 ? "it" : "them all"}</th>
                 <th scope="col">Kept on average</th>
                 <th scope="col">Rows that change most</th>
+                <th scope="col">Regions that moved</th>
               </tr>
             </thead>
             <tbody>
@@ -39,14 +40,18 @@ export function Agreement({ store }: { store: Store }) {
                   {one ? (
                     <>
                       <td>
-                        <Meter share={one.same / one.rows} />
+                        <Meter share={one.same / (one.rows || 1)} />
                         <span class="xw-aligned">{percent(one.same, one.rows)}</span>
                       </td>
-                      <td>{`${one.kept.toFixed(1)} of ${k}`}</td>
+                      <td>{percent(one.kept, one.rows)}</td>
                       <td>{one.changed.join(", ") || "none"}</td>
+<td class="xw-regions">
+{one.regions.map((text) => <p key={text} class="xw-alarm">{text}</p>)}
+{!one.regions.length && <span class="xw-soft">{one.obstacle ? `Not checked. ${one.obstacle}` : "none"}</span>}
+</td>
                     </>
                   ) : (
-                    <td colSpan={3} class="xw-soft">
+                    <td colSpan={4} class="xw-soft">
                       no rows or explainer in common
                     </td>
                   )}

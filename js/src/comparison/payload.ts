@@ -105,8 +105,13 @@ export interface Block {
 interface Shift {
   rows: number;
   same: number;
+  /** The sum over the rows of the share of reasons that each keeps. */
   kept: number;
   changed: string[];
+  /** Where reasons or decisions moved, the worst first. */
+  regions: string[];
+  /** Why no regions could be sought. */
+  obstacle: string;
 }
 
 export interface Parts {

@@ -14,6 +14,9 @@ from ..tables import Floats, Integers
 from ..vectors import Run, Vectors
 from .base import Distance
 
+# Rounding leaves up to this share of a row's largest attribution on a feature with no effect.
+ROUNDING = 1e-6
+
 
 @dataclass(frozen=True)
 class Top(Distance):
@@ -62,7 +65,7 @@ class Top(Distance):
             if values.shape[1] < self.k
             else values
         )
-        signs, step = np.zeros(values.shape), max(1, 2**16 // values.shape[1])
+        signs, step = np.zeros((len(values), values.shape[1] + 1)), max(1, 2**16 // values.shape[1])
         for start in range(0, len(values), step):
             part = np.array(values[start : start + step], order="C")
             least = np.partition(np.abs(part), -self.k, axis=1)[:, -self.k].copy()
@@ -76,14 +79,17 @@ class Top(Distance):
 
     def caveat(self, explanations: Floats) -> tuple[int, str]:
         ending = (
-            f"too few attributions other than 0 to fill the top {self.k}. An empty place counts as "
-            "shared with an empty one, and as half shared with a reason"
+            f"too few attributions other than 0 to fill the top {self.k}. A pair's share is of its "
+            "longer list"
         )
         return int(np.count_nonzero(np.count_nonzero(explanations, axis=1) < self.k)), ending
 
 
 class _Reasons(Vectors):
-    """Rows of zeros and ±1/2k. Their L1 distances are counts, which need only those k places."""
+    """A row with m reasons has ±1/2m for each, and one with none has 1/2 in a last column.
+
+    So the L1 distance is 1 - shared / the longer list's length, which needs only those places.
+    """
 
     def run(self, span: slice, centre: Floats) -> Run:
         return _ReasonRun(self.values[span])
@@ -94,12 +100,12 @@ class _ReasonRun(Run):
         self.starts = np.zeros(len(rows) + 1, np.int64)
         # Each feature makes two reasons, one for either sign.
         self.holders = np.zeros((2 * rows.shape[1], len(rows)), np.uint8)
-        self.reasons, self.step = _list_reasons(rows, self.starts, self.holders)
+        self.reasons = _list_reasons(rows, self.starts, self.holders)
 
     def to(self, right: Any, out: Floats) -> Floats:
         shape = len(self.starts) - 1, len(right.starts) - 1
-        tile, step = out[: shape[0] * shape[1]].reshape(shape), max(self.step, right.step)
-        _unshared(tile, self.starts, self.reasons, np.diff(right.starts), right.holders, step)
+        tile = out[: shape[0] * shape[1]].reshape(shape)
+        _unshared(tile, self.starts, self.reasons, np.diff(right.starts), right.holders)
         return tile
 
 
@@ -107,32 +113,34 @@ class _ReasonRun(Run):
 def _mark_largest(values: Floats, least: Floats, k: int, signs: Floats) -> None:
     """`least` is each row's k-th largest magnitude. Of those that tie with it, the earliest win."""
     for i in range(len(values)):
-        row, room = values[i], k
+        row, room, count = values[i], k, 0
+        floor = ROUNDING * np.abs(row).max()
         for j in range(len(row)):
             room -= abs(row[j]) > least[i]
         for j in range(len(row)):
-            if row[j] != 0 and abs(row[j]) >= least[i]:
+            if abs(row[j]) > floor and abs(row[j]) >= least[i]:
                 if abs(row[j]) == least[i]:
                     if room == 0:
                         continue
                     room -= 1
-                signs[i, j] = 0.5 / k if row[j] > 0 else -0.5 / k
+                signs[i, j] = np.sign(row[j])
+                count += 1
+        signs[i, -1] = count == 0
+        signs[i] *= 0.5 / max(count, 1)
 
 
 @compiled
-def _list_reasons(
-    rows: Floats, starts: Integers, holders: NDArray[np.uint8]
-) -> tuple[Integers, float]:
-    """Return all rows' reasons, one row after another, and what one adds to a distance."""
-    reasons, count, step = np.empty(rows.size, np.int64), 0, 0.0
+def _list_reasons(rows: Floats, starts: Integers, holders: NDArray[np.uint8]) -> Integers:
+    """Return all rows' reasons, one row after another."""
+    reasons, count = np.empty(rows.size, np.int64), 0
     for i in range(len(rows)):
         for j in range(rows.shape[1]):
             if rows[i, j] != 0:
-                reasons[count], step = 2 * j + (rows[i, j] < 0), abs(rows[i, j])
+                reasons[count] = 2 * j + (rows[i, j] < 0)
                 holders[reasons[count], i] = 1
                 count += 1
         starts[i + 1] = count
-    return reasons[:count].copy(), step
+    return reasons[:count].copy()
 
 
 @compiled
@@ -142,13 +150,11 @@ def _unshared(
     reasons: Integers,
     counts: Integers,
     holders: NDArray[np.uint8],
-    step: float,
 ) -> None:
     shared, totals = np.empty(tile.shape[1], np.uint8), counts.astype(np.float64)
     for i in range(tile.shape[0]):
         row, own = tile[i], reasons[starts[i] : starts[i + 1]]
-        for j in range(len(row)):
-            row[j] = totals[j] + len(own)
+        row[:] = 0
         # Bytes add many at a time, and hold up to 255.
         for first in range(0, len(own), 255):
             shared[:] = 0
@@ -157,6 +163,6 @@ def _unshared(
                 for j in range(len(row)):
                     shared[j] += held[j]
             for j in range(len(row)):
-                row[j] -= 2.0 * shared[j]
+                row[j] += shared[j]
         for j in range(len(row)):
-            row[j] *= step
+            row[j] = 1 - row[j] / max(totals[j], len(own))

@@ -10,6 +10,7 @@ import pandas as pd
 from scipy.stats import rankdata
 
 from ..._basics import checks
+from ..._metrics.distances.top import ROUNDING
 from ..._metrics.tables import Floats, quotient
 from ..analysis import Analysis
 from ..record import Record
@@ -49,7 +50,7 @@ class Order(NamedTuple):
     def of(cls, values: Floats, k: int) -> Order:
         sizes = reasons.sizes_of(values)
         # Sizes that differ only by rounding share their rank.
-        steps = quotient(sizes, reasons.ROUNDING * sizes.max(axis=1, keepdims=True))
+        steps = quotient(sizes, ROUNDING * sizes.max(axis=1, keepdims=True))
         return cls(rankdata(np.nan_to_num(steps).round(), axis=1), sizes, k)
 
     def against(self, other: Order) -> Floats:

@@ -136,8 +136,13 @@ def feature_changes(analysis: Analysis, name: str, r: float | None, k: int) -> p
     pairs = analysis.pairs.listed_pairs(name, worst_of(analysis, name, r, k), analysis.radius(r))
     if data.lines_up:
         return _changes_by_word(data, pairs)
+    # A distance may add columns of its own, after those of the features.
+    vectors = [analysis.space.vectors(name, one.attributions).values for one in pairs]
     both = np.reshape(
-        [(analysis.space.vectors(name, one.attributions).values, one.features) for one in pairs],
+        [
+            (own[:, : data.feature_count], one.features)
+            for own, one in zip(vectors, pairs, strict=True)
+        ],
         (-1, 2, 2, data.feature_count),
     )
     changes, steps = (both[:, :, 1] - both[:, :, 0]).swapaxes(0, 1)

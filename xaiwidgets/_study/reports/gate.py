@@ -19,11 +19,13 @@ from . import reasons
 from .answers import ERROR_REACH
 from .correctness import BLIND, NO_MATCH, judgements
 from .matching import NothingSharedError
+from .regions import moved_regions, obstacle
 from .repeatability import reruns_of
 from .retraining import MOST_LISTED, Retraining
-from .segments import FEWEST_ROWS, index_of
+from .segments import index_of
 
-USUAL_AGREEMENT = 0.7
+# Harmless refits trade reasons of like size. Regions catch the changes that matter.
+USUAL_AGREEMENT = 0.5
 
 
 class Thresholds(NamedTuple):
@@ -106,27 +108,25 @@ def _repeatable(analysis: Analysis, name: str, judged: Judgement, least: float) 
 
 
 def _agreement(record: Record, name: str, like: Record, least: Thresholds) -> Iterator[str]:
-    if name not in like.attributions:
-        has = checks.listed(like.attributions) or "no explainer"
-        yield f"Agreement: not checked, since the earlier study has no {name!r}. It has {has}."
-        return
     try:
         retraining = Retraining(record, like)
     except NothingSharedError as why:
         yield f"Agreement: not checked. {why}"
         return
-    shift = retraining.shift(name, reasons.count_for(record, least.k))
-    rows = counted(len(shift.rows), record.data.noun)
-    if len(shift.rows) < min(FEWEST_ROWS, len(record.data), len(like.data)):
-        yield f"Agreement: not checked, since the studies share only {rows}. Share {FEWEST_ROWS}."
-    elif widened(shift.shared.mean()) < least.agreement:
-        parts = [
-            f"Agreement: {_short(shift.shared.mean(), least.agreement)}.",
-            f"That is the share of the top {shift.k} signed reasons that stay, in {rows}.",
-            *retraining.notes,
-            _rows(record, "Changed most", shift.rows[shift.most_changed(None)]),
-        ]
-        yield " ".join(parts)
+    if lack := obstacle(retraining, name):
+        yield f"Agreement: not checked. {lack}"
+        return
+    noun, shift = record.data.noun, retraining.shift(name, reasons.count_for(record, least.k))
+    faults = [f"Region: {one.sentence(noun)}" for one in moved_regions(retraining, name)]
+    if widened(shift.mean_shared) < least.agreement:
+        rows = counted(len(shift.counted), noun)
+        faults.append(
+            f"Agreement: {_short(shift.mean_shared, least.agreement)}. "
+            f"That is the share of the top {shift.k} signed reasons that stay, in {rows}. "
+            + _rows(record, "Changed most", shift.rows[shift.most_changed(None)])
+        )
+    if faults:
+        yield from [*faults, *retraining.notes]
     else:
         for note in retraining.notes:
             checks.warn(note)

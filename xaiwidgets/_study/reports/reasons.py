@@ -5,13 +5,12 @@ from __future__ import annotations
 import numpy as np
 
 from ..._data.data import Data
+from ..._metrics.distances.top import ROUNDING
 from ..._metrics.tables import Floats, quotient
 from ..record import Record
 
 USUAL = 3
-# Rounding leaves up to this share of a row's largest attribution on a feature with no effect,
-ROUNDING = 1e-6
-# and this share of the usual largest on a row that has no reason at all.
+# Rounding leaves this share of the usual largest attribution on a row that has no reason at all.
 _ROUNDING_OF_A_ROW = 1e-12
 
 

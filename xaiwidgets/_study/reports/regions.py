@@ -22,12 +22,18 @@ from .segments import FEWEST_ROWS
 COLUMNS = ["rule", "rows", "change", "low", "high", "elsewhere", "feature", "mask"]
 
 # The bars lie between what refits on other samples do, and what a changed rule does.
-# How far a row's explanation or output moves, in its typical size.
+# How far a row's explanation moves, in the typical size of one.
 _MOVED = Bar(least=0.6, times=2.5, overall=0.9)
+# The same for one reason that comes, goes or turns round. A refit mostly resizes reasons.
+_REPLACED = Bar(least=0.45, times=2.5, overall=0.35)
+# A reason has gone if it shrank this many times.
+_GONE = 4
 # The net share of rows that go over to one class. Chance flips go both ways, and cancel.
 _FLIPPED = Bar(least=0.45, times=2.5, overall=0.1)
-# The net rise or fall of a regression's output, in its standard deviations.
-_DRIFTED = Bar(least=math.inf, times=1, overall=0.2)
+# The net rise or fall of the output, in its standard deviations.
+_DRIFTED = Bar(least=0.8, times=2.5, overall=0.2)
+# A sure model's confidence hardly varies, so it goes by this share of its size.
+_LEAST_SPREAD = 0.2
 # Of many classes, only those that gain the most rows are followed.
 _MOST_CLASSES = 8
 # A region is old news if worse ones hold this share of its rows.
@@ -128,37 +134,37 @@ class _Changes:
             # Where each model explains its own prediction, a flipped row's two are of two classes.
             alike = new[1][match.ours] == numbers[old[1][match.theirs]]
         self._steps = (now - before) * alike[:, None]
-        self._reasons = _relative(now, before)
-        self._drift, moved = np.zeros(len(now)), self._reasons
-        outputs = explained_output(record), explained_output(other)
-        if outputs[0] is not None and outputs[1] is not None:
-            ours, theirs = outputs[0][match.ours], outputs[1][match.theirs]
-            spread = theirs.std() or ours.std() or abs(theirs[0]) or 1
-            self._drift = (ours - theirs) / spread
-            if self._classes is None:
-                centre = theirs.mean()
-                moved = np.maximum(
-                    moved, _relative(ours[:, None] - centre, theirs[:, None] - centre)
-                )
-        self._moved = np.where(alike, moved, np.nan)
+        # A row whose explanation is large under both models is measured against its own.
+        sizes = np.linalg.norm([now, before], axis=2)
+        unit = np.maximum(sizes[1].mean() or sizes[0].mean() or 1, sizes.min(axis=0))
+        self._moved, self._replaced, self._drift = np.where(
+            alike,
+            [
+                np.linalg.norm(self._steps, axis=1) / unit,
+                _replaced(now, before) / unit,
+                _drift(retraining),
+            ],
+            np.nan,
+        )
         self._flipped = None if self._classes is None else np.not_equal(*self._classes)
 
     def search(self, traits: list[rules.Trait]) -> Iterator[Region]:
-        columns, rows = [one.column for one in traits], len(self._moved)
-        search = Search(columns, rows, FEWEST_ROWS)
+        search = Search([one.column for one in traits], len(self._moved), FEWEST_ROWS)
         yield from search.regions(self._moved, _MOVED)
-        if self._classes is None:
-            for sign in (1, -1):
-                yield from search.regions(sign * self._drift, _DRIFTED)
-            return
-        now, before = self._classes
-        gains = np.bincount(now[now != before])
-        for label in np.argsort(-gains)[: min(_MOST_CLASSES, np.count_nonzero(gains))].tolist():
-            yield from search.regions(1.0 * (now == label) - (before == label), _FLIPPED)
+        yield from search.regions(self._replaced, _REPLACED)
+        for sign in (1, -1):
+            yield from search.regions(sign * self._drift, _DRIFTED)
+        if self._classes is not None:
+            now, before = self._classes
+            gains = np.bincount(now[now != before])
+            for label in np.argsort(-gains)[: min(_MOST_CLASSES, np.count_nonzero(gains))].tolist():
+                yield from search.regions(1.0 * (now == label) - (before == label), _FLIPPED)
 
     def described(self, region: Region, traits: list[rules.Trait]) -> Moved:
         record, inside = self._retraining.record, region.mask
-        change = self._moved if self._flipped is None else np.fmax(self._moved, self._flipped)
+        change = np.fmax(self._moved, np.abs(self._drift))
+        if self._flipped is not None:
+            change = np.fmax(change, self._flipped)
         mean, low, high = region.interval(change)
         mask = np.zeros(len(record.data), bool)
         mask[self._retraining.match.ours[inside]] = True
@@ -183,18 +189,29 @@ class _Changes:
     def _feature(self, inside: Mask, traits: list[rules.Trait]) -> str | None:
         """Name the feature whose attributions moved the most, if any did."""
         data, sizes = self._retraining.record.data, np.abs(self._steps[inside]).mean(axis=0)
-        if data.lines_up or self._reasons[inside].mean() < 0.01:
+        if data.lines_up or np.nansum(self._moved[inside]) < 0.01 * inside.sum():
             return None
         if data.topics:
             return data.topics.names[int(data.topics.sums(sizes[None]).argmax())]
         return traits[int(sizes.argmax())].name if data.has_columns else None
 
 
-def _relative(now: Floats, before: Floats) -> Floats:
-    """Return each row's change over the typical size, or over its own where both are larger."""
-    sizes = np.linalg.norm([now, before], axis=2)
-    typical = sizes[1].mean() or sizes[0].mean() or 1
-    return np.asarray(np.linalg.norm(now - before, axis=1) / np.maximum(typical, sizes.min(axis=0)))
+def _replaced(now: Floats, before: Floats) -> Floats:
+    """Return, for each row, the most of one attribution that no resizing accounts for."""
+    first, second = np.abs(now), np.abs(before)
+    kept = np.minimum(first, second) * (np.sign(now) == np.sign(before))
+    return np.asarray((np.maximum(first, second) - _GONE * kept).max(axis=1).clip(0))
+
+
+def _drift(retraining: Retraining) -> Floats:
+    now, before = map(explained_output, (retraining.record, retraining.other))
+    if now is None or before is None:
+        return np.zeros(len(retraining.match.ours))
+    now, before = now[retraining.match.ours], before[retraining.match.theirs]
+    spread = before.std() or now.std() or abs(before[0])
+    if retraining.record.provenance.get("output") == "probability":
+        spread = max(spread, _LEAST_SPREAD * before.mean())
+    return np.asarray((now - before) / (spread or 1))
 
 
 def _class_numbers(record: Record, other: Record) -> Integers:

@@ -11,6 +11,7 @@ from ..._data.data import Data, row_digests
 from ..._data.further import only_columns, read_further
 from ..._metrics.tables import Floats, Integers
 from ..analysis import Analysis
+from .outcomes import decisions
 
 
 class Subjects:
@@ -41,6 +42,27 @@ class Subjects:
         elif len(places) == len(own) and (places == own.first_twin).all():
             return np.arange(len(own))
         return places
+
+    def outcome_signs(self, positions: Integers) -> Floats:
+        """Return 1 where a row is predicted to be of the explained class, and else -1.
+
+        All are 0 if the model has no classes.
+        """
+        record, places = self._analysis.record, self.places[positions]
+        if (known := decisions(record)) is None:
+            return np.zeros(len(places))
+        signs, unseen = np.where(np.equal(*known), 1.0, -1.0)[places], places < 0
+        if self._new is not None and unseen.any():
+            live = self._analysis.live_model("Explaining new rows")
+            with live.in_use():
+                model = live.task.model.knowing(self._new)
+                outputs = model.outputs(self.data.values[positions[unseen]])
+            targets = np.full(len(outputs), live.task.targets[0])
+            predicted = live.quantity.predict(outputs)
+            new = decisions(replace(record, outputs=outputs, predicted=predicted, targets=targets))
+            assert new is not None
+            signs[unseen] = np.where(np.equal(*new) | live.quantity.follows_prediction, 1, -1)
+        return signs
 
     def attributions(self, positions: Integers | None = None, seed: int | None = None) -> Floats:
         """Return those of some rows. With a seed, the study's own rows are explained again too."""

@@ -15,7 +15,7 @@ _ROW = re.compile(r"\brow \d+")
 # Shares, counts of rows, and keyword arguments that a warning recommends.
 _HARMLESS = re.compile(r"""\d[\d.,]*(%| (\w+ ){0,2}(rows?|categories)\b)|\w=("[^"]*"|\d+)|\w'\w""")
 # An error of the user's own code can say anything.
-_RELAYED = re.compile(r"the model fails near the rows \((.+)\)", re.DOTALL)
+_RELAYED = re.compile(r"(?:fails near the rows|output to its input) \((.+)\)", re.DOTALL)
 
 
 class Discretion:
@@ -29,7 +29,10 @@ class Discretion:
         if self._rows:
             return text
         for name, reason in self._record.skipped.items():
-            text = text.replace(reason, f"{name!r} has no results ({_WITHHELD}).")
+            if reason.startswith(f"The explainer {name!r} failed."):
+                text = text.replace(reason, f"The explainer {name!r} failed ({_WITHHELD}).")
+            elif relayed := _RELAYED.search(reason):
+                text = text.replace(f"({relayed[1]})", f"({_WITHHELD})")
         for one in self._record.findings.correctness.values():
             if relayed := _RELAYED.search(one.note):
                 text = text.replace(f"({relayed[1]})", f"({_WITHHELD})")

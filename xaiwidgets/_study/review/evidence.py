@@ -15,6 +15,7 @@ from ..analysis import Analysis
 from ..record import Judgement
 from ..reports import reasons
 from ..reports.correctness import judgements
+from ..reports.regions import Moved, moved_regions, obstacle
 from ..reports.repeatability import reruns_of
 from ..reports.retraining import Retraining
 
@@ -25,7 +26,7 @@ _KEPT_ENOUGH = 0.5
 
 @dataclass(frozen=True)
 class Trial:
-    kept: Floats  # for each row, the share of its top reasons that stay; NaN if it was not tried
+    kept: Floats  # for each row, the share of its top reasons that stay; NaN if untried, or none
 
     def among(self, members: NDArray[np.bool_]) -> Trial:
         return Trial(self.kept[members])
@@ -48,11 +49,11 @@ class Trial:
 
 
 class Evidence:
-    def __init__(self, analysis: Analysis, retraining: Retraining | None) -> None:
+    def __init__(self, analysis: Analysis, retraining: Retraining | None, *, check: bool) -> None:
         self.analysis, self.record, self.retraining = analysis, analysis.record, retraining
         self.k = reasons.count_for(self.record)
         self.judged: dict[str, Judgement] = {}
-        if analysis.live or self.record.findings.correctness:
+        if check and (analysis.live or self.record.findings.correctness):
             with contextlib.suppress(ModelChangedError):  # the verdict then says so
                 self.judged = judgements(analysis)
         self.nearest = self._nearest()
@@ -68,6 +69,13 @@ class Evidence:
         # Other reasons surprise more, the nearer the neighbour is.
         apart = self.analysis.space.points.between(failing, self.nearest[failing].clip(0))
         return failing[np.lexsort((apart, -lost.round(9)))]
+
+    def regions(self, name: str) -> tuple[list[Moved], str]:
+        """Return where the two models differ, and why they cannot be searched if they cannot."""
+        if self.retraining is None:
+            return [], ""
+        why = obstacle(self.retraining, name)
+        return [] if why else moved_regions(self.retraining, name), why
 
     def _nearest(self) -> NDArray[np.int64]:
         """Return each row's nearest different row, or -1."""
@@ -93,4 +101,4 @@ class Evidence:
         trials = {kind: Trial(np.full(len(values), np.nan)) for kind in found}
         for kind, (rows, kept) in found.items():
             trials[kind].kept[rows] = kept
-        return trials
+        return {kind: one for kind, one in trials.items() if one.rows}

@@ -6,8 +6,10 @@ import math
 from typing import NamedTuple
 
 from ..._basics.wording import counted
+from ..._metrics.tables import widened
 from ..record import RIGHT_FROM
 from ..reports.gate import USUAL_AGREEMENT
+from ..reports.regions import Moved
 from ..reports.verdict import Verdict
 from .evidence import NEIGHBOURS, RERUNS, RETRAINING, Evidence
 
@@ -17,14 +19,14 @@ _CLAUSES = {
     RETRAINING: "{} after retraining",
     NEIGHBOURS: "{} between nearest neighbours",
 }
-# Reasons that most reruns contradict cannot be shipped, however right their sizes are.
+# Reasons that most reruns contradict are of no use, however right their sizes are.
 _REPEATING = 0.5
 
 
 class Choice(NamedTuple):
     name: str  # the explainer that the report looks into
     advice: str
-    ships: bool = False
+    recommends: bool = False
 
 
 def percent(share: float) -> str:
@@ -43,8 +45,8 @@ def choose(evidence: Evidence, verdict: Verdict) -> Choice:
     if not best:
         first = next((tier[0] for tier in verdict.ranking), next(iter(record.attributions)))
         if any(one.is_judged for one in judged.values()):
-            return Choice(first, "Ship none: no explainer is surely right.")
-        return Choice(first, "No advice: no explainer was checked on the model.")
+            return Choice(first, "No explainer is surely right.")
+        return Choice(first, "Not checked: no explainer was tried on the model.")
 
     def obstacle(name: str) -> str | None:
         noise, reruns = judged[name].noise, evidence.trials[name].get(RERUNS)
@@ -53,9 +55,6 @@ def choose(evidence: Evidence, verdict: Verdict) -> Choice:
         repeats = noise <= 1 - RIGHT_FROM and (not reruns or reruns.matching >= _REPEATING)
         if not repeats:
             return "its reasons change with the seed"
-        retrained = evidence.trials[name].get(RETRAINING)
-        if retrained and retrained.mean < USUAL_AGREEMENT:
-            return "this model's reasons are not those of the other"
         return None
 
     def drawbacks(name: str) -> tuple[bool, bool, float, bool]:
@@ -73,7 +72,22 @@ def choose(evidence: Evidence, verdict: Verdict) -> Choice:
     title = record.methods[name].title
     if why := obstacle(name):
         return Choice(name, f"{title} is right, but {why}.")
-    return Choice(name, f"Ship {title}.", ships=True)
+    return Choice(name, f"Explain this model with {title}.", recommends=True)
+
+
+def retraining(evidence: Evidence, name: str, regions: list[Moved], obstacle: str) -> str:
+    """Say why the gate's defaults would stop this model, given the earlier one, if they would."""
+    if obstacle:
+        return f"The models could not be compared. {obstacle}"
+    if parts := [one.rule for one in regions if not math.isnan(one.elsewhere)]:
+        more = f", and in {counted(len(regions) - 1, 'more region')}" * (len(regions) > 1)
+        return f"This model differs from the earlier one where {parts[0]}{more}."
+    if regions:
+        return f"This model differs from the earlier one across {regions[0].rule}."
+    trial = evidence.trials[name].get(RETRAINING)
+    if trial and widened(trial.mean) < USUAL_AGREEMENT:
+        return "This model's reasons are not those of the other."
+    return ""
 
 
 def matches(evidence: Evidence, choice: Choice) -> str:

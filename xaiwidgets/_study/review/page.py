@@ -15,7 +15,7 @@ from ..record import RIGHT_FROM, Record
 from ..reports import answers
 from ..reports.retraining import Retraining
 from ..reports.segments import FEWEST_ROWS
-from ..reports.verdict import verdict
+from ..reports.verdict import Verdict, verdict
 from . import headline, tables
 from .discretion import Discretion
 from .evidence import Evidence
@@ -25,6 +25,7 @@ if TYPE_CHECKING:
 
 # Many segments are searched, so only a gap of this many standard errors is called out.
 _CLEAR_GAP = 3
+_CANCELLED = "There is no verdict, as the run was cancelled first."
 
 
 def write(
@@ -46,7 +47,15 @@ def write(
         file.write(text.encode(errors="replace"))
 
 
-def page(analysis: Analysis, r: float | None, other: Record | None, *, rows: bool) -> str:
+def page(
+    analysis: Analysis,
+    r: float | None,
+    other: Record | None,
+    *,
+    rows: bool,
+    cancelled: bool = False,
+) -> str:
+    """After a run was `cancelled` before its verdict, the page makes no check of its own."""
     record, radius = analysis.record, analysis.radius(r)
     if not isinstance(rows, bool):  # "no" is true, and would publish them
         raise TypeError(f"rows must be True or False; got {rows!r:.80}.")
@@ -58,16 +67,24 @@ def page(analysis: Analysis, r: float | None, other: Record | None, *, rows: boo
             f"has {len(record.data)}. Study more rows, or pass rows=True."
         )
     retraining = None if other is None else Retraining(record, other)
-    evidence, said = Evidence(analysis, retraining), verdict(analysis, radius)
+    evidence = Evidence(analysis, retraining, check=not cancelled)
+    said = Verdict([], [], {}, [_CANCELLED]) if cancelled else verdict(analysis, radius)
     choice, discretion = headline.choose(evidence, said), Discretion(record, rows=rows)
     name, fewest = choice.name, 1 if rows else FEWEST_ROWS
     flagged, splits = len(evidence.to_review(name)), tables.splits(evidence, name, radius, fewest)
+    regions, obstacle = evidence.regions(name)
+    if not rows:
+        regions = [one._replace(rule=one.discreet_rule) for one in regions]
     cautions = [*analysis.notes, *(retraining.notes if retraining else ())]
     return _template().render(
         record=record,
         rows=rows,
         k=evidence.k,
         choice=choice,
+        cancelled=cancelled,
+        regions=regions,
+        obstacle=obstacle,
+        alarm=headline.retraining(evidence, name, regions, obstacle),
         matches=headline.matches(evidence, choice),
         review=headline.review(flagged, record.data.noun, listed=rows),
         explained=record.explained and with_article(record.explained),

@@ -23,6 +23,8 @@ def file(
     view: ViewState,
     page: Callable[[], str],
     figure: Callable[[], Figure],
+    *,
+    cancelled: bool,
 ) -> Payload:
     r, lam = view.r, view.lam
     match extension:
@@ -40,7 +42,8 @@ def file(
             name, contents = "methods", study.methods(r, lam=lam).encode()
         case "report":
             name, extension = "report", "html"
-            contents = review.page(analysis_of(study), r, None, rows=False).encode(errors="replace")
+            text = review.page(analysis_of(study), r, None, rows=False, cancelled=cancelled)
+            contents = text.encode(errors="replace")
         case _:
             raise ValueError(f"The explorer cannot export {extension!r}.")
     return {"name": f"{name}.{extension}", "bytes": np.frombuffer(contents, np.uint8)}

@@ -324,7 +324,10 @@ class Explorer(PartsWidget):
 
     def _export(self, extension: str, session: Session) -> Any:
         study = self.study
-        found = downloads.file(extension, study, self._state(), self._page, self.figure)
+        cancelled = session.state == "cancelled" and not session.has_verdict
+        found = downloads.file(
+            extension, study, self._state(), self._page, self.figure, cancelled=cancelled
+        )
         if session is not self._session:
             raise ValueError("The settings changed before the file was ready. Export it again.")
         return found

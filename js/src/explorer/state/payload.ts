@@ -258,7 +258,7 @@ export interface Questions {
   rows: [{ rows: number[]; names: string[] }, Rows];
   reasons: [
     { name: string; rows: number[] },
-    { rows: { reasons: string[]; raises: boolean[]; doubt: string }[] },
+    { rows: { reasons: string[]; raises: boolean[]; doubts: string[] }[] },
   ];
   dots: [{ name: string; r: number }, Dots];
   export: [{ format: string }, { name: string; bytes: Uint8Array<ArrayBuffer> }];

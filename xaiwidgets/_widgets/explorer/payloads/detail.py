@@ -52,7 +52,7 @@ def answer(analysis: Analysis, scene: Scene, question: dict[str, Any]) -> Payloa
 
 
 def _reasons(analysis: Analysis, name: str, row: int) -> Payload:
-    codes = reason_codes(analysis, name, None, USUAL, None, np.array([row]))
+    codes = reason_codes(analysis, name, None, USUAL, "both", np.array([row]))
     shown = [
         feature + (f" = {_written(value)}" if analysis.record.data.has_columns else "")
         for feature, value in zip(codes["feature"], codes["value"], strict=True)
@@ -60,7 +60,7 @@ def _reasons(analysis: Analysis, name: str, row: int) -> Payload:
     return {
         "reasons": shown,
         "raises": (codes["attribution"] > 0).tolist(),
-        "doubt": "".join(codes["doubt"][:1]),
+        "doubts": codes["doubt"].tolist(),
     }
 
 

@@ -3,6 +3,23 @@
 import type { Store } from "../../state/store";
 import { useAnswer } from "../../state/use-answer";
 
+/** Each doubt once, with the reasons that it concerns unless it concerns them all. */
+function Doubts({ reasons, doubts }: { reasons: string[]; doubts: string[] }) {
+  if (!doubts.some(Boolean)) return <span class="xw-soft">Trusted.</span>;
+  const among = (doubt: string) => reasons.filter((_, k) => doubts[k] === doubt).join(", ");
+  const distinct = [...new Set(doubts)];
+  if (distinct.length === 1) return <span class="xw-alarm">In doubt. {doubts[0]}</span>;
+  return (
+    <>
+      {distinct.map((doubt) => (
+        <span key={doubt} class={doubt ? "xw-alarm" : "xw-soft"}>
+          {doubt ? "In doubt" : "Trusted"}: {among(doubt)}. {doubt}{" "}
+        </span>
+      ))}
+    </>
+  );
+}
+
 export function Reasons({ store, rows }: { store: Store; rows: number[] }) {
   const { name, slot } = store.activeSeries.value;
   const { state } = store.status.value!;
@@ -25,11 +42,7 @@ export function Reasons({ store, rows }: { store: Store; rows: number[] }) {
                   .map((text, k) => `${text} (${own.raises[k] ? "raises" : "lowers"})`)
                   .join(", ") || "no feature has an effect"}
                 .{" "}
-                {own.doubt ? (
-                  <span class="xw-alarm">In doubt. {own.doubt}</span>
-                ) : (
-                  <span class="xw-soft">Trusted.</span>
-                )}
+                <Doubts reasons={own.reasons} doubts={own.doubts} />
               </>
             ) : (
               <span class="xw-pending">{error ?? "checking its reasons…"}</span>
