@@ -101,9 +101,10 @@ for study in (first.study, second.study, third.study):
 assert first.study.agreement(other=second.study).loc["shap", "same_reasons"] < 0.8
 """,
     "12": """
-assert (reasons["attribution"] > 0).all() and 0.5 < reasons["trusted"].mean() < 1
+declined = model.predict(tomorrow.loc[reasons["row"]]) == 1
+assert ((reasons["attribution"] > 0) == declined).all() and 0.5 < reasons["trusted"].mean() < 1
 assert retrained.agreement(other=study).loc["shap", "shared_reasons"] > 0.7
-assert "reasons" in failure
+assert "Records is yes" in failure
 """,
     "13": """
 assert study.reason_codes("shap", texts[2], k=1, sign=-1).value.tolist() == ["not"]

@@ -99,7 +99,7 @@ def test_classes_given_by_row_cannot_be_carried_over():
 
 
 def reloaded(study, folder, model):
-    study.save(folder / "study.xaiw")
+    study.save(folder / "study.xaiw", reference=True)
     return xw.load(folder / "study.xaiw", model=model)
 
 

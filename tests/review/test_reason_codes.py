@@ -136,6 +136,7 @@ def test_among_three_classes_reasons_are_for_the_predicted_or_against_the_explai
         assert ((codes.attribution > 0) == is_explained[codes.row]).all()
 
 
+@pytest.mark.filterwarnings("ignore:Column")
 @pytest.mark.parametrize("scale", [None, "standard"])
 def test_a_slope_is_a_reason_only_where_the_row_s_value_leans_that_way(scale):
     X, units = table(), np.array([1, 100, 0.01, 1])

@@ -91,7 +91,7 @@ def test_the_same_model_has_none_and_files_serve(old, tmp_path):
     found = old.regions("shap", other=old)
     assert found.empty
     assert list(found) == COLUMNS
-    new = studied(classifier(lambda X: 9 * (X.town == "a")), X[:600], reference=X[400:])
+    new = studied(classifier(lambda X: 9 * (X.town == "a")), X[:900], reference=X[400:])
     new.save(tmp_path / "new"), old.save(tmp_path / "old")
     found = xw.load(tmp_path / "new").regions("shap", other=tmp_path / "old")
     pd.testing.assert_frame_equal(found, new.regions("shap", other=old))

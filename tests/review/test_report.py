@@ -72,8 +72,8 @@ def test_it_opens_with_what_the_gate_would_stop(study, studied, fit, loans, tmp_
     X, y = loans
     page = written(studied(fit(y=y | (X.age >= 70))), tmp_path, other=study)
     header, regions = page.split("</header>")[0], page.split("Where the model changed")[1]
-    assert "differs from the earlier one where age ≥ 70" in header
-    assert f'age ≥ 70</th><td class="number">{(X.age[600:800] >= 70).sum()}<' in regions
+    assert "differs from the earlier one where age ≥ 69.5" in header
+    assert f'age ≥ 69.5</th><td class="number">{(X.age[600:800] >= 70).sum()}<' in regions
     assert "differs from" not in written(studied(fit(slice(500))), tmp_path, other=study)
     assert "Too few rows" in written(study, tmp_path, other=studied(rows=slice(790, 900)))
     assert not re.search(r"\bship", page, re.IGNORECASE)
@@ -81,7 +81,8 @@ def test_it_opens_with_what_the_gate_would_stop(study, studied, fit, loans, tmp_
 
 def test_a_region_s_edge_is_no_row_s_value(tmp_path):
     X = pd.DataFrame({"pay": 1000.0 * np.arange(200) + 1000, "x": np.tile([0.0, 1], 100)})
-    old, new = (xw.Study(X, {"a": np.c_[step * (X.pay > 180_500), X.x + 1]}) for step in (0, 9))
+    both = ({"a": np.c_[step * (X.pay > 180_500), X.x + 1]} for step in (0, 9))
+    old, new = (xw.Study(X, one, scale="standard") for one in both)
     assert new.regions("a", other=old).rule.tolist() == ["pay ≥ 181,000"]
     page = written(new, tmp_path, other=old)
     assert "181,000" not in page

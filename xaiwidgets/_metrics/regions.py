@@ -131,9 +131,9 @@ class Search:
         masks = np.array([self._mask(one) for one in parents])
         count, total, squares = (self._sums(masks * power) for power in powers.T)
         rows, grand, grand_squares = powers.sum(axis=0)
-        allowed = (count >= self._fewest) & (
-            count <= min(rows - self._fewest, _LARGEST_SHARE * rows)
-        )
+        # Three conditions can fence in any handful of rows, so they must hold for twice as many.
+        fewest = self._fewest * max(1, len(parents[0]))
+        allowed = (count >= fewest) & (count <= min(rows - self._fewest, _LARGEST_SHARE * rows))
         inside, outside = np.maximum(count, 2), np.maximum(rows - count, 2)
         mean, rest = total / inside, (grand - total) / outside
         variance = np.maximum(squares / inside - mean**2, 0)

@@ -45,10 +45,18 @@ export function Agreement({ store }: { store: Store }) {
                       </td>
                       <td>{percent(one.kept, one.rows)}</td>
                       <td>{one.changed.join(", ") || "none"}</td>
-<td class="xw-regions">
-{one.regions.map((text) => <p key={text} class="xw-alarm">{text}</p>)}
-{!one.regions.length && <span class="xw-soft">{one.obstacle ? `Not checked. ${one.obstacle}` : "none"}</span>}
-</td>
+                      <td class="xw-regions">
+                        {one.regions.map((text) => (
+                          <p key={text} class="xw-alarm">
+                            {text}
+                          </p>
+                        ))}
+                        {!one.regions.length && (
+                          <span class="xw-soft">
+                            {one.obstacle ? `Not checked. ${one.obstacle}` : "none"}
+                          </span>
+                        )}
+                      </td>
                     </>
                   ) : (
                     <td colSpan={4} class="xw-soft">

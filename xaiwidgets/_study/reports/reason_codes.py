@@ -42,7 +42,7 @@ class Ranking(NamedTuple):
     directions: Floats
 
     def pushes(self, values: Floats, rows: Any = slice(None)) -> Floats:
-        """Return how far each of them goes in its direction, in these attributions of those rows."""
+        """Return how far each goes in its direction, in these attributions of those rows."""
         return np.take_along_axis(values, self.features[rows], axis=1) * self.directions[rows]
 
     def gaps(self, values: Floats, rows: Any = slice(None)) -> Floats:

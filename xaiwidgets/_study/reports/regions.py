@@ -36,8 +36,9 @@ _DRIFTED = Bar(least=0.8, times=2.5, overall=0.2)
 _LEAST_SPREAD = 0.2
 # Of many classes, only those that gain the most rows are followed.
 _MOST_CLASSES = 8
-# A region is old news if worse ones hold this share of its rows.
-_COVERED = 0.6
+# A region is old news if others hold this share of its rows, unless its change is this many times
+# theirs.
+_COVERED, _SHARPER = 0.6, 2
 
 
 class Moved(NamedTuple):
@@ -90,14 +91,16 @@ def moved_regions(retraining: Retraining, name: str) -> list[Moved]:
     """Return the regions, the worst first."""
     changes, traits = _Changes(retraining, name), _traits(retraining)
     described = [changes.described(region, traits) for region in changes.search(traits)]
-    found, covered = [], np.zeros(len(retraining.record.data), bool)
+    found, covered = [], np.zeros(len(retraining.record.data))
     # Two rules may describe one group. The whole table is no repeat of its parts.
     for one in sorted(described, key=lambda one: -_contrast(one)):
         if math.isnan(one.elsewhere):
             found += [one] * all(other.rule != one.rule for other in found)
-        elif covered[one.mask].mean() < _COVERED and not _holds(one, found):
+        elif np.mean(_SHARPER * covered[one.mask] > one.change) < _COVERED and not _holds(
+            one, found
+        ):
             found.append(one)
-            covered |= one.mask
+            covered = np.maximum(covered, one.change * one.mask)
     return sorted(found, key=lambda one: -one.change)
 
 

@@ -41,8 +41,7 @@ export function Reasons({ store, rows }: { store: Store; rows: number[] }) {
                 {own.reasons
                   .map((text, k) => `${text} (${own.raises[k] ? "raises" : "lowers"})`)
                   .join(", ") || "no feature has an effect"}
-                .{" "}
-                <Doubts reasons={own.reasons} doubts={own.doubts} />
+                . <Doubts reasons={own.reasons} doubts={own.doubts} />
               </>
             ) : (
               <span class="xw-pending">{error ?? "checking its reasons…"}</span>
