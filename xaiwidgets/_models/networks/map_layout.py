@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import torch
+from scipy.ndimage import center_of_mass
 from torch import nn
 
 from ..._basics import checks
@@ -84,8 +85,7 @@ def plane_of_patches(call: Call, influence: Influence) -> Plane | None:
 def _centre(weights: Floats) -> Floats:
     """Return their centre, as a share of each axis; NaN if there are none."""
     with np.errstate(invalid="ignore"):
-        places = [(weights * one).sum() for one in np.indices(weights.shape, sparse=True)]
-        return np.asarray(np.array(places) / weights.sum() / weights.shape)
+        return np.asarray(np.divide(center_of_mass(weights), weights.shape))
 
 
 def _varying(tokens: torch.Tensor) -> list[int]:
@@ -128,7 +128,7 @@ def _has_channels_last(call: Call, earlier: list[tuple[Call, bool]]) -> bool:
     other, last = earlier[-1]
     channels = other.output.shape[-1 if last else 1]
     if (shape[1] == channels) != (shape[-1] == channels):
-        return shape[-1] == channels
+        return bool(shape[-1] == channels)
     return last or len(shape) != other.output.ndim
 
 
