@@ -128,8 +128,7 @@ def _plane(calls: list[Call], influence: Influence, *, is_picture: bool) -> Plan
 def _usual_layer(calls: list[Call], found: dict[str, Layout], result: torch.Tensor) -> str:
     """Return the last norm of a transformer, or else the last convolution's block."""
     block = _last_block(calls)
-    for call in reversed(calls):
-        name, layer, output = call.name, call.layer, call.output
+    for name, layer, _, output in calls[::-1]:
         if name == block:
             return name
         if isinstance(layer, torch.nn.LayerNorm) and found[name].channels_last:

@@ -122,7 +122,7 @@ def _has_channels_last(call: Call, earlier: list[tuple[Call, bool]]) -> bool:
         return True
     if shape[1] == shape[-1] and type(call.layer) is nn.LayerNorm:
         return True
-    for other, last in reversed(earlier):
+    for other, last in earlier[::-1]:
         if other.output.shape == shape and not other.name.startswith(f"{call.name}."):
             return last
     other, last = earlier[-1]
