@@ -85,6 +85,7 @@ def evaluate(
         Distances between rows, and so r, are measured between those. It runs on a copy.
     axes : ("time", "channel") or ("channel", "time"), optional
         Read each row as a series. Each channel then has its own scale and noise.
+        ``("height", "width")``, with ``"channel"`` first or last, marks images.
     r : float, optional
         With `neighbours`, the radius that ``r=None`` means; by default the median distance.
     seed : int
