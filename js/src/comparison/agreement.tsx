@@ -28,7 +28,9 @@ export function Agreement({ store }: { store: Store }) {
                 <th scope="col">Rows that keep {k === 1 ? "it" : "them all"}</th>
                 <th scope="col">Kept on average</th>
                 <th scope="col">Rows that change most</th>
-                <th scope="col">Regions that moved</th>
+                <th scope="col" class="xw-regions">
+                  Regions that moved
+                </th>
               </tr>
             </thead>
             <tbody>
