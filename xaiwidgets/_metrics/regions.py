@@ -93,7 +93,8 @@ class Search:
 
     def regions(self, values: Floats, bar: Bar) -> list[Region]:
         """Return the regions where `values` clear the bar. Rows with NaN are not counted."""
-        left, found = ~np.isnan(values), []
+        left = ~np.isnan(values)
+        found: list[Region] = []
         while len(found) < _MOST_REGIONS and (rule := self._best(values, left, bar)):
             conditions = tuple(self._conditions[one] for one in sorted(rule))
             found.append(Region(conditions, self._mask(rule), self._reach(len(rule))))
@@ -106,7 +107,7 @@ class Search:
     def _best(self, values: Floats, rows: Mask, bar: Bar) -> tuple[int, ...]:
         if not self._conditions or rows.sum() < 2 * self._fewest or values[rows].max() < bar.least:
             return ()
-        powers = np.where(rows, values, 0)[:, None] ** np.arange(3) * rows[:, None]
+        powers = np.where(rows[:, None], np.vander(values, 3, increasing=True), 0.0)
         best: tuple[int, ...] = ()
         parents: list[tuple[int, ...]] = [()]
         record = 0.0
@@ -147,9 +148,10 @@ class Search:
 
     def _sums(self, weights: Floats) -> Floats:
         """Sum each line of weights over the rows where each condition holds."""
-        running = np.pad(np.cumsum(weights @ self._bins, axis=1), ((0, 0), (1, 0)))
+        running = np.pad(np.asarray(weights @ self._bins).cumsum(axis=1), ((0, 0), (1, 0)))
         within = running[:, self._ends] - running[:, self._starts]
-        return np.where(self._negated, weights.sum(axis=1, keepdims=True) - within, within)
+        rest = weights.sum(axis=1, keepdims=True) - within
+        return np.asarray(np.where(self._negated, rest, within))
 
     def _promising(self, parents: list[tuple[int, ...]], scores: Floats) -> list[tuple[int, ...]]:
         """Return the best rules, with just one for each way of using the columns."""

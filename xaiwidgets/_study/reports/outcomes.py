@@ -14,7 +14,7 @@ def explained_output(record: Record) -> Floats | None:
     if record.outputs is None or (record.targets is None and record.outputs.shape[1] > 1):
         return None
     columns = 0 if record.targets is None else record.targets
-    return record.outputs[np.arange(len(record.outputs)), columns]
+    return np.asarray(record.outputs[np.arange(len(record.outputs)), columns])
 
 
 def decisions(record: Record) -> tuple[Integers, Integers] | None:

@@ -43,7 +43,8 @@ class Ranking(NamedTuple):
 
     def pushes(self, values: Floats, rows: Any = slice(None)) -> Floats:
         """Return how far each goes in its direction, in these attributions of those rows."""
-        return np.take_along_axis(values, self.features[rows], axis=1) * self.directions[rows]
+        ranked = np.take_along_axis(values, self.features[rows], axis=1)
+        return np.asarray(ranked * self.directions[rows])
 
     def gaps(self, values: Floats, rows: Any = slice(None)) -> Floats:
         """Return by how much each reason leads the next."""

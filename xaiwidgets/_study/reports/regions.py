@@ -91,7 +91,8 @@ def moved_regions(retraining: Retraining, name: str) -> list[Moved]:
     """Return the regions, the worst first."""
     changes, traits = _Changes(retraining, name), _traits(retraining)
     described = [changes.described(region, traits) for region in changes.search(traits)]
-    found, covered = [], np.zeros(len(retraining.record.data))
+    found: list[Moved] = []
+    covered = np.zeros(len(retraining.record.data))
     # Two rules may describe one group. The whole table is no repeat of its parts.
     for one in sorted(described, key=lambda one: -_contrast(one)):
         if math.isnan(one.elsewhere):
