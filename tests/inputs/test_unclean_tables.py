@@ -70,7 +70,8 @@ def test_a_spelling_that_only_the_reference_or_the_model_has_right():
     assert "spaces or letter case" in said(fitted(X), table, reference=X)
     assert "'biscoe', which the model knows only" in said(fitted(X), table)
     padded, model = X.replace("Biscoe", "Biscoe "), fitted(X)
-    assert "stray spaces" in said(lambda rows: model.predict_proba(rows)[:, 0], padded)
+    assert "'Biscoe '" in said(lambda rows: model.predict_proba(rows)[:, 0], padded)
+    assert "stray spaces" in said(lambda rows: 1.5 * (rows["island"] == "Biscoe"), padded)
     assert said(fitted(padded), padded) == ""
 
 

@@ -118,7 +118,7 @@ class Inputs(Table):
     def form(self) -> InputsForm:
         # A saved study withholds the ids that only the reference has.
         ids = {k: pd.to_numeric(np.array(own), errors="coerce") for k, own in self.levels.items()}
-        return InputsForm(self.inputs, self.named, ids)
+        return InputsForm(self.inputs, self.named, {k: v.astype(float) for k, v in ids.items()})
 
     def as_columns(self, what: str, rows: Any) -> Floats:
         flat = isinstance(rows, np.ndarray) and rows.shape[1:] == self.row_shape

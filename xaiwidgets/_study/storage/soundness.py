@@ -24,10 +24,10 @@ def require_sound(record: Record) -> None:
         require_usable(what, part)
         for column, names in data.levels.items():
             _require_codes(f"column {column}", part.values[:, column], len(part), len(names))
-    for name, held in data.withheld.statistics.items() if data.withheld else ():
+    for name, array in data.withheld.statistics.items() if data.withheld else ():
         due = columns if name == "mean_row" else data.feature_count
-        if name not in STATISTICS or held.shape != (due,):
-            raise ValueError(f"the reference's {name} is unknown, or has the shape {held.shape}")
+        if name not in STATISTICS or array.shape != (due,):
+            raise ValueError(f"the reference's {name} is unknown, or has the shape {array.shape}")
     for column, code in data.missing_codes.items():
         if code not in range(len(data.levels[column])):
             raise ValueError(f"column {column} has no level {code} to stand for missing values")
