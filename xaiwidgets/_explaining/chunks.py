@@ -165,7 +165,7 @@ def explain_all(
     # Equal numbers can be laid out in other ways, and a function sees their labels and dtypes.
     form = [getattr(task.data, name, None) for name in ("axes", "picture", "container")]
     form += [task.rows.index, task.data.source] if calls is None else []
-    prefix = identity is not None and digest(task_key, identity, backend, asked, form)
+    prefix = None if identity is None else digest(task_key, identity, backend, asked, form)
     if calls is None and in_background() and explainer.uses_global_generators:
         prefix = None  # it will run unseeded, so its result is not the seed's
     keys = [digest(prefix, rows) if prefix else None for rows in chunks]

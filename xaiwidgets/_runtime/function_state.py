@@ -28,7 +28,7 @@ _calls: deque[_Call] = deque(maxlen=32)
 def function_state(function: Callable[..., Any]) -> str | None:
     """Digest all that a function holds and refers to, or return None if some cannot be read."""
     now, held = whole_digest(function), set(map(id, _variables(function).values()))
-    for call in reversed(list(_calls)):
+    for call in reversed(_calls.copy()):
         shares_logs = call.logs and held.issuperset(map(id, call.logs))
         if call.after == now and (call.function() is _owner(function) or shares_logs):
             return call.before
