@@ -22,13 +22,13 @@ class _Call(NamedTuple):
     logs: list[Any]  # what it changed in place, which a function defined again may share
 
 
-_calls: deque[_Call] = deque(maxlen=32)
+_calls: deque[_Call] = deque(maxlen=32)  # the newest first
 
 
 def function_state(function: Callable[..., Any]) -> str | None:
     """Digest all that a function holds and refers to, or return None if some cannot be read."""
     now, held = whole_digest(function), set(map(id, _variables(function).values()))
-    for call in reversed(_calls.copy()):
+    for call in _calls.copy():
         shares_logs = call.logs and held.issuperset(map(id, call.logs))
         if call.after == now and (call.function() is _owner(function) or shares_logs):
             return call.before
@@ -46,7 +46,7 @@ def own_changes_ignored(function: Callable[..., Any]) -> Iterator[None]:
     if before and after and after != before:
         logs = [one for one, was in zip(containers, digests, strict=True) if digest(one) != was]
         with suppress(TypeError):  # it allows no weak reference, so it will just run again
-            _calls.append(_Call(before, after, weakref.ref(_owner(function)), logs))
+            _calls.appendleft(_Call(before, after, weakref.ref(_owner(function)), logs))
 
 
 def _variables(function: Any) -> dict[str, Any]:
