@@ -7,7 +7,7 @@ from unittest import mock
 import numpy as np
 
 import xaiwidgets as xw
-from xaiwidgets.explainers._routes.gradients import Gradients
+from xaiwidgets.explainers._shapley.gradients import Gradients
 
 from .peers import Match
 from .timing import duration, header, race, row

@@ -9,7 +9,7 @@ from scipy.stats import norm
 from sklearn.tree import DecisionTreeRegressor
 
 import xaiwidgets as xw
-from xaiwidgets._explaining.probing import Prober
+from xaiwidgets._engine.probing import Prober
 from xaiwidgets._study.study import analysis_of
 from xaiwidgets.explainers import LIME, SHAP, ImageLIME, IntegratedGradients, SmoothGrad
 

@@ -16,7 +16,7 @@ from references import network, normal_rows, seeded
 
 import xaiwidgets as xw
 from xaiwidgets._basics.cancel import Cancelled, stop_signal
-from xaiwidgets._explaining import probing
+from xaiwidgets._engine import probing
 from xaiwidgets._runtime import progress
 from xaiwidgets._runtime.cache import MEMORY
 from xaiwidgets.explainers import ImageLIME, IntegratedGradients

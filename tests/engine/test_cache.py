@@ -11,7 +11,7 @@ from references import network, normal_rows
 from sklearn.ensemble import RandomForestClassifier
 
 import xaiwidgets as xw
-from xaiwidgets._explaining import chunks
+from xaiwidgets._engine import chunks
 from xaiwidgets._runtime import disk
 from xaiwidgets._runtime.cache import MEMORY
 from xaiwidgets.explainers import LIME, IntegratedGradients
@@ -60,7 +60,7 @@ def test_a_new_process_explains_nothing():
     script = """
         import numpy as np, torch, xaiwidgets as xw
         from sklearn.ensemble import RandomForestClassifier
-        from xaiwidgets._explaining import chunks
+        from xaiwidgets._engine import chunks
         ran, honest = [], chunks.explain_chunk
         chunks.explain_chunk = lambda work, item: ran.append(item[0]) or honest(work, item)
         class Net(torch.nn.Module):

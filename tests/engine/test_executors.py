@@ -157,7 +157,7 @@ def test_a_model_that_cannot_travel_says_so(client):
 
 KERNEL = """
     import os, sys, time, numpy as np, xaiwidgets as xw
-    from xaiwidgets._explaining import chunks
+    from xaiwidgets._engine import chunks
     ran, honest = [], chunks.explain_chunk
     def chunk(work, item):
         if len(ran) == int(sys.argv[1]):

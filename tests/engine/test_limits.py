@@ -12,7 +12,7 @@ import torch
 from references import normal_rows
 
 import xaiwidgets as xw
-from xaiwidgets._data.rows import ArrayForm
+from xaiwidgets._inputs.rows import ArrayForm
 from xaiwidgets._models.model import Model
 from xaiwidgets._runtime import files, limits
 from xaiwidgets._runtime.executors import UserExecutor

@@ -10,7 +10,7 @@ from skimage import data, transform
 from sklearn.linear_model import Lasso, LinearRegression
 
 import xaiwidgets as xw
-from xaiwidgets._data.picture import Picture
+from xaiwidgets._inputs.picture import Picture
 from xaiwidgets.explainers import ImageLIME
 from xaiwidgets.explainers._mask_fit import MaskFit
 from xaiwidgets.explainers._segments import find_segments

@@ -6,7 +6,7 @@ import torch
 from polars.testing import assert_frame_equal
 
 import xaiwidgets as xw
-from xaiwidgets._data.rows import read_rows
+from xaiwidgets._inputs.rows import read_rows
 from xaiwidgets._study.plan import Plan
 
 

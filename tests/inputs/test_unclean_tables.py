@@ -14,8 +14,8 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder, StandardScaler
 
 import xaiwidgets as xw
-from xaiwidgets._data.faults import table_faults
-from xaiwidgets._data.rows import read_rows
+from xaiwidgets._inputs.faults import table_faults
+from xaiwidgets._inputs.rows import read_rows
 
 
 def public(package, name):

@@ -17,7 +17,7 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
 
 import xaiwidgets as xw
-from xaiwidgets._data import words
+from xaiwidgets._inputs import words
 from xaiwidgets.explainers import IntegratedGradients, Occlusion
 from xaiwidgets.neighbours import Nearest, Pairs, Perturbed, Worst
 

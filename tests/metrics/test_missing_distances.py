@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from xaiwidgets._data.table import Table
+from xaiwidgets._inputs.table import Table
 
 
 def table(values, **fields):

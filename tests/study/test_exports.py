@@ -8,7 +8,7 @@ import torch
 from references import normal_rows
 
 import xaiwidgets as xw
-from xaiwidgets._data.own_form import own_rows
+from xaiwidgets._inputs.own_form import own_rows
 
 TABLE = pd.DataFrame(
     {"n": np.arange(12), "kind": list("xyz") * 4, "size": normal_rows(12) * 3}, index=range(50, 62)

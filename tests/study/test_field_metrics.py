@@ -8,7 +8,7 @@ import torch
 from references import import_quantus, network, normal_rows, predict
 
 import xaiwidgets as xw
-from xaiwidgets._explaining import chunks
+from xaiwidgets._engine import chunks
 from xaiwidgets._study.reports.field_metrics import perturbed
 
 quantus = import_quantus()

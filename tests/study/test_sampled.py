@@ -4,7 +4,7 @@ from references import linear_module, network, normal_rows, predict
 from scipy.stats import kstest
 
 import xaiwidgets as xw
-from xaiwidgets._explaining import chunks
+from xaiwidgets._engine import chunks
 from xaiwidgets._metrics.perturbation import ball_offsets
 from xaiwidgets.explainers import SHAP
 

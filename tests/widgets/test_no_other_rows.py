@@ -10,7 +10,7 @@ import pytest
 from widgets.reading import ask, finished, page_contents, part
 
 import xaiwidgets as xw
-from xaiwidgets._data.own_levels import without_other_levels
+from xaiwidgets._inputs.own_levels import without_other_levels
 from xaiwidgets._study.study import analysis_of
 from xaiwidgets._widgets.shared.still import mime_bundle
 

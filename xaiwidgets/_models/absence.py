@@ -10,7 +10,7 @@ import numpy as np
 from scipy.sparse import issparse
 
 from .._basics import checks
-from .._data.sparse import Sparsity, with_entries
+from .._inputs.sparse import Sparsity, with_entries
 from . import estimators
 from .hooks import training_refused
 from .reach import is_estimator, is_module

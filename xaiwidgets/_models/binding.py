@@ -7,11 +7,11 @@ from contextlib import suppress
 from typing import Any
 
 from .._basics import checks
-from .._data.containers import as_rows
-from .._data.data import MOST_SINGLY, Data
-from .._data.frames import is_frame
-from .._data.inputs import Several
-from .._data.rows import read_rows
+from .._inputs.containers import as_rows
+from .._inputs.data import MOST_SINGLY, Data
+from .._inputs.frames import is_frame
+from .._inputs.inputs import Several
+from .._inputs.rows import read_rows
 from . import boosters, several
 from .absence import sparsity_for
 from .declared import declared_categories

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .._basics import checks
-from .._data.data import Floats
+from .._inputs.data import Floats
 
 Integers = NDArray[np.int64]
 

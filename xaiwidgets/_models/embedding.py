@@ -12,8 +12,8 @@ import numpy as np
 
 from .._basics import checks
 from .._basics.cancel import check_cancelled
-from .._data.data import Data, Floats
-from .._data.rows import Form
+from .._inputs.data import Data, Floats
+from .._inputs.rows import Form
 from .hooks import StillTrainingError, training_refused
 from .reach import is_module
 from .snapshot import snapshot

@@ -11,8 +11,8 @@ import numpy as np
 import pandas as pd
 
 from .._basics import checks
-from .._data.frames import FrameForm, is_frame
-from .._data.rows import Form
+from .._inputs.frames import FrameForm, is_frame
+from .._inputs.rows import Form
 from . import boosters, stats_results
 from .readout import TargetError
 from .wrappers import last_step, members, owner, steps

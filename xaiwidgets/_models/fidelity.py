@@ -13,8 +13,8 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from .._data.data import Data, Floats
-from .._data.probes import probe_points
+from .._inputs.data import Data, Floats
+from .._inputs.probes import probe_points
 from .trials.attempts import attempt, spread_out
 
 SINGLE_PRECISION = float(np.finfo(np.float32).eps)

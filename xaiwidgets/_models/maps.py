@@ -7,9 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from .._data.data import Data
-from .._data.images import Images
-from .._data.series import Series
+from .._inputs.data import Data
+from .._inputs.images import Images
+from .._inputs.series import Series
 from .classes import PREDICTED
 from .model import Model
 

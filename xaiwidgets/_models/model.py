@@ -15,9 +15,9 @@ from scipy.special import expit, softmax
 
 from .._basics import checks
 from .._basics.cancel import check_cancelled
-from .._data.data import Floats, OwnForm
-from .._data.further import Further
-from .._data.rows import Form
+from .._inputs.data import Floats, OwnForm
+from .._inputs.further import Further
+from .._inputs.rows import Form
 from .estimators import EstimatorCall
 from .fidelity import SINGLE_PRECISION
 from .readout import Readout

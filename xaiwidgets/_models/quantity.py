@@ -10,8 +10,8 @@ from numpy.typing import NDArray
 
 from .._basics import checks
 from .._basics.wording import described
-from .._data.data import Data, Floats
-from .._data.results import Labels
+from .._inputs.data import Data, Floats
+from .._inputs.results import Labels
 from . import boosters
 from .classes import (
     PREDICTED,

@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 
 from .._basics import checks
-from .._data.frames import is_frame
+from .._inputs.frames import is_frame
 
 
 class TargetError(TypeError, ValueError):

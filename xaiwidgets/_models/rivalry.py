@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from .._data.data import Data, Floats
+from .._inputs.data import Data, Floats
 from .classes import is_probability
 from .estimators import EstimatorCall, is_regressor, scores_pairs
 from .model import Model

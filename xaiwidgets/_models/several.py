@@ -11,8 +11,8 @@ from typing import Any
 import numpy as np
 
 from .._basics import checks
-from .._data.data import Data
-from .._data.inputs import InputsForm, Several, plainly_several
+from .._inputs.data import Data
+from .._inputs.inputs import InputsForm, Several, plainly_several
 from .model import Model
 from .reach import is_estimator, is_module
 

@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from .._data.data import Data, OwnForm
-from .._data.levels import RESPELL, misspellings
+from .._inputs.data import Data, OwnForm
+from .._inputs.levels import RESPELL, misspellings
 from .fidelity import differing_rows
 from .model import Model
 from .reach import outermost_estimators

@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from .._data.data import Floats
-from .._data.text import TextForm
+from .._inputs.data import Floats
+from .._inputs.text import TextForm
 from .model import Model
 
 # The most calls that a check makes. A function may hide a network, at milliseconds a call.

@@ -12,11 +12,11 @@ import pandas as pd
 
 from .._basics import checks
 from .._basics.code import is_library
-from .._data.data import Data, OwnForm
-from .._data.frames import FrameForm, is_frame
-from .._data.inputs import InputsForm
-from .._data.rows import ArrayForm, Form, PlainForm
-from .._data.text import TextForm
+from .._inputs.data import Data, OwnForm
+from .._inputs.frames import FrameForm, is_frame
+from .._inputs.inputs import InputsForm
+from .._inputs.rows import ArrayForm, Form, PlainForm
+from .._inputs.text import TextForm
 from . import estimators, several, stats_results
 from .declared import fitted_as_numbers
 from .fidelity import Witness

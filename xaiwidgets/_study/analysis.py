@@ -12,8 +12,8 @@ from numpy.typing import NDArray
 
 from .._basics import checks
 from .._basics.names import CONTROLS, MODEL
-from .._explaining.live import LiveModel
-from .._explaining.new_rows import NewRows
+from .._engine.live import LiveModel
+from .._engine.new_rows import NewRows
 from .._metrics.tables import Floats, RatioTable
 from .._runtime.limits import require_time
 from .._runtime.resources import Resources

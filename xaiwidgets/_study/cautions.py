@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .._basics.wording import counted
-from .._data.faults import table_faults, target_note
+from .._inputs.faults import table_faults, target_note
 from .._models.quantity import Quantity
 from ..explainers._base import Explainer
 from ..explainers._task import Task

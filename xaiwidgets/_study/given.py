@@ -11,19 +11,19 @@ from numpy.typing import NDArray
 
 from .._basics import checks
 from .._basics.names import CONTROLS, MODEL
-from .._data.data import Data
-from .._data.datasets import unloaded
-from .._data.faults import table_faults
-from .._data.inputs import Several
-from .._data.own_form import own_rows
-from .._data.results import (
+from .._inputs.data import Data
+from .._inputs.datasets import unloaded
+from .._inputs.faults import table_faults
+from .._inputs.inputs import Several
+from .._inputs.own_form import own_rows
+from .._inputs.results import (
     Labels,
     is_shap_explanation,
     read_attributions,
     read_labels,
     read_outputs,
 )
-from .._data.rows import Form, read_rows
+from .._inputs.rows import Form, read_rows
 from .._models.classes import class_names, is_probability, predicted_classes
 from .._models.embedding import Embedder
 from .._runtime.ambient import caller_set_aside

@@ -12,15 +12,15 @@ import pandas as pd
 
 from .._basics import checks
 from .._basics.cancel import in_background
-from .._data.data import Data, Floats
-from .._data.datasets import unloaded
-from .._data.inputs import Several
-from .._data.own_form import own_rows
-from .._data.probes import probe_points
-from .._data.results import read_labels
-from .._data.text import is_text
-from .._explaining.behaviour import ChangeDetector, ModelChangedError, task_key
-from .._explaining.live import LiveModel
+from .._engine.behaviour import ChangeDetector, ModelChangedError, task_key
+from .._engine.live import LiveModel
+from .._inputs.data import Data, Floats
+from .._inputs.datasets import unloaded
+from .._inputs.inputs import Several
+from .._inputs.own_form import own_rows
+from .._inputs.probes import probe_points
+from .._inputs.results import read_labels
+from .._inputs.text import is_text
 from .._metrics.distances import read_distance
 from .._models.binding import bind
 from .._models.quantity import Quantity, choose_quantity

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import replace
 
-from .._data.rows import require_two_rows
+from .._inputs.rows import require_two_rows
 from .._metrics.distances import Distance
 from .._runtime.limits import require_feasible
 from ..neighbours._base import Neighbourhood

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .._basics.names import MODEL
-from .._data.data import Data
+from .._inputs.data import Data
 from .._metrics.distances import Distance, Norm
 from .._metrics.tables import Floats, Integers
 from ..neighbours._all_pairs import AllPairs

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from scipy.spatial.distance import cdist
 
 from .._basics.wording import feature_number
-from .._data.data import Data, row_digests
+from .._inputs.data import Data, row_digests
 from .._metrics.tables import Floats, Integers
 
 _MOST_ROWS, _MOST_VALUES = 2000, 2**23

@@ -10,13 +10,13 @@ from typing import Any
 import numpy as np
 
 from .._basics import checks
-from .._data.data import Data, Floats, OwnForm
-from .._data.own_form import own_rows
-from .._data.probes import probe_points
-from .._data.results import Labels
-from .._data.rows import Form, read_rows
-from .._explaining.behaviour import ChangeDetector, ModelChangedError, answers
-from .._explaining.live import LiveModel
+from .._engine.behaviour import ChangeDetector, ModelChangedError, answers
+from .._engine.live import LiveModel
+from .._inputs.data import Data, Floats, OwnForm
+from .._inputs.own_form import own_rows
+from .._inputs.probes import probe_points
+from .._inputs.results import Labels
+from .._inputs.rows import Form, read_rows
 from .._models.fidelity import differing_rows
 from .._models.model import Model
 from .._models.quantity import Quantity, choose_quantity

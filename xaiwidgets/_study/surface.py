@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import numpy as np
 
-from .._data.data import Data
-from .._explaining.behaviour import answers
+from .._engine.behaviour import answers
+from .._inputs.data import Data
 from .._models.model import Model
 from .._models.quantity import Quantity
 from .record import Surface

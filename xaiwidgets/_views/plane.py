@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .._basics import checks
-from .._data.data import Data
+from .._inputs.data import Data
 from .._metrics.tables import Floats
 from .._metrics.vectors import means_of_present
 

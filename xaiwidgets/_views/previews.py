@@ -9,11 +9,11 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from .._data.data import Data
-from .._data.images import Images
-from .._data.own_levels import own_categories
-from .._data.series import Series
-from .._data.text import Text
+from .._inputs.data import Data
+from .._inputs.images import Images
+from .._inputs.own_levels import own_categories
+from .._inputs.series import Series
+from .._inputs.text import Text
 from .._metrics.tables import Floats, quotient
 from .plane import spread_rows
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 
 from .._basics.wording import counted
-from .._data.data import Data
+from .._inputs.data import Data
 from .._study.record import Record
 from ..explainers._baseline import ZERO_IS_FAR
 

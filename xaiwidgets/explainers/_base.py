@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from .._basics import checks
-from .._data.data import Data, Floats
+from .._inputs.data import Data, Floats
 from ._questions.base import Question
 from ._questions.path import Path
 from ._questions.pieces import PieceEffect, PieceShapley

@@ -8,8 +8,8 @@ from typing import Any, Self
 import numpy as np
 
 from .._basics import checks
-from .._data.data import Data, Floats
-from .._data.results import read_reference_rows
+from .._inputs.data import Data, Floats
+from .._inputs.results import read_reference_rows
 from ._base import Explainer
 from ._task import Task
 

@@ -12,7 +12,7 @@ import numpy as np
 from scipy.special import roots_legendre
 
 from .._basics.wording import counted
-from .._data.data import Floats
+from .._inputs.data import Floats
 from .._models.classes import Integers
 from . import _integrated_gradients, _smoothgrad
 from ._base import Explainer

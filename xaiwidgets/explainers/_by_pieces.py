@@ -9,15 +9,15 @@ from typing import Any, Self
 import numpy as np
 
 from .._basics.wording import counted
-from .._data.data import Floats
-from .._data.images import Images
+from .._inputs.data import Floats
+from .._inputs.images import Images
 from .._models.classes import Integers
 from . import _lime, _shap
 from ._base import MOST_EFFORT, Explainer, sweep_counts
 from ._pieces import Pieces, typical_count
 from ._questions.base import Question
 from ._questions.pieces import PieceEffect, PieceShapley
-from ._routes.regression import ShapleySolver, choose_coalitions
+from ._shapley.regression import ShapleySolver, choose_coalitions
 from ._superpixels import settle
 from ._surrogate import Surrogate
 from ._task import Explain, NotApplicableError, Task

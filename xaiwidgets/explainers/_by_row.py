@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from .._basics import checks
-from .._data.data import Floats
+from .._inputs.data import Floats
 from .._models.classes import Integers
 from .._models.snapshot import snapshot
 from .._runtime.fingerprint import whole_digest

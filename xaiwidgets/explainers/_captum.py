@@ -10,7 +10,7 @@ import torch
 
 from .._basics import checks
 from .._basics.cancel import check_cancelled
-from .._data.data import Floats
+from .._inputs.data import Floats
 from .._models.classes import Integers
 from .._models.networks.torch_model import TorchModel, gradients_enabled
 from ._task import Explain, Task, batches

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from .._basics import checks
-from .._data.data import Data, Floats
+from .._inputs.data import Data, Floats
 from ._questions.base import Question
 from ._questions.hiding import Cover, Hiding
 from ._questions.path import Path

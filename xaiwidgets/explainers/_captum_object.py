@@ -13,8 +13,8 @@ import torch
 
 from .._basics import checks
 from .._basics.cancel import check_cancelled
-from .._data.data import Floats
-from .._data.missing import where_present
+from .._inputs.data import Floats
+from .._inputs.missing import where_present
 from .._models.classes import Integers
 from .._models.networks.torch_model import TorchModel, gradients_enabled
 from .._models.reach import is_module
@@ -23,7 +23,7 @@ from ._baseline import FromBaseline
 from ._captum_claims import captum_questions
 from ._foreign import ANOTHER_OUTPUT, ANOTHER_QUANTITY, Foreign, row_by_row
 from ._questions.base import Question
-from ._routes.base import drawn_background
+from ._shapley.base import drawn_background
 from ._slopes import fold_slopes
 from ._task import Explain, NotApplicableError, Task, batches
 

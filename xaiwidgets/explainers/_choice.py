@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from .._basics import checks
-from .._data.data import Data
+from .._inputs.data import Data
 from ._base import Explainer
 from ._baseline import Fixed
 from ._by_row import ByRow

@@ -5,7 +5,7 @@ from __future__ import annotations
 import numpy as np
 from scipy.special import ndtri
 
-from .._data.data import Floats
+from .._inputs.data import Floats
 
 # The normal quantile of exactly 0 is infinite.
 _EDGE = 1e-12

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from .._data.data import Data, Floats
+from .._inputs.data import Data, Floats
 from .._models.classes import Integers
 from .._models.snapshot import deep_snapshot
 from .._runtime.randomness import generators_seeded

@@ -9,8 +9,8 @@ from typing import Any
 
 from .._basics.cancel import in_background
 from .._basics.wording import described
-from .._data.data import Floats
-from .._data.results import read_attributions
+from .._inputs.data import Floats
+from .._inputs.results import read_attributions
 from .._models.classes import Integers
 from .._runtime.function_state import function_state, own_changes_ignored
 from ._base import Explainer

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from typing import Any, Self
 
-from .._data.data import Floats
-from .._data.results import is_shap_explanation, read_attributions
+from .._inputs.data import Floats
+from .._inputs.results import is_shap_explanation, read_attributions
 from ._base import Explainer
 from ._foreign import ANOTHER_QUANTITY, sums_to_output
 from ._questions.base import Question

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
-from .._data.data import Floats
+from .._inputs.data import Floats
 from .._models.classes import Integers
 from .._models.reach import is_module
 from ._base import Explainer

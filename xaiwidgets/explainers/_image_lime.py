@@ -10,8 +10,8 @@ import numpy as np
 from scipy.special import expit
 
 from .._basics import checks
-from .._data.data import Floats
-from .._data.picture import Picture
+from .._inputs.data import Floats
+from .._inputs.picture import Picture
 from .._models.classes import Integers
 from ._base import MOST_EFFORT, Explainer, sweep_counts
 from ._mask_fit import MaskFit

@@ -11,8 +11,8 @@ from scipy.special import roots_legendre
 
 from .._basics import checks
 from .._basics.wording import counted
-from .._data.data import Floats
-from .._data.missing import where_present
+from .._inputs.data import Floats
+from .._inputs.missing import where_present
 from .._models.classes import Integers
 from ._base import MOST_EFFORT
 from ._baseline import FromBaseline

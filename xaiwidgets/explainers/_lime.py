@@ -10,8 +10,8 @@ import numpy as np
 from scipy.special import ndtri
 
 from .._basics import checks
-from .._data.data import Floats
-from .._data.missing import by_pattern
+from .._inputs.data import Floats
+from .._inputs.missing import by_pattern
 from .._models.classes import Integers
 from ._base import MOST_EFFORT, Explainer, sweep_counts
 from ._draws import sobol_uniforms

@@ -12,7 +12,7 @@ import math
 import numpy as np
 from numpy.typing import NDArray
 
-from .._data.data import Data, Floats
+from .._inputs.data import Data, Floats
 from ._questions.slope import Slope
 
 

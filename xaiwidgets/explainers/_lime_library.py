@@ -8,7 +8,7 @@ import numpy as np
 from lime.lime_tabular import LimeTabularExplainer
 from sklearn.linear_model import LinearRegression
 
-from .._data.data import Floats
+from .._inputs.data import Floats
 from .._models.classes import Integers
 from ._lime_design import LimeDesign
 from ._task import Explain, Task

@@ -13,8 +13,8 @@ from lime.lime_tabular import LimeTabularExplainer
 from sklearn.utils import check_random_state
 
 from .._basics import checks
-from .._data.data import Data, Floats
-from .._data.missing import where_present
+from .._inputs.data import Data, Floats
+from .._inputs.missing import where_present
 from .._models.classes import Integers
 from ._base import Explainer
 from ._foreign import Foreign, own_order

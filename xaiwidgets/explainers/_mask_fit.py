@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from .._data.data import Floats
+from .._inputs.data import Floats
 from ._superpixels import Masks, Superpixels
 from ._surrogate import Surrogate
 

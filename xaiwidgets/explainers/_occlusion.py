@@ -8,7 +8,7 @@ from typing import Any, Self
 import numpy as np
 
 from .._basics import checks
-from .._data.data import Data, Floats, Parts
+from .._inputs.data import Data, Floats, Parts
 from .._models.classes import Integers
 from .._models.model import Evaluator
 from ._baseline import FromBaseline, because

@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from .._data.data import Data, Floats, Positions
-from .._data.images import Images
+from .._inputs.data import Data, Floats, Positions
+from .._inputs.images import Images
 from ._superpixels import Superpixels
 from ._task import Task
 

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from .._basics import checks
-from .._data.data import Floats
+from .._inputs.data import Floats
 from ._slopes import fold_slopes
 from ._task import Task
 

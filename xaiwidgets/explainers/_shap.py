@@ -9,17 +9,17 @@ import numpy as np
 
 from .._basics import checks
 from .._basics.wording import counted
-from .._data.results import read_reference_rows
+from .._inputs.results import read_reference_rows
 from ._base import Explainer, sweep_counts
 from ._questions.base import Question
 from ._questions.shapley import Shapley
-from ._routes.base import Request, Route
-from ._routes.coalitions import Coalitions
-from ._routes.gradients import Gradients
-from ._routes.library import KernelLibrary
-from ._routes.linear import Linear
-from ._routes.trees import DeepTrees, Trees
-from ._routes.walks import Walks
+from ._shapley.base import Request, Route
+from ._shapley.coalitions import Coalitions
+from ._shapley.gradients import Gradients
+from ._shapley.library import KernelLibrary
+from ._shapley.linear import Linear
+from ._shapley.trees import DeepTrees, Trees
+from ._shapley.walks import Walks
 from ._superpixels import read_segments
 from ._task import Explain, NotApplicableError, Task
 

@@ -9,9 +9,9 @@ import numpy as np
 
 from .._basics import checks
 from .._basics.cancel import check_cancelled
-from .._data.data import Floats
-from .._data.frames import is_frame
-from .._data.results import read_reference_rows
+from .._inputs.data import Floats
+from .._inputs.frames import is_frame
+from .._inputs.results import read_reference_rows
 from .._models.classes import Integers
 from .._models.estimators import fitted_names
 from .._models.snapshot import deep_snapshot

@@ -6,14 +6,14 @@ from typing import Self
 
 import numpy as np
 
-from .._data.data import Floats
-from .._data.missing import line_between, where_present
+from .._inputs.data import Floats
+from .._inputs.missing import line_between, where_present
 from .._models.classes import Integers
 from ._base import Explainer
 from ._questions.base import Question
 from ._questions.path import Path
 from ._questions.slope import Slope
-from ._routes.base import drawn_background
+from ._shapley.base import drawn_background
 from ._slopes import fold_slopes
 from ._task import Explain, Task
 

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from .._data.data import Data, Floats
-from .._data.missing import where_present
+from .._inputs.data import Data, Floats
+from .._inputs.missing import where_present
 
 
 def fold_slopes(slopes: Floats, rows: Floats, data: Data) -> Floats:

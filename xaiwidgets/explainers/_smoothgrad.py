@@ -9,7 +9,7 @@ import numpy as np
 
 from .._basics import checks
 from .._basics.wording import counted
-from .._data.data import Floats
+from .._inputs.data import Floats
 from .._models.classes import Integers
 from ._base import MOST_EFFORT, Explainer, sweep_counts
 from ._draws import latin_normals

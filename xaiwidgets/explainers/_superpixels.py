@@ -10,8 +10,8 @@ from scipy.optimize import linear_sum_assignment
 from scipy.spatial.distance import cdist
 
 from .._basics import checks
-from .._data.data import Floats
-from .._data.picture import Picture
+from .._inputs.data import Floats
+from .._inputs.picture import Picture
 from ._segments import default_segment_count, find_segments
 
 Labels = NDArray[np.intp]

@@ -9,10 +9,10 @@ from typing import TYPE_CHECKING, cast
 
 import numpy as np
 
-from .._data.data import Data, Floats
-from .._data.images import Images
-from .._data.missing import jump_effects, where_present
-from .._data.picture import Picture
+from .._inputs.data import Data, Floats
+from .._inputs.images import Images
+from .._inputs.missing import jump_effects, where_present
+from .._inputs.picture import Picture
 from .._models.classes import Integers
 from .._models.model import Model
 

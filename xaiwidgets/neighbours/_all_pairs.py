@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from .._basics.wording import counted
-from .._data.data import Data
+from .._inputs.data import Data
 from .._metrics.edges import Edges
 from .._metrics.sums import Request
 from .._metrics.tables import DistanceTable, Integers, RatioTable, widened

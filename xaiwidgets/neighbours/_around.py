@@ -14,8 +14,8 @@ from typing import Any, Self
 import numpy as np
 
 from .._basics.names import IDENTITY, MODEL
-from .._data.data import Data
-from .._explaining.live import LiveModel
+from .._engine.live import LiveModel
+from .._inputs.data import Data
 from .._metrics.edges import scan_edges, side_by_side
 from .._metrics.sums import Request
 from .._metrics.tables import Floats, RatioTable

@@ -14,7 +14,7 @@ import numpy as np
 
 from .._basics.names import CONTROLS, IDENTITY, MODEL, NOISE
 from .._basics.wording import counted
-from .._data.data import Data
+from .._inputs.data import Data
 from .._metrics.edges import Edges
 from .._metrics.perturbation import ball_offsets
 from .._metrics.sums import Request

@@ -11,8 +11,8 @@ from typing import ClassVar, NamedTuple, Self
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from .._data.data import Data
-from .._data.rows import require_two_rows
+from .._inputs.data import Data
+from .._inputs.rows import require_two_rows
 from .._metrics.edges import Edges, scan_edges
 from .._metrics.outliers import Outliers, find_outliers
 from .._metrics.overall import PairSample

@@ -9,9 +9,9 @@ from typing import Any
 import numpy as np
 
 from .._basics import checks
-from .._data.data import Data
-from .._data.own_form import changed_by
-from .._explaining.live import LiveModel
+from .._engine.live import LiveModel
+from .._inputs.data import Data
+from .._inputs.own_form import changed_by
 from .._metrics.tables import Floats
 from .._runtime.randomness import generators_seeded
 

@@ -8,7 +8,7 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
-from .._explaining.live import LiveModel
+from .._engine.live import LiveModel
 from .._metrics.tables import Floats, Integers
 from ._new_points import keeps_class
 

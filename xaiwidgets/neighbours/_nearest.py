@@ -9,7 +9,7 @@ import numpy as np
 
 from .._basics import checks
 from .._basics.wording import counted
-from .._data.data import Data
+from .._inputs.data import Data
 from .._metrics.nearest import nearest_rows
 from .._metrics.tables import DistanceTable, Integers
 from ..explainers import Explainer

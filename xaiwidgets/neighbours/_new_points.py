@@ -7,8 +7,8 @@ from collections.abc import Mapping
 import numpy as np
 from numpy.typing import NDArray
 
-from .._data.data import Data
-from .._explaining.live import LiveModel
+from .._engine.live import LiveModel
+from .._inputs.data import Data
 from .._metrics.tables import Floats, Integers
 from ..explainers import Explainer
 from ._base import Neighbourhood

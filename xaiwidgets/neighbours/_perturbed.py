@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from .._basics.names import IDENTITY, MODEL, NOISE
 from .._basics.wording import counted
-from .._data.data import Data
+from .._inputs.data import Data
 from .._metrics.edges import Edges
 from .._metrics.sums import Request
 from .._metrics.tables import DistanceTable, Floats, Integers, RatioTable, quotient, widened

@@ -15,8 +15,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .._basics.names import IDENTITY, MODEL, NOISE
-from .._data.data import Data
-from .._explaining.live import LiveModel
+from .._engine.live import LiveModel
+from .._inputs.data import Data
 from .._metrics.distances import Distance, Norm
 from .._metrics.edges import Links
 from .._metrics.median import median_distance

@@ -11,7 +11,7 @@ import numpy as np
 from .._basics import checks
 from .._basics.names import IDENTITY, MODEL, NOISE
 from .._basics.wording import counted
-from .._data.data import Data
+from .._inputs.data import Data
 from .._metrics.edges import Edges
 from .._metrics.search import REMEMBERED, ROUNDS, Search, Tried
 from .._metrics.tables import DistanceTable, Floats, Integers, quotient

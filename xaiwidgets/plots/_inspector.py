@@ -18,7 +18,7 @@ from . import _style as style
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-    from .._data.data import Data
+    from .._inputs.data import Data
 
 _MOST_ROWS = 6
 _MOST_FEATURES, _MOST_CHANNELS = 12, 6

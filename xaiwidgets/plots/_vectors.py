@@ -9,7 +9,7 @@ import numpy as np
 
 from .._basics import checks
 from .._basics.wording import feature_number
-from .._data.data import Data
+from .._inputs.data import Data
 from .._metrics.tables import Floats, widened
 from .._study.analysis import Analysis
 from .._study.record import Record

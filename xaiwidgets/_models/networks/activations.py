@@ -11,7 +11,7 @@ import torch
 
 from ..._basics import checks
 from ..._basics.cancel import check_cancelled
-from ..._data.data import Floats
+from ..._inputs.data import Floats
 from ..model import Model
 
 # The call that stands for the explained output.

@@ -7,8 +7,8 @@ from typing import Any
 import torch
 
 from ..._basics import checks
-from ..._data.data import Data, Floats
-from ..._data.rows import PlainForm
+from ..._inputs.data import Data, Floats
+from ..._inputs.rows import PlainForm
 from ..model import Model
 from .torch_model import TorchModel
 

@@ -10,7 +10,7 @@ import numpy as np
 import torch
 
 from ..._basics import checks
-from ..._data.data import Floats, Positions
+from ..._inputs.data import Floats, Positions
 from .torch_model import gradients_enabled
 
 _GRADIENT_TOKENS = 1024

@@ -10,8 +10,8 @@ import numpy as np
 import torch
 
 from ..._basics import checks
-from ..._data.data import Data, Floats
-from ..._data.images import Images
+from ..._inputs.data import Data, Floats
+from ..._inputs.images import Images
 from ..classes import Integers
 from ..reach import Reach, is_module
 from .map_layout import (

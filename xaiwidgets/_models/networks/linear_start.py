@@ -12,7 +12,7 @@ from typing import Any
 
 import torch
 
-from ..._data.data import Floats
+from ..._inputs.data import Floats
 from ..model import NoShortcutError
 from .torch_model import TorchEvaluator, TorchModel
 

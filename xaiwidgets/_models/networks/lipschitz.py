@@ -17,7 +17,7 @@ import torch
 from torch.overrides import TorchFunctionMode
 
 from ..._basics import checks
-from ..._data.data import Floats
+from ..._inputs.data import Floats
 from ..model import Model
 from ..snapshot import deep_snapshot
 from .activations import OUTPUT, is_batch, watching

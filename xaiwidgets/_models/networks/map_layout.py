@@ -12,7 +12,7 @@ from scipy.ndimage import center_of_mass
 from torch import nn
 
 from ..._basics import checks
-from ..._data.data import Floats
+from ..._inputs.data import Floats
 
 CONVOLUTIONS = nn.Conv1d, nn.Conv2d, nn.Conv3d
 # After attention, a transformer's own tokens can be told only by their place: they come first.

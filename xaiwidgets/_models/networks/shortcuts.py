@@ -8,7 +8,7 @@ import numpy as np
 import torch
 
 from ..._basics import checks
-from ..._data.data import Floats
+from ..._inputs.data import Floats
 from ..fidelity import differing_rows
 from ..hooks import BACKWARD, global_hooks, has_hooks
 from ..model import is_out_of_memory

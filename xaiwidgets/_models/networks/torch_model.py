@@ -12,8 +12,8 @@ from numpy.typing import NDArray
 
 from ..._basics import checks
 from ..._basics.cancel import check_cancelled
-from ..._data.data import Floats
-from ..._data.rows import Form
+from ..._inputs.data import Floats
+from ..._inputs.rows import Form
 from ..hooks import has_hooks
 from ..model import Evaluator, Model, as_matrix
 from ..reach import Reach

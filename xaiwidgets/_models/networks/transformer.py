@@ -14,8 +14,8 @@ import torch
 
 from ..._basics import checks
 from ..._basics.cancel import check_cancelled
-from ..._data.data import Data, Floats
-from ..._data.text import TextForm
+from ..._inputs.data import Data, Floats
+from ..._inputs.text import TextForm
 from ..fidelity import Witness
 from ..readout import Readout
 from ..texts import TextModel

@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from ..._data.data import Data, Floats
+from ..._inputs.data import Data, Floats
 from ..declared import declared_categories
 from ..estimators import column_labels
 from ..model import Model

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..._basics import checks
-from ..._data.data import Data, Floats
+from ..._inputs.data import Data, Floats
 from ..model import Model
 from .attempts import attempt
 

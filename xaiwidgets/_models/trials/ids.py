@@ -8,8 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..._basics.code import is_library
-from ..._data.data import Data, Floats
-from ..._data.probes import probe_points
+from ..._inputs.data import Data, Floats
+from ..._inputs.probes import probe_points
 from .. import boosters
 from ..estimators import EstimatorCall, is_regressor
 from ..model import Model

@@ -6,8 +6,8 @@ from contextlib import suppress
 
 import numpy as np
 
-from ..._data.data import Data, Floats
-from ..._data.probes import probe_points
+from ..._inputs.data import Data, Floats
+from ..._inputs.probes import probe_points
 from ..model import Model
 from ..reach import Reach
 

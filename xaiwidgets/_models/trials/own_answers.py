@@ -11,8 +11,8 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from ..._basics import checks
-from ..._data.data import Data
-from ..._data.frames import is_frame
+from ..._inputs.data import Data
+from ..._inputs.frames import is_frame
 from ..fidelity import differing_rows
 from ..model import Model
 from ..readout import Readout

@@ -10,7 +10,7 @@ import numpy as np
 from ... import __version__
 from ..._basics import checks
 from ..._basics.wording import counted
-from ..._data.withheld import digest_of
+from ..._inputs.withheld import digest_of
 from ..analysis import Analysis
 from ..record import Method, Record
 

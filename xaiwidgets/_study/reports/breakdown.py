@@ -9,9 +9,9 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from ..._data.data import Data
-from ..._data.images import Images
-from ..._data.missing import or_mismatches
+from ..._inputs.data import Data
+from ..._inputs.images import Images
+from ..._inputs.missing import or_mismatches
 from ..._metrics.tables import Floats, RatioTable, quotient
 from ...neighbours._base import Pair, Part
 from ..analysis import Analysis

@@ -8,8 +8,8 @@ import math
 import numpy as np
 import pandas as pd
 
-from ..._explaining.behaviour import ModelChangedError
-from ..._explaining.live import LiveModel
+from ..._engine.behaviour import ModelChangedError
+from ..._engine.live import LiveModel
 from ..._metrics.spot_checks import RUNS, weighted_sample
 from ..._metrics.tables import Floats
 from ..._runtime.fingerprint import digest

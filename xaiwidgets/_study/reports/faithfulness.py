@@ -10,9 +10,9 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from ..._data.data import Data
-from ..._explaining.behaviour import answers
-from ..._explaining.live import LiveModel
+from ..._engine.behaviour import answers
+from ..._engine.live import LiveModel
+from ..._inputs.data import Data
 from ..._metrics.faithfulness import Faithfulness, Reading, Trials, judge
 from ..._metrics.tables import Floats
 from ..._runtime.fingerprint import digest

@@ -11,10 +11,10 @@ from numpy.typing import NDArray
 
 from ..._basics import checks
 from ..._basics.names import NOISE
-from ..._data.data import Data
-from ..._data.images import Images
-from ..._data.results import read_attributions
-from ..._explaining.live import LiveModel
+from ..._engine.live import LiveModel
+from ..._inputs.data import Data
+from ..._inputs.images import Images
+from ..._inputs.results import read_attributions
 from ..._metrics import maps, perturbation
 from ..._metrics.tables import Floats, Integers
 from ..._models.reach import is_module

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from ..._basics import checks
 from ..._basics.wording import counted
-from ..._explaining.behaviour import ModelChangedError
+from ..._engine.behaviour import ModelChangedError
 from ..._metrics.tables import widened
 from ..analysis import Analysis
 from ..record import RIGHT_FROM, SURELY_RIGHT_FROM, Judgement, Record

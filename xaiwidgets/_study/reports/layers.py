@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from ..._basics import checks
-from ..._data.data import Data
+from ..._inputs.data import Data
 from ..._metrics.stable_rank import lower_bounds, rank_of, singular_values, spread
 from ..._metrics.tables import Floats
 from ..._models.reach import is_module

@@ -10,7 +10,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from ..._basics import checks
-from ..._data.data import Data, row_digests
+from ..._inputs.data import Data, row_digests
 from ..._metrics.tables import Floats
 from .segments import index_of
 

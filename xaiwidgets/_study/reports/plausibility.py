@@ -16,8 +16,8 @@ import pandas as pd
 from scipy.special import stdtrit
 
 from ..._basics.cancel import in_background
-from ..._explaining.behaviour import answers
-from ..._explaining.live import LiveModel
+from ..._engine.behaviour import answers
+from ..._engine.live import LiveModel
 from ..._metrics.maps import rank_correlation
 from ..._metrics.tables import Floats, Integers
 from ..._models.reach import Reach

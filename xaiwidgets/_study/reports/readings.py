@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from ..._explaining.live import LiveModel
-from ..._explaining.probing import Prober
+from ..._engine.live import LiveModel
+from ..._engine.probing import Prober
 from ..._metrics.spot_checks import Reading
 from ..._metrics.tables import Floats
 from ...explainers._questions.base import Question, UnanswerableError

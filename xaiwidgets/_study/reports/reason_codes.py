@@ -11,8 +11,8 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from ..._basics import checks
-from ..._data.own_form import own_cells
-from ..._explaining.behaviour import ModelChangedError
+from ..._engine.behaviour import ModelChangedError
+from ..._inputs.own_form import own_cells
 from ..._metrics.distances.top import ROUNDING
 from ..._metrics.tables import Floats, Integers
 from ..analysis import Analysis

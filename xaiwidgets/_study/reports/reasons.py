@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from ..._data.data import Data
+from ..._inputs.data import Data
 from ..._metrics.distances.top import ROUNDING
 from ..._metrics.tables import Floats, quotient
 from ..record import Record

@@ -6,9 +6,9 @@ import math
 
 import numpy as np
 
-from ..._data.data import Data
-from ..._explaining.behaviour import ModelChangedError
-from ..._explaining.live import LiveModel
+from ..._engine.behaviour import ModelChangedError
+from ..._engine.live import LiveModel
+from ..._inputs.data import Data
 from ..._metrics.spot_checks import seed_noise, weighted_sample
 from ..._metrics.tables import Floats, Integers
 from ..._runtime.remote import ExecutorError

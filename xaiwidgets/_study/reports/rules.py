@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from ..._data.data import Data
+from ..._inputs.data import Data
 from ..._metrics.regions import Column, Condition
 from ..._metrics.tables import Floats
 from ..record import Record

@@ -13,8 +13,8 @@ from numpy.typing import NDArray
 
 from ..._basics import checks
 from ..._basics.wording import counted
-from ..._data.data import Data
-from ..._data.levels import MISSING
+from ..._inputs.data import Data
+from ..._inputs.levels import MISSING
 from ..._metrics.tables import Floats
 
 # What fewer rows share can point to one of them.

@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from ..._data.data import Data, row_digests
-from ..._data.further import only_columns, read_further
+from ..._inputs.data import Data, row_digests
+from ..._inputs.further import only_columns, read_further
 from ..._metrics.tables import Floats, Integers
 from ..analysis import Analysis
 from .outcomes import decisions

@@ -8,7 +8,7 @@ from functools import cache
 from typing import Any, NamedTuple
 
 from ..._basics import checks
-from ..._explaining.probing import Prober
+from ..._engine.probing import Prober
 from ..._metrics.spot_checks import seed_noise
 from ...explainers._base import Explainer
 from ..analysis import Analysis

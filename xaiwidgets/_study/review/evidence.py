@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from ..._explaining.behaviour import ModelChangedError
+from ..._engine.behaviour import ModelChangedError
 from ..._metrics.nearest import nearest_rows
 from ..._metrics.tables import Floats
 from ..analysis import Analysis

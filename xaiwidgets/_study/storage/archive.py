@@ -14,8 +14,8 @@ import numpy as np
 import pandas as pd
 
 from ... import neighbours
-from ..._data import rows
-from ..._data.withheld import Withheld
+from ..._inputs import rows
+from ..._inputs.withheld import Withheld
 from ..._metrics import distances
 from ..._runtime.files import DamagedFileError, read_arrays, require_destination, write_arrays
 from ..record import Findings, Judgement, Method, Record, Surface

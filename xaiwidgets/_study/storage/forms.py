@@ -9,10 +9,10 @@ import pandas as pd
 import scipy.sparse
 
 from ..._basics import checks
-from ..._data.data import Data
-from ..._data.frames import FrameForm
-from ..._data.rows import ArrayForm, PlainForm
-from ..._data.sparse import Sparsity
+from ..._inputs.data import Data
+from ..._inputs.frames import FrameForm
+from ..._inputs.rows import ArrayForm, PlainForm
+from ..._inputs.sparse import Sparsity
 from .labels import pack_index, unpack_index
 
 _SPARSE = [f"{layout}_{kind}" for layout in ("csr", "csc", "coo") for kind in ("array", "matrix")]

@@ -14,11 +14,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ..._data.data import Data, Floats, row_digests
-from ..._data.datasets import unloaded
-from ..._data.further import only_columns, plain_rows, read_further
-from ..._data.sparse import Sparsity
-from ..._data.withheld import Withheld, digest_of
+from ..._inputs.data import Data, Floats, row_digests
+from ..._inputs.datasets import unloaded
+from ..._inputs.further import only_columns, plain_rows, read_further
+from ..._inputs.sparse import Sparsity
+from ..._inputs.withheld import Withheld, digest_of
 from ..record import Method, Record
 from ..remoteness import Remoteness
 from .labels import pack_index, unpack_index

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from ..._basics import checks
-from ..._data.further import require_usable
+from ..._inputs.further import require_usable
 from ..given import require_labels
 from ..record import Record
 from .reference import STATISTICS

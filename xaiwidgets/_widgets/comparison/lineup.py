@@ -10,7 +10,7 @@ import numpy as np
 from ..._basics import checks
 from ..._basics.names import MODEL
 from ..._basics.wording import counted
-from ..._data.data import Data
+from ..._inputs.data import Data
 from ..._study.analysis import Analysis
 from ..._study.record import Record, explain_alike
 from ..._study.study import Study, analysis_of

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from ..._basics.names import MODEL
-from ..._data.data import Data
+from ..._inputs.data import Data
 from ..._metrics.reconstruction import psnr
 from ..._metrics.scores import SCORES
 from ..._metrics.tables import Floats

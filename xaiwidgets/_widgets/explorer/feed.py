@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from ..._basics.names import CONTROLS, IDENTITY, MODEL
-from ..._data.own_levels import without_other_levels
+from ..._inputs.own_levels import without_other_levels
 from ..._metrics.tables import Floats, RatioTable
 from ..._study.analysis import Analysis
 from ..._views.colouring import colour_slots

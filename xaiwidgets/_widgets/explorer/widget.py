@@ -13,7 +13,7 @@ import numpy as np
 import traitlets
 
 from ..._basics import checks
-from ..._data.own_form import own_rows
+from ..._inputs.own_form import own_rows
 from ..._study.plan import Plan
 from ..._study.record import Record
 from ..._study.study import Study, analysis_of

@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 from typing import Any
 
-from ..._data.data import Floats
+from ..._inputs.data import Floats
 from ...explainers._mask_fit import MaskFit
 from ...explainers._superpixels import Labels, Masks, Superpixels
 

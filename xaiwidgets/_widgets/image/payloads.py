@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import ndimage
 
-from ..._data.data import Floats
+from ..._inputs.data import Floats
 from ...explainers._mask_fit import MaskFit
 from ...explainers._superpixels import Fill, Labels, Superpixels
 from ..shared.codec import Payload

@@ -10,10 +10,10 @@ from typing import Any
 import numpy as np
 
 from ..._basics import checks
-from ..._data.data import Data, Floats
-from ..._data.images import Images
-from ..._data.picture import Picture
-from ..._data.rows import Form, read_rows
+from ..._inputs.data import Data, Floats
+from ..._inputs.images import Images
+from ..._inputs.picture import Picture
+from ..._inputs.rows import Form, read_rows
 from ..._models.classes import PREDICTED, read_targets
 from ..._models.model import Model
 from ..._models.quantity import choose_quantity

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ..._data.data import Floats
+from ..._inputs.data import Floats
 from ...explainers._mask_fit import MaskFit
 from ...explainers._superpixels import MaskDraws, Masks, Superpixels
 from .settings import Settings

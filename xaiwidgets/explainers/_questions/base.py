@@ -8,8 +8,8 @@ from typing import ClassVar, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..._data.data import Data, Floats
-from ..._data.missing import differs, where_present
+from ..._inputs.data import Data, Floats
+from ..._inputs.missing import differs, where_present
 from ..._models.classes import Integers
 from .._task import Task
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..._data.data import Data, Floats
+from ..._inputs.data import Data, Floats
 from ..._models.classes import Integers
 from .base import Probes, Question
 

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..._data.data import Data, Floats
-from ..._data.missing import jump_effects, line_between
+from ..._inputs.data import Data, Floats
+from ..._inputs.missing import jump_effects, line_between
 from .base import Probes, Question, UnanswerableError
 
 # Without autograd a line is cut into at least this many pieces, and more if it is long.

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from ..._data.data import Data, Floats
+from ..._inputs.data import Data, Floats
 from .._pieces import Pieces, typical_count
 from .base import Probes, Question, UnanswerableError
 

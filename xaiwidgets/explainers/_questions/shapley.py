@@ -6,8 +6,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..._data.data import Data, Floats
-from ..._data.missing import differs
+from ..._inputs.data import Data, Floats
+from ..._inputs.missing import differs
 from .base import Probes, Question
 
 

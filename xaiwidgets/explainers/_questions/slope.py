@@ -7,8 +7,8 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from ..._data.data import Data, Floats
-from ..._data.missing import where_present
+from ..._inputs.data import Data, Floats
+from ..._inputs.missing import where_present
 from .._task import Task
 from .base import Probes, Question
 

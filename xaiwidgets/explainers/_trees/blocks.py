@@ -10,7 +10,7 @@ from __future__ import annotations
 import numpy as np
 from numpy.typing import NDArray
 
-from ..._data.data import Floats
+from ..._inputs.data import Floats
 from ..._metrics.compiled import compiled
 from .ensemble import Ensemble, Flags, Indices, Nodes, goes_left
 

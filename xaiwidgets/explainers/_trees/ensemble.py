@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from ..._data.data import Floats
+from ..._inputs.data import Floats
 from ..._metrics.compiled import compiled
 
 Indices = NDArray[np.intp]

@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 
 from ..._basics.cancel import check_cancelled
-from ..._data.data import Data, Floats
-from ..._data.missing import differs
+from ..._inputs.data import Data, Floats
+from ..._inputs.missing import differs
 from .ensemble import Indices, Parsed, UnreadableError
 
 _SPREAD_ROWS, _BATCH_VALUES = 32, 2**21

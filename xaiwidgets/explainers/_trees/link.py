@@ -12,7 +12,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import expit, logit, softmax
 
-from ..._data.data import Floats
+from ..._inputs.data import Floats
 from ..._models.fidelity import SINGLE_PRECISION, differing_rows
 from .ensemble import UnreadableError
 

@@ -9,7 +9,7 @@ from __future__ import annotations
 import numpy as np
 
 from ..._basics.cancel import check_cancelled
-from ..._data.data import Floats
+from ..._inputs.data import Floats
 from ..._metrics.compiled import compiled
 from .ensemble import Ensemble, Flags, Indices, Nodes, goes_left
 from .patterns import shapley_weights

@@ -17,7 +17,7 @@ from numpy.typing import NDArray
 from scipy.special import beta
 
 from ..._basics.cancel import check_cancelled
-from ..._data.data import Floats
+from ..._inputs.data import Floats
 from ..._metrics.compiled import compiled
 from .bits import count_ones, lowest_one
 from .ensemble import Ensemble, Flags, Indices, Nodes, goes_left

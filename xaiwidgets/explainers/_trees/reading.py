@@ -11,8 +11,8 @@ from typing import Any
 import numpy as np
 import xxhash
 
-from ..._data.data import Data, Floats
-from ..._data.frames import FrameForm
+from ..._inputs.data import Data, Floats
+from ..._inputs.frames import FrameForm
 from ..._models.estimators import EstimatorCall
 from ..._models.model import Model
 from ..._models.wrappers import last_step, members, owner, steps

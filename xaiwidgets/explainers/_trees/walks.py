@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..._basics.cancel import check_cancelled
-from ..._data.data import Floats
+from ..._inputs.data import Floats
 from ..._metrics.compiled import compiled
 from .bits import lowest_one
 from .blocks import Blocks, Masks

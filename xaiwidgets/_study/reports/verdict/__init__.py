@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from dataclasses import replace
 
-from ...._explaining.behaviour import ModelChangedError
+from ...._engine.behaviour import ModelChangedError
 from ...._metrics.outliers import Outliers
 from ...._metrics.tables import RatioTable
 from ...analysis import Analysis

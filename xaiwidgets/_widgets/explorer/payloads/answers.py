@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from ...._data.data import Data
+from ...._inputs.data import Data
 from ...._study.record import Judgement, Record
 from ...._study.reports.answers import ERROR_REACH, repeatable, right
 from ...shared.codec import Payload

@@ -17,7 +17,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ...._basics.cancel import check_cancelled
-from ...._data.data import Floats
+from ...._inputs.data import Floats
 from ..ensemble import Flags, Parsed, Tree, UnreadableError
 from .numbers import columns_in, encoded, in_single
 

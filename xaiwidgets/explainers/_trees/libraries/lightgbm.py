@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from ...._data.data import Floats
+from ...._inputs.data import Floats
 from ...._models.boosters import native
 from ..ensemble import Parsed, Tree, UnreadableError
 from .numbers import category_columns, encoded, set_numbers

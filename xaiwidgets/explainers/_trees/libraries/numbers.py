@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ...._data.data import Floats
-from ...._data.frames import columns_of, is_frame
-from ...._data.sparse import Sparsity
+from ...._inputs.data import Floats
+from ...._inputs.frames import columns_of, is_frame
+from ...._inputs.sparse import Sparsity
 
 
 def columns_in(rows: Any) -> list[pd.Series[Any]]:

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from ...._data.data import Floats
+from ...._inputs.data import Floats
 from ...._models.boosters import native
 from ..ensemble import Parsed, Tree
 from .numbers import category_columns, encoded, in_single, set_numbers

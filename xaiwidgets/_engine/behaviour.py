@@ -7,7 +7,7 @@ import warnings
 
 import numpy as np
 
-from .._data.data import Floats
+from .._inputs.data import Floats
 from .._models.fidelity import differing_rows
 from .._models.hooks import global_hooks
 from .._models.model import Model

@@ -12,7 +12,7 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
-from ..._data.data import Floats
+from ..._inputs.data import Floats
 from ..._models.classes import Integers
 from ..._models.model import Model
 from ..._models.wrappers import last_step

@@ -9,7 +9,7 @@ import numpy as np
 import scipy.linalg
 from numpy.typing import NDArray
 
-from ..._data.data import Floats
+from ..._inputs.data import Floats
 
 Masks = NDArray[np.bool_]
 

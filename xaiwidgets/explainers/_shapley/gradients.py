@@ -16,7 +16,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..._basics import checks
-from ..._data.data import Floats
+from ..._inputs.data import Floats
 from ..._models.classes import Integers
 from ..._models.model import Model, Native
 from .._base import MOST_EFFORT

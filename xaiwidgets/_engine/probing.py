@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .._data.data import Floats
-from .._data.own_levels import without_other_levels
+from .._inputs.data import Floats
+from .._inputs.own_levels import without_other_levels
 from .._metrics.spot_checks import RUNS, Cells, Rounds, choose_cells
 from .._models.classes import Integers
 from .._models.model import is_out_of_memory

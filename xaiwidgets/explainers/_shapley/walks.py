@@ -13,7 +13,7 @@ from typing import Self
 
 import numpy as np
 
-from ..._data.data import Floats
+from ..._inputs.data import Floats
 from ..._models.classes import Integers
 from .._base import MOST_EFFORT
 from .._task import Explain, Task, batches

@@ -9,8 +9,8 @@ from typing import ClassVar
 import numpy as np
 from numpy.typing import NDArray
 
-from ..._data.data import Floats
-from ..._data.missing import differs
+from ..._inputs.data import Floats
+from ..._inputs.missing import differs
 from .._base import MOST_EFFORT, sweep_counts
 from .._task import Explain, Task
 

@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .._basics.cancel import in_background
-from .._data.data import Floats, row_digests
+from .._inputs.data import Floats, row_digests
 from .._metrics.tiles import Item, Mapper
 from .._models.model import NoShortcutError
 from .._models.snapshot import Snapshot

@@ -8,8 +8,8 @@ from typing import Self
 
 import numpy as np
 
-from ..._data.data import Floats
-from ..._data.missing import differs
+from ..._inputs.data import Floats
+from ..._inputs.missing import differs
 from ..._models.classes import Integers
 from ..._models.model import Native
 from .._base import MOST_EFFORT, sweep_counts

@@ -9,9 +9,9 @@ from functools import cached_property
 import numpy as np
 
 from .._basics import checks
-from .._data.data import Data, Floats
-from .._data.further import Further
-from .._data.missing import differs
+from .._inputs.data import Data, Floats
+from .._inputs.further import Further
+from .._inputs.missing import differs
 from .._models.classes import Integers
 from .._models.model import Model, NoShortcutError
 from .._models.reach import is_estimator, is_module

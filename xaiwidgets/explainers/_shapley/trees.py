@@ -8,7 +8,7 @@ from typing import Self
 
 import numpy as np
 
-from ..._data.data import Floats
+from ..._inputs.data import Floats
 from .._base import MOST_EFFORT
 from .._task import Explain, Task
 from .._trees.link import IDENTITY

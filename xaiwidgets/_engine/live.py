@@ -13,7 +13,7 @@ import numpy as np
 
 from .._basics import checks
 from .._basics.cancel import check_cancelled, in_background
-from .._data.data import Data, Floats
+from .._inputs.data import Data, Floats
 from .._metrics.stretch import stretch
 from .._metrics.tiles import Item
 from .._metrics.vectors import norms
