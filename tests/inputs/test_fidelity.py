@@ -2,6 +2,7 @@
 
 import copy
 import functools
+from concurrent.futures import ThreadPoolExecutor
 
 import lightgbm
 import numpy as np
@@ -75,6 +76,13 @@ class Forgetful:
 
 def test_a_copy_that_differs_only_off_the_real_rows():
     assert_shapley(Forgetful(), X, Forgetful().predict)
+
+
+def test_a_worker_whose_copy_is_another_model():
+    model = Registered()
+    model.weights[id(model)] = np.array([2.0, 0.0, -1.0])
+    with ThreadPoolExecutor(2) as pool, pytest.raises(RuntimeError, match="Leave executor out"):
+        xw.evaluate(model, X, ["lime"], executor=pool, cache=False)
 
 
 class Halved(RandomForestRegressor):

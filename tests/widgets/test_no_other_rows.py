@@ -48,7 +48,13 @@ def ones(model, rows):
     return np.tanh(rows["age"].to_numpy())[:, None] * np.ones(3)
 
 
+def failing(model, rows):
+    raise KeyError(f"no tariff for {SECRET}")
+
+
 STUDIES = {
+    "an explainer's error": lambda: evaluate(table(), ["shap", failing]),
+    "a warning": lambda: evaluate(table(usual=("aardvark", "rent"))),
     "text": lambda: evaluate(table()),
     "category": lambda: evaluate(table(dtype="category")),
     "declared alone": lambda: evaluate(table(dtype="category")[1:], reference=None),
@@ -85,6 +91,21 @@ def test_no_export_holds_what_only_other_rows_have(make, explore, tmp_path):
     for kind in ("svg", "csv", "tex", "txt", "report"):
         found[kind] = ask(explorer, kind="export", format=kind)["bytes"].tobytes()
     assert {name: leaks(content) for name, content in found.items() if leaks(content)} == {}
+
+
+def test_nor_does_a_comparison():
+    study = evaluate(table())
+    comparison = xw.compare({"old": study, "new": study})
+    try:
+        comparison._for_page()
+        assert not leaks(pickle.dumps(comparison.get_state()))
+    finally:
+        comparison.close()
+
+
+def test_nor_does_a_warning_in_a_saved_study(tmp_path):
+    STUDIES["a warning"]().save(tmp_path / "study.xaiw")
+    assert not leaks((tmp_path / "study.xaiw").read_bytes())
 
 
 def shown(overview, values):

@@ -6,7 +6,7 @@ import threading
 from collections.abc import Callable, Generator, Mapping, Sequence
 from contextlib import ExitStack, closing, nullcontext, suppress
 from dataclasses import replace
-from functools import partial
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -15,6 +15,7 @@ from numpy.typing import NDArray
 from .._basics.cancel import in_background
 from .._inputs.data import Floats, row_digests
 from .._metrics.tiles import Item, Mapper
+from .._models.fidelity import Witness
 from .._models.model import NoShortcutError
 from .._models.snapshot import Snapshot
 from .._runtime.ambient import full_precision, single_threaded_blas
@@ -23,6 +24,7 @@ from .._runtime.executors import UserExecutor, in_turn
 from .._runtime.fingerprint import digest, library_version
 from .._runtime.progress import Watch
 from .._runtime.randomness import generators_seeded
+from .._runtime.remote import ExecutorError
 from ..explainers._base import Explainer
 from ..explainers._by_row import ByRow
 from ..explainers._function import Function
@@ -43,13 +45,20 @@ _TURN = threading.RLock()
 class ChunkInputs:
     """The model, the data and the explainers: all that a worker needs, sent to it once."""
 
-    def __init__(self, task: Task, explainers: Mapping[str, Explainer]) -> None:
+    def __init__(
+        self, task: Task, explainers: Mapping[str, Explainer], witness: Witness | None = None
+    ) -> None:
         self.task, self.explainers = task, explainers
+        self.witness = witness  # what the sender's model gives, for a worker to check its copy
         self._prepared: tuple[str, Explain] | None = None
         self._copies = threading.local()
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return ChunkInputs, (self.task, self.explainers)
+        return ChunkInputs, (self.task, self.explainers, self.witness)
+
+    @cached_property
+    def is_same_model(self) -> bool:
+        return self.witness is None or self.witness.confirms(self.task.model.outputs)
 
     def prepared(self, label: str) -> Explain:
         if self._prepared is None or self._prepared[0] != label:
@@ -67,7 +76,7 @@ class ChunkInputs:
             with _TURN, suppress(TypeError):  # it cannot be copied again
                 copy = Snapshot((self.task.model, needed), owned=True)
                 model, explainers = copy.twin
-                own = ChunkInputs(replace(self.task, model=model), explainers)
+                own = ChunkInputs(replace(self.task, model=model), explainers, self.witness)
                 kept[key] = own, copy.shares_state
         return kept[key]
 
@@ -85,6 +94,12 @@ def run_chunks(
 ) -> Generator[Floats]:
     """Yield each item's result in order. `confirm` raises if one must not be kept."""
     local = mapper is in_turn
+    if items and not local and inputs.witness is None:
+        model = inputs.task.model
+        with _TURN, full_precision.hold():
+            witness = Witness.of(model.outputs, inputs.task.data, model.epsilon)
+            # A random model agrees with no copy, nor with itself.
+            inputs.witness = witness if witness.confirms(model.outputs) else None
     with ExitStack() as stack:
         stack.callback(inputs.forget)
         if items and not inputs.task.model.no_gradients:  # torch takes the cores
@@ -100,10 +115,14 @@ def _on_worker(
     work: Callable[[ChunkInputs, Item], Floats], label: str | None, inputs: ChunkInputs, item: Item
 ) -> Floats:
     """A model may keep what it computes on itself, so no two threads may run the same one."""
-    if threading.current_thread() is threading.main_thread():  # a process of its own
-        return _in_memory(work, inputs, item)
-    own, shares_state = inputs.for_this_thread(label)
-    with _TURN if shares_state else nullcontext():
+    is_process = threading.current_thread() is threading.main_thread()
+    own, shares_state = (inputs, False) if is_process else inputs.for_this_thread(label)
+    with _TURN if shares_state else nullcontext(), full_precision.hold():
+        if not own.is_same_model:
+            raise ExecutorError(
+                "A worker's copy of the model answers differently from the model, so something "
+                "is lost in copying it. Leave executor out."
+            )
         return _in_memory(work, own, item)
 
 

@@ -16,6 +16,7 @@ from .._inputs.datasets import unloaded
 from .._inputs.faults import table_faults
 from .._inputs.inputs import Several
 from .._inputs.own_form import own_rows
+from .._inputs.own_levels import without_other_levels
 from .._inputs.results import (
     Labels,
     is_shap_explanation,
@@ -136,5 +137,5 @@ def record_from_arrays(
         if classifies and scores is not None
         else None,
         predicted=predicted,
-        notes=notes,
+        notes=[without_other_levels(note, data) for note in notes],
     )

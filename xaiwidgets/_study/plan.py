@@ -18,6 +18,7 @@ from .._inputs.data import Data, Floats
 from .._inputs.datasets import unloaded
 from .._inputs.inputs import Several
 from .._inputs.own_form import own_rows
+from .._inputs.own_levels import without_other_levels
 from .._inputs.probes import probe_points
 from .._inputs.results import read_labels
 from .._inputs.text import is_text
@@ -229,7 +230,8 @@ class Plan:
             outcome = self._outcomes[label]
             if isinstance(outcome, Exception):
                 failures += 1
-                reason = f"The explainer {label!r} failed. {_describe(outcome)}"
+                said = without_other_levels(_describe(outcome), record.data, quoted=False)
+                reason = f"The explainer {label!r} failed. {said}"
                 record = replace(record, skipped={**record.skipped, label: reason})
                 if failures == len(self.labels):
                     raise ValueError(" ".join(record.skipped[k] for k in self.labels)) from outcome
@@ -336,6 +338,6 @@ def _first_record(
         predicted=quantity.predict(task.outputs),
         targets=task.targets,
         explained=quantity.phrase,
-        notes=notes,
+        notes=[without_other_levels(note, rows) for note in notes],
         provenance=provenance.of_task(task, quantity),
     )

@@ -5,7 +5,7 @@ from __future__ import annotations
 import contextlib
 import inspect
 from collections.abc import Callable
-from typing import Any
+from typing import Any, Self
 
 from .._basics.cancel import in_background
 from .._basics.wording import described
@@ -25,6 +25,11 @@ class Function(Explainer):
         self.takes_targets = _takes_targets(function)
         # Only its author knows, so unless they say otherwise it may draw on the global generators.
         self.random = getattr(function, "random", True) is not False
+
+    def settled(self, task: Task) -> Self:
+        if self.takes_targets:
+            task.require_own_columns()
+        return self
 
     def calls_per_row(self, task: Task) -> None:
         return None

@@ -7,6 +7,7 @@ import pandas as pd
 
 from ..._basics.names import MODEL
 from ..._inputs.data import Data
+from ..._inputs.own_levels import own_categories
 from ..._metrics.reconstruction import psnr
 from ..._metrics.scores import SCORES
 from ..._metrics.tables import Floats
@@ -49,7 +50,8 @@ class Plane:
         features = range(data.feature_count if with_features else few)
         self._sides = [*projected, *(feature_side(data, k) for k in features)]
         self._arrow_rows = spread_rows(len(data), _MOST_ARROWS)
-        levels = [None] * len(projected) + [data.categories.get(k) for k in features]
+        categories = own_categories(data)
+        levels = [None] * len(projected) + [categories.get(k) for k in features]
         self.payload = {
             "rows": len(data),
             "axes": [

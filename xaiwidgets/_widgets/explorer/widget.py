@@ -41,7 +41,7 @@ _REMEMBERED = 4
 _OWN_TRAITS = ("r", "lam", "selection", "presenting")
 
 
-class _Limit(traitlets.TraitType[float, float]):
+class _Limit(traitlets.TraitType):  # type: ignore[type-arg]  # not generic in traitlets 5.7
     """A finite number from zero up, whose starting value comes from the background thread."""
 
     def get(self, widget: Any, _owner: Any = None) -> float:
