@@ -7,7 +7,7 @@ from unittest import mock
 import numpy as np
 
 import xaiwidgets as xw
-from xaiwidgets.explainers._shapley.gradients import Gradients
+from xaiwidgets.explainers._shapley.gradients import MultilinearSHAP
 
 from .peers import Match
 from .timing import duration, header, race, row
@@ -40,7 +40,7 @@ def main() -> None:
     evaluate = partial(xw.evaluate, model, match.X, ["shap"], cache=False, progress=False)
 
     def by_coalitions() -> xw.Study:
-        with mock.patch.object(Gradients, "take", return_value=None):
+        with mock.patch.object(MultilinearSHAP, "for_task", return_value=None):
             return evaluate()
 
     runs = {"Coalitions": by_coalitions, "Gradients": evaluate}

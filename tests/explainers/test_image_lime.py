@@ -11,9 +11,9 @@ from sklearn.linear_model import Lasso, LinearRegression
 
 import xaiwidgets as xw
 from xaiwidgets._inputs.picture import Picture
+from xaiwidgets._inputs.segments import find_segments
 from xaiwidgets.explainers import ImageLIME
 from xaiwidgets.explainers._mask_fit import MaskFit
-from xaiwidgets.explainers._segments import find_segments
 from xaiwidgets.explainers._superpixels import MaskDraws, Superpixels
 
 IMAGES = 0.5 + np.random.default_rng(0).random((3, 12, 12, 3)) / 2

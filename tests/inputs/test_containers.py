@@ -10,6 +10,7 @@ from scipy import sparse
 from sklearn.linear_model import LinearRegression
 
 import xaiwidgets as xw
+from xaiwidgets._study.options import Options
 from xaiwidgets._study.plan import Plan
 from xaiwidgets.explainers import SHAP, IntegratedGradients
 
@@ -155,5 +156,5 @@ def test_a_changed_plan_keeps_sparse_rows():
     dense, y = mostly_zeros()
     X = sparse.csr_matrix(dense)
     model = xgboost.XGBRegressor(n_estimators=5, n_jobs=1).fit(X, y)
-    plan = Plan(model, X[:20], "occlusion", reference=X, cache=False).changed(p=1)
+    plan = Plan(model, X[:20], "occlusion", Options(reference=X, cache=False)).changed(p=1)
     np.testing.assert_allclose(plan.live.task.outputs[:, 0], model.predict(X[:20]))

@@ -8,6 +8,7 @@ from references import network, normal_rows, seeded
 from torch import nn
 
 import xaiwidgets as xw
+from xaiwidgets._study.options import Options
 from xaiwidgets._study.plan import Plan
 from xaiwidgets.explainers import LIME
 
@@ -95,7 +96,7 @@ def test_flat_and_saturated_networks_are_accepted(dtype, gain, rows):
     model = network(3)
     model[-2].weight.data *= gain
     expected = model.to(dtype)(torch.tensor(X[:rows]).to(dtype)).detach().double()
-    outputs = Plan(model, X[:rows], [], neighbours=1, r=0.1).live.task.outputs
+    outputs = Plan(model, X[:rows], [], Options(neighbours=1, r=0.1)).live.task.outputs
     np.testing.assert_array_equal(outputs, expected)
 
 
@@ -112,7 +113,7 @@ def test_a_model_that_squeezes_one_row_or_refuses_others_is_accepted():
             raise IndexError
         return np.squeeze(Z @ SLOPES)
 
-    outputs = Plan(model, X[:1], [], neighbours=1, r=0.1).live.task.outputs
+    outputs = Plan(model, X[:1], [], Options(neighbours=1, r=0.1)).live.task.outputs
     np.testing.assert_allclose(outputs, [X[:1] @ SLOPES])
 
 

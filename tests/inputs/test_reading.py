@@ -7,6 +7,7 @@ from polars.testing import assert_frame_equal
 
 import xaiwidgets as xw
 from xaiwidgets._inputs.rows import read_rows
+from xaiwidgets._study.options import Options
 from xaiwidgets._study.plan import Plan
 
 
@@ -62,9 +63,11 @@ def test_the_reference_is_kept_by_a_changed_plan_and_a_saved_study(tmp_path):
     def model(rows):
         return rows["a"].to_numpy() + rows["b"].isna().to_numpy()
 
-    plan = Plan(model, X, ["occlusion"], reference=reference)
+    plan = Plan(model, X, ["occlusion"], Options(reference=reference))
     xw.evaluate(model, X, ["occlusion"], reference=reference).save(tmp_path / "study")
-    assert Plan(model, X, ["occlusion"], reference=reference[:3]).live._key != plan.live._key
+    assert (
+        Plan(model, X, ["occlusion"], Options(reference=reference[:3])).live._key != plan.live._key
+    )
     reference.loc[0, "a"] = 99
     for analysis in (plan.changed(p=1).first, xw.load(tmp_path / "study")._analysis):
         data = analysis.record.data

@@ -244,7 +244,6 @@ def test_bad_data_is_refused_before_the_model_runs(X, message):
         ([[0, 1]], "must map a feature's name"),
         ({"g": [0, 9]}, "names 9, which is not a column"),
         ({"g": [0, 1], "h": [1]}, "'x1' twice"),
-        ({"g": [0, 2]}, "not one-hot at row 0"),
     ],
 )
 def test_bad_groups_name_their_cause(groups, message):

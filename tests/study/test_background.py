@@ -7,6 +7,7 @@ from references import network, normal_rows, predict
 
 import xaiwidgets as xw
 from xaiwidgets._study.background import BackgroundRun
+from xaiwidgets._study.options import Options
 from xaiwidgets._study.plan import Plan
 
 X = normal_rows(30, 3)
@@ -29,7 +30,7 @@ class Gate:
 def held(model, before=(), after=("lime",)):
     gate, seen = Gate(), []
     run = BackgroundRun(
-        Plan(model, X, [*before, gate, *after], cache=False, background=True),
+        Plan(model, X, [*before, gate, *after], Options(cache=False), background=True),
         on_analysis=lambda analysis: seen.append(list(analysis.record.attributions)),
         on_progress=lambda *_: None,
         on_end=lambda _: None,

@@ -26,7 +26,7 @@ from .._runtime.fingerprint import digest
 from .._runtime.progress import Watch, redirected
 from .._runtime.resources import Resources
 from ..explainers._base import Explainer
-from ..explainers._questions.base import Question, has_true_gradients
+from ..explainers._estimands.base import Estimand, has_true_gradients
 from ..explainers._task import Task
 from .behaviour import ChangeDetector
 from .chunks import ChunkInputs, explain_all, run_chunks
@@ -47,7 +47,7 @@ class LiveModel:
         key: str | None,
         detector: ChangeDetector,
         resources: Resources,
-        claims: Mapping[str, list[Question]],
+        claims: Mapping[str, list[Estimand]],
         embedder: Embedder | None = None,
     ) -> None:
         """`wanted` are the explainers as given; `settled` those that apply, fitted to `task`."""
@@ -98,7 +98,7 @@ class LiveModel:
 
         The factor gives a step its own length in the space of `embed=`, or as near below as can be.
         """
-        data, embedder = self.task.data, self.embedder
+        data, embedder = self.task.data.ungrouped, self.embedder
         flat, own = steps.reshape(-1, steps.shape[-1]), np.tile(rows, len(steps))
         lengths = norms(flat, p)
         found = np.ones(len(flat)), lengths
@@ -113,18 +113,18 @@ class LiveModel:
                 found = stretch(measure, lengths, np.fmax(1, reach / lengths))
         return np.reshape(found, (2, *steps.shape[:2]))
 
-    def questions(self, label: str) -> list[Question]:
+    def estimands(self, label: str) -> list[Estimand]:
         """Return what an explainer was declared to compute, or else what it says of itself."""
         return (
             self._claims[label]
             if label in self._claims
-            else self.wanted[label].questions(self.task)
+            else self.wanted[label].estimands(self.task)
         )
 
-    def excuse(self, label: str, attributions: Floats) -> str | None:
+    def caveat(self, label: str, attributions: Floats) -> str | None:
         """Return why a poor answer to those would not show it wrong. A declared claim has none."""
         declared = label in self._claims
-        return None if declared else self.explainers[label].excuse(self.task, attributions)
+        return None if declared else self.explainers[label].caveat(self.task, attributions)
 
     @cached_property
     def has_true_gradients(self) -> bool:

@@ -10,11 +10,11 @@ import numpy as np
 
 from .._basics import checks
 from .._inputs.data import Data, Floats
-from .._inputs.further import Further
 from .._inputs.missing import differs
+from .._inputs.more_rows import MoreRows
 from .._models.classes import Integers
 from .._models.model import Model, NoShortcutError
-from .._models.reach import is_estimator, is_module
+from .._models.object_graph import is_estimator, is_module
 from ..explainers._task import Task
 from .chunks import ChunkInputs
 from .live import LiveModel
@@ -29,7 +29,7 @@ class NewRows:
         self._live = live
         self._ready: dict[tuple[str, int], ChunkInputs] = {}
 
-    def explain(self, label: str, new: Further, positions: Integers, seed: int) -> Floats:
+    def explain(self, label: str, new: MoreRows, positions: Integers, seed: int) -> Floats:
         """Return the attributions of some of the new rows, in the study's units."""
         live, values = self._live, new.data.values[positions]
         found = np.empty((len(values), new.data.feature_count))
@@ -48,7 +48,7 @@ class NewRows:
     def _familiar(self, rows: Data) -> np.typing.NDArray[np.bool_]:
         """Tell which rows the study's prepared explainers can take."""
         data, values = self._live.task.data, rows.values
-        if data.lines_up:
+        if data.ragged:
             return np.zeros(len(rows), bool)
         counts, constant = self._known
         strange = (values >= counts) | (np.isnan(values) & ~data.incomplete[data.feature_of])

@@ -13,7 +13,7 @@ from .._inputs.own_levels import without_other_levels
 from .._metrics.spot_checks import RUNS, Cells, Rounds, choose_cells
 from .._models.classes import Integers
 from .._models.model import is_out_of_memory
-from ..explainers._questions.base import Probes, Question, UnanswerableError
+from ..explainers._estimands.base import Estimand, Probes, UnanswerableError
 from .chunks import ChunkInputs
 from .live import LiveModel
 
@@ -30,7 +30,7 @@ _ROUNDINGS = 16
 
 
 class _Chunk(NamedTuple):
-    question: Question
+    estimand: Estimand
     by_gradient: bool
     runs: int
     rows: Integers
@@ -46,35 +46,35 @@ class Prober:
     def __init__(
         self,
         live: LiveModel,
-        question: Question,
+        estimand: Estimand,
         claims: Sequence[Floats],
         most_rows: int = _MOST_ROWS,
     ) -> None:
         """`claims` are the attributions to be judged, in the model's units."""
-        self._live, self.question, data = live, question, live.task.data
-        self._by_gradient = question.uses_gradients and live.has_true_gradients
-        most_values = _MOST_VALUES // (_DEAR if data.piece else 1)
+        self._live, self.estimand, data = live, estimand, live.task.data
+        self._by_gradient = estimand.uses_gradients and live.has_true_gradients
+        most_values = _MOST_VALUES // (_DEAR if data.player_noun else 1)
         self.limit = min(
             _MOST_CALLS, live.task.model.most_calls, most_values // data.values.shape[1]
         )
-        certain = question.is_certain(data, by_gradient=self._by_gradient)
+        certain = estimand.is_certain(data, by_gradient=self._by_gradient)
         self._certain = certain and live.detector.repeatable
         self._runs = 1 if self._certain else RUNS  # that are made; the rest would be the same
 
         def cost(features: int) -> int:
             count = min(features, data.feature_count)
-            return self._runs * question.calls(data, count, by_gradient=self._by_gradient)
+            return self._runs * estimand.calls(data, count, by_gradient=self._by_gradient)
 
         # One probe of every row and run may take an eighth of the limit.
         room, fewest = self.limit // 8, min(len(data), _FEWEST_ROWS)
         features = next((m for m in _FEATURE_COUNTS if fewest * cost(m) <= room), 4)
         rows = int(np.clip(room // cost(features), fewest, most_rows))
-        self._units, self._calls = question.units(data), cost(features) // self._runs
+        self._units, self._calls = estimand.units(data), cost(features) // self._runs
         task = live.task
         self.cells = choose_cells(claims, self._units, task.explained, rows, features, task.seed)
         self._pass_calls = len(self.cells.rows) * cost(features)
         first = 1 if self._certain else max(1, min(_FIRST_CALLS, room) // self._pass_calls)
-        first = min(first, _FIRST_DEAR_PROBES) if data.piece else first
+        first = min(first, _FIRST_DEAR_PROBES) if data.player_noun else first
         self.rounds = Rounds(self.cells, self._round, first)
 
     def claimed(self, rows: Floats) -> Floats:
@@ -90,7 +90,7 @@ class Prober:
         return not self._certain and 4 * self.rounds.probes * self._pass_calls <= budget
 
     def _round(self, counts: Integers, number: int) -> Floats:
-        asked = self.question, self.cells, counts, number, self._live.task.seed
+        asked = self.estimand, self.cells, counts, number, self._live.task.seed
         runs = self._live.cached(
             ("probes", asked), partial(self._probe, self.cells, counts, number)
         )
@@ -108,7 +108,7 @@ class Prober:
         # Pieces are built a batch at a time, and a row's runs share many of their points.
         calls = (
             max(calls, runs * self._calls)
-            if task.data.piece and not self.question.uses_gradients
+            if task.data.player_noun and not self.estimand.uses_gradients
             else calls
         )
         step, chunks, firsts = max(1, calls // self._calls), [], []
@@ -117,10 +117,10 @@ class Prober:
             span = slice(some[0] // runs, some[-1] // runs + 1)
             rows = cells.rows[span], cells.features[span], some - span.start * runs
             own = shares[start : start + step], [*seed, start + 1]
-            chunks.append(_Chunk(self.question, self._by_gradient, runs, *rows, *own))
+            chunks.append(_Chunk(self.estimand, self._by_gradient, runs, *rows, *own))
             firsts.append(some[0])
         totals = np.zeros((len(each), cells.features.shape[1]))
-        label = f"Measuring the {self.question.title}"
+        label = f"Measuring the {self.estimand.title}"
         for first, sums in zip(firsts, self._live.spread(_sums, chunks, label), strict=True):
             totals[first : first + len(sums)] += sums
         means = (totals / each[:, None]).reshape(len(counts), runs, -1).swapaxes(0, 1)
@@ -134,7 +134,7 @@ def _sums(inputs: ChunkInputs, chunk: _Chunk) -> Floats:
     probes = Probes(inputs.task, rows, features, chunk.shares, generator, chunk.by_gradient)
     try:
         with np.errstate(all="ignore"):
-            found = chunk.question.measure(probes)
+            found = chunk.estimand.measure(probes)
     except UnanswerableError:
         raise
     except Exception as error:

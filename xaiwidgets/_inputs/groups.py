@@ -1,8 +1,9 @@
-"""Reading `groups=`: one-hot columns that stand for one categorical feature."""
+"""Reading `groups=`: columns that count as one feature."""
 
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -11,10 +12,10 @@ from .._basics import checks
 from .data import Data
 
 
-def read_groups(groups: Any, data: Data) -> dict[str, list[int]]:
+def with_groups(groups: Any, data: Data) -> Data:
     if not isinstance(groups, Mapping):
         raise TypeError(
-            "groups must map a feature's name to its one-hot columns, as in "
+            "groups must map a feature's name to its columns, as in "
             f'{{"colour": ["is_red", "is_blue"]}}; got a {type(groups).__name__}.'
         )
     if len(data.row_shape) != 1:
@@ -32,15 +33,14 @@ def read_groups(groups: Any, data: Data) -> dict[str, list[int]]:
                     f"groups names column {data.column_name(column)!r} twice. List each once."
                 )
             taken.add(column)
-        _require_one_hot(name, columns, data, "")
-        _require_one_hot(name, columns, data.population, " of reference")
         found[str(name)] = columns
     others = {data.column_name(k) for k in range(data.values.shape[1]) if k not in taken}
     if clashes := others & set(found):
         raise ValueError(
             f"groups: {checks.listed(clashes)} names another column. Rename the group."
         )
-    return found
+    joint = [name for name, columns in found.items() if not _is_one_hot(columns, data)]
+    return replace(data, groups=found, joint_groups=joint)
 
 
 def _position(group: str, member: Any, data: Data) -> int:
@@ -55,12 +55,7 @@ def _position(group: str, member: Any, data: Data) -> int:
     )
 
 
-def _require_one_hot(group: str, columns: list[int], data: Data, whose: str) -> None:
-    hot = data.values[:, columns]
-    bad = ~np.isin(hot, (0, 1)).all(axis=1) | (hot.sum(axis=1) > 1)
-    if bad.any() or data.levels.keys() & set(columns):
-        raise ValueError(
-            f"groups[{group!r}] is not one-hot at row {bad.argmax()}{whose}: its columns must "
-            "hold the numbers 0 and 1, with at most one 1 in a row. Leave other columns out of "
-            "groups."
-        )
+def _is_one_hot(columns: list[int], data: Data) -> bool:
+    hot = np.vstack([data.values[:, columns], data.population.values[:, columns]])
+    is_flags = np.isin(hot, (0, 1)).all() and not data.levels.keys() & set(columns)
+    return bool(is_flags and hot.sum(axis=1).max() <= 1)

@@ -11,15 +11,26 @@ import numpy as np
 
 from .._basics.wording import counted
 from . import changes
-from .data import MOST_SINGLY, Change, Data, Floats, Offer, Parts, Topics
+from .data import (
+    MOST_SINGLY,
+    Arguments,
+    Change,
+    Data,
+    Floats,
+    window_of,
+)
+from .masker import Masker, Partition
 from .picture import Picture
 from .recognition import flattened_side, in_pixel_range, likely_axes
+from .superpixels import Superpixels
 
 _CHANNEL_COUNTS = (1, 3, 4)
 _ORDERS = [("height", "width"), ("channel", "height", "width"), ("height", "width", "channel")]
 # Channels are in different units if the spread of all is this many times that of one.
 _UNLIKE = 5
 _PATCHES_A_SIDE = 14
+# Each one costs calls of a large model, for every image and again to check it.
+_USUAL_SUPERPIXELS = 9
 _REGIONS = ["top left", "top", "top right", "left", "centre", "right"]
 _REGIONS += ["bottom left", "bottom", "bottom right"]
 
@@ -28,6 +39,8 @@ _REGIONS += ["bottom left", "bottom", "bottom right"]
 class Images(Data):
     kind = "images"
     noun = "image"
+    preview = "image"
+    coalitions = 64
     reconstructible = True
     may_be_missing = False
 
@@ -40,11 +53,11 @@ class Images(Data):
             raise ValueError("the images' size is not that of the rows")
 
     @classmethod
-    def read(cls, offer: Offer) -> Images | None:
-        table = offer.as_table()
-        if offer.axes is not None:
-            offer.refuse_all_but("images", "reference", "axes")
-            picture: Picture | None = _named_picture(offer.axis_names, table.row_shape)
+    def read(cls, arguments: Arguments) -> Images | None:
+        table = arguments.as_table()
+        if arguments.axes is not None:
+            arguments.refuse_all_but("images", "reference", "axes")
+            picture: Picture | None = _named_picture(arguments.axis_names, table.row_shape)
         elif table.column_names is not None or table.groups or table.levels:
             return None
         else:
@@ -90,33 +103,42 @@ class Images(Data):
         return bool(np.ptp(self.spread)) and super().zero_is_far
 
     @property
-    def piece(self) -> str | None:  # type: ignore[override]
+    def player_noun(self) -> str | None:  # type: ignore[override]
         return "superpixel" if self.feature_count > MOST_SINGLY else None
 
-    def parts_by(self, window: tuple[int, ...] | None) -> Parts:
+    def partition(self, window: tuple[int, ...] | None = None) -> Partition:
         height, width, channels, channels_first = self.picture
         if window and len(window) == 3 and window[0 if channels_first else 2] == channels:
             window = window[1:] if channels_first else window[:2]  # as captum takes it
         usual = max(1, round(min(height, width) / _PATCHES_A_SIDE))
-        tall, wide = self.window_of(window, ["rows", "columns"]) or (usual, usual)
+        tall, wide = window_of(self, window, ["rows", "columns"]) or (usual, usual)
         down, across, _ = np.indices((height, width, channels))
         depth = (channels,) * (len(self.row_shape) - 2)
         shape = (*depth, tall, wide) if channels_first else (tall, wide, *depth)
-        return Parts(
+        return Partition(
             self.picture.flatten(down // tall * math.ceil(width / wide) + across // wide),
-            shape if len(self.row_shape) > 1 else (1,),
-            f"{tall} × {wide} patches",
+            window=shape if len(self.row_shape) > 1 else (1,),
+            phrase=f"{tall} × {wide} patches",
         )
+
+    def masker(self, row: Floats, segments: Any = None) -> Masker:
+        wanted = _USUAL_SUPERPIXELS if segments is None else segments
+        return Superpixels(self.picture, row, wanted, "median").masker
+
+    def usual_players(self, segments: Any = None) -> int:
+        if segments is None:
+            return _USUAL_SUPERPIXELS
+        return int(np.max(segments) + (np.ndim(segments) > 0))
 
     @property
     def neutral_row(self) -> Floats:
         return self.mean_row if self.zero_is_far else np.zeros(self.feature_count)
 
     @cached_property
-    def topics(self) -> Topics:
+    def topics(self) -> Partition:
         height, width, channels, _ = self.picture
         down, across, _ = np.indices((height, width, channels))
-        return Topics(
+        return Partition(
             self.picture.flatten(3 * (3 * down // height) + 3 * across // width), _REGIONS
         )
 

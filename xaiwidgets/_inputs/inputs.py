@@ -14,7 +14,13 @@ from numpy.typing import NDArray
 
 from .._basics import checks
 from .._basics.wording import counted
-from .data import Floats, Offer, OwnForm, Topics
+from .data import (
+    Arguments,
+    Floats,
+    OwnForm,
+    require_split,
+)
+from .masker import Partition
 from .table import Table
 
 _MOST_IDS = 4096
@@ -92,11 +98,11 @@ class Inputs(Table):
             raise ValueError("the inputs' sizes are not that of the rows")
 
     @classmethod
-    def read(cls, offer: Offer) -> Inputs | None:
-        if not isinstance(offer.X, Several):
+    def read(cls, arguments: Arguments) -> Inputs | None:
+        if not isinstance(arguments.X, Several):
             return None
-        offer.refuse_all_but("several inputs", "reference")
-        given = offer.X.inputs
+        arguments.refuse_all_but("several inputs", "reference")
+        given = arguments.X.inputs
         named = isinstance(given, Mapping)
         items = given.items() if isinstance(given, Mapping) else enumerate(given)
         inputs = [_described(str(key) if named else f"input {key}", one) for key, one in items]
@@ -107,10 +113,12 @@ class Inputs(Table):
                 f"X has {len(ids):,} integers in a row, each of which would be an id; the limit is "
                 f"{_MOST_IDS:,}. Convert pixels and other quantities to floats."
             )
-        reference = offer.reference
+        reference = arguments.reference
         if reference is not None:
             reference = _side_by_side("reference", reference, inputs, named)
-        table = offer.as_table(_side_by_side("X", given, inputs, named), reference, frozenset(ids))
+        table = arguments.as_table(
+            _side_by_side("X", given, inputs, named), reference, frozenset(ids)
+        )
         kept = {name: getattr(table, name) for name in ("levels", "reference")}
         return cls(table.values, table.row_shape, **kept, inputs=inputs, named=named)
 
@@ -120,11 +128,11 @@ class Inputs(Table):
         ids = {k: pd.to_numeric(np.array(own), errors="coerce") for k, own in self.levels.items()}
         return InputsForm(self.inputs, self.named, {k: v.astype(float) for k, v in ids.items()})
 
-    def as_columns(self, what: str, rows: Any) -> Floats:
+    def read_more(self, what: str, rows: Any) -> Floats:
         flat = isinstance(rows, np.ndarray) and rows.shape[1:] == self.row_shape
         return rows if flat else _side_by_side(what, rows, self.inputs, self.named)
 
-    read_attributions = as_columns  # type: ignore[assignment]
+    read_attributions = read_more  # type: ignore[assignment]
 
     @cached_property
     def _owners(self) -> list[tuple[int, tuple[int, ...]]]:
@@ -142,10 +150,10 @@ class Inputs(Table):
         return self.form.packed(self.form.split(attributions))
 
     def as_frame(self, attributions: Floats, by: str | None = None) -> pd.DataFrame:
-        self.require_split(by, ["input"])
+        require_split(self, by, ["input"])
         if by is None:
             return super().as_frame(attributions)
-        owners = Topics(np.array([owner for owner, _ in self._owners]), [])
+        owners = Partition(np.array([owner for owner, _ in self._owners]))
         names = pd.Index([one.name for one in self.inputs], name=by)
         return pd.DataFrame(owners.sums(attributions), self.index, names)
 

@@ -56,12 +56,12 @@ def jump_effects(
     jumps, effects = np.isnan(starts) != np.isnan(rows), np.zeros(rows.shape)
     (which,), (columns,) = np.nonzero(jumps.any(axis=1)), np.nonzero(jumps.any(axis=0))
     for order in (columns, columns[::-1]) if len(which) else ():
-        points, worth = np.broadcast_to(starts, rows.shape).copy(), np.zeros(len(rows))
-        worth[which] = outputs(points[which], which)
+        points, before = np.broadcast_to(starts, rows.shape).copy(), np.zeros(len(rows))
+        before[which] = outputs(points[which], which)
         for column in order:
             (some,) = np.nonzero(jumps[:, column])
             points[some, column] = rows[some, column]
             reached = outputs(points[some], some)
-            effects[some, column] += (reached - worth[some]) / 2
-            worth[some] = reached
+            effects[some, column] += (reached - before[some]) / 2
+            before[some] = reached
     return effects

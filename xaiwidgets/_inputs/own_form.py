@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from .._basics import checks
 from .data import Data, Floats
 from .frames import as_frame, is_frame
-from .further import matched, read_further
+from .more_rows import matched, read_more_rows
 
 
 def own_rows(data: Data, positions: NDArray[np.intp]) -> Any:
@@ -36,10 +36,12 @@ def own_rows(data: Data, positions: NDArray[np.intp]) -> Any:
 
 def own_cells(data: Data, rows: NDArray[np.intp], topics: NDArray[np.intp]) -> list[Any]:
     """Return the value of a feature in each of some rows, as the user wrote it."""
-    if data.lines_up:
+    if data.ragged:
         return [data.topic_name(*cell) for cell in zip(topics.tolist(), rows.tolist(), strict=True)]
     if not data.has_columns:
         return [None] * len(rows)
+    if data.joint_groups:
+        return _group_cells(data, rows, topics)
     if data.form is not None:
         cells = zip(data.values[rows, topics].tolist(), topics.tolist(), strict=True)
         return [int(data.levels[k][int(cell)]) if k in data.levels else cell for cell, k in cells]
@@ -60,6 +62,16 @@ def own_cells(data: Data, rows: NDArray[np.intp], topics: NDArray[np.intp]) -> l
     ]
 
 
+def _group_cells(data: Data, rows: NDArray[np.intp], features: NDArray[np.intp]) -> list[Any]:
+    """A joint group's value is a dict of its columns' values."""
+    apart, joint = data.ungrouped, data.joint_features
+    places, columns = np.nonzero(features[:, None] == data.feature_of[apart.first_columns])
+    found: list[Any] = [{} for _ in rows]
+    for k, own, cell in zip(places, columns, own_cells(apart, rows[places], columns), strict=True):
+        found[k] = found[k] | {apart.feature_names[own]: cell} if features[k] in joint else cell
+    return found
+
+
 def changed_by(function: Callable[[Any], Any], what: str, data: Data) -> Floats:
     """Return the values of the rows after the user's function. `what` names it in errors."""
     given = own_rows(data, np.arange(len(data)))
@@ -74,7 +86,7 @@ def changed_by(function: Callable[[Any], Any], what: str, data: Data) -> Floats:
             f"{shape}. {type(error).__name__}: {error}"
         ) from error
     if data.form is not None:
-        own = data.read_copies(made, result)
+        own = data.form.encode(made, result, data.values.shape[1])
         result = _as_columns(made, result, data) if own is None else own
     if (found := (len(result),) if data.form else _shape(result)) != shape:
         got = f"the shape {found}" if found else f"{result!r:.60}"
@@ -99,7 +111,7 @@ def _reorders(before: pd.Index[Any], after: pd.Index[Any]) -> bool:
 
 
 def _as_columns(what: str, rows: Any, data: Data) -> Floats:
-    copies, unseen = read_further(what, rows, data)
+    copies, unseen = read_more_rows(what, rows, data)
     for column, levels in unseen.items():
         raise ValueError(
             f"{what} has {checks.listed(levels)} in column {data.column_name(column)!r}, which no "

@@ -15,6 +15,8 @@ def own_categories(data: Data, copies: Floats | None = None) -> dict[int, list[s
     """Return `data.categories`, with a blank for each that is in no row, and no changed copy."""
     found = dict(data.categories)
     for column, names in data.levels.items():
+        if column not in data.first_columns:  # within a joint group
+            continue
         codes = set(data.values[:, column].tolist())
         codes |= set() if copies is None else set(copies[..., column].ravel().tolist())
         kept = names[: int(max(codes)) + 1]

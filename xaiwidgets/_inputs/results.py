@@ -13,7 +13,7 @@ from .._basics import checks
 from .containers import as_table, is_other_table
 from .data import Data, Floats
 from .frames import is_frame
-from .further import only_columns, read_further
+from .more_rows import only_columns, read_more_rows
 
 
 def is_shap_explanation(value: object) -> bool:
@@ -109,7 +109,7 @@ def read_reference_rows(what: str, value: Any, data: Data) -> Floats:
     """Read a baseline or a background, as (rows, columns) in the order and codes of X."""
     if isinstance(value, Data):  # read already: its codes must not be taken for levels
         return value.values
-    found, unseen = read_further(what, only_columns(value, data), data)
+    found, unseen = read_more_rows(what, only_columns(value, data), data)
     for k, levels in unseen.items():
         raise ValueError(
             f"{what} has {checks.listed(levels)} in column {data.column_name(k)!r}, and no row of "

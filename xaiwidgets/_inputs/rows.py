@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterable, Mapping
+from abc import ABC, abstractmethod
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cache
-from typing import Any
+from functools import cache, cached_property
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
@@ -14,22 +15,22 @@ from scipy.sparse import issparse
 from .._basics import checks
 from . import frames
 from .containers import as_rows
-from .data import Data, Floats, Offer, OwnForm
+from .data import Arguments, Data, Floats, OwnForm
 from .frames import FrameForm, is_frame
-from .further import (
+from .groups import with_groups
+from .images import Images
+from .inputs import Inputs, Several, plainly_several
+from .levels import Codebook, as_numbers, joined
+from .misread_files import require_layout
+from .more_rows import (
     level_fields,
     matched,
     only_columns,
     plain_rows,
-    read_further,
+    read_more_rows,
     require_usable,
     shaped,
 )
-from .groups import read_groups
-from .images import Images
-from .inputs import Inputs, Several, plainly_several
-from .layout import require_layout
-from .levels import Codebook, as_numbers, joined
 from .series import Series
 from .sparse import Sparsity
 from .table import Table
@@ -73,53 +74,65 @@ PlainForm = ArrayForm | FrameForm
 Form = PlainForm | OwnForm
 
 
-def read_rows(
-    X: Any,
-    *,
-    reference: Any = None,
-    scale: str | None = None,
-    groups: Mapping[str, Any] | None = None,
-    axes: Any = None,
-    names: Any = None,
-    encoded: Collection[Any] = (),
-    sparsity: Sparsity | None = None,
-    others: Iterable[Any] = (),
-    pairs_needed: bool = True,
-) -> tuple[Data, Form]:
-    """Check X and copy it.
-
-    `names` name the columns of an array, if they fit. `encoded` are columns that the model treats
-    as categories although they hold numbers: text gives a name, and an integer a position.
-    `others` are tables that will be read later, such as backgrounds, whose levels get codes now.
-    """
-    checks.one_of("scale", scale, [None, "standard"])
+def plain_containers(X: Any, reference: Any, names: Any) -> tuple[Any, Any]:
+    """Turn dicts, single rows and other libraries' tables into what the kinds read."""
+    # A Series of strings may be one row of a table.
+    if not isinstance(X, pd.Series) and any(kind.recognises(X) for kind in KINDS):
+        return X, reference
     X = Several(X) if plainly_several(X) and not isinstance(X, Several) else X
-    X, reference = as_rows(X, reference, names)
+    return as_rows(X, reference, names)
 
-    @cache
-    def plainly() -> tuple[Data, PlainForm]:
-        table, form = (
-            _read_frame(X, reference, encoded)
-            if is_frame(X)
-            else _read_array(X, reference, names, encoded, sparsity or Sparsity())
-        )
-        for rows in others if table.levels else ():
-            more, unseen = read_further("background", only_columns(rows, table), table)
+
+def read_rows(X: Any, *, reference: Any = None, **reading: Any) -> tuple[Data, Form]:
+    """Check X and copy it. `reading` is for `Reader`."""
+    return Reader(*plain_containers(X, reference, None), **reading).rows()
+
+
+@dataclass(eq=False)
+class Reader:
+    """Reads X once. Columns that the model turns out to take as categories are recoded alone."""
+
+    X: Any
+    reference: Any
+    scale: str | None = None
+    groups: Mapping[str, Any] | None = None
+    axes: Any = None
+    names: Any = None  # for the columns of an array, if they fit
+    encoded: Collection[Any] = ()  # columns of numbers that are categories, by name or position
+    sparsity: Sparsity = field(default_factory=Sparsity)
+    backgrounds: Sequence[Any] = ()  # tables to be read later, whose levels get their codes now
+
+    def rows(self, categories: Collection[Any] = ()) -> tuple[Data, Form]:
+        """Return X as the first kind that reads it, with these columns as categories too."""
+        if categories:
+            self._columns.recode(categories)
+        plain = cache(self._as_table)
+
+        def as_table(rows: Any = None, known: Any = None, codes: Collection[int] = ()) -> Data:
+            if rows is None:
+                return plain()[0]
+            return _Array(rows, known, None, Sparsity()).recode(codes).finished()[0]
+
+        arguments = Arguments(self.X, self.reference, self.axes, self.groups, as_table)
+        data = next(found for kind in KINDS if (found := kind.read(arguments)) is not None)
+        require_usable("X", data)
+        require_usable("reference", data.population)
+        data = replace(data, scale=self.scale)
+        return data, data.form or plain()[1]
+
+    @cached_property
+    def _columns(self) -> _Columns:
+        if is_frame(self.X):
+            return _Frame(self.X, self.reference, self.encoded)
+        return _Array(self.X, self.reference, self.names, self.sparsity).recode(self.encoded)
+
+    def _as_table(self) -> tuple[Data, PlainForm]:
+        table, form = self._columns.finished()
+        for rows in self.backgrounds if table.levels else ():
+            more, unseen = read_more_rows("background", only_columns(rows, table), table)
             table = replace(table, levels=more.levels, missing_codes=more.missing_codes)
             form = form.with_levels(unseen)
-        return table if groups is None else replace(table, groups=read_groups(groups, table)), form
-
-    def as_table(rows: Any = None, known: Any = None, codes: Collection[int] = ()) -> Data:
-        return (plainly() if rows is None else _read_array(rows, known, None, codes, Sparsity()))[0]
-
-    offer = Offer(X, reference, axes, groups, as_table)
-    data = next(found for kind in KINDS if (found := kind.read(offer)) is not None)
-    require_usable("X", data)
-    require_usable("reference", data.population)
-    data = replace(data, scale=scale)
-    if pairs_needed:
-        require_two_rows(data)
-    return data, data.form or plainly()[1]
+        return table if self.groups is None else with_groups(self.groups, table), form
 
 
 def require_two_rows(data: Data) -> None:
@@ -135,34 +148,79 @@ def require_two_rows(data: Data) -> None:
         raise checks.too_few_rows(f"all {len(data):,} rows of X are identical")
 
 
-def _read_frame(X: Any, reference: Any, encoded: Collection[Any]) -> tuple[Data, PlainForm]:
-    columns = frames.columns_of("X", X)
-    names, own = list(columns), list(columns.values())
-    _require_cells(len(X), len(names))
-    require_layout("X", X)
-    what, lead = "X", own
-    if reference is not None:
-        what, table = "reference", plain_rows("reference", reference, names, Sparsity())
-        if not is_frame(table):
-            table = pd.DataFrame(shaped(what, table, (len(names),), "X")).infer_objects()
-        if not len(table):
-            raise ValueError("reference has no rows.")
-        require_layout(what, table)
-        lead = list(map(_declared_like, own, matched(what, table, names, len(names), "X")))
+class _Columns(ABC):
+    """The columns of X and of its reference, as numbers and codes."""
 
-    values = np.empty((len(lead[0]), len(names)))
-    books, levels = {}, {}
-    for k, (name, column) in enumerate(zip(names, lead, strict=True)):
-        declared = k in encoded or name in encoded
-        if frames.is_categorical(what, name, column.infer_objects(), declared):
-            values[:, k], books[k], levels[k] = Codebook([]).read(column)
-        else:
-            values[:, k] = frames.as_floats(what, name, column)
-    data = Table(values, (len(names),), names, **level_fields(books))
-    form = frames.frame_form(X, list(zip(own, lead, strict=True)), levels)
-    data, form = _after(reference, X, data, form)
-    source = X.copy() if isinstance(X, pd.DataFrame) else X.clone()
-    return replace(data, index=frames.labels_of(X), source=source), form
+    table: Data
+    levels: dict[int, pd.Series[Any]]  # by column: one real value for each code
+
+    @abstractmethod
+    def as_given(self, column: int) -> tuple[pd.Series[Any], pd.Series[Any]]:
+        """Return a column of X, and that of the reference or else itself again."""
+
+    @abstractmethod
+    def finished(self) -> tuple[Data, PlainForm]: ...
+
+    def recode(self, columns: Collection[Any]) -> Self:
+        table, names = self.table, self.table.column_names
+        known = range(table.values.shape[1] if columns else 0)
+        named = {k for k in known if k in columns or (names and names[k] in columns)}
+        if not (fresh := named - table.levels.keys()):
+            return self
+        values = table.values.copy()
+        reference = None if table.reference is None else table.reference.copy()
+        books = {k: Codebook(own, table.missing_codes.get(k)) for k, own in table.levels.items()}
+        for k in fresh:
+            own, lead = self.as_given(k)
+            codes, books[k], self.levels[k] = Codebook([]).read(lead)
+            if reference is not None:
+                reference[:, k] = codes
+                codes, books[k], added = books[k].read(own)
+                self.levels[k] = joined(self.levels[k], added)
+            values[:, k] = codes
+        self.levels = dict(sorted(self.levels.items()))
+        coded = level_fields(dict(sorted(books.items())))
+        self.table = replace(table, values=values, reference=reference, **coded)
+        return self
+
+
+class _Frame(_Columns):
+    def __init__(self, X: Any, reference: Any, encoded: Collection[Any]) -> None:
+        columns = frames.columns_of("X", X)
+        names, own = list(columns), list(columns.values())
+        _require_cells(len(X), len(names))
+        require_layout("X", X)
+        what, lead = "X", own
+        if reference is not None:
+            what, rows = "reference", plain_rows("reference", reference, names, Sparsity())
+            if not is_frame(rows):
+                rows = pd.DataFrame(shaped(what, rows, (len(names),), "X")).infer_objects()
+            if not len(rows):
+                raise ValueError("reference has no rows.")
+            require_layout(what, rows)
+            lead = list(map(_declared_like, own, matched(what, rows, names, len(names), "X")))
+
+        values, books = np.empty((len(lead[0]), len(names))), {}
+        self.levels = {}
+        for k, (name, column) in enumerate(zip(names, lead, strict=True)):
+            declared = k in encoded or name in encoded
+            if frames.is_categorical(what, name, column.infer_objects(), declared):
+                values[:, k], books[k], self.levels[k] = Codebook([]).read(column)
+            else:
+                values[:, k] = frames.as_floats(what, name, column)
+        table: Data = Table(values, (len(names),), names, **level_fields(books))
+        if reference is not None:  # X takes the reference's codes
+            table, unseen = read_more_rows("X", X, table, like="reference")
+            self.levels |= {k: joined(self.levels[k], added) for k, added in unseen.items()}
+        source = X.copy() if isinstance(X, pd.DataFrame) else X.clone()
+        self.table = replace(table, index=frames.labels_of(X), source=source)
+        self._pairs = list(zip(own, lead, strict=True))
+
+    def as_given(self, column: int) -> tuple[pd.Series[Any], pd.Series[Any]]:
+        return self._pairs[column]
+
+    def finished(self) -> tuple[Data, PlainForm]:
+        return self.table, frames.frame_form(self.table.source, self._pairs, dict(self.levels))
 
 
 def _declared_like(own: pd.Series[Any], lead: pd.Series[Any]) -> pd.Series[Any]:
@@ -172,45 +230,37 @@ def _declared_like(own: pd.Series[Any], lead: pd.Series[Any]) -> pd.Series[Any]:
     return joined(own.iloc[:0], lead)
 
 
-def _read_array(
-    X: Any, reference: Any, names: Any, encoded: Collection[Any], sparsity: Sparsity
-) -> tuple[Data, PlainForm]:
-    given = sparsity.expanded(X) if issparse(X) else X if checks.is_tensor(X) else _as_array(X)
-    values = checks.as_floats("X", given)
-    if values.ndim == 0:
-        raise TypeError(f"X must be an array, a tensor or a DataFrame of rows; got {X!r}.")
-    row_shape = values.shape[1:]
-    _require_cells(len(values), int(np.prod(row_shape)))
-    fitting = names is not None and row_shape == (len(names),)
-    names = [str(name) for name in names] if fitting else None
-    own = lead = values.reshape(len(values), -1)
-    if reference is not None:
-        rows = plain_rows("reference", reference, names, sparsity)
-        lead = read_further("reference", rows, Table(own, row_shape, names)).data.values
+class _Array(_Columns):
+    def __init__(self, X: Any, reference: Any, names: Any, sparsity: Sparsity) -> None:
+        given = sparsity.expanded(X) if issparse(X) else X if checks.is_tensor(X) else _as_array(X)
+        values = checks.as_floats("X", given)
+        if values.ndim == 0:
+            raise TypeError(f"X must be an array, a tensor or a DataFrame of rows; got {X!r}.")
+        row_shape = values.shape[1:]
+        _require_cells(len(values), int(np.prod(row_shape)))
+        fitting = names is not None and row_shape == (len(names),)
+        names = [str(name) for name in names] if fitting else None
+        self.table, self.levels = Table(values.reshape(len(values), -1), row_shape, names), {}
+        if reference is not None:
+            rows = plain_rows("reference", reference, names, sparsity)
+            known = read_more_rows("reference", rows, self.table).data.values
+            self.table = replace(self.table, reference=known)
+        self._X, self._sparsity, self._dtype = X, sparsity, checks.as_numpy(given[:1]).dtype
 
-    books, levels = {}, {}
-    coded = [k for k in range(own.shape[1]) if k in encoded or (names and names[k] in encoded)]
-    lead = lead.copy() if coded else lead
-    for k in coded:
-        column = pd.Series(lead[:, k], copy=True).convert_dtypes()  # whole numbers read as such
-        lead[:, k], books[k], levels[k] = Codebook([]).read(column)
-    dtype = checks.as_numpy(given[:1]).dtype
-    # Perturbed rows are fractional, so whole numbers go back as floats, unless all are codes.
-    single = str(getattr(X, "dtype", "")).endswith("float32")
-    whole = dtype.kind in "iub" and len(coded) == own.shape[1] and not np.isnan(lead).any()
-    floats = np.dtype(np.float32 if single else np.float64)
-    form = ArrayForm(row_shape, dtype if whole else floats, checks.is_tensor(X), levels, sparsity)
-    data, form = _after(reference, own, Table(lead, row_shape, names, **level_fields(books)), form)
-    as_given = sparsity._replace(container=type(X) if issparse(X) else None)
-    return replace(data, source=replace(form, dtype=dtype, sparsity=as_given)), form
+    def as_given(self, column: int) -> tuple[pd.Series[Any], pd.Series[Any]]:
+        own, lead = (one.values[:, column] for one in (self.table, self.table.population))
+        # Whole numbers are read as such.
+        return pd.Series(own, copy=True), pd.Series(lead, copy=True).convert_dtypes()
 
-
-def _after(reference: Any, X: Any, lead: Data, form: Any) -> tuple[Any, Any]:
-    """Read X in the codes of the reference, if that is what was read first."""
-    if reference is None:
-        return lead, form
-    data, unseen = read_further("X", X, lead, like="reference")
-    return data, form.with_levels(unseen)
+    def finished(self) -> tuple[Data, PlainForm]:
+        X, table, sparsity = self._X, self.table, self._sparsity
+        # Perturbed rows are fractional, so whole numbers go back as floats, unless all are codes.
+        single = str(getattr(X, "dtype", "")).endswith("float32")
+        whole = self._dtype.kind in "iub" and len(self.levels) == table.values.shape[1]
+        dtype = self._dtype if whole else np.dtype(np.float32 if single else np.float64)
+        form = ArrayForm(table.row_shape, dtype, checks.is_tensor(X), dict(self.levels), sparsity)
+        as_given = sparsity._replace(container=type(X) if issparse(X) else None)
+        return replace(table, source=replace(form, dtype=self._dtype, sparsity=as_given)), form
 
 
 def _require_cells(rows: int, columns: int) -> None:

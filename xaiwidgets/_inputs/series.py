@@ -12,7 +12,18 @@ import pandas as pd
 
 from .._basics.wording import counted
 from . import changes
-from .data import MOST_SINGLY, Change, Data, Floats, Offer, Parts, Positions, Topics, far_from_zero
+from .data import (
+    MOST_SINGLY,
+    Arguments,
+    Change,
+    Data,
+    Floats,
+    Positions,
+    require_split,
+    window_of,
+)
+from .masker import Partition
+from .scales import far_from_zero
 
 _ORDERS = [("time", "channel"), ("channel", "time"), ("time",)]
 _WINDOWS = 10
@@ -21,6 +32,8 @@ _WINDOWS = 10
 @dataclass(frozen=True, eq=False)
 class Series(Data):
     kind = "series"
+    preview = "traces"
+    hides_with_mean = True
     reconstructible = True
 
     axes: tuple[str, ...] = field(kw_only=True)
@@ -41,16 +54,16 @@ class Series(Data):
             )
 
     @classmethod
-    def read(cls, offer: Offer) -> Series | None:
-        if offer.axes is None or "height" in offer.axis_names:
+    def read(cls, arguments: Arguments) -> Series | None:
+        if arguments.axes is None or "height" in arguments.axis_names:
             return None
-        offer.refuse_all_but("a series", "reference", "axes")
-        table = offer.as_table()
+        arguments.refuse_all_but("a series", "reference", "axes")
+        table = arguments.as_table()
         if table.levels:
             raise ValueError("A series holds measurements, and X has categories. Leave out axes=.")
         kept = {name: getattr(table, name) for name in ("column_names", "index", "reference")}
         return cls(
-            table.values, table.row_shape, **kept, source=table.source, axes=offer.axis_names
+            table.values, table.row_shape, **kept, source=table.source, axes=arguments.axis_names
         )
 
     @cached_property
@@ -70,7 +83,7 @@ class Series(Data):
         return self.feature_count // self.steps
 
     @property
-    def piece(self) -> str | None:  # type: ignore[override]
+    def player_noun(self) -> str | None:  # type: ignore[override]
         return "window" if self.feature_count > MOST_SINGLY else None
 
     def traces(self, flat: Floats) -> Floats:
@@ -81,9 +94,6 @@ class Series(Data):
     def column_name(self, column: int) -> str:
         step, channel = self._places
         return f"channel {channel[column]}, step {step[column]}"
-
-    def sizes(self, rows: str) -> list[str]:
-        return [f"{rows} of {self.row_phrase}"]
 
     @property
     def row_phrase(self) -> str:
@@ -104,10 +114,6 @@ class Series(Data):
     def neutral_row(self) -> Floats:
         return self._by_channel[0][self._places[1]]
 
-    @property
-    def hides_with_mean(self) -> bool:
-        return True
-
     @cached_property
     def mean_row(self) -> Floats:
         """A single series would be its own mean, so it has that of each channel."""
@@ -120,13 +126,13 @@ class Series(Data):
             return super().zero_is_far
         return self.steps > 1 and far_from_zero(self.traces(known.values[0]).T)
 
-    def parts_by(self, window: tuple[int, ...] | None) -> Parts:
-        (size,) = self.window_of(window, ["steps"]) or (self._window,)
+    def partition(self, window: tuple[int, ...] | None = None) -> Partition:
+        (size,) = window_of(self, window, ["steps"]) or (self._window,)
         step, channel = self._places
-        return Parts(
+        return Partition(
             channel * math.ceil(self.steps / size) + step // size,
-            tuple(size if name == "time" else 1 for name in self.axes),
-            f"windows of {counted(size, 'step')} in one channel",
+            window=tuple(size if name == "time" else 1 for name in self.axes),
+            phrase=f"windows of {counted(size, 'step')} in one channel",
         )
 
     @property
@@ -142,12 +148,12 @@ class Series(Data):
         ]
 
     @cached_property
-    def topics(self) -> Topics:
+    def topics(self) -> Partition:
         names = [f"channel {k}, {one}" for k in range(self.channels) for one in self._window_names]
-        return Topics(self.parts.of_column, names)
+        return Partition(self.partition().of_feature, names)
 
     def as_frame(self, attributions: Floats, by: str | None = None) -> pd.DataFrame:
-        self.require_split(by, ["channel", "window"])
+        require_split(self, by, ["channel", "window"])
         step, channel = self._places
         if by is None:
             columns: Any = pd.MultiIndex.from_product(
@@ -160,7 +166,7 @@ class Series(Data):
             else (step // self._window, self._window_names)
         )
         return pd.DataFrame(
-            Topics(groups, []).sums(attributions), self.index, pd.Index(names, name=by)
+            Partition(groups).sums(attributions), self.index, pd.Index(names, name=by)
         )
 
     def _delayed(self, rows: Floats, _: np.random.Generator) -> Floats:
@@ -172,10 +178,6 @@ class Series(Data):
         # A forecaster reads each lag in its place, so the explanation is not moved back.
         later = Change("one step later, repeating the oldest value", self._delayed)
         return changes.of_table(self) | {"shift": later}
-
-    def for_shap(self, attributions: Floats) -> dict[str, Any]:
-        names = list(self.feature_names)
-        return {"values": attributions, "data": self.values.copy(), "feature_names": names}
 
     @property
     def distance_warning(self) -> str | None:

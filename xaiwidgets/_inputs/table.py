@@ -10,7 +10,12 @@ from numpy.typing import NDArray
 
 from .._basics.wording import counted
 from . import changes
-from .data import Change, Data, Floats, Offer, Parts
+from .data import (
+    Arguments,
+    Change,
+    Data,
+    Floats,
+)
 from .frames import as_frame
 from .recognition import flattened_side, in_pixel_range
 
@@ -23,15 +28,8 @@ class Table(Data):
     has_columns = True
 
     @classmethod
-    def read(cls, offer: Offer) -> Data | None:
-        return offer.as_table()
-
-    def column_name(self, column: int) -> str:
-        if self.column_names is not None:
-            return self.column_names[column]
-        if len(self.row_shape) <= 1:
-            return f"x{column}"
-        return f"x[{', '.join(str(k) for k in np.unravel_index(column, self.row_shape))}]"
+    def read(cls, arguments: Arguments) -> Data | None:
+        return arguments.as_table()
 
     def sizes(self, rows: str) -> list[str]:
         return [rows, counted(self.feature_count, "feature")]
@@ -43,17 +41,13 @@ class Table(Data):
 
     @cached_property
     def spread(self) -> Floats:
+        if self.joint_groups:
+            apart = self.ungrouped
+            return np.where(self.categorical, 0, apart.spread[apart.feature_of[self.first_columns]])
         varies = _varies(self.population.features)
         if not varies.any():  # a single row has only its own units to go by
             return np.where(self.categorical, 0.0, 1.0)
         return np.where(varies & ~self.categorical, np.sqrt(self.moments()[1]), 0.0)
-
-    def parts_by(self, window: tuple[int, ...] | None) -> Parts:
-        if window is not None and max(window) > 1:
-            raise ValueError(
-                "window needs images, series or text. A table's features are hidden one at a time."
-            )
-        return Parts(self.feature_of, (1,) * max(1, len(self.row_shape)), "numbers")
 
     @cached_property
     def zero_is_far(self) -> bool:
@@ -64,22 +58,20 @@ class Table(Data):
 
     @cached_property
     def changes(self) -> dict[str, Change]:
-        return changes.of_table(self)
+        return changes.of_table(self.ungrouped)
 
     def for_shap(self, attributions: Floats) -> dict[str, Any]:
         shown = as_frame(self.features, self.feature_names, self.categories, self.index)
-        return {
-            "values": attributions,
-            "data": self.features.copy(),
-            "display_data": shown.to_numpy() if self.categories else None,
-            "feature_names": list(self.feature_names),
-        }
+        named = shown.to_numpy() if self.categories else None
+        return super().for_shap(attributions) | {"display_data": named}
 
     @property
     def distance_warning(self) -> str | None:
         """Say so if one column's unit drowns the others in every distance."""
         if self.embedding is not None:
             return super().distance_warning
+        if self.joint_groups:
+            return self.ungrouped.distance_warning
         variance = np.where(self.categorical, 0.5, self.spread**2)
         if self.scale or np.count_nonzero(variance) < 2:
             return None

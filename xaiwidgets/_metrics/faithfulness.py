@@ -42,7 +42,7 @@ class Trials:
         return Trials(self.masks[::repeats], self.references[::repeats], drops)
 
 
-class Reading(NamedTuple):
+class Interpretation(NamedTuple):
     """One way to take an explanation's numbers."""
 
     trials: Trials
@@ -59,7 +59,7 @@ class Faithfulness(NamedTuple):
 
 
 def judge(
-    attributions: Floats, features: Floats, switches: Floats, readings: list[Reading]
+    attributions: Floats, features: Floats, switches: Floats, interpretations: list[Interpretation]
 ) -> Faithfulness:
     """Score the best reading against chance.
 
@@ -70,13 +70,18 @@ def judge(
     luck or because bright pixels tend to matter. So the score must beat the explanation's own
     scrambled copies, and its interval must clear the score of the row itself.
     """
-    scorers = [_scorer(reading, features, switches, slice(None)) for reading in readings]
+    scorers = [
+        _scorer(interpretation, features, switches, slice(None))
+        for interpretation in interpretations
+    ]
     own, winner = max(((one(attributions), one) for one in scorers), key=lambda it: it[0].value)
     blind = float(np.clip(winner(features).value, *_BLIND_RANGE))
 
     some = slice(None, None, 1 + len(features) // _ROWS_FOR_CHANCE)
-    scorers = [_scorer(reading, features, switches, some) for reading in readings]
-    signed = not any(reading.as_sizes for reading in readings)
+    scorers = [
+        _scorer(interpretation, features, switches, some) for interpretation in interpretations
+    ]
+    signed = not any(interpretation.as_sizes for interpretation in interpretations)
     copies = [
         max(float(one(copy).value) for one in scorers)
         for copy in _scrambled(attributions[some], signed)
@@ -102,9 +107,9 @@ def _scrambled(attributions: Floats, signed: bool) -> Iterator[Floats]:
 
 
 def _scorer(
-    reading: Reading, features: Floats, switches: Floats, rows: slice
+    interpretation: Interpretation, features: Floats, switches: Floats, rows: slice
 ) -> Callable[[Floats], Estimate]:
-    trials, features = reading.trials, features[rows]
+    trials, features = interpretation.trials, features[rows]
     masks, drops = trials.masks.T.astype(float), trials.drops[rows]
     # How a row's drops compare with other rows' tells of its total alone, which is half of what
     # there is to know with two features, and next to nothing with hundreds.
@@ -113,8 +118,8 @@ def _scorer(
     def tamed(values: Floats) -> Floats:
         return _clipped(values - levelling * values.mean(axis=1, keepdims=True))
 
-    real = tamed(np.abs(drops) if reading.as_sizes else drops)
-    if not reading.as_slopes:
+    real = tamed(np.abs(drops) if interpretation.as_sizes else drops)
+    if not interpretation.as_slopes:
         return lambda values: _correlation(tamed(values @ masks), real)
     # Measured from the references' mean, so that a large offset does not cancel.
     origin = trials.references.mean(axis=0)

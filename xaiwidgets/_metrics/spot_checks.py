@@ -35,7 +35,7 @@ class Cells(NamedTuple):
         return 1 / (self.row_chances[:, None] * self.chances)
 
 
-class Reading(NamedTuple):
+class Match(NamedTuple):
     """One explanation against one truth."""
 
     cosine: float
@@ -51,7 +51,7 @@ class Reading(NamedTuple):
         reach = _reach(self.deviations) + _SLACK
         return _share(min(self.cosine, 1) - reach), _share(self.cosine + reach)
 
-    def least_lead(self, other: Reading, *, paired: bool) -> float:
+    def least_lead(self, other: Match, *, paired: bool) -> float:
         """Return the 99% lower bound on this score less the other."""
         mine, theirs = (2 * np.clip(one.cosine, 0, 1) * one.deviations for one in (self, other))
         spread = mine - theirs if paired else np.concatenate([mine, theirs])
@@ -156,7 +156,7 @@ class Truth:
         moved = claimed - claimed[0]  # exactly zero where it is constant
         return apart.read(moved - (shares * moved).sum(axis=0)).interval[1] < _BLIND
 
-    def read(self, claimed: Floats) -> Reading:
+    def read(self, claimed: Floats) -> Match:
         """Score the claims (k, m) for the sampled cells."""
         cells, claimed = self.cells, claimed / (np.abs(claimed).max() or 1)
         weighted = cells.weights * claimed
@@ -175,7 +175,7 @@ class Truth:
             ],
         ]
         deviations = np.concatenate(parts)
-        return Reading(cosine, deviations, _reach(parts[0]) > _reach(deviations) / 2)
+        return Match(cosine, deviations, _reach(parts[0]) > _reach(deviations) / 2)
 
 
 class Rounds:

@@ -2,24 +2,23 @@
 
 from __future__ import annotations
 
-import functools
+from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
 
 from .._basics import checks
-from .._inputs.containers import as_rows
 from .._inputs.data import MOST_SINGLY, Data
 from .._inputs.frames import is_frame
 from .._inputs.inputs import Several
-from .._inputs.rows import read_rows
+from .._inputs.rows import Reader, plain_containers
 from . import boosters, several
-from .absence import sparsity_for
 from .declared import declared_categories
 from .estimators import column_labels, fitted_names
 from .hooks import training_refused
 from .model import Model
 from .other_tables import taking_tables
 from .readout import TargetError
+from .sparse_input import sparsity_for
 from .spellings import require_known_spellings
 from .trials.categories import behaving_categories, whole_columns
 from .trials.gaps import require_gaps_taken
@@ -28,42 +27,53 @@ from .wrapping import Adapter, FormError, wrap_model
 
 
 def bind(
-    model: Any, X: Any, reference: Any = None, target: Any = None, **reading: Any
+    model: Any,
+    X: Any,
+    reference: Any = None,
+    target: Any = None,
+    check: Callable[[Data], None] = lambda data: None,
+    **reading: Any,
 ) -> tuple[Model, Data]:
-    """Return an adapter around a private copy, and the rows. `reading` is for `read_rows`."""
+    """Return an adapter around a private copy, and the rows. `reading` is for `Reader`.
+
+    `check` may refuse the rows before the model is run.
+    """
     X = several.marked(model, X)
     try:
-        return _bound(model, X, reference, target, reading)
+        return _bound(model, X, reference, target, check, reading)
     except TargetError:
         raise
     except (TypeError, ValueError):
         # Arrays of one shape in a tuple are read as rows first.
         if several.could_be_several(X):
             with suppress(TypeError, ValueError):
-                return _bound(model, Several(X), reference, target, reading)
+                return _bound(model, Several(X), reference, target, check, reading)
         raise
 
 
 def _bound(
-    model: Any, X: Any, reference: Any, target: Any, reading: dict[str, Any]
+    model: Any,
+    X: Any,
+    reference: Any,
+    target: Any,
+    check: Callable[[Data], None],
+    reading: dict[str, Any],
 ) -> tuple[Model, Data]:
     model = taking_tables(model, X)
     names = fitted_names(model)
-    X, reference = as_rows(X, reference, names)
-    reading = reading | {
-        "reference": reference,
-        "sparsity": sparsity_for(model, X, reference, target),
-    }
-    read = functools.partial(read_rows, X, names=names, **reading)
+    X, reference = plain_containers(X, reference, names)
+    sparsity = sparsity_for(model, X, reference, target)
     # A table's codes may be text that would otherwise be refused, so they are needed first.
     codes = declared_categories(model, list(X.columns), X.shape[1]) if is_frame(X) else set()
-    data, form = read(encoded=codes)
+    reader = Reader(X, reference, names=names, encoded=codes, sparsity=sparsity, **reading)
+    data, form = reader.rows()
+    check(data)
     if data.form is not None:
         return wrap_model(model, X, data, form, target), data
     sparse = hasattr(X, "toarray")  # its zeros are not values like the rest
     if not (is_frame(X) or sparse) and data.has_columns and len(data.row_shape) <= 1:
         codes = declared_categories(model, column_labels(form), data.values.shape[1])
-        data, form = read(encoded=codes) if codes else (data, form)
+        data, form = reader.rows(codes) if codes else (data, form)
     with training_refused():
         adapter = Adapter(model, X, data, form, target)
         try:
@@ -71,8 +81,7 @@ def _bound(
         except FormError as error:
             if not (more := _needing_own_dtype(X, data, adapter.own)):
                 raise
-            codes |= more
-            data, form = read(encoded=codes)
+            data, form = reader.rows(more)
             try:
                 wrapped = adapter.fitting(data, form)
             except FormError:
@@ -81,7 +90,7 @@ def _bound(
         # A booster has said all there is.
         may_hide_codes = data.has_columns and not (sparse or boosters.library_of(model))
         if may_hide_codes and (more := behaving_categories(wrapped, data)):
-            data, form = read(encoded=codes | more)
+            data, form = reader.rows(more)
             wrapped = adapter.fitting(data, form)
         wrapped = adapter.confirmed(wrapped, data, form)
         require_known_spellings(wrapped, data)

@@ -8,7 +8,7 @@ import numpy as np
 from scipy.special import expit, softmax
 
 from .._inputs.data import Data, Floats
-from .._inputs.probes import probe_points
+from .._inputs.probe_points import probe_points
 from .classes import are_shares, is_probability
 from .estimators import EstimatorCall
 from .fidelity import Witness

@@ -15,7 +15,7 @@ from .._basics.cancel import check_cancelled
 from .._inputs.data import Data, Floats
 from .._inputs.rows import Form
 from .hooks import StillTrainingError, training_refused
-from .reach import is_module
+from .object_graph import is_module
 from .snapshot import snapshot
 
 # A module's activations may be far wider than its rows, so its batches are small.

@@ -14,7 +14,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .._inputs.data import Data, Floats
-from .._inputs.probes import probe_points
+from .._inputs.probe_points import probe_points
 from .trials.attempts import attempt, spread_out
 
 SINGLE_PRECISION = float(np.finfo(np.float32).eps)

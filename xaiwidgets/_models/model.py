@@ -16,7 +16,7 @@ from scipy.special import expit, softmax
 from .._basics import checks
 from .._basics.cancel import check_cancelled
 from .._inputs.data import Floats, OwnForm
-from .._inputs.further import Further
+from .._inputs.more_rows import MoreRows
 from .._inputs.rows import Form
 from .estimators import EstimatorCall
 from .fidelity import SINGLE_PRECISION
@@ -119,7 +119,7 @@ class Model:
             self.most_rows = max(1, self.batch_rows // 4)
             reset()
 
-    def knowing(self, new: Further) -> Model:
+    def knowing(self, new: MoreRows) -> Model:
         """Return an adapter of the same model that knows the categories or words of new rows."""
         if new.data.form is None and not new.unseen:
             return self

@@ -9,7 +9,7 @@ from typing import Any
 
 from .._basics.code import is_library
 from .._runtime.fingerprint import State, read_state
-from .reach import CODE, Reach
+from .object_graph import CODE, ObjectGraph
 
 
 class Original:
@@ -17,7 +17,7 @@ class Original:
 
     def __init__(self, model: Any, copy: Any) -> None:
         self.model, self._copy = model, copy
-        reach = Reach(model)
+        reach = ObjectGraph(model)
         self._modules = reach.modules()
         self.training = [module for module in self._modules if module.training]
         # Predicting changes no library's estimator, and reading a large one takes time.

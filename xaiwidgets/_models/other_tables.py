@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from .._inputs.containers import as_table, is_dmatrix, is_other_table
-from .reach import is_estimator, is_module
+from .object_graph import is_estimator, is_module
 from .wrappers import owner
 
 

@@ -26,7 +26,7 @@ from .conversion import convert_to
 from .estimators import EstimatorCall, default_call, is_regressor
 from .maps import average_over_map
 from .model import Model
-from .reach import is_module, outermost_estimators
+from .object_graph import is_module, outermost_estimators
 from .readout import Readout
 from .rivalry import LABELS, QUANTITIES, RIVALS, UNKNOWN, is_continuous, kind_of_outputs
 from .trials.attempts import attempt

@@ -11,7 +11,7 @@ from .._inputs.data import Data, Floats
 from .classes import is_probability
 from .estimators import EstimatorCall, is_regressor, scores_pairs
 from .model import Model
-from .reach import Reach, outermost_estimators
+from .object_graph import ObjectGraph, outermost_estimators
 from .wrappers import last_step
 
 RIVALS, LABELS, QUANTITIES, UNKNOWN = "rivals", "labels", "quantities", "unknown"
@@ -67,7 +67,7 @@ def _declared(model: Model, outputs: Floats) -> str | None:
         # Boosters keep no record of having several labels, so their values must tell.
         if model.call.method == "predict_proba" and not is_probability(outputs):
             return LABELS
-    networks = Reach(model.user).modules()
+    networks = ObjectGraph(model.user).modules()
     config = getattr(networks[0], "config", None) if networks else None
     problems = {"regression": QUANTITIES, "multi_label_classification": LABELS}
     return problems.get(getattr(config, "problem_type", None) or "")
@@ -80,9 +80,9 @@ def _looks_like_logits(model: Model, data: Data, outputs: Floats, ending: str | 
         return False
     if any(map(scores_pairs, within)):
         return False
-    if not (within or Reach(model.user).modules()) or ending in ("positive", "heads"):
+    if not (within or ObjectGraph(model.user).modules()) or ending in ("positive", "heads"):
         return False
-    if data.kind == "series":  # a forecast is as likely
+    if data.preview == "traces":  # a forecast is as likely
         return False
     spreads = outputs.std(axis=0)
     spreads = spreads[spreads > 0]

@@ -14,7 +14,7 @@ from .._basics import checks
 from .._inputs.data import Data
 from .._inputs.inputs import InputsForm, Several, plainly_several
 from .model import Model
-from .reach import is_estimator, is_module
+from .object_graph import is_estimator, is_module
 
 _BATCH_ROWS = 2048
 

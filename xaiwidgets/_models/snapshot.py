@@ -18,7 +18,15 @@ import numpy as np
 
 from .._basics import checks
 from .._basics.code import closure_values, global_values, is_library
-from .reach import CODE, HOLDERS, METHODS, Reach, attributes, is_just_attributes, is_module
+from .object_graph import (
+    CODE,
+    HOLDERS,
+    METHODS,
+    ObjectGraph,
+    attributes,
+    is_just_attributes,
+    is_module,
+)
 
 _STATELESS = (types.FunctionType, types.BuiltinFunctionType, type, property, tuple, *METHODS)
 _ALWAYS_COPIED = (functools.partial, types.SimpleNamespace, *METHODS)
@@ -32,7 +40,7 @@ def snapshot(model: Any) -> Any:
     try:
         return Snapshot(model, owned=False).twin
     except TypeError:
-        if Reach(model).modules():
+        if ObjectGraph(model).modules():
             raise
         return model  # predicting changes no estimator
 
@@ -44,7 +52,7 @@ def deep_snapshot(thing: Any) -> Any:
 
 class Snapshot:
     def __init__(self, root: Any, *, owned: bool) -> None:
-        self._reach = Reach(root, owned=owned)
+        self._reach = ObjectGraph(root, owned=owned)
         self._copied = self._choose(root)
         self._memo = {key: t for key, t in self._reach.things.items() if key not in self._copied}
         # Whether the copy and the original could still disturb each other.

@@ -11,7 +11,7 @@ from .._inputs.data import Data, OwnForm
 from .._inputs.levels import RESPELL, misspellings
 from .fidelity import differing_rows
 from .model import Model
-from .reach import outermost_estimators
+from .object_graph import outermost_estimators
 from .trials.attempts import attempt
 from .wrappers import members, steps
 

@@ -1,4 +1,4 @@
-"""Models of text: a function of strings, a scikit-learn Pipeline, or one of transformers."""
+"""Models of rows that differ in size, such as a function of strings or a Pipeline."""
 
 from __future__ import annotations
 
@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from .._inputs.data import Floats
+from .._inputs.data import Floats, OwnForm
 from .._inputs.text import TextForm
 from .model import Model
 
@@ -15,12 +15,9 @@ _CHEAP_CALLS, _DEAR_CALLS = 2**17, 2**15
 _BATCH_ROWS = 256
 
 
-class TextModel(Model):
-    form: TextForm
-
-    def __init__(self, user: Any, call: Any, form: TextForm, width: int) -> None:
+class RaggedModel(Model):
+    def __init__(self, user: Any, call: Any, form: OwnForm, width: int) -> None:
         super().__init__(user, call, form, width)
-        self.no_gradients = "words have none, except through a transformers pipeline's embeddings"
         self.most_calls = _CHEAP_CALLS if hasattr(user, "fit") else _DEAR_CALLS
         self.most_rows = _BATCH_ROWS
 
@@ -28,3 +25,11 @@ class TextModel(Model):
         """Hiding words of a short text gives the same text again and again."""
         distinct, places = np.unique(values, axis=0, return_inverse=True)
         return super()._batch_outputs(distinct)[places]
+
+
+class TextModel(RaggedModel):
+    form: TextForm
+
+    def __init__(self, user: Any, call: Any, form: TextForm, width: int) -> None:
+        super().__init__(user, call, form, width)
+        self.no_gradients = "words have none, except through a transformers pipeline's embeddings"

@@ -22,11 +22,11 @@ from .declared import fitted_as_numbers
 from .fidelity import Witness
 from .hooks import StillTrainingError, training_refused
 from .model import Model
+from .object_graph import is_estimator, is_module
 from .original import Original
-from .reach import is_estimator, is_module
 from .readout import Readout, TargetError
 from .snapshot import snapshot
-from .texts import TextModel
+from .texts import RaggedModel, TextModel
 from .trials.attempts import attempt
 from .trials.gaps import filled
 from .trials.ids import returned_ids
@@ -156,7 +156,19 @@ class Adapter:
         return own
 
 
-def _text_adapters(user: Any, form: TextForm, data: Data, target: Any) -> list[Model]:
+@functools.singledispatch
+def adapters_for(form: OwnForm, user: Any, data: Data, target: Any) -> list[Model]:
+    """Return the ways to run a model on a kind's own form. A kind may register better ones."""
+    return [RaggedModel(user, user, form, data.values.shape[1])]
+
+
+@adapters_for.register
+def _of_inputs(form: InputsForm, user: Any, data: Data, target: Any) -> list[Model]:
+    return several.adapters(user, form, data)
+
+
+@adapters_for.register
+def _of_texts(form: TextForm, user: Any, data: Data, target: Any) -> list[Model]:
     pipelines = sys.modules.get("transformers.pipelines")
     inner = user.func if isinstance(user, functools.partial) and not user.args else user
     if pipelines and isinstance(inner, pipelines.Pipeline) and not callable(target):
@@ -175,11 +187,8 @@ def _text_adapters(user: Any, form: TextForm, data: Data, target: Any) -> list[M
 
 
 def _candidates(user: Any, X: Any, data: Data, form: Form, target: Any) -> list[Model]:
-    if isinstance(form, TextForm):
-        return _text_adapters(user, form, data, target)
-    if isinstance(form, InputsForm):
-        return several.adapters(user, form, data)
-    assert not isinstance(form, OwnForm)
+    if isinstance(form, OwnForm):
+        return adapters_for(form, user, data, target)
     width = data.values.shape[1]
     if is_module(user):
         if text := _text_columns(data, form):

@@ -20,8 +20,8 @@ from .._runtime.resources import Resources
 from ..neighbours._all_pairs import AllPairs
 from ..neighbours._base import Neighbourhood
 from ..neighbours._space import Memory, Space
+from .far_rows import FarRows
 from .record import Record
-from .remoteness import Remoteness
 
 
 class Analysis:
@@ -76,8 +76,8 @@ class Analysis:
         return NewRows(self.live_model("Explaining new rows"))
 
     @cached_property
-    def remoteness(self) -> Remoteness:
-        return Remoteness(self.record.data)
+    def far_rows(self) -> FarRows:
+        return FarRows(self.record.data)
 
     @property
     def notes(self) -> list[str]:

@@ -25,8 +25,8 @@ def cautions(
     notes = table_faults(task.data, y)
     if y is None:
         notes += _unread_targets(task, quantity)
-    relies = task.data.scale or any(explainer.uses_population for explainer in explainers)
-    relies = relies and task.data.has_range
+    relies = task.data.scale or any(one.uses_population(task.data) for one in explainers)
+    relies = relies and not task.data.ragged
     if relies and task.data.reference is None and (sign := _sign_of_a_slice(task, quantity)):
         notes.append(
             f"X looks like a slice of the data: {sign}. Backgrounds, mean baselines and spreads "

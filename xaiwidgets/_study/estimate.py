@@ -18,7 +18,7 @@ _TIMED_ROWS, _CHECKED_ROWS = 16, 24
 
 def estimate(analysis: Analysis) -> str | None:
     live, data = analysis.live, analysis.record.data
-    if live is None or data.piece is None:
+    if live is None or data.player_noun is None:
         return None
     task = live.task
     rows = data.values[: min(_TIMED_ROWS, task.model.batch_rows)]
@@ -33,7 +33,7 @@ def estimate(analysis: Analysis) -> str | None:
         explaining += calls * len(data) * copies
         checking += calls * rows_rerun(data) * explainer.random
         probes = [
-            one.calls(data, data.feature_count, by_gradient=True) for one in live.questions(label)
+            one.calls(data, data.feature_count, by_gradient=True) for one in live.estimands(label)
         ]
         checking += min(len(data), _CHECKED_ROWS) * (RUNS * sum(probes) or 4 * STEPS)
     if each * (explaining + checking) < _WORTH_SAYING_SECONDS:

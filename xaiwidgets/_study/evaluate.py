@@ -7,6 +7,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from ..neighbours._base import Neighbourhood
+from .options import Options
 from .plan import Plan
 from .study import Study, study_of
 
@@ -71,7 +72,8 @@ def evaluate(
         ``"standard"`` measures distances and slopes in standard deviations of each feature. The
         model still gets raw values.
     groups : mapping, optional
-        For each categorical feature, its one-hot columns, which are then treated as one.
+        By name, columns to explain as one feature. One-hot columns become a category. Any others
+        are present or absent together, and still count one by one in distances.
     neighbours : int or object from `xaiwidgets.neighbours`, optional
         Which pairs to compare, in place of all. A number compares each row with that many points
         drawn uniformly within r of it, and scores its largest ratio. This reaches radii smaller
@@ -106,7 +108,7 @@ def evaluate(
     Study
         The attributions, with their scores and checks.
     """
-    *_, analysis = Plan(**locals()).analyses()  # Plan takes every parameter, by the same name
+    *_, analysis = Plan(model, X, explainers, Options.among(locals())).analyses()
     if executor is not None:
         # The executor may be closed before the first score is asked for.
         analysis.pairs.at_radius(analysis.space.names, analysis.pairs.default_radius)

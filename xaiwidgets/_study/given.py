@@ -24,14 +24,15 @@ from .._inputs.results import (
     read_labels,
     read_outputs,
 )
-from .._inputs.rows import Form, read_rows
+from .._inputs.rows import Form, read_rows, require_two_rows
+from .._metrics.distances import read_distance
 from .._models.classes import class_names, is_probability, predicted_classes
 from .._models.embedding import Embedder
 from .._runtime.ambient import caller_set_aside
 from .._runtime.executors import UserExecutor
 from .._runtime.limits import require_feasible
 from ..neighbours import Nearest
-from ..neighbours._choice import read_neighbourhood
+from .options import Options
 from .record import Method, Record
 
 
@@ -70,15 +71,10 @@ def _one_label_a_row(y: Labels | None) -> NDArray[Any] | None:
 def record_from_arrays(
     X: Any,
     attributions: Mapping[str, Any],
-    y: Any,
     outputs: Any,
-    p: float,
+    options: Options,
     executor: UserExecutor,
-    neighbours: Any,
-    embed: Any,
-    **reading: Any,
 ) -> Record:
-    """`reading` is for `read_rows`."""
     if not isinstance(attributions, Mapping):
         raise TypeError(
             'attributions must map names to arrays, as in {"mine": array}; '
@@ -87,22 +83,24 @@ def record_from_arrays(
     if not attributions and outputs is None:
         raise ValueError("There is nothing to score. Pass some attributions, or outputs=.")
     require_labels(attributions)
-    p = checks.norm_order(p)
-    neighbourhood = read_neighbourhood(neighbours)
+    p, neighbours, neighbourhood = options.p, options.neighbours, options.neighbourhood()
     if not neighbourhood.joins_rows:
         raise ValueError(
             f"neighbours={neighbours!r} must explain new points, which needs the model. Use "
             "xw.evaluate, or compare real rows with xw.neighbours.Nearest or Pairs."
         )
-    X, y = unloaded("X", X, y)
+    X, y = unloaded("X", X, options.y)
     if isinstance(X, tuple | Mapping) and any(
         type(one) is type(X) for one in attributions.values()
     ):
         X = X if isinstance(X, Several) else Several(X)
-    data, form = read_rows(X, **reading)
-    if neighbours is None and data.lines_up:
+    data, form = read_rows(X, scale=options.scale, groups=options.groups, axes=options.axes)
+    require_two_rows(data)
+    distance = read_distance(options.distance)
+    distance.require_width(data.feature_count)
+    if neighbours is None and data.ragged:
         neighbourhood = Nearest(min(Nearest.k, len(data) - 1))
-    if embedder := read_embed(embed, data, form):
+    if embedder := read_embed(options.embed, data, form):
         data = replace(data, embedding=embedder.vectors)
     widths = data.widths(len(attributions))
     require_feasible(len(data), widths, p, executor=executor, quadratic=neighbourhood.quadratic)
@@ -131,6 +129,7 @@ def record_from_arrays(
             for name, value in attributions.items()
         },
         neighbourhood=neighbourhood,
+        distance=distance,
         outputs=scores,
         y=labels,
         class_names=class_names(None, labels, scores)

@@ -2,13 +2,11 @@
 
 from __future__ import annotations
 
-import os
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
 from .._basics import checks
 from .._basics.cancel import in_background
@@ -19,9 +17,9 @@ from .._inputs.datasets import unloaded
 from .._inputs.inputs import Several
 from .._inputs.own_form import own_rows
 from .._inputs.own_levels import without_other_levels
-from .._inputs.probes import probe_points
+from .._inputs.probe_points import probe_points
 from .._inputs.results import read_labels
-from .._inputs.text import is_text
+from .._inputs.rows import require_two_rows
 from .._metrics.distances import read_distance
 from .._models.binding import bind
 from .._models.quantity import Quantity, choose_quantity
@@ -42,23 +40,21 @@ from ..explainers._choice import (
     suited,
     usual_explainers,
 )
-from ..explainers._questions.base import Question
+from ..explainers._estimands.base import Estimand
 from ..explainers._task import NotApplicableError, Task
 from ..neighbours import Perturbed
 from ..neighbours._base import Neighbourhood
-from ..neighbours._choice import read_neighbourhood
 from .analysis import Analysis
 from .cautions import cautions
 from .estimate import estimate
 from .given import read_embed, require_labels
+from .options import DEFAULTS, Options
 from .publication import provenance
 from .record import Method, Record
 from .reports import correctness
 from .reports.repeatability import measure_noise
 from .surface import decision_surface
 
-# The parameters that are no options.
-_SUBJECT = ("self", "model", "X", "explainers")
 _RANDOM_MODEL = (
     "The model answers differently each time that it is called, so the ratios of close rows "
     "measure that noise, and nothing is cached. Turn off its randomness, or seed it."
@@ -77,74 +73,60 @@ class Plan:
         model: Any,
         X: Any,
         explainers: Any = None,
+        options: Options = DEFAULTS,
         *,
-        y: Any = None,
-        reference: Any = None,
-        target: Any = None,
-        output: str | None = None,
-        p: float = 2,
-        scale: str | None = None,
-        groups: Mapping[str, Sequence[Any]] | None = None,
-        neighbours: int | Neighbourhood | None = None,
-        distance: str = "norm",
-        embed: Any = None,
-        axes: Sequence[str] | None = None,
-        r: float | None = None,
-        seed: int = 0,
-        cache: bool | str | os.PathLike[str] = True,
-        executor: Any = None,
-        progress: bool = True,
-        claims: Mapping[str, Any] | None = None,
         background: bool = False,
     ) -> None:
-        self.options: dict[str, Any] = {k: v for k, v in locals().items() if k not in _SUBJECT}
         require_model(model)
-        p, seed = checks.norm_order(p), checks.whole_number("seed", seed, 0)
-        checks.one_of("output", output, [None, "probability", "logit"])
-        (X, y), reference = unloaded("X", X, y), unloaded("reference", reference)[0]
-        # Few texts are near each other, so by default each meets small edits of itself.
-        edits = neighbours is None and is_text(X) and not isinstance(X, pd.Series)
-        neighbourhood = read_neighbourhood(Perturbed() if edits else neighbours, r)
-        compared = read_distance(distance)
+        p, target, compared = options.p, options.target, read_distance(options.distance)
+        (X, y), reference = unloaded("X", X, options.y), unloaded("reference", options.reference)[0]
         wanted = {k: one.for_model(model) for k, one in read_explainers(explainers).items()}
         require_labels(wanted)
-        claimed = read_claims(claims, [*wanted, *["gradcam"] * (explainers is None)])
-        reporter = reporters.bar if progress else reporters.silent
-        resources = Resources(UserExecutor(executor), Cache(cache), reporter)
+        claimed = read_claims(options.claims, [*wanted, *["gradcam"] * (explainers is None)])
+        reporter = reporters.bar if options.progress else reporters.silent
+        resources = Resources(UserExecutor(options.executor), Cache(options.cache), reporter)
         backgrounds = [explainer.own_background for explainer in wanted.values()]
+
+        def require_pairs(data: Data) -> None:
+            # With a reference, even one row has attributions; a widget needs scores too.
+            if _neighbourhood(options, data).joins_rows and (reference is None or background):
+                require_two_rows(data)
+
         with caller_set_aside():
             wrapped, data = bind(
                 model,
                 X,
-                reference=reference,
-                target=target,
-                scale=scale,
-                groups=groups,
-                axes=axes,
-                others=[rows for rows in backgrounds if rows is not None],
-                # With a reference, even one row has attributions; a widget needs scores too.
-                pairs_needed=neighbourhood.joins_rows and (reference is None or background),
+                reference,
+                target,
+                require_pairs,
+                scale=options.scale,
+                groups=options.groups,
+                axes=options.axes,
+                backgrounds=[rows for rows in backgrounds if rows is not None],
             )
-        if neighbours is None and data.lines_up:
-            neighbourhood = read_neighbourhood(Perturbed(), r)
+        neighbourhood = _neighbourhood(options, data)
         spared: dict[str, str] = {}
         if explainers is None:
             wanted, spared = usual_explainers(data, with_copies=neighbourhood.makes_copies)
         wanted = {label: suited(one, data) for label, one in wanted.items()}
         compared.require_width(data.feature_count)
-        embedder = read_embed(embed, data, wrapped.form, new_points=not neighbourhood.joins_rows)
+        embedder = read_embed(
+            options.embed, data, wrapped.form, new_points=not neighbourhood.joins_rows
+        )
         rows = replace(data, embedding=embedder.vectors) if embedder else data
         widths, quadratic = rows.widths(len(wanted)), neighbourhood.quadratic
         require_feasible(len(data), widths, p, executor=resources.executor, quadratic=quadratic)
         y = read_labels(y, data)
 
         with caller_set_aside():
-            quantity = choose_quantity(wrapped, data, y, target, output, needs_target=bool(wanted))
+            quantity = choose_quantity(
+                wrapped, data, y, target, options.output, needs_target=bool(wanted)
+            )
             labels = quantity.explained_labels(y and y.values)
             probes = probe_points(data, thorough=resources.cache.enabled)
             wrapped.tune(probes)
             detector = ChangeDetector(wrapped, data.values, probes)
-            task = Task(wrapped, data, quantity.outputs, quantity.targets, seed)
+            task = Task(wrapped, data, quantity.outputs, quantity.targets, options.seed)
             settled, skipped = _settle(wanted, task, by_default=explainers is None)
             neighbourhood.require_usable(data, settled)
             key = (
@@ -162,13 +144,14 @@ class Plan:
         )
         self._explainers = None if explainers is None else wanted
         # The user may edit theirs.
-        self.options |= {
-            "y": y,
-            "target": wrapped.readout.function or target,
-            "p": p,
-            "reference": None,
-            "embed": embedder and embedder.user,
-        }
+        self.options = replace(
+            options,
+            y=y,
+            target=wrapped.readout.function or target,
+            reference=None,
+            embed=embedder and embedder.user,
+        )
+        self._background = background
         record = replace(
             _first_record(task, rows, quantity, p, doubts, detector.repeatable),
             y=labels,
@@ -179,7 +162,7 @@ class Plan:
         )
         self.first = Analysis(record, resources, self.live)
         self.first.pairs.begin()
-        if progress and not in_background() and (wait := estimate(self.first)):
+        if options.progress and not in_background() and (wait := estimate(self.first)):
             reporters.say(wait)
         # These need the global generators, which the user's next cell may want too.
         self._outcomes = {
@@ -214,7 +197,8 @@ class Plan:
         if task.data.reference is not None:
             options["reference"] = task.model.form.restore(task.data.reference)
         X = Several(X) if isinstance(X, tuple | dict) else X
-        return Plan(task.model.user, X, self._explainers, **(self.options | options))
+        changed = replace(self.options, **options)
+        return Plan(task.model.user, X, self._explainers, changed, background=self._background)
 
     def analyses(self) -> Iterator[Analysis]:
         """Yield an analysis with no explainers, and then one more complete after each.
@@ -282,15 +266,20 @@ class Plan:
         )
 
 
+def _neighbourhood(options: Options, data: Data) -> Neighbourhood:
+    # Few texts are near each other, so by default each meets small edits of itself.
+    return options.neighbourhood(Perturbed() if data.ragged else None)
+
+
 def _warn(message: str) -> None:
     # From the background a warning would land in an unrelated cell; the widget shows it.
     if not in_background():
         checks.warn(message)
 
 
-def _claimed(label: str, like: Explainer | None, task: Task) -> list[Question]:
+def _claimed(label: str, like: Explainer | None, task: Task) -> list[Estimand]:
     try:
-        return like.questions(task) if like else []
+        return like.estimands(task) if like else []
     except ValueError as why:
         raise ValueError(f"claims[{label!r}] does not fit this study: {why}") from why
 

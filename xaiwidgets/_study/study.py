@@ -4,12 +4,10 @@ from __future__ import annotations
 
 import os
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 from typing import Any, overload
 
 import pandas as pd
 
-from .._metrics.distances import read_distance
 from .._runtime.executors import UserExecutor
 from .._runtime.files import require_destination
 from .._runtime.resources import Resources
@@ -18,15 +16,16 @@ from . import exports
 from .analysis import Analysis
 from .checks import Checks
 from .given import record_from_arrays
+from .options import Options
 from .publication import methods, tables
 from .record import Record
+from .reloading import with_model, with_model_outputs
 from .reports import agreement, correctness, faithfulness, layers, repeatability, retraining
 from .reports.reason_codes import reason_codes
 from .reports.reasons import summable
 from .reports.regions import regions
 from .reports.subjects import Subjects
 from .review import page
-from .revival import revivable, revived
 from .storage import archive
 from .storage.reference import with_reference, without_reference
 
@@ -57,7 +56,7 @@ class Study(Checks):
         ``"standard"`` divides each numeric feature by its standard deviation before taking
         distances. The attributions are used as they are.
     groups : mapping, optional
-        For each categorical feature, its one-hot columns. Their attributions are summed.
+        By name, columns that count as one feature. Their attributions are summed.
     neighbours : object from `xaiwidgets.neighbours`, optional
         Compare only its pairs, such as each row with its `Nearest` rows. ``r=None`` keeps all.
     distance : {"norm", "cosine", "rank", "top-k"}
@@ -86,22 +85,9 @@ class Study(Checks):
         axes: Sequence[str] | None = None,
         executor: Any = None,
     ) -> None:
-        resources, compared = Resources(UserExecutor(executor)), read_distance(distance)
-        record = record_from_arrays(
-            X,
-            attributions,
-            y,
-            outputs,
-            p,
-            resources.executor,
-            neighbours,
-            embed,
-            scale=scale,
-            groups=groups,
-            axes=axes,
-        )
-        compared.require_width(record.data.feature_count)
-        self._analysis = Analysis(replace(record, distance=compared), resources)
+        options, resources = Options.among(locals()), Resources(UserExecutor(executor))
+        record = record_from_arrays(X, attributions, outputs, options, resources.executor)
+        self._analysis = Analysis(record, resources)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return _reopened, (self._analysis.record,)
@@ -431,7 +417,7 @@ class Study(Checks):
         repeatability.keep(self._analysis)
         faithfulness.keep(self._analysis)
         layers.keep(self._analysis)
-        record = revivable(self._analysis)
+        record = with_model_outputs(self._analysis)
         archive.write(record if reference else without_reference(record), path)
 
 
@@ -482,4 +468,4 @@ def load(
     """
     record = archive.read(path)
     record = record if reference is None else with_reference(record, reference)
-    return _reopened(record) if model is None else study_of(revived(record, model, target))
+    return _reopened(record) if model is None else study_of(with_model(record, model, target))

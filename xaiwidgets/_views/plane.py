@@ -33,7 +33,7 @@ def projections(data: Data) -> list[Side]:
     rows, features = data.scaled_features.shape
     if features == 1:
         return [Side("Row position", np.arange(rows, dtype=np.float64), np.zeros(1))]
-    if (features == 2 and data.has_range) or rows == 1:
+    if (features == 2 and not data.ragged) or rows == 1:
         return []
     fitted = max(3, min(_FITTED_ROWS, _FITTED_VALUES // features))
     table = data.scaled_features
@@ -43,7 +43,7 @@ def projections(data: Data) -> list[Side]:
     centre = sample.mean(axis=0)
     # The order of category codes means nothing, so they count only where little else is left.
     counted = ~data.categorical | (np.count_nonzero(~data.categorical) < 2)
-    counted = np.ones(features, bool) if data.lines_up else counted
+    counted = np.ones(features, bool) if data.ragged else counted
     _, sizes, directions = np.linalg.svd((sample - centre) * counted, full_matrices=False)
     found = []
     for number, (size, direction) in enumerate(zip(sizes[:2], directions[:2], strict=True), 1):
@@ -82,7 +82,7 @@ def sides_at(data: Data, positions: Sequence[int] | None) -> list[Side]:
     found = projections(data)
     if positions is None:
         positions = (1, 0) if data.feature_count == 1 else (0, 1)
-    count = len(found) + data.feature_count * (not data.lines_up)
+    count = len(found) + data.feature_count * (not data.ragged)
     if len(positions) != 2 or not all(checks.is_integer(k) and 0 <= k < count for k in positions):
         raise ValueError(f"plane must be two positions below {count:,}; got {positions!r}.")
     return [found[k] if k < len(found) else feature_side(data, k - len(found)) for k in positions]

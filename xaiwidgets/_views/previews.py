@@ -1,4 +1,4 @@
-"""How rows and their attributions are shown: one preview for each kind of input."""
+"""How rows and their attributions are shown: each kind of input names one of four pictures."""
 
 from __future__ import annotations
 
@@ -12,8 +12,8 @@ from numpy.typing import NDArray
 from .._inputs.data import Data
 from .._inputs.images import Images
 from .._inputs.own_levels import own_categories
+from .._inputs.ragged import Ragged
 from .._inputs.series import Series
-from .._inputs.text import Text
 from .._metrics.tables import Floats, quotient
 from .plane import spread_rows
 
@@ -27,6 +27,7 @@ _NOTHING: dict[str, Any] = {"features": []} | dict.fromkeys(
 class Preview:
     """Each feature's value and attribution as it is, which suits a table."""
 
+    view = "table"  # its name in the browser
     # Up to this many values, a browser is sent every row ahead, and its inspector needs no kernel.
     values_ahead = 150_000
     value_bytes, attribution_bytes = 8, 4
@@ -59,7 +60,8 @@ class Preview:
 class Words(Preview):
     """Each word as its place in one list, counted from 1."""
 
-    data: Text
+    data: Ragged
+    view = "text"
     value_bytes = 4
 
     def overview(self, copies: Floats | None = None) -> dict[str, Any]:
@@ -80,6 +82,7 @@ class Traces(Preview):
     """One channel after another."""
 
     data: Series
+    view = "series"
     value_bytes = 4
 
     def overview(self, copies: Floats | None = None) -> dict[str, Any]:
@@ -95,6 +98,7 @@ class Traces(Preview):
 class Pictures(Preview):
     """Images, all on one scale from the darkest to the brightest value, and heat maps."""
 
+    view = "images"
     values_ahead = 800_000
     value_bytes = attribution_bytes = 1
 
@@ -142,17 +146,16 @@ class Pictures(Preview):
         return image
 
 
-_BY_KIND: dict[str, type[Preview]] = {
-    "table": Preview,
-    "inputs": Preview,
-    "images": Pictures,
-    "text": Words,
-    "series": Traces,
+_BY_NAME: dict[str, type[Preview]] = {
+    "bars": Preview,
+    "image": Pictures,
+    "tokens": Words,
+    "traces": Traces,
 }
 
 
 def preview_of(data: Data) -> Preview:
-    return _BY_KIND[data.kind](data)
+    return _BY_NAME[data.preview](data)
 
 
 def _as_bytes(shades: Floats) -> NDArray[np.uint8]:

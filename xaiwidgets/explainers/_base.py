@@ -9,16 +9,16 @@ from numpy.typing import ArrayLike, NDArray
 
 from .._basics import checks
 from .._inputs.data import Data, Floats
-from ._questions.base import Question
-from ._questions.path import Path
-from ._questions.pieces import PieceEffect, PieceShapley
-from ._questions.shapley import Shapley
-from ._questions.slope import Slope
+from ._estimands.base import Estimand
+from ._estimands.occlusion import OcclusionEffect
+from ._estimands.path import Path
+from ._estimands.shapley import Shapley
+from ._estimands.slope import Slope
 from ._row_model import RowModel
 from ._task import Explain, Task
 
-# A dial turns up to this many times its default.
-MOST_EFFORT = 64
+# Tuning raises a setting up to this many times its default.
+MOST_MULTIPLE = 64
 
 
 class Explainer:
@@ -61,7 +61,7 @@ class Explainer:
     # Whether its result has one more column: the surrogate's prediction at the row.
     predicts: ClassVar[bool] = False
     # Whether it explains each row by itself, with nothing taken from the others.
-    by_pieces: ClassVar[bool] = False
+    independent_rows: ClassVar[bool] = False
     # Whether it serves rows that are neither a table nor one array, such as texts.
     takes_own_form: ClassVar[bool] = True
 
@@ -111,25 +111,25 @@ class Explainer:
         """Return the one row that its contributions are measured from, if there is one."""
         return None
 
-    def questions(self, task: Task) -> list[Question]:
+    def estimands(self, task: Task) -> list[Estimand]:
         """Return what it claims to compute, or several guesses, or none if it claims no quantity.
 
         This must work on settings that are not settled, and for a model that it does not suit.
         """
         data = task.data
-        if data.lines_up:
-            return [PieceShapley("word"), PieceEffect("word", 1.0)]
+        if data.ragged:
+            return [Shapley(noun=data.player_noun), OcclusionEffect.of_own_players(data, 1.0)]
         starts = [] if data.levels else [data.mean_row, np.zeros(data.values.shape[1])]
-        guesses: list[Question] = [] if self.unit == "contribution" else [Slope(0), Slope(0.25)]
+        guesses: list[Estimand] = [] if self.unit == "contribution" else [Slope(0), Slope(0.25)]
         if self.unit != "slope":
             guesses += [Shapley(), *(Path.from_row(start[None], data) for start in starts)]
         return guesses
 
-    def excuse(self, task: Task, attributions: Floats) -> str | None:
-        """Return a clause that says why it could be right and yet not answer those questions."""
+    def caveat(self, task: Task, attributions: Floats) -> str | None:
+        """Return a clause that says why it could be right and yet miss those estimands."""
         return None
 
-    def dials(self, task: Task) -> dict[str, tuple[int, int]]:
+    def tunable(self, task: Task) -> dict[str, tuple[int, int]]:
         """For each setting that buys accuracy with time, return its least and its most."""
         return {}
 
@@ -148,8 +148,7 @@ class Explainer:
         background = getattr(self, "background", None) if self.built_in else None
         return None if checks.is_integer(background) else background
 
-    @property
-    def uses_population(self) -> bool:
+    def uses_population(self, data: Data) -> bool:
         """Whether it draws on the reference, or failing that on X, as a whole."""
         return self.random and self.own_background is None
 
@@ -161,7 +160,7 @@ class Explainer:
         """Return all that decides the results besides the task, or None if that is unknown."""
         return self
 
-    def efforts(self, task: Task) -> dict[str, dict[int, Explainer]]:
+    def sweeps(self, task: Task) -> dict[str, dict[int, Explainer]]:
         """For each setting that counts draws, return this explainer with fewer and with more."""
         return {}
 

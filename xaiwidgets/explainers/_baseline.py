@@ -33,8 +33,7 @@ class FromBaseline(Explainer):
         if isinstance(self.baseline, str) and self.baseline != "mean":
             raise ValueError(f'baseline must be a number, a row or "mean"; got {self.baseline!r}.')
 
-    @property
-    def uses_population(self) -> bool:
+    def uses_population(self, data: Data) -> bool:
         return isinstance(self.baseline, str)
 
     @property
@@ -58,7 +57,7 @@ class FromBaseline(Explainer):
     def settled(self, task: Task) -> Self:
         data = task.data
         alone = data.reference is None and not data.first_twin.any()
-        if self.uses_population and alone and not self._wants_mean(data):
+        if self.uses_population(data) and alone and not self._wants_mean(data):
             raise ValueError(
                 'baseline="mean" is the mean of X, which is its only row, so every attribution '
                 "would be 0. Pass the training rows as reference=, or give a baseline."

@@ -16,8 +16,8 @@ from .._inputs.data import Floats
 from .._models.classes import Integers
 from . import _integrated_gradients, _smoothgrad
 from ._base import Explainer
-from ._questions.base import Question
-from ._questions.pieces import AlongEmbeddings
+from ._estimands.base import Estimand
+from ._estimands.embeddings import AlongEmbeddings
 from ._task import Explain, NotApplicableError, Task
 
 if TYPE_CHECKING:
@@ -25,12 +25,8 @@ if TYPE_CHECKING:
 
 
 class _OnEmbeddings(Explainer):
-    by_pieces = True
+    independent_rows = True
     theorem: ClassVar[str | None] = None
-
-    @property
-    def uses_population(self) -> bool:
-        return False
 
     def settled(self, task: Task) -> Self:
         if not hasattr(task.model, "line"):
@@ -69,8 +65,8 @@ class IntegratedGradients(_OnEmbeddings, _integrated_gradients.IntegratedGradien
 
         return _by_row(task, explain_one)
 
-    def questions(self, task: Task) -> list[Question]:
-        return [AlongEmbeddings("word", None)]
+    def estimands(self, task: Task) -> list[Estimand]:
+        return [AlongEmbeddings(str(task.data.player_noun), None)]
 
     def detail(self, task: Task) -> str:
         return f"through the embeddings, from padding, {counted(self._steps, 'step')}"
@@ -94,8 +90,8 @@ class SmoothGrad(_OnEmbeddings, _smoothgrad.SmoothGrad):
 
         return _by_row(task, explain_one)
 
-    def questions(self, task: Task) -> list[Question]:
-        return [AlongEmbeddings("word", float(self.sigma))]
+    def estimands(self, task: Task) -> list[Estimand]:
+        return [AlongEmbeddings(str(task.data.player_noun), float(self.sigma))]
 
     def detail(self, task: Task) -> str:
         return f"through the embeddings, {super().detail(task)}"

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
@@ -14,7 +14,7 @@ from .._models.snapshot import snapshot
 from .._runtime.fingerprint import whole_digest
 from ._base import Explainer
 from ._row_model import RowModel
-from ._task import Explain, Task
+from ._task import Explain, NotApplicableError, Task
 
 
 class ByRow(Explainer):
@@ -25,6 +25,13 @@ class ByRow(Explainer):
         checks.one_of(f"{name}.unit", given.unit, [None, "slope", "contribution"])
         self.given = snapshot(given)  # it may hold a model, or be changed while it runs
         self.unit, self.random = given.unit, bool(given.random)
+
+    def settled(self, task: Task) -> Self:
+        if task.data.joint_groups:
+            raise NotApplicableError(
+                "it gets one number for each feature, and groups= joins several columns in one"
+            )
+        return self
 
     def prepare(self, task: Task, seed: int) -> Explain:
         tried = False

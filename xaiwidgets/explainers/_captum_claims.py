@@ -8,17 +8,18 @@ import numpy as np
 
 from .._basics import checks
 from .._inputs.data import Data, Floats
-from ._questions.base import Question
-from ._questions.hiding import Cover, Hiding
-from ._questions.path import Path
-from ._questions.shapley import Shapley
-from ._questions.slope import Slope
+from .._inputs.masker import Masker
+from ._estimands.base import Estimand
+from ._estimands.occlusion import OcclusionEffect
+from ._estimands.path import Path
+from ._estimands.shapley import Shapley
+from ._estimands.slope import Slope
 from ._task import Task
 
 _SHAPLEY = ("ShapleyValues", "ShapleyValueSampling", "KernelShap")
 
 
-def captum_questions(method: Any, options: dict[str, Any], task: Task) -> list[Question]:
+def captum_estimands(method: Any, options: dict[str, Any], task: Task) -> list[Estimand]:
     """Any other method or option defines a quantity of its own, and so is not judged."""
     inner, data = getattr(method, "attribution_method", method), task.data
     kind = type(inner).__name__
@@ -39,13 +40,18 @@ def captum_questions(method: Any, options: dict[str, Any], task: Task) -> list[Q
         return [Path(starts, "a given background")]
     if len(starts) > 1 or options.get("feature_mask") is not None:
         return []
-    by_kind: dict[str, Question] = {"IntegratedGradients": Path.from_row(starts, data)}
+    by_kind: dict[str, Estimand] = {"IntegratedGradients": Path.from_row(starts, data)}
     by_kind["InputXGradient"] = Path(starts, "zero", at_row=True)
     if not data.groups:  # captum hides one-hot columns one by one
         by_kind |= dict.fromkeys(_SHAPLEY, Shapley(starts))
-        by_kind["FeatureAblation"] = Hiding.one_at_a_time(Cover(data.feature_of, starts[0]))
-        if options.get("sliding_window_shapes") == options.get("strides") == data.parts.window:
-            by_kind["Occlusion"] = Hiding.one_at_a_time(Cover(data.parts.of_column, starts[0]))
+        by_kind["FeatureAblation"] = OcclusionEffect.one_at_a_time(
+            Masker.of(data.feature_of, data.feature_of, starts)
+        )
+        parts = data.partition()
+        if options.get("sliding_window_shapes") == options.get("strides") == parts.window:
+            by_kind["Occlusion"] = OcclusionEffect.one_at_a_time(
+                Masker.of(parts.of_feature, data.feature_of, starts)
+            )
     return [by_kind[kind]] if kind in by_kind else []
 
 

@@ -17,12 +17,12 @@ from .._inputs.data import Floats
 from .._inputs.missing import where_present
 from .._models.classes import Integers
 from .._models.networks.torch_model import TorchModel, gradients_enabled
-from .._models.reach import is_module
+from .._models.object_graph import is_module
 from .._models.snapshot import deep_snapshot
 from ._baseline import FromBaseline
-from ._captum_claims import captum_questions
+from ._captum_claims import captum_estimands
+from ._estimands.base import Estimand
 from ._foreign import ANOTHER_OUTPUT, ANOTHER_QUANTITY, Foreign, row_by_row
-from ._questions.base import Question
 from ._shapley.base import drawn_background
 from ._slopes import fold_slopes
 from ._task import Explain, NotApplicableError, Task, batches
@@ -83,12 +83,12 @@ class CaptumObject(Foreign):
             return _in_batches(explain, max(1, model.batch_rows // 50))
         return row_by_row(explain, seed)
 
-    def questions(self, task: Task) -> list[Question]:
-        return captum_questions(
+    def estimands(self, task: Task) -> list[Estimand]:
+        return captum_estimands(
             self.explainer, _required_options(self.inner, task) | self.options, task
         )
 
-    def excuse(self, task: Task, attributions: Floats) -> str | None:
+    def caveat(self, task: Task, attributions: Floats) -> str | None:
         return self.review(task, attributions)[1] and ANOTHER_QUANTITY
 
     def _own_outputs(self, task: Task) -> Floats:
@@ -150,7 +150,7 @@ class DeepLift(FromBaseline):
 
         return _in_batches(explain, model.batch_rows)
 
-    def questions(self, task: Task) -> list[Question]:
+    def estimands(self, task: Task) -> list[Estimand]:
         return []
 
     def detail(self, task: Task) -> str:
@@ -167,7 +167,7 @@ def _required_options(method: Any, task: Task) -> dict[str, Any]:
         rows = drawn_background(task, _BACKGROUND_ROWS)
         options["baselines"] = model.tensor(rows).reshape(-1, *model.row_shape)
     if "sliding_window_shapes" in required:
-        window = task.data.parts.window
+        window = task.data.partition().window
         options |= {"sliding_window_shapes": window, "strides": window}
     return options
 

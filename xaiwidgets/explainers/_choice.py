@@ -39,13 +39,6 @@ _BY_PACKAGE = {
     "shap.explainers": ("_shap_object", "ShapObject"),
     "lime": ("_lime_object", "LimeObject"),
 }
-# What stands in for a built-in method, under the same name, where a row is explained in pieces.
-_STAND_INS = {
-    "word": {"ig": "_by_embeddings", "smoothgrad": "_by_embeddings"}
-    | dict.fromkeys(["lime", "shap"], "_by_pieces"),
-    "superpixel": {"shap": "_by_pieces"},
-    "window": {"shap": "_by_pieces"},
-}
 _OTHER_SPELLINGS = {"integratedgradients": "ig", "limedefault": "lime_defaults"}
 _DEFAULTS = ("ig", "smoothgrad", "lime", "shap")
 
@@ -82,10 +75,10 @@ def usual_explainers(
 ) -> tuple[dict[str, Explainer], dict[str, str]]:
     """Return the default explainers, and why any is left out although it would apply."""
     chosen, spared = read_explainers(None), {}
-    if data.lines_up:  # a gradient through a language model is dear
+    if data.ragged:  # a gradient through a language model is dear
         chosen["ig"] = _load(*_BY_NAME["ig"])(steps=48)
         chosen["smoothgrad"] = _load(*_BY_NAME["smoothgrad"])(samples=24)
-    elif data.piece == "superpixel":
+    elif data.player_noun == "superpixel":
         chosen = read_explainers(["gradcam"]) | chosen
         for name in ("ig", "smoothgrad") if with_copies else ():
             del chosen[name]
@@ -97,22 +90,12 @@ def usual_explainers(
 
 
 def suited(explainer: Explainer, data: Data) -> Explainer:
-    """Return the explainer, or its stand-in, with the defaults for these rows."""
-    return _stand_in(explainer, data).for_data(data)
-
-
-def _stand_in(explainer: Explainer, data: Data) -> Explainer:
-    """Return a built-in explainer's stand-in for these rows, with its settings, if it has one."""
+    """Return the explainer with the defaults for these rows."""
     name = explainer.built_in[0] if explainer.built_in else ""
-    piece = data.piece or ("superpixel" if getattr(explainer, "segments", None) is not None else "")
-    if name not in _BY_NAME or not dataclasses.is_dataclass(explainer):
-        return explainer
-    module, kind = _BY_NAME[name]
-    wanted = _load(_STAND_INS.get(piece, {}).get(name, module), kind)
-    is_stand_in = type(explainer).__module__.rpartition(".")[2] in _STAND_INS["word"].values()
-    if type(explainer) is wanted or not (name in _STAND_INS.get(piece, {}) or is_stand_in):
-        return explainer
-    return wanted(**{key: getattr(explainer, key) for key in _arguments(wanted)})
+    if name in ("ig", "smoothgrad") and data.ragged:  # words have no gradients, but embeddings do
+        kind = _load("_by_embeddings", _BY_NAME[name][1])
+        explainer = kind(**{key: getattr(explainer, key) for key in _arguments(kind)})
+    return explainer.for_data(data)
 
 
 def read_claims(given: Any, labels: Iterable[str]) -> dict[str, Explainer | None]:
@@ -160,7 +143,7 @@ def from_recipe(recipe: Mapping[str, Any], data: Data) -> Explainer | None:
                 given["baseline"] = Fixed(recipe["baseline"], recipe["baseline_row"])
             elif "baseline" in _arguments(kind) and given.get("baseline") is None:
                 # A file that names none is from when zero was the default, but in hiding a series.
-                hid_a_series = name == "Occlusion" and data.kind == "series"
+                hid_a_series = name == "Occlusion" and data.hides_with_mean
                 given["baseline"] = "mean" if hid_a_series else 0.0
             return kind(**given)
     return None

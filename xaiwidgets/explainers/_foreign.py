@@ -46,8 +46,7 @@ class Foreign(Explainer):
     def __init__(self, explainer: Any, options: dict[str, Any]) -> None:
         self.explainer, self.options = deep_snapshot((explainer, options))
 
-    @property
-    def uses_population(self) -> bool:
+    def uses_population(self, data: Data) -> bool:
         return False
 
     @property

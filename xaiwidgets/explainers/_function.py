@@ -9,7 +9,7 @@ from typing import Any, Self
 
 from .._basics.cancel import in_background
 from .._basics.wording import described
-from .._inputs.data import Floats
+from .._inputs.data import Data, Floats
 from .._inputs.results import read_attributions
 from .._models.classes import Integers
 from .._runtime.function_state import function_state, own_changes_ignored
@@ -58,8 +58,7 @@ class Function(Explainer):
 
         return explain
 
-    @property
-    def uses_population(self) -> bool:
+    def uses_population(self, data: Data) -> bool:
         return False
 
     @property

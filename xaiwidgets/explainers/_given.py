@@ -7,9 +7,9 @@ from typing import Any, Self
 from .._inputs.data import Floats
 from .._inputs.results import is_shap_explanation, read_attributions
 from ._base import Explainer
+from ._estimands.base import Estimand
+from ._estimands.shapley import Shapley
 from ._foreign import ANOTHER_QUANTITY, sums_to_output
-from ._questions.base import Question
-from ._questions.shapley import Shapley
 from ._task import Explain, Task
 
 
@@ -36,10 +36,10 @@ class Given(Explainer):
     def calls_per_row(self, task: Task) -> None:
         return None
 
-    def questions(self, task: Task) -> list[Question]:
-        return [Shapley()] if self.unit else super().questions(task)
+    def estimands(self, task: Task) -> list[Estimand]:
+        return [Shapley()] if self.unit else super().estimands(task)
 
-    def excuse(self, task: Task, attributions: Floats) -> str | None:
+    def caveat(self, task: Task, attributions: Floats) -> str | None:
         if self.unit is None:
             return None
         unknown = "an Explanation does not hold its background; declare it in claims="

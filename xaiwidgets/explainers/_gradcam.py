@@ -9,9 +9,9 @@ import numpy as np
 
 from .._inputs.data import Floats
 from .._models.classes import Integers
-from .._models.reach import is_module
+from .._models.object_graph import is_module
 from ._base import Explainer
-from ._questions.base import Question
+from ._estimands.base import Estimand
 from ._task import Explain, NotApplicableError, Task, batches
 
 if TYPE_CHECKING:
@@ -37,7 +37,7 @@ class GradCAM(Explainer):
 
     built_in = "gradcam", "Grad-CAM"
     random = False
-    by_pieces = True
+    independent_rows = True
 
     def __post_init__(self) -> None:
         if not (isinstance(self.layer, str | None) or is_module(self.layer)):
@@ -85,7 +85,7 @@ class GradCAM(Explainer):
 
         return explain
 
-    def questions(self, task: Task) -> list[Question]:
+    def estimands(self, task: Task) -> list[Estimand]:
         return []
 
     def detail(self, task: Task) -> str:

@@ -10,18 +10,19 @@ import numpy as np
 from scipy.special import expit
 
 from .._basics import checks
-from .._inputs.data import Floats
+from .._inputs.data import Data, Floats
+from .._inputs.masker import Masker
 from .._inputs.picture import Picture
+from .._inputs.superpixels import hiding_costs, typical_distance
 from .._models.classes import Integers
-from ._base import MOST_EFFORT, Explainer, sweep_counts
+from ._base import MOST_MULTIPLE, Explainer, sweep_counts
+from ._estimands.base import Estimand
+from ._estimands.occlusion import OcclusionEffect
+from ._game import FastGame
 from ._mask_fit import MaskFit
-from ._questions.base import Question
-from ._questions.hiding import Cover, Hiding
 from ._superpixels import MaskDraws, Superpixels, read_fill, read_segments, settle
-from ._task import Explain, Task, batches
+from ._task import Explain, Task
 
-# A model that is entered after its first layer takes far more points than fit as images.
-_BATCH_VALUES = 2**22
 _REVIEWED_ROWS = 8
 
 
@@ -71,8 +72,7 @@ class ImageLIME(Explainer):
         if self.sigma is not None:
             checks.positive_number("sigma", self.sigma)
 
-    @property
-    def uses_population(self) -> bool:
+    def uses_population(self, data: Data) -> bool:
         return False
 
     def settled(self, task: Task) -> Self:
@@ -97,19 +97,12 @@ class ImageLIME(Explainer):
         return self.samples
 
     def prepare(self, task: Task, seed: int) -> Explain:
-        picture, evaluator, mask_draws = (
-            task.picture(),
-            task.model.evaluator,
-            MaskDraws(seed, self.samples),
-        )
-        capacity = min(evaluator.capacity, _BATCH_VALUES // task.data.values.shape[1])
+        picture, mask_draws = task.picture(), MaskDraws(seed, self.samples)
 
         def explain_one(row: Floats, target: Integers) -> Floats:
             cut = Superpixels(picture, row, self.segments, self.fill)
-            masks, values = mask_draws.masks(cut.streams), np.empty(self.samples)
-            for _, draws in batches(1, self.samples, capacity):
-                points = evaluator.embed(evaluator.native(cut.rows(masks[draws])))
-                values[draws] = evaluator.values(points[None], target)[0]
+            masks = mask_draws.masks(cut.streams)
+            values = FastGame(task.model, cut.masker, row[None], target)(masks)[0]
             fit = MaskFit(cut, masks, values, self.sigma or cut.typical_distance, self.k)
             return np.take(fit.weights(self.k), cut.of_column)
 
@@ -133,17 +126,20 @@ class ImageLIME(Explainer):
                 )
         return {}, None
 
-    def questions(self, task: Task) -> list[Question]:
+    def estimands(self, task: Task) -> list[Estimand]:
         settled = replace(self, segments=settle(task.picture(), self.segments, self.fill))
-        cover = partial(_cover, task.picture(), settled.segments, self.fill, self.sigma)
-        return [Hiding(cover, "superpixel", settled.segment_count)]
+        maskers, shown = (
+            partial(_masker, task.picture(), settled.segments, self.fill),
+            partial(_shown, self.sigma),
+        )
+        return [OcclusionEffect(maskers, "superpixel", settled.segment_count, shown)]
 
-    def dials(self, task: Task) -> dict[str, tuple[int, int]]:
+    def tunable(self, task: Task) -> dict[str, tuple[int, int]]:
         return {
-            "samples": (2 * self.settled(task).fitted_count + 2, MOST_EFFORT * ImageLIME.samples)
+            "samples": (2 * self.settled(task).fitted_count + 2, MOST_MULTIPLE * ImageLIME.samples)
         }
 
-    def efforts(self, task: Task) -> dict[str, dict[int, Explainer]]:
+    def sweeps(self, task: Task) -> dict[str, dict[int, Explainer]]:
         least = min(self.samples, 2 * self.settled(task).fitted_count + 2)
         return {"samples": {n: replace(self, samples=n) for n in sweep_counts(self.samples, least)}}
 
@@ -154,8 +150,11 @@ class ImageLIME(Explainer):
         return f"{about}{self.segment_count:,} superpixels{kept}, {self.samples:,} samples{width}"
 
 
-def _cover(picture: Picture, segments: Any, fill: Any, sigma: float | None, row: Floats) -> Cover:
+def _masker(picture: Picture, segments: Any, fill: Any, _: Data, row: Floats) -> Masker:
+    return Superpixels(picture, row, segments, fill).masker
+
+
+def _shown(sigma: float | None, masker: Masker, row: Floats) -> Floats:
     """The kernel is a product over superpixels, so under it each shows by a coin of its own."""
-    cut = Superpixels(picture, row, segments, fill)
-    filled = cut.rows(np.zeros((1, cut.count), dtype=bool))[0]
-    return Cover(cut.of_column, filled, expit(cut.costs / (sigma or cut.typical_distance) ** 2))
+    costs = hiding_costs(masker, row)
+    return np.asarray(expit(costs / (sigma or typical_distance(costs)) ** 2))

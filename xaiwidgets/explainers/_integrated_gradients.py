@@ -14,15 +14,15 @@ from .._basics.wording import counted
 from .._inputs.data import Floats
 from .._inputs.missing import where_present
 from .._models.classes import Integers
-from ._base import MOST_EFFORT
+from ._base import MOST_MULTIPLE
 from ._baseline import FromBaseline
-from ._questions.base import Question
-from ._questions.path import Path
+from ._estimands.base import Estimand
+from ._estimands.path import Path
 from ._task import Explain, Task, batches
 
 # The completeness error, as a share of the largest change in output, that earns a warning.
 _LARGE_ERROR = 0.1
-_USUAL_STEPS, _FINER = 128, (8, MOST_EFFORT)
+_USUAL_STEPS, _FINER = 128, (8, MOST_MULTIPLE)
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -112,11 +112,11 @@ class IntegratedGradients(FromBaseline):
 
         return explain
 
-    def questions(self, task: Task) -> list[Question]:
+    def estimands(self, task: Task) -> list[Estimand]:
         return [Path.from_row(self._with_baseline_read(task.data).start(task), task.data)]
 
-    def dials(self, task: Task) -> dict[str, tuple[int, int]]:
-        return {"steps": (1, MOST_EFFORT * _USUAL_STEPS)}
+    def tunable(self, task: Task) -> dict[str, tuple[int, int]]:
+        return {"steps": (1, MOST_MULTIPLE * _USUAL_STEPS)}
 
     def detail(self, task: Task) -> str:
         more = " or more" if self.steps is None else ""

@@ -1,22 +1,25 @@
-"""LIME (Ribeiro, Singh and Guestrin, 2016), in its continuous form."""
+"""LIME (Ribeiro, Singh and Guestrin, 2016), on Gaussian samples, or on masks of words."""
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
-from functools import cache, lru_cache
-from typing import ClassVar, Self
+from dataclasses import dataclass, fields, replace
+from functools import cache, lru_cache, partial
+from typing import Any, ClassVar, Self
 
 import numpy as np
 from scipy.special import ndtri
 
 from .._basics import checks
-from .._inputs.data import Floats
+from .._inputs.data import Data, Floats
 from .._inputs.missing import by_pattern
 from .._models.classes import Integers
-from ._base import MOST_EFFORT, Explainer, sweep_counts
+from ._base import MOST_MULTIPLE, Explainer, sweep_counts
 from ._draws import sobol_uniforms
+from ._estimands.base import Estimand
+from ._estimands.occlusion import OcclusionEffect
+from ._game import explain_each, own_masker
 from ._lime_design import LimeDesign
-from ._questions.base import Question
+from ._mask_lime import LEAST_EACH, MaskRegression
 from ._surrogate import Surrogate
 from ._task import Explain, NotApplicableError, Task, batches
 
@@ -67,7 +70,29 @@ class LIME(Explainer):
         checks.positive_number("sigma", self.sigma)
         checks.one_of("backend", self.backend, ["batched", "lime"])
 
+    @property
+    def _shown(self) -> float:
+        """The share of a row's words that a mask keeps: three in four at the default width."""
+        return 3 / (3 + self.sigma**2)
+
+    def _on_masks(self, data: Data) -> Self:
+        """Words cannot be moved by a little, so they are left out, which gives contributions."""
+        if self.backend != "batched":
+            raise NotApplicableError(
+                f"the library takes no {data.player_noun}s; leave out backend="
+            )
+        settled = replace(self, samples=int(self.samples or data.coalitions))
+        vars(settled).update(
+            unit="contribution", theorem=None, predicts=False, independent_rows=True
+        )
+        return settled
+
+    def settings(self) -> dict[str, Any]:
+        return {k: v for k, v in super().settings().items() if k in {f.name for f in fields(self)}}
+
     def settled(self, task: Task) -> Self:
+        if task.data.ragged:
+            return self._on_masks(task.data)
         features = len(LimeDesign(task.data, self.sigma).varied)
         if features > _MOST_FEATURES:
             raise NotApplicableError(
@@ -83,10 +108,19 @@ class LIME(Explainer):
         return replace(self, samples=samples)
 
     def calls_per_row(self, task: Task) -> int:
-        return self.samples or 0
+        if not task.data.ragged:
+            return self.samples or 0
+        players = task.data.usual_players()
+        return int(min(max(self.samples or 0, LEAST_EACH * players), 2 ** min(players, 30)))
 
     def prepare(self, task: Task, seed: int) -> Explain:
-        samples = self.calls_per_row(task)
+        samples = self.samples or 0
+        if task.data.ragged:
+            regression = lru_cache(32)(
+                lambda players: MaskRegression(players, samples, self._shown, self.k, seed)
+            )
+            maskers = partial(own_masker, None)
+            return explain_each(task, maskers, lambda game: regression(game.masker.size)(game))
 
         @cache
         def uniforms(width: int) -> Floats:
@@ -109,19 +143,30 @@ class LIME(Explainer):
 
         return explain
 
-    def questions(self, task: Task) -> list[Question]:
-        return [LimeDesign(task.data, self.sigma).question()]
+    def estimands(self, task: Task) -> list[Estimand]:
+        if task.data.ragged:
+            return [OcclusionEffect.of_own_players(task.data, self._shown)]
+        return [LimeDesign(task.data, self.sigma).estimand()]
 
-    def dials(self, task: Task) -> dict[str, tuple[int, int]]:
+    def tunable(self, task: Task) -> dict[str, tuple[int, int]]:
+        if task.data.ragged:
+            least = LEAST_EACH * task.data.usual_players()
+            return {"samples": (least, MOST_MULTIPLE * task.data.coalitions)}
         least = 2 * min(task.data.feature_count, self.k or _MOST_FEATURES) + 2
-        return {"samples": (least, MOST_EFFORT * 2000)}
+        return {"samples": (least, MOST_MULTIPLE * 2000)}
 
-    def efforts(self, task: Task) -> dict[str, dict[int, Explainer]]:
-        samples = self.settled(task).calls_per_row(task)
+    def sweeps(self, task: Task) -> dict[str, dict[int, Explainer]]:
+        samples = self.settled(task).samples or 0
         least = min(samples, 2 * min(task.data.feature_count, self.k or samples) + 2)
+        least = 4 if task.data.ragged else least
         return {"samples": {n: replace(self, samples=n) for n in sweep_counts(samples, least)}}
 
     def detail(self, task: Task) -> str:
+        if task.data.ragged:
+            left_out = f"each without {1 - self._shown:.0%} of the {task.data.player_noun}s"
+            return f"{self.samples:,} samples, {left_out}" + f", at most {self.k} kept" * bool(
+                self.k
+            )
         kept = f", at most {self.k} features" if self.k else ""
         return f"{self.samples:,} samples, σ = {self.sigma:g} SD{kept}"
 

@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .._inputs.data import Data, Floats
-from ._questions.slope import Slope
+from ._estimands.slope import Slope
 
 
 class LimeDesign:
@@ -42,7 +42,7 @@ class LimeDesign:
         moved = design - self.switches
         return np.asarray(np.exp(-np.einsum("ij,ij->i", moved, moved) / (2 * self._squared_width)))
 
-    def question(self, kernel_width: float | None = None) -> Slope:
+    def estimand(self, kernel_width: float | None = None) -> Slope:
         """The weights narrow the Gaussian noise, and make a swap of category rarer than even."""
         squared = kernel_width**2 if kernel_width else self._squared_width
         return Slope(

@@ -15,12 +15,12 @@ from sklearn.utils import check_random_state
 from .._basics import checks
 from .._inputs.data import Data, Floats
 from .._inputs.missing import where_present
+from .._inputs.segments import find_segments
 from .._models.classes import Integers
 from ._base import Explainer
+from ._estimands.base import Estimand
 from ._foreign import Foreign, own_order
 from ._lime_design import LimeDesign
-from ._questions.base import Question
-from ._segments import find_segments
 from ._task import Explain, NotApplicableError, Task
 
 
@@ -58,12 +58,12 @@ class LimeObject(Foreign):
             )
         return self
 
-    def questions(self, task: Task) -> list[Question]:
+    def estimands(self, task: Task) -> list[Estimand]:
         """A weight on a bin, or on lime's own superpixels, is no quantity of the model alone."""
         if self.unit != "slope":
             return []
         width = getattr(self.explainer.base.kernel_fn, "keywords", {}).get("kernel_width")
-        slope = LimeDesign(task.data, 1.0).question(width)
+        slope = LimeDesign(task.data, 1.0).estimand(width)
         if task.data.incomplete.any() and not task.data.categories:
             slope = replace(slope, swaps=None)  # a missing number is held as it is
         if self.explainer.sample_around_instance or task.data.categories:
@@ -71,7 +71,7 @@ class LimeObject(Foreign):
         # It samples around the mean, and its kernel draws the samples part of the way to the row.
         return [replace(slope, pull=slope.sigma**2)]
 
-    def excuse(self, task: Task, attributions: Floats) -> str | None:
+    def caveat(self, task: Task, attributions: Floats) -> str | None:
         explainer, data = self.explainer, task.data
         if self.unit != "slope":
             return None
@@ -113,7 +113,7 @@ class LimeDefaults(Explainer):
     def prepare(self, task: Task, seed: int) -> Explain:
         return _defaults(task)[0].prepare(task, seed)
 
-    def questions(self, task: Task) -> list[Question]:
+    def estimands(self, task: Task) -> list[Estimand]:
         return []
 
     def detail(self, task: Task) -> str:

@@ -8,12 +8,13 @@ from typing import Any, Self
 import numpy as np
 
 from .._basics import checks
-from .._inputs.data import Data, Floats, Parts
+from .._inputs.data import Data, Floats
+from .._inputs.masker import Masker
 from .._models.classes import Integers
-from .._models.model import Evaluator
 from ._baseline import FromBaseline, because
-from ._questions.base import Question
-from ._questions.hiding import Cover, Hiding
+from ._estimands.base import Estimand
+from ._estimands.occlusion import OcclusionEffect
+from ._game import Game
 from ._task import Explain, NotApplicableError, Task, batches
 
 
@@ -40,7 +41,7 @@ class Occlusion(FromBaseline):
     built_in = "occlusion", "Occlusion"
     random = False
     unit = "contribution"
-    by_pieces = True
+    independent_rows = True
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -51,52 +52,55 @@ class Occlusion(FromBaseline):
             window = tuple(checks.whole_number("window", size, 1) for size in sizes or [0])
             object.__setattr__(self, "window", window)
 
-    def _parts(self, task: Task) -> Parts:
-        return task.data.parts_by(self.window)
+    def _masker(self, task: Task) -> Masker:
+        parts = task.data.partition(self.window).of_feature
+        return Masker.of(parts, task.data.feature_of, self.start(task))
 
     def settled(self, task: Task) -> Self:
-        self._parts(task)
-        if task.data.lines_up and self._setting:
-            raise NotApplicableError("it leaves words out, and so takes no baseline")
+        task.data.partition(self.window)
+        if task.data.ragged and self._setting:
+            raise NotApplicableError(
+                f"it leaves {task.data.player_noun}s out, and so takes no baseline"
+            )
         return super().settled(task)
 
     def _wants_mean(self, data: Data) -> bool:
-        return data.hides_with_mean
+        return data.hides_with_mean or data.zero_is_far
 
     def _row(self, setting: str | float, data: Data) -> Floats:
-        if data.lines_up or (setting == "mean" and data.hides_with_mean):
+        if data.ragged or (setting == "mean" and self._wants_mean(data)):
             return data.neutral_row
         return data.with_commonest(super()._row(setting, data))
 
     def calls_per_row(self, task: Task) -> int:
-        return int(self._parts(task).of_column.max()) + 2
+        return int(task.data.partition(self.window).of_feature.max()) + 2
 
     def prepare(self, task: Task, seed: int) -> Explain:
-        data, parts, hidden = task.data, self._parts(task).of_column, self.start(task)[0]
-        choices = np.arange(parts.max() + 2)  # the last hides nothing
-        part_of_feature = parts[data.first_columns]
+        masker = self._masker(task)
+        players = np.arange(masker.size)
+        hidden = np.arange(masker.size + 1)[:, None]  # the last hides nothing
 
         def explain(rows: Floats, targets: Integers) -> Floats:
-            values = np.empty((len(rows), len(choices)))
-            for some, draws in batches(len(rows), len(choices), task.model.batch_rows):
-                points = np.where(choices[draws, None] == parts, hidden, rows[some, None])
-                values[some, draws] = Evaluator(task.model).values(points, targets[some])
-            drops = (values[:, -1:] - values[:, :-1])[:, part_of_feature]
-            return np.where(data.present(rows), drops, 0.0)
+            game = Game(task.model, masker, rows, targets)
+            # All the masks at once would take the square of a wide row.
+            steps = batches(1, len(hidden), task.model.batch_rows)
+            values = np.hstack([game(hidden[some] != players) for _, some in steps])
+            drops = masker.repeated(values[:, -1:] - values[:, :-1])
+            return np.where(task.data.present(rows), drops, 0.0)
 
         return explain
 
-    def questions(self, task: Task) -> list[Question]:
-        cover = Cover(self._parts(task).of_column, self.start(task)[0])
-        return [Hiding.one_at_a_time(cover, "word" if task.data.lines_up else None)]
+    def estimands(self, task: Task) -> list[Estimand]:
+        noun = task.data.player_noun if task.data.ragged else None
+        return [OcclusionEffect.one_at_a_time(self._masker(task), noun)]
 
     def detail(self, task: Task) -> str:
-        data, parts = task.data, self._parts(task).phrase
-        if data.lines_up:
+        data, parts = task.data, task.data.partition(self.window).phrase
+        if data.ragged:
             return parts
-        rest = ", categories to the commonest" if data.categories else ""
+        rest = ", categories to the commonest" if data.ungrouped.categories else ""
         if isinstance(self._setting, str):
-            whose = "its" if data.kind == "series" else "the"
+            whose = "its" if data.hides_with_mean else "the"
             return f"{parts} set to {whose} mean{because(data)}{rest}"
         return f"{parts} set to {self._setting:g}{rest}"
 

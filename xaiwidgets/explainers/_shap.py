@@ -9,22 +9,32 @@ import numpy as np
 
 from .._basics import checks
 from .._basics.wording import counted
+from .._inputs.data import Data
 from .._inputs.results import read_reference_rows
 from ._base import Explainer, sweep_counts
-from ._questions.base import Question
-from ._questions.shapley import Shapley
-from ._shapley.base import Request, Route
-from ._shapley.coalitions import Coalitions
-from ._shapley.gradients import Gradients
-from ._shapley.library import KernelLibrary
-from ._shapley.linear import Linear
-from ._shapley.trees import DeepTrees, Trees
-from ._shapley.walks import Walks
+from ._estimands.base import Estimand
+from ._estimands.shapley import Shapley
+from ._shapley.base import Estimator, Settings
+from ._shapley.gradients import MultilinearSHAP
+from ._shapley.kernel import KernelSHAP, RowKernelSHAP, player_noun
+from ._shapley.library import LibraryKernelSHAP
+from ._shapley.linear import LinearSHAP
+from ._shapley.permutation import PermutationSHAP
+from ._shapley.trees import SampledTreeSHAP, TreeSHAP
 from ._superpixels import read_segments
 from ._task import Explain, NotApplicableError, Task
 
 # The first that applies is taken. The last applies to every model.
-ROUTES: list[type[Route]] = [Trees, DeepTrees, Walks, Linear, Gradients, KernelLibrary, Coalitions]
+ESTIMATORS: list[type[Estimator]] = [
+    RowKernelSHAP,
+    TreeSHAP,
+    SampledTreeSHAP,
+    PermutationSHAP,
+    LinearSHAP,
+    MultilinearSHAP,
+    LibraryKernelSHAP,
+    KernelSHAP,
+]
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -66,6 +76,7 @@ class SHAP(Explainer):
 
     built_in = "shap", "SHAP"
     unit = "contribution"
+    independent_rows = True  # where rows have players of their own
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "segments", read_segments(self.segments))
@@ -75,35 +86,46 @@ class SHAP(Explainer):
             checks.whole_number("samples", self.samples, 2)
         checks.one_of("backend", self.backend, ["batched", "shap"])
 
-    def _request(self, task: Task) -> Request:
+    def _settings(self, task: Task) -> Settings:
         count = int(self.background) if checks.is_integer(self.background) else None
         rows = None
-        if self.background is not None and count is None:
+        if self.background is not None and player_noun(task.data, self.segments):
+            count = 1  # it will be refused, and could not be read
+        elif self.background is not None and count is None:
             rows = read_reference_rows("background", self.background, task.data)
-        return Request(rows, count, self.samples, self.backend)
+        return Settings(rows, count, self.samples, self.backend, self.segments)
 
-    def _route_for(self, task: Task) -> Route:
-        request = self._request(task)
-        if request.rows is None and len(task.data.population) == 1:
+    def _draws_background(self, data: Data) -> bool:
+        return self.own_background is None and not player_noun(data, self.segments)
+
+    def uses_population(self, data: Data) -> bool:
+        return self._draws_background(data)
+
+    def _estimator_for(self, task: Task) -> Estimator:
+        settings = self._settings(task)
+        if self._draws_background(task.data) and len(task.data.population) == 1:
             raise NotApplicableError("a single row is no background; give SHAP(background=rows)")
-        return next(route for kind in ROUTES if (route := kind.take(task, request)))
+        return next(
+            estimator for kind in ESTIMATORS if (estimator := kind.for_task(task, settings))
+        )
 
     @property
-    def _route(self) -> Route:
+    def _estimator(self) -> Estimator:
         """Only a settled copy has one."""
-        route: Route = vars(self)["route"]
-        return route
+        estimator: Estimator = vars(self)["estimator"]
+        return estimator
 
     def settled(self, task: Task) -> Self:
-        route = self._route_for(task)
-        settled = replace(self, background=route.background, samples=route.samples)
-        is_drawn = self._request(task).rows is None
-        is_partial = is_drawn and len(route.background) < len(task.data.population)
-        vars(settled).update(route=route, random=route.random or is_partial)
+        estimator = self._estimator_for(task)
+        background = estimator.background if len(estimator.background) else None
+        settled = replace(self, background=background, samples=estimator.samples)
+        is_drawn = self._draws_background(task.data)
+        is_partial = is_drawn and len(estimator.background) < len(task.data.population)
+        vars(settled).update(estimator=estimator, random=estimator.random or is_partial)
         return settled
 
     def calls_per_row(self, task: Task) -> int:
-        return self._route.calls_per_row(task)
+        return self._estimator.calls_per_row(task)
 
     @property
     def uses_global_generators(self) -> bool:
@@ -111,43 +133,48 @@ class SHAP(Explainer):
 
     @property
     def shares_draws(self) -> bool:
-        return self.shared_draws or not self._route.random
+        return self.shared_draws or not self._estimator.random
 
     def prepare(self, task: Task, seed: int) -> Explain:
-        return self._route.prepare(task, seed)
+        return self._estimator.prepare(task, seed)
 
-    def questions(self, task: Task) -> list[Question]:
-        rows = self._request(task).rows
+    def estimands(self, task: Task) -> list[Estimand]:
+        if noun := player_noun(task.data, self.segments):
+            return [Shapley(noun=noun, segments=self.segments)]
+        rows = self._settings(task).rows
         # A draw stands for all the rows, so its error counts.
         return [Shapley() if rows is None else Shapley.against(rows, task.data)]
 
-    def dials(self, task: Task) -> dict[str, tuple[int, int]]:
-        request, route = self._request(task), self._route_for(task)
-        dials = {"samples": route.sample_range(task)}
-        if request.rows is None:
-            dials["background"] = route.background_range(task, request)
-        return {name: bounds for name, bounds in dials.items() if bounds}
+    def tunable(self, task: Task) -> dict[str, tuple[int, int]]:
+        settings, estimator = self._settings(task), self._estimator_for(task)
+        ranges = {"samples": estimator.sample_range(task)}
+        if settings.rows is None:
+            ranges["background"] = estimator.background_range(task, settings)
+        return {name: bounds for name, bounds in ranges.items() if bounds}
 
-    def efforts(self, task: Task) -> dict[str, dict[int, Explainer]]:
-        request, route = self._request(task), self._route_for(task)
-        efforts: dict[str, dict[int, Explainer]] = {}
-        if counts := route.sample_counts(task):
+    def sweeps(self, task: Task) -> dict[str, dict[int, Explainer]]:
+        settings, estimator = self._settings(task), self._estimator_for(task)
+        sweeps: dict[str, dict[int, Explainer]] = {}
+        if counts := estimator.sample_counts(task):
             # The background is held, so that only the coalitions differ between seeds.
-            held = task.data.with_values(route.background)
-            efforts["samples"] = {n: replace(self, background=held, samples=n) for n in counts}
-        if request.rows is None and route.background_range(task, request):
-            drawn, most = request.count or len(route.background), len(task.data.population)
+            held = (
+                task.data.with_values(estimator.background) if len(estimator.background) else None
+            )
+            sweeps["samples"] = {n: replace(self, background=held, samples=n) for n in counts}
+        if settings.rows is None and estimator.background_range(task, settings):
+            drawn, most = settings.count or len(estimator.background), len(task.data.population)
             counts = sorted({min(n, most) for n in sweep_counts(drawn, 2)})
-            efforts["background"] = {n: replace(self, background=n) for n in counts}
-        return efforts
+            sweeps["background"] = {n: replace(self, background=n) for n in counts}
+        return sweeps
 
     def detail(self, task: Task) -> str:
-        return f"{counted(len(self.background), 'background row')}, {self._route.phrase(task)}"
+        if self.background is None:
+            return self._estimator.phrase(task)
+        return f"{counted(len(self.background), 'background row')}, {self._estimator.phrase(task)}"
 
     def settings(self) -> dict[str, Any]:
-        own = {
-            name: value
-            for name, value in super().settings().items()
-            if name not in ("random", "segments")
-        }
-        return {"background": len(self.background), **own, "route": self._route.name}
+        own = {k: v for k, v in super().settings().items() if k != "random" and v is not None}
+        if self.background is None:
+            return own
+        own = {"background": len(self.background), "samples": self.samples, **own}
+        return own | {"route": self._estimator.name}

@@ -15,6 +15,9 @@ from .._inputs.results import read_reference_rows
 from .._models.classes import Integers
 from .._models.estimators import fitted_names
 from .._models.snapshot import deep_snapshot
+from ._estimands.base import Estimand
+from ._estimands.path import Path
+from ._estimands.shapley import Shapley
 from ._foreign import (
     ANOTHER_OUTPUT,
     ANOTHER_QUANTITY,
@@ -23,9 +26,6 @@ from ._foreign import (
     row_by_row,
     sums_to_output,
 )
-from ._questions.base import Question
-from ._questions.path import Path
-from ._questions.shapley import Shapley
 from ._task import Explain, Task
 
 _DETERMINISTIC = {"TreeExplainer", "LinearExplainer"}
@@ -84,7 +84,7 @@ class ShapObject(Foreign):
 
         return explain if kinds & _DETERMINISTIC else row_by_row(explain, seed)
 
-    def questions(self, task: Task) -> list[Question]:
+    def estimands(self, task: Task) -> list[Estimand]:
         kinds, data = {kind.__name__ for kind in type(self.explainer).__mro__}, task.data
         if "DeepExplainer" in kinds:  # DeepLIFT's rules define its values
             return []
@@ -94,7 +94,7 @@ class ShapObject(Foreign):
             return [Path(background, "a given background")]
         return [Shapley.against(_by_weight(background, self.explainer), data)]
 
-    def excuse(self, task: Task, attributions: Floats) -> str | None:
+    def caveat(self, task: Task, attributions: Floats) -> str | None:
         explainer = self.explainer
         rough = type(explainer).__name__ in _ROUGH_SUMS
         if task.model.conversion if rough else self.review(task, attributions)[1]:

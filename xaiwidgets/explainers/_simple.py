@@ -10,9 +10,9 @@ from .._inputs.data import Floats
 from .._inputs.missing import line_between, where_present
 from .._models.classes import Integers
 from ._base import Explainer
-from ._questions.base import Question
-from ._questions.path import Path
-from ._questions.slope import Slope
+from ._estimands.base import Estimand
+from ._estimands.path import Path
+from ._estimands.slope import Slope
 from ._shapley.base import drawn_background
 from ._slopes import fold_slopes
 from ._task import Explain, Task
@@ -39,7 +39,7 @@ class Saliency(_OnGradients):
     def prepare(self, task: Task, seed: int) -> Explain:
         return lambda rows, targets: fold_slopes(task.gradients(rows, targets), rows, task.data)
 
-    def questions(self, task: Task) -> list[Question]:
+    def estimands(self, task: Task) -> list[Estimand]:
         return [Slope(0)]
 
     def detail(self, task: Task) -> str:
@@ -57,7 +57,7 @@ class InputTimesGradient(_OnGradients):
             where_present(rows, rows) * task.gradients(rows, targets)
         )
 
-    def questions(self, task: Task) -> list[Question]:
+    def estimands(self, task: Task) -> list[Estimand]:
         return [Path(np.zeros((1, task.data.values.shape[1])), "zero", at_row=True)]
 
     def detail(self, task: Task) -> str:
@@ -97,7 +97,7 @@ class GradientShap(_OnGradients):
 
         return explain
 
-    def questions(self, task: Task) -> list[Question]:
+    def estimands(self, task: Task) -> list[Estimand]:
         return [Path(None, "all the rows")]
 
     def detail(self, task: Task) -> str:

@@ -11,10 +11,10 @@ from .._basics import checks
 from .._basics.wording import counted
 from .._inputs.data import Floats
 from .._models.classes import Integers
-from ._base import MOST_EFFORT, Explainer, sweep_counts
+from ._base import MOST_MULTIPLE, Explainer, sweep_counts
 from ._draws import latin_normals
-from ._questions.base import Question
-from ._questions.slope import Slope
+from ._estimands.base import Estimand
+from ._estimands.slope import Slope
 from ._slopes import fold_slopes
 from ._task import Explain, Task, batches
 
@@ -80,13 +80,13 @@ class SmoothGrad(Explainer):
 
         return explain
 
-    def questions(self, task: Task) -> list[Question]:
+    def estimands(self, task: Task) -> list[Estimand]:
         return [Slope(float(self.sigma))]
 
-    def dials(self, task: Task) -> dict[str, tuple[int, int]]:
-        return {"samples": (1, MOST_EFFORT * SmoothGrad.samples)}
+    def tunable(self, task: Task) -> dict[str, tuple[int, int]]:
+        return {"samples": (1, MOST_MULTIPLE * SmoothGrad.samples)}
 
-    def efforts(self, task: Task) -> dict[str, dict[int, Explainer]]:
+    def sweeps(self, task: Task) -> dict[str, dict[int, Explainer]]:
         return {"samples": {n: replace(self, samples=n) for n in sweep_counts(self.samples, 1)}}
 
     def detail(self, task: Task) -> str:

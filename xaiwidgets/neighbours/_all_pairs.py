@@ -44,7 +44,7 @@ class AllPairs(Neighbourhood):
         )
 
     def require_usable(self, data: Data, explainers: Mapping[str, Explainer]) -> None:
-        if data.lines_up:
+        if data.ragged:
             raise ValueError(
                 f"Most pairs of {data.noun}s share too little to be compared. Use "
                 "xw.neighbours.Perturbed, Pairs or Nearest."

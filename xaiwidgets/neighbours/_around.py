@@ -49,7 +49,7 @@ class Around(NewPoints):
         return self.within(self.radius)
 
     def require_usable(self, data: Data, explainers: Mapping[str, Explainer]) -> None:
-        if data.categorical.all():
+        if data.ungrouped.categorical.all():
             raise ValueError(
                 "neighbours= moves numeric features, and X has none. Leave it out, or use "
                 "Nearest, Pairs or Perturbed."

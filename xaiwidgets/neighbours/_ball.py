@@ -161,7 +161,7 @@ class Ball(Around):
         data, steps = self.space.data, self._steps(rows, radius)
         if data.embedding is not None:
             steps *= self._stretched(radius)[0, rows].T[..., None]
-        return data.moved(data.values[rows], steps)
+        return data.ungrouped.moved(data.values[rows], steps)
 
     def _identity(self, radius: float) -> Floats:
         space, data = self.space, self.space.data
@@ -208,7 +208,8 @@ class Ball(Around):
     def _offsets(self, row: int) -> Floats:
         """Return (points, features) in the unit ball; the same for every radius."""
         space = self.space
-        numeric = ~space.data.categorical & ~np.isnan(space.data.features[row])
+        data = space.data.ungrouped
+        numeric = ~data.categorical & ~np.isnan(data.features[row])
         generator = np.random.default_rng([space.seed, row])
         offsets = np.zeros((self.points, len(numeric)))
         if count := int(numeric.sum()):

@@ -74,7 +74,7 @@ def copied(label: str, change: Given, live: LiveModel) -> tuple[Floats, Floats]:
 def explained(name: str, copies: Floats, live: LiveModel) -> Floats:
     """Return (1 + changes, rows, features): the rows' explanations, then those of their copies."""
     follow = live.quantity.labels is not None  # an output that is no class stays the row's
-    if live.task.data.piece and live.explainers[name].by_pieces:
+    if live.task.data.player_noun and live.explainers[name].independent_rows:
         # Its rows are dear, and each is explained by itself, so their results will do as they are.
         rows, own = np.arange(copies.shape[1]), live.in_study_units(name, live.explained(name))
         theirs = live.explain_points(name, rows, copies, follow_from=0 if follow else None)

@@ -24,17 +24,17 @@ class ModelGround:
 
     @cached_property
     def movable(self) -> NDArray[np.bool_]:
-        data = self.live.task.data
+        data = self.live.task.data.ungrouped
         return np.asarray(~data.categorical & ~np.isnan(data.features[self.rows]))
 
     @cached_property
     def positions(self) -> Floats:
-        scaled = self.live.task.data.scaled_features[self.rows]
+        scaled = self.live.task.data.ungrouped.scaled_features[self.rows]
         return np.where(self.movable, scaled / self.radius, 0)
 
     def reached(self, steps: Floats) -> tuple[Floats, Floats]:
         """Return the points, and their distances from the rows."""
-        data, steps = self.live.task.data, steps * self.radius
+        data, steps = self.live.task.data.ungrouped, steps * self.radius
         factors, distances = self.live.stretches(self.rows, steps, self.p)
         return data.moved(data.values[self.rows], steps * factors[..., None]), distances
 
@@ -54,9 +54,12 @@ class ModelGround:
         task = self.live.task
         if task.model.no_gradients:
             return None
-        points = task.data.moved(task.data.values[self.rows], steps * self.radius)
+        points = task.data.ungrouped.moved(
+            task.data.ungrouped.values[self.rows], steps * self.radius
+        )
         with self.live.in_use():
             found = task.gradients(points, task.targets[self.rows])
         return np.asarray(
-            np.nan_to_num(task.data.fold(found), posinf=0, neginf=0) * task.data.divisors
+            np.nan_to_num(task.data.ungrouped.fold(found), posinf=0, neginf=0)
+            * task.data.ungrouped.divisors
         )

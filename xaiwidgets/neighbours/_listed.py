@@ -33,7 +33,7 @@ class Listed(Neighbourhood):
         with space.memory.finding_links:
             if space.memory.links is None:
                 links = Links.of(*self.ends(), space.points)
-                if space.data.lines_up:
+                if space.data.ragged:
                     kept = space.share_anything(*(space.data.values[ends] for ends in links[:2]))
                     links, space.memory.unmatched = (
                         Links._make(one[kept] for one in links),
@@ -43,11 +43,11 @@ class Listed(Neighbourhood):
             return space.memory.links
 
     def doubt(self, radius: float) -> str | None:
-        if not (self.space.data.lines_up and self.links and (count := self.space.memory.unmatched)):
+        if not (self.space.data.ragged and self.links and (count := self.space.memory.unmatched)):
             return None
         return (
             f"The scores leave out {counted(count, 'pair')} of {self.space.data.noun}s that share "
-            f"no {self.space.data.piece}."
+            f"no {self.space.data.player_noun}."
         )
 
     def edges(self, name: str, radius: float) -> Edges:

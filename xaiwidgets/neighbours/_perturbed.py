@@ -133,7 +133,7 @@ class Perturbed(NewPoints):
         apart = [
             flipped and f"{flipped:,} changed the prediction, and so should change the explanation",
             same and f"{same:,} came out the same as the row",
-            lone and f"{lone:,} had no {self.space.data.piece} in common with the row",
+            lone and f"{lone:,} had no {self.space.data.player_noun} in common with the row",
         ]
         if not any(apart):
             return None

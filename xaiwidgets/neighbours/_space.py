@@ -74,7 +74,7 @@ class Space:
             shape = len(self.data), self.data.feature_count
             # A stream of its own: test data is often drawn from seed 0.
             noise = np.random.default_rng([0x6E6F, 0x697365]).standard_normal(shape)
-            return noise * self.data.present(self.data.values) if self.data.lines_up else noise
+            return noise * self.data.present(self.data.values)
         return self.data.scaled_features if name == IDENTITY else self.channels[name]
 
     def vectors(self, name: str, explanations: Floats | None = None) -> Vectors:
@@ -94,7 +94,7 @@ class Space:
 
     def between(self, name: str, first: Integers, second: Integers) -> Floats:
         """Return how far the explanations of some pairs of rows are from each other."""
-        if not self.data.lines_up or name in (MODEL, IDENTITY):
+        if not self.data.ragged or name in (MODEL, IDENTITY):
             return self.vectors(name).between(first, second)
         own, rows = self.channel(name), self.data.values
         return self.lined_up(name, rows[first], rows[second], own[first], own[second])
@@ -103,7 +103,7 @@ class Space:
         self, name: str, rows: Floats, others: Floats, own: Floats, theirs: Floats
     ) -> Floats:
         """Return how far two explanations are apart on what their rows share."""
-        if not self.data.lines_up or name == MODEL:
+        if not self.data.ragged or name == MODEL:
             return self.changes(name, own, [theirs])[:, 0]
         matches = list(map(self.data.matches, rows, others))
         counts, found = np.array([len(one) for one, _ in matches]), np.zeros(len(rows))
@@ -118,7 +118,7 @@ class Space:
         return found
 
     def share_anything(self, rows: Floats, others: Floats) -> NDArray[np.bool_]:
-        if not self.data.lines_up:
+        if not self.data.ragged:
             return np.ones(len(rows), bool)
         return np.array([len(one) > 0 for one, _ in map(self.data.matches, rows, others)], bool)
 

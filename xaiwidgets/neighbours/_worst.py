@@ -183,7 +183,7 @@ class Worst(Around):
             if name == NOISE:
                 return generator.standard_normal((*points.shape[:2], space.data.feature_count))
             if name == IDENTITY:
-                there = space.data.with_points(np.vstack(list(points)))
+                there = space.data.ungrouped.with_points(np.vstack(list(points)))
                 return np.nan_to_num(there.scaled_features).reshape(*points.shape[:2], -1)
             return live.explain_points(name, rows, points)
 

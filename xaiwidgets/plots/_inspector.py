@@ -80,7 +80,7 @@ def draw_subject(
 def _draw(analysis: Analysis, name: str, shown: Sides, remark: str, ax: Axes | None) -> Axes:
     data, series = analysis.record.data, style.one_series(analysis, name)
     captions = [_caption(analysis, row) for row in shown.rows]
-    ax = _BY_KIND[data.kind](ax, preview_of(data), series, shown, captions)
+    ax = _BY_PREVIEW[data.preview](ax, preview_of(data), series, shown, captions)
     style.title(ax, series.title + remark)
     return ax
 
@@ -177,7 +177,7 @@ def _draw_words(
     for caption, row, values in zip(captions, shown.features, shown.attributions, strict=True):
         placed.append((0, line, caption, None))
         column, line = 0, line + 1
-        for word, value in zip(preview.data.words(row), values, strict=False):
+        for word, value in zip(preview.data.tokens(row), values, strict=False):
             width = sum(1 + (east_asian_width(letter) in "WF") for letter in word)
             column, line = (0, line + 1) if column and column + width > _LINE else (column, line)
             placed.append((column, line, word, ramp(0.5 + 0.35 * value / peak)))
@@ -231,10 +231,9 @@ def _draw_traces(
     return ax
 
 
-_BY_KIND: dict[str, Callable[..., Axes]] = {
-    "table": _draw_bars,
-    "inputs": _draw_bars,
-    "images": _draw_images,
-    "text": _draw_words,
-    "series": _draw_traces,
+_BY_PREVIEW: dict[str, Callable[..., Axes]] = {
+    "bars": _draw_bars,
+    "image": _draw_images,
+    "tokens": _draw_words,
+    "traces": _draw_traces,
 }

@@ -13,7 +13,7 @@ from ..._basics import checks
 from ..._inputs.data import Data, Floats
 from ..._inputs.images import Images
 from ..classes import Integers
-from ..reach import Reach, is_module
+from ..object_graph import ObjectGraph, is_module
 from .map_layout import (
     CONVOLUTIONS,
     Call,
@@ -61,7 +61,7 @@ def _shape(data: Data) -> tuple[int, ...]:
 
 def named_layers(model: Any) -> dict[str, torch.nn.Module]:
     """For a function, those of the first network that it refers to."""
-    networks = [model] if is_module(model) else Reach(model).modules()
+    networks = [model] if is_module(model) else ObjectGraph(model).modules()
     return dict(networks[0].named_modules()) if networks else {}
 
 

@@ -12,7 +12,7 @@ from ..._inputs.data import Floats
 from ..fidelity import differing_rows
 from ..hooks import BACKWARD, global_hooks, has_hooks
 from ..model import is_out_of_memory
-from ..reach import Reach
+from ..object_graph import ObjectGraph
 from .linear_start import linear_start
 from .sequence import sequence_start
 from .torch_model import TorchEvaluator, TorchModel
@@ -38,7 +38,7 @@ class TunedModel(TorchModel):
 
     def _try_shortcut(self, rows: Floats, plain: Answers) -> None:
         # A shortcut would skip these hooks, which need not act at the points that check it.
-        hooked = any(has_hooks(module, BACKWARD) for module in Reach(self.call).modules())
+        hooked = any(has_hooks(module, BACKWARD) for module in ObjectGraph(self.call).modules())
         # In half precision, rounding would hide a difference.
         if not (hooked or self._was_hooked) and self.dtype in (torch.float32, torch.float64):
             shortcut = sequence_start(self) or linear_start(self, rows)

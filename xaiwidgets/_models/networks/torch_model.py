@@ -16,7 +16,7 @@ from ..._inputs.data import Floats
 from ..._inputs.rows import Form
 from ..hooks import has_hooks
 from ..model import Evaluator, Model, as_matrix
-from ..reach import Reach
+from ..object_graph import ObjectGraph
 from .scratch import Scratch
 
 # A batch's widest activations should stay in the processor's cache...
@@ -211,7 +211,7 @@ def example_tensors(model: Any, X: Any) -> list[torch.Tensor]:
     if isinstance(model, torch.nn.Module):
         return _kinds([*model.parameters(), *model.buffers(), *given, torch.empty(0)])[:1]
     # A function may move its rows itself, so the tensors that it reaches come second.
-    reached = [one for one in Reach(model).things.values() if isinstance(one, torch.Tensor)]
+    reached = [one for one in ObjectGraph(model).things.values() if isinstance(one, torch.Tensor)]
     usual = _kinds([*given, torch.empty(0)])[0]
     on_mps = usual.device.type == "mps"  # it has no float64
     return _kinds([usual, *reached, usual if on_mps else usual.double()])

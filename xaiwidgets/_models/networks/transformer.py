@@ -41,7 +41,7 @@ def pipeline_adapter(user: Any, form: TextForm, data: Data) -> TextModel:
     settings = getattr(pipeline, "_preprocess_params", {}) | options
     encoding = {name: one for name, one in settings.items() if name not in _NOT_FOR_ENCODING}
     batched = Classifier(pipeline, encoding, "linear")
-    batched.require_fitting(form.texts(data.values), of_x=True)
+    batched.require_fitting(form.joined(data.values), of_x=True)
     general = TextModel(user, _AllLabels(user, pipeline), form, width)
     general.no_gradients = "the pipeline does more than run its network on the tokens"
     general.epsilon = max(general.epsilon, torch.finfo(pipeline.model.dtype).eps)

@@ -15,7 +15,7 @@ from ..._inputs.data import Data, Floats
 from ..declared import declared_categories
 from ..estimators import column_labels
 from ..model import Model
-from ..reach import Reach, outermost_estimators
+from ..object_graph import ObjectGraph, outermost_estimators
 from .attempts import attempt, spread_out
 from .gaps import filled
 
@@ -33,7 +33,7 @@ def whole_columns(data: Data) -> list[int]:
     """Return the numeric columns of a table that hold only whole numbers."""
     if len(data.row_shape) > 1:
         return []
-    found = np.flatnonzero(~data.categorical[data.feature_of])
+    found = np.flatnonzero(~data.ungrouped.categorical[data.ungrouped.feature_of])
     for values in (data.values[:_MOST_ROWS], data.values, data.population.values):
         found = found[~(values[:, found] % 1 > 0).any(axis=0)]
     return [k for k in found.tolist() if not np.isnan(data.values[:, k]).all()]
@@ -150,7 +150,8 @@ def _embeds(user: Any) -> bool:
     if layers is None or outermost_estimators(user) == [user]:
         return False
     return any(
-        isinstance(one, layers.Embedding | layers.EmbeddingBag) for one in Reach(user).modules()
+        isinstance(one, layers.Embedding | layers.EmbeddingBag)
+        for one in ObjectGraph(user).modules()
     )
 
 

@@ -9,11 +9,11 @@ from numpy.typing import NDArray
 
 from ..._basics.code import is_library
 from ..._inputs.data import Data, Floats
-from ..._inputs.probes import probe_points
+from ..._inputs.probe_points import probe_points
 from .. import boosters
 from ..estimators import EstimatorCall, is_regressor
 from ..model import Model
-from ..reach import outermost_estimators
+from ..object_graph import outermost_estimators
 from ..wrappers import last_step
 from .attempts import attempt, spread_out
 from .gaps import filled

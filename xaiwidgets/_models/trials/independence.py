@@ -7,9 +7,9 @@ from contextlib import suppress
 import numpy as np
 
 from ..._inputs.data import Data, Floats
-from ..._inputs.probes import probe_points
+from ..._inputs.probe_points import probe_points
 from ..model import Model
-from ..reach import Reach
+from ..object_graph import ObjectGraph
 
 _ROWS = 5
 # A smaller batch, in which rows that were sorted or grouped no longer are.
@@ -67,4 +67,6 @@ def _differ(one: Floats, other: Floats, sample: Floats, slack: float) -> bool:
 
 def _is_quantised(model: Model) -> bool:
     """Dynamic quantisation rounds to steps that the other rows set."""
-    return any(".quantized" in type(module).__module__ for module in Reach(model.user).modules())
+    return any(
+        ".quantized" in type(module).__module__ for module in ObjectGraph(model.user).modules()
+    )

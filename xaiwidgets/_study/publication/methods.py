@@ -49,9 +49,14 @@ def _subject(record: Record) -> list[str]:
             "Backgrounds, mean baselines, standard deviations and the categories' frequencies came "
             f"from a reference of {counted(data.reference_size, data.noun)} (SHA-256: {digest}…)."
         )
-    if data.groups:
+    if data.joint_groups:
         sentences.append(
-            f"The one-hot columns of {_joined(data.groups)} counted as one feature each, "
+            f"The columns of {_joined(data.joint_groups)} were explained as one feature each, and "
+            "counted one by one in distances."
+        )
+    if data.one_hot:
+        sentences.append(
+            f"The one-hot columns of {_joined(data.one_hot)} counted as one feature each, "
             "with their attributions summed."
         )
     if record.explained:
@@ -104,17 +109,17 @@ def _distances(record: Record) -> str:
             f"{', with slopes for each standard deviation' if scaled else ''}."
         )
     units = f"the {data.space_phrase}"
-    if data.lines_up:
+    if data.ragged:
         by = record.distance.definition or "the same norm"
         return (
-            f"Texts were compared in the {norm} norm, on {units}, and their explanations by {by}, "
-            "on the words that both have, lined up in order."
+            f"{data.noun.capitalize()}s were compared in the {norm} norm, on {units}, and their "
+            f"explanations by {by}, on the {data.player_noun}s that both have, lined up in order."
         )
     if data.scale:
         units = "features divided by their standard deviation"
         if any(method.unit == "slope" for method in record.methods.values()):
             units += ", with slopes in the same units"
-    mismatches = ["a different category"] if data.categories else []
+    mismatches = ["a different category"] if data.ungrouped.categories else []
     if data.incomplete.any():
         mismatches.append("a number that only one of two rows had")
     counts = f"; {' or '.join(mismatches)} counted as a difference of 1" if mismatches else ""

@@ -37,6 +37,8 @@ def require_covered(analysis: Analysis) -> None:
             'The theorems are about norms: they hold for distance="norm" alone, and this study '
             f'has "{distance.name}".'
         )
+    if analysis.record.data.joint_groups:
+        raise ValueError("The theorems are about single columns. Make the study without groups=.")
     if analysis.record.data.embedding is not None:
         raise ValueError(
             "The theorems are about distances between the model's inputs. Make the study without "

@@ -10,7 +10,6 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from ..._inputs.data import Data
-from ..._inputs.images import Images
 from ..._inputs.missing import or_mismatches
 from ..._metrics.tables import Floats, RatioTable, quotient
 from ...neighbours._base import Pair, Part
@@ -46,7 +45,7 @@ def _segments(analysis: Analysis, by: Any) -> segments.Segments:
     if isinstance(by, str):
         if by not in _WORDS:
             return segments.split(
-                segments.named_column(data, by, [*_WORDS, *analysis.pairs.splits])
+                segments.named_column(data.ungrouped, by, [*_WORDS, *analysis.pairs.splits])
             )
         classes, codes = np.unique(_labels(analysis.record, by), return_inverse=True)
         return segments.Segments(classes.tolist(), codes)
@@ -134,7 +133,7 @@ def feature_changes(analysis: Analysis, name: str, r: float | None, k: int) -> p
     analysis.require_explainer(name)
     data = analysis.record.data
     pairs = analysis.pairs.listed_pairs(name, worst_of(analysis, name, r, k), analysis.radius(r))
-    if data.lines_up:
+    if data.ragged:
         return _changes_by_word(data, pairs)
     # A distance may add columns of its own, after those of the features.
     vectors = [analysis.space.vectors(name, one.attributions).values for one in pairs]
@@ -149,8 +148,10 @@ def feature_changes(analysis: Analysis, name: str, r: float | None, k: int) -> p
     steps = np.where(data.categorical, steps != 0, steps / data.divisors)
     steps = or_mismatches(steps, both[:, 1, 0], both[:, 1, 1])
     columns = {"share_of_change": _shares(changes), "share_of_distance": _shares(steps)}
+    if data.joint_groups:  # a pair holds only one column of each
+        columns["share_of_distance"] = np.full(data.feature_count, np.nan)
     table = pd.DataFrame(columns, pd.Index(data.feature_names, name="feature"))
-    if data.topics and not isinstance(data, Images):  # an image's are shown as a map
+    if data.topics and data.preview != "image":  # an image's are shown as a map
         table = pd.DataFrame(data.by_topic(table.to_numpy().T).T, data.topics.names, table.columns)
     return table.rename_axis("feature").sort_values(
         "share_of_change", ascending=False, kind="stable"

@@ -13,12 +13,12 @@ from ..._engine.live import LiveModel
 from ..._metrics.spot_checks import RUNS, weighted_sample
 from ..._metrics.tables import Floats
 from ..._runtime.fingerprint import digest
-from ...explainers._questions.base import Question, UnanswerableError
-from ...explainers._questions.slope import Slope
+from ...explainers._estimands.base import Estimand, UnanswerableError
+from ...explainers._estimands.slope import Slope
 from ..analysis import Analysis
 from ..record import RIGHT_FROM, Judgement
 from . import plausibility
-from .readings import WRONG_BELOW, QuestionCheck, beats, best_fit, probe, refine
+from .readings import WRONG_BELOW, EstimandCheck, beats, best_fit, probe, refine
 from .repeatability import noise_of
 
 _CELLS_KEPT = 600
@@ -67,7 +67,7 @@ def in_model_units(analysis: Analysis, name: str, attributions: Floats) -> Float
 def _judge(analysis: Analysis, live: LiveModel) -> dict[str, Judgement]:
     attributions = analysis.record.attributions
     claims = {name: in_model_units(analysis, name, one) for name, one in attributions.items()}
-    asked = {name: _questions(live, name, claims[name]) for name in claims}
+    asked = {name: _estimands(live, name, claims[name]) for name in claims}
     checks, troubles = {}, dict.fromkeys(claims, NO_CLAIM)
     for key, question in {key: one for own in asked.values() for key, one in own.items()}.items():
         some = {name: claims[name] for name in claims if key in asked[name]}
@@ -82,8 +82,8 @@ def _judge(analysis: Analysis, live: LiveModel) -> dict[str, Judgement]:
         own[name] = [one for one in own[name] if len(own[name]) == 1 or not _is_loose(one, name)]
     best = {name: found for name in claims if (found := best_fit(name, own[name]))}
     for name in list(best):
-        if excuse := _excuse(live, name, claims[name], best[name], own[name]):
-            troubles[name] = excuse
+        if caveat := _caveat(live, name, claims[name], best[name], own[name]):
+            troubles[name] = caveat
             del best[name]
     titles = _titles(list(checks.values()))
     judged = {}
@@ -102,10 +102,10 @@ def _judge(analysis: Analysis, live: LiveModel) -> dict[str, Judgement]:
         ceiling = max(one.readings[name].interval[1] for one in own[name] if one.readings)
         blind = ceiling >= WRONG_BELOW and check.prober.rounds.truth.is_blind(check.claimed[name])
         settings = analysis.record.methods[name].settings
-        dials = live.wanted[name].dials(live.task)
+        dials = live.wanted[name].tunable(live.task)
         judged[name] = Judgement(
             NO_MATCH if guessed and ceiling < WRONG_BELOW else titles[id(check)],
-            check.prober.question.use,
+            check.prober.estimand.use,
             reading.score,
             *reading.interval,
             noise,
@@ -119,20 +119,20 @@ def _judge(analysis: Analysis, live: LiveModel) -> dict[str, Judgement]:
     return judged
 
 
-def _questions(live: LiveModel, name: str, claimed: Floats) -> dict[str, Question]:
-    questions = live.questions(name)
-    if len(questions) > 1 and claimed.min() >= 0 and live.task.data.has_range:
-        questions = [*questions, _SIZES]
-    return {digest(question): question for question in questions}
+def _estimands(live: LiveModel, name: str, claimed: Floats) -> dict[str, Estimand]:
+    estimands = live.estimands(name)
+    if len(estimands) > 1 and claimed.min() >= 0 and not live.task.data.ragged:
+        estimands = [*estimands, _SIZES]
+    return {digest(question): question for question in estimands}
 
 
-def _is_loose(check: QuestionCheck, name: str) -> bool:
+def _is_loose(check: EstimandCheck, name: str) -> bool:
     reading = check.readings.get(name)
-    return check.prober.question == _SIZES and not (reading and reading.score >= RIGHT_FROM)
+    return check.prober.estimand == _SIZES and not (reading and reading.score >= RIGHT_FROM)
 
 
-def _excuse(
-    live: LiveModel, name: str, claimed: Floats, best: QuestionCheck, checks: list[QuestionCheck]
+def _caveat(
+    live: LiveModel, name: str, claimed: Floats, best: EstimandCheck, checks: list[EstimandCheck]
 ) -> str | None:
     """Return why a poor score may come from asking it the wrong question, if it may."""
     reading = best.readings[name]
@@ -143,20 +143,20 @@ def _excuse(
             prober = one.prober
             unread = prober.has_signal and not one.readings
             if unread and prober.rounds.truth.favours(one.claimed[name]):
-                return f"it may be the {prober.question.title}, which the probes left unclear"
-    return live.excuse(name, claimed)
+                return f"it may be the {prober.estimand.title}, which the probes left unclear"
+    return live.caveat(name, claimed)
 
 
-def _titles(checks: list[QuestionCheck]) -> dict[int, str]:
+def _titles(checks: list[EstimandCheck]) -> dict[int, str]:
     """Number the questions that would read alike, such as those of two given baselines."""
-    titles = [one.prober.question.title for one in checks]
+    titles = [one.prober.estimand.title for one in checks]
     return {
         id(one): f"{title} ({titles[: k + 1].count(title)})" if titles.count(title) > 1 else title
         for k, (one, title) in enumerate(zip(checks, titles, strict=True))
     }
 
 
-def _kept_cells(check: QuestionCheck, name: str) -> dict[str, np.typing.NDArray[np.number]]:
+def _kept_cells(check: EstimandCheck, name: str) -> dict[str, np.typing.NDArray[np.number]]:
     """Return some cells to draw, with the claims at their best scale."""
     cells, truth = check.prober.cells, check.prober.rounds.truth
     claimed = check.claimed[name] / (np.abs(check.claimed[name]).max() or 1)

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from ..._engine.behaviour import answers
 from ..._engine.live import LiveModel
 from ..._inputs.data import Data
-from ..._metrics.faithfulness import Faithfulness, Reading, Trials, judge
+from ..._metrics.faithfulness import Faithfulness, Interpretation, Trials, judge
 from ..._metrics.tables import Floats
 from ..._runtime.fingerprint import digest
 from ...explainers._task import batches
@@ -45,7 +45,7 @@ def keep(analysis: Analysis) -> None:
     """Run the check now, so that a saved study gives the same verdict."""
     # What stops it here stops the verdict too, which then says so.
     with contextlib.suppress(ValueError, RuntimeError):
-        if analysis.record.data.piece is None:  # or else it takes minutes
+        if analysis.record.data.player_noun is None:  # or else it takes minutes
             faithfulness(analysis)
 
 
@@ -67,7 +67,7 @@ def judged(analysis: Analysis, name: str) -> Faithfulness:
             switches = np.where(np.isnan(data.features), data.slope_units / divisors, switches)
         resources = analysis.resources
         with resources.report(f"Checking the faithfulness of {name}"):
-            evidence = attributions, features, switches, _readings(analysis, name, divisors)
+            evidence = attributions, features, switches, _interpretations(analysis, name, divisors)
             stored = digest("faithfulness", evidence) if resources.cache.enabled else None
             found[name] = resources.cache.array(stored, partial(judge, *evidence))
     score, low, high, chance, faithful = found[name].tolist()
@@ -76,29 +76,33 @@ def judged(analysis: Analysis, name: str) -> Faithfulness:
 
 def _features(data: Data, rows: Floats) -> Floats:
     """A step to a missing number is unknown, and so taken to end at the mean."""
-    if data.lines_up:
+    if data.ragged:
         return data.present(rows).astype(float)
     return data.with_values(data.filled(rows)).features
 
 
-def _readings(analysis: Analysis, name: str, divisors: Floats | float) -> list[Reading]:
+def _interpretations(
+    analysis: Analysis, name: str, divisors: Floats | float
+) -> list[Interpretation]:
     """Return each way that these attributions could be meant."""
     record = analysis.record
     unit, unsigned = record.methods[name].unit, _has_no_sign(record.attributions[name])
-    if record.data.lines_up:  # another text's words would mean nothing in these places
+    if record.data.ragged:  # another text's words would mean nothing in these places
         hiding = _trials(analysis, record.data.neutral_row[None], divisors)
-        return [Reading(hiding), *[Reading(hiding, as_sizes=True)] * unsigned]
+        return [Interpretation(hiding), *[Interpretation(hiding, as_sizes=True)] * unsigned]
     from_rows = _trials(analysis, None, divisors)
     averaged = from_rows.averaged(_REPEATS)
-    readings = [Reading(from_rows, as_slopes=True)] if unit != "contribution" else []
+    interpretations = [Interpretation(from_rows, as_slopes=True)] if unit != "contribution" else []
     if unit != "slope":
         # Contributions are measured from a background, or from a baseline: zero unless known.
         baseline = record.methods[name].baseline
         baseline = np.zeros((1, record.data.values.shape[1])) if baseline is None else baseline
-        readings.append(Reading(averaged))
+        interpretations.append(Interpretation(averaged))
         with contextlib.suppress(UncheckableError):
-            readings.append(Reading(_trials(analysis, baseline, divisors)))
-    return [*readings, Reading(averaged, as_sizes=True)] if unsigned else readings
+            interpretations.append(Interpretation(_trials(analysis, baseline, divisors)))
+    return (
+        [*interpretations, Interpretation(averaged, as_sizes=True)] if unsigned else interpretations
+    )
 
 
 def _has_no_sign(attributions: Floats) -> bool:
@@ -114,7 +118,7 @@ def _trials(analysis: Analysis, baseline: Floats | None, divisors: Floats | floa
     references = data.population.values[generator.integers(len(data.population), size=len(masks))]
     if baseline is not None:
         references = np.where(
-            data.categorical[data.feature_of] & data.has_range, references, baseline
+            data.categorical[data.feature_of] & (not data.ragged), references, baseline
         )
     drops, key = record.findings.drops, "rows" if baseline is None else digest(baseline)
     if key not in drops:

@@ -17,7 +17,7 @@ from ..._inputs.images import Images
 from ..._inputs.results import read_attributions
 from ..._metrics import maps, perturbation
 from ..._metrics.tables import Floats, Integers
-from ..._models.reach import is_module
+from ..._models.object_graph import is_module
 from ..analysis import Analysis
 
 _STABILITIES = ("input", "output", "representation")
@@ -32,7 +32,7 @@ def field_metrics(
     try:
         live, names = _perturbable(analysis)
     except ValueError:
-        if masks is None and data.has_range:
+        if masks is None and not data.ragged:
             raise
         robust = dict.fromkeys(analysis.record.attributions, pd.DataFrame(index=range(len(data))))
     else:
@@ -87,7 +87,7 @@ def _shapes(analysis: Analysis, name: str, masks: NDArray[np.bool_] | None) -> d
 
 def _perturbable(analysis: Analysis) -> tuple[LiveModel, list[str]]:
     live, data = analysis.live_model("Perturbing the rows"), analysis.record.data
-    if data.categorical.all():
+    if data.ungrouped.categorical.all():
         raise ValueError("These metrics add noise to numeric features, and X has none.")
     names = [name for name in analysis.record.attributions if live.explainers[name].reruns]
     if not names:
@@ -123,7 +123,7 @@ def _robustness(
 
 def perturbed(live: LiveModel, rows: Integers, samples: int, noise: float) -> Floats:
     """Return (samples, rows, columns). More samples add to a row's noise and never redraw it."""
-    data = live.task.data
+    data = live.task.data.ungrouped
     generators = (np.random.default_rng([live.task.seed, 2, row]) for row in rows)
     draws = np.stack([one.uniform(-1, 1, (samples, data.values.shape[1])) for one in generators], 1)
     return data.moved(data.values[rows], noise * draws[..., data.first_columns])

@@ -13,7 +13,7 @@ from ..._basics import checks
 from ..._inputs.data import Data
 from ..._metrics.stable_rank import lower_bounds, rank_of, singular_values, spread
 from ..._metrics.tables import Floats
-from ..._models.reach import is_module
+from ..._models.object_graph import is_module
 from ..._runtime.limits import pair_seconds
 from ..analysis import Analysis
 from ..record import Record
@@ -104,7 +104,7 @@ def _traced(analysis: Analysis) -> list[Layer]:
 
     data = analysis.record.data
     # One unit of the study's distance moves the model's input at most this far.
-    stretch = float(data.divisors.max()) * (math.sqrt(2) if data.groups else 1.0)
+    stretch = float(data.ungrouped.divisors.max()) * (math.sqrt(2) if data.one_hot else 1.0)
     with live.in_use():
         return trace_layers(live.task.model, data.values[:2], stretch)
 

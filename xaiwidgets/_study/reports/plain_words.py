@@ -57,7 +57,7 @@ def small_print(record: Record) -> list[str]:
         for caveat in own:
             titles.setdefault(caveat, []).append(record.methods[name].title)
     own = [f"{', '.join(names)}: {caveat}." for caveat, names in titles.items()]
-    return own + [_UNSHARED] * record.data.lines_up
+    return own + [_UNSHARED] * (record.data.player_noun == "word")
 
 
 def caveats(record: Record) -> dict[str, list[str]]:

@@ -20,7 +20,7 @@ from ..._engine.behaviour import answers
 from ..._engine.live import LiveModel
 from ..._metrics.maps import rank_correlation
 from ..._metrics.tables import Floats, Integers
-from ..._models.reach import Reach
+from ..._models.object_graph import ObjectGraph
 from ..._models.snapshot import Snapshot
 from ..._models.trials.attempts import attempt, spread_out
 from ..._runtime.randomness import generators_seeded
@@ -149,14 +149,14 @@ def randomised(analysis: Analysis, name: str) -> Floats:
 
 def _with_random_weights(live: LiveModel, name: str, seed: int, rows: Integers) -> Floats | None:
     """Shuffle the entries of each matrix and kernel of a copy, which keeps every layer's scale."""
-    if not Reach(live.task.model.user).modules():
+    if not ObjectGraph(live.task.model.user).modules():
         return None
     import torch
 
     model, explainer = Snapshot((live.task.model, live.explainers[name]), owned=True).twin
     generator, modules = (
         torch.Generator().manual_seed(seed),
-        Reach((model, explainer), owned=True).modules(),
+        ObjectGraph((model, explainer), owned=True).modules(),
     )
     with torch.no_grad():
         for weights in dict.fromkeys(one for module in modules for one in module.parameters(False)):

@@ -8,9 +8,9 @@ import numpy as np
 
 from ..._engine.live import LiveModel
 from ..._engine.probing import Prober
-from ..._metrics.spot_checks import Reading
+from ..._metrics.spot_checks import Match
 from ..._metrics.tables import Floats
-from ...explainers._questions.base import Question, UnanswerableError
+from ...explainers._estimands.base import Estimand, UnanswerableError
 from ..record import RIGHT_FROM
 
 # An explainer is set aside if it surely holds less than this share of the truth.
@@ -26,12 +26,12 @@ _CLEAR = 0.5
 
 
 @dataclass
-class QuestionCheck:
+class EstimandCheck:
     """One question, and the explainers that are read as answers to it."""
 
     prober: Prober
     claimed: dict[str, Floats]
-    readings: dict[str, Reading] = field(default_factory=dict)  # empty while there is no signal
+    readings: dict[str, Match] = field(default_factory=dict)  # empty while there is no signal
 
     def read(self) -> None:
         truth = self.prober.rounds.truth
@@ -77,23 +77,23 @@ class QuestionCheck:
         return high - low > (_USABLE if high < WRONG_BELOW else width) and reading.is_noisy
 
 
-def probe(live: LiveModel, question: Question, claims: dict[str, Floats]) -> QuestionCheck:
+def probe(live: LiveModel, question: Estimand, claims: dict[str, Floats]) -> EstimandCheck:
     prober = Prober(live, question, list(claims.values()))
     rows = prober.cells.rows
-    check = QuestionCheck(prober, {name: prober.claimed(one[rows]) for name, one in claims.items()})
+    check = EstimandCheck(prober, {name: prober.claimed(one[rows]) for name, one in claims.items()})
     check.read()
     return check
 
 
 def refine(
-    live: LiveModel, checks: list[QuestionCheck], own: dict[str, list[QuestionCheck]]
+    live: LiveModel, checks: list[EstimandCheck], own: dict[str, list[EstimandCheck]]
 ) -> None:
     """Probe further wherever that could change what is said of an explainer."""
     task = live.task
     spent = len(task.data) * sum(live.explainers[name].calls_per_row(task) or 0 for name in own)
     cheap = max(_CHEAP_CALLS, spent // max(1, len(checks)))
 
-    def is_wanted(check: QuestionCheck, name: str) -> bool:
+    def is_wanted(check: EstimandCheck, name: str) -> bool:
         best, prober = best_fit(name, own[name]), check.prober
         decides = best is check or len(own[name]) == 1
         if best and not decides:  # a guess matters only while it could yet be the best
@@ -121,13 +121,13 @@ def refine(
             check.read()
 
 
-def best_fit(name: str, checks: list[QuestionCheck]) -> QuestionCheck | None:
+def best_fit(name: str, checks: list[EstimandCheck]) -> EstimandCheck | None:
     """Return the question that it most surely answers; of equals, the first."""
     clear = [one for one in checks if one.readings]
     return max(clear, key=lambda one: round(one.readings[name].interval[0], 6), default=None)
 
 
-def beats(name: str, check: QuestionCheck, other: str, theirs: list[QuestionCheck]) -> bool:
+def beats(name: str, check: EstimandCheck, other: str, theirs: list[EstimandCheck]) -> bool:
     """It must lead however the other is read: on that same question, or with its own best."""
     return all(
         any(

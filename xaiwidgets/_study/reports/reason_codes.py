@@ -73,7 +73,7 @@ def reason_codes(
         [_correctness_doubt(analysis.record.methods[name].title, judged)] * len(at),
         _seed_doubts(analysis, name, weigh, values, given)[given],
         _tie_doubts(weigh, values, given)[given],
-        np.array(analysis.remoteness.doubts(data, rows), object)[at],
+        np.array(analysis.far_rows.doubts(data, rows), object)[at],
     ]
     said = np.array([" ".join(filter(None, own)) for own in zip(*doubts, strict=True)], object)
     unit = analysis.record.methods[name].unit
@@ -129,7 +129,7 @@ class _Weigher:
         self._signs = subjects.outcome_signs(rows) if sign is None else np.full(len(rows), sign)
         # A slope is for or against an outcome only by where the row lies; so is a group of them.
         directed = self._signs.any() and (sign is None or subjects.data.topics is not None)
-        is_slope = record.methods[name].unit == "slope" and subjects.data.has_range
+        is_slope = record.methods[name].unit == "slope" and not subjects.data.ragged
         self._steps = self._steps_from_the_mean() if directed and is_slope else None
 
     def _steps_from_the_mean(self) -> Floats:
@@ -212,7 +212,7 @@ def _seed_doubts(
     for at, rank in np.argwhere(moved & given).tolist():
         reason = weigh.name(at, ranking.features[at, rank])
         doubts[at, rank] = f"With another seed, {reason} is not reason {rank + 1}."
-    if (doubts != "").any() and (dials := " or ".join(live.wanted[name].dials(live.task))):
+    if (doubts != "").any() and (dials := " or ".join(live.wanted[name].tunable(live.task))):
         doubts[doubts != ""] += f" Try raising {dials}."
     return doubts
 

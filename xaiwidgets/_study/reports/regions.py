@@ -193,11 +193,12 @@ class _Changes:
     def _feature(self, inside: Mask, traits: list[rules.Trait]) -> str | None:
         """Name the feature whose attributions moved the most, if any did."""
         data, sizes = self._retraining.record.data, np.abs(self._steps[inside]).mean(axis=0)
-        if data.lines_up or np.nansum(self._moved[inside]) < 0.01 * inside.sum():
+        if data.ragged or np.nansum(self._moved[inside]) < 0.01 * inside.sum():
             return None
         if data.topics:
             return data.topics.names[int(data.topics.sums(sizes[None]).argmax())]
-        return traits[int(sizes.argmax())].name if data.has_columns else None
+        names = [*data.feature_names, *(one.name for one in traits[data.feature_count :])]
+        return names[int(sizes.argmax())] if data.has_columns else None
 
 
 def _replaced(now: Floats, before: Floats) -> Floats:

@@ -24,7 +24,7 @@ _RERUN_ROWS = 200
 def rows_rerun(data: Data) -> int:
     """Return how many rows another seed is tried on. Those explained in pieces are dear."""
     return min(
-        len(data), _ROWS if data.piece is None else _DEAR_ROWS if data.has_range else _ROWS // 2
+        len(data), _ROWS if data.player_noun is None else _ROWS // 2 if data.ragged else _DEAR_ROWS
     )
 
 
@@ -56,7 +56,7 @@ def reruns_of(analysis: Analysis, name: str) -> tuple[Integers, Floats] | None:
     if live and name not in known and live.explainers[name].reruns:
         rows, kept = np.arange(len(record.data)), np.ones(len(record.data))
         if live.explainers[name].random:
-            most = rows_rerun(record.data) if record.data.piece else _RERUN_ROWS
+            most = rows_rerun(record.data) if record.data.player_noun else _RERUN_ROWS
             rows = np.sort(np.random.default_rng([record.seed, 7]).permutation(rows)[:most])
             try:
                 both = _two_seeds(live, name, record.attributions[name], rows)

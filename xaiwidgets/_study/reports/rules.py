@@ -37,9 +37,11 @@ class Trait(NamedTuple):
 
 
 def features_of(data: Data) -> list[Trait]:
+    """A joint group goes by its leftmost column."""
+    apart = data.ungrouped
     return [
-        Trait(name, data.features[:, place], data.categories.get(place))
-        for place, name in enumerate(data.feature_names)
+        Trait(apart.feature_names[own], data.features[:, place], data.categories.get(place))
+        for place, own in enumerate(apart.feature_of[data.first_columns].tolist())
     ]
 
 
@@ -57,8 +59,12 @@ def traits_of(record: Record, when: str = "") -> list[Trait]:
         found.append(Trait(f"{when}{MARGIN}", margin))
     elif record.outputs is not None and record.outputs.shape[1] == 1:
         found.append(Trait(f"{when}output", record.outputs[:, 0]))
-    if data.lines_up:
-        found.append(Trait("length in words", data.present(data.values).sum(axis=1, dtype=float)))
+    if data.ragged:
+        found.append(
+            Trait(
+                f"length in {data.player_noun}s", data.present(data.values).sum(axis=1, dtype=float)
+            )
+        )
     return found
 
 

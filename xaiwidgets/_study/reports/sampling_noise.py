@@ -55,7 +55,7 @@ def sample_sweep(analysis: Analysis, tolerance: float, rows: Any) -> pd.DataFram
     chosen = None if rows is None else analysis.rows(rows)
     table = []
     for name in record.attributions:
-        for setting, variants in live.wanted[name].efforts(live.task).items():
+        for setting, variants in live.wanted[name].sweeps(live.task).items():
             noise = {}
             for count, explainer in variants.items():
                 runs = [

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from ..._inputs.data import Data, row_digests
-from ..._inputs.further import only_columns, read_further
+from ..._inputs.more_rows import only_columns, read_more_rows
 from ..._metrics.tables import Floats, Integers
 from ..analysis import Analysis
 from .outcomes import decisions
@@ -23,7 +23,7 @@ class Subjects:
         own = analysis.record.data
         self._new = None
         if rows is not None:
-            self._new = read_further(what, only_columns(rows, own), own, like="the study")
+            self._new = read_more_rows(what, only_columns(rows, own), own, like="the study")
         self.data: Data = own if self._new is None else self._new.data
         # Each row's position in the study, or -1.
         self.places = np.arange(len(own)) if self._new is None else self._found(own)

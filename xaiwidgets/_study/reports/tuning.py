@@ -18,7 +18,7 @@ from .correctness import NO_SIGNAL, in_model_units
 _MOST_FACTOR, _AFFORDABLE_CALLS = 16, 2**17
 _SEEDS, _ROWS = 3, 150
 
-Counts = tuple[int, ...]  # one for each dial
+Counts = tuple[int, ...]  # one for each setting
 
 
 class _Trial(NamedTuple):
@@ -33,13 +33,13 @@ def tune(analysis: Analysis, name: str, tolerance: float) -> Explainer:
         raise ValueError(f"tolerance must be a share below 1, such as 0.05; got {tolerance!r}.")
     live = analysis.live_model("Tuning")
     given: Any = live.wanted[name]
-    task, dials = live.task, given.dials(live.task)
+    task, ranges = live.task, given.tunable(live.task)
     prober = _probed(analysis, name, tolerance)
     budget = max(_MOST_FACTOR * (live.explainers[name].calls_per_row(task) or 0), _AFFORDABLE_CALLS)
 
     @cache
     def tried(counts: Counts) -> _Trial:
-        explainer = replace(given, **dict(zip(dials, counts, strict=True))) if dials else given
+        explainer = replace(given, **dict(zip(ranges, counts, strict=True))) if ranges else given
         calls = explainer.settled(task).calls_per_row(task)
         shortfall = (
             _shortfall(analysis, name, explainer, prober, tolerance)
@@ -49,20 +49,22 @@ def tune(analysis: Analysis, name: str, tolerance: float) -> Explainer:
         return _Trial(shortfall, calls, explainer)
 
     def turned(counts: Counts, factor: float) -> list[Counts]:
-        """Return the counts with each dial in turn moved by this factor, where it can move."""
+        """Return the counts with each setting in turn moved by this factor, where it can move."""
         moved = [
             (*counts[:k], min(max(int(counts[k] * factor), least), most), *counts[k + 1 :])
-            for k, (least, most) in enumerate(dials.values())
+            for k, (least, most) in enumerate(ranges.values())
         ]
         return [one for one in moved if one != counts]
 
-    counts = tuple(least for least, _ in dials.values())
+    counts = tuple(least for least, _ in ranges.values())
     while (now := tried(counts)).shortfall > tolerance:
         # Sampling error falls no faster than the calls rise, so a hopeless search ends early.
         hopeless = given.random and now.shortfall * now.calls > 2 * tolerance * budget
         steps = [] if hopeless else [c for c in turned(counts, 2) if tried(c).calls <= budget]
         if not steps:
-            at = ", ".join(f"{dial}={count:,}" for dial, count in zip(dials, counts, strict=True))
+            at = ", ".join(
+                f"{setting}={count:,}" for setting, count in zip(ranges, counts, strict=True)
+            )
             raise ValueError(
                 f"No settings within the budget of {budget:,} calls of the model a row make "
                 f"{name!r} right and repeatable to {tolerance:g}: {at or 'as it is'} leaves "
@@ -78,14 +80,14 @@ def _probed(analysis: Analysis, name: str, tolerance: float) -> Prober:
     """Measure the explainer's own question, closely enough to tell a shortfall of `tolerance`."""
     live = analysis.live_model("Tuning")
     given = live.wanted[name]
-    questions = given.questions(live.task) if given.built_in else []
-    if not questions:
+    estimands = given.estimands(live.task) if given.built_in else []
+    if not estimands:
         raise ValueError(
             f"{name!r} has no settings that can be tuned. Tune 'ig', 'smoothgrad', 'lime', 'shap' "
             "or 'image_lime', or their objects from xw.explainers."
         )
     claims = in_model_units(analysis, name, analysis.record.attributions[name])
-    prober = Prober(live, questions[0], [claims], _ROWS)
+    prober = Prober(live, estimands[0], [claims], _ROWS)
     while prober.rounds.truth.blur > tolerance / 4 and prober.can_refine(prober.limit):
         prober.rounds.refine()
     if not (prober.has_signal and prober.rounds.truth.doubt < 1):

@@ -17,8 +17,8 @@ from ..reports.retraining import Retraining
 from ..reports.segments import FEWEST_ROWS
 from ..reports.verdict import Verdict, verdict
 from . import headline, tables
-from .discretion import Discretion
 from .evidence import Evidence
+from .redaction import Redactor
 
 if TYPE_CHECKING:
     from jinja2 import Template
@@ -69,7 +69,7 @@ def page(
     retraining = None if other is None else Retraining(record, other)
     evidence = Evidence(analysis, retraining, check=not cancelled)
     said = Verdict([], [], {}, [_CANCELLED]) if cancelled else verdict(analysis, radius)
-    choice, discretion = headline.choose(evidence, said), Discretion(record, rows=rows)
+    choice, discretion = headline.choose(evidence, said), Redactor(record, rows=rows)
     name, fewest = choice.name, 1 if rows else FEWEST_ROWS
     flagged, splits = len(evidence.to_review(name)), tables.splits(evidence, name, radius, fewest)
     regions, obstacle = evidence.regions(name)
@@ -109,7 +109,7 @@ def page(
 
 
 def _explainer(
-    evidence: Evidence, discretion: Discretion, name: str, radius: float
+    evidence: Evidence, discretion: Redactor, name: str, radius: float
 ) -> dict[str, Any]:
     analysis, judged = evidence.analysis, evidence.judged.get(name)
     table = analysis.pairs.at_radius([name], radius)[name]

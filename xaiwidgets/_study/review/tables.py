@@ -80,6 +80,8 @@ def _by_feature(evidence: Evidence, name: str) -> Iterator[tuple[str, segments.S
         return
     weight = np.abs(reasons.comparable(evidence.record, name)).mean(axis=0)
     for feature in np.argsort(-weight, kind="stable")[:_MOST_FEATURES_TRIED].tolist():
+        if feature in data.joint_features:
+            continue
         if len(data.categories.get(feature, ())) <= segments.MOST_SEGMENTS:
             yield (
                 data.feature_names[feature],
@@ -110,7 +112,11 @@ def listed_rows(evidence: Evidence, name: str) -> list[dict[str, Any]]:
         shown = levels[int(value)] if levels else feature_number(value, 6)
         unit = record.methods[name].unit
         own = reasons.by_topic(data, record.attributions[name][[row]], unit)[0, feature]
-        return data.topic_name(feature, row), shown * data.has_columns, own
+        return (
+            data.topic_name(feature, row),
+            shown * (data.has_columns and feature not in data.joint_features),
+            own,
+        )
 
     for row, own in zip(rows.tolist(), sizes, strict=True):
         tops = [k for k in np.argsort(-own, kind="stable")[: evidence.k].tolist() if own[k]]

@@ -16,11 +16,11 @@ import pandas as pd
 
 from ..._inputs.data import Data, Floats, row_digests
 from ..._inputs.datasets import unloaded
-from ..._inputs.further import only_columns, plain_rows, read_further
+from ..._inputs.more_rows import only_columns, plain_rows, read_more_rows
 from ..._inputs.sparse import Sparsity
 from ..._inputs.withheld import Withheld, digest_of
+from ..far_rows import FarRows
 from ..record import Method, Record
-from ..remoteness import Remoteness
 from .labels import pack_index, unpack_index
 
 STATISTICS = ("spread", "mean_row", "incomplete")
@@ -36,12 +36,12 @@ def without_reference(record: Record) -> Record:
     if data.reference is None or set(row_digests(data.reference)) <= data.position_of.keys():
         return replace(record, methods=methods)
     codes = {k: _foreign_codes(data, k) for k in data.levels}
-    far = Remoteness(data).doubts(data, np.arange(len(data)))
+    far = FarRows(data).doubts(data, np.arange(len(data)))
     withheld = Withheld(
         len(data.reference),
         digest_of(data.reference),
         _checksum(data.reference, data.levels),
-        {name: getattr(data, name) for name in STATISTICS},
+        {name: getattr(data.ungrouped, name) for name in STATISTICS},
         {str(k): own for k, own in codes.items()},
         {str(row): doubt for row, doubt in enumerate(far) if doubt},
     )
@@ -129,7 +129,7 @@ def _read(reference: Any, record: Record) -> tuple[Floats, dict[int, dict[int, A
     if data.form is None:
         sparsity = Sparsity(absent=float((record.form or {}).get("absent", 0)))
         rows = plain_rows("reference", rows, data.column_names, sparsity)
-    read, unseen = read_further("reference", rows, data, like="the study", any_spelling=True)
+    read, unseen = read_more_rows("reference", rows, data, like="the study", any_spelling=True)
     values, found = read.values.copy(), {}
     for k, levels in unseen.items():
         # The reference gave out the codes, in the order in which its categories first come.

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from ..._basics import checks
-from ..._inputs.further import require_usable
+from ..._inputs.more_rows import require_usable
 from ..given import require_labels
 from ..record import Record
 from .reference import STATISTICS
@@ -25,7 +25,7 @@ def require_sound(record: Record) -> None:
         for column, names in data.levels.items():
             _require_codes(f"column {column}", part.values[:, column], len(part), len(names))
     for name, array in data.withheld.statistics.items() if data.withheld else ():
-        due = columns if name == "mean_row" else data.feature_count
+        due = columns if name == "mean_row" else data.ungrouped.feature_count
         if name not in STATISTICS or array.shape != (due,):
             raise ValueError(f"the reference's {name} is unknown, or has the shape {array.shape}")
     for column, code in data.missing_codes.items():

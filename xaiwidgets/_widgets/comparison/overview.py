@@ -72,7 +72,7 @@ class Plane:
 
 def overview(lineup: Lineup, ranks: pd.DataFrame, plotted: Floats) -> Payload:
     with_features = all(
-        data.has_range
+        not data.ragged
         and data.feature_count <= _MOST_AXES
         and data.features.size <= _MOST_AXIS_VALUES
         for data in lineup.row_sets

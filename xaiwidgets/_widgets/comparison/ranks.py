@@ -11,7 +11,7 @@ import pandas as pd
 from ..._metrics.reconstruction import psnr
 from ..._metrics.stable_rank import lower_bounds, spread
 from ..._models.classes import is_probability
-from ..._models.reach import is_module
+from ..._models.object_graph import is_module
 from ..._study.analysis import Analysis
 from ..._study.record import Record
 from ..._study.reports.layers import layers, stable_rank, upper_bound

@@ -31,7 +31,7 @@ _EXPLAINING = ("target", "output")
 
 
 class _Menu(NamedTuple):
-    option: str  # of Plan
+    option: str  # of Options
     title: str
     items: list[tuple[str, Any]]
     first: int
@@ -123,7 +123,7 @@ def _classes(plan: Plan) -> _Menu | None:
         return _Menu("target", "Class", items, 0)
     if len(np.unique(quantity.targets)) == 1:
         return _Menu("target", "Class", items, 1 + int(quantity.targets[0]))
-    return _Menu("target", "Class", [("Each row's given", plan.options["target"]), *items], 0)
+    return _Menu("target", "Class", [("Each row's given", plan.options.target), *items], 0)
 
 
 def _outputs(plan: Plan) -> _Menu | None:

@@ -8,6 +8,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from ..._basics import checks
+from ..._study.options import Options
 from ..._study.plan import Plan
 from ..._study.study import Study, analysis_of
 from ..._views.panels import chosen_layout, default_layout
@@ -98,7 +99,7 @@ def explore(
     >>> list(explorer.study.attributions)
     ['ig', 'shap']
     """
-    options = {name: value for name, value in locals().items() if name not in _FOR_THE_WIDGET}
+    arguments = dict(locals())
     layout = None if panels is None else chosen_layout(panels)
     limits = {
         name: checks.real_number(name, value, 0)
@@ -107,13 +108,13 @@ def explore(
     }
     source: Plan | Study
     if isinstance(model, Study):
-        _refuse_options(options)
+        _refuse_options({k: v for k, v in arguments.items() if k not in _FOR_THE_WIDGET})
         source, first = model, analysis_of(model)
     elif X is None:
         raise TypeError("explore needs the rows too: explore(model, X), or else explore(study).")
     else:
-        radius = r if draws_points(neighbours) else None
-        source = Plan(model, **options, r=radius, progress=progress, background=True)
+        options = Options.among(arguments | {"r": r if draws_points(neighbours) else None})
+        source = Plan(model, X, explainers, options, background=True)
         first = source.first
     if "r" in limits:
         first.pairs.require_radius(limits["r"])

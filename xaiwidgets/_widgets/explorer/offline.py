@@ -67,7 +67,9 @@ def _worst_points(feed: Feed, scene: Scene, r: float, room: int) -> list[Payload
     """Answer ahead for the worst rows, whose partners are no rows and so not on the page."""
     analysis = feed.analysis
     kept: list[Payload] = []
-    most = 1 if analysis.record.data.piece == "superpixel" else _KEPT_POINTS  # each is explained
+    most = (
+        1 if analysis.record.data.player_noun == "superpixel" else _KEPT_POINTS
+    )  # each is explained
     for name in feed.sent:
         for row in dict.fromkeys(worst_pairs(analysis, name, r, most)["i"].tolist()):
             question = {"name": name, "r": r, "row": row, "other": None}

@@ -64,7 +64,7 @@ def read_image(image: Any) -> Image:
     if not np.isfinite(pixels).all():
         raise ValueError("image holds NaN or infinity. Fill in those pixels first.")
     batch = given if pixels.ndim == 4 and len(pixels) == 1 else given[None]
-    data, form = read_rows(batch, pairs_needed=False)
+    data, form = read_rows(batch)
     picture, side = data.picture if isinstance(data, Images) else None, math.isqrt(pixels.size)
     if pixels.ndim == 1 and side >= 8 and side**2 == pixels.size:  # a flattened grey image
         picture = Picture(side, side, 1, channels_first=False)

@@ -1,1 +1,1 @@
-"""The ways to Shapley values, among which `SHAP` picks one."""
+"""The estimators of Shapley values, among which `SHAP` picks one."""

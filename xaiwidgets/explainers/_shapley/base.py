@@ -1,30 +1,31 @@
-"""What one way to Shapley values provides."""
+"""What an estimator of Shapley values provides."""
 
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
-from typing import ClassVar
+from typing import Any, ClassVar
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ..._inputs.data import Floats
 from ..._inputs.missing import differs
-from .._base import MOST_EFFORT, sweep_counts
+from .._base import MOST_MULTIPLE, sweep_counts
 from .._task import Explain, Task
 
 USUAL_ROWS = 20
 
 
 @dataclass(frozen=True, eq=False)
-class Request:
-    """What the user set. None leaves the choice to the route."""
+class Settings:
+    """What the user set. None leaves the choice to the estimator."""
 
     rows: Floats | None  # the background itself
     count: int | None  # or how many rows to draw for it
     samples: int | None
     backend: str
+    segments: Any = None
 
     def background(self, task: Task, default_count: int) -> Floats:
         if self.rows is not None:
@@ -36,12 +37,12 @@ class Request:
         return self.rows is not None or self.count is not None
 
     def whole_range(self, task: Task) -> tuple[int, int] | None:
-        """Return the `background_range` of a route that by default takes every row."""
+        """Return the `background_range` of an estimator that by default takes every row."""
         return None if self.count is None else (1, len(task.data.population))
 
 
 @dataclass(frozen=True, eq=False)
-class Route(ABC):
+class Estimator(ABC):
     """A method with every setting fixed for one task. Its fields go into the cache key."""
 
     name: ClassVar[str]
@@ -53,8 +54,8 @@ class Route(ABC):
 
     @classmethod
     @abstractmethod
-    def take(cls, task: Task, request: Request) -> Route | None:
-        """Return the route with its defaults filled in, or None if it does not apply."""
+    def for_task(cls, task: Task, settings: Settings) -> Estimator | None:
+        """Return the estimator with its defaults filled in, or None if it does not apply."""
 
     @abstractmethod
     def prepare(self, task: Task, seed: int) -> Explain: ...
@@ -78,9 +79,9 @@ class Route(ABC):
             return []
         return sweep_counts(self.samples, min(self.samples, bounds[0]))
 
-    def background_range(self, task: Task, request: Request) -> tuple[int, int] | None:
+    def background_range(self, task: Task, settings: Settings) -> tuple[int, int] | None:
         """Return the least and the most rows worth drawing, or None if that is no choice."""
-        return 1, min(len(task.data.population), MOST_EFFORT * USUAL_ROWS)
+        return 1, min(len(task.data.population), MOST_MULTIPLE * USUAL_ROWS)
 
 
 def drawn_background(task: Task, count: int) -> Floats:

@@ -19,9 +19,9 @@ from ..._basics import checks
 from ..._inputs.data import Floats
 from ..._models.classes import Integers
 from ..._models.model import Model, Native
-from .._base import MOST_EFFORT
+from .._base import MOST_MULTIPLE
 from .._task import Explain, Task
-from .base import Request, Route
+from .base import Estimator, Settings
 
 _LEAST_FEATURES, _MOST_FEATURES = 48, 4096
 _ROWS, _SAMPLES = 256, 2048
@@ -36,25 +36,25 @@ _trials: weakref.WeakKeyDictionary[Model, tuple[int, ...]] = weakref.WeakKeyDict
 
 
 @dataclass(frozen=True, eq=False)
-class Gradients(Route):
+class MultilinearSHAP(Estimator):
     name = "gradients"
 
     samples: int
     strong: tuple[int, ...]  # features whose effect is measured, since gradients miss it
 
     @classmethod
-    def take(cls, task: Task, request: Request) -> Self | None:
+    def for_task(cls, task: Task, settings: Settings) -> Self | None:
         data = task.data
         is_wide = _LEAST_FEATURES <= data.feature_count <= _MOST_FEATURES
-        if task.model.no_gradients or request.backend != "batched" or not is_wide:
+        if task.model.no_gradients or settings.backend != "batched" or not is_wide:
             return None
-        background = request.background(task, min(_ROWS, (request.samples or _SAMPLES) // 2))
+        background = settings.background(task, min(_ROWS, (settings.samples or _SAMPLES) // 2))
         if any(np.isnan(rows).any() for rows in (data.values, data.population.values, background)):
             return None
         if task.model not in _trials:
             _trials[task.model] = _strong_features(task)
         strong = _trials[task.model]
-        samples = int(request.samples or _SAMPLES)
+        samples = int(settings.samples or _SAMPLES)
         return cls(background, samples, strong) if len(strong) <= _MOST_STRONG else None
 
     @property
@@ -68,7 +68,7 @@ class Gradients(Route):
         return self._masks_each * len(self.background) * (2 + len(self.strong))
 
     def sample_range(self, task: Task) -> tuple[int, int]:
-        return 2 * len(self.background), MOST_EFFORT * _SAMPLES
+        return 2 * len(self.background), MOST_MULTIPLE * _SAMPLES
 
     def prepare(self, task: Task, seed: int) -> Explain:
         effects = _MaskedPoints(self, task, self._draw_masks(task, seed)).mean_effects
@@ -96,15 +96,15 @@ class Gradients(Route):
 class _MaskedPoints:
     """The points that mix any row with the background. Point k uses background row k // each."""
 
-    def __init__(self, route: Gradients, task: Task, masks: NDArray[np.bool_]) -> None:
-        self._route, self._data = route, task.data
+    def __init__(self, estimator: MultilinearSHAP, task: Task, masks: NDArray[np.bool_]) -> None:
+        self._estimator, self._data = estimator, task.data
         self._evaluator = evaluator = task.differentiable_model().evaluator
         sets, self._each, _ = masks.shape
         self._masks = evaluator.native(
             masks.reshape(sets * self._each, -1)[:, task.data.feature_of]
         )
-        self._others = evaluator.native(route.background)
-        points = np.arange(len(route.background) * self._each)
+        self._others = evaluator.native(estimator.background)
+        points = np.arange(len(estimator.background) * self._each)
         width = evaluator.embed(self._others[:1]).shape[1]
         self._pieces = [
             (piece // self._each, piece % len(self._masks))
@@ -121,7 +121,7 @@ class _MaskedPoints:
     def mean_effects(self, row: Floats, target: Integers) -> Floats:
         import torch
 
-        evaluator, data, strong = self._evaluator, self._data, self._route.strong
+        evaluator, data, strong = self._evaluator, self._data, self._estimator.strong
         own = evaluator.native(row)
         present = evaluator.project(own * self._masks)
         columns = [evaluator.native(data.feature_of == feature) for feature in strong]
@@ -139,7 +139,7 @@ class _MaskedPoints:
             owners = torch.as_tensor(other, device=slopes.device)
             slopes.index_add_(0, owners, evaluator.gradients(points, target)[0])
         by_other = evaluator.pull_back(slopes)
-        by_column = np.einsum("ij,ij->j", by_other, row - self._route.background)
+        by_column = np.einsum("ij,ij->j", by_other, row - self._estimator.background)
         effects = data.fold(by_column[None])[0]
         effects[list(strong)] = measured
         return np.asarray(effects / (len(self._others) * self._each))

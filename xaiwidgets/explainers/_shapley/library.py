@@ -12,17 +12,17 @@ from ..._inputs.missing import differs
 from ..._models.classes import Integers
 from ..._runtime.randomness import generators_seeded
 from .._task import Explain, Task
-from .base import Request
-from .coalitions import Coalitions
+from .base import Settings
+from .kernel import KernelSHAP
 
 
 @dataclass(frozen=True, eq=False)
-class KernelLibrary(Coalitions):
+class LibraryKernelSHAP(KernelSHAP):
     name = "KernelExplainer"
 
     @classmethod
-    def take(cls, task: Task, request: Request) -> Self | None:
-        return super().take(task, request) if request.backend == "shap" else None
+    def for_task(cls, task: Task, settings: Settings) -> Self | None:
+        return super().for_task(task, settings) if settings.backend == "shap" else None
 
     def prepare(self, task: Task, seed: int) -> Explain:
         return _kernel_explain(task, self.background, self.samples, seed)

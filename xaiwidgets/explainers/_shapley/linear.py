@@ -18,8 +18,8 @@ from ..._models.model import Model
 from ..._models.wrappers import last_step
 from .._task import Explain, Task
 from .._trees.reading import estimator_call
-from .base import Request, Route
-from .coalitions import Coalitions
+from .base import Estimator, Settings
+from .kernel import KernelSHAP
 
 # The work for a row grows with the square of the features.
 _MOST_FEATURES = 512
@@ -34,19 +34,19 @@ _TOLERANCE = 1e-5
 
 
 @dataclass(frozen=True, eq=False)
-class Linear(Route):
+class LinearSHAP(Estimator):
     name = "linear"
     random = False
 
     @classmethod
-    def take(cls, task: Task, request: Request) -> Self | None:
+    def for_task(cls, task: Task, settings: Settings) -> Self | None:
         data = task.data
-        if request.backend == "shap" or data.feature_count > _MOST_FEATURES:
+        if settings.backend == "shap" or data.feature_count > _MOST_FEATURES:
             return None
         if not _ends_in_a_linear_model(task.model):
             return None
         usual = min(_MOST_CALLS, _MOST_VALUES // data.values.shape[1]) // data.feature_count
-        background, generator = request.background(task, usual), np.random.default_rng(0)
+        background, generator = settings.background(task, usual), np.random.default_rng(0)
         rows, others = (
             one[generator.integers(len(one), size=_CHECKED_ROWS)]
             for one in (data.population.values, background)
@@ -61,8 +61,8 @@ class Linear(Route):
     def calls_per_row(self, task: Task) -> int:
         return task.data.feature_count + 1
 
-    def background_range(self, task: Task, request: Request) -> tuple[int, int] | None:
-        return request.whole_range(task)
+    def background_range(self, task: Task, settings: Settings) -> tuple[int, int] | None:
+        return settings.whole_range(task)
 
     def prepare(self, task: Task, seed: int) -> Explain:
         anchor = self.background[0]
@@ -71,9 +71,11 @@ class Linear(Route):
         @cache
         def by_coalitions() -> Explain:
             rows = self.background[np.random.default_rng(0).permutation(len(self.background))]
-            route = Coalitions.take(task, Request(rows[:_FALLBACK_ROWS], None, None, "batched"))
-            assert route is not None
-            return route.prepare(task, 0)
+            estimator = KernelSHAP.for_task(
+                task, Settings(rows[:_FALLBACK_ROWS], None, None, "batched")
+            )
+            assert estimator is not None
+            return estimator.prepare(task, 0)
 
         def explain(rows: Floats, targets: Integers) -> Floats:
             own, fits = _terms(task, anchor, rows)

@@ -26,11 +26,13 @@ from .patterns import PatternCounts
 
 _CHECKED_ROWS = 256
 
-_readings: weakref.WeakKeyDictionary[Model, tuple[Any, Reading | str]] = weakref.WeakKeyDictionary()
+_read_models: weakref.WeakKeyDictionary[Model, tuple[Any, TreeModel | str]] = (
+    weakref.WeakKeyDictionary()
+)
 
 
 @dataclass(frozen=True, eq=False)
-class Reading:
+class TreeModel:
     ensemble: Ensemble
     inputs: Inputs
     link: Link
@@ -69,22 +71,22 @@ def _chain(model: Any) -> list[Any]:
     return [*before, *_chain(last)]
 
 
-def read_trees(task: Task) -> Reading | str:
+def read_trees(task: Task) -> TreeModel | str:
     """For a model made of trees, return them, or a clause that says why they cannot be read."""
     model = task.model
     state = model.form, model.call, model.readout, model.conversion
-    if model not in _readings or _readings[model][0] != state:
+    if model not in _read_models or _read_models[model][0] != state:
         try:
-            found: Reading | str = _read(model, task.data)
+            found: TreeModel | str = _read(model, task.data)
         except UnreadableError as why:
             found = str(why)
         except Exception:  # noqa: BLE001  # each library has errors of its own for a format not known
             found = "its trees could not be read"
-        _readings[model] = state, found
-    return _readings[model][1]
+        _read_models[model] = state, found
+    return _read_models[model][1]
 
 
-def _read(model: Model, data: Data) -> Reading:
+def _read(model: Model, data: Data) -> TreeModel:
     call, form = estimator_call(model), model.form
     *before, last = _chain(call.estimator)
 
@@ -110,7 +112,7 @@ def _read(model: Model, data: Data) -> Reading:
             inputs = Direct(parsed, used, order, data, rows, give(rows))
     inputs = inputs or Preprocessed(parsed, used, give, data, rows)
     link = _verified_link(model, data, ensemble, inputs, rows)
-    return Reading(ensemble, inputs, link, data.feature_count)
+    return TreeModel(ensemble, inputs, link, data.feature_count)
 
 
 def _verified_link(

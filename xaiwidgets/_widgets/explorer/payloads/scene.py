@@ -46,7 +46,7 @@ class Scene:
         )
         copies = getattr(record.neighbourhood, "made", {}).get("copies")
         return self._preview.overview(copies) | {
-            "kind": data.kind,
+            "kind": self._preview.view,
             "rows": len(data),
             "drawn": self._thinning.drawn,
             "size": data.features.size,

@@ -20,17 +20,18 @@ _FAR = 1.25
 _BEYOND = 3
 
 
-class Remoteness:
+class FarRows:
     """Distances are in standard deviations, whatever the study's `scale`."""
 
     def __init__(self, data: Data) -> None:
-        self._data, self._known = data, data.population
+        self._data, self._known = data.ungrouped, data.ungrouped.population
 
     def doubts(self, data: Data, rows: Integers) -> list[str]:
+        data = data.ungrouped
         if withheld := self._data.withheld:
             places = (self._data.position_of.get(one) for one in row_digests(data.values[rows]))
             return [withheld.far.get(str(place), "") for place in places]
-        if not self._data.has_range or len(self._sample) <= _NEIGHBOUR:
+        if self._data.ragged or len(self._sample) <= _NEIGHBOUR:
             return [""] * len(rows)
         features = data.features[rows]
         far = self._distances(features) > self._limit

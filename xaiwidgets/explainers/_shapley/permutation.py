@@ -1,4 +1,4 @@
-"""Sampled Shapley values of a tree model whose output is no plain sum, such as a probability.
+"""PermutationSHAP, for a tree model whose output is no plain sum, such as a probability.
 
 A walk turns a background row into the row, one feature at a time, and credits each feature with its
 step in the output. Each walk has a background row of its own, so the whole background counts.
@@ -15,13 +15,13 @@ import numpy as np
 
 from ..._inputs.data import Floats
 from ..._models.classes import Integers
-from .._base import MOST_EFFORT
+from .._base import MOST_MULTIPLE
 from .._task import Explain, Task, batches
 from .._trees.ensemble import Indices, UnreadableError
-from .._trees.reading import Reading, is_made_of_trees, read_trees
+from .._trees.reading import TreeModel, is_made_of_trees, read_trees
 from .._trees.walks import LANES, Walker
-from .base import USUAL_ROWS, Request, Route, players
-from .coalitions import Coalitions
+from .base import USUAL_ROWS, Estimator, Settings, players
+from .kernel import KernelSHAP
 
 _LEAST_WALKS = 2 * LANES
 # Walks through the trees take this many look-ups for a row, within these numbers of walks.
@@ -34,7 +34,7 @@ _FEW_CALLS, _MORE_CALLS = 2**12, 2**17
 
 
 @dataclass(frozen=True, eq=False)
-class Walks(Route):
+class PermutationSHAP(Estimator):
     """Walks through the model's own calls."""
 
     name = "walks"
@@ -42,21 +42,21 @@ class Walks(Route):
     samples: int
 
     @classmethod
-    def take(cls, task: Task, request: Request) -> Route | None:
-        if not is_made_of_trees(task.model) or request.backend != "batched":
+    def for_task(cls, task: Task, settings: Settings) -> Estimator | None:
+        if not is_made_of_trees(task.model) or settings.backend != "batched":
             return None
-        background = request.background(task, len(task.data.population))
+        background = settings.background(task, len(task.data.population))
         coalitions = 2 ** len(players(task, background))
-        small = request.is_chosen or len(background) <= USUAL_ROWS
+        small = settings.is_chosen or len(background) <= USUAL_ROWS
         affordable = coalitions * len(background) <= (_MORE_CALLS if small else _FEW_CALLS)
-        if affordable and (request.samples or coalitions) >= coalitions - 2:
-            return AllCoalitions(background, max(coalitions - 2, 2))
-        reading = read_trees(task)
-        if isinstance(reading, Reading) and reading.counts(background):
-            usual = np.clip(_LOOK_UPS // (1 + len(reading.blocks.block_of)), *_TREE_WALKS)
-            walks = int(request.samples or usual)
-            return TreeWalks(background, walks + -walks % _LEAST_WALKS)
-        return cls.usual(task, background, request.samples)
+        if affordable and (settings.samples or coalitions) >= coalitions - 2:
+            return ExactSHAP(background, max(coalitions - 2, 2))
+        trees = read_trees(task)
+        if isinstance(trees, TreeModel) and trees.counts(background):
+            usual = np.clip(_LOOK_UPS // (1 + len(trees.blocks.block_of)), *_TREE_WALKS)
+            walks = int(settings.samples or usual)
+            return TreePermutationSHAP(background, walks + -walks % _LEAST_WALKS)
+        return cls.usual(task, background, settings.samples)
 
     @classmethod
     def usual(cls, task: Task, background: Floats, samples: int | None = None) -> Self:
@@ -66,18 +66,18 @@ class Walks(Route):
         return cls(background, int(samples or walks))
 
     def phrase(self, task: Task) -> str:
-        reading = read_trees(task)
-        why = reading if isinstance(reading, str) else "its trees are deep"
+        trees = read_trees(task)
+        why = trees if isinstance(trees, str) else "its trees are deep"
         return f"sampled on {self.samples:,} walks through the model, since {why}"
 
     def calls_per_row(self, task: Task) -> int:
         return self.samples * task.data.feature_count
 
     def sample_range(self, task: Task) -> tuple[int, int]:
-        return _LEAST_WALKS, MOST_EFFORT * _MOST_MODEL_WALKS
+        return _LEAST_WALKS, MOST_MULTIPLE * _MOST_MODEL_WALKS
 
-    def background_range(self, task: Task, request: Request) -> tuple[int, int] | None:
-        return request.whole_range(task)
+    def background_range(self, task: Task, settings: Settings) -> tuple[int, int] | None:
+        return settings.whole_range(task)
 
     def prepare(self, task: Task, seed: int) -> Explain:
         data, model, outputs = task.data, task.model, task.model.outputs(self.background)
@@ -105,7 +105,7 @@ class Walks(Route):
 
 
 @dataclass(frozen=True, eq=False)
-class TreeWalks(Walks):
+class TreePermutationSHAP(PermutationSHAP):
     """Walks through the trees, corrected by the exact values of their sums."""
 
     name = "tree walks"
@@ -117,16 +117,16 @@ class TreeWalks(Walks):
         return self.samples
 
     def prepare(self, task: Task, seed: int) -> Explain:
-        reading, features = read_trees(task), task.data.feature_count
-        assert isinstance(reading, Reading)
-        ensemble, link, counts = reading.ensemble, reading.link, reading.counts(self.background)
+        trees, features = read_trees(task), task.data.feature_count
+        assert isinstance(trees, TreeModel)
+        ensemble, link, counts = trees.ensemble, trees.link, trees.counts(self.background)
         assert counts is not None
-        others = reading.inputs(self.background)
+        others = trees.inputs(self.background)
         outputs = link(ensemble.sums(others))
         generator, expected = np.random.default_rng(seed), outputs.mean(axis=0)
         picks = spread_picks(outputs, self.samples, generator, 1).reshape(LANES, -1).T
         orders = _orders(len(picks), features, generator)
-        walker = Walker(reading.blocks, link, others[picks], orders)
+        walker = Walker(trees.blocks, link, others[picks], orders)
 
         def explain(inputs: Floats, target: int) -> Floats:
             exact = [counts.shapley(inputs, k, features) for k in range(ensemble.output_count)]
@@ -134,18 +134,18 @@ class TreeWalks(Walks):
             gains = link(ensemble.sums(inputs))[:, target] - expected[target]
             return summing_to(gains, values, errors)
 
-        return or_by_model(by_target(reading, explain), task, self.background, seed)
+        return or_by_model(by_target(trees, explain), task, self.background, seed)
 
 
 @dataclass(frozen=True, eq=False)
-class AllCoalitions(Coalitions):
+class ExactSHAP(KernelSHAP):
     random = False
 
     def sample_range(self, task: Task) -> None:
         return None
 
-    def background_range(self, task: Task, request: Request) -> tuple[int, int] | None:
-        return request.whole_range(task)
+    def background_range(self, task: Task, settings: Settings) -> tuple[int, int] | None:
+        return settings.whole_range(task)
 
 
 def _orders(count: int, features: int, generator: np.random.Generator) -> Indices:
@@ -177,11 +177,11 @@ def summing_to(gains: Floats, values: Floats, shares: Floats) -> Floats:
     return np.asarray(values + missed * (shares / (shares.sum(axis=1, keepdims=True) + 1e-300)))
 
 
-def by_target(reading: Reading, explain: Callable[[Floats, int], Floats]) -> Explain:
+def by_target(trees: TreeModel, explain: Callable[[Floats, int], Floats]) -> Explain:
     """Make an explainer from one that takes the trees' inputs and a single target."""
 
     def explain_all(rows: Floats, targets: Integers) -> Floats:
-        inputs, order = reading.inputs(rows), np.argsort(targets, kind="stable")
+        inputs, order = trees.inputs(rows), np.argsort(targets, kind="stable")
         parts = [
             explain(inputs[targets == target], target) for target in np.unique(targets).tolist()
         ]
@@ -192,7 +192,7 @@ def by_target(reading: Reading, explain: Callable[[Floats, int], Floats]) -> Exp
 
 def or_by_model(explain: Explain, task: Task, background: Floats, seed: int) -> Explain:
     """Call the model for a row unlike any that the trees were read with."""
-    slowly = cache(partial(Walks.usual(task, background).prepare, task, seed))
+    slowly = cache(partial(PermutationSHAP.usual(task, background).prepare, task, seed))
 
     def either(rows: Floats, targets: Integers) -> Floats:
         try:

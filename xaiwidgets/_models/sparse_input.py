@@ -13,7 +13,7 @@ from .._basics import checks
 from .._inputs.sparse import Sparsity, with_entries
 from . import estimators
 from .hooks import training_refused
-from .reach import is_estimator, is_module
+from .object_graph import is_estimator, is_module
 from .readout import Readout
 from .snapshot import snapshot
 

@@ -14,7 +14,7 @@ from .._engine.behaviour import ChangeDetector, ModelChangedError, answers
 from .._engine.live import LiveModel
 from .._inputs.data import Data, Floats, OwnForm
 from .._inputs.own_form import own_rows
-from .._inputs.probes import probe_points
+from .._inputs.probe_points import probe_points
 from .._inputs.results import Labels
 from .._inputs.rows import Form, read_rows
 from .._models.fidelity import differing_rows
@@ -40,7 +40,7 @@ _ROWS_EXPLAINED = 2
 _WAY_OUT = "Pass the model that was studied, or study this one with xw.evaluate."
 
 
-def revivable(analysis: Analysis) -> Record:
+def with_model_outputs(analysis: Analysis) -> Record:
     """Return the record with what it takes to know its model again."""
     record, live = analysis.record, analysis.live
     if live is None:
@@ -52,7 +52,7 @@ def revivable(analysis: Analysis) -> Record:
     return replace(record, form=form, probed=probed)
 
 
-def revived(record: Record, model: Any, target: Any = None) -> Analysis:
+def with_model(record: Record, model: Any, target: Any = None) -> Analysis:
     require_model(model)
     if record.outputs is None or record.targets is None:
         raise ValueError(
@@ -100,7 +100,7 @@ def _form(record: Record) -> Form:
     if record.form is not None:
         return unpacked(record.form, record.data)
     data = record.data  # a file of version 1 has only the rows to go by
-    return read_rows(own_rows(data, np.arange(len(data))), pairs_needed=False)[1]
+    return read_rows(own_rows(data, np.arange(len(data))))[1]
 
 
 def _readout_target(record: Record, target: Any) -> Any:

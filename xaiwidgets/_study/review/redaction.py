@@ -18,7 +18,7 @@ _HARMLESS = re.compile(r"""\d[\d.,]*(%| (\w+ ){0,2}(rows?|categories)\b)|\w=("[^
 _RELAYED = re.compile(r"(?:fails near the rows|output to its input) \((.+)\)", re.DOTALL)
 
 
-class Discretion:
+class Redactor:
     """With `rows`, every text passes as it is."""
 
     def __init__(self, record: Record, *, rows: bool) -> None:

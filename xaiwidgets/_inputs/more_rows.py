@@ -17,23 +17,23 @@ from .levels import RESPELL, Codebook, misspellings
 from .sparse import Sparsity
 
 
-class Further(NamedTuple):
+class MoreRows(NamedTuple):
     data: Data  # the new rows, whose reference is the population of the old
     unseen: dict[int, pd.Series[Any]]  # by column, for `form.with_levels`
 
 
-def read_further(
+def read_more_rows(
     what: str, rows: Any, data: Data, *, like: str = "X", any_spelling: bool = False
-) -> Further:
+) -> MoreRows:
     """Read a table, an array or one row. Levels that `data` lacks get the next codes.
 
     `what` names the rows in errors, and `like` those that they must resemble. A level that
     is a known one in another spelling is refused, unless `any_spelling`.
     """
-    if (more := data.read_more(what, rows)) is not None:
-        return Further(more, {})
+    if isinstance(rows := data.read_more(what, rows), Data):
+        return MoreRows(rows, {})
     sparsity = getattr(data.source, "sparsity", Sparsity())
-    rows = plain_rows(what, data.as_columns(what, rows), data.column_names, sparsity)
+    rows = plain_rows(what, rows, data.column_names, sparsity)
     if is_frame(rows):
         columns = matched(what, rows, data.column_names, data.values.shape[1], like)
         values, index = np.empty((len(rows), len(columns))), labels_of(rows)
@@ -72,7 +72,7 @@ def read_further(
         **level_fields(books),
     )
     require_usable(what, found)
-    return Further(found, unseen)
+    return MoreRows(found, unseen)
 
 
 def level_fields(books: dict[int, Codebook]) -> dict[str, Any]:

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from ..._inputs.data import Data, Floats
 from ..._inputs.missing import where_present
 from .._task import Task
-from .base import Probes, Question
+from .base import Estimand, Probes
 
 # In standard deviations: the noise over which a plain gradient is measured without autograd.
 _LEAST_SIGMA = 1e-3
@@ -21,7 +21,7 @@ _GROUP_STEP = 0.01
 
 
 @dataclass(frozen=True)
-class Slope(Question):
+class Slope(Estimand):
     """For one standard deviation of a number. A category gets its effect against a real row's.
 
     So does a missing number, where there are `swaps`. Otherwise it gets zero.

@@ -5,7 +5,7 @@ from __future__ import annotations
 import numpy as np
 from numpy.typing import NDArray
 
-from .._inputs.data import Floats
+from .matrix import Floats
 
 _SMALL_SIDE = 64
 

@@ -40,7 +40,7 @@ def assert_measures(expected, model, rows, claim, *, rounds=2, bias=0.002, **opt
     """The probes' means must be the expected ones, to within their own standard errors."""
     study = evaluate(model, rows, {"it": expected}, claims={"it": claim}, **options)
     live = analysis_of(study).live
-    prober = Prober(live, live.questions("it")[0], [expected])
+    prober = Prober(live, live.estimands("it")[0], [expected])
     for _ in range(rounds):
         prober.rounds.refine()
     truth, due = prober.rounds.truth, prober.claimed(expected[prober.cells.rows])

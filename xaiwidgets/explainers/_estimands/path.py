@@ -8,7 +8,7 @@ import numpy as np
 
 from ..._inputs.data import Data, Floats
 from ..._inputs.missing import jump_effects, line_between
-from .base import Probes, Question, UnanswerableError
+from .base import Estimand, Probes, UnanswerableError
 
 # Without autograd a line is cut into at least this many pieces, and more if it is long.
 _FEWEST_PIECES, _PIECES_PER_SPREAD = 50, 10
@@ -17,7 +17,7 @@ _FINER = 50
 
 
 @dataclass(frozen=True, eq=False)
-class Path(Question):
+class Path(Estimand):
     baselines: Floats | None  # (count, columns), each equally likely; None for the population
     source: str  # the words for them
     at_row: bool = False  # whether the gradient is taken at the line's end alone

@@ -1,8 +1,9 @@
-"""A question about the model, and the probes that answer it with no help from an explainer."""
+"""An estimand is what an explainer claims to compute. Probes measure it with no help from one."""
 
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
+from collections.abc import Iterator
 from typing import ClassVar, NamedTuple
 
 import numpy as np
@@ -11,6 +12,7 @@ from numpy.typing import ArrayLike
 from ..._inputs.data import Data, Floats
 from ..._inputs.missing import differs, where_present
 from ..._models.classes import Integers
+from .._game import Game, Maskers, row_games
 from .._task import Task
 
 # The lines along which gradients are held to the change in output, and the steps on each.
@@ -45,6 +47,12 @@ class Probes(NamedTuple):
         """Return the gradient by column at one point for each probe."""
         return _gradients(self.task, points, self.task.targets[self.rows])
 
+    def games(self, maskers: Maskers) -> Iterator[tuple[Integers, Game]]:
+        """Yield the probes of each row that has a player, and that row's game."""
+        task, rows = self.task, np.unique(self.rows)
+        for k, game in row_games(task, maskers, task.data.values[rows], task.targets[rows]):
+            yield np.flatnonzero(self.rows == rows[k]), game
+
     def picked(self, by_feature: Floats) -> Floats:
         return np.take_along_axis(by_feature, self.features, axis=1)
 
@@ -63,7 +71,7 @@ class Probes(NamedTuple):
         return result
 
 
-class Question(ABC):
+class Estimand(ABC):
     """Settings go in dataclass fields. Explainers whose questions are equal share their probes."""
 
     # What its answers tell a reader, to follow "for".
