@@ -44,7 +44,10 @@ def test_results_equal_the_local_ones(start):
 
     def found(**options):
         first = xw.evaluate(network(4).double(), X, cache=False, **options)
-        given, claims = {"occlusion": X, "lime": "lime"}, {"occlusion": "occlusion"}
+        given, claims = (
+            {"occlusion": X, "lime": "lime"},
+            {"occlusion": xw.explainers.Occlusion(baseline=0)},
+        )
         second = xw.evaluate(fragile, X + 12, given, claims=claims, cache=False, **options)
         return pd.concat([first.correctness(), second.correctness()])
 

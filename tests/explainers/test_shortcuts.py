@@ -73,7 +73,7 @@ DOES_NOT = {
 
 
 def attributions(model):
-    return dict(xw.evaluate(model, X, SMALL, cache=False).attributions)
+    return dict(xw.evaluate(model, X, SMALL, target=0, cache=False).attributions)
 
 
 def assert_same(found, expected):

@@ -64,7 +64,9 @@ def test_the_reference_is_kept_by_a_changed_plan_and_a_saved_study(tmp_path):
         return rows["a"].to_numpy() + rows["b"].isna().to_numpy()
 
     plan = Plan(model, X, ["occlusion"], Options(reference=reference))
-    xw.evaluate(model, X, ["occlusion"], reference=reference).save(tmp_path / "study")
+    xw.evaluate(model, X, ["occlusion"], reference=reference).save(
+        tmp_path / "study", reference=True
+    )
     assert (
         Plan(model, X, ["occlusion"], Options(reference=reference[:3])).live._key != plan.live._key
     )

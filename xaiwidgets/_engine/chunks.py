@@ -6,7 +6,7 @@ import threading
 from collections.abc import Callable, Generator, Mapping, Sequence
 from contextlib import ExitStack, closing, nullcontext, suppress
 from dataclasses import replace
-from functools import cached_property, partial
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -52,13 +52,17 @@ class ChunkInputs:
         self.witness = witness  # what the sender's model gives, for a worker to check its copy
         self._prepared: tuple[str, Explain] | None = None
         self._copies = threading.local()
+        self._is_same: bool | None = None
 
     def __reduce__(self) -> tuple[Any, ...]:
         return ChunkInputs, (self.task, self.explainers, self.witness)
 
-    @cached_property
+    @property
     def is_same_model(self) -> bool:
-        return self.witness is None or self.witness.confirms(self.task.model.outputs)
+        # Before Python 3.12, a cached property would make all threads take turns.
+        if self._is_same is None:
+            self._is_same = self.witness is None or self.witness.confirms(self.task.model.outputs)
+        return self._is_same
 
     def prepared(self, label: str) -> Explain:
         if self._prepared is None or self._prepared[0] != label:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from typing import Any
 
 import numpy as np
@@ -25,11 +25,12 @@ _REPEATS_AVOIDED = 12
 _MOST_OF_A_KIND = 3
 
 
-def table_faults(data: Data, y: NDArray[Any] | None) -> list[str]:
+def table_faults(data: Data, y: NDArray[Any] | None, known: Collection[str] = ()) -> list[str]:
+    """`known` are categories that the model was fitted on."""
     if not data.has_columns:
         return []
     kinds = [
-        _misspelt_levels(data),
+        _misspelt_levels(data, known),
         _numbers_as_levels(data),
         _counters(data),
         _targets(data, y),
@@ -44,12 +45,12 @@ def _real_levels(data: Data) -> Iterator[tuple[str, list[str]]]:
         yield data.column_name(column), [name for k, name in enumerate(names) if k != missing]
 
 
-def _misspelt_levels(data: Data) -> Iterator[str]:
+def _misspelt_levels(data: Data, known: Collection[str]) -> Iterator[str]:
     for column, names in _real_levels(data):
         alike = defaultdict(list)
         for name in names:
             alike[plain_spelling(name)].append(name)
-        padded = [name for name in names if name != name.strip()]
+        padded = [name for name in names if name != name.strip() and name not in known]
         if twins := next((found for found in alike.values() if len(found) > 1), None):
             yield (
                 f"Column {column!r} has {checks.listed(twins)}, which differ only in spaces or "

@@ -161,7 +161,8 @@ class Matrix:
         """For each feature, whether its number is missing in any row, or any of the reference."""
         if self.joint_groups:
             apart = self.ungrouped
-            return self.fold(apart.incomplete[None, apart.feature_of].astype(float))[0] > 0
+            gaps = apart.incomplete[None, apart.feature_of].astype(float)
+            return np.asarray(self.fold(gaps)[0] > 0)
         own: NDArray[np.bool_] = np.isnan(self.values.max(axis=0))[self.first_columns]
         return own if self.reference is None else own | self.population.incomplete
 

@@ -22,7 +22,7 @@ def require_known_spellings(model: Model, data: Data) -> None:
     """A model that tidies its input answers alike for both spellings, and passes."""
     if not data.levels or isinstance(model.form, OwnForm):
         return
-    fitted = [names for one in outermost_estimators(model.user) for names in _fitted_names(one)]
+    fitted = fitted_categories(model)
     for column, names in data.levels.items():
         # Of the fitted columns, that which shares the most names with this one is its own.
         known = max(
@@ -39,6 +39,10 @@ def require_known_spellings(model: Model, data: Data) -> None:
                     f"Column {data.column_name(column)!r} has {name!r}, which the model knows only "
                     f"as {spelt!r}, and so takes for another category. {RESPELL}"
                 )
+
+
+def fitted_categories(model: Model) -> list[set[str]]:
+    return [names for one in outermost_estimators(model.user) for names in _fitted_names(one)]
 
 
 def _tells_apart(model: Model, data: Data, column: int, name: str, spelt: str) -> bool:

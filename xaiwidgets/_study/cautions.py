@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from .._basics.wording import counted
 from .._inputs.faults import table_faults, target_note
 from .._models.quantity import Quantity
+from .._models.spellings import fitted_categories
 from ..explainers._base import Explainer
 from ..explainers._task import Task
 
@@ -22,7 +23,8 @@ _AGREEING = 0.75
 def cautions(
     task: Task, quantity: Quantity, y: NDArray[Any] | None, explainers: Iterable[Explainer]
 ) -> list[str]:
-    notes = table_faults(task.data, y)
+    known = fitted_categories(task.model) if task.data.levels else []
+    notes = table_faults(task.data, y, set[str]().union(*known))
     if y is None:
         notes += _unread_targets(task, quantity)
     relies = task.data.scale or any(one.uses_population(task.data) for one in explainers)

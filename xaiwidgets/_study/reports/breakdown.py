@@ -152,7 +152,9 @@ def feature_changes(analysis: Analysis, name: str, r: float | None, k: int) -> p
         columns["share_of_distance"] = np.full(data.feature_count, np.nan)
     table = pd.DataFrame(columns, pd.Index(data.feature_names, name="feature"))
     if data.topics and data.preview != "image":  # an image's are shown as a map
-        table = pd.DataFrame(data.by_topic(table.to_numpy().T).T, data.topics.names, table.columns)
+        table = pd.DataFrame(
+            data.by_topic(table.to_numpy().T).T, [*data.topics.names], table.columns
+        )
     return table.rename_axis("feature").sort_values(
         "share_of_change", ascending=False, kind="stable"
     )
