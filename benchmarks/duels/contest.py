@@ -78,12 +78,16 @@ def by_faithfulness(contest, *, cache):
 def _study(contest, wrong, *, declared, cache):
     """On odd seeds the model is a function of arrays, with no gradients."""
     arena, both = contest.arena, {"wrong": wrong, "exact": contest.exact}
+    # The exact path starts at zero, which is not the default for data that lie far from it.
+    claim = (
+        xw.explainers.IntegratedGradients(baseline=0) if contest.claim == "ig" else contest.claim
+    )
     with warnings.catch_warnings(action="ignore"):  # about one column deciding the distances
         return xw.evaluate(
             *arena.as_given(black_box=contest.seed % 2),
             both,
             target=arena.targets if arena.targets.any() else None,
-            claims=dict.fromkeys(both, contest.claim) if declared else None,
+            claims=dict.fromkeys(both, claim) if declared else None,
             seed=contest.seed,
             cache=cache,
             progress=False,
