@@ -1,10 +1,10 @@
 import { scaleLinear, scaleLog } from "d3-scale";
 import { expect, test } from "vitest";
-import { columnTicks, logTicks } from "../src/shared/draw/axes";
-import { brief, columnFormat, featureValue, percent } from "../src/shared/draw/format";
+import { columnTicks, linearTicks, logTicks, slantPx, withRoom } from "../src/shared/draw/axes";
+import { brief, columnFormat, featureValue, percent, typedNumber } from "../src/shared/draw/format";
 import { insidePolygon, nearestRow, nextRow, spaceOut } from "../src/shared/draw/geometry";
 import { rebin } from "../src/shared/draw/histogram";
-import { withLane } from "../src/shared/draw/lane";
+import { onAxis, withLane } from "../src/shared/draw/lane";
 import { panned, WHOLE, zoomed } from "../src/shared/draw/viewport";
 
 const places = {
@@ -82,4 +82,37 @@ test("rows that miss an axis's number get a lane before it, which no number labe
   expect(ticks.map(({ label }) => label)).toEqual(["missing", "0", "20", "40", "60", "80", "100"]);
   expect(withLane(new Float64Array([1, 2])).lane).toBeNull();
   expect([Number.NaN, 0].map((value) => featureValue(value, null))).toEqual(["missing", "0"]);
+});
+
+test("typed numbers may have commas between thousands, or for a decimal point", () => {
+  const typed = ["1,000", "12,345.5", "0,5", "0,500", "2,25", " 1 000 ", "1e3", "", "1,2,3", "x"];
+  const nothing = Number.NaN;
+  expect(typed.map(typedNumber)).toEqual([
+    1000,
+    12345.5,
+    0.5,
+    0.5,
+    2.25,
+    1000,
+    1000,
+    nothing,
+    nothing,
+    nothing,
+  ]);
+});
+
+test("numbers that would touch are thinned, and categories are slanted but all kept", () => {
+  const numbers = linearTicks(scaleLinear([0, 80_000], [0, 160]), 40);
+  expect(withRoom(numbers).map(({ label }) => label)).toEqual(["0", "40,000", "80,000"]);
+  const levels = ["owner", "parents", "private", "rent", "other", "ignore"];
+  const across = (width: number) =>
+    columnTicks({ levels }, scaleLinear([-1, 6], [0, width]), 80, 20);
+  expect(across(140).map(({ label }) => label)).toEqual(levels);
+  expect([slantPx(across(140)) > 0, slantPx(across(500))]).toEqual([true, 0]);
+});
+
+test("the rows of one category are spread, and stay nearest to it", () => {
+  const { values } = onAxis({ values: new Uint8Array(50).fill(1), levels: ["a", "b"] }, "x");
+  expect(new Set(values).size).toBe(50);
+  expect(new Set([...values].map(Math.round))).toEqual(new Set([1]));
 });

@@ -23,6 +23,7 @@ test("an outline encloses just its own pixels, with holes, islands and touching 
 
 test("weights share the decimals of the largest", () => {
   expect([0.2, -0.0904].map(signedFormat(0.2))).toEqual(["+0.200", "−0.090"]);
+  expect([-0.00003, 0.0004].map(signedFormat(0.2))).toEqual(["−3e-5", "+4e-4"]);
   expect(signedFormat(1234)(-56.7)).toBe("−57");
   expect(signedFormat(3e-9)(3e-9)).toBe("+3.00e-9");
 });

@@ -123,6 +123,7 @@ def test_a_large_wide_table_fetches_detail_and_can_be_searched(lab):
     widget.get_by_role("searchbox", name="Find a feature").fill("X42")
     expect(names).to_have_text(["x42"])
 
+    widget.get_by_role("button", name="Arrows").click()
     for side, feature in [("Across", "x5"), ("Up", "x6")]:
         widget.get_by_role("combobox", name=side, exact=True).select_option(feature)
         expect(widget.locator(".xw-field")).to_contain_text(feature)

@@ -13,6 +13,7 @@ from .._metrics.scores import SCORES
 from .._study.analysis import Analysis
 from .._study.record import Record
 from .._study.reports.agreement import COLUMNS
+from .beeswarm import ARROWS, BEESWARM
 from .checks import ALPHAS
 from .colouring import LLE, outcomes
 from .panels import TABS
@@ -20,6 +21,7 @@ from .plane import sides_at
 
 _CHOICES: dict[str, Sequence[Any]] = {
     "tab": [None, "", *TABS],
+    "vectors": [None, BEESWARM, ARROWS],
     "tool": ["lasso", "pan"],
     "part_score": ["locality", "mean_ratio", "max_ratio", "mean_lle"],
     "radius_score": list(SCORES),
@@ -38,6 +40,7 @@ class Settings:
     focus: str | None = None  # by default one that the verdict prefers
     beside: str | None = None  # a second explainer, in the vectors
     normalised: bool = False
+    vectors: str | None = None  # by default a beeswarm of a wide table, unless `plane` is set
     colour: str | None = None  # the title of an outcome, or LLE
     plane: Sequence[int] | None = None  # two positions among the projections, then the features
     window: Sequence[float] | None = None  # x_low, x_high, y_low, y_high
@@ -55,6 +58,7 @@ class Settings:
     noise: float = 0.2
     layer: int | None = None
     search: str = ""  # for a feature, in the inspector
+    copy: Sequence[Any] | None = None  # a row, and which of its changed copies is inspected
 
     def updated(self, changes: Mapping[str, Any], record: Record, names: Sequence[str]) -> Settings:
         """Refuse what this study cannot show. `names` are those of its series."""
@@ -81,10 +85,17 @@ class Settings:
             split=None if new.split is None else int(new.split),
             layer=None if new.layer is None else checks.whole_number("layer", new.layer, 0),
             search=str(new.search),
+            copy=None if new.copy is None else _copy(new.copy, len(record.data)),
         )
 
     def as_dict(self) -> dict[str, Any]:
         return asdict(self)
+
+
+def _copy(given: Any, rows: int) -> list[Any]:
+    if not isinstance(given, list | tuple) or len(given) != 2:
+        raise ValueError(f'copy must be a row and a change, such as [3, "typo"]; got {given!r}.')
+    return [*checks.positions("copy", given[:1], rows), str(given[1])]
 
 
 def _window(given: Any) -> list[float]:

@@ -74,7 +74,7 @@ def radius(
         if band:
             style.band(ax, series, stops, low, high)
     if stops[0] <= r <= stops[-1]:
-        key.append((ax.axvline(r, color=style.MUTED, linewidth=1), f"r = {r:.3g}"))
+        key.append((ax.axvline(r, color=style.MUTED, linewidth=1), f"r = {r:.5g}"))
     _scale_axes(ax, stops, _extent(np.array(found), band), scored.unitless, label)
     style.grid(ax.yaxis)
     style.title(ax, f"Score as r varies ({scored.hint})")
@@ -94,6 +94,7 @@ def _scale_axes(ax: Axes, radii: Floats, values: Floats, unitless: bool, label: 
         style.log_scale(ax.xaxis, radii, 1.1)
     else:
         ax.set_xlim(0, 1.03 * radii[-1])
+        ax.locator_params(axis="x", nbins=5)
     if unitless:
         ax.set_ylim(0, 1.05 * max(1, style.positive(values).max()))
     else:

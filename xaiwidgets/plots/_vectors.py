@@ -1,4 +1,4 @@
-"""Explanations as arrows on a plane."""
+"""Explanations as arrows on a plane, or as a beeswarm."""
 
 from __future__ import annotations
 
@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from .._basics import checks
 from .._basics.wording import feature_number
@@ -14,11 +15,13 @@ from .._metrics.tables import Floats, widened
 from .._study.analysis import Analysis
 from .._study.record import Record
 from .._study.study import Study
+from .._views.beeswarm import ARROWS, BEESWARM, has_beeswarm, usual_kind
 from .._views.colouring import LLE, Outcome, outcomes, strength
 from .._views.plane import Lane, Side, feature_side, sides_at, spread_rows, with_lane
 from .._views.state import ViewState
 from . import _colouring as colouring
 from . import _style as style
+from ._beeswarm import WORST_LINES, draw_beeswarm
 
 if TYPE_CHECKING:
     from matplotlib.artist import Artist
@@ -26,7 +29,9 @@ if TYPE_CHECKING:
 
 _MOST_ARROWS = 400
 _MOST_PAIRS = 200
-_MOST_NAMED_LEVELS = 12
+_MOST_NAMED_LEVELS = 40
+# Steps of these sizes fill a square evenly, as in js/src/shared/draw/lane.ts.
+_SPREAD_STEPS = (0.7548776662, 0.569840291)
 # A long arrow, as a share of the axes' width.
 _ARROW = 0.08
 _COLOURS = {"predicted": "Predicted", "output": "Output", "label": "Actual", "lle": LLE}
@@ -37,15 +42,17 @@ def vectors(
     name: str | None = None,
     r: float | None = None,
     *,
+    kind: str | None = None,
     features: Sequence[str | int] | None = None,
     colour: str | None = None,
     lam: float | None = None,
     rows: Any = None,
     ax: Axes | None = None,
 ) -> Axes:
-    """Draw the rows on a plane, with each explanation as an arrow.
+    """Draw every row's explanation: as an arrow on a plane, or as a line across a beeswarm.
 
-    Of more than 400 rows, a fixed random 400 get an arrow.
+    Of more than 400 rows, a fixed random 400 get an arrow. A beeswarm has a lane for each of the
+    ten leading features, and in it a slope counts for one standard deviation.
 
     Parameters
     ----------
@@ -54,10 +61,13 @@ def vectors(
         An explainer; by default the first. ``"model"`` has no arrows.
     r : float, optional
         The radius, for `lam` and for colouring by LLE; by default the study's.
+    kind : {"beeswarm", "arrows"}, optional
+        By default a beeswarm for a table of more than four features, unless `features` is given.
     features : two names or positions, optional
-        The axes. By default the data's two features, or else its two principal components.
+        The arrows' axes. By default the data's two features, or else two principal components.
     colour : {"predicted", "output", "label", "lle"}, optional
-        What colours the rows. By default, the first of the first three that the study has.
+        What colours the rows. By default a beeswarm goes by each feature's value, and arrows by
+        the first of the first three that the study has.
     lam : float, optional
         Join in red the near pairs whose ratio is over this, up to the worst 200. With sampled
         neighbourhoods, ring those rows.
@@ -73,8 +83,16 @@ def vectors(
     analysis = style.opened(study, ax)
     series = style.one_series(analysis, name)
     data = analysis.record.data
+    checks.one_of("kind", kind, [None, BEESWARM, ARROWS])
+    if kind == BEESWARM and (
+        features is not None or not has_beeswarm(analysis.record, series.name)
+    ):
+        raise ValueError(
+            "A beeswarm needs an explainer and the rows of a table, and picks its own features. "
+            'Leave out kind, or pass kind="arrows".'
+        )
     if features is None:
-        sides = sides_at(data, None)
+        sides = _sides(analysis.record, series.name, kind, None)
     elif isinstance(features, str) or np.ndim(features) != 1 or len(features) != 2:
         raise ValueError(f"features must be two names or positions; got {features!r}.")
     else:
@@ -90,10 +108,19 @@ def vectors(
 
 
 def draw_view(analysis: Analysis, name: str | None, view: ViewState, ax: Axes) -> Axes:
-    series, sides = style.one_series(analysis, name), sides_at(analysis.record.data, view.plane)
+    series = style.one_series(analysis, name)
+    sides = _sides(analysis.record, series.name, view.vectors, view.plane)
     return _draw_field(
         analysis, series, sides, view.r, view.lam, view.colour, view.selection, view.window, ax
     )
+
+
+def _sides(
+    record: Record, name: str, kind: str | None, plane: Sequence[int] | None
+) -> list[Side] | None:
+    """Return the arrows' axes, or None for a beeswarm."""
+    kind = kind or (usual_kind(record) if plane is None else ARROWS)
+    return None if kind == BEESWARM and has_beeswarm(record, name) else sides_at(record.data, plane)
 
 
 def _position(data: Data, feature: Any) -> int:
@@ -106,7 +133,7 @@ def _position(data: Data, feature: Any) -> int:
 def _draw_field(
     analysis: Analysis,
     series: style.Series,
-    sides: list[Side],
+    sides: list[Side] | None,
     r: float | None,
     lam: float | None,
     colour: str | None,
@@ -115,15 +142,22 @@ def _draw_field(
     ax: Axes | None,
 ) -> Axes:
     record, outcome = analysis.record, _outcome(analysis, series.name, r, colour)
+    most = _MOST_PAIRS if sides or analysis.pairs.joins_rows else WORST_LINES
+    broken = None if lam is None else _broken(analysis, series.name, analysis.radius(r), lam, most)
+    if sides is None:
+        ax = style.prepared(ax, (6.4, 5.2))
+        return draw_beeswarm(ax, record, series, outcome if colour else None, selected, broken)
     positions, lanes = zip(*(with_lane(side.positions) for side in sides), strict=True)
     points = np.column_stack(positions)
+    spread = 0.7 * ((0.5 + np.outer(np.arange(len(points)), _SPREAD_STEPS)) % 1 - 0.5)
+    points += spread * [side.feature in record.data.categories for side in sides]
     ax = style.prepared(ax, (4.8, 4.8))
     key = colouring.draw_rows(ax, points, outcome)
     if selected:
         rings = style.rings(ax, points[list(selected)], 55, style.INK)
         key.append((rings, f"{len(selected):,} selected"))
-    if lam is not None:
-        key.append(_draw_breaks(ax, analysis, series.name, analysis.radius(r), lam, points))
+    if broken is not None:
+        key.append((_draw_breaks(ax, broken[0], points, analysis.pairs.joins_rows), broken[1]))
     _label_sides(ax, record.data, sides)
     ax.margins(0.1)
     # The limits are fixed here, since the surface reaches further.
@@ -157,8 +191,11 @@ def _label_sides(ax: Axes, data: Data, sides: list[Side]) -> None:
     for axis, side in zip((ax.xaxis, ax.yaxis), sides, strict=True):
         levels = None if side.feature is None else data.categories.get(side.feature)
         if levels and len(codes := np.unique(side.positions)) <= _MOST_NAMED_LEVELS:
-            most = max(6, 48 // len(codes)) if axis is ax.xaxis else 18
-            axis.set_ticks(codes, [style.short(levels[int(k)], most) for k in codes], **style.PLAIN)
+            names = [style.short(levels[int(k)], 20) for k in codes]
+            crowded = axis is ax.xaxis and len(names) * max(map(len, names)) > 48
+            look: dict[str, Any] = {"rotation": 55, "ha": "right"} if crowded else {}
+            look |= {"fontsize": "xx-small"} if len(names) > 16 else {}
+            axis.set_ticks(codes, names, rotation_mode="anchor", **look, **style.PLAIN)
 
 
 def _draw_lanes(ax: Axes, lanes: Sequence[Lane | None]) -> None:
@@ -200,27 +237,29 @@ def _draw_arrows(ax: Axes, points: Floats, arrows: Floats, colour: str) -> style
     return [(ax.plot([], [], color=colour)[0], f"arrows on {len(rows)} of {len(points):,} rows")]
 
 
-def _draw_breaks(
-    ax: Axes, analysis: Analysis, name: str, r: float, lam: float, points: Floats
-) -> tuple[Artist, str]:
-    from matplotlib.collections import LineCollection
-
-    table = analysis.pairs.tables([name], [r], [lam], top=_MOST_PAIRS)[name]
-    worst = table.worst_within(0)[:_MOST_PAIRS]
+def _broken(
+    analysis: Analysis, name: str, r: float, lam: float, most: int
+) -> tuple[NDArray[np.void], str]:
+    """Return the worst pairs that break λ, and what the key says of them."""
+    table = analysis.pairs.tables([name], [r], [lam], top=most)[name]
+    worst = table.worst_within(0)[:most]
     worst = worst[worst["ratio"] > widened(lam)]
-    marks: Artist
-    if table.distances.ends == 1:
-        marks = style.rings(ax, points[worst["i"]], 80, style.ALARM)
-    else:
-        ends = points[np.column_stack([worst["i"], worst["j"]])]
-        marks = ax.add_collection(
-            LineCollection(list(ends), color=style.ALARM, linewidth=0.7, alpha=0.4, zorder=1)
-        )
     if not table.distances.pairs[0]:
-        return marks, f"no pair within r = {r:.3g}"
+        return worst, f"no pair within r = {r:.5g}"
     broken = int(table.distances.pairs[0] - table.within[0, 0])
     count = f"worst {len(worst)} of {broken:,}" if len(worst) < broken else broken
-    return marks, f"{count} over λ = {lam:g}"
+    return worst, f"{count} over λ = {lam:g}"
+
+
+def _draw_breaks(ax: Axes, worst: NDArray[np.void], points: Floats, joins_rows: bool) -> Artist:
+    from matplotlib.collections import LineCollection
+
+    if not joins_rows:
+        return style.rings(ax, points[worst["i"]], 80, style.ALARM)
+    ends = points[np.column_stack([worst["i"], worst["j"]])]
+    return ax.add_collection(
+        LineCollection(list(ends), color=style.ALARM, linewidth=0.7, alpha=0.4, zorder=1)
+    )
 
 
 def _draw_surface(ax: Axes, record: Record, features: list[int | None]) -> None:

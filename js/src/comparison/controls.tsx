@@ -3,8 +3,7 @@
 import { pairs as consecutive, extent, sum } from "d3-array";
 import { count, counted, percent } from "../shared/draw/format";
 import { seriesColour, useTheme } from "../shared/draw/theme";
-import { Segmented } from "../shared/ui/controls";
-import { SeriesName } from "../shared/ui/series-name";
+import { Menu } from "../shared/ui/controls";
 import { Slider } from "../shared/ui/slider";
 import type { Store } from "./store";
 
@@ -114,26 +113,16 @@ export function Controls({ store }: { store: Store }) {
   const { series } = store.overview.value!;
   return (
     <div class="xw-controls">
-      {series.length > 1 && (
-        <div class="xw-focus">
-          <Segmented
-            label="Explainer in focus"
-            options={series.map((one) => ({
-              value: one.name,
-              label: <SeriesName series={one} />,
-            }))}
-            value={store.focus.value.name}
-            onChange={(name) => store.set("explainer", name)}
-          />
-        </div>
-      )}
       <RadiusSlider store={store} />
       <LamSlider store={store} />
-      {!store.live.value && (
-        <p class="xw-focus xw-selection">
-          Without Python, a typed value moves to the nearest stop.
-        </p>
-      )}
+      <div class="xw-focus">
+        <Menu
+          label="Explainer in focus"
+          options={series.map(({ name, title }) => ({ value: name, label: title }))}
+          value={store.focus.value.name}
+          onChange={(name) => store.set("explainer", name)}
+        />
+      </div>
     </div>
   );
 }

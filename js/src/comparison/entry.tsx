@@ -2,6 +2,7 @@
 
 import type { ComponentChildren } from "preact";
 import { useErrorBoundary } from "preact/hooks";
+import { ChartHeight, type Fitting, useFit } from "../shared/draw/fit";
 import { entry } from "../shared/host/entry";
 import { Errors } from "../shared/ui/controls";
 import { Frame } from "../shared/ui/frame";
@@ -26,19 +27,22 @@ function Header({ store }: { store: Store }) {
     <div class="xw-header">
       <div class="xw-title">
         <h3>Which model is steadier?</h3>
+        <p class="xw-facts">
+          {explained && (
+            <>
+              Explaining the <b>{explained}</b> ·{" "}
+            </>
+          )}
+          {facts.join(" · ")}
+        </p>
         <div class="xw-header-actions">
           <PresentButton host={store.host} presenting={store.presenting.value} />
         </div>
       </div>
-      <p class="xw-facts">
-        {explained && (
-          <>
-            Explaining the <b>{explained}</b> ·{" "}
-          </>
-        )}
-        {facts.join(" · ")}
+      <p class="xw-notes">
+        {`Protocol: ${neighbourhood.introduction}`}
+        {!store.live.value && " Without Python, a typed value moves to the nearest stop."}
       </p>
-      <p class="xw-notes">{`Protocol: ${neighbourhood.introduction}`}</p>
       {notes.map((note) => (
         <p key={note} class="xw-notice" role="note">
           {note}
@@ -49,8 +53,15 @@ function Header({ store }: { store: Store }) {
   );
 }
 
-function Comparison({ store, element }: { store: Store; element: HTMLElement }) {
-  if (!store.ready.value) return null;
+// The height is that of a curve and its vectors together.
+const FITTING: Fitting = {
+  heights: [150, 360, 480],
+  charts: ".xw-columns > figure",
+  ends: ".xw-caption",
+};
+
+function Body({ store }: { store: Store }) {
+  const [ref, height] = useFit(FITTING);
   const autoencoders = store.overview.value!.ranks.psnr !== undefined;
   const panels = [
     SideBySide,
@@ -60,6 +71,24 @@ function Comparison({ store, element }: { store: Store; element: HTMLElement }) 
     Agreement,
   ];
   return (
+    <div ref={ref} class="xw-study">
+      <Controls store={store} />
+      <ChartHeight.Provider value={height}>
+        <div class="xw-panels">
+          {panels.map((Content, position) => (
+            <Guarded key={position}>
+              <Content store={store} />
+            </Guarded>
+          ))}
+        </div>
+      </ChartHeight.Provider>
+    </div>
+  );
+}
+
+function Comparison({ store, element }: { store: Store; element: HTMLElement }) {
+  if (!store.ready.value) return null;
+  return (
     <Frame
       element={element}
       host={store.host}
@@ -68,14 +97,7 @@ function Comparison({ store, element }: { store: Store; element: HTMLElement }) 
       presenting={store.presenting.value}
     >
       <Header store={store} />
-      <Controls store={store} />
-      <div class="xw-panels">
-        {panels.map((Content, position) => (
-          <Guarded key={position}>
-            <Content store={store} />
-          </Guarded>
-        ))}
-      </div>
+      <Body store={store} />
     </Frame>
   );
 }

@@ -4,9 +4,10 @@ import { range } from "d3-array";
 import { scaleLinear } from "d3-scale";
 import { useCallback, useMemo } from "preact/hooks";
 import { columnTicks, type Scale } from "../shared/draw/axes";
+import { useChartHeight } from "../shared/draw/fit";
 import { count, counted } from "../shared/draw/format";
 import type { Places } from "../shared/draw/geometry";
-import { withLane } from "../shared/draw/lane";
+import { onAxis } from "../shared/draw/lane";
 import { Layer } from "../shared/draw/layer";
 import { drawArrows, drawBroken, drawPoints, type Paint } from "../shared/draw/marks";
 import { Plot } from "../shared/draw/plot";
@@ -14,11 +15,10 @@ import { drawSurface, surfaceCanvas } from "../shared/draw/surface";
 import { seriesColour, useTheme } from "../shared/draw/theme";
 import { paddedExtent } from "../shared/draw/viewport";
 import type { Column } from "../shared/payload";
-import { SIDES } from "./curve";
+import { CURVE_SHARE, SIDES } from "./curve";
 import type { Store } from "./store";
 
 const MARGIN = { ...SIDES, top: 2, bottom: 38 };
-const TALLEST_PX = 320;
 // Markers are drawn for a plot this wide, and shrink in a narrower one.
 const FULL_SIZE_PX = 420;
 
@@ -73,16 +73,19 @@ function BrokenCaption({ store, model }: { store: Store; model: number }) {
   );
 }
 
-const usePlaced = (axis: Column) => useMemo(() => ({ ...axis, ...withLane(axis.values) }), [axis]);
+export const shortTitle = (title: string) => title.replace(/^(PC \d) \(\d+% of variance\)$/, "$1");
+
+const usePlaced = (axis: Column, side: "x" | "y") =>
+  useMemo(() => ({ ...axis, ...onAxis(axis, side) }), [axis]);
 
 export function Field({ store, model, width, axes, typical, colouring }: FieldProps) {
   const theme = useTheme();
   const { models, planes } = store.overview.value!;
   const own = models[model]!;
   const plane = planes[own.plane]!;
-  const height = Math.min(width, TALLEST_PX);
+  const height = Math.min(width, Math.round((1 - CURVE_SHARE) * useChartHeight()));
   const [across, up] = axes;
-  const [xAxis, yAxis] = [usePlaced(plane.axes[across]!), usePlaced(plane.axes[up]!)];
+  const [xAxis, yAxis] = [usePlaced(plane.axes[across]!, "x"), usePlaced(plane.axes[up]!, "y")];
   const { x, y, places } = useMemo(() => {
     const x = scaleLinear(paddedExtent(xAxis.values), [0, width]);
     const y = scaleLinear(paddedExtent(yAxis.values), [height, 0]);
@@ -125,8 +128,8 @@ export function Field({ store, model, width, axes, typical, colouring }: FieldPr
           label={`${components ? "Rows and arrows" : "Rows"} for ${own.name}`}
           {...size}
           margin={MARGIN}
-          x={{ title: xAxis.title, ticks: columnTicks(xAxis, x, 70, 5) }}
-          y={{ title: yAxis.title, ticks: columnTicks(yAxis, y, 56, 5) }}
+          x={{ title: xAxis.title, ticks: columnTicks(xAxis, x, 70, 10) }}
+          y={{ title: shortTitle(yAxis.title), ticks: columnTicks(yAxis, y, 56, 5) }}
           framed
         />
         <div class="xw-layers" style={{ left: `${MARGIN.left}px`, top: `${MARGIN.top}px` }}>

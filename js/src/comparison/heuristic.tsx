@@ -1,6 +1,7 @@
 /** The paper's heuristic, put to the test: does a lower stable rank mean a steadier model? */
 
 import { group } from "d3-array";
+import { format } from "d3-format";
 import { counted } from "../shared/draw/format";
 import { Empty, Panel, Segmented } from "../shared/ui/controls";
 import { interpretation } from "./interpretation";
@@ -32,8 +33,7 @@ function Finding({ store, marks }: { store: Store; marks: Mark[] }) {
     <p class="xw-finding">
       {!Number.isNaN(rho) && (
         <b>
-          Spearman's rank correlation is {rho.toFixed(2).replace("-", "−")} over{" "}
-          {counted(marks.length, "model")}.{" "}
+          Spearman's rank correlation is {format(".2f")(rho)} over {counted(marks.length, "model")}.{" "}
         </b>
       )}
       {interpretation(evidence)}
@@ -82,9 +82,7 @@ export function Heuristic({ store }: { store: Store }) {
               { value: true, label: "Centred" },
             ]}
             value={store.centred.value}
-            onChange={(centred) => {
-              store.centred.value = centred;
-            }}
+            onChange={(centred) => store.set("centred", centred)}
           />
         </div>
       )}

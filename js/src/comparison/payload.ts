@@ -8,6 +8,7 @@ export interface Traits {
   explainer: string;
   score: string;
   shown: string[];
+  centred: boolean;
   presenting: boolean;
 }
 

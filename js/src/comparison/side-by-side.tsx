@@ -8,7 +8,7 @@ import { useWidth } from "../shared/draw/hooks";
 import { type Theme, useTheme } from "../shared/draw/theme";
 import { Empty, Menu, Panel } from "../shared/ui/controls";
 import { CurveChart, SIDES } from "./curve";
-import { Field } from "./field";
+import { Field, shortTitle } from "./field";
 import { ModelName } from "./names";
 import type { Overview } from "./payload";
 import type { Store } from "./store";
@@ -113,7 +113,7 @@ export function SideBySide({ store }: { store: Store }) {
   const plotWidth = each - SIDES.left - SIDES.right;
   const options = planes[0]!.axes.map(({ title }, value) => ({
     value,
-    label: title.replace(/^(PC \d) \(\d+% of variance\)$/, "$1"),
+    label: shortTitle(title),
   }));
   const axisMenu = (label: string, k: number) => {
     const choose = (axis: number) => setAxes(k === 0 ? [axis, axes[1]] : [axes[0], axis]);
@@ -133,7 +133,6 @@ export function SideBySide({ store }: { store: Store }) {
       wide
       tools={options.length > 2 && ["Across", "Up"].map(axisMenu)}
     >
-      <Picker store={store} />
       <div ref={ref} class="xw-columns" style={{ columnGap: `${GAP_PX}px` }}>
         {width > 0 &&
           shown.map((model) => (
@@ -168,6 +167,7 @@ export function SideBySide({ store }: { store: Store }) {
           <span>Arrows on {count(thinned.arrowRows.length)} rows, chosen at random</span>
         )}
       </div>
+      <Picker store={store} />
     </Panel>
   );
 }

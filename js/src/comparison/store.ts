@@ -22,8 +22,16 @@ export type Store = ReturnType<typeof createStore>;
 
 export function createStore(host: WidgetHost<Traits>) {
   const parts = partSignals<Parts>(host, ["overview", "block", "agreement", "problem"]);
-  const traits = traitSignals(host, ["r", "lam", "explainer", "score", "shown", "presenting"]);
-  const [{ overview, block: stops }, { r, lam }] = [parts, traits];
+  const traits = traitSignals(host, [
+    "r",
+    "lam",
+    "explainer",
+    "score",
+    "shown",
+    "centred",
+    "presenting",
+  ]);
+  const [{ overview, block: stops }, { r, lam, centred }] = [parts, traits];
   const modelNames = () => overview.value!.models.map(({ name }) => name);
 
   const typed = signal<Block[]>([]);
@@ -63,7 +71,6 @@ export function createStore(host: WidgetHost<Traits>) {
   });
 
   const live = computed(() => host.link.value === "live");
-  const centred = signal(false);
   const hovered = signal<number>();
   const score = computed(
     () => overview.value!.scores.find(({ key }) => key === traits.score.value)!,

@@ -1,8 +1,9 @@
 import type { ComponentChildren } from "preact";
 import { render } from "preact";
+import { useLayoutEffect } from "preact/hooks";
+import { ChartHeight, type Fitting, useFit } from "../shared/draw/fit";
 import { Frame } from "../shared/ui/frame";
 import { PresentButton } from "../shared/ui/present";
-import { ChartHeight, useFit } from "./fit";
 import { NamedPanel, Panels } from "./panels";
 import { Header, Notes } from "./panels/header";
 import { Tabs } from "./panels/tabs";
@@ -16,8 +17,21 @@ interface ViewProps {
   only?: string;
 }
 
-function Fitted({ store, children }: { store: Store; children: ComponentChildren }) {
-  const [ref, height] = useFit();
+const FITTING: Fitting = {
+  heights: [110, 230, 320],
+  charts: ".xw-study > .xw-panels > :is(.xw-curves, .xw-vectors, .xw-dots)",
+  ends: ".xw-chart + .xw-legend, .xw-field-key:not([data-tall=true]), .xw-tally",
+};
+
+function Fitted({ store, element, only, children }: ViewProps & { children: ComponentChildren }) {
+  const [ref, height] = useFit(FITTING, only ? store.loneSliders.value : undefined);
+  useLayoutEffect(() => {
+    if (only !== "sliders") return;
+    store.loneSliders.value = element;
+    return () => {
+      if (store.loneSliders.peek() === element) store.loneSliders.value = undefined;
+    };
+  }, [element, only]);
   return (
     <div ref={ref} class="xw-study" aria-busy={store.changing.value}>
       <ChartHeight.Provider value={height}>{children}</ChartHeight.Provider>
@@ -66,7 +80,7 @@ function View({ store, element, only }: ViewProps) {
     >
       {!(only && ready) && <Header store={store} />}
       {ready ? (
-        <Fitted store={store}>
+        <Fitted {...{ store, element, only }}>
           {only ? <Alone store={store} name={only} /> : <Everything store={store} />}
         </Fitted>
       ) : (

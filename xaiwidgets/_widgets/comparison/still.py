@@ -26,6 +26,8 @@ class View(NamedTuple):
     lam: float
     explainer: str
     score: str
+    shown: list[str]
+    centred: bool
 
 
 def still_of(
@@ -40,22 +42,30 @@ def still_of(
     from matplotlib.figure import Figure
 
     figure = Figure(figsize=(10, 4.2), layout="constrained")
-    facts = ranks.filter(["stable_rank", "psnr"]).dropna(axis=1, how="all")
-    rank, scores = ranks["stable_rank"].to_numpy(), table[view.explainer].to_numpy()
+    kind = "stable_rank_centred" if view.centred else "stable_rank"
+    facts = ranks.filter([kind, "psnr"]).dropna(axis=1, how="all")
+    rank, scores = ranks[kind].to_numpy(), table[view.explainer].to_numpy()
     known = ~np.isnan(rank + scores)
     axes = [style.prepared(ax) for ax in figure.subplots(1, 1 + known.any(), squeeze=False)[0]]
     _draw_curves(axes[0], view, lams, curves, list(table.index))
     title = SCORES[view.score].title
     if known.any():
+        unticked = []
         for model in np.flatnonzero(known).tolist():
             series = _series(table.index[model], model)
-            style.line(axes[1], series, rank[model], scores[model], markersize=9, markevery=None)
-        style.labels(axes[1], "Stable rank", title)
+            dot = style.line(axes[1], series, rank[model], scores[model], markevery=None)
+            dot.set(markersize=9, linestyle="none")
+            if series.name not in view.shown:  # it has no curve, and so no name in that key
+                dot.set(markerfacecolor="white", markeredgecolor=series.colour, markeredgewidth=1.3)
+                unticked.append((dot, style.short(series.name)))
+        if unticked:
+            style.legend_below(axes[1], unticked)
+        style.labels(axes[1], "Centred stable rank" if view.centred else "Stable rank", title)
         style.grid(axes[1].yaxis)
         rho = float(spearman(rank, scores))
-        said = f"Rank correlation {rho:.2f} over {known.sum()} models".replace("-", "−")
+        said = f"Rank correlation {rho:z.2f} over {known.sum()} models".replace("-", "−")
         style.title(axes[1], "No rank correlation" if np.isnan(rho) else said)
-    at = f" at λ = {view.lam:.3g}" if SCORES[view.score].at_lam else ""
+    at = f" at λ = {view.lam:.5g}" if SCORES[view.score].at_lam else ""
     text = f"{title}{at} for each model, over {style.protocol(lineup.first, view.r)}."
     return Still(figure, pd.concat([table, facts], axis=1), " ".join([text, *lineup.notes()]))
 
@@ -70,7 +80,7 @@ def _draw_curves(ax: Axes, view: View, lams: Floats, curves: Floats, names: list
     entries = [
         (style.line(ax, _series(name, model), lams, curves[:, model], model), style.short(name))
         for model, name in enumerate(names)
-        if not np.isnan(curves[:, model]).all()
+        if name in view.shown and not np.isnan(curves[:, model]).all()
     ]
     ax.axvline(view.lam, color=style.MUTED, linewidth=1)
     ax.set_ylim(-0.01, 1.03)

@@ -45,6 +45,8 @@ class Comparison(PartsWidget):
         ``"mean_lle"`` or ``"mean_as"``.
     shown : list of str
         The names of the models that appear side by side.
+    centred : bool
+        Whether the stable ranks on show are those of centred outputs.
     presenting : bool
         Whether everything is drawn large, for a projector.
 
@@ -59,6 +61,7 @@ class Comparison(PartsWidget):
     explainer = traitlets.Any().tag(sync=True)
     score = traitlets.Any("astuteness").tag(sync=True)
     shown = traitlets.Any().tag(sync=True)
+    centred = traitlets.Bool(False).tag(sync=True)
 
     def __init__(self, lineup: Lineup, *, r: float | None, lam: float | None) -> None:
         self._lineup = lineup
@@ -113,7 +116,7 @@ class Comparison(PartsWidget):
         return {"block": Block.measure(self._lineup, radii, lams).payload(self._rank_kinds)}
 
     def _still(self) -> Still:
-        view = View(self.r, self.lam, self.explainer, self.score)
+        view = View(self.r, self.lam, self.explainer, self.score, self.shown, self.centred)
         block = self._block_at(view.r, self._plotted)
         curves = block.values(view.explainer, "astuteness")[np.searchsorted(block.radii, view.r)]
         curves = curves[np.isin(block.lams, self._plotted)]

@@ -20,8 +20,10 @@ from ..shared.base import described
 from ..shared.codec import Payload
 from .payloads import detail, scores
 from .payloads.answers import answers
+from .payloads.copies import listed_copy
 from .payloads.scene import Scene
 from .payloads.scores import Scored
+from .payloads.swarm import swarm
 from .payloads.thinning import Thinning
 
 Publish = Callable[[dict[str, Any]], None]
@@ -74,7 +76,9 @@ class Feed:
         for name, table in tables.items():
             scored = self._scored(name, _with_radii(table, self.radii))
             self._awaiting_verdict[name], grid = scored, scores.grid(scored, self.thinning)
-            parts[f"series:{name}"] = self.scene.series(record, name, grid, self._slots.get(name))
+            series = self.scene.series(record, name, grid, self._slots.get(name))
+            dots = swarm(record, name, self.thinning.drawn, table.worst)
+            parts[f"series:{name}"] = series | {"swarm": dots}
         self._publish(parts)
         self.sent = [name for name in pairs.space.names if name in names or name in self.sent]
 
@@ -117,6 +121,9 @@ class Feed:
 
     def answer(self, question: dict[str, Any]) -> Payload:
         assert self.scene
+        match question:
+            case {"kind": "pair", "name": name, "r": r, "row": row, "copy": copy}:
+                return listed_copy(self.analysis, self.scene, name, r, row, copy)
         return detail.answer(self.analysis, self.scene, question)
 
     def runs_model(self, question: dict[str, Any]) -> bool:

@@ -13,6 +13,7 @@ import numpy as np
 import traitlets
 
 from ..._basics import checks
+from ..._basics.names import MODEL
 from ..._inputs.own_form import own_rows
 from ..._study.plan import Plan
 from ..._study.record import Record
@@ -93,7 +94,9 @@ class Explorer(PartsWidget):
     ) -> None:
         self._layout, self._show_progress = layout, show_progress
         self._choices = Choices(source)
-        self._chosen = self._choices.first
+        self._chosen = self._shown_choice = self._choices.first
+        # A change of the menus that was cancelled before it had anything to show.
+        self._abandoned: tuple[Chosen, Plan | Study] | None = None
         # The page keeps the last study until the next has something to draw.
         self._session = self._shown = self._new_session(source)
         self._sessions = {self._chosen: self._session}
@@ -151,10 +154,13 @@ class Explorer(PartsWidget):
 
     def resume(self) -> None:
         """Go on from where `cancel` stopped."""
-        if self._session.run.job.stopped.is_set() and self.comm is not None:
-            self._session.run.job.wait()
-            if self._session.state == "cancelled":
-                self._turn_to(self._chosen, self._new_session(self._session.source))
+        if self.comm is None or not (self._abandoned or self._session.run.job.stopped.is_set()):
+            return
+        self._session.run.job.wait()
+        if self._abandoned:
+            self._turn_to(self._abandoned[0], self._new_session(self._abandoned[1]))
+        elif self._session.state == "cancelled":
+            self._turn_to(self._chosen, self._new_session(self._session.source))
 
     def close(self) -> None:
         """Stop all work, remove the widget from the page and free its data."""
@@ -347,11 +353,13 @@ class Explorer(PartsWidget):
                 raise
         self._turn_to(chosen, session)
 
-    def _turn_to(self, chosen: Chosen, session: Session) -> None:
+    def _turn_to(self, chosen: Chosen, session: Session, *, back: bool = False) -> None:
+        """With `back`, the session is the one still shown, since its successor was cancelled."""
         if same_radii(session.first.record, self._limits.record):
             sampling.sample_on_this_thread(session.first, [self.r])
         with self._publishing:
             previous, left = self._session, self._chosen
+            self._abandoned = (left, previous.source) if back and left != chosen else None
             self._session, self._chosen = session, chosen
             self._publish({**self._menus(), "problem": None, "progress": None})
         previous.pause()
@@ -361,6 +369,8 @@ class Explorer(PartsWidget):
         )
         if session.state == "done":
             self._receive(session, {"status": session.parts["status"]})
+        elif back:
+            self._receive(session, dict(session.parts))
         else:
             session.start()
         self._mirror()
@@ -375,7 +385,16 @@ class Explorer(PartsWidget):
 
     def _menus(self) -> dict[str, Any]:
         menus = self._choices.payload(self._chosen)
-        return {"choices": {"menus": menus, "changing": self._shown is not self._session}}
+        changing, cancelled = self._shown_choice != self._chosen, self._abandoned is not None
+        return {"choices": {"menus": menus, "changing": changing, "cancelled": cancelled}}
+
+    def _may_replace(self, status: dict[str, Any]) -> bool:
+        """Whether the session at work has enough to take the place of the one on the page."""
+        if status["state"] in ("done", "failed"):
+            return True
+        if self._shown_choice != self._chosen:
+            return bool(set(status["names"]) - {MODEL})
+        return set(status["names"]) >= set(self._shown.parts["status"]["names"])
 
     def _receive(self, session: Session, parts: dict[str, Any]) -> None:
         """Take parts from any session, on any thread, and pass on those that belong on the page."""
@@ -388,11 +407,17 @@ class Explorer(PartsWidget):
             status = parts.get("status")
             if session is self._shown or "progress" in parts:
                 self._publish(parts)
-            elif status and (status["names"] or status["state"] != "running"):
-                gone, self._shown = dict.fromkeys(self._shown.parts), session
+            elif status and self._may_replace(status):
+                gone = dict.fromkeys(self._shown.parts)
+                self._shown, self._shown_choice = session, self._chosen
                 self._publish(gone | session.parts | self._menus())
-            if session is not self._shown or session.feed is None:
-                return
+            elif status and self._shown_choice == self._chosen:  # it was resumed
+                self._publish({"status": self._shown.parts["status"] | {"state": "running"}})
+            shown = self._shown
+        if session is not shown and session.state == "cancelled" and status:
+            self._turn_to(self._shown_choice, shown, back=True)
+        if session is not shown or session.feed is None:
+            return
         # Outside the lock, since the user's observers run.
         if not self._has_started:
             # Reading a trait makes its starting value the current one, unless the user was first.

@@ -161,7 +161,8 @@ class PartsWidget(WideWidget):
         raise ValueError(f"This widget does not understand {message!r}.")
 
     def _show_problem(self, error: BaseException) -> None:
-        self._publish({"problem": described(error)})
+        # A refusal is a whole sentence, which the name of its class would only make alarming.
+        self._publish({"problem": (type(error) is ValueError and str(error)) or described(error)})
 
     def _clear_problem(self) -> None:
         if "problem" in self._revisions:

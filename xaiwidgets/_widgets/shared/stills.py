@@ -15,8 +15,9 @@ from ..._runtime.jobs import JobRunner
 from .still import Still, mime_bundle, someone_is_watching
 
 _UNFINISHED = Still(None, None, "This widget was still at work. Run the cell to see it.")
+_CHANGING = Still(None, None, "This widget had just been changed. Run the cell to see it.")
 # Drawing takes a second or so, which a slider must not cause at every step.
-_REST_SECONDS, _LOOK_SECONDS = 1.5, 0.1
+_REST_SECONDS, _LOOK_SECONDS = 0.5, 0.1
 
 
 class Stills:
@@ -55,6 +56,9 @@ class Stills:
         while rested < _REST_SECONDS:
             if self._stale.is_set():
                 self._stale.clear()
+                # A notebook that is saved meanwhile must not keep the picture of an earlier state.
+                for place, _ in [] if places else self._places:
+                    self._update(place, lambda: _CHANGING, at_once=True)
                 rested, places = 0.0, self._places
             elif not places:
                 return
@@ -71,8 +75,10 @@ class Stills:
             for place, draw in self._places:
                 self._update(place, draw)
 
-    def _update(self, place: str, draw: Callable[[], Still]) -> None:
-        update_display(self._bundle(draw), raw=True, display_id=place)
+    def _update(self, place: str, draw: Callable[[], Still], *, at_once: bool = False) -> None:
+        bundle = self._bundle(draw)
+        if at_once or not (self._watched and self._stale.is_set()):  # or another is on its way
+            update_display(bundle, raw=True, display_id=place)
 
     def _bundle(self, draw: Callable[[], Still]) -> dict[str, str]:
         try:

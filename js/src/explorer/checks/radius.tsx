@@ -3,7 +3,7 @@
 import { least, max, median, nice } from "d3-array";
 import { scaleLinear } from "d3-scale";
 import { useMemo } from "preact/hooks";
-import { brief, columnFormat } from "../../shared/draw/format";
+import { brief, columnFormat, setting } from "../../shared/draw/format";
 import type { Point } from "../../shared/draw/hooks";
 import { seriesColour, useTheme } from "../../shared/draw/theme";
 import { nearestIndex } from "../../shared/stops";
@@ -40,7 +40,7 @@ function leaders(all: Series[], curves: Point[][], sign: number): string {
   });
   if (all.length < 2 || !runs.length) return "";
   if (runs.length === 1) return `No explainer is steadier than ${runs[0]![0]} at any radius.`;
-  const told = runs.slice(0, 4).map(([title, r]) => `${title} from r = ${brief(r)}`);
+  const told = runs.slice(0, 4).map(([title, r]) => `${title} from r = ${setting(r)}`);
   return `The steadiest changes: ${told.join(", ")}${runs.length > 4 ? ", and more" : ""}.`;
 }
 
@@ -89,7 +89,7 @@ function ScoreByRadius({ store, about }: PanelProps) {
           shape: one.slot ?? 0,
           marks: [{ at: [r, now(one)] }],
         }))}
-        rules={[{ x: r, label: `r = ${brief(r, 4)}` }]}
+        rules={[{ x: r, label: `r = ${setting(r)}` }]}
         onDrag={(to) => store.setR(radii[nearestIndex(radii, to)]!)}
       />
       <ul class="xw-legend" aria-label={`${title} at r`}>

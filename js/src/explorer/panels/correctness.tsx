@@ -139,6 +139,8 @@ function Claims(props: ClaimsProps) {
 function whyEmpty(store: Store, series: Series): string {
   if (series.slot === null) return "The model's output claims nothing. Choose an explainer.";
   if (store.answerOf(series)) return "There is nothing to draw, since it was not judged.";
+  if (store.status.value!.state === "cancelled")
+    return `Nothing was measured: the work was cancelled before the check.${store.live.value ? " Resume goes on from there." : ""}`;
   return store.judged.value
     ? awaitedVerdict(store)
     : "Checking correctness needs the model, as it was when it was explained.";
@@ -151,6 +153,7 @@ export function Correctness({ store, about }: PanelProps) {
   return (
     <Panel
       {...about}
+      help={answer?.cells && about.help}
       wide
       tools={
         <Menu label="Claims of" options={options} value={series.name} onChange={store.focus} />

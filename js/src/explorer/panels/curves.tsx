@@ -3,14 +3,14 @@ import { area, line } from "d3-shape";
 import type { ComponentChildren } from "preact";
 import { useMemo } from "preact/hooks";
 import type { Scale } from "../../shared/draw/axes";
-import { brief, PENDING, share } from "../../shared/draw/format";
+import { useChartHeight } from "../../shared/draw/fit";
+import { PENDING, setting, share } from "../../shared/draw/format";
 import { type Point, useGestures, useWidth } from "../../shared/draw/hooks";
 import { symbolPath } from "../../shared/draw/symbols";
 import { seriesColour, useTheme } from "../../shared/draw/theme";
 import { nearestIndex } from "../../shared/stops";
 import { Panel, Segmented } from "../../shared/ui/controls";
 import { SeriesName } from "../../shared/ui/series-name";
-import { useChartHeight } from "../fit";
 import { type CurveSlice, countWithin } from "../state/lookup";
 import type { Series } from "../state/payload";
 import type { Reading, Store } from "../state/store";
@@ -137,7 +137,7 @@ function Chart({ store, width, normalised }: ChartProps) {
     store.setLam(lams[nearestIndex(lams, x.invert(across) * activeUnit)]!);
   const gestures = useGestures({ click: moveTo, drag: (path) => moveTo(path.at(-1)!) });
   const lamX = x(lam / activeUnit);
-  const label = `λ = ${brief(lam, 4)}`;
+  const label = `λ = ${setting(lam)}`;
   const half = 9 + 3.1 * label.length;
   const labelX = Math.max(half, Math.min(width + MARGIN.right - half, lamX));
   return (

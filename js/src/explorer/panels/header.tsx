@@ -51,7 +51,10 @@ function Cancelled({ store }: { store: Store }) {
   return (
     <div class="xw-progress">
       <span role="status">
-        <b>Cancelled.</b> What had finished is shown.
+        <b>Cancelled.</b>{" "}
+        {store.choices.value?.cancelled
+          ? "The settings are as before."
+          : "What had finished is shown."}
       </span>
       {store.live.value && (
         <button type="button" class="xw-button" onClick={() => store.host.tell({ resume: true })}>
@@ -75,11 +78,12 @@ function headline(store: Store): string {
 export function Header({ store }: { store: Store }) {
   const overview = store.overview.value;
   const status = store.status.value;
+  const cancelled = status?.state === "cancelled" || store.choices.value?.cancelled;
   const working = status?.state === "running" || store.choices.value?.changing;
   return (
     <div class="xw-header">
       <div class="xw-title">
-        <p class="xw-facts xw-clipped">
+        <p class="xw-facts">
           {overview?.explained && (
             <>
               Explaining the <b>{overview.explained}</b> ·{" "}
@@ -88,7 +92,7 @@ export function Header({ store }: { store: Store }) {
           {overview && headline(store)}
         </p>
         {working && store.live.value && <Progress store={store} />}
-        {!working && status?.state === "cancelled" && <Cancelled store={store} />}
+        {!working && cancelled && <Cancelled store={store} />}
         <div class="xw-header-actions">
           {overview && <Settings store={store} />}
           <PresentButton host={store.host} presenting={store.presenting.value} />

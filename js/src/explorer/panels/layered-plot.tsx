@@ -2,7 +2,14 @@
 
 import type { ComponentChildren } from "preact";
 import { useMemo } from "preact/hooks";
-import { BottomAxis, columnTicks, LeftAxis, logTicks, type Scale } from "../../shared/draw/axes";
+import {
+  BottomAxis,
+  columnTicks,
+  LeftAxis,
+  logTicks,
+  type Scale,
+  slantPx,
+} from "../../shared/draw/axes";
 import type { Lane } from "../../shared/draw/lane";
 
 interface Side {
@@ -27,9 +34,10 @@ interface LayeredPlotProps {
 }
 
 export const AXIS_PX = 38;
+export const CATEGORY_LETTERS = 20;
 
 const ticksOf = ({ scale, gap, ...column }: Side) =>
-  "base" in scale ? logTicks(scale, gap) : columnTicks(column, scale, gap, 11);
+  "base" in scale ? logTicks(scale, gap) : columnTicks(column, scale, gap, CATEGORY_LETTERS);
 
 export function LayeredPlot({
   label,
@@ -43,11 +51,12 @@ export function LayeredPlot({
 }: LayeredPlotProps) {
   const { top, right, left } = margin;
   const box = { width: Math.max(...x.scale.range()), height: Math.max(...y.scale.range()) };
+  const across = useMemo(() => ticksOf(x), [x.scale]);
   const axes = useMemo(
     () => (
       <>
         <LeftAxis ticks={ticksOf(y)} title={y.title} margin={left} grid={grid} {...box} />
-        <BottomAxis ticks={ticksOf(x)} title={x.title} {...box} />
+        <BottomAxis ticks={across} title={x.title} {...box} />
       </>
     ),
     [x.scale, x.title, y.scale, y.title, left],
@@ -63,7 +72,7 @@ export function LayeredPlot({
       <svg
         class={rest.class}
         width={left + box.width + right}
-        height={top + box.height + AXIS_PX}
+        height={top + box.height + AXIS_PX + slantPx(across)}
         role="img"
         aria-label={label}
         aria-hidden={!label}

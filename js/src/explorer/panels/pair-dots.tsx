@@ -3,7 +3,8 @@
 import { quantile } from "d3-array";
 import { scaleLinear } from "d3-scale";
 import { useMemo } from "preact/hooks";
-import { brief, count, PENDING, share } from "../../shared/draw/format";
+import { useChartHeight } from "../../shared/draw/fit";
+import { count, PENDING, setting, share } from "../../shared/draw/format";
 import { type Point, useGestures, useWidth } from "../../shared/draw/hooks";
 import { channels, seriesColour, useTheme } from "../../shared/draw/theme";
 import { nearestIndex } from "../../shared/stops";
@@ -17,7 +18,6 @@ import { LayeredPlot } from "./layered-plot";
 import { useLayer } from "./use-layer";
 
 const MARGIN = { top: 24, right: 14, left: 56 };
-const HEIGHT = 340;
 const GRAB_PX = 10;
 // A tie is inside, as in the counts, and the dots have only single precision.
 const TIE = 1 + 1e-6;
@@ -62,22 +62,23 @@ interface ScatterProps {
 
 function Scatter({ store, distances, changes, slot, width }: ScatterProps) {
   const theme = useTheme();
+  const height = useChartHeight() - MARGIN.top;
   const [r, lam] = [store.r.value, store.lam.value];
   // Dots that belong to one radius alone would all be replaced, were its line dragged.
   const ownRadius = store.nested.value ? 0 : r;
   const { x, y, places } = useMemo(() => {
     const reach = (values: Float32Array) => quantile(values, 1) || 1;
     const x = scaleLinear([0, 1.04 * Math.max(reach(distances), ownRadius)], [0, width]);
-    const y = scaleLinear([0, 1.04 * reach(changes)], [HEIGHT, 0]);
+    const y = scaleLinear([0, 1.04 * reach(changes)], [height, 0]);
     const places: [Float32Array, Float32Array] = [
       distances.map((d) => x(d)),
       changes.map((c) => y(c)),
     ];
     return { x, y, places };
-  }, [distances, changes, width, ownRadius]);
+  }, [distances, changes, width, height, ownRadius]);
   const colour = seriesColour(theme, slot);
   const inputs = [places, r, lam, colour, theme];
-  const layer = useLayer({ width, height: HEIGHT }, inputs, (context) => {
+  const layer = useLayer({ width, height }, inputs, (context) => {
     const styles = [pixelOf(theme.muted, 0.4), pixelOf(colour, 0.8), pixelOf(theme.alarm, 0.9)];
     const kind = (dot: number) =>
       distances[dot]! > r * TIE ? 0 : changes[dot]! <= lam * TIE * distances[dot]! ? 1 : 2;
@@ -114,24 +115,24 @@ function Scatter({ store, distances, changes, slot, width }: ScatterProps) {
         y={{
           title: slot === null ? "Change in the output" : store.overview.value!.change,
           scale: y,
-          gap: 60,
+          gap: 50,
         }}
         layers={layer}
       >
         <path
-          d={`M0,${HEIGHT}L${x(corner)},${y(lam * corner)}H${rAt}V${HEIGHT}Z`}
+          d={`M0,${height}L${x(corner)},${y(lam * corner)}H${rAt}V${height}Z`}
           fill={colour}
           fill-opacity="0.09"
         />
-        <path class="xw-dots-line" d={`M0,${HEIGHT}L${endX},${endY}`} />
-        <path class="xw-dots-line" d={`M${rAt},-6V${HEIGHT}`} stroke-dasharray="5 3" />
+        <path class="xw-dots-line" d={`M0,${height}L${endX},${endY}`} />
+        <path class="xw-dots-line" d={`M${rAt},-6V${height}`} stroke-dasharray="5 3" />
         <text
           class="xw-rule-label"
           x={Math.max(24, Math.min(width - 24, rAt))}
           y="-11"
           text-anchor="middle"
         >
-          r = {brief(r, 4)}
+          r = {setting(r)}
         </text>
         <text
           class="xw-rule-label"
@@ -139,9 +140,9 @@ function Scatter({ store, distances, changes, slot, width }: ScatterProps) {
           y={Math.max(14, endY - 8)}
           text-anchor={endX > width - 110 ? "end" : "start"}
         >
-          slope λ = {brief(lam, 4)}
+          slope λ = {setting(lam)}
         </text>
-        <rect class="xw-dots-handle" width={width} height={HEIGHT} {...gestures} />
+        <rect class="xw-dots-handle" width={width} height={height} {...gestures} />
       </LayeredPlot>
     </div>
   );
@@ -176,7 +177,7 @@ export function PairDots({ store, about }: PanelProps) {
       {...about}
       name="dots"
       help={fill(about.help, { dot: store.words.value.dot, explainer: series.title })}
-      wide
+      wide={!store.status.value!.panels.includes(about.name)}
     >
       <div ref={ref}>
         <Fetched waiting="Fetching the pairs from Python…" error={error}>

@@ -6,7 +6,7 @@ import { Meter } from "../../shared/ui/meter";
 import type { Pair } from "../state/lookup";
 import type { Store } from "../state/store";
 import { fill, type PanelProps } from "./about";
-import { shownPair } from "./inspector/subject";
+import { clickedCopy, shownPair } from "./inspector/subject";
 
 const PAGE = 8;
 
@@ -14,7 +14,7 @@ function PairTable({ store, pairs }: { store: Store; pairs: Pair[] }) {
   const reading = store.active.value;
   const { series, slice } = reading;
   const breaking = store.breaking(reading) ?? 0;
-  const inspected = shownPair(slice.worst, store.selection.value);
+  const inspected = clickedCopy(store) ?? shownPair(slice.worst, store.selection.value);
   const writeDistance = columnFormat(pairs.map(({ distance }) => distance));
   const writeRatio = columnFormat(pairs.map(({ ratio }) => ratio));
   // Rows slide under a resting pointer, which must not take the scatter plot's keyboard cursor.
@@ -44,7 +44,7 @@ function PairTable({ store, pairs }: { store: Store; pairs: Pair[] }) {
               key={rank}
               data-active={pair === inspected}
               onPointerMove={hover(rows)}
-              onClick={() => store.select(rows)}
+              onClick={() => store.select(rows, partner)}
             >
               <th scope="row">
                 <span class="xw-rank">{rank + 1}.</span>

@@ -112,6 +112,25 @@ export interface Grid extends Curves {
   };
 }
 
+/** One explainer's beeswarm, from `payloads/swarm.py`. */
+export interface Swarm {
+  /** Whether it is shown until arrows are asked for. */
+  usual: boolean;
+  title: string;
+  extent: [number, number];
+  /** The rows that have dots, if not all do. */
+  rows: Uint32Array | null;
+  lanes: {
+    feature: number;
+    /** The categories that have a colour. */
+    levels: string[];
+    /** 0 to 65,535 along `extent`, and −127 to 127 across the lane. */
+    places: Uint16Array;
+    offsets: Int8Array;
+    shades: Uint8Array;
+  }[];
+}
+
 export interface Series {
   name: string;
   title: string;
@@ -124,6 +143,7 @@ export interface Series {
   grid: Grid;
   projections: Float32Array[];
   attributions: Block | null;
+  swarm: Swarm | null;
 }
 
 /** One explainer's results at the values that were typed in or set from Python. */
@@ -215,6 +235,8 @@ export interface Choices {
   menus: { option: string; title: string; items: string[]; chosen: number }[];
   /** The page still shows the last study. */
   changing: boolean;
+  /** A change was cancelled before it had any result, and the menus went back. */
+  cancelled: boolean;
 }
 
 /** Each pair's distance, and the change in each of `names`. */
@@ -249,9 +271,9 @@ export interface Progress {
 /** Detail on request: what each question takes, and what comes back. In the order of `names`. */
 export interface Questions {
   neighbours: [{ row: number; r: number }, { rows: Uint32Array }];
-  /** Without `other`, the row's worst partner. The measures are distance and ratio. */
+  /** Without `other` or `copy`, the row's worst partner. The measures are distance and ratio. */
   pair: [
-    { name: string; r: number; row: number; other: number | null },
+    { name: string; r: number; row: number; other: number | null; copy?: string },
     { other: number | null; measures: Float64Array | null; point: SampledPoint | null },
   ];
   column: [{ feature: number; names: string[] }, { values: Float64Array; arrows: Float32Array[] }];

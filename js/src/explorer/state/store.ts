@@ -141,7 +141,8 @@ export function createStore(host: WidgetHost<Traits>) {
   const rowsTab = () => about("inspector")?.tab ?? "";
   /** The open tab. Until the user has opened or shut one, a selection opens the rows'. */
   const tab = computed(() => view.get("tab") ?? (selection.value.length > 0 ? rowsTab() : ""));
-  const select = (rows: number[]) => {
+  const select = (rows: number[], copy?: string) => {
+    if (copy || view.get("copy")) view.set({ copy: copy ? [rows[0]!, copy] : null });
     // Clearing the selection must not take away the panel in which it was cleared.
     if (tab.peek()) view.set({ tab: tab.peek() });
     host.setTrait("selection", rows);
@@ -155,6 +156,8 @@ export function createStore(host: WidgetHost<Traits>) {
     part,
     live: computed(() => host.link.value === "live"),
     presenting: traits.presenting,
+    /** The sliders, where they are a widget of their own: lone charts leave room for them. */
+    loneSliders: signal<Element>(),
     tab,
     view,
     about,

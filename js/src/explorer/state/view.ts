@@ -6,6 +6,7 @@ export interface Settings {
   focus: string | null;
   beside: string | null;
   normalised: boolean;
+  vectors: "beeswarm" | "arrows" | null;
   colour: string | null;
   plane: [number, number] | null;
   window: [number, number, number, number] | null;
@@ -23,6 +24,7 @@ export interface Settings {
   noise: number;
   layer: number | null;
   search: string;
+  copy: [row: number, change: string] | null;
 }
 
 export function viewOf(all: ReadonlySignal<Settings>, save: (settings: Settings) => void) {

@@ -5,7 +5,7 @@ import { brief, count } from "../../shared/draw/format";
 import { Panel } from "../../shared/ui/controls";
 import { Meter } from "../../shared/ui/meter";
 import { Slider } from "../../shared/ui/slider";
-import { clamped, outputText } from "../numbers";
+import { outputText } from "../numbers";
 import type { Fit } from "../payload";
 import { Picture } from "../picture";
 import { hiddenIn, proximity, type Store } from "../store";
@@ -13,6 +13,8 @@ import { Fixed, Waiting } from "./common";
 import { Kernel } from "./kernel";
 
 const SAMPLE_STOPS = [20, 50, 100, 200, 300, 500, 750, 1000, 1500, 2000, 3000, 5000];
+// As in `_widgets/image/widget.py`.
+const SAMPLE_LIMITS: [number, number] = [3, 100_000];
 // From an eighth of the typical distance to four times it.
 const SIGMA_FACTORS = range(-24, 17).map((step) => 2 ** (step / 8));
 
@@ -70,8 +72,9 @@ function SampleCount({ store }: { store: Store }) {
       costly
       symbol="samples"
       stops={SAMPLE_STOPS}
+      limits={SAMPLE_LIMITS}
       value={samples}
-      onChange={(value) => store.set("samples", clamped(value, 3))}
+      onChange={(value) => store.set("samples", Math.round(value))}
     >
       Each copy is run through the model once.
     </Slider>

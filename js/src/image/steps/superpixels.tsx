@@ -6,7 +6,7 @@ import { count, counted, PENDING } from "../../shared/draw/format";
 import { nextRow } from "../../shared/draw/geometry";
 import { Panel } from "../../shared/ui/controls";
 import { Slider } from "../../shared/ui/slider";
-import { clamped, outputText } from "../numbers";
+import { outputText } from "../numbers";
 import { Badge, Picture, PointedOutline, pointsAt } from "../picture";
 import type { Store } from "../store";
 import { Fixed, isPress } from "./common";
@@ -118,7 +118,8 @@ function SegmentsSlider({ store }: { store: Store }) {
       symbol="segments"
       stops={STOPS}
       value={segments}
-      onChange={(value) => store.set("segments", clamped(value, 2, MOST_SEGMENTS))}
+      onChange={(value) => store.set("segments", Math.round(value))}
+      limits={[2, MOST_SEGMENTS]}
     >
       {found}
     </Slider>

@@ -1,7 +1,7 @@
 // Ticks have no transform, and marks use fill-opacity and not opacity: either would add a paint
 // group, and the browser sorts all groups anew on each step of a slider.
 
-import { range } from "d3-array";
+import { max, pairs, range } from "d3-array";
 import type { ScaleContinuousNumeric } from "d3-scale";
 import { brief, MISSING } from "./format";
 import type { Lane } from "./lane";
@@ -13,6 +13,8 @@ export interface Tick {
   label: string;
   /** Where a line across the plot sets this tick's rows apart. */
   rule?: number;
+  /** Whether it names a category, and so cannot be read off its neighbours. */
+  named?: boolean;
 }
 
 export function linearTicks(scale: Scale, spacing: number): Tick[] {
@@ -57,24 +59,53 @@ interface AxisProps {
   height: number;
 }
 
-// Roughly the width of a character of an axis title.
-const CHARACTER_PX = 6.2;
+// Roughly the width of a character on an axis, and the height of a line.
+export const CHARACTER_PX = 6.5;
+export const LINE_PX = 11;
+// A title may reach this far past the ends of its axis, taken together.
+const OVERHANG_PX = 30;
+
+function collide(ticks: Tick[]): boolean {
+  return pairs(ticks).some(
+    ([one, next]) =>
+      Math.abs(next.at - one.at) < (CHARACTER_PX * (one.label.length + next.label.length + 1)) / 2,
+  );
+}
+
+/** The further room that a bottom axis needs, where its categories are too close to stand level. */
+export function slantPx(ticks: Tick[]): number {
+  if (!(ticks[0]?.named && collide(ticks))) return 0;
+  return Math.round(0.75 * CHARACTER_PX * max(ticks, ({ label }) => label.length)!);
+}
+
+/** Every second or third number, or fewer, until none touches the next. */
+export function withRoom(ticks: Tick[], stride = 1): Tick[] {
+  const kept = ticks.filter((_, k) => k % stride === 0);
+  return collide(kept) ? withRoom(ticks, stride + 1) : kept;
+}
 
 export function BottomAxis({ ticks, title, width, height }: AxisProps) {
+  const slant = slantPx(ticks);
   return (
     <g class="xw-axis" transform={`translate(0,${height})`} text-anchor="middle">
-      {ticks.map(({ at, label, rule }) => (
+      {(slant ? ticks : withRoom(ticks)).map(({ at, label, rule }) => (
         <g key={at}>
           <line x1={at} x2={at} y2="4" />
           {rule !== undefined && <line x1={rule} x2={rule} y2={-height} stroke-dasharray="2 3" />}
-          <text x={at} y="16">
-            {label}
-          </text>
+          {slant ? (
+            <text transform={`translate(${at + 3},12) rotate(-55)`} text-anchor="end">
+              {label}
+            </text>
+          ) : (
+            <text x={at} y="16">
+              {label}
+            </text>
+          )}
         </g>
       ))}
       <line x2={width} />
-      <text class="xw-axis-title" x={width / 2} y="33">
-        {shorten(title, Math.floor(width / CHARACTER_PX))}
+      <text class="xw-axis-title" x={width / 2} y={33 + slant}>
+        {shorten(title, Math.floor((width + OVERHANG_PX) / CHARACTER_PX))}
       </text>
     </g>
   );
@@ -99,7 +130,7 @@ export function LeftAxis({ ticks, title, width, height, grid, margin }: LeftAxis
         text-anchor="middle"
         transform={`translate(${11 - margin},${height / 2}) rotate(-90)`}
       >
-        {shorten(title, Math.floor(height / CHARACTER_PX))}
+        {shorten(title, Math.floor((height + OVERHANG_PX) / CHARACTER_PX))}
       </text>
     </g>
   );
@@ -124,13 +155,13 @@ export function columnTicks(
   if (lane) return laneTicks(lane, scale, spacing);
   if (!levels) return linearTicks(scale, spacing);
   const end = Math.max(...scale.range());
-  const ticks: { at: number; label: string }[] = [];
+  const ticks: Tick[] = [];
   levels.forEach((level, code) => {
     const at = scale(code);
-    const crowded = Math.abs(at - (ticks.at(-1)?.at ?? Infinity)) < spacing;
+    const crowded = Math.abs(at - (ticks.at(-1)?.at ?? Infinity)) < LINE_PX;
     // A category that no row has comes with no name.
     if (level && !crowded && at >= 0 && at <= end)
-      ticks.push({ at, label: shorten(level, letters) });
+      ticks.push({ at, label: shorten(level, letters), named: true });
   });
   return ticks;
 }

@@ -25,6 +25,16 @@ export function brief(value: number, digits = 3): string {
   return format(size >= 10 ** digits ? ",d" : `,.${digits}~r`)(value);
 }
 
+/** A slider's value, written the same wherever it is quoted. */
+export const setting = (value: number) => String(Number(value.toPrecision(5)));
+
+/** What was typed, or NaN. Commas between thousands are dropped, and any other is a decimal point. */
+export function typedNumber(text: string): number {
+  const bare = text.replace(/[\s_]/g, "");
+  const grouped = /^[1-9]\d{0,2}(,\d{3})+(\.\d*)?$/.test(bare);
+  return bare === "" ? Number.NaN : Number(bare.replaceAll(",", grouped ? "" : "."));
+}
+
 /** A feature's value as the user knows it. */
 export function featureValue(value: number, levels: string[] | null): string {
   return Number.isNaN(value) ? MISSING : levels ? levels[value]! : brief(value, 5);

@@ -5,6 +5,8 @@ import { symbolPath } from "./symbols";
 import { channels } from "./theme";
 
 type Context = CanvasRenderingContext2D;
+/** 1 for each selected marker, or null when nothing is selected. */
+type Mask = ArrayLike<number> | null;
 
 export interface MarkStyle {
   colour: string;
@@ -27,7 +29,7 @@ export function drawPoints(
   context: Context,
   places: Places,
   paint: Paint,
-  selected: Uint8Array | null,
+  selected: Mask,
   outline: string,
 ) {
   const markers = markerCount(places);
@@ -64,7 +66,7 @@ export function drawPoints(
 }
 
 interface Stamps {
-  selected: Uint8Array | null;
+  selected: Mask;
   image: ImageData;
   /** The pixels that some dot covers, and the row whose dot is on top there. */
   pixels: Uint32Array;
@@ -74,7 +76,7 @@ interface Stamps {
 // A slider changes only the colours, so which row owns each pixel is found once.
 const stamped = new WeakMap<Places, Stamps>();
 
-function stampsOf(context: Context, places: Places, selected: Uint8Array | null): Stamps {
+function stampsOf(context: Context, places: Places, selected: Mask): Stamps {
   const { width, height } = context.canvas;
   const known = stamped.get(places);
   if (known?.selected === selected && known.image.width === width) return known;
@@ -100,7 +102,7 @@ function stampsOf(context: Context, places: Places, selected: Uint8Array | null)
 }
 
 /** Write small dots straight into the pixels. Selected rows go on top. */
-function stampPoints(context: Context, places: Places, paint: Paint, selected: Uint8Array | null) {
+function stampPoints(context: Context, places: Places, paint: Paint, selected: Mask) {
   const { image, pixels, rows } = stampsOf(context, places, selected);
   const [data, { groups }] = [new Int32Array(image.data.buffer), paint];
   const colours = Int32Array.from(paint.styles, ({ colour }) => {

@@ -1,5 +1,5 @@
 import type { ComponentChildren } from "preact";
-import { BottomAxis, LeftAxis, type Tick } from "./axes";
+import { BottomAxis, LeftAxis, slantPx, type Tick } from "./axes";
 import type { useGestures } from "./hooks";
 
 interface PlotProps {
@@ -23,7 +23,7 @@ export function Plot({ label, margin, x, y, framed, gestures, children, ...size 
   return (
     <svg
       width={size.width + margin.left + margin.right}
-      height={size.height + margin.top + margin.bottom}
+      height={size.height + margin.top + margin.bottom + slantPx(x.ticks)}
       role="img"
       aria-label={label}
       {...gestures}

@@ -1,5 +1,6 @@
 import type { ComponentChildren } from "preact";
 import { useEffect, useRef, useState } from "preact/hooks";
+import { count, setting, typedNumber } from "../draw/format";
 import { type Bar, barsPath } from "../draw/histogram";
 import { mergeStops } from "../stops";
 
@@ -12,6 +13,8 @@ interface SliderProps {
   stops: number[];
   value: number;
   onChange(value: number): void;
+  /** The least and the most that can be typed. */
+  limits?: [number, number];
   /** A histogram to stand on the track. Its bars start and end at stops. */
   bars?: Bar[];
   /** Whether the bars above the value are drawn as a warning. */
@@ -25,28 +28,28 @@ interface SliderProps {
 
 const [TRACK_WIDTH, BAR_HEIGHT] = [1000, 30];
 
-const asText = (value: number) => String(Number(value.toPrecision(5)));
-
-/** A box that takes any number from zero up, and says so when it is given something else. */
-function ValueBox({ symbol, value, onChange }: Pick<SliderProps, "symbol" | "value" | "onChange">) {
+/** A box that takes any number within its limits, and says so when it is given something else. */
+function ValueBox({ symbol, value, onChange, limits }: SliderProps) {
+  const [least, most] = limits ?? [0, Number.MAX_VALUE];
+  const wanted = limits ? ` from ${count(least)} to ${count(most)}` : ", 0 or more";
   const [draft, setDraft] = useState<{ text: string; replaces: number; refused?: boolean }>();
   const current = draft?.replaces === value ? draft : undefined;
   const commit = () => {
     if (!current) return;
-    const typed = current.text.trim() === "" ? Number.NaN : Number(current.text);
-    if (!(Number.isFinite(typed) && typed >= 0)) return setDraft({ ...current, refused: true });
+    const typed = typedNumber(current.text);
+    if (!(typed >= least && typed <= most)) return setDraft({ ...current, refused: true });
     setDraft(undefined);
     onChange(typed);
   };
   return (
     <span class="xw-value">
-      {current?.refused && <span role="alert">Enter a number, 0 or more</span>}
+      {current?.refused && <span role="alert">Enter a number{wanted}</span>}
       <input
         type="text"
         inputMode="decimal"
         aria-label={`Value of ${symbol}`}
         aria-invalid={current?.refused}
-        value={current?.text ?? asText(value)}
+        value={current?.text ?? setting(value)}
         onInput={(event) => setDraft({ text: event.currentTarget.value, replaces: value })}
         onBlur={commit}
         onKeyDown={({ key }) => {
@@ -111,9 +114,9 @@ export function Slider(props: SliderProps) {
     <div class="xw-slider" style={{ "--xw-accent": colour }}>
       <div class="xw-slider-head">
         <span class="xw-slider-name">{label}</span>
-        {props.meaning && <span class="xw-slider-meaning xw-clipped">{props.meaning}</span>}
+        {props.meaning && <span class="xw-slider-meaning">{props.meaning}</span>}
         {!props.costly && <PlayButton {...props} stops={stops} />}
-        <ValueBox symbol={props.symbol} value={value} onChange={onChange} />
+        <ValueBox {...props} />
       </div>
       <div class="xw-slider-bars">
         <svg
@@ -133,7 +136,7 @@ export function Slider(props: SliderProps) {
             class="xw-landmark"
             data-late={shares.get(landmark.value)! > 0.85}
             style={{ left: `${100 * shares.get(landmark.value)!}%` }}
-            title={`Go to the ${landmark.label}, ${asText(landmark.value)}`}
+            title={`Go to the ${landmark.label}, ${setting(landmark.value)}`}
             onClick={() => onChange(landmark.value)}
           >
             {landmark.label}
@@ -144,7 +147,7 @@ export function Slider(props: SliderProps) {
         type="range"
         style={{ "--xw-filled": shares.get(value) }}
         aria-label={label}
-        aria-valuetext={asText(value)}
+        aria-valuetext={setting(value)}
         min={0}
         max={stops.length - 1}
         value={stops.indexOf(value)}

@@ -15,6 +15,13 @@ export function shownPair(worst: Pair[], selection: number[]): Pair | undefined 
   );
 }
 
+/** The listed pair of the selected row and the copy that was clicked, if one was. */
+export function clickedCopy(store: Store): Pair | undefined {
+  const [row, change] = store.view.get("copy") ?? [];
+  if (store.selection.value.join() !== String(row)) return undefined;
+  return store.active.value.slice.worst.find(({ i, partner }) => i === row && partner === change);
+}
+
 function mostSensitive(slice: Slice, rows: number[]): number {
   const levels = slice.levels.lle;
   const chosen = new Set(rows);
@@ -68,12 +75,17 @@ export function useSubject(store: Store): Subject {
   const row =
     first === undefined ? slice.worst[0]?.i : two ? first : mostSensitive(slice, selection);
   const asks = !listed && row !== undefined && (two || !!drawn || slice.levels.lle[row]! > 0);
-  const ends = two ? { other: second!, r: 0 } : { other: null, r: slice.radius };
+  const clicked = clickedCopy(store);
+  const copy = clicked === shownPair(slice.worst, selection) ? undefined : clicked?.partner;
+  const ends = two ? { other: second!, r: 0 } : { other: null, r: slice.radius, copy };
   const kept = store
     .part<KeptPair[]>("kept pairs")
     .value?.find(
       ({ question }) =>
-        question.name === series.name && question.row === row && question.r === ends.r,
+        question.name === series.name &&
+        question.row === row &&
+        question.r === ends.r &&
+        question.copy === copy,
     );
   const asked = useAnswer(
     store,
@@ -91,7 +103,7 @@ export function useSubject(store: Store): Subject {
     };
   if (row === undefined) return { rows: [] };
   const subject = ["The worst row", "The selected row"][selection.length] ?? words.chosen;
-  const reason = `${subject} and its ${words.partner}`;
+  const reason = `${subject} and its ${copy ? `copy after ${copy}` : words.partner}`;
   if (listed) {
     const rows = listed.j === first ? [listed.j, listed.i] : [listed.i, listed.j];
     const worst = `The worst pair${first === undefined ? "" : " that holds a selected row"}`;
@@ -105,6 +117,12 @@ export function useSubject(store: Store): Subject {
     return { rows: [row], reason: `${subject}, which has no neighbour within r` };
   if (words.awaited && store.live.value && !answer)
     return { rows: [row], reason, awaited: words.awaited, error };
+  if (clicked && copy)
+    return {
+      rows: [row],
+      reason: error ? `${reason}, which needs Python to be shown` : reason,
+      measures: [clicked.distance, clicked.ratio],
+    };
   const lack = answer || error ? words.unknown : ` (asking Python for its ${words.partner})`;
   return { rows: [row], reason: subject + lack };
 }

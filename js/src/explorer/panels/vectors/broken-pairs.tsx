@@ -15,7 +15,7 @@ interface BrokenProps {
 }
 
 /** The worst pairs, as far down the list as they break λ. */
-function useBroken(store: Store, series: Series) {
+export function useBroken(store: Store, series: Series) {
   const reading = store.readingOf(series);
   const { worst } = reading.slice;
   const total = store.breaking(reading);
@@ -32,13 +32,15 @@ export function BrokenPairs({ store, series, places }: BrokenProps & { places: P
   });
 }
 
-export function BrokenCaption({ store, series }: BrokenProps) {
+/** `most` is for a plot that draws only so many, and as lines. */
+export function BrokenCaption({ store, series, most }: BrokenProps & { most?: number }) {
   const { total, links } = useBroken(store, series);
   if (total === undefined) return null;
+  const drawn = Math.min(links.length, most ?? total);
   return (
     <span>
-      <span class={store.overview.value!.joinsRows ? "xw-link-key" : "xw-ring-key"} />
-      {total > links.length && `worst ${count(links.length)} of `}
+      <span class={store.overview.value!.joinsRows || most ? "xw-link-key" : "xw-ring-key"} />
+      {total > drawn && `worst ${count(drawn)} of `}
       {counted(total, store.words.value.counted)} over λ
     </span>
   );

@@ -1,25 +1,23 @@
 /** One explainer's scatter plot: a stack of canvases inside SVG axes. */
 
+import { max } from "d3-array";
 import { type ScaleLinear, scaleLinear } from "d3-scale";
 import { useMemo } from "preact/hooks";
-import { byOutcome, ColourKey } from "../../../shared/draw/colouring";
+import { CHARACTER_PX, LINE_PX } from "../../../shared/draw/axes";
+import { ColourKey } from "../../../shared/draw/colouring";
+import { useChartHeight } from "../../../shared/draw/fit";
 import { count } from "../../../shared/draw/format";
-import { markerCount, type Places, spaceOut, visibleRows } from "../../../shared/draw/geometry";
-import { type Point, useWidth } from "../../../shared/draw/hooks";
+import { type Places, spaceOut, visibleRows } from "../../../shared/draw/geometry";
+import type { Point } from "../../../shared/draw/hooks";
 import { drawArrows, drawLinks, drawPoints, drawRings, FADED } from "../../../shared/draw/marks";
 import { drawSurface, surfaceCanvas } from "../../../shared/draw/surface";
 import { seriesColour, useTheme } from "../../../shared/draw/theme";
 import { windowOn } from "../../../shared/draw/viewport";
-import type { Column } from "../../../shared/payload";
-import { SeriesName } from "../../../shared/ui/series-name";
-import { useChartHeight } from "../../fit";
-import type { Series } from "../../state/payload";
-import type { Store } from "../../state/store";
-import { LayeredPlot } from "../layered-plot";
+import { CATEGORY_LETTERS, LayeredPlot } from "../layered-plot";
 import { useLayer } from "../use-layer";
 import { drawThumbnails, THUMBNAIL_PX, type Thumbnails } from "./backdrop";
 import { BrokenCaption, BrokenPairs } from "./broken-pairs";
-import { byLle } from "./colouring";
+import { type Coloured, useColouring } from "./colouring";
 import { Hover } from "./hover";
 import { type Axis, arrowsOn } from "./plane";
 import { type Navigation, Stage } from "./stage";
@@ -29,23 +27,23 @@ const MARGIN = { top: 2, right: 2 };
 const MOST_ARROWS = 400;
 const ARROW_GAP_PX = 13;
 
-interface FieldProps {
-  store: Store;
-  series: Series;
+// The plot grows to label this many categories, one above the other.
+const MOST_LABELS = 40;
+
+interface FieldProps extends Coloured {
+  width: number;
   axes: [Axis, Axis];
-  /** What colours the rows; null for LLE. */
-  outcome: Column | null;
   thumbnails: Thumbnails | null;
   showThumbnails: boolean;
   navigation: Navigation;
-  /** The explainer in the other plot, if there are two. */
-  beside: Series | undefined;
 }
 
 /** Room on the left for the title and for tick labels, which are longer for large values. */
 function leftMargin({ levels, lane, extent }: Axis): number {
   const size = Math.max(...extent.map(Math.abs));
-  return levels ? 96 : lane || size < 0.1 || size >= 1000 ? 72 : 52;
+  const letters = Math.min(CATEGORY_LETTERS, max(levels ?? [], ({ length }) => length) ?? 0);
+  if (levels) return Math.max(52, Math.round(26 + CHARACTER_PX * letters));
+  return lane || size < 0.1 || size >= 1000 ? 72 : 52;
 }
 
 /** A plain loop: calling the scale for each of a million rows takes many frames. */
@@ -59,7 +57,9 @@ function scaled(values: ArrayLike<number>, scale: ScaleLinear<number, number>) {
 function usePlaces({ store, axes: [xAxis, yAxis], navigation }: FieldProps, width: number) {
   const { viewport } = navigation;
   const { drawn } = store.overview.value!;
-  const height = useChartHeight() - MARGIN.top;
+  const offered = useChartHeight() - MARGIN.top;
+  const labels = yAxis.levels ? Math.min(1.2 * MOST_LABELS, yAxis.extent[1] - yAxis.extent[0]) : 0;
+  const height = Math.max(offered, Math.ceil((LINE_PX + 0.5) * labels));
   return useMemo(() => {
     const [bottom, top] = yAxis.extent;
     const x = scaleLinear(windowOn(xAxis.extent, viewport.left, viewport.size), [0, width]);
@@ -75,8 +75,8 @@ function usePlaces({ store, axes: [xAxis, yAxis], navigation }: FieldProps, widt
   }, [xAxis, yAxis, viewport, width, height, drawn]);
 }
 
-function Drawing(props: FieldProps & { width: number }) {
-  const { store, series, axes, outcome, thumbnails, showThumbnails, navigation } = props;
+export function Field(props: FieldProps) {
+  const { store, series, axes, thumbnails, showThumbnails, navigation } = props;
   const [xAxis, yAxis] = axes;
   const theme = useTheme();
   const left = leftMargin(yAxis);
@@ -85,15 +85,7 @@ function Drawing(props: FieldProps & { width: number }) {
   const selected = store.selected.value;
   const selection = store.selection.value;
 
-  const lleSlice = outcome ? null : store.readingOf(series).slice;
-  // Two plots share one range of colours, unless their ratios differ in unit.
-  const rival =
-    lleSlice && props.beside?.unit === series.unit ? store.readingOf(props.beside).slice : null;
-  const colouring = useMemo(
-    () =>
-      lleSlice ? byLle(theme, lleSlice, markerCount(places), rival) : byOutcome(theme, outcome!),
-    [theme, outcome, lleSlice, rival],
-  );
+  const colouring = useColouring(props)!;
 
   const surface = xAxis.feature === 0 && yAxis.feature === 1 ? store.overview.value!.surface : null;
   const backdrop = useLayer(places, [surface, theme, x, y], (context) =>
@@ -159,7 +151,7 @@ function Drawing(props: FieldProps & { width: number }) {
           <rect class="xw-frame" width={width} height={places.height} />
         </LayeredPlot>
       </div>
-      <div class="xw-field-key">
+      <div class="xw-field-key" data-tall={!!(xAxis.levels || yAxis.levels)}>
         <ColourKey colouring={colouring} />
         <BrokenCaption store={store} series={series} />
         {thinned && (
@@ -170,15 +162,5 @@ function Drawing(props: FieldProps & { width: number }) {
         )}
       </div>
     </>
-  );
-}
-
-export function Field(props: FieldProps) {
-  const [ref, width] = useWidth();
-  return (
-    <div ref={ref}>
-      {props.beside && <SeriesName series={props.series} />}
-      {width > 0 && <Drawing {...props} width={width} />}
-    </div>
   );
 }

@@ -21,7 +21,7 @@ import { drawThumbnail, type Thumbnails } from "./backdrop";
 const MOST_SPOKES = 250;
 const MOST_NAMED = 3;
 
-function useNeighbours(store: Store, row: number | undefined) {
+export function useNeighbours(store: Store, row: number | undefined) {
   const r = store.r.value;
   const known = useMemo(
     () => (row === undefined ? undefined : store.knownNeighbours(row)),
@@ -32,6 +32,7 @@ function useNeighbours(store: Store, row: number | undefined) {
   return {
     neighbours: useMemo(() => known ?? (answer && [...answer.rows]), [known, answer]),
     error,
+    wanted: row !== undefined,
   };
 }
 
@@ -46,6 +47,27 @@ function MissingNumbers({ store, row }: { store: Store; row: number }) {
   return <span>{named} missing</span>;
 }
 
+type CardProps = ReturnType<typeof useNeighbours> & {
+  store: Store;
+  row: number;
+  corner?: Record<string, string>;
+};
+
+export function RowCard({ store, row, corner, neighbours, error, wanted }: CardProps) {
+  return (
+    <div class="xw-card" role="status" style={corner}>
+      <b>Row {store.rowName(row)}</b>
+      <Outcomes overview={store.overview.value!} of={row} />
+      <MissingNumbers store={store} row={row} />
+      {neighbours ? (
+        <span>{counted(neighbours.length, "neighbour")} within r</span>
+      ) : (
+        wanted && <span>{error ? `Neighbours: ${error}` : "Finding neighbours…"}</span>
+      )}
+    </div>
+  );
+}
+
 interface HoverProps {
   store: Store;
   places: Places;
@@ -56,7 +78,8 @@ function Highlight({ store, places, thumbnails, rows }: HoverProps & { rows: num
   const theme = useTheme();
   const [row, partner] = rows as [number, number?];
   const wantsNeighbours = partner === undefined && store.overview.value!.joinsRows;
-  const { neighbours, error } = useNeighbours(store, wantsNeighbours ? row : undefined);
+  const found = useNeighbours(store, wantsNeighbours ? row : undefined);
+  const { neighbours } = found;
   const layer = useLayer(
     places,
     [theme, places, rows, row, partner, neighbours, thumbnails],
@@ -92,16 +115,7 @@ function Highlight({ store, places, thumbnails, rows }: HoverProps & { rows: num
     <>
       {layer}
       {partner === undefined && isVisible(places, row) && (
-        <div class="xw-card" role="status" style={corner}>
-          <b>Row {store.rowName(row)}</b>
-          <Outcomes overview={store.overview.value!} of={row} />
-          <MissingNumbers store={store} row={row} />
-          {neighbours ? (
-            <span>{counted(neighbours.length, "neighbour")} within r</span>
-          ) : (
-            wantsNeighbours && <span>{error ? `Neighbours: ${error}` : "Finding neighbours…"}</span>
-          )}
-        </div>
+        <RowCard {...{ store, row, corner, ...found }} />
       )}
     </>
   );

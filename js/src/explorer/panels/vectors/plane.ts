@@ -3,7 +3,7 @@
 import { quantile } from "d3-array";
 import { useMemo } from "preact/hooks";
 import { markedRow, markerCount, type Places } from "../../../shared/draw/geometry";
-import { type Lane, withLane } from "../../../shared/draw/lane";
+import { type Lane, onAxis } from "../../../shared/draw/lane";
 import { type Arrows, TYPICAL_ARROW_PX } from "../../../shared/draw/marks";
 import { paddedExtent } from "../../../shared/draw/viewport";
 import type { Column } from "../../../shared/payload";
@@ -24,7 +24,11 @@ const columnOf = ({ flat, width }: Block, column: number) =>
   flat.filter((_, k) => k % width === column) as Float32Array;
 
 /** The axis at `position`. For a large study a feature is fetched, and undefined meanwhile. */
-export function useAxis(store: Store, position: number): { axis?: Axis; error?: string } {
+export function useAxis(
+  store: Store,
+  position: number,
+  side: "x" | "y",
+): { axis?: Axis; error?: string } {
   const { projections, features, values: ahead } = store.overview.value!;
   const explainers = store.explainers.value;
   const names = explainers.map(({ name }) => name);
@@ -42,8 +46,8 @@ export function useAxis(store: Store, position: number): { axis?: Axis; error?: 
           ? columnOf(ahead, feature)
           : answer?.values;
     if (!own) return undefined;
-    const { values, lane } = withLane(own);
     const { title, levels } = feature === null ? projections[position]! : features[feature]!;
+    const { values, lane } = onAxis({ values: own, levels }, side);
     const along = explainers.map((series, k): [string, Float32Array] => [
       series.name,
       feature === null

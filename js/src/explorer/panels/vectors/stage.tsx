@@ -1,4 +1,4 @@
-/** The sheet over the scatter plot that takes the pointer and the keyboard. */
+/** The sheet over the arrows or the beeswarm that takes the pointer and the keyboard. */
 
 import type { TargetedKeyboardEvent, TargetedWheelEvent } from "preact";
 import { useState } from "preact/hooks";
@@ -12,6 +12,7 @@ import {
 import { type Point, useGestures } from "../../../shared/draw/hooks";
 import { panned, type Viewport, WHOLE, zoomed } from "../../../shared/draw/viewport";
 import type { Store } from "../../state/store";
+import type { Dots } from "./swarm";
 
 export interface Navigation {
   tool: "lasso" | "pan";
@@ -25,16 +26,30 @@ const REACH_PX = 14;
 interface StageProps {
   store: Store;
   places: Places;
-  navigation: Navigation;
+  /** Without it, the plot neither zooms nor pans. */
+  navigation?: Navigation;
+  /** Given if a row has a mark in each of several lanes. */
+  lanes?: Dots;
   label: string;
 }
 
-export function Stage({ store, places, navigation: { tool, move }, label }: StageProps) {
+export function Stage({ store, places, navigation, lanes, label }: StageProps) {
   const [lasso, setLasso] = useState<Point[] | null>(null);
+  const [cursor, setCursor] = useState<number>();
   const { width, height } = places;
+  const { tool = "lasso", move = () => {} } = navigation ?? {};
+  const rowOf = (mark: number) => lanes?.rowOf(mark) ?? mark;
 
-  const hover = (row: number | undefined) => store.hover(row === undefined ? [] : [row]);
-  const pick = (row: number | undefined, toggle: boolean) => {
+  const hover = (mark: number | undefined) => {
+    setCursor(mark);
+    store.hover(mark === undefined ? [] : [rowOf(mark)]);
+  };
+  const step = (mark: number, direction: Point) => {
+    if (!(lanes && direction[1])) return nextRow(places, mark, direction) ?? mark;
+    return (mark + direction[1] * lanes.perLane + places.x.length) % places.x.length;
+  };
+  const pick = (mark: number | undefined, toggle: boolean) => {
+    const row = mark === undefined ? undefined : rowOf(mark);
     const selection = store.selection.peek();
     if (!toggle) return store.select(row === undefined ? [] : [row]);
     if (row === undefined) return;
@@ -56,13 +71,13 @@ export function Stage({ store, places, navigation: { tool, move }, label }: Stag
       setLasso(null);
       if (tool !== "lasso" || !path) return;
       const kept = shiftKey ? store.selection.peek() : [];
-      store.select([...new Set([...kept, ...insidePolygon(places, path)])]);
+      store.select([...new Set([...kept, ...insidePolygon(places, path).map(rowOf)])]);
     },
   });
 
   // A plain wheel is left to scroll the notebook. A pinch arrives as a wheel with Ctrl.
   const onWheel = (event: TargetedWheelEvent<HTMLElement>) => {
-    if (!(event.ctrlKey || event.metaKey)) return;
+    if (!(navigation && (event.ctrlKey || event.metaKey))) return;
     event.preventDefault();
     const factor = ZOOM_STEP ** Math.max(-1, Math.min(1, -event.deltaY / 80));
     const box = event.currentTarget.getBoundingClientRect();
@@ -74,11 +89,11 @@ export function Stage({ store, places, navigation: { tool, move }, label }: Stag
     if (event.ctrlKey || event.metaKey) return;
     const { key, shiftKey } = event;
     const direction = DIRECTIONS[key];
-    const [row] = store.hovered.peek();
+    const mark = lanes ? cursor : store.hovered.peek()[0];
     if (direction && shiftKey) move((view) => panned(view, [direction[0] / 5, direction[1] / 5]));
-    else if (direction && row !== undefined) hover(nextRow(places, row, direction) ?? row);
+    else if (direction && mark !== undefined) hover(step(mark, direction));
     else if (direction) hover(nearestRow(places, [width / 2, height / 2]));
-    else if (key === " " || (key === "Enter" && !shiftKey)) pick(row, key === " ");
+    else if (key === " " || (key === "Enter" && !shiftKey)) pick(mark, key === " ");
     else if (key === "Escape") store.select([]);
     else if (key === "+" || key === "=") move((view) => zoomed(view, ZOOM_STEP));
     else if (key === "-") move((view) => zoomed(view, 1 / ZOOM_STEP));
@@ -91,7 +106,7 @@ export function Stage({ store, places, navigation: { tool, move }, label }: Stag
     <div
       class="xw-stage"
       role="application"
-      aria-label={`${label}. Arrow keys move between rows, Enter selects, Space adds, plus and minus zoom.`}
+      aria-label={`${label}. Arrow keys move between rows, Enter selects, Space adds${navigation ? ", plus and minus zoom" : ""}.`}
       // biome-ignore lint/a11y/noNoninteractiveTabindex: an application handles its own keys
       tabIndex={0}
       data-tool={tool}
@@ -100,11 +115,12 @@ export function Stage({ store, places, navigation: { tool, move }, label }: Stag
       onBlur={() => hover(undefined)}
       {...gestures}
     >
-      {lasso && (
-        <svg width={width} height={height} aria-hidden="true">
-          <path class="xw-brush" d={`M${lasso.join("L")}Z`} />
-        </svg>
-      )}
+      <svg width={width} height={height} aria-hidden="true">
+        {lasso && <path class="xw-brush" d={`M${lasso.join("L")}Z`} />}
+        {lanes && cursor !== undefined && (
+          <circle class="xw-cursor" cx={places.x[cursor]} cy={places.y[cursor]} r="5.5" />
+        )}
+      </svg>
     </div>
   );
 }

@@ -1,9 +1,15 @@
+import type { ComponentChildren } from "preact";
 import { useMemo } from "preact/hooks";
+import { useWidth } from "../../../shared/draw/hooks";
 import { type Viewport, WHOLE, windowOn, zoomed } from "../../../shared/draw/viewport";
 import { Empty, Menu, Panel, Segmented } from "../../../shared/ui/controls";
+import { SeriesName } from "../../../shared/ui/series-name";
+import type { Store } from "../../state/store";
 import type { Settings } from "../../state/view";
 import { fill, type PanelProps } from "../about";
 import { thumbnailCanvases } from "./backdrop";
+import { Beeswarm } from "./beeswarm";
+import type { Coloured } from "./colouring";
 import { Field } from "./field";
 import { type Axis, useAxis } from "./plane";
 import { type Navigation, ZOOM_STEP } from "./stage";
@@ -45,15 +51,88 @@ function windowOf({ left, top, size }: Viewport, x: Axis, y: Axis): Settings["wi
 
 const positions = (titles: string[]) => titles.map((label, value) => ({ value, label }));
 
-export function Vectors({ store, about }: PanelProps) {
-  const overview = store.overview.value!;
-  const { projections, features, outcomes } = overview;
+function Measured({ of, draw }: { of: Coloured; draw(width: number): ComponentChildren }) {
+  const [ref, width] = useWidth();
+  return (
+    <div ref={ref}>
+      {of.beside && <SeriesName series={of.series} />}
+      {width > 0 && draw(width)}
+    </div>
+  );
+}
+
+/** What both kinds of plot share: one explainer or two, and the menus for that and the colours. */
+function useShared(store: Store, byFeature: boolean) {
   const { view } = store;
+  const { outcomes } = store.overview.value!;
+  const active = store.activeSeries.value;
+  const others = store.explainers.value.filter((series) => series !== active);
+  const second = others.find(({ name }) => name === view.get("beside"));
+  const colours = [...outcomes.map(({ title }) => title), "LLE"];
+  const colour = view.get("colour") ?? (byFeature ? null : colours[0]!);
+  const outcome = outcomes.find(({ title }) => title === colour) ?? null;
+  const fields = (draw: (field: Coloured & { width: number }) => ComponentChildren) => (
+    <div class="xw-fields">
+      {(second ? [active, second] : [active]).map((series, place) => {
+        const of = { store, series, outcome, beside: second && (place ? active : second) };
+        return <Measured key={place} of={of} draw={(width) => draw({ ...of, width })} />;
+      })}
+    </div>
+  );
+  const menus = (
+    <>
+      <Menu<string | null>
+        label="Colour"
+        options={[
+          ...(byFeature ? [{ value: null, label: "Feature's value" }] : []),
+          ...colours.map((title) => ({ value: title, label: title })),
+        ]}
+        value={colour}
+        onChange={(to) => view.set({ colour: to })}
+      />
+      {others.length > 0 && (
+        <Menu
+          label="Beside"
+          options={[
+            { value: null, label: "Nothing" },
+            ...others.map(({ name, title }) => ({ value: name, label: title })),
+          ]}
+          value={second?.name ?? null}
+          onChange={(beside) => view.set({ beside })}
+        />
+      )}
+    </>
+  );
+  return { active, fields, menus, frame: { pending: store.pending.value, wide: !!second } };
+}
+
+type KindProps = PanelProps & { kinds: ComponentChildren };
+
+function Swarms({ store, about, kinds }: KindProps) {
+  const { active, fields, menus, frame } = useShared(store, true);
+  const marks = `A dot is one row's attribution under ${active.title}, and a row is a line across the lanes.`;
+  const breaks = store.overview.value!.joinsRows
+    ? "Red joins pairs that break λ; the worst is two lines that part."
+    : "Red lines follow the worst rows that break λ.";
+  const byFeature = store.view.get("colour") === null;
+  return (
+    <Panel {...about} {...frame} help={fill(about.help, { marks, breaks })} tools={kinds}>
+      {fields((field) => (
+        <Beeswarm {...field} byFeature={byFeature} />
+      ))}
+      <div class="xw-options">{menus}</div>
+    </Panel>
+  );
+}
+
+function Arrows({ store, about, kinds }: KindProps) {
+  const overview = store.overview.value!;
+  const { projections, features } = overview;
+  const { view } = store;
+  const { active, fields, menus, frame } = useShared(store, false);
   // A single feature runs along the bottom, against its one projection.
   const [across, up] = view.get("plane") ?? (features.length === 1 ? [1, 0] : [0, 1]);
   const plane = { x: across, y: up };
-  const colours = [...outcomes.map(({ title }) => title), "LLE"];
-  const colour = Math.max(0, colours.indexOf(view.get("colour")!));
   const [tool, setTool] = view.use("tool");
   const showThumbnails = view.get("pictures") && overview.thumbnails !== null;
 
@@ -62,7 +141,7 @@ export function Vectors({ store, about }: PanelProps) {
     () => positions([...projections, ...features].map(({ title }) => title)),
     [projections, features],
   );
-  const [x, y] = [useAxis(store, plane.x), useAxis(store, plane.y)];
+  const [x, y] = [useAxis(store, plane.x, "x"), useAxis(store, plane.y, "y")];
   const axisMenu = (side: "x" | "y") => (
     <Menu
       label={side === "x" ? "Across" : "Up"}
@@ -79,9 +158,6 @@ export function Vectors({ store, about }: PanelProps) {
     });
   const navigation = { tool, viewport, move };
 
-  const active = store.activeSeries.value;
-  const others = store.explainers.value.filter((series) => series !== active);
-  const second = others.find(({ name }) => name === view.get("beside"));
   const marks = showThumbnails
     ? "Each picture is a row."
     : active.slot === null
@@ -90,40 +166,22 @@ export function Vectors({ store, about }: PanelProps) {
   return (
     <Panel
       {...about}
+      {...frame}
       help={fill(about.help, { marks, breaks: overview.words.breaks })}
-      pending={store.pending.value}
-      wide={second !== undefined}
       tools={
         <>
-          <Segmented
-            label="What dragging does"
-            options={[
-              { value: "lasso", label: "Lasso" },
-              { value: "pan", label: "Pan" },
-            ]}
-            value={tool}
-            onChange={setTool}
-          />
           <ZoomButtons navigation={navigation} />
+          {kinds}
         </>
       }
     >
       {x.axis && y.axis ? (
-        <div class="xw-fields">
-          {(second ? [active, second] : [active]).map((series, place) => (
-            <Field
-              key={place}
-              store={store}
-              series={series}
-              axes={[x.axis!, y.axis!]}
-              outcome={outcomes[colour] ?? null}
-              thumbnails={thumbnails}
-              showThumbnails={showThumbnails}
-              navigation={navigation}
-              beside={second && (place ? active : second)}
-            />
-          ))}
-        </div>
+        fields((field) => (
+          <Field
+            {...{ ...field, thumbnails, showThumbnails, navigation }}
+            axes={[x.axis!, y.axis!]}
+          />
+        ))
       ) : (
         <Empty>{x.error ?? y.error ?? "Fetching this feature from Python…"}</Empty>
       )}
@@ -141,24 +199,45 @@ export function Vectors({ store, about }: PanelProps) {
             onChange={(pictures) => view.set({ pictures })}
           />
         )}
-        <Menu
-          label="Colour"
-          options={positions(colours)}
-          value={colour}
-          onChange={(position) => view.set({ colour: colours[position]! })}
+        {menus}
+        <Segmented
+          label="What dragging does"
+          options={[
+            { value: "lasso", label: "Lasso" },
+            { value: "pan", label: "Pan" },
+          ]}
+          value={tool}
+          onChange={setTool}
         />
-        {others.length > 0 && (
-          <Menu
-            label="Beside"
-            options={[
-              { value: null, label: "Nothing" },
-              ...others.map(({ name, title }) => ({ value: name, label: title })),
-            ]}
-            value={second?.name ?? null}
-            onChange={(beside) => view.set({ beside })}
-          />
-        )}
       </div>
     </Panel>
   );
+}
+
+export function Vectors({ store, about }: PanelProps) {
+  const { view } = store;
+  const { swarm } = store.activeSeries.value;
+  // Whoever has chosen a plane wants arrows.
+  const usual = swarm?.usual && !view.get("plane") ? "beeswarm" : "arrows";
+  const kind = (swarm && view.get("vectors")) ?? usual;
+  // The whole panel is replaced, so the keyboard's focus is handed to the new button.
+  const switchTo = (vectors: typeof kind) => {
+    const panels = document.activeElement?.closest(".xw-vectors")?.parentElement;
+    view.set({ vectors });
+    const pressed = '[aria-label="Kind of plot"] [aria-pressed="true"]';
+    requestAnimationFrame(() => panels?.querySelector<HTMLElement>(pressed)?.focus());
+  };
+  const kinds = swarm && (
+    <Segmented
+      label="Kind of plot"
+      options={[
+        { value: "beeswarm", label: "Beeswarm" },
+        { value: "arrows", label: "Arrows" },
+      ]}
+      value={kind}
+      onChange={switchTo}
+    />
+  );
+  const Kind = kind === "beeswarm" ? Swarms : Arrows;
+  return <Kind {...{ store, about, kinds }} />;
 }
