@@ -119,7 +119,7 @@ def test_a_narrow_page_cuts_nothing_off(tmp_path, make):
     with open_page(tmp_path / "page.html") as page:
         root = page.locator(".xw")
         if make is table_explorer:
-            open_tab(root, "Where is it steady?", more=True)
+            open_tab(root, "Where is it steady?")
         for width in (700, 390):
             page.set_viewport_size({"width": width, "height": 800})
             page.wait_for_timeout(300)  # plots take their widths on the next frames

@@ -25,7 +25,8 @@ script-src 'unsafe-inline' blob:; style-src 'unsafe-inline'; img-src data: blob:
 <style>{style}</style>
 </head>
 <body>
-<main><noscript>This page needs JavaScript. In JupyterLab, press “Trust HTML” above it.</noscript></main>
+<main><noscript>This page needs JavaScript.
+In JupyterLab, press “Trust HTML” above it.</noscript></main>
 <script id="widget" type="application/octet-stream">{contents}</script>
 <script type="module">{script}</script>
 <template id="licences">{licences}</template>
