@@ -19,7 +19,7 @@ LAYOUTS = {
     "curves and pairs": "xw.explore(explorer.study, panels=['curves', 'pairs'])",
     "boxes": "VBox([panel('sliders'), HBox([panel('curves'), panel('vectors')])])",
     "pairs alone": "VBox([panel('sliders'), panel('pairs')])",
-    "comparison": "xw.compare(comparison_cases.studies(3))",
+    "comparison": "xw.compare(comparison_cases.studies(4))",
 }
 
 # Text that is cut short, lies beyond the window or runs into the next label on its axis.
@@ -130,4 +130,5 @@ def test_a_narrow_page_cuts_nothing_off(tmp_path, make):
             for side in ("Across", "Up"):
                 root.get_by_role("combobox", name=side, exact=True).select_option("Home")
             for level in ("owner", "parents", "private", "rent", "other", "ignore"):
-                expect(root.locator(".xw-vectors .xw-axis").get_by_text(level)).to_have_count(2)
+                labels = root.locator(".xw-vectors .xw-axis").get_by_text(level, exact=True)
+                expect(labels).to_have_count(2)

@@ -123,6 +123,8 @@ def test_nothing_sticks_out_of_a_narrow_window(lab):
 def test_names_stay_text(lab):
     widget = lab.show("xw.explore(cases.hostile_study())")
     open_tab(widget)
+    assert set(widget.locator(".xw-lanes li").all_text_contents()) == set(cases.HOSTILE)
+    widget.get_by_role("button", name="Arrows").click()
     widget.get_by_role("combobox", name="Across").select_option(cases.HOSTILE[0])
     expect(widget.locator(".xw-field")).to_contain_text(cases.HOSTILE[0])
     assert set(widget.locator(".xw-inspector tbody th").all_text_contents()) == set(cases.HOSTILE)
@@ -162,7 +164,7 @@ def test_fifty_widgets_leave_no_listeners_elements_or_memory_behind(lab):
     def after_showing(times):
         for _ in range(times):
             # Fifty pictures would take most of the test's time.
-            lab.execute("explorer = xw.explore(small); explorer._sheet = lambda panels: None")
+            lab.execute("explorer = xw.explore(small); explorer._figure = lambda panels: None")
             lab.show_again("explorer")
             expect(stage(lab.page)).to_be_visible()
             lab.execute("explorer.close()")

@@ -67,7 +67,9 @@ def beeswarm(
 
 def _title(unit: str | None, has_categories: bool) -> str:
     if unit == "slope":
-        return "Effect of one standard deviation" + ", or of the category" * has_categories
+        return "Effect of one " + (
+            "SD, or of the category" if has_categories else "standard deviation"
+        )
     return "Contribution to the output" if unit == "contribution" else "Attribution"
 
 

@@ -13,7 +13,7 @@ import { ModelName } from "./names";
 import type { Overview } from "./payload";
 import type { Store } from "./store";
 
-const NARROWEST_PX = 210;
+const NARROWEST_PX = 192;
 const GAP_PX = 14;
 
 function Picker({ store }: { store: Store }) {

@@ -52,20 +52,20 @@ class Stills:
         self._places = []
 
     def _after_a_rest(self) -> None:
-        rested, places = 0.0, []
+        if not self._stale.is_set():
+            return
+        # A notebook that is saved meanwhile must not keep the picture of an earlier state.
+        for place, _ in self._places:
+            update_display(mime_bundle(_CHANGING, self._widget_id), raw=True, display_id=place)
+        rested = 0.0
         while rested < _REST_SECONDS:
             if self._stale.is_set():
                 self._stale.clear()
-                # A notebook that is saved meanwhile must not keep the picture of an earlier state.
-                for place, _ in [] if places else self._places:
-                    self._update(place, lambda: _CHANGING, at_once=True)
-                rested, places = 0.0, self._places
-            elif not places:
-                return
+                rested = 0.0
             time.sleep(_LOOK_SECONDS)
             check_cancelled()
             rested += _LOOK_SECONDS
-        for place, draw in places:
+        for place, draw in self._places:
             self._update(place, draw)
 
     def _after_a_cell(self) -> None:
@@ -75,9 +75,9 @@ class Stills:
             for place, draw in self._places:
                 self._update(place, draw)
 
-    def _update(self, place: str, draw: Callable[[], Still], *, at_once: bool = False) -> None:
+    def _update(self, place: str, draw: Callable[[], Still]) -> None:
         bundle = self._bundle(draw)
-        if at_once or not (self._watched and self._stale.is_set()):  # or another is on its way
+        if not (self._watched and self._stale.is_set()):  # or another is on its way
             update_display(bundle, raw=True, display_id=place)
 
     def _bundle(self, draw: Callable[[], Still]) -> dict[str, str]:

@@ -216,7 +216,7 @@ function Legend({ store, normalised }: Omit<ChartProps, "width">) {
           <ControlName kind={kind} />
         </li>
       ))}
-      {apart.length > 0 && <li class="xw-soft">In other units, on a click:</li>}
+      {apart.length > 0 && <li class="xw-soft xw-apart">In other units, on a click:</li>}
       {apart.map((reading) => entry(reading))}
     </ul>
   );

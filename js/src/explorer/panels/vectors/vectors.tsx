@@ -168,12 +168,7 @@ function Arrows({ store, about, kinds }: KindProps) {
       {...about}
       {...frame}
       help={fill(about.help, { marks, breaks: overview.words.breaks })}
-      tools={
-        <>
-          <ZoomButtons navigation={navigation} />
-          {kinds}
-        </>
-      }
+      tools={kinds}
     >
       {x.axis && y.axis ? (
         fields((field) => (
@@ -209,6 +204,7 @@ function Arrows({ store, about, kinds }: KindProps) {
           value={tool}
           onChange={setTool}
         />
+        <ZoomButtons navigation={navigation} />
       </div>
     </Panel>
   );
