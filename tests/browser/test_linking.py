@@ -146,3 +146,19 @@ def test_images_show_as_pictures_with_heat_maps(lab, count, side):
     before = drawn(widget)
     widget.get_by_role("combobox", name="Show").select_option("Arrows")
     assert drawn(widget) != before
+
+
+def test_a_listed_copy_that_is_not_its_rows_worst_is_the_one_inspected(lab):
+    widget = lab.show(
+        "xw.explore(cases.model, cases.rows(4), dict(smooth=cases.smooth), "
+        "neighbours=xw.neighbours.Perturbed(lambda X: X / 2, lambda X: 2 * X), "
+        "panels=['worst_pairs', 'inspector'])"
+    )
+    row = cases.rows(4)[1]
+    for change, factor in [("change 2", 2), ("change 1", 0.5)]:
+        widget.get_by_role("button", name=f"1 after {change}").click()
+        distance = np.linalg.norm((factor - 1) * row)
+        ratio = np.linalg.norm(np.tanh(factor * row) - np.tanh(row)) / distance
+        expect(inspected_rows(widget)).to_have_text(["Row 1", f"After {change}"])
+        expect(widget.locator(".xw-inspector")).to_contain_text(f"ratio {ratio:.4g}")
+        expect(widget.locator(".xw-pairs [data-active=true]")).to_contain_text(change)

@@ -20,7 +20,12 @@ export function Agreement({ store }: { store: Store }) {
       wide
     >
       {found.some(Boolean) ? (
-        <div class="xw-scroll" style={{ "--xw-accent": seriesColour(useTheme(), slot) }}>
+        <div
+          class="xw-scroll"
+          style={{ "--xw-accent": seriesColour(useTheme(), slot) }}
+          // biome-ignore lint/a11y/noNoninteractiveTabindex: the keyboard must be able to scroll it
+          tabIndex={0}
+        >
           <table aria-label="Agreement between models">
             <thead>
               <tr>

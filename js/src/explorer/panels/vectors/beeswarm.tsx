@@ -33,6 +33,8 @@ const LANE_PX = 21;
 const KEY_PX = 136;
 // In less room than this, the categories' keys go under the plot.
 const KEYS_BESIDE_PX = 420;
+// More dots than this in a lane would hide the links under them.
+const DENSE_ROWS = 1500;
 const MOST_LINES = 30;
 // Where the other end of a pair is no row, this many of the worst rows are drawn.
 const WORST_LINES = 5;
@@ -148,10 +150,10 @@ export function Beeswarm(props: Coloured & { width: number; byFeature: boolean }
     drawDots(context, dots, colouring, selected, !(byFeature || props.outcome)),
   );
   const marks = { store, series, dots };
+  const partings = joinsRows && <Partings key="partings" {...marks} />;
   const layers = (
     <>
-      {joinsRows && <Partings {...marks} />}
-      {points}
+      {dots.perLane > DENSE_ROWS ? [points, partings] : [partings, points]}
       <WorstPair {...marks} />
       <Followed {...marks} />
       <Stage store={store} places={dots} lanes={dots} label={`Beeswarm for ${series.title}`} />
