@@ -65,6 +65,20 @@ def test_it_is_the_default_from_five_features(explore, features, usual):
     assert xw.plots.vectors(explorer.study, ax=Figure().subplots()).yaxis_inverted() == usual
 
 
+def test_a_group_of_columns_is_not_coloured_by_one_of_them(explore):
+    frame, groups = pd.DataFrame(X, columns=list("abcdef")), {"ab": ["a", "b"]}
+    explorer = explore(
+        lambda rows: 9 * rows["a"] + rows["c"],
+        frame,
+        ["occlusion"],
+        groups=groups,
+        panels=["vectors"],
+    )
+    group, number, *_ = swarm(explorer, "occlusion")["lanes"]
+    assert (group["levels"], len(set(group["shades"]))) == (["several columns"], 1)
+    assert len(set(number["shades"])) == 60
+
+
 def test_images_have_none(explore):
     study = cases.study(cases.images(10, 8))
     assert swarm(explore(study), "smooth") is None

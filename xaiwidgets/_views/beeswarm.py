@@ -59,6 +59,8 @@ def beeswarm(
     for feature, positions in zip(leading.tolist(), shown.T, strict=True):
         own, names = data.features[chosen, feature], data.categories.get(feature)
         shades, levels = _by_category(own, names, positions) if names else (_by_rank(own), [])
+        if feature in data.joint_features:  # it has no one value to be coloured by
+            shades, levels = np.ones_like(shades), ["several columns"]
         offsets = _offsets((positions - low) / (high - low), feature)
         lanes.append(Lane(feature, positions, offsets, shades, levels))
     title = _title(record.methods[name].unit, any(lane.levels for lane in lanes))

@@ -83,9 +83,11 @@ function Followed({ store, series, dots }: MarksProps) {
     drawRows(context, dots, rows, theme.ink, theme.paper);
     if (!values || rows.length > 2) return;
     for (const [k, row] of rows.entries()) {
-      const texts = series.swarm!.lanes.map(({ feature }) =>
-        featureValue(values.flat[row * values.width + feature]!, features[feature]!.levels),
-      );
+      const texts = series.swarm!.lanes.map(({ feature, levels: named }) => {
+        const { levels } = features[feature]!;
+        const isGroup = named.length > 0 && !levels;
+        return isGroup ? "" : featureValue(values.flat[row * values.width + feature]!, levels);
+      });
       drawValues(context, dots, k ? [row, rows[0]!] : rows, texts, theme);
     }
   });
