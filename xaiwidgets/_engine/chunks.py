@@ -193,7 +193,8 @@ def explain_all(
         prefix = None  # it will run unseeded, so its result is not the seed's
     keys = [digest(prefix, rows) if prefix else None for rows in chunks]
 
-    result = np.empty((len(task.rows), task.data.feature_count + explainer.predicts))
+    width = task.data.feature_count * (1 + explainer.has_errors) + explainer.predicts
+    result = np.empty((len(task.rows), width))
     missing = []
     for key, rows in zip(keys, chunks, strict=True):
         stored = cache.get(key)

@@ -177,7 +177,7 @@ class LiveModel:
     def run(self, inputs: ChunkInputs, label: str) -> Floats:
         """Explain the rows of another task, in the study's units. Its key would be the study's."""
         results = self._run(inputs, label, f"Explaining with {label}", cached=False)
-        return self.in_study_units(label, results)
+        return self.in_study_units(label, results, inputs.task.data)
 
     def explain_again(
         self, label: str, explainer: Explainer, seed: int, rows: Integers | None
@@ -234,9 +234,10 @@ class LiveModel:
         count = min(len(values), 1 + (copies + 1) * size // _MOST_VALUES)
         return np.array_split(np.arange(len(values)), count)
 
-    def in_study_units(self, label: str, results: Floats) -> Floats:
-        data = self.task.data
-        attributions = results[:, : results.shape[1] - self.explainers[label].predicts]
+    def in_study_units(self, label: str, results: Floats, data: Data | None = None) -> Floats:
+        """Return the first columns of results: one for each feature, of the study or of `data`."""
+        data = data or self.task.data
+        attributions = results[:, : data.feature_count]
         scaled = data.scale and self.explainers[label].unit == "slope"
         return attributions * data.divisors if scaled else attributions
 

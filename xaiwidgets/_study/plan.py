@@ -41,6 +41,7 @@ from ..explainers._choice import (
     usual_explainers,
 )
 from ..explainers._estimands.base import Estimand
+from ..explainers._sampling import Sampler
 from ..explainers._task import NotApplicableError, Task
 from ..neighbours import Perturbed
 from ..neighbours._base import Neighbourhood
@@ -126,7 +127,7 @@ class Plan:
             probes = probe_points(data, thorough=resources.cache.enabled)
             wrapped.tune(probes)
             detector = ChangeDetector(wrapped, data.values, probes)
-            task = Task(wrapped, data, quantity.outputs, quantity.targets, options.seed)
+            task = Task.of(wrapped, data, quantity, options.seed)
             settled, skipped = _settle(wanted, task, by_default=explainers is None)
             neighbourhood.require_usable(data, settled)
             key = (
@@ -244,14 +245,23 @@ class Plan:
             _warn(note)
         name, title = explainer.built_in or ("", "")
         settings = provenance.settings(explainer) | measured
+        errors, is_capped = results[:, attributions.shape[1] :], False
+        is_exact = explainer.reruns and not explainer.random
+        if isinstance(explainer, Sampler) and explainer.has_errors:
+            errors = errors[:, : attributions.shape[1]]
+            is_exact, is_capped = not errors.any(), explainer.is_capped(task, attributions, errors)
+        has_errors = explainer.has_errors and not is_exact
         method = Method(
             title if known_name(label) == name else label,
             explainer.unit,
-            explainer.detail(task),
+            explainer.detail(task) + ", which is the cap and short of the tolerance" * is_capped,
             settings,
             explainer.theorem,
             baseline=explainer.start(task),
             surrogate=results[:, -1].copy() if explainer.predicts else None,
+            errors=np.float32(self.live.in_study_units(label, errors)) if has_errors else None,  # type: ignore[arg-type]
+            is_exact=is_exact,
+            is_capped=is_capped,
             recipe=recipe_of(self.live.wanted[label], explainer),
         )
         return replace(

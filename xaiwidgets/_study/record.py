@@ -34,6 +34,9 @@ class Method:
     theorem: str | None = None  # the paper's, by number, that covers it
     baseline: Floats | None = None  # (1, columns): what its contributions are measured from
     surrogate: Floats | None = None  # (n,): each row's own surrogate's prediction at that row
+    errors: NDArray[np.float32] | None = None  # (n, features): standard errors, if it samples
+    is_exact: bool = False  # whether it draws nothing
+    is_capped: bool = False  # whether it ran out of samples short of its tolerance
     recipe: dict[str, Any] | None = None  # a built-in one's class and arguments, to make it again
 
 
@@ -128,6 +131,13 @@ class Record:
         """Every array that is scored: the explainers', then the model's outputs."""
         model = {} if self.outputs is None else {MODEL: self.outputs}
         return {**self.attributions, **model}
+
+    def errors_of(self, name: str) -> Floats | None:
+        """Return an explainer's standard errors, or None if they are unknown."""
+        method = self.methods[name]
+        if method.errors is None:
+            return np.zeros(self.attributions[name].shape) if method.is_exact else None
+        return method.errors.astype(np.float64)
 
     @property
     def seed(self) -> int:

@@ -26,6 +26,7 @@ from .._runtime.resources import Resources
 from ..explainers._base import Explainer
 from ..explainers._choice import from_recipe, suited
 from ..explainers._given import Given
+from ..explainers._sampling import Sampler
 from ..explainers._task import Task
 from .analysis import Analysis
 from .record import Record
@@ -76,7 +77,7 @@ def with_model(record: Record, model: Any, target: Any = None) -> Analysis:
             _require_same(wrapped, near, record.probed, "at {} points near the rows")
         wrapped.tune(probes)
         detector = ChangeDetector(wrapped, data.values, probes)
-    task = Task(wrapped, data, quantity.outputs, quantity.targets, record.seed)
+    task = Task.of(wrapped, data, quantity, record.seed)
     wanted: dict[str, Explainer] = {}
     settled: dict[str, Explainer] = {}
     live = LiveModel(task, quantity, wanted, settled, None, detector, Resources(), {})
@@ -89,7 +90,7 @@ def with_model(record: Record, model: Any, target: Any = None) -> Analysis:
         if explainer := from_recipe(recipe or {}, data):
             wanted[label] = suited(explainer, data)
             settled[label] = wanted[label].settled(task)
-        if not (explainer and _gives_the_same(live, label, record)):
+        if not (explainer and _can_explain_more(live, label, record)):
             wanted[label] = settled[label] = Given(label, record.attributions[label])
     return Analysis(record, live.resources, live)
 
@@ -144,7 +145,7 @@ def _require_same(model: Model, now: Floats | None, then: Floats, where: str) ->
         )
 
 
-def _gives_the_same(live: LiveModel, label: str, record: Record) -> bool:
+def _can_explain_more(live: LiveModel, label: str, record: Record) -> bool:
     held = record.attributions[label]
     rows = np.sort(np.argsort(-np.abs(held).sum(axis=1))[:_ROWS_EXPLAINED])
     if not live.explainers[label].shares_draws and record.data.reference is None:
@@ -152,9 +153,15 @@ def _gives_the_same(live: LiveModel, label: str, record: Record) -> bool:
     again = live.explain_again(label, live.wanted[label], record.seed, rows)
     sizes = np.abs(held[rows]).max(axis=1, keepdims=True)
     same = bool((np.abs(again - held[rows]) <= _SAME_ATTRIBUTIONS * sizes).all())
-    if not same:
+    is_sampled = isinstance(live.explainers[label], Sampler)
+    if not same and is_sampled:
+        checks.warn(
+            f"{label!r} keeps the values that the file holds, and explains new rows with today's "
+            "estimator, which differs. To make them alike, study the model again with xw.evaluate."
+        )
+    elif not same:
         checks.warn(
             f"{label!r} no longer gives the values that the file holds, so it will not explain new "
             "rows. Another version may have made them: study the model again with xw.evaluate."
         )
-    return same
+    return same or is_sampled

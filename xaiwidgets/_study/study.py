@@ -266,6 +266,32 @@ class Study(Checks):
         values, unit = record.attributions[name], record.methods[name].unit
         return record.data.as_frame(summable(values, unit) if by else values, by)
 
+    def standard_errors(self, name: str) -> pd.DataFrame:
+        """Return the standard error of each attribution, which is 0 where it is exact.
+
+        A value ± 1.96 errors is a 95% interval for what endless samples would give. Rows share
+        their draws, so their errors move together, and do not cancel in a mean over rows.
+
+        Parameters
+        ----------
+        name : str
+            The label of SHAP, LIME or SmoothGrad, or of an explainer that draws nothing.
+
+        Returns
+        -------
+        DataFrame
+            As from `to_frame`.
+        """
+        self._analysis.require_explainer(name)
+        record = self._analysis.record
+        if (errors := record.errors_of(name)) is None:
+            raise ValueError(
+                f"{name!r} has no standard errors. SHAP, LIME and SmoothGrad give them with their "
+                "default backend, unless the study was saved before they did. For any other "
+                "explainer, sampling_noise() measures what the seed changes."
+            )
+        return record.data.as_frame(errors)
+
     def to_shap(self, name: str) -> Any:
         """Return one explainer's attributions for shap's plots.
 

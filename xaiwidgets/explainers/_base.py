@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -58,7 +59,9 @@ class Explainer:
     theorem: ClassVar[str | None] = None
     # Whether it can be run again, on other points or with another seed.
     reruns: ClassVar[bool] = True
-    # Whether its result has one more column: the surrogate's prediction at the row.
+    # Whether its result has a standard error for each attribution, in as many columns again.
+    has_errors: ClassVar[bool] = False
+    # Whether its result has one last column: the surrogate's prediction at the row.
     predicts: ClassVar[bool] = False
     # Whether it explains each row by itself, with nothing taken from the others.
     independent_rows: ClassVar[bool] = False
@@ -132,6 +135,10 @@ class Explainer:
     def tunable(self, task: Task) -> dict[str, tuple[int, int]]:
         """For each setting that buys accuracy with time, return its least and its most."""
         return {}
+
+    def with_counts(self, **counts: int) -> Self:
+        """Return a copy with those settings fixed."""
+        return replace(self, **counts) if counts else self  # type: ignore[type-var]
 
     @property
     def follows(self) -> set[str]:

@@ -19,8 +19,14 @@ def sobol_uniforms(count: int, dimensions: int, generator: np.random.Generator) 
     return np.clip(points[:count], _EDGE, 1 - _EDGE)
 
 
+def stratified(count: int, generator: np.random.Generator) -> Floats:
+    """One uniform draw from each of `count` equal slices, in a random order."""
+    return (generator.permutation(count) + generator.random(count)) / count
+
+
 def latin_normals(count: int, dimensions: int, generator: np.random.Generator) -> Floats:
-    """A Latin hypercube: each feature gets one draw from each of `count` equally likely slices."""
-    slices = generator.permuted(np.tile(np.arange(count), (dimensions, 1)), axis=1).T
-    uniforms = (slices + generator.random((count, dimensions))) / count
-    return np.asarray(ndtri(np.clip(uniforms, _EDGE, 1 - _EDGE)))
+    """A Latin hypercube of half the draws, and then their negatives."""
+    half = (count + 1) // 2
+    slices = generator.permuted(np.tile(np.arange(half), (dimensions, 1)), axis=1).T
+    normals = ndtri(np.clip((slices + generator.random(slices.shape)) / half, _EDGE, 1 - _EDGE))
+    return np.vstack([normals, -normals])[:count]

@@ -10,6 +10,7 @@ import numpy as np
 
 from .._inputs.data import Data, Floats, Positions
 from .._inputs.masker import Masker, Masks
+from .._metrics.compiled import compiled
 from .._models.classes import Integers
 from .._models.model import Model, Native
 from ._task import Explain, Task, batches
@@ -57,6 +58,30 @@ class Game:
         kept = self.masker.columns(masks)
         points = np.where(kept, self.rows[rows], self.masker.background[absent])
         return self.model.chosen(points, self.targets[rows])
+
+    def walk(self, starts: Positions, orders: Positions, outputs: Floats) -> Floats:
+        """Return (sets, rows, players): each player's mean step, as players join one by one.
+
+        `starts` is (sets, walks), the background row of each walk, whose `outputs` are known, and
+        `orders` is (sets, walks, players). A player that equals the start's costs no call.
+        """
+        masker, rows, (sets, count) = self.masker, np.ascontiguousarray(self.rows), starts.shape
+        columns = np.argsort(masker.of_column, kind="stable")
+        bounds = np.searchsorted(masker.of_column[columns], np.arange(masker.size + 1))
+        given = rows, masker.background, starts.ravel(), orders.reshape(sets * count, -1)
+        walks = min(len(rows) * sets * count, max(1, self._capacity // masker.size))
+        points = np.empty((walks * masker.size, rows.shape[1]))
+        labels = np.empty((3, len(points)), np.intp)
+        found = np.zeros((len(rows) * sets, masker.size))
+        for first in range(0, len(rows) * sets * count, walks):
+            if not (size := _walk_points(*given, columns, bounds, first, points, labels)):
+                continue
+            walk, player, start = labels[:, :size]
+            targets = self.targets[walk // (sets * count)]
+            along = self._outputs(points[:size, None], targets).ravel().astype(np.float64)
+            steps = along - np.where(start < 0, np.roll(along, 1), outputs[start, targets])
+            np.add.at(found.reshape(-1), walk // count * masker.size + player, steps)
+        return found.reshape(len(rows), sets, -1).swapaxes(0, 1) / count
 
     @property
     def _capacity(self) -> int:
@@ -125,6 +150,41 @@ class FastGame(Game):
         return parts
 
 
+@compiled
+def _walk_points(
+    rows: Floats,
+    background: Floats,
+    starts: Positions,
+    orders: Positions,
+    columns: Positions,
+    bounds: Positions,
+    first: int,
+    points: Floats,
+    labels: Positions,
+) -> int:
+    """Write the points of as many walks as fit, from `first` on, and return how many points.
+
+    Each is labelled with its walk, its player, and its background row if it is the walk's first.
+    """
+    size, point = 0, np.empty(rows.shape[1])
+    for walk in range(first, min(first + len(points) // orders.shape[1], len(rows) * len(starts))):
+        row, start = rows[walk // len(starts)], starts[walk % len(starts)]
+        for column in range(len(point)):
+            point[column] = background[start, column]
+        for player in orders[walk % len(starts)]:
+            moves = False
+            for at in range(bounds[player], bounds[player + 1]):
+                old, new = point[columns[at]], row[columns[at]]
+                moves |= old != new and not (np.isnan(old) and np.isnan(new))
+                point[columns[at]] = new
+            if moves:
+                for column in range(len(point)):
+                    points[size, column] = point[column]
+                labels[0, size], labels[1, size], labels[2, size] = walk, player, start
+                size, start = size + 1, -1
+    return size
+
+
 def row_games(
     task: Task, maskers: Maskers, rows: Floats, targets: Integers
 ) -> Iterator[tuple[int, Game]]:
@@ -135,13 +195,18 @@ def row_games(
             yield k, Game(task.model, masker, row[None], targets[[k]], masker is not maskers)
 
 
-def explain_each(task: Task, maskers: Maskers, estimator: Callable[[Game], Floats]) -> Explain:
-    """Explain each row by its own players, whose values are shared among their features."""
+def explain_each(
+    task: Task, maskers: Maskers, estimator: Callable[[Game], Floats], lines: int = 1
+) -> Explain:
+    """Explain each row by its own players, whose values are shared among their features.
+
+    The estimator returns a line of values, and may return a second one of their errors.
+    """
 
     def explain(rows: Floats, targets: Integers) -> Floats:
-        found = np.zeros((len(rows), task.data.feature_count))
+        found = np.zeros((len(rows), lines * task.data.feature_count))
         for k, game in row_games(task, maskers, rows, targets):
-            found[k] = game.masker.shared_out(estimator(game))[0]
+            found[k] = game.masker.shared_out(estimator(game)).ravel()
         return found
 
     return explain

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, replace
 from functools import cache, lru_cache, partial
-from typing import Any, ClassVar, Self
+from typing import ClassVar, Self
 
 import numpy as np
 from scipy.special import ndtri
@@ -20,6 +20,7 @@ from ._estimands.occlusion import OcclusionEffect
 from ._game import explain_each, own_masker
 from ._lime_design import LimeDesign
 from ._mask_lime import LEAST_EACH, MaskRegression
+from ._sampling import TOLERANCE, Budget, Sampler, run_sizes
 from ._surrogate import Surrogate
 from ._task import Explain, NotApplicableError, Task, batches
 
@@ -27,10 +28,11 @@ from ._task import Explain, NotApplicableError, Task, batches
 _MOST_FEATURES = 4096
 # Rows that miss different numbers have different designs, which are kept up to this size in all.
 _KEPT_VALUES = 2**22
+_LEAST_SAMPLES, _MOST_SAMPLES, _MOST_VALUES = 1024, 8192, 2**19
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
-class LIME(Explainer):
+class LIME(Sampler):
     """A linear model with an intercept, fitted to Gaussian samples around the row.
 
     Attributions are slopes: the change in output for one unit of a feature. A categorical feature
@@ -40,7 +42,10 @@ class LIME(Explainer):
     Parameters
     ----------
     samples : int, optional
-        Points around each row. By default 2,000, or four for each feature if that is more.
+        Points around each row. By default as many as `tolerance` needs: from 1,024 to a cap of
+        8,192, which falls to four for each feature on wide rows.
+    tolerance : float
+        The relative error to stop at, over all rows, where `samples` is not given.
     k : int, optional
         Keep at most this many features, picked on the lasso path. By default, all.
     sigma : float
@@ -52,6 +57,7 @@ class LIME(Explainer):
     """
 
     samples: int | None = None
+    tolerance: float = TOLERANCE
     k: int | None = None
     sigma: float = 1.0
     shared_draws: bool = True
@@ -63,6 +69,7 @@ class LIME(Explainer):
     predicts = True
 
     def __post_init__(self) -> None:
+        super().__post_init__()
         if self.samples is not None:
             checks.whole_number("samples", self.samples, 3)
         if self.k is not None:
@@ -87,9 +94,6 @@ class LIME(Explainer):
         )
         return settled
 
-    def settings(self) -> dict[str, Any]:
-        return {k: v for k, v in super().settings().items() if k in {f.name for f in fields(self)}}
-
     def settled(self, task: Task) -> Self:
         if task.data.ragged:
             return self._on_masks(task.data)
@@ -98,33 +102,42 @@ class LIME(Explainer):
             raise NotApplicableError(
                 f"it handles up to {_MOST_FEATURES:,} features, and X has {features:,}"
             )
-        samples = int(self.samples or max(2000, 4 * features))
+        samples = self.budget(task).least
         fitted = min(features, self.k or features)
         if samples < fitted + 2:
             raise ValueError(
                 f"LIME cannot fit {fitted:,} slopes and an intercept to samples={samples:,}. Use "
                 f"at least {fitted + 2:,} samples, or keep fewer features with k=."
             )
-        return replace(self, samples=samples)
+        settled = replace(self)
+        vars(settled).update(has_errors=self.backend == "batched")
+        return settled
+
+    def budget(self, task: Task) -> Budget:
+        features = max(1, len(LimeDesign(task.data, self.sigma).varied))
+        if self.samples or self.backend != "batched":
+            return Budget(*[int(self.samples or max(2000, 4 * features))] * 2)
+        most = max(4 * features, int(np.clip(_MOST_VALUES // features, 2048, _MOST_SAMPLES)))
+        return Budget(max(_LEAST_SAMPLES, 4 * features), most)
 
     def calls_per_row(self, task: Task) -> int:
         if not task.data.ragged:
-            return self.samples or 0
+            return self.count(task)
         players = task.data.usual_players()
         return int(min(max(self.samples or 0, LEAST_EACH * players), 2 ** min(players, 30)))
 
-    def prepare(self, task: Task, seed: int) -> Explain:
-        samples = self.samples or 0
+    def sampled(self, task: Task, samples: int, seed: int) -> Explain:
         if task.data.ragged:
             regression = lru_cache(32)(
                 lambda players: MaskRegression(players, samples, self._shown, self.k, seed)
             )
             maskers = partial(own_masker, None)
-            return explain_each(task, maskers, lambda game: regression(game.masker.size)(game))
+            return explain_each(task, maskers, lambda game: regression(game.masker.size)(game), 2)
 
         @cache
         def uniforms(width: int) -> Floats:
-            return sobol_uniforms(samples, width, np.random.default_rng(seed))
+            generator = np.random.default_rng(seed)
+            return np.vstack([sobol_uniforms(n, width, generator) for n in run_sizes(samples)])
 
         @lru_cache(max(1, _KEPT_VALUES // (samples * len(task.data.feature_of))))
         def for_rows_missing(columns: bytes) -> Explain:
@@ -136,7 +149,7 @@ class LIME(Explainer):
             return _batched(task, around, uniforms(len(around.varied)), self.k, seed)
 
         def explain(rows: Floats, targets: Integers) -> Floats:
-            found = np.empty((len(rows), task.data.feature_count + 1))
+            found = np.empty((len(rows), task.data.feature_count * (1 + self.has_errors) + 1))
             for missing, some in by_pattern(rows):
                 found[some] = for_rows_missing(missing.tobytes())(rows[some], targets[some])
             return found
@@ -156,7 +169,7 @@ class LIME(Explainer):
         return {"samples": (least, MOST_MULTIPLE * 2000)}
 
     def sweeps(self, task: Task) -> dict[str, dict[int, Explainer]]:
-        samples = self.settled(task).samples or 0
+        samples = self.settled(task).count(task)
         least = min(samples, 2 * min(task.data.feature_count, self.k or samples) + 2)
         least = 4 if task.data.ragged else least
         return {"samples": {n: replace(self, samples=n) for n in sweep_counts(samples, least)}}
@@ -168,7 +181,7 @@ class LIME(Explainer):
                 self.k
             )
         kept = f", at most {self.k} features" if self.k else ""
-        return f"{self.samples:,} samples, σ = {self.sigma:g} SD{kept}"
+        return f"{self.count(task):,} samples, σ = {self.sigma:g} SD{kept}"
 
 
 def _batched(task: Task, around: LimeDesign, uniforms: Floats, k: int | None, seed: int) -> Explain:
@@ -190,6 +203,7 @@ def _batched(task: Task, around: LimeDesign, uniforms: Floats, k: int | None, se
             values[some, draws] = evaluator.values(points, targets[some])
         slopes = surrogate.slopes(values, k)
         at_row = surrogate.predict(values, slopes, around.switches.astype(float))
-        return np.column_stack([around.per_unit(slopes), at_row])
+        errors = surrogate.errors(values, slopes, run_sizes(samples))
+        return np.column_stack([around.per_unit(slopes), around.per_unit(errors), at_row])
 
     return explain

@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 
 from .._inputs.data import Data, Floats
 from ._estimands.slope import Slope
+from ._sampling import run_sizes
 
 
 class LimeDesign:
@@ -34,8 +35,10 @@ class LimeDesign:
         if not self.switches.any():
             return None
         population, generator = self.data.population, np.random.default_rng(seed)
-        rows = np.resize(generator.permutation(len(population)), count)
-        return np.asarray(population.values[generator.permutation(rows)])
+        runs = [np.resize(generator.permutation(len(population)), n) for n in run_sizes(count)]
+        return np.asarray(
+            population.values[np.hstack([generator.permutation(one) for one in runs])]
+        )
 
     def weights(self, design: Floats) -> Floats:
         """Weigh by distance from the row, with the lime package's Gaussian kernel and width."""

@@ -9,18 +9,20 @@ import numpy as np
 
 from .._basics import checks
 from .._basics.wording import counted
-from .._inputs.data import Data
+from .._inputs.data import Data, Floats
 from .._inputs.results import read_reference_rows
-from ._base import Explainer, sweep_counts
+from .._models.classes import Integers
+from ._base import MOST_MULTIPLE, Explainer, sweep_counts
 from ._estimands.base import Estimand
 from ._estimands.shapley import Shapley
-from ._shapley.base import Estimator, Settings
+from ._sampling import REPLICATES, TOLERANCE, Budget, Sampler, pooled
+from ._shapley.base import USUAL_ROWS, Estimator, Settings
 from ._shapley.gradients import MultilinearSHAP
-from ._shapley.kernel import KernelSHAP, RowKernelSHAP, player_noun
+from ._shapley.kernel import ExactSHAP, KernelSHAP, RowKernelSHAP, player_noun
 from ._shapley.library import LibraryKernelSHAP
 from ._shapley.linear import LinearSHAP
 from ._shapley.permutation import PermutationSHAP
-from ._shapley.trees import SampledTreeSHAP, TreeSHAP
+from ._shapley.trees import SampledTreeSHAP, TreePermutationSHAP, TreeSHAP
 from ._superpixels import read_segments
 from ._task import Explain, NotApplicableError, Task
 
@@ -29,38 +31,41 @@ ESTIMATORS: list[type[Estimator]] = [
     RowKernelSHAP,
     TreeSHAP,
     SampledTreeSHAP,
-    PermutationSHAP,
     LinearSHAP,
+    ExactSHAP,
+    TreePermutationSHAP,
     MultilinearSHAP,
     LibraryKernelSHAP,
     KernelSHAP,
+    PermutationSHAP,
 ]
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
-class SHAP(Explainer):
+class SHAP(Sampler):
     """Shapley values of all features, against a background of rows.
 
     Attributions are contributions: they sum to the output at the row less its mean over the
-    background. A sum of trees, or a scikit-learn linear model's score, gets exact values against
-    the whole background; a booster's probability is sampled around them.
+    background. They are exact for a sum of trees, a scikit-learn linear model's score, or a few
+    features. Otherwise they are sampled, and `Study.standard_errors` gives their errors.
 
     Parameters
     ----------
     background : int or rows, optional
         The rows that stand in for absent features, or how many to draw from `reference`, or
-        else from X. By default all of them for trees and for a linear score. Other models get 20;
-        up to 256 below 8 features, and 8 beyond 256.
+        else from X. By default, all of them.
+    tolerance : float
+        The relative error to stop at, over all rows. With 0, it takes all of `samples`.
     samples : int, optional
-        Coalitions for each row; by default 2,048 and two for each feature, or up to four beyond
-        256 features. The values are exact where that covers them all, which by default is up to
-        11 features. A torch network with 48 features or more is explained from its gradients, and
-        `samples` then counts the masked points for each row, 2,048 by default. For a booster's
-        probability it counts walks, and for a deep forest the background rows of each tree.
+        The cap on the work for each row, in coalitions, each of which calls the model 20 times,
+        or once for each row of a given background. For a booster's probability it counts walks,
+        for a deep forest the background rows of each tree, and for a torch network of over 128
+        features the masked points at which gradients are taken.
     shared_draws : bool
-        Give every row the same coalitions. Without that, close pairs measure the sampler.
+        Give every row the same draws. Without that, close pairs measure the sampler.
     backend : {"batched", "shap"}
-        Exact values are the same in both. Sampled ones come from different draws.
+        Exact values are the same in both. Sampled ones come from different draws. The library
+        gets 20 background rows by default, and gives no errors.
     segments : int or array, optional
         Explain images by about this many superpixels, or by one (height, width) map of labels.
         Beyond 4,096 features that is the default, with nine of them and 64 coalitions. A hidden
@@ -69,6 +74,7 @@ class SHAP(Explainer):
     """
 
     background: Any = None
+    tolerance: float = TOLERANCE
     samples: int | None = None
     shared_draws: bool = True
     backend: str = "batched"
@@ -79,6 +85,7 @@ class SHAP(Explainer):
     independent_rows = True  # where rows have players of their own
 
     def __post_init__(self) -> None:
+        super().__post_init__()
         object.__setattr__(self, "segments", read_segments(self.segments))
         if np.isscalar(self.background):
             checks.whole_number("background, if it is not rows,", self.background, 1)
@@ -121,11 +128,21 @@ class SHAP(Explainer):
         settled = replace(self, background=background, samples=estimator.samples)
         is_drawn = self._draws_background(task.data)
         is_partial = is_drawn and len(estimator.background) < len(task.data.population)
-        vars(settled).update(estimator=estimator, random=estimator.random or is_partial)
+        has_errors = self.backend == "batched" and not (is_partial and len(background) == 1)  # type: ignore[arg-type]
+        vars(settled).update(estimator=estimator, is_partial=is_partial, has_errors=has_errors)
+        vars(settled).update(random=estimator.random or is_partial)
         return settled
 
+    def budget(self, task: Task) -> Budget:
+        least, most = self._estimator.budget(task)
+        # No number of samples makes up for the rows that were not drawn.
+        return Budget(least, least if vars(self)["is_partial"] and self.tolerance else most)
+
+    def _counted(self, task: Task) -> Estimator:
+        return replace(self._estimator, samples=self.count(task) or None)
+
     def calls_per_row(self, task: Task) -> int:
-        return self._estimator.calls_per_row(task)
+        return self._counted(task).calls_per_row(task)
 
     @property
     def uses_global_generators(self) -> bool:
@@ -135,8 +152,15 @@ class SHAP(Explainer):
     def shares_draws(self) -> bool:
         return self.shared_draws or not self._estimator.random
 
-    def prepare(self, task: Task, seed: int) -> Explain:
-        return self._estimator.prepare(task, seed)
+    def sampled(self, task: Task, samples: int, seed: int) -> Explain:
+        estimator, width = (
+            replace(self._estimator, samples=samples or None),
+            task.data.feature_count,
+        )
+        if self.has_errors and vars(self)["is_partial"]:
+            return _by_parts_of_background(estimator, task, seed)
+        explain = estimator.prepare(task, seed)
+        return explain if self.has_errors else lambda *asked: explain(*asked)[:, :width]
 
     def estimands(self, task: Task) -> list[Estimand]:
         if noun := player_noun(task.data, self.segments):
@@ -146,35 +170,66 @@ class SHAP(Explainer):
         return [Shapley() if rows is None else Shapley.against(rows, task.data)]
 
     def tunable(self, task: Task) -> dict[str, tuple[int, int]]:
-        settings, estimator = self._settings(task), self._estimator_for(task)
-        ranges = {"samples": estimator.sample_range(task)}
-        if settings.rows is None:
-            ranges["background"] = estimator.background_range(task, settings)
+        ranges = {"samples": self._estimator_for(task).sample_range(task)}
+        if checks.is_integer(self.background) or (
+            self.backend == "shap" and self.background is None
+        ):
+            ranges["background"] = 1, min(len(task.data.population), MOST_MULTIPLE * USUAL_ROWS)
         return {name: bounds for name, bounds in ranges.items() if bounds}
 
+    def with_counts(self, **counts: int) -> Self:
+        return replace(self, **counts, tolerance=0.0) if counts else self  # type: ignore[arg-type]
+
     def sweeps(self, task: Task) -> dict[str, dict[int, Explainer]]:
-        settings, estimator = self._settings(task), self._estimator_for(task)
-        sweeps: dict[str, dict[int, Explainer]] = {}
-        if counts := estimator.sample_counts(task):
-            # The background is held, so that only the coalitions differ between seeds.
-            held = (
-                task.data.with_values(estimator.background) if len(estimator.background) else None
+        settled, ranges = self.settled(task), self.tunable(task)
+        background, sweeps = settled.background, dict[str, dict[int, Explainer]]()
+        if "samples" in ranges:
+            # A drawn background is held, so that only the coalitions differ between seeds.
+            held = task.data.with_values(background) if "background" in ranges else self.background
+            counts = sweep_counts(
+                settled.count(task), min(settled.count(task), ranges["samples"][0])
             )
-            sweeps["samples"] = {n: replace(self, background=held, samples=n) for n in counts}
-        if settings.rows is None and estimator.background_range(task, settings):
-            drawn, most = settings.count or len(estimator.background), len(task.data.population)
-            counts = sorted({min(n, most) for n in sweep_counts(drawn, 2)})
+            same = replace(self, background=held)
+            sweeps["samples"] = {n: same.with_counts(samples=n) for n in counts}
+        if "background" in ranges:
+            most = len(task.data.population)
+            counts = sorted({min(n, most) for n in sweep_counts(len(background), 2)})
             sweeps["background"] = {n: replace(self, background=n) for n in counts}
         return sweeps
 
     def detail(self, task: Task) -> str:
+        phrase = self._counted(task).phrase(task)
         if self.background is None:
-            return self._estimator.phrase(task)
-        return f"{counted(len(self.background), 'background row')}, {self._estimator.phrase(task)}"
+            return phrase
+        rows = counted(len(self.background), "background row")
+        if not vars(self)["is_partial"]:
+            return f"{rows}, {phrase}"
+        phrase = phrase.replace("exact", "every coalition")
+        return f"a sample of {rows} from {len(task.data.population):,}, {phrase}"
 
     def settings(self) -> dict[str, Any]:
-        own = {k: v for k, v in super().settings().items() if k != "random" and v is not None}
+        own = {k: v for k, v in super().settings().items() if v is not None}
         if self.background is None:
             return own
-        own = {"background": len(self.background), "samples": self.samples, **own}
+        own = {"background": len(self.background), **own, "samples": own["samples"] or None}
         return own | {"route": self._estimator.name}
+
+
+def _by_parts_of_background(estimator: Estimator, task: Task, seed: int) -> Explain:
+    """A drawn background is a sample too. Its parts show how much the draw matters."""
+    generator, width = np.random.default_rng(seed), task.data.feature_count
+    rows = generator.permutation(estimator.background)
+    parts, drawn = np.array_split(rows, min(REPLICATES, len(rows))), len(rows)
+    seeds = generator.integers(2**32, size=len(parts)).tolist()
+    each = [
+        replace(estimator, background=b).prepare(task, s) for b, s in zip(parts, seeds, strict=True)
+    ]
+    share = drawn / len(task.data.population)
+
+    def explain(rows: Floats, targets: Integers) -> Floats:
+        found = np.array([one(rows, targets) for one in each])
+        values, errors = np.hsplit(pooled(found[..., :width], [len(one) for one in parts]), 2)
+        within = (found[..., width:] ** 2).mean(axis=0) / len(parts)
+        return np.hstack([values, np.sqrt((1 - share) * errors**2 + share * within)])
+
+    return explain

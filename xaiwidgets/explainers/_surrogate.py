@@ -9,13 +9,15 @@ import scipy.linalg
 from numpy.typing import NDArray
 
 from .._inputs.data import Floats
+from ._sampling import widening
 
 
 class Surrogate:
     def __init__(self, design: Floats, weights: Floats) -> None:
         self.shares = weights / weights.sum()
         self.centre = self.shares @ design
-        rooted = (design - self.centre) * np.sqrt(self.shares)[:, None]
+        self._centred = design - self.centre
+        rooted = self._centred * np.sqrt(self.shares)[:, None]
         self.gram = rooted.T @ rooted
         self._weighted = rooted * np.sqrt(self.shares)[:, None]
 
@@ -33,6 +35,25 @@ class Surrogate:
             else:
                 row[:] = np.nan
         return slopes
+
+    def errors(self, values: Floats, slopes: Floats, sizes: list[int]) -> Floats:
+        """Return the slopes' standard errors, if the samples come in independent runs of `sizes`.
+
+        Each run pulls the slopes by what the fit leaves of it.
+        """
+        left = values - values[:, :1]
+        left -= (left @ self.shares)[:, None] + slopes @ self._centred.T
+        cuts, used = np.cumsum(sizes)[:-1], slopes != 0
+        runs = zip(np.split(left, cuts, axis=1), np.split(self._pulls, cuts), strict=True)
+        squares = sum((own @ pulls) ** 2 for own, pulls in runs)
+        # A fit hides as many samples' worth of its misses as it has slopes.
+        free = np.maximum(1 - used.sum(axis=1, keepdims=True) * (self.shares @ self.shares), 0.05)
+        count = len(sizes)
+        return np.asarray(used * widening(count) * np.sqrt(squares * count / (count - 1) / free))
+
+    @cached_property
+    def _pulls(self) -> Floats:
+        return np.asarray(self._weighted @ self._inverse)
 
     def predict(self, values: Floats, slopes: Floats, point: Floats) -> Floats:
         """Return each fitted model's value at one point of the design."""

@@ -15,11 +15,13 @@ from .._inputs.missing import jump_effects, where_present
 from .._inputs.picture import Picture
 from .._models.classes import Integers
 from .._models.model import Model
+from .._models.quantity import Quantity
 
 if TYPE_CHECKING:
     from .._models.networks.torch_model import TorchModel
 
 # Takes rows (k, columns) and their target outputs (k,), and gives attributions (k, features).
+# Their errors, and a surrogate's prediction, may follow as more columns: see `Explainer`.
 Explain = Callable[[Floats, Integers], Floats]
 
 
@@ -34,10 +36,17 @@ class Task:
     outputs: Floats
     targets: Integers
     seed: int
+    # Whether each row has a target of its own, such as its predicted class.
+    by_row: bool = False
     # Some of the rows, or points near them, to explain instead; outputs and targets are theirs.
     elsewhere: Data | None = None
     # Whether those were perturbed, so that a feature constant in the data may vary among them.
     perturbed: bool = False
+
+    @classmethod
+    def of(cls, model: Model, data: Data, quantity: Quantity, seed: int) -> Task:
+        by_row = quantity.follows_prediction or bool(np.ptp(quantity.targets))
+        return cls(model, data, quantity.outputs, quantity.targets, seed, by_row)
 
     @property
     def rows(self) -> Data:

@@ -39,7 +39,7 @@ def tune(analysis: Analysis, name: str, tolerance: float) -> Explainer:
 
     @cache
     def tried(counts: Counts) -> _Trial:
-        explainer = replace(given, **dict(zip(ranges, counts, strict=True))) if ranges else given
+        explainer = given.with_counts(**dict(zip(ranges, counts, strict=True)))
         calls = explainer.settled(task).calls_per_row(task)
         shortfall = (
             _shortfall(analysis, name, explainer, prober, tolerance)

@@ -10,11 +10,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..._inputs.data import Floats
+from ..._inputs.masker import Masker
 from ..._inputs.missing import differs
-from .._base import MOST_MULTIPLE, sweep_counts
-from .._task import Explain, Task
+from .._sampling import Budget
+from .._task import Explain, NotApplicableError, Task
 
 USUAL_ROWS = 20
+# Coalitions must outnumber the features, so their matrix grows with the square of this.
+_MOST_FEATURES = 4096
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,13 +35,12 @@ class Settings:
             return self.rows
         return drawn_background(task, self.count or default_count)
 
+    def whole_background(self, task: Task) -> Floats:
+        return self.background(task, len(task.data.population))
+
     @property
     def is_chosen(self) -> bool:
         return self.rows is not None or self.count is not None
-
-    def whole_range(self, task: Task) -> tuple[int, int] | None:
-        """Return the `background_range` of an estimator that by default takes every row."""
-        return None if self.count is None else (1, len(task.data.population))
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,7 +52,7 @@ class Estimator(ABC):
     random: ClassVar[bool] = True
 
     background: Floats
-    samples: int | None
+    samples: int | None  # the most that it may take
 
     @classmethod
     @abstractmethod
@@ -58,7 +60,8 @@ class Estimator(ABC):
         """Return the estimator with its defaults filled in, or None if it does not apply."""
 
     @abstractmethod
-    def prepare(self, task: Task, seed: int) -> Explain: ...
+    def prepare(self, task: Task, seed: int) -> Explain:
+        """Its result has the values, and then their standard errors."""
 
     @abstractmethod
     def phrase(self, task: Task) -> str:
@@ -68,20 +71,12 @@ class Estimator(ABC):
         """Return the model evaluations for one row, or as many as would take as long."""
         return (self.samples or 0) * len(self.background)
 
+    def budget(self, task: Task) -> Budget:
+        return Budget(self.samples or 0, self.samples or 0)
+
     def sample_range(self, task: Task) -> tuple[int, int] | None:
         """Return the least and the most `samples` worth trying, or None if they change nothing."""
         return None
-
-    def sample_counts(self, task: Task) -> list[int]:
-        """Return the `samples` of a sweep."""
-        bounds = self.sample_range(task)
-        if bounds is None or self.samples is None:
-            return []
-        return sweep_counts(self.samples, min(self.samples, bounds[0]))
-
-    def background_range(self, task: Task, settings: Settings) -> tuple[int, int] | None:
-        """Return the least and the most rows worth drawing, or None if that is no choice."""
-        return 1, min(len(task.data.population), MOST_MULTIPLE * USUAL_ROWS)
 
 
 def drawn_background(task: Task, count: int) -> Floats:
@@ -101,3 +96,23 @@ def players(task: Task, background: Floats) -> NDArray[np.intp]:
     first = background[0]
     varies = differs(data.values, first).any(axis=0) | differs(background, first).any(axis=0)
     return np.unique(data.feature_of[varies])
+
+
+def masker_of(task: Task, background: Floats, playing: NDArray[np.intp]) -> Masker:
+    player_of = np.full(task.data.feature_count, len(playing))
+    player_of[playing] = np.arange(len(playing))
+    return Masker(player_of, task.data.feature_of, len(playing), background)
+
+
+def require_few_features(features: int, samples: int | None) -> int:
+    if features > _MOST_FEATURES:
+        raise NotApplicableError(
+            f"it handles up to {_MOST_FEATURES:,} features, and X has {features:,}"
+        )
+    # A coalition and its complement make one equation.
+    if samples is not None and samples < 2 * (features - 1):
+        raise ValueError(
+            f"SHAP cannot tell {features:,} features apart with samples={samples:,}. "
+            f"Use at least {2 * features:,}."
+        )
+    return features

@@ -20,11 +20,15 @@ from ..._inputs.data import Floats
 from ..._models.classes import Integers
 from ..._models.model import Model, Native
 from .._base import MOST_MULTIPLE
+from .._sampling import REPLICATES, Budget, pooled
 from .._task import Explain, Task
 from .base import Estimator, Settings
+from .permutation import spread_picks, summing_to
 
-_LEAST_FEATURES, _MOST_FEATURES = 48, 4096
-_ROWS, _SAMPLES = 256, 2048
+_LEAST_FEATURES, _MOST_FEATURES = 129, 4096
+# The masked points of each background row, and the default cap on the values in a row's points.
+_EACH, _MOST_VALUES = 8, 2**21
+_LEAST_SAMPLES, _USUAL_SAMPLES = 512, 2048
 # Background rows share masks, so that a row passes the first layer once for each mask only.
 _MASK_SETS = 32
 _MOST_KEPT_VALUES = 2**25
@@ -48,63 +52,79 @@ class MultilinearSHAP(Estimator):
         is_wide = _LEAST_FEATURES <= data.feature_count <= _MOST_FEATURES
         if task.model.no_gradients or settings.backend != "batched" or not is_wide:
             return None
-        background = settings.background(task, min(_ROWS, (settings.samples or _SAMPLES) // 2))
+        background = settings.whole_background(task)
         if any(np.isnan(rows).any() for rows in (data.values, data.population.values, background)):
             return None
         if task.model not in _trials:
             _trials[task.model] = _strong_features(task)
         strong = _trials[task.model]
-        samples = int(settings.samples or _SAMPLES)
+        samples = int(settings.samples or max(_USUAL_SAMPLES, _MOST_VALUES // data.feature_count))
         return cls(background, samples, strong) if len(strong) <= _MOST_STRONG else None
 
+    def budget(self, task: Task) -> Budget:
+        return Budget(min(_LEAST_SAMPLES, self.samples), self.samples)
+
     @property
-    def _masks_each(self) -> int:
-        return 2 * max(1, self.samples // (2 * len(self.background)))
+    def _rows_each(self) -> int:
+        """The background rows of one replicate."""
+        return max(1, self.samples // (_EACH * REPLICATES))
 
     def phrase(self, task: Task) -> str:
-        return f"gradients at {self._masks_each * len(self.background):,} masked points"
+        return f"sampled from gradients at {self._rows_each * _EACH * REPLICATES:,} masked points"
 
     def calls_per_row(self, task: Task) -> int:
-        return self._masks_each * len(self.background) * (2 + len(self.strong))
+        return self.samples * (2 + len(self.strong))
 
     def sample_range(self, task: Task) -> tuple[int, int]:
-        return 2 * len(self.background), MOST_MULTIPLE * _SAMPLES
+        return _EACH * REPLICATES, MOST_MULTIPLE * _USUAL_SAMPLES
 
     def prepare(self, task: Task, seed: int) -> Explain:
-        effects = _MaskedPoints(self, task, self._draw_masks(task, seed)).mean_effects
-        expected = task.model.outputs(self.background).mean(axis=0)
+        outputs, generator = task.model.outputs(self.background), np.random.default_rng(seed)
+        # Row k of them belongs to replicate k mod 8, and so does its set of masks.
+        picks = [spread_picks(outputs, self._rows_each, generator, 1)[0] for _ in range(REPLICATES)]
+        others = self.background[generator.permuted(picks, axis=1).T.ravel()]
+        masks = _draw_masks(task.data.feature_count, generator)
+        points = _MaskedPoints(task, others, self.background.mean(axis=0), masks, self.strong)
 
         def explain(rows: Floats, targets: Integers) -> Floats:
-            found = np.array([effects(row, targets[[k]]) for k, row in enumerate(rows)])
-            missed = task.model.chosen(rows, targets) - expected[targets] - found.sum(axis=1)
-            sizes = np.abs(found)
-            found += missed[:, None] * sizes / (sizes.sum(axis=1, keepdims=True) + 1e-300)
-            return found
+            found = [points.mean_effects(row, targets[[k]]) for k, row in enumerate(rows)]
+            gains = task.model.chosen(rows, targets) - outputs.mean(axis=0)[targets]
+            return pooled(summing_to(gains, np.stack(found, axis=1)))
 
         return explain
 
-    def _draw_masks(self, task: Task, seed: int) -> NDArray[np.bool_]:
-        """Return (sets, masks, features). Each set spans all q, and holds its own complements."""
-        generator, half = np.random.default_rng(seed), self._masks_each // 2
-        sets = min(_MASK_SETS, len(self.background))
-        places = generator.permuted(np.tile(np.arange(sets)[:, None], half), axis=0)
-        shares = (np.arange(half) + (places + generator.random(places.shape)) / sets) / (2 * half)
-        kept = generator.random((sets, half, task.data.feature_count), np.float32)
-        return np.hstack([kept < shares[..., None], kept >= shares[..., None]])
+
+def _draw_masks(features: int, generator: np.random.Generator) -> NDArray[np.bool_]:
+    """Return (sets, masks, features). Each set spans all q, and holds its own complements."""
+    half, each = _EACH // 2, _MASK_SETS // REPLICATES
+    slices = np.broadcast_to(np.arange(each)[:, None, None], (each, REPLICATES, half))
+    places = generator.permuted(slices, axis=0).reshape(_MASK_SETS, half)
+    shares = (np.arange(half) + (places + generator.random(places.shape)) / each) / _EACH
+    kept = generator.random((_MASK_SETS, half, features), np.float32)
+    return np.hstack([kept < shares[..., None], kept >= shares[..., None]])
 
 
 class _MaskedPoints:
     """The points that mix any row with the background. Point k uses background row k // each."""
 
-    def __init__(self, estimator: MultilinearSHAP, task: Task, masks: NDArray[np.bool_]) -> None:
-        self._estimator, self._data = estimator, task.data
+    def __init__(
+        self,
+        task: Task,
+        others: Floats,
+        mean: Floats,
+        masks: NDArray[np.bool_],
+        strong: tuple[int, ...],
+    ) -> None:
+        self._data, self._strong = task.data, strong
+        self._starts = others.reshape(-1, REPLICATES, others.shape[1])
+        self._drifts = self._starts.mean(axis=0) - mean
         self._evaluator = evaluator = task.differentiable_model().evaluator
         sets, self._each, _ = masks.shape
         self._masks = evaluator.native(
             masks.reshape(sets * self._each, -1)[:, task.data.feature_of]
         )
-        self._others = evaluator.native(estimator.background)
-        points = np.arange(len(estimator.background) * self._each)
+        self._others = evaluator.native(others)
+        points = np.arange(len(others) * self._each)
         width = evaluator.embed(self._others[:1]).shape[1]
         self._pieces = [
             (piece // self._each, piece % len(self._masks))
@@ -119,14 +139,18 @@ class _MaskedPoints:
         return self._evaluator.embed((1 - self._masks[mask]) * self._others[other])
 
     def mean_effects(self, row: Floats, target: Integers) -> Floats:
+        """Return (replicates, features)."""
         import torch
 
-        evaluator, data, strong = self._evaluator, self._data, self._estimator.strong
+        evaluator, data, strong = self._evaluator, self._data, self._strong
         own = evaluator.native(row)
         present = evaluator.project(own * self._masks)
         columns = [evaluator.native(data.feature_of == feature) for feature in strong]
         moves = [evaluator.project((own - self._others) * some) for some in columns]
-        slopes, measured = present.new_zeros((len(self._others), present.shape[1])), 0.0
+        slopes, measured = (
+            present.new_zeros((len(self._others), present.shape[1])),
+            np.zeros((REPLICATES, len(strong))),
+        )
         for k, (other, mask) in enumerate(self._pieces):
             absent = self._absent[k] if self._absent else self._absent_part(other, mask)
             points = (present[mask] + absent)[None]
@@ -135,14 +159,16 @@ class _MaskedPoints:
                 flipped = (points + signs[:, [j]] * move[other] for j, move in enumerate(moves))
                 changes = np.vstack([evaluator.values(one, target) for one in flipped])
                 changes -= evaluator.values(points.clone(), target)
-                measured += (changes * checks.as_numpy(signs).T).sum(axis=1, dtype=np.float64)
+                np.add.at(measured, other % REPLICATES, changes.T * checks.as_numpy(signs))
             owners = torch.as_tensor(other, device=slopes.device)
             slopes.index_add_(0, owners, evaluator.gradients(points, target)[0])
-        by_other = evaluator.pull_back(slopes)
-        by_column = np.einsum("ij,ij->j", by_other, row - self._estimator.background)
-        effects = data.fold(by_column[None])[0]
-        effects[list(strong)] = measured
-        return np.asarray(effects / (len(self._others) * self._each))
+        by_other = evaluator.pull_back(slopes).reshape(self._starts.shape)
+        by_column = np.einsum("irj,irj->rj", by_other, self._starts)
+        # What the drawn rows' mean misses of the whole background's is known, and taken back.
+        sums = by_other.sum(axis=0)
+        effects = data.fold(sums * row - by_column + sums.mean(axis=0) * self._drifts)
+        effects[:, list(strong)] = measured
+        return np.asarray(effects / (len(self._starts) * self._each))
 
 
 def _strong_features(task: Task) -> tuple[int, ...]:

@@ -10,23 +10,22 @@ import numpy as np
 
 from ..._basics.wording import counted
 from ..._inputs.data import Data, Floats
-from ..._inputs.masker import Masker
 from ..._inputs.missing import differs
 from ..._models.classes import Integers
 from ..._models.model import Native
-from .._base import MOST_MULTIPLE, sweep_counts
+from .._base import MOST_MULTIPLE
 from .._game import FastGame, Game, explain_each, own_masker
+from .._sampling import Budget
 from .._superpixels import settle
 from .._task import Explain, NotApplicableError, Task
-from .base import USUAL_ROWS, Estimator, Settings, players
+from .additive import MOST_COLUMNS
+from .base import USUAL_ROWS, Estimator, Settings, masker_of, players, require_few_features
 from .regression import Masks, ShapleySolver, choose_coalitions
 
-# Coalitions must outnumber the features, so their matrix grows with the square of this.
-_MOST_FEATURES = 4096
-# Beyond this many features a trained network's values lack coalitions more than background rows.
-WIDE = 256
-# With few features the background is all of the error, and there are calls to spare for it.
-_MOST_ROWS, _FEW_CALLS = 256, 2**12
+# By default, every coalition is tried against the whole reference up to this many calls a row.
+_FEW_CALLS = 2**13
+# A tolerance may raise the usual number of coalitions this many times.
+_MOST_RAISED = 4
 
 _LEAST_EACH = 4  # coalitions for each of a row's own players
 
@@ -35,67 +34,61 @@ class KernelRegression:
     """One set of coalitions, and one factorisation, for every game with this many players."""
 
     def __init__(self, players: int, budget: int, seed: int) -> None:
-        masks, weights = choose_coalitions(players, budget, np.random.default_rng(seed))
-        self._solver = ShapleySolver(masks, weights)
+        masks, *rest = choose_coalitions(players, budget, np.random.default_rng(seed))
+        self._solver = ShapleySolver(masks, *rest)
         # The rest of the coalitions, and the empty one, are the complements of these.
         self._half = np.vstack([masks[: len(masks) // 2], np.ones(players, bool)])
 
     def __call__(self, game: Game, dummies: Masks | None = None) -> Floats:
-        """Return (rows, players). `dummies` are known to have no effect, and are held at zero."""
+        """Return lines of values for the rows, then of errors. `dummies` are held at zero."""
         values = game.paired(self._half)
         gains = values - values[:, 1:, -1:]
         if dummies is None:
             dummies = np.zeros((len(gains), game.masker.size), bool)
-        return self._solver.solve(
-            gains[:, :, :-1].reshape(len(gains), -1), gains[:, 0, -1], dummies
-        )
+        by_coalition = gains[:, :, :-1].reshape(len(gains), -1)
+        found = self._solver.solve(by_coalition, gains[:, 0, -1], dummies)
+        return np.vstack([found, self._solver.errors(by_coalition, found) * ~dummies])
 
 
 @dataclass(frozen=True, eq=False)
 class KernelSHAP(Estimator):
+    """Each coalition meets the whole background, which suits one that the user chose."""
+
     name = "coalitions"
 
     samples: int
+    players: int
 
     @classmethod
     def for_task(cls, task: Task, settings: Settings) -> Self | None:
-        background = settings.background(task, _default_rows(task.data.feature_count))
-        features = len(players(task, background))
-        if features > _MOST_FEATURES:
-            raise NotApplicableError(
-                f"it handles up to {_MOST_FEATURES:,} features, and X has {features:,}"
-            )
-        samples = min(int(settings.samples or _default_samples(features)), 2**features - 2)
-        # A coalition and its complement make one equation.
-        if samples < 2 * (features - 1):
-            raise ValueError(
-                f"SHAP cannot tell {features:,} features apart with samples={samples:,}. "
-                f"Use at least {2 * features:,}."
-            )
-        return cls(background, max(samples, 2))
+        if not settings.is_chosen:
+            return None
+        return cls.against(task, settings.whole_background(task), settings.samples)
 
-    def _is_exact(self, task: Task) -> bool:
-        return bool(self.samples >= 2 ** len(players(task, self.background)) - 2)
+    @classmethod
+    def against(cls, task: Task, background: Floats, samples: int | None) -> Self:
+        count = require_few_features(len(players(task, background)), samples)
+        usual = _usual_samples(count) * (1 if count > MOST_COLUMNS else _MOST_RAISED)
+        return cls(background, max(2, min(int(samples or usual), 2**count - 2)), count)
+
+    @property
+    def random(self) -> bool:  # type: ignore[override]
+        return bool(self.samples < 2**self.players - 2)
+
+    def budget(self, task: Task) -> Budget:
+        least = min(self.samples, _usual_samples(self.players)) if self.random else self.samples
+        return Budget(least, self.samples)
 
     def phrase(self, task: Task) -> str:
-        return "exact" if self._is_exact(task) else f"{self.samples:,} coalitions"
+        return f"{self.samples:,} coalitions" if self.random else "exact"
 
     def sample_range(self, task: Task) -> tuple[int, int] | None:
-        features = len(players(task, self.background))
-        least, most = 4 * features, min(2**features - 2, MOST_MULTIPLE * 2048)
-        return (least, most) if least < most else None
-
-    def sample_counts(self, task: Task) -> list[int]:
-        if self._is_exact(task):
-            return []
-        return sweep_counts(self.samples, min(self.samples, 4 * task.data.feature_count))
+        least, most = 4 * self.players, min(2**self.players - 2, MOST_MULTIPLE * 2048)
+        return (least, most) if self.random and least < most else None
 
     def prepare(self, task: Task, seed: int) -> Explain:
-        data, background = task.data, self.background
-        playing = players(task, background)
-        player_of = np.full(data.feature_count, len(playing))
-        player_of[playing] = np.arange(len(playing))
-        masker = Masker(player_of, data.feature_of, len(playing), background)
+        background = self.background
+        masker = masker_of(task, background, players(task, background))
         regression = KernelRegression(masker.size, self.samples, seed)
         varies, kept = differs(background, background[0]).any(axis=0), dict[int, list[Native]]()
 
@@ -103,9 +96,27 @@ class KernelSHAP(Estimator):
             dummies = ~masker.differing(varies | differs(rows, background[0]))
             dummies &= not task.perturbed  # a row and a point a hair away must be solved alike
             game = FastGame(task.model, masker, rows, targets, absent_parts=kept)
-            return masker.repeated(regression(game, dummies))
+            return np.hstack(np.split(masker.repeated(regression(game, dummies)), 2))
 
         return explain
+
+
+@dataclass(frozen=True, eq=False)
+class ExactSHAP(KernelSHAP):
+    """Every coalition, where the features and the background's rows are few."""
+
+    @classmethod
+    def for_task(cls, task: Task, settings: Settings) -> Self | None:
+        background = settings.whole_background(task)
+        coalitions = 2 ** len(players(task, background)) - 2
+        is_small = settings.is_chosen or len(background) <= USUAL_ROWS
+        usual = 2048 if is_small else _FEW_CALLS // len(background)
+        given = settings.samples and (
+            settings.samples if is_small else min(usual, settings.samples)
+        )
+        if settings.backend != "batched" or coalitions > (given or usual):
+            return None
+        return cls.against(task, background, max(2, coalitions))
 
 
 @dataclass(frozen=True, eq=False)
@@ -149,19 +160,13 @@ class RowKernelSHAP(Estimator):
     def sample_range(self, task: Task) -> tuple[int, int]:
         return _LEAST_EACH * task.data.usual_players(self.segments), MOST_MULTIPLE * Data.coalitions
 
-    def sample_counts(self, task: Task) -> list[int]:
-        return sweep_counts(self.samples, 4)
-
-    def background_range(self, task: Task, settings: Settings) -> None:
-        return None
-
     def prepare(self, task: Task, seed: int) -> Explain:
         @lru_cache(32)
         def regression(players: int) -> KernelRegression:
             return KernelRegression(players, self._budget(players), seed)
 
         maskers = partial(own_masker, self.segments)
-        return explain_each(task, maskers, lambda game: regression(game.masker.size)(game))
+        return explain_each(task, maskers, lambda game: regression(game.masker.size)(game), 2)
 
 
 def player_noun(data: Data, segments: Any) -> str | None:
@@ -169,11 +174,7 @@ def player_noun(data: Data, segments: Any) -> str | None:
     return data.player_noun or (None if segments is None else "superpixel")
 
 
-def _default_rows(features: int) -> int:
-    return 8 if features > WIDE else int(np.clip(_FEW_CALLS >> features, USUAL_ROWS, _MOST_ROWS))
-
-
-def _default_samples(features: int) -> int:
+def _usual_samples(features: int) -> int:
     usual = 2048 + 2 * features
     # The cap bounds the memory of the coalitions' matrix.
-    return max(usual, min(usual + 2 * features, 8192)) if features > WIDE else usual
+    return max(usual, min(usual + 2 * features, 8192)) if features > MOST_COLUMNS else usual

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
@@ -11,8 +11,9 @@ from ..._inputs.data import Floats
 from ..._inputs.missing import differs
 from ..._models.classes import Integers
 from ..._runtime.randomness import generators_seeded
+from .._sampling import Budget
 from .._task import Explain, Task
-from .base import Settings
+from .base import USUAL_ROWS, Settings
 from .kernel import KernelSHAP
 
 
@@ -22,7 +23,13 @@ class LibraryKernelSHAP(KernelSHAP):
 
     @classmethod
     def for_task(cls, task: Task, settings: Settings) -> Self | None:
-        return super().for_task(task, settings) if settings.backend == "shap" else None
+        if settings.backend != "shap":
+            return None
+        whole = cls.against(task, settings.background(task, USUAL_ROWS), settings.samples)
+        return replace(whole, samples=int(settings.samples or whole.budget(task).least))
+
+    def budget(self, task: Task) -> Budget:
+        return Budget(self.samples, self.samples)  # it gives no errors to go by
 
     def prepare(self, task: Task, seed: int) -> Explain:
         return _kernel_explain(task, self.background, self.samples, seed)

@@ -16,10 +16,11 @@ from ..._inputs.data import Floats
 from ..._models.classes import Integers
 from ..._models.model import Model
 from ..._models.wrappers import last_step
+from .._sampling import exactly
 from .._task import Explain, Task
 from .._trees.reading import estimator_call
 from .base import Estimator, Settings
-from .kernel import KernelSHAP
+from .permutation import sampled_against
 
 # The work for a row grows with the square of the features.
 _MOST_FEATURES = 512
@@ -27,8 +28,6 @@ _MOST_FEATURES = 512
 _MOST_CALLS, _MOST_VALUES = 2**20, 2**26
 _BATCH_VALUES = 2**21
 _CHECKED_ROWS = 64
-# The background of a row in which the features interact after all.
-_FALLBACK_ROWS = 64
 # Enough for a model in single precision.
 _TOLERANCE = 1e-5
 
@@ -61,28 +60,20 @@ class LinearSHAP(Estimator):
     def calls_per_row(self, task: Task) -> int:
         return task.data.feature_count + 1
 
-    def background_range(self, task: Task, settings: Settings) -> tuple[int, int] | None:
-        return settings.whole_range(task)
-
     def prepare(self, task: Task, seed: int) -> Explain:
         anchor = self.background[0]
         expected = _terms(task, anchor, self.background)[0].mean(axis=0)
 
         @cache
-        def by_coalitions() -> Explain:
-            rows = self.background[np.random.default_rng(0).permutation(len(self.background))]
-            estimator = KernelSHAP.for_task(
-                task, Settings(rows[:_FALLBACK_ROWS], None, None, "batched")
-            )
-            assert estimator is not None
-            return estimator.prepare(task, 0)
+        def by_walks() -> Explain:
+            return sampled_against(task, self.background).prepare(task, 0)
 
         def explain(rows: Floats, targets: Integers) -> Floats:
             own, fits = _terms(task, anchor, rows)
-            values: Floats = (own - expected)[np.arange(len(rows)), :, targets]
+            values = exactly((own - expected)[np.arange(len(rows)), :, targets])
             # Features may interact in a row that is unlike any of the background.
             if (odd := ~fits).any():
-                values[odd] = by_coalitions()(rows[odd], targets[odd])
+                values[odd] = by_walks()(rows[odd], targets[odd])
             return values
 
         return explain

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import itertools
 import math
+from functools import cached_property
 
 import numpy as np
 import scipy.linalg
@@ -16,23 +17,26 @@ Masks = NDArray[np.bool_]
 
 def choose_coalitions(
     features: int, budget: int, generator: np.random.Generator
-) -> tuple[Masks, Floats]:
+) -> tuple[Masks, Floats, Floats]:
     """Return coalitions and their weights: all of them if the budget allows, which is exact.
 
     The second half are the complements of the first. The sizes that weigh most are taken whole
-    while their share of the budget covers them, and the rest are drawn.
+    while their share of the budget covers them, and the rest are drawn. For each coalition of the
+    first half, the third array gives the share of those of its size that were left undrawn.
     """
     sizes = np.arange(1, features // 2 + 1)
     weights = np.where(2 * sizes == features, 1, 2) / (sizes * (features - sizes))
     pairs_left = budget // 2
     exact = budget >= 2**features - 2
     masks, mask_weights = [np.empty((0, features), dtype=bool)], [np.empty(0)]
+    undrawn = [np.empty(0)]
     while len(sizes):
         count = _pair_count(features, int(sizes[0]))
         if not exact and count > pairs_left * weights[0] / weights.sum():
             break
         masks.append(_all_of_size(features, int(sizes[0])))
         mask_weights.append(np.full(count, weights[0] / count))
+        undrawn.append(np.zeros(count))
         sizes, weights, pairs_left = sizes[1:], weights[1:], pairs_left - count
     if len(sizes):
         # Evenly spaced draws give each size its due, to within one.
@@ -40,8 +44,11 @@ def choose_coalitions(
         for size, count in zip(sizes, np.diff(reached, prepend=0).astype(int), strict=True):
             masks.append(_some_of_size(features, int(size), count, generator))
             mask_weights.append(np.full(len(masks[-1]), weights.sum() / pairs_left))
+            left = 1 - len(masks[-1]) / _pair_count(features, int(size))
+            undrawn.append(np.full(len(masks[-1]), left))
     half = np.concatenate(masks)
-    return np.concatenate([half, ~half]), np.tile(np.concatenate(mask_weights), 2)
+    both = np.concatenate([half, ~half])
+    return both, np.tile(np.concatenate(mask_weights), 2), np.concatenate(undrawn)
 
 
 def _pair_count(features: int, size: int) -> int:
@@ -76,12 +83,12 @@ def _as_masks(members: NDArray[np.intp], features: int) -> Masks:
 class ShapleySolver:
     """One factorisation that serves every row."""
 
-    def __init__(self, masks: Masks, weights: Floats) -> None:
-        features = masks.shape[1]
+    def __init__(self, masks: Masks, weights: Floats, undrawn: Floats) -> None:
+        features, self._undrawn = masks.shape[1], undrawn
         self._shares = masks.mean(axis=1)
         # Values that must sum to a given total differ from equal parts by a vector that sums to
         # zero, which centred coalitions fit. The constant pins the direction that they leave free.
-        centred = masks - self._shares[:, None]
+        self._centred = centred = masks - self._shares[:, None]
         self._weighted = centred * weights[:, None]
         gram = self._weighted.T @ centred + 1 / features
         # The ridge matters only if the coalitions are too few to tell some features apart.
@@ -106,3 +113,19 @@ class ShapleySolver:
                 row[:] -= columns @ np.linalg.solve(columns[zero], row[zero])
         values[idle] = 0
         return values
+
+    def errors(self, gains: Floats, values: Floats) -> Floats:
+        """Return the standard errors, from what the fit leaves of each drawn pair of coalitions."""
+        if not self._undrawn.any():
+            return np.zeros(values.shape)
+        half = len(self._undrawn)
+        left = gains - values.sum(axis=1, keepdims=True) * self._shares - values @ self._centred.T
+        return np.sqrt((left[:, :half] - left[:, half:]) ** 2 @ self._pulls)
+
+    @cached_property
+    def _pulls(self) -> Floats:
+        """The square of each pair's pull on each value. A fit hides some of a pair's own miss."""
+        half = len(self._undrawn)
+        pulls = self._weighted[:half] @ self._inverse
+        hidden = np.minimum(2 * np.einsum("ij,ij->i", pulls, self._centred[:half]), 0.95)
+        return np.asarray(pulls**2 * (self._undrawn / (1 - hidden))[:, None])

@@ -1,41 +1,47 @@
-"""Shapley values of an output that is a sum of trees."""
+"""Shapley values of a model that is made of trees, from the trees themselves."""
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import dataclass
-from functools import partial
+from functools import cache, partial
 from typing import Self
 
 import numpy as np
 
 from ..._inputs.data import Floats
+from ..._models.classes import Integers
 from .._base import MOST_MULTIPLE
+from .._sampling import REPLICATES, Budget, exactly, pooled
 from .._task import Explain, Task
+from .._trees.ensemble import UnreadableError
 from .._trees.link import IDENTITY
 from .._trees.pairs import shapley_by_pairs
 from .._trees.reading import TreeModel, is_made_of_trees, read_trees
+from .._trees.walks import LANES, Walker
 from .base import Estimator, Settings
-from .permutation import by_target, or_by_model, spread_picks, summing_to
+from .permutation import balanced_orders, sampled_against, spread_picks, summing_to
 
-# Deep trees meet this many background rows between them.
-_PAIRS, _LEAST_EACH, _MOST_EACH = 2**13, 8, 1024
+# Deep trees meet this many background rows between them, or up to the second.
+_LEAST_PAIRS, _MOST_PAIRS = 2**12, 2**15
 # A background that the user chose is taken whole, up to this size.
 _MOST_CHOSEN = 512
+# One pair of orders in each replicate.
+_LEAST_WALKS = 2 * LANES * REPLICATES
+_MOST_WALKS = 2**13
 
 
 @dataclass(frozen=True, eq=False)
 class TreeSHAP(Estimator):
-    """Exact, against the whole background."""
+    """Exact for a sum of trees, against the whole background."""
 
     name = "trees"
     random = False
 
     @classmethod
     def for_task(cls, task: Task, settings: Settings) -> Self | None:
-        if (trees := _summed(task)) is None:
-            return None
-        background = settings.background(task, len(task.data.population))
-        return cls(background, None) if trees.counts(background) else None
+        trees, background = _trees_of(task, summed=True), settings.whole_background(task)
+        return cls(background, None) if trees and trees.counts(background) else None
 
     def phrase(self, task: Task) -> str:
         return "exact, from the trees"
@@ -43,43 +49,45 @@ class TreeSHAP(Estimator):
     def calls_per_row(self, task: Task) -> int:
         return 32
 
-    def background_range(self, task: Task, settings: Settings) -> tuple[int, int] | None:
-        return settings.whole_range(task)
-
     def prepare(self, task: Task, seed: int) -> Explain:
-        trees = _summed(task)
+        trees = _trees_of(task, summed=True)
         assert trees is not None
-        counts = trees.counts(self.background)
+        counts, link = trees.counts(self.background), trees.link
         assert counts is not None
 
         def explain(inputs: Floats, target: int) -> Floats:
-            values = counts.shapley(inputs, trees.link.sources[target], task.data.feature_count)
-            return values * float(trees.link.scales[target]) + 0.0
+            values = counts.shapley(inputs, link.sources[target], task.data.feature_count)
+            return exactly(values * float(link.scales[target]) + 0.0)
 
-        return or_by_model(by_target(trees, explain), task, self.background, seed)
+        return _on_rows(explain, trees, task, self.background, seed)
 
 
 @dataclass(frozen=True, eq=False)
 class SampledTreeSHAP(Estimator):
-    """Each tree meets `samples` rows of its own, so that their errors cancel in the sum."""
+    """Each deep tree meets `samples` rows of its own, so that their errors cancel in the sum."""
 
     name = "deep trees"
 
     samples: int
+    trees: int
 
     @classmethod
     def for_task(cls, task: Task, settings: Settings) -> Self | None:
-        if (trees := _summed(task)) is None:
+        if (trees := _trees_of(task, summed=True)) is None:
             return None
-        background = settings.background(task, len(task.data.population))
-        usual = int(np.clip(_PAIRS // len(trees.ensemble.trees_of(0)), _LEAST_EACH, _MOST_EACH))
-        if settings.is_chosen and len(background) <= _MOST_CHOSEN:
-            usual = len(background)
-        return cls(background, min(int(settings.samples or usual), len(background)))
+        background, count = settings.whole_background(task), len(trees.ensemble.trees_of(0))
+        is_whole = settings.is_chosen and len(background) <= _MOST_CHOSEN
+        usual = len(background) if is_whole else max(REPLICATES, _MOST_PAIRS // count)
+        return cls(background, min(int(settings.samples or usual), len(background)), count)
 
     @property
     def random(self) -> bool:  # type: ignore[override]
         return self.samples < len(self.background)
+
+    def budget(self, task: Task) -> Budget:
+        is_whole = not self.random and len(self.background) <= _MOST_CHOSEN
+        least = max(REPLICATES, _LEAST_PAIRS // self.trees)
+        return Budget(self.samples if is_whole else min(least, self.samples), self.samples)
 
     def phrase(self, task: Task) -> str:
         sampled = f"of which each tree is compared with {self.samples:,}, as they are deep"
@@ -89,29 +97,112 @@ class SampledTreeSHAP(Estimator):
         return 16 * self.samples
 
     def sample_range(self, task: Task) -> tuple[int, int] | None:
-        return (2, min(len(self.background), MOST_MULTIPLE * _MOST_EACH)) if self.random else None
-
-    def background_range(self, task: Task, settings: Settings) -> tuple[int, int] | None:
-        return settings.whole_range(task)
+        return (REPLICATES, len(self.background)) if self.random else None
 
     def prepare(self, task: Task, seed: int) -> Explain:
-        trees = _summed(task)
+        trees = _trees_of(task, summed=True)
         assert trees is not None
         ensemble, link, others = trees.ensemble, trees.link, trees.inputs(self.background)
         outputs, generator = link(ensemble.sums(others)), np.random.default_rng(seed)
-        picks = spread_picks(outputs, self.samples, generator, len(ensemble.roots))
-        by_pairs = partial(shapley_by_pairs, ensemble, trees.inputs.player_of, others, picks)
-        expected = outputs.mean(axis=0)
+        sets = REPLICATES if self.random else 1
+        count = max(1, self.samples // sets) if self.random else len(others)
+        picks = [spread_picks(outputs, count, generator, len(ensemble.roots)) for _ in range(sets)]
+        by_pairs = partial(shapley_by_pairs, ensemble, trees.inputs.player_of, others)
 
         def explain(inputs: Floats, target: int) -> Floats:
-            values = by_pairs(inputs, link.sources[target], task.data.feature_count)
-            values *= link.scales[target]
-            gains = link(ensemble.sums(inputs))[:, target] - expected[target]
-            return summing_to(gains, values, np.abs(values))
+            asked = inputs, link.sources[target], task.data.feature_count
+            found = np.array([by_pairs(own, *asked) for own in picks]) * link.scales[target]
+            gains = link(ensemble.sums(inputs))[:, target] - outputs[:, target].mean()
+            return pooled(summing_to(gains, found)) if self.random else exactly(found[0])
 
-        return or_by_model(by_target(trees, explain), task, self.background, seed)
+        return _on_rows(explain, trees, task, self.background, seed)
 
 
-def _summed(task: Task) -> TreeModel | None:
+@dataclass(frozen=True, eq=False)
+class TreePermutationSHAP(Estimator):
+    """For a booster's probability: walks through the trees, around the exact values of the sums."""
+
+    name = "tree walks"
+
+    samples: int
+
+    @classmethod
+    def for_task(cls, task: Task, settings: Settings) -> Self | None:
+        trees, background = _trees_of(task, summed=False), settings.whole_background(task)
+        if settings.backend != "batched" or not (trees and trees.counts(background)):
+            return None
+        return cls(background, int(settings.samples or _MOST_WALKS))
+
+    def budget(self, task: Task) -> Budget:
+        return Budget(min(_LEAST_WALKS, self.samples), self.samples)
+
+    @property
+    def _walks(self) -> int:
+        return max(1, self.samples // _LEAST_WALKS) * _LEAST_WALKS
+
+    def phrase(self, task: Task) -> str:
+        return f"sampled on {self._walks:,} walks around the trees' exact values"
+
+    def calls_per_row(self, task: Task) -> int:
+        return self._walks
+
+    def sample_range(self, task: Task) -> tuple[int, int]:
+        return _LEAST_WALKS, MOST_MULTIPLE * 1024
+
+    def prepare(self, task: Task, seed: int) -> Explain:
+        trees, features = _trees_of(task, summed=False), task.data.feature_count
+        assert trees is not None
+        ensemble, link, counts = trees.ensemble, trees.link, trees.counts(self.background)
+        assert counts is not None
+        others, generator = trees.inputs(self.background), np.random.default_rng(seed)
+        outputs, orders = link(ensemble.sums(others)), self._walks // (LANES * REPLICATES)
+        picks = [
+            spread_picks(outputs, orders // 2 * LANES, generator, 1).reshape(LANES, -1).T
+            for _ in range(REPLICATES)
+        ]
+        drawn = [balanced_orders(orders, features, generator) for _ in picks]
+        starts = others[np.vstack(picks).repeat(2, axis=0)]
+        walker = Walker(trees.blocks, link, starts, np.vstack(drawn), REPLICATES)
+
+        def explain(inputs: Floats, target: int) -> Floats:
+            exact = [counts.shapley(inputs, k, features) for k in range(ensemble.output_count)]
+            found = walker.estimate(inputs, target, np.stack(exact, axis=2))
+            gains = link(ensemble.sums(inputs))[:, target] - outputs[:, target].mean()
+            return pooled(summing_to(gains, found))
+
+        return _on_rows(explain, trees, task, self.background, seed)
+
+
+def _trees_of(task: Task, *, summed: bool) -> TreeModel | None:
+    """Return the trees, if they can be read, and the output is or is not their plain sum."""
     trees = read_trees(task) if is_made_of_trees(task.model) else None
-    return trees if isinstance(trees, TreeModel) and trees.link.kind == IDENTITY else None
+    fits = isinstance(trees, TreeModel) and (trees.link.kind == IDENTITY) == summed
+    return trees if fits and isinstance(trees, TreeModel) else None
+
+
+def _on_rows(
+    explain: Callable[[Floats, int], Floats],
+    trees: TreeModel,
+    task: Task,
+    background: Floats,
+    seed: int,
+) -> Explain:
+    """Make an explainer from one that takes the trees' inputs and a single target.
+
+    It calls the model for a row unlike any that the trees were read with.
+    """
+    slowly = cache(lambda: sampled_against(task, background).prepare(task, seed))
+
+    def either(rows: Floats, targets: Integers) -> Floats:
+        try:
+            inputs = trees.inputs(rows)
+        except UnreadableError:
+            if len(rows) == 1:
+                return slowly()(rows, targets)
+            return np.vstack([either(rows[[k]], targets[[k]]) for k in range(len(rows))])
+        found = np.empty((len(rows), 2 * task.data.feature_count))
+        for target in np.unique(targets).tolist():
+            found[targets == target] = explain(inputs[targets == target], target)
+        return found
+
+    return either

@@ -27,6 +27,7 @@ class _Round(NamedTuple):
     """Some walks, with all that does not depend on the row."""
 
     orders: Indices  # (orders, players)
+    sets: Indices  # (orders,): the replicate of each
     later: Masks  # (orders, entries, lanes): what the background row's later players allow
     reach: Masks  # (orders, entries): the leaves at which the entry can matter
     starts: Floats  # (orders, blocks, lanes): each block's value at the background row
@@ -34,8 +35,14 @@ class _Round(NamedTuple):
 
 
 class Walker:
-    def __init__(self, blocks: Blocks, link: Link, others: Floats, orders: Indices) -> None:
-        """`others` is (orders, lanes, columns): the inputs that each walk starts from."""
+    def __init__(
+        self, blocks: Blocks, link: Link, others: Floats, orders: Indices, sets: int
+    ) -> None:
+        """`others` is (orders, lanes, columns): the inputs that each walk starts from.
+
+        The orders fall into `sets` equal runs, each of which gives an estimate.
+        """
+        self._sets = np.arange(len(orders)) * sets // len(orders)
         self._blocks, self._link, self._others, self._orders = blocks, link, others, orders
         size = LANES * max(1, len(blocks.block_of))
         step = max(1, _ROUND_MASKS // size)
@@ -54,10 +61,10 @@ class Walker:
             for one in (masks, starts, np.column_stack(sums))
         )
         reach = np.bitwise_or.reduce(later, axis=2) & blocks.reach
-        return _Round(orders, later, reach, starts, totals)
+        return _Round(orders, self._sets[span], later, reach, starts, totals)
 
-    def estimate(self, inputs: Floats, target: int, exact: Floats) -> tuple[Floats, Floats]:
-        """Return the values of an output, and each one's share of their error.
+    def estimate(self, inputs: Floats, target: int, exact: Floats) -> Floats:
+        """Return (sets, rows, players): the values of an output.
 
         `exact` is (rows, players, sums): the Shapley values of the sums.
         """
@@ -66,7 +73,7 @@ class Walker:
         chosen = np.arange(len(link.sources)) if is_joint else np.array([target])
         sources, scales = np.array(link.sources)[chosen], link.scales[chosen]
         curve = link.kind, target if is_joint else 0, sources, scales, link.offsets[chosen]
-        steps = np.zeros(exact.shape[:2])
+        steps = np.zeros((len(exact), 1 + self._sets[-1], exact.shape[1]))
         moments = np.zeros((*steps.shape, len(chosen), 3))
         group = max(_TILE_ROWS, _ROUND_MASKS // max(1, len(blocks.block_of)))
         for start in range(0, len(inputs), group):
@@ -79,11 +86,11 @@ class Walker:
                     tile = slice(start + first, start + first + len(own))
                     trees = blocks.bounds, blocks.block_of, blocks.values, own
                     _walk(*trees, *walks, *curve, steps[tile], moments[tile])  # type: ignore[arg-type]
-        count = LANES * len(self._orders)
-        moves, squares, weighted = np.moveaxis(moments, 3, 0) / count
-        slopes = weighted / np.maximum(squares, 1e-300)
-        values = steps / count + (slopes * (exact[:, :, sources] * scales - moves)).sum(axis=2)
-        return values, (slopes**2 * squares).sum(axis=2)
+        count = LANES * len(self._orders) / steps.shape[1]
+        moves, squares, weighted = moments.transpose(4, 1, 0, 2, 3) / count
+        slopes = weighted.sum(axis=0) / np.maximum(squares.sum(axis=0), 1e-300)
+        corrections = (slopes * (exact[:, :, sources] * scales - moves)).sum(axis=3)
+        return np.asarray(steps.swapaxes(0, 1) / count + corrections)
 
 
 @compiled
@@ -136,6 +143,7 @@ def _walk(  # noqa: C901  # one loop nest, as calls that take arrays would slow 
     values: Floats,
     masks: Masks,
     orders: Indices,
+    sets: Indices,
     later: Masks,
     reach: Masks,
     starts: Floats,
@@ -184,13 +192,13 @@ def _walk(  # noqa: C901  # one loop nest, as calls that take arrays would slow 
                         margins[k, lane] += moves[k, lane]
                 _curve(kind, target, margins, outputs, slopes)
                 for lane in range(LANES):
-                    steps[row, player] += outputs[lane] - old_outputs[lane]
+                    steps[row, sets[order], player] += outputs[lane] - old_outputs[lane]
                 for k in range(count):
                     total = squares = weighted = 0.0
                     for lane in range(LANES):
                         square = moves[k, lane] * moves[k, lane]
                         total, squares = total + moves[k, lane], squares + square
                         weighted += square * (slopes[k, lane] + old_slopes[k, lane]) / 2
-                    moments[row, player, k, 0] += total
-                    moments[row, player, k, 1] += squares
-                    moments[row, player, k, 2] += weighted
+                    moments[row, sets[order], player, k, 0] += total
+                    moments[row, sets[order], player, k, 1] += squares
+                    moments[row, sets[order], player, k, 2] += weighted

@@ -1,0 +1,116 @@
+"""What sampled methods share: standard errors from replicates, and enough samples for a tolerance.
+
+A *replicate* is an estimate from draws of its own. Their spread gives the error of their mean,
+however cleverly each one's draws are balanced.
+"""
+
+from __future__ import annotations
+
+import math
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+import numpy as np
+from scipy.special import ndtri, stdtrit
+
+from .._basics import checks
+from .._inputs.data import Floats
+from ._base import Explainer
+from ._task import Explain, Task
+
+REPLICATES = 8
+TOLERANCE = 0.05
+
+_PILOT_ROWS = 24
+
+
+class Budget(NamedTuple):
+    least: int
+    most: int
+
+
+def run_sizes(samples: int) -> list[int]:
+    """Share the samples out among the replicates."""
+    return [len(run) for run in np.array_split(np.arange(samples), min(REPLICATES, samples))]
+
+
+def widening(replicates: int) -> float:
+    """Return the factor with which ±1.96 errors from so few replicates are a 95% interval."""
+    return float(stdtrit(replicates - 1, 0.975) / ndtri(0.975))
+
+
+def pooled(replicates: Floats, weights: Any = None) -> Floats:
+    """Turn (replicates, rows, features) into their mean, beside its standard errors."""
+    count = len(replicates)
+    errors = replicates.std(axis=0, ddof=1) * (widening(count) / math.sqrt(count))
+    return np.hstack([np.average(replicates, axis=0, weights=weights), errors])
+
+
+def exactly(values: Floats) -> Floats:
+    """Return values beside errors of zero."""
+    return np.hstack([values, np.zeros(values.shape)])
+
+
+def relative_error(values: Floats, errors: Floats, units: Floats) -> float:
+    """Return the size of the errors over that of the values, over all rows."""
+    size, error = (float(np.linalg.norm(one * units)) for one in (values, errors))
+    return error / size if size else 0.0
+
+
+class Sampler(Explainer):
+    """A dataclass that draws as many samples as its `tolerance` needs, within a budget.
+
+    The count comes from a pilot on the reference, so it is the same for any rows and any seed.
+    """
+
+    tolerance: float
+    samples: int | None
+    has_errors = True
+
+    def __post_init__(self) -> None:
+        if not checks.real_number("tolerance", self.tolerance, 0) < 1:
+            raise ValueError(
+                f"tolerance is a relative error below 1, such as 0.05; got {self.tolerance!r}."
+            )
+
+    def budget(self, task: Task) -> Budget:
+        raise NotImplementedError
+
+    def sampled(self, task: Task, samples: int, seed: int) -> Explain:
+        raise NotImplementedError
+
+    def prepare(self, task: Task, seed: int) -> Explain:
+        return self.sampled(task, self.count(task), seed)
+
+    def count(self, task: Task) -> int:
+        """Only a settled copy may be asked. The pilot waits until then, as it calls the model."""
+        if "counted" not in vars(self):
+            least, most = self.budget(task)
+            needed = most
+            if least < most and self.tolerance:
+                multiple = (self._pilot_error(task, least) / self.tolerance) ** 2
+                needed = least * max(1, math.ceil(multiple)) if math.isfinite(multiple) else least
+            vars(self)["counted"] = min(needed, most)
+        return int(vars(self)["counted"])
+
+    def _pilot_error(self, task: Task, samples: int) -> float:
+        known, width = task.data.population.values, task.data.feature_count
+        rows = known[np.random.default_rng(0).permutation(len(known))[:_PILOT_ROWS]]
+        outputs = task.model.outputs(rows)
+        targets = outputs.argmax(axis=1) if task.by_row else np.full(len(rows), task.targets[0])
+        pilot = replace(task, elsewhere=None, perturbed=False)
+        found = self.sampled(pilot, samples, 0)(rows, targets)
+        return self.error_of(task, found[:, :width], found[:, width : 2 * width])
+
+    def error_of(self, task: Task, values: Floats, errors: Floats) -> float:
+        units = task.data.slope_units if self.unit == "slope" else np.ones(1)
+        return relative_error(values, errors, units)
+
+    def is_capped(self, task: Task, values: Floats, errors: Floats) -> bool:
+        is_short = 0 < self.tolerance < self.error_of(task, values, errors) / widening(REPLICATES)
+        return is_short and self.count(task) >= self.budget(task).most
+
+    def settings(self) -> dict[str, Any]:
+        own = super().settings()
+        fields = {name: own[name] for name in self.__dataclass_fields__ if name in own}  # type: ignore[attr-defined]
+        return fields | {"samples": own.get("counted", self.samples)}
