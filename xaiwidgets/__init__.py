@@ -5,9 +5,9 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from . import examples, explainers, neighbours, plots, testing
+    from ._checks.layers import stable_rank
+    from ._checks.verdict import Verdict
     from ._study.evaluate import evaluate
-    from ._study.reports.layers import stable_rank
-    from ._study.reports.verdict import Verdict
     from ._study.study import Study, load
     from ._widgets.comparison.entry import compare
     from ._widgets.comparison.widget import Comparison
@@ -49,13 +49,13 @@ _HOMES = {
     "ImageExplorer": "._widgets.image.widget",
     "Panel": "._widgets.explorer.panel",
     "Study": "._study.study",
-    "Verdict": "._study.reports.verdict",
+    "Verdict": "._checks.verdict",
     "compare": "._widgets.comparison.entry",
     "evaluate": "._study.evaluate",
     "explore": "._widgets.explorer.entry",
     "explore_image": "._widgets.image.entry",
     "load": "._study.study",
-    "stable_rank": "._study.reports.layers",
+    "stable_rank": "._checks.layers",
 }
 
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 
 from ._basics import checks
-from ._study.reports import gate
+from ._checks import gate
 from ._study.study import Study, analysis_of, record_of
 
 __all__ = ["assert_trustworthy"]

@@ -286,7 +286,7 @@ def test_long_passes_over_the_pairs_are_stored_too(monkeypatch):
 
 
 def test_faithfulness_is_stored_and_follows_the_target_and_the_attributions(monkeypatch):
-    from xaiwidgets._study.reports import faithfulness
+    from xaiwidgets._checks import faithfulness
 
     def check(scale=1.0, **options):
         given = {"ig": "ig", "own": np.tanh(scale * X)}

@@ -12,7 +12,7 @@ from scipy.spatial.distance import pdist
 
 import xaiwidgets as xw
 from xaiwidgets import _cli
-from xaiwidgets._study.reports import correctness
+from xaiwidgets._checks import correctness
 from xaiwidgets.examples._reproduction import command, runs
 from xaiwidgets.examples._reproduction.paper import TABLES, count_claims
 from xaiwidgets.examples._reproduction.plan import FULL, QUICK, XOR_RELU, XOR_TANH

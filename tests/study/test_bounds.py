@@ -16,7 +16,7 @@ from sklearn.linear_model import LogisticRegression
 from torch import nn
 
 import xaiwidgets as xw
-from xaiwidgets._study.reports.bounds import predictions
+from xaiwidgets._checks.bounds import predictions
 from xaiwidgets.explainers import LIME, IntegratedGradients, SmoothGrad
 
 

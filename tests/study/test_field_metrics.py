@@ -8,8 +8,8 @@ import torch
 from references import import_quantus, network, normal_rows, predict
 
 import xaiwidgets as xw
+from xaiwidgets._checks.field_metrics import perturbed
 from xaiwidgets._engine import chunks
-from xaiwidgets._study.reports.field_metrics import perturbed
 
 quantus = import_quantus()
 

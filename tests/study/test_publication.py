@@ -14,7 +14,7 @@ import torch
 from references import BruteForce, network, normal_rows
 
 import xaiwidgets as xw
-from xaiwidgets._study.publication import tex
+from xaiwidgets._report import tex
 from xaiwidgets._study.storage import archive
 
 X = normal_rows(30, 3)

@@ -12,11 +12,11 @@ from widgets.reading import ask, finished, page_contents, part
 
 import xaiwidgets as xw
 from xaiwidgets import neighbours
+from xaiwidgets._analysis.analysis import Analysis
 from xaiwidgets._metrics import distances
 from xaiwidgets._metrics.edges import Edges
 from xaiwidgets._metrics.vectors import Vectors
 from xaiwidgets._runtime.resources import Resources
-from xaiwidgets._study.analysis import Analysis
 from xaiwidgets._study.study import analysis_of, study_of
 
 

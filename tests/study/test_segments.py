@@ -7,7 +7,7 @@ import pytest
 from scipy.spatial.distance import cdist
 
 import xaiwidgets as xw
-from xaiwidgets._study.reports.segments import split
+from xaiwidgets._checks.segments import split
 
 ROWS, R = 120, 2.0
 

@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Callable
 from dataclasses import replace
 
+from .._analysis.analysis import Analysis
 from .._runtime.jobs import Job, JobRunner
-from .analysis import Analysis
 from .plan import Plan
 from .study import Study, analysis_of, study_of
 

@@ -4,8 +4,7 @@ from typing import Any
 
 import pandas as pd
 
-from ..explainers import Explainer
-from .reports import (
+from .._checks import (
     bounds,
     correctness,
     faithfulness,
@@ -16,6 +15,7 @@ from .reports import (
     tuning,
     verdict,
 )
+from ..explainers import Explainer
 from .scores import Scores
 
 

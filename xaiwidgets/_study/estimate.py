@@ -6,11 +6,11 @@ import time
 
 import numpy as np
 
+from .._analysis.analysis import Analysis
 from .._basics.wording import counted
+from .._checks.plausibility import STEPS
+from .._checks.repeatability import rows_rerun
 from .._metrics.spot_checks import RUNS
-from .analysis import Analysis
-from .reports.plausibility import STEPS
-from .reports.repeatability import rows_rerun
 
 _WORTH_SAYING_SECONDS = 10
 _TIMED_ROWS, _CHECKED_ROWS = 16, 24

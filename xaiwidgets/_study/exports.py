@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from .record import Record
+from .._analysis.record import Record
 
 
 def shap_explanation(record: Record, name: str) -> Any:

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from .._analysis.record import Method, Record
 from .._basics import checks
 from .._basics.names import CONTROLS, MODEL
 from .._inputs.data import Data
@@ -33,7 +34,6 @@ from .._runtime.executors import UserExecutor
 from .._runtime.limits import require_feasible
 from ..neighbours import Nearest
 from .options import Options
-from .record import Method, Record
 
 
 def require_labels(labels: Iterable[Any]) -> None:

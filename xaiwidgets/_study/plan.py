@@ -8,8 +8,12 @@ from typing import Any
 
 import numpy as np
 
+from .._analysis.analysis import Analysis
+from .._analysis.record import Method, Record
 from .._basics import checks
 from .._basics.cancel import in_background
+from .._checks import correctness
+from .._checks.repeatability import measure_noise
 from .._engine.behaviour import ChangeDetector, ModelChangedError, task_key
 from .._engine.live import LiveModel
 from .._inputs.data import Data, Floats
@@ -45,15 +49,11 @@ from ..explainers._sampling import Sampler
 from ..explainers._task import NotApplicableError, Task
 from ..neighbours import Perturbed
 from ..neighbours._base import Neighbourhood
-from .analysis import Analysis
+from . import provenance
 from .cautions import cautions
 from .estimate import estimate
 from .given import read_embed, require_labels
 from .options import DEFAULTS, Options
-from .publication import provenance
-from .record import Method, Record
-from .reports import correctness
-from .reports.repeatability import measure_noise
 from .surface import decision_surface
 
 _RANDOM_MODEL = (

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from dataclasses import replace
 
+from .._analysis.analysis import Analysis
 from .._inputs.rows import require_two_rows
 from .._metrics.distances import Distance
 from .._runtime.limits import require_feasible
 from ..neighbours._base import Neighbourhood
-from .analysis import Analysis
 
 
 def recompared(

@@ -9,6 +9,8 @@ from typing import Any
 
 import numpy as np
 
+from .._analysis.analysis import Analysis
+from .._analysis.record import Record
 from .._basics import checks
 from .._engine.behaviour import ChangeDetector, ModelChangedError, answers
 from .._engine.live import LiveModel
@@ -28,8 +30,6 @@ from ..explainers._choice import from_recipe, suited
 from ..explainers._given import Given
 from ..explainers._sampling import Sampler
 from ..explainers._task import Task
-from .analysis import Analysis
-from .record import Record
 from .storage import reference
 from .storage.forms import packed, unpacked
 

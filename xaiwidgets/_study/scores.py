@@ -9,10 +9,10 @@ from typing import Any, overload
 import pandas as pd
 from numpy.typing import ArrayLike
 
+from .._analysis.analysis import Analysis
 from .._basics.wording import counted
+from .._checks import breakdown, scores, uncertainty
 from .._metrics.tables import Floats
-from .analysis import Analysis
-from .reports import breakdown, scores, uncertainty
 
 
 class Scores:

@@ -8,24 +8,24 @@ from typing import Any, overload
 
 import pandas as pd
 
+from .._analysis.analysis import Analysis
+from .._analysis.record import Record
+from .._checks import agreement, correctness, faithfulness, layers, repeatability, retraining
+from .._checks.reason_codes import reason_codes
+from .._checks.reasons import summable
+from .._checks.regions import regions
+from .._checks.subjects import Subjects
+from .._report import methods, page
+from .._report import score_tables as tables
 from .._runtime.executors import UserExecutor
 from .._runtime.files import require_destination
 from .._runtime.resources import Resources
 from ..neighbours._base import Neighbourhood
 from . import exports
-from .analysis import Analysis
 from .checks import Checks
 from .given import record_from_arrays
 from .options import Options
-from .publication import methods, tables
-from .record import Record
 from .reloading import with_model, with_model_outputs
-from .reports import agreement, correctness, faithfulness, layers, repeatability, retraining
-from .reports.reason_codes import reason_codes
-from .reports.reasons import summable
-from .reports.regions import regions
-from .reports.subjects import Subjects
-from .review import page
 from .storage import archive
 from .storage.reference import with_reference, without_reference
 

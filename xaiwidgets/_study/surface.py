@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import numpy as np
 
+from .._analysis.record import Surface
 from .._engine.behaviour import answers
 from .._inputs.data import Data
 from .._models.model import Model
 from .._models.quantity import Quantity
-from .record import Surface
 
 _POINTS = 96
 # Beyond the data on each side, as a share of its range: arrows reach past the outermost rows.

@@ -8,9 +8,9 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from .._analysis.record import Record
+from .._checks.reasons import comparable
 from .._metrics.tables import Floats
-from .._study.record import Record
-from .._study.reports.reasons import comparable
 
 BEESWARM, ARROWS = "beeswarm", "arrows"
 # A dot's shade: 0 is a missing number or an unnamed category, then come the named categories, and

@@ -9,13 +9,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from .._analysis.analysis import Analysis
+from .._checks import agreement, bounds, breakdown, sampling_noise, uncertainty
+from .._checks.faithfulness import faithfulness
+from .._checks.field_metrics import field_metrics
+from .._checks.layers import layers, stable_rank
+from .._checks.segments import feature_column
 from .._metrics.tables import Floats
-from .._study.analysis import Analysis
-from .._study.reports import agreement, bounds, breakdown, sampling_noise, uncertainty
-from .._study.reports.faithfulness import faithfulness
-from .._study.reports.field_metrics import field_metrics
-from .._study.reports.layers import layers, stable_rank
-from .._study.reports.segments import feature_column
 from .previews import preview_of
 
 ALPHAS = np.array([0, 1, 2, 5, 10, 20, 30, 50, 75, 100, 150, 200, 250, 300, 400, 500]) / 1000

@@ -8,8 +8,8 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from .._analysis.record import Record, Surface
 from .._metrics.tables import Floats
-from .._study.record import Record, Surface
 
 LLE = "LLE"
 # Whole numbers with more distinct values than this are a quantity, not classes.

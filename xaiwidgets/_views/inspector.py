@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from .._analysis.analysis import Analysis
 from .._metrics.tables import Floats
-from .._study.analysis import Analysis
 
 
 class Sides(NamedTuple):

@@ -8,11 +8,11 @@ from typing import Any
 
 import numpy as np
 
+from .._analysis.analysis import Analysis
+from .._analysis.record import Record
 from .._basics import checks
+from .._checks.agreement import COLUMNS
 from .._metrics.scores import SCORES
-from .._study.analysis import Analysis
-from .._study.record import Record
-from .._study.reports.agreement import COLUMNS
 from .beeswarm import ARROWS, BEESWARM
 from .checks import ALPHAS
 from .colouring import LLE, outcomes

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
+from .._analysis.record import Record
 from .._basics.names import MODEL
-from .._study.record import Record
 
 NO_UNIT, OUTPUT, UNKNOWN = "none", "output", "unknown"
 

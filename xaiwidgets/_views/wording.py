@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import math
 
+from .._analysis.record import Record
 from .._basics.wording import counted
 from .._inputs.data import Data
-from .._study.record import Record
 from ..explainers._baseline import ZERO_IS_FAR
 
 

@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
+from .._analysis.record import Record
 from .._metrics.tables import Floats
-from .._study.record import Record
 from .._views.beeswarm import RAMP, Lane, beeswarm
 from .._views.colouring import Outcome
 from . import _colouring as colouring

@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from .._analysis.analysis import Analysis
 from .._basics import checks
-from .._study.analysis import Analysis
-from .._study.reports.answers import ERROR_REACH, Reply, repeatable, right
-from .._study.reports.correctness import judgements
+from .._checks.answers import ERROR_REACH, Reply, repeatable, right
+from .._checks.correctness import judgements
 from .._study.study import Study
 from . import _dots as dots
 from . import _style as style

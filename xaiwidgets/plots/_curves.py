@@ -7,11 +7,11 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from .._analysis.analysis import Analysis
 from .._basics import checks
 from .._basics.names import MODEL
-from .._study.analysis import Analysis
-from .._study.reports.scores import curve
-from .._study.reports.uncertainty import intervals
+from .._checks.scores import curve
+from .._checks.uncertainty import intervals
 from .._study.study import Study
 from .._views.units import unit_of
 from . import _style as style

@@ -8,8 +8,8 @@ from unicodedata import east_asian_width
 
 import numpy as np
 
+from .._analysis.analysis import Analysis
 from .._basics.wording import feature_number
-from .._study.analysis import Analysis
 from .._study.study import Study
 from .._views.inspector import Sides, of_rows, subject
 from .._views.previews import Pictures, Preview, Traces, Words, preview_of

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any
 
+from .._analysis.analysis import Analysis
 from .._basics import checks
-from .._study.analysis import Analysis
 from .._study.study import Study
 from .._views import checks as views
 from . import _dots as dots

@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from .._analysis.analysis import Analysis
 from .._basics import checks
 from .._metrics.tables import Floats, widened
-from .._study.analysis import Analysis
 from .._study.study import Study
 from .._views.plane import spread_rows
 from . import _style as style

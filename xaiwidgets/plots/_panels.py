@@ -6,10 +6,10 @@ from collections.abc import Callable
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
+from .._analysis.analysis import Analysis
 from .._basics.names import MODEL
+from .._checks.segments import feature_column
 from .._metrics.scores import SCORES
-from .._study.analysis import Analysis
-from .._study.reports.segments import feature_column
 from .._study.study import study_of
 from .._views.panels import FEW_SCORES
 from .._views.state import ViewState

@@ -6,12 +6,12 @@ import textwrap
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+from .._analysis.analysis import Analysis
+from .._analysis.record import Record
 from .._basics import checks
 from .._basics.wording import counted
-from .._study.analysis import Analysis
-from .._study.publication.methods import with_article
-from .._study.record import Record
-from .._study.reports.verdict import verdict
+from .._checks.verdict import verdict
+from .._report.methods import with_article
 from .._views.panels import PANELS
 from .._views.state import ViewState
 from .._views.wording import compared_by, norm_name

@@ -9,9 +9,9 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
+from .._analysis.analysis import Analysis
 from .._basics.names import CONTROLS, IDENTITY, MODEL, NOISE
 from .._metrics.tables import Floats
-from .._study.analysis import Analysis
 from .._study.study import Study, analysis_of
 from .._views.colouring import colour_slots
 

@@ -8,12 +8,12 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
+from .._analysis.analysis import Analysis
+from .._analysis.record import Record
 from .._basics import checks
 from .._basics.wording import feature_number
 from .._inputs.data import Data
 from .._metrics.tables import Floats, widened
-from .._study.analysis import Analysis
-from .._study.record import Record
 from .._study.study import Study
 from .._views.beeswarm import ARROWS, BEESWARM, has_beeswarm, usual_kind
 from .._views.colouring import LLE, Outcome, outcomes, strength

@@ -14,11 +14,11 @@ import numpy as np
 import pandas as pd
 
 from ... import neighbours
+from ..._analysis.record import Findings, Judgement, Method, Record, Surface
 from ..._inputs import rows
 from ..._inputs.withheld import Withheld
 from ..._metrics import distances
 from ..._runtime.files import DamagedFileError, read_arrays, require_destination, write_arrays
-from ..record import Findings, Judgement, Method, Record, Surface
 from . import version_1
 from .labels import pack_index, unpack_index
 from .soundness import require_sound

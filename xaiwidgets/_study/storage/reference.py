@@ -14,13 +14,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from ..._analysis.far_rows import FarRows
+from ..._analysis.record import Method, Record
 from ..._inputs.data import Data, Floats, row_digests
 from ..._inputs.datasets import unloaded
 from ..._inputs.more_rows import only_columns, plain_rows, read_more_rows
 from ..._inputs.sparse import Sparsity
 from ..._inputs.withheld import Withheld, digest_of
-from ..far_rows import FarRows
-from ..record import Method, Record
 from .labels import pack_index, unpack_index
 
 STATISTICS = ("spread", "mean_row", "incomplete")

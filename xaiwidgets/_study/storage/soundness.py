@@ -7,10 +7,10 @@ from typing import Any
 
 import numpy as np
 
+from ..._analysis.record import Record
 from ..._basics import checks
 from ..._inputs.more_rows import require_usable
 from ..given import require_labels
-from ..record import Record
 from .reference import STATISTICS
 
 

@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from ..._study.reports import reasons
-from ..._study.reports.matching import NothingSharedError
-from ..._study.reports.regions import moved_regions, obstacle
-from ..._study.reports.retraining import Retraining
-from ..._study.reports.segments import index_of
+from ..._checks import reasons
+from ..._checks.matching import NothingSharedError
+from ..._checks.regions import moved_regions, obstacle
+from ..._checks.retraining import Retraining
+from ..._checks.segments import index_of
 from ..shared.codec import Payload
 from .lineup import Lineup
 

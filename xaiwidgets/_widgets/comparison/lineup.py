@@ -7,12 +7,12 @@ from typing import Any
 
 import numpy as np
 
+from ..._analysis.analysis import Analysis
+from ..._analysis.record import Record, explain_alike
 from ..._basics import checks
 from ..._basics.names import MODEL
 from ..._basics.wording import counted
 from ..._inputs.data import Data
-from ..._study.analysis import Analysis
-from ..._study.record import Record, explain_alike
 from ..._study.study import Study, analysis_of
 
 _EXAMPLE = 'compare({"relu": study_a, "tanh": study_b})'

@@ -5,13 +5,13 @@ from __future__ import annotations
 import numpy as np
 import pandas as pd
 
+from ..._analysis.record import Record
 from ..._basics.names import MODEL
 from ..._inputs.data import Data
 from ..._inputs.own_levels import own_categories
 from ..._metrics.reconstruction import psnr
 from ..._metrics.scores import SCORES
 from ..._metrics.tables import Floats
-from ..._study.record import Record
 from ..._views.colouring import colour_slots
 from ..._views.plane import feature_side, projections, spread_rows
 from ..._views.previews import preview_of

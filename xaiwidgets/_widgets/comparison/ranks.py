@@ -8,13 +8,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from ..._analysis.analysis import Analysis
+from ..._analysis.record import Record
+from ..._checks.layers import layers, stable_rank, upper_bound
 from ..._metrics.reconstruction import psnr
 from ..._metrics.stable_rank import lower_bounds, spread
 from ..._models.classes import is_probability
 from ..._models.object_graph import is_module
-from ..._study.analysis import Analysis
-from ..._study.record import Record
-from ..._study.reports.layers import layers, stable_rank, upper_bound
 from .lineup import Lineup
 
 RANK_KINDS = ("stable_rank", "stable_rank_centred")

@@ -9,10 +9,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from ..._analysis.analysis import Analysis
 from ..._basics import checks
 from ..._metrics.distances import read_distance
 from ..._models.classes import PREDICTED
-from ..._study.analysis import Analysis
 from ..._study.plan import Plan
 from ..._study.recomparing import recompared, require_comparable
 from ..._study.study import Study, analysis_of, study_of

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from ..._study.review import page as review
+from ..._report import page as review
 from ..._study.study import Study, analysis_of
 from ..._views.state import ViewState
 from ..shared.codec import Payload

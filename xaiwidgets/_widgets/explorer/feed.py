@@ -9,10 +9,10 @@ from typing import Any
 
 import numpy as np
 
+from ..._analysis.analysis import Analysis
 from ..._basics.names import CONTROLS, IDENTITY, MODEL
 from ..._inputs.own_levels import without_other_levels
 from ..._metrics.tables import Floats, RatioTable
-from ..._study.analysis import Analysis
 from ..._views.colouring import colour_slots
 from ...neighbours._stops import just_above
 from ..shared import stops

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from ..._study.record import Record
+from ..._analysis.record import Record
 from .feed import Feed
 
 

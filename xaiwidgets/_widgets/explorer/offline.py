@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from ..._study.analysis import Analysis
-from ..._study.reports.answers import repeatable, right
-from ..._study.reports.scores import summary, worst_pairs
-from ..._study.reports.verdict import verdict
+from ..._analysis.analysis import Analysis
+from ..._checks.answers import repeatable, right
+from ..._checks.scores import summary, worst_pairs
+from ..._checks.verdict import verdict
 from ..._views.panels import PANELS
 from ..shared.codec import Payload, pack
 from ..shared.still import Still

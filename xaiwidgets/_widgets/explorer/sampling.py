@@ -5,8 +5,8 @@ from __future__ import annotations
 import contextlib
 from collections.abc import Iterable
 
+from ..._analysis.analysis import Analysis
 from ..._basics.names import MODEL
-from ..._study.analysis import Analysis
 
 
 def main_thread_names(analysis: Analysis) -> list[str]:

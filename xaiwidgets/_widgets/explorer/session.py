@@ -7,8 +7,8 @@ import threading
 from collections.abc import Callable
 from typing import Any
 
+from ..._analysis.analysis import Analysis
 from ..._runtime.jobs import Job, JobRunner
-from ..._study.analysis import Analysis
 from ..._study.background import BackgroundRun
 from ..._study.plan import Plan
 from ..._study.study import Study

@@ -12,11 +12,11 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import traitlets
 
+from ..._analysis.record import Record
 from ..._basics import checks
 from ..._basics.names import MODEL
 from ..._inputs.own_form import own_rows
 from ..._study.plan import Plan
-from ..._study.record import Record
 from ..._study.study import Study, analysis_of
 from ..._views.panels import JUDGING, PANELS, ROWS_TAB, Layout, opened_panels, still_panels
 from ..._views.state import Settings, ViewState

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ..._study.record import Record, Surface
+from ..._analysis.record import Record, Surface
 from ..._views import colouring
 from .codec import Payload
 

@@ -11,8 +11,8 @@ from matplotlib.figure import Figure
 
 from ... import plots
 from ..._basics.names import MODEL
+from ..._checks.layers import stable_rank
 from ..._metrics.reconstruction import psnr
-from ..._study.reports.layers import stable_rank
 from ..._study.study import Study, analysis_of, load
 from ...plots import _style as style
 from . import plan

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ...._study.analysis import Analysis
+from ...._analysis.analysis import Analysis
 from ...._views import checks
 
 EXPLAIN_AGAIN = frozenset({"noise", "sweep", "field_metrics"})

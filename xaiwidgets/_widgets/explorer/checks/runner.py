@@ -10,10 +10,10 @@ import threading
 from collections import deque
 from collections.abc import Callable, Collection, Hashable
 
+from ...._analysis.analysis import Analysis
 from ...._basics import checks
 from ...._basics.cancel import check_cancelled
 from ...._runtime.jobs import Job, JobRunner
-from ...._study.analysis import Analysis
 from ...shared.base import described
 from ...shared.codec import Payload
 from .results import CHECKS, COSTLY, EXPLAIN_AGAIN

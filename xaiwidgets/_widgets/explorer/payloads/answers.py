@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import numpy as np
 
+from ...._analysis.record import Judgement, Record
+from ...._checks.answers import ERROR_REACH, repeatable, right
 from ...._inputs.data import Data
-from ...._study.record import Judgement, Record
-from ...._study.reports.answers import ERROR_REACH, repeatable, right
 from ...shared.codec import Payload
 
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from ...._study.analysis import Analysis
+from ...._analysis.analysis import Analysis
 from ...shared.codec import Payload
 from .detail import _pair
 from .scene import Scene

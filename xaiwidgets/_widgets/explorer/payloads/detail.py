@@ -7,12 +7,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from ...._analysis.analysis import Analysis
 from ...._basics.names import MODEL
 from ...._basics.wording import feature_number
-from ...._study.analysis import Analysis
-from ...._study.reports import uncertainty
-from ...._study.reports.reason_codes import reason_codes
-from ...._study.reports.reasons import USUAL
+from ...._checks import uncertainty
+from ...._checks.reason_codes import reason_codes
+from ...._checks.reasons import USUAL
 from ....neighbours._base import Pair
 from ...shared.codec import Payload
 from .scene import Scene

@@ -7,12 +7,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from ...._analysis.analysis import Analysis
+from ...._analysis.record import Method, Record
 from ...._basics.names import MODEL
+from ...._checks.verdict.steadiness import is_constant
 from ...._metrics.scores import AREA, SCORES
 from ...._metrics.tables import Floats
-from ...._study.analysis import Analysis
-from ...._study.record import Method, Record
-from ...._study.reports.verdict.steadiness import is_constant
 from ...._views import colouring
 from ...._views.panels import FEW_SCORES, PANELS
 from ...._views.plane import projections

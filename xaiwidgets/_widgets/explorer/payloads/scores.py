@@ -9,12 +9,12 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from ...._analysis.analysis import Analysis
 from ...._basics.names import NOISE
+from ...._checks.verdict import verdict_from
 from ...._metrics.outliers import Outliers
 from ...._metrics.scores import WITHOUT_LAM
 from ...._metrics.tables import Floats, RatioTable, widened
-from ...._study.analysis import Analysis
-from ...._study.reports.verdict import verdict_from
 from ...._views.units import unit_of
 from ...shared.codec import Payload
 from ...shared.stops import lam_range

@@ -5,7 +5,7 @@ from __future__ import annotations
 import numpy as np
 from numpy.typing import NDArray
 
-from ...._study.record import Record
+from ...._analysis.record import Record
 from ...._views.beeswarm import BEESWARM, beeswarm, has_beeswarm, usual_kind
 from ...shared.codec import Payload
 

@@ -1,0 +1,1 @@
+"""What a study holds (`Record`), and its pairs and model (`Analysis`)."""

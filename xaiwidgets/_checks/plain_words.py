@@ -1,0 +1,88 @@
+"""What the study's distance says in plain words, and where it may mislead."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Mapping
+from weakref import WeakKeyDictionary
+
+from .._analysis.record import Record
+from .._basics.names import MODEL
+from .._basics.wording import counted
+from .._metrics.tables import RatioTable, quotient
+
+# Spreads this many times apart decide the order of slopes, whatever the model does.
+_UNLIKE_SPREADS = 10
+_UNSHARED = (
+    "Steadiness goes by the words that two texts share, so it cannot see a word that a typo "
+    "changed. The scores of the model's output show what such a change does."
+)
+
+# They take a pass over the attributions, and the explorer asks at every radius.
+_known: WeakKeyDictionary[Record, dict[str, list[str]]] = WeakKeyDictionary()
+
+
+def readings(record: Record, name: str, table: RatioTable) -> list[tuple[str, str] | None]:
+    """Return, for each radius, a clause on the mean change and the figure for its braces."""
+    changes = quotient(table.row_change.sum(axis=0), table.distances.row_pairs.sum(axis=0))
+    return [
+        None if math.isnan(change) or name == MODEL else record.distance.in_words(change)
+        for change in changes.tolist()
+    ]
+
+
+def notes(record: Record, name: str, table: RatioTable) -> list[str]:
+    """Return one explainer's line of the summary, for each radius."""
+    own = caveats(record).get(name, [])
+    return [
+        "; ".join([found[0].format(found[1]), *own]) if found else ""
+        for found in readings(record, name, table)
+    ]
+
+
+def sentence(record: Record, tables: Mapping[str, RatioTable]) -> list[str]:
+    """Read all the explainers at one radius, in one sentence or none."""
+    parts: list[str] = []
+    for name, table in tables.items():
+        if found := readings(record, name, table)[0]:
+            said = found[1] if parts else found[0].format(found[1])
+            parts.append(f"{record.methods[name].title}, {said}")
+    return [f"With {'; with '.join(parts)}."] if parts else []
+
+
+def small_print(record: Record) -> list[str]:
+    """Give each caveat once, with the explainers that it concerns."""
+    titles: dict[str, list[str]] = {}
+    for name, own in caveats(record).items():
+        for caveat in own:
+            titles.setdefault(caveat, []).append(record.methods[name].title)
+    own = [f"{', '.join(names)}: {caveat}." for caveat, names in titles.items()]
+    return own + [_UNSHARED] * (record.data.player_noun == "word")
+
+
+def caveats(record: Record) -> dict[str, list[str]]:
+    if record not in _known:
+        _known[record] = {name: _caveats(record, name) for name in record.attributions}
+    return _known[record]
+
+
+def _caveats(record: Record, name: str) -> list[str]:
+    data, found = record.data, []
+    count, what = record.distance.caveat(record.attributions[name])
+    if count:
+        found.append(f"{counted(count, data.noun)} {'has' if count == 1 else 'have'} {what}")
+    if not record.distance.has_unit and record.methods[name].unit == "slope":
+        weights = data.weights_for("slope")[~data.categorical]
+        weights = weights[weights > 0]
+        if len(weights) and weights.max() > _UNLIKE_SPREADS * weights.min():
+            found.append(
+                "slopes on raw values favour the features that vary least, and the spreads here "
+                f'differ {weights.max() / weights.min():,.0f}-fold, so pass scale="standard"'
+            )
+    is_squashed = record.provenance.get("output") == "probability"
+    if is_squashed and record.methods[name].settings.get("route") == "tree walks":
+        found.append(
+            'the values of a probability are sampled; output="logit" gives exact ones for the '
+            "log-odds, in less time"
+        )
+    return found

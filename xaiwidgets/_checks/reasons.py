@@ -1,0 +1,68 @@
+"""A row's top reasons: its largest attributions with their signs, and how many two rows share."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from .._analysis.record import Record
+from .._inputs.data import Data
+from .._metrics.distances.top import ROUNDING
+from .._metrics.tables import Floats, quotient
+
+USUAL = 3
+# Rounding leaves this share of the usual largest attribution on a row that has no reason at all.
+_ROUNDING_OF_A_ROW = 1e-12
+
+
+def count_for(record: Record, k: int = USUAL) -> int:
+    """Leave one feature out: a list of them all would hardly ever change."""
+    topics = record.data.topics
+    return max(1, min(k, (len(topics.names) if topics else record.data.feature_count) - 1))
+
+
+def summable(attributions: Floats, unit: str | None) -> Floats:
+    """Return what to add up over a group. Slopes of opposite signs would cancel, so take sizes."""
+    return np.abs(attributions) if unit == "slope" else attributions
+
+
+def by_topic(data: Data, attributions: Floats, unit: str | None) -> Floats:
+    return data.topics.sums(summable(attributions, unit)) if data.topics else attributions
+
+
+def comparable(
+    record: Record, name: str, attributions: Floats | None = None, data: Data | None = None
+) -> Floats:
+    """Return attributions by topic that compare with each other: a slope counts for one spread."""
+    values = record.attributions[name] if attributions is None else attributions
+    if data is None or data.feature_count == record.data.feature_count:  # new texts may be longer
+        data = record.data
+    unit = record.methods[name].unit
+    return by_topic(data, values * data.weights_for(unit), unit)
+
+
+def sizes_of(values: Floats) -> Floats:
+    """Return absolute values, with 0 for what is only rounding."""
+    sizes = np.abs(values)
+    largest = sizes.max(axis=1, keepdims=True)
+    floor = np.maximum(ROUNDING * largest, _ROUNDING_OF_A_ROW * largest.mean())
+    return np.where(sizes > floor, sizes, 0.0)
+
+
+def places(values: Floats, k: int) -> Floats:
+    """Return 1 for each row's top `k`, and 0 for the rest. Ties share the places that are left."""
+    sizes, k = sizes_of(values), min(k, values.shape[1])
+    last = np.partition(sizes, -k, axis=1)[:, [-k]]
+    tied = (np.abs(sizes - last) <= ROUNDING * last) & (sizes > 0)
+    above = (sizes > last) & ~tied
+    left = (k - above.sum(axis=1, keepdims=True)) / tied.sum(axis=1, keepdims=True).clip(1)
+    return np.asarray(above + tied * left)
+
+
+def shared(first: Floats, second: Floats, k: int) -> Floats:
+    """Return, for each row, the share of its top `k` reasons that both have, with one sign.
+
+    It is a share of the longer list, so an empty place is never kept. NaN where both are empty.
+    """
+    ours, theirs = places(first, k), places(second, k)
+    both = (np.minimum(ours, theirs) * (np.sign(first) == np.sign(second))).sum(axis=1)
+    return quotient(both, np.maximum(ours.sum(axis=1), theirs.sum(axis=1))).round(12)

@@ -1,0 +1,84 @@
+"""What describes a study's rows, and a region's rule in those words."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterable
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from .._analysis.record import Record
+from .._inputs.data import Data
+from .._metrics.regions import Column, Condition
+from .._metrics.tables import Floats
+from . import segments
+from .breakdown import margins
+from .matching import Positions
+
+MARGIN = "margin"
+_MOST_LABELS = 100
+
+
+class Trait(NamedTuple):
+    """Something that each row has, by which a rule can choose."""
+
+    name: str
+    values: Floats
+    levels: list[str] | None = None  # what the values mean, if they are codes
+
+    @property
+    def column(self) -> Column:
+        return Column(self.values, self.levels is not None)
+
+    def of(self, rows: Positions) -> Trait:
+        return self._replace(values=self.values[rows])
+
+
+def features_of(data: Data) -> list[Trait]:
+    """A joint group goes by its leftmost column."""
+    apart = data.ungrouped
+    return [
+        Trait(apart.feature_names[own], data.features[:, place], data.categories.get(place))
+        for place, own in enumerate(apart.feature_of[data.first_columns].tolist())
+    ]
+
+
+def traits_of(record: Record, when: str = "") -> list[Trait]:
+    """Return a table's features. Other rows go by their class, margin, output and length."""
+    data, found = record.data, []
+    if data.has_columns:
+        return features_of(data)
+    if record.y is not None and record.y.ndim == 1 and record.y.dtype.kind != "f":
+        codes, labels = pd.factorize(record.y)
+        if len(labels) <= _MOST_LABELS:
+            found.append(Trait("label", codes.astype(float), list(map(str, labels))))
+    if record.predicted is not None and (margin := margins(record)) is not None:
+        found.append(Trait(f"{when}class", record.predicted.astype(float), record.class_names))
+        found.append(Trait(f"{when}{MARGIN}", margin))
+    elif record.outputs is not None and record.outputs.shape[1] == 1:
+        found.append(Trait(f"{when}output", record.outputs[:, 0]))
+    if data.ragged:
+        found.append(
+            Trait(
+                f"length in {data.player_noun}s", data.present(data.values).sum(axis=1, dtype=float)
+            )
+        )
+    return found
+
+
+def in_words(conditions: Iterable[Condition], traits: list[Trait], *, discreet: bool) -> str:
+    """With `discreet`, no threshold is a value that only a few rows have."""
+
+    def clause(one: Condition) -> str:
+        name, values, levels = traits[one.column]
+        if one.test in ("<", ">="):
+            edge = segments.discreet_edge(values, one.value) if discreet else one.value
+            return f"{name} {one.test.replace('>=', '≥')} {segments.edge_text(edge)}"
+        level = "missing" if levels is None or math.isnan(one.value) else levels[int(one.value)]
+        if levels and one.test == "!=" and len(others := np.unique(values)) == 2:
+            return f"{name} is {levels[int(others[others != one.value][0])]}"
+        return f"{name} is {'not ' * (one.test == '!=')}{level}"
+
+    return " and ".join(map(clause, conditions))

@@ -1,0 +1,87 @@
+"""Rows to give reasons for: the study's own, or new ones."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from .._analysis.analysis import Analysis
+from .._inputs.data import Data, row_digests
+from .._inputs.more_rows import only_columns, read_more_rows
+from .._metrics.tables import Floats, Integers
+from .outcomes import decisions
+
+
+class Subjects:
+    """A row that the study holds gets its values from there, and needs no model."""
+
+    def __init__(self, analysis: Analysis, name: str, rows: Any = None, what: str = "X") -> None:
+        analysis.require_explainer(name)
+        self._analysis, self._name = analysis, name
+        own = analysis.record.data
+        self._new = None
+        if rows is not None:
+            self._new = read_more_rows(what, only_columns(rows, own), own, like="the study")
+        self.data: Data = own if self._new is None else self._new.data
+        # Each row's position in the study, or -1.
+        self.places = np.arange(len(own)) if self._new is None else self._found(own)
+
+    def _found(self, own: Data) -> Integers:
+        places = np.array([own.position_of.get(one, -1) for one in row_digests(self.data.values)])
+        # Twins may differ in their target or their draws, so a label that is theirs decides.
+        if own.index is not None and self.data.index is not None and own.index.is_unique:
+            for k in np.flatnonzero(places >= 0).tolist():
+                label = self.data.index[k]
+                if (
+                    label in own.index
+                    and own.first_twin[at := own.index.get_loc(label)] == places[k]
+                ):
+                    places[k] = at
+        elif len(places) == len(own) and (places == own.first_twin).all():
+            return np.arange(len(own))
+        return places
+
+    def outcome_signs(self, positions: Integers) -> Floats:
+        """Return 1 where a row is predicted to be of the explained class, and else -1.
+
+        All are 0 if the model has no classes.
+        """
+        record, places = self._analysis.record, self.places[positions]
+        if (known := decisions(record)) is None:
+            return np.zeros(len(places))
+        signs, unseen = np.where(np.equal(*known), 1.0, -1.0)[places], places < 0
+        if self._new is not None and unseen.any():
+            live = self._analysis.live_model("Explaining new rows")
+            with live.in_use():
+                model = live.task.model.knowing(self._new)
+                outputs = model.outputs(self.data.values[positions[unseen]])
+            targets = np.full(len(outputs), live.task.targets[0])
+            predicted = live.quantity.predict(outputs)
+            new = decisions(replace(record, outputs=outputs, predicted=predicted, targets=targets))
+            assert new is not None
+            signs[unseen] = np.where(np.equal(*new) | live.quantity.follows_prediction, 1, -1)
+        return signs
+
+    def attributions(self, positions: Integers | None = None, seed: int | None = None) -> Floats:
+        """Return those of some rows. With a seed, the study's own rows are explained again too."""
+        analysis, name, record = self._analysis, self._name, self._analysis.record
+        positions = np.arange(len(self.data)) if positions is None else positions
+        places = self.places[positions]
+        found, held = np.empty((len(places), self.data.feature_count)), places >= 0
+        if held.any() and seed is None:
+            found[held] = record.attributions[name][places[held]]
+        elif held.any() and seed is not None:
+            live = analysis.live_model("Another seed")
+            found[held] = live.explain_again(name, live.wanted[name], seed, places[held])
+        if self._new is not None and not held.all():
+            if not analysis.live_model("Explaining new rows").explainers[name].reruns:
+                raise ValueError(
+                    f"{name!r} cannot explain new rows, since the study holds only its results. "
+                    "Pass the explainer itself to xw.evaluate."
+                )
+            new = self._new._replace(data=replace(self.data, source=None))
+            seed = record.seed if seed is None else seed
+            found[~held] = analysis.new_rows.explain(name, new, positions[~held], seed)
+        return found

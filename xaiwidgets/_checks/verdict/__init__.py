@@ -1,0 +1,50 @@
+"""Which explainer to prefer: by correctness where that was checked, or else by locality."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import replace
+
+from ..._analysis.analysis import Analysis
+from ..._engine.behaviour import ModelChangedError
+from ..._metrics.outliers import Outliers
+from ..._metrics.tables import RatioTable
+from .. import plain_words
+from ..correctness import judgements
+from .by_correctness import by_correctness
+from .by_locality import by_locality
+from .result import Verdict
+from .steadiness import Steadiness
+
+__all__ = ["Verdict", "verdict", "verdict_from"]
+
+
+def verdict(analysis: Analysis, r: float | None) -> Verdict:
+    tables = analysis.tables(list(analysis.record.attributions), r)
+    return verdict_from(analysis, tables, lambda name: analysis.pairs.outliers(name, tables[name]))
+
+
+def verdict_from(
+    analysis: Analysis, tables: dict[str, RatioTable], outliers: Callable[[str], Outliers]
+) -> Verdict:
+    """Judge from the explainers' tables at one radius."""
+    if not tables:
+        return Verdict([], [], {}, ["There is no explainer to judge."])
+    steadiness, record = Steadiness(analysis, tables, outliers), analysis.record
+    found = _judged(analysis, steadiness)
+    caveats = analysis.pairs.doubt(steadiness.distances.radii[0]), analysis.pairs.estimated
+    return replace(
+        found,
+        sentences=[*found.sentences, *plain_words.sentence(record, tables)],
+        notes=[*found.notes, *filter(None, caveats), *plain_words.small_print(record)],
+    )
+
+
+def _judged(analysis: Analysis, steadiness: Steadiness) -> Verdict:
+    if analysis.live is None and not analysis.record.findings.correctness:
+        return by_locality(steadiness, "that needs the model")
+    try:
+        judged = judgements(analysis)
+    except ModelChangedError:
+        return by_locality(steadiness, "the model has changed since it was explained")
+    return by_correctness(steadiness, {name: judged[name] for name in steadiness.tables})

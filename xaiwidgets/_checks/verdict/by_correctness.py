@@ -1,0 +1,254 @@
+"""The verdict in three sentences: what is right, what is not or does not repeat, what is steady."""
+
+from __future__ import annotations
+
+import math
+from collections import defaultdict
+
+import numpy as np
+
+from ..._analysis.record import FAILS, PASSES, RIGHT_FROM, UNCLEAR, Judgement
+from ..correctness import BLIND, NO_MATCH, NO_SIGNAL
+from .result import Verdict
+from .steadiness import Steadiness
+
+WRONG = "wrong"
+NOISY = "too noisy"
+ROW_BLIND = "blind to the row"
+IMPLAUSIBLE = "fails the weaker checks"
+WEAKER = "weaker checks"
+
+# With fewer rows, no interval on a locality is narrow enough to say anything.
+_FEWEST_ROWS = 10
+# A right explanation with a locality above this shows a model that is rough at this radius.
+_ROUGH = 0.9
+# This share of the rows is too few to speak for the rest.
+_FEW_ROWS = 0.1
+# A sentence names this many explainers in full, and counts the rest.
+_MOST_NAMED = 3
+
+
+def by_correctness(steadiness: Steadiness, found: dict[str, Judgement]) -> Verdict:
+    reasons = {name: _reason(one) for name, one in found.items() if one.set_aside}
+    reasons |= {name: IMPLAUSIBLE for name, one in found.items() if one.weaker == FAILS}
+    judged = [name for name, one in found.items() if one.is_judged]
+    kept = sorted(set(judged) - reasons.keys(), key=lambda n: (-found[n].score, judged.index(n)))
+    best = defaultdict(list)
+    for name in (name for name in found if name in kept):
+        one = found[name]
+        # A guess is no claim, so it must not hide from a better explainer behind another question.
+        rivals = (found[other] for other in one.beaten_by if other in kept)
+        if not any(one.guessed or other.question == one.question for other in rivals):
+            best[one.question].append(name)
+    chosen = [name for names in best.values() for name in names if found[name].is_right]
+    plausible = [name for name, one in found.items() if one.weaker == PASSES]
+    if plausible and not chosen:
+        best[WEAKER] = plausible
+    words, obstacle = _Words(steadiness, found), steadiness.obstacle
+    if len(steadiness.record.data) < _FEWEST_ROWS:
+        obstacle = "there are too few rows"
+    elif not obstacle and 2 * steadiness.distances.pairs[0] < _FEWEST_ROWS:
+        obstacle = "there are too few near pairs"
+    constant = [name for name in chosen if steadiness.is_constant(name)]
+    steadiest = constant or steadiness.tiers(chosen)[0] if chosen and not obstacle else []
+    notes = [] if steadiness.obstacle or not steadiest else [steadiness.published(chosen)]
+    return Verdict(
+        _tiers(kept, found) if judged else _unjudged_tiers(found),
+        list(reasons),
+        reasons,
+        [
+            words.choice(chosen, judged) if chosen or not plausible else words.fallback(plausible),
+            words.warnings(chosen),
+            words.steady(
+                chosen or plausible,
+                steadiest or words.steadiest(plausible * (not chosen)),
+                obstacle,
+            ),
+        ],
+        dict(best),
+        steadiest,
+        [
+            *words.roughness(chosen, steadiest),
+            *words.concentration(chosen),
+            *notes,
+            *steadiness.skipped(),
+        ],
+    )
+
+
+def _reason(one: Judgement) -> str:
+    if one.note == BLIND:
+        return ROW_BLIND
+    return NOISY if one.is_noisy else NO_MATCH if one.question == NO_MATCH else WRONG
+
+
+def _tiers(names: list[str], found: dict[str, Judgement]) -> list[list[str]]:
+    """Those that nothing left beats tie. A winner scores higher, so there always are some."""
+    if not names:
+        return []
+    top = [name for name in names if set(found[name].beaten_by).isdisjoint(names)]
+    return [top, *_tiers([name for name in names if name not in top], found)]
+
+
+def _unjudged_tiers(found: dict[str, Judgement]) -> list[list[str]]:
+    tiers = [[PASSES], [UNCLEAR, ""]]
+    return [own for tier in tiers if (own := [n for n, one in found.items() if one.weaker in tier])]
+
+
+def _percent(*shares: float) -> str:
+    """What falls short of being right never reads as that share."""
+    ends = (min(shares), max(shares))
+    low, high = (round(100 * (s if s >= RIGHT_FROM else min(s, RIGHT_FROM - 0.01))) for s in ends)
+    return f"{low}%" if low == high else f"{low} to {high}%"
+
+
+class _Words:
+    def __init__(self, steadiness: Steadiness, found: dict[str, Judgement]) -> None:
+        self._steadiness, self._found = steadiness, found
+
+    def choice(self, chosen: list[str], judged: list[str]) -> str:
+        found = self._found
+        if not judged:
+            return "No explainer can be recommended, since none could be checked on the model."
+        if not chosen:
+            return "No explainer can be recommended, since none is surely 90% right."
+        by_use = defaultdict(list)
+        for name in chosen:
+            by_use[found[name].use].append(name)
+        parts = [f"{self._names(names, 'or')} for {use}" for use, names in by_use.items()]
+        verb = "they are" if len(chosen) > 1 else "it is"
+        checked = f"checked on the model, {verb} {self._share(chosen)} right"
+        return f"Prefer {', and '.join(parts)}: {checked}."
+
+    def fallback(self, plausible: list[str]) -> str:
+        why = self._found[plausible[0]].weaker_reason
+        each = "each" if len(plausible) > 1 else "it"
+        return (
+            f"No explainer is surely right, so prefer {self._names(plausible, 'or')} with care: "
+            f"{each}{why.removeprefix('it')}. These checks are weaker than spot checks."
+        )
+
+    def steadiest(self, names: list[str]) -> list[str]:
+        return self._steadiness.tiers(names)[0] if names and not self._steadiness.obstacle else []
+
+    def warnings(self, chosen: list[str]) -> str:
+        groups = defaultdict(list)
+        for name, one in self._found.items():
+            if trouble := self._trouble(one, is_chosen=name in chosen):
+                groups[trouble].append(name)
+        clauses: list[str] = []
+        for trouble, names in groups.items():
+            noise = [self._found[name].noise for name in names]
+            figures = {"share": self._share(names)} if "{share}" in trouble else {}
+            figures |= {"noise": _percent(*noise)} if "{noise}" in trouble else {}
+            verb = "are" if len(names) > 1 else "is"
+            said = trouble.format(**figures) if figures else trouble
+            subject = self._names(names)
+            if len(names) > 1 and not self._found[names[0]].is_judged:  # the reason says "it"
+                subject, verb = f"{'each' if clauses else 'Each'} of {subject}", "is"
+            clauses.append(f"{subject} {verb} {said}")
+        return f"{'; '.join(clauses)}." if clauses else self._repeatable(chosen)
+
+    def _trouble(self, one: Judgement, *, is_chosen: bool) -> str | None:
+        """Return what follows "is", with room for figures, so that like troubles share a clause."""
+        remedy = f": raise {' or '.join(one.dials)}" if one.dials else ""
+        if not one.is_judged:
+            squashed = self._steadiness.record.provenance.get("output") == "probability"
+            hint = ' (try output="logit")' if squashed and NO_SIGNAL in one.note else ""
+            weaker = {PASSES: ", but passes", FAILS: ", and fails", UNCLEAR: ", and is unsure in"}
+            why = f" ({one.weaker_reason})" * (one.weaker != PASSES)
+            checked = one.weaker and f"{weaker[one.weaker]} the weaker checks{why}"
+            return f"not judged, as {one.note.partition(': ')[2].rstrip('.')}{hint}{checked}"
+        if one.note == BLIND:
+            return "blind to what differs between the rows"
+        if one.is_noisy:
+            figures = "{share} right, and {noise} changes with the seed"
+            return f"noisy ({figures}){remedy or ': raise samples'}"
+        if one.is_right:
+            return None if is_chosen else "less right ({share})"
+        if one.guessed:
+            return "at best {share} right on the questions tried (claims= names others)"
+        if one.set_aside:
+            return "wrong ({share} right)" + remedy
+        return ("not surely right ({share})" if one.high >= 0.99 else "only {share} right") + remedy
+
+    def _repeatable(self, chosen: list[str]) -> str:
+        unknown = [name for name in chosen if math.isnan(self._found[name].noise)]
+        if unknown:
+            return (
+                f"Repeatability is unknown for {self._names(unknown)}, with no other seed to try."
+            )
+        subject = "They are" if len(chosen) > 1 else "It is"
+        if noise := max(self._found[name].noise for name in chosen):
+            return f"{subject} repeatable: at most {math.ceil(100 * noise)}% changes with the seed."
+        return f"{subject} repeatable: nothing changes with the seed."
+
+    def steady(self, chosen: list[str], steadiest: list[str], obstacle: str | None) -> str:
+        steadiness = self._steadiness
+        if obstacle:
+            return f"Steadiness was not judged: {obstacle}.{self._seen_so_far(chosen)}"
+        scores = {name: one.normalised_astuteness[0] for name, one in steadiness.tables.items()}
+        if not steadiest:
+            published = (
+                f"highest published score, normalised astuteness: {max(scores.values()):.3f}"
+            )
+            return f"Steadiness cannot make up for that ({published})."
+        first = self._names(steadiest[:1])
+        published = f"(published score, normalised astuteness: {scores[steadiest[0]]:.3f})"
+        change = self._change(steadiest[0])
+        if self._is_rough(steadiest[0]):
+            even = "even " * (len(chosen) > 1)
+            return f"The model is rough here: {even}{first} {change} {published}."
+        if len(chosen) == 1:
+            return f"{first} {change} {published}."
+        if len(steadiest) == 1:
+            return f"{first} is the steadiest: it {change} {published}."
+        tie = "about equally steady" if len(steadiest) == len(chosen) else "the steadiest"
+        return f"{self._names(steadiest)} are {tie}: {first} {change} {published}."
+
+    def _change(self, name: str) -> str:
+        steadiness = self._steadiness
+        if steadiness.is_constant(name):
+            return "is the same for every row"
+        share = f"{steadiness.locality(name):.0%}"
+        return f"changes {share} as much between near rows as between any two, {steadiness.at}"
+
+    def _seen_so_far(self, chosen: list[str]) -> str:
+        """Too few to rank explainers still show what happened to them."""
+        if self._steadiness.obstacle or not chosen:
+            return ""
+        return f" On these alone, {self._names(chosen[:1])} {self._change(chosen[0])}."
+
+    def concentration(self, chosen: list[str]) -> list[str]:
+        """Warn where the scores say little of most rows, as on a saturated classifier."""
+        record = self._steadiness.record
+        for name in chosen:
+            values = record.attributions[name]
+            sizes = np.cumsum(np.sort(np.einsum("ij,ij->i", values, values))[::-1])
+            if (few := 1 + np.searchsorted(sizes, 0.9 * sizes[-1])) <= _FEW_ROWS * len(sizes):
+                squashed = record.provenance.get("output") == "probability"
+                return [
+                    f"{few:,} of {len(sizes):,} rows hold 90% of what {self._names([name])} finds, "
+                    "so those decide its score." + ' output="logit" evens that out.' * squashed
+                ]
+        return []
+
+    def roughness(self, chosen: list[str], steadiest: list[str]) -> list[str]:
+        rough = [name for name in chosen if steadiest and self._is_rough(name)]
+        if not rough or steadiest[0] in rough:
+            return []
+        rightly = "near rows get very different explanations, and rightly so"
+        return [f"The model is rough here for {self._names(rough)}: {rightly}."]
+
+    def _is_rough(self, name: str) -> bool:
+        steadiness = self._steadiness
+        quiet = not (steadiness.is_constant(name) or self._found[name].is_noisy)
+        return quiet and steadiness.locality(name) > _ROUGH and steadiness.is_local
+
+    def _share(self, names: list[str]) -> str:
+        return _percent(*(self._found[name].score for name in names))
+
+    def _names(self, names: list[str], joint: str = "and") -> str:
+        if len(names) > _MOST_NAMED + 1:
+            names = [*names[:_MOST_NAMED], f"{len(names) - _MOST_NAMED} others"]
+        return self._steadiness.names(names, joint)

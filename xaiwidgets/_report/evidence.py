@@ -1,0 +1,104 @@
+"""How far each explainer's top reasons hold: with another seed, another model, and a near row."""
+
+from __future__ import annotations
+
+import contextlib
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .._analysis.analysis import Analysis
+from .._analysis.record import Judgement
+from .._checks import reasons
+from .._checks.correctness import judgements
+from .._checks.regions import Moved, moved_regions, obstacle
+from .._checks.repeatability import reruns_of
+from .._checks.retraining import Retraining
+from .._engine.behaviour import ModelChangedError
+from .._metrics.nearest import nearest_rows
+from .._metrics.tables import Floats
+
+RERUNS, RETRAINING, NEIGHBOURS = "reruns", "retraining", "neighbours"
+# A row deserves a look if it keeps less than this share of its top reasons in any trial.
+_KEPT_ENOUGH = 0.5
+
+
+@dataclass(frozen=True)
+class Trial:
+    kept: Floats  # for each row, the share of its top reasons that stay; NaN if untried, or none
+
+    def among(self, members: NDArray[np.bool_]) -> Trial:
+        return Trial(self.kept[members])
+
+    @property
+    def rows(self) -> int:
+        return int(np.count_nonzero(~np.isnan(self.kept)))
+
+    @property
+    def matching(self) -> float:
+        return np.count_nonzero(self.kept == 1) / self.rows
+
+    @property
+    def mean(self) -> float:
+        return float(np.nanmean(self.kept))
+
+    @property
+    def failing(self) -> NDArray[np.bool_]:
+        return self.kept < _KEPT_ENOUGH
+
+
+class Evidence:
+    def __init__(self, analysis: Analysis, retraining: Retraining | None, *, check: bool) -> None:
+        self.analysis, self.record, self.retraining = analysis, analysis.record, retraining
+        self.k = reasons.count_for(self.record)
+        self.judged: dict[str, Judgement] = {}
+        if check and (analysis.live or self.record.findings.correctness):
+            with contextlib.suppress(ModelChangedError):  # the verdict then says so
+                self.judged = judgements(analysis)
+        self.nearest = self._nearest()
+        self.trials = {name: self._trials(name) for name in self.record.attributions}
+
+    def to_review(self, name: str) -> NDArray[np.intp]:
+        """Return the rows that fail a trial, from those that lose the most reasons."""
+        trials = self.trials[name].values()
+        if not trials:
+            return np.empty(0, np.intp)
+        failing = np.flatnonzero(np.any([one.failing for one in trials], axis=0))
+        lost = np.nansum([1 - one.kept[failing] for one in trials], axis=0)
+        # Other reasons surprise more, the nearer the neighbour is.
+        apart = self.analysis.space.points.between(failing, self.nearest[failing].clip(0))
+        return failing[np.lexsort((apart, -lost.round(9)))]
+
+    def regions(self, name: str) -> tuple[list[Moved], str]:
+        """Return where the two models differ, and why they cannot be searched if they cannot."""
+        if self.retraining is None:
+            return [], ""
+        why = obstacle(self.retraining, name)
+        return [] if why else moved_regions(self.retraining, name), why
+
+    def _nearest(self) -> NDArray[np.int64]:
+        """Return each row's nearest different row, or -1."""
+        space = self.analysis.space
+        if len(space.data) == 1:
+            return np.full(1, -1)
+        with space.mapper("Finding the nearest rows") as mapper:
+            return nearest_rows(space.points, 1, mapper)[:, 0]
+
+    def _trials(self, name: str) -> dict[str, Trial]:
+        values, found = reasons.comparable(self.record, name), {}
+        if self.judged and (reruns := reruns_of(self.analysis, name)):
+            found[RERUNS] = reruns
+        if self.retraining and name in self.retraining.names:
+            shift = self.retraining.shift(name, self.k)
+            found[RETRAINING] = shift.rows, shift.shared
+        if len(rows := np.flatnonzero(self.nearest >= 0)):
+            values = self.record.data.as_vectors(values)
+            found[NEIGHBOURS] = (
+                rows,
+                reasons.shared(values[rows], values[self.nearest[rows]], self.k),
+            )
+        trials = {kind: Trial(np.full(len(values), np.nan)) for kind in found}
+        for kind, (rows, kept) in found.items():
+            trials[kind].kept[rows] = kept
+        return {kind: one for kind, one in trials.items() if one.rows}
