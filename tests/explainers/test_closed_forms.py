@@ -2,7 +2,6 @@ import numpy as np
 import pytest
 from references import linear_module, network, normal_rows, predict, shapley_values
 from sklearn.linear_model import LinearRegression
-from sklearn.tree import DecisionTreeRegressor
 
 import xaiwidgets as xw
 from xaiwidgets.explainers import LIME, SHAP, IntegratedGradients, SmoothGrad
@@ -109,15 +108,10 @@ def test_too_few_steps_are_reported():
     assert reported == pytest.approx(np.abs(errors).max(), rel=1e-4)
 
 
-def test_shap_trades_background_rows_for_coalitions_on_wide_data_but_not_for_trees():
+def test_a_wide_sum_gets_its_closed_form_from_walks():
     X, weights = normal_rows(30, 300), normal_rows(1, 300, seed=1)[0]
-    tree = DecisionTreeRegressor(max_depth=2, random_state=0).fit(X, X @ weights)
-    linear, by_tree = (xw.evaluate(model, X, ["shap"]) for model in (lambda Z: Z @ weights, tree))
-    assert linear._analysis.record.methods["shap"].detail == "8 background rows, 3,248 coalitions"
-    assert by_tree._analysis.record.methods["shap"].detail.startswith("30 background rows, exact")
-    # Each row is w ⊙ (x − mean background), so the background cancels in a difference.
-    found = np.diff(linear.attributions["shap"], axis=0)
-    np.testing.assert_allclose(found, weights * np.diff(X, axis=0), atol=1e-4)
+    found = xw.evaluate(lambda Z: Z @ weights, X, ["shap"]).attributions["shap"]
+    np.testing.assert_allclose(found, weights * (X - X.mean(axis=0)), atol=1e-4)
 
 
 @pytest.mark.parametrize(

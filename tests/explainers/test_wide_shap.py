@@ -6,7 +6,7 @@ import torch
 
 import xaiwidgets as xw
 
-WIDTH = 60
+WIDTH = 130
 
 
 class Network(torch.nn.Module):
@@ -61,7 +61,7 @@ def test_a_linear_network_gets_its_closed_form(X):
 
 
 def smooth(rows):
-    return torch.tanh(rows @ torch.linspace(-0.2, 0.3, WIDTH))
+    return torch.tanh(rows @ torch.linspace(-0.14, 0.2, WIDTH))
 
 
 @pytest.mark.parametrize(

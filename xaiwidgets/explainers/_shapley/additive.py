@@ -19,10 +19,10 @@ from ..._models.model import Model
 from ..._runtime.fingerprint import digest
 from .._trees.ensemble import Indices
 
-MOST_COLUMNS = 256
+_MOST_COLUMNS = 1024
 # The fit costs the square of the knots, so these are shared out among the columns.
 _NUMBER_KNOTS, _CATEGORY_KNOTS = 256, 512
-_POINTS_EACH, _LEAST_POINTS = 8, 2048
+_POINTS_EACH, _LEAST_POINTS = 6, 4096
 _RIDGE, _NEWTON_STEPS = 0.02, 8
 # The odds along a walk must stay within what a float holds.
 _LARGEST_SCORE = 300
@@ -34,7 +34,7 @@ class AdditiveModel:
         self._masker, known, generator = masker, data.population.values, np.random.default_rng(0)
         self._knots = _knots(np.vstack([known[:: 1 + len(known) // 4096], masker.background]), data)
         self._starts = np.cumsum([0, *(len(own) + 1 for own in self._knots)])
-        count = max(_LEAST_POINTS, _POINTS_EACH * self._starts[-1])
+        count = max(_LEAST_POINTS, _POINTS_EACH * sum(len(own) - 1 for own in self._knots))
         kept = generator.random((count, masker.size)) < generator.random((count, 1))
         rows, others = (generator.choice(one, count) for one in (known, masker.background))
         points = np.where(masker.columns(kept), rows, others)
@@ -77,6 +77,15 @@ class AdditiveModel:
         design = np.zeros((len(lower), self._starts[-1]))
         np.put_along_axis(design, lower + (share > 0), share, axis=1)
         np.put_along_axis(design, lower, 1 - share, axis=1)
+        # Every curve but the first starts at 0, since one constant is enough.
+        free = design.any(axis=0)
+        free[self._starts[1:-1]] = False
+        found = np.zeros(len(free))
+        found[free] = self._regression(design[:, free], outputs)
+        largest = np.maximum.reduceat(np.abs(found), self._starts[:-1]).sum()
+        return found / max(1, self.is_sigmoid * largest / _LARGEST_SCORE)
+
+    def _regression(self, design: Floats, outputs: Floats) -> Floats:
         weights, identity = np.zeros(design.shape[1]), np.eye(design.shape[1])
         if not self.is_sigmoid:
             centred = outputs - np.median(outputs) if len(outputs) else outputs
@@ -86,8 +95,7 @@ class AdditiveModel:
             rooted = design * np.sqrt(fitted * (1 - fitted))[:, None]
             slope = design.T @ (outputs - fitted) - _RIDGE * weights
             weights += _solved(rooted.T @ rooted + _RIDGE * identity, slope)
-        largest = np.maximum.reduceat(np.abs(weights), self._starts[:-1]).sum()
-        return weights / max(1, largest / _LARGEST_SCORE)
+        return weights
 
 
 # The latest for each model, which a pilot, the run and reruns with other seeds all share.
@@ -96,7 +104,7 @@ _fitted: WeakKeyDictionary[Model, tuple[str, AdditiveModel]] = WeakKeyDictionary
 
 def additive_model(model: Model, data: Data, masker: Masker) -> AdditiveModel | None:
     """Return None for rows that are too wide to fit one quickly."""
-    if masker.background.shape[1] > MOST_COLUMNS:
+    if masker.background.shape[1] > _MOST_COLUMNS:
         return None
     key = digest(data.population.values, masker)
     if model not in _fitted or _fitted[model][0] != key:

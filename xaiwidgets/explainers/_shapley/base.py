@@ -16,6 +16,8 @@ from .._sampling import Budget
 from .._task import Explain, NotApplicableError, Task
 
 USUAL_ROWS = 20
+# Beyond this many features a call is dear, so the default caps are lower.
+WIDE = 256
 # Coalitions must outnumber the features, so their matrix grows with the square of this.
 _MOST_FEATURES = 4096
 

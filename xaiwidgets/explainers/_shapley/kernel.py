@@ -18,8 +18,7 @@ from .._game import FastGame, Game, explain_each, own_masker
 from .._sampling import Budget
 from .._superpixels import settle
 from .._task import Explain, NotApplicableError, Task
-from .additive import MOST_COLUMNS
-from .base import USUAL_ROWS, Estimator, Settings, masker_of, players, require_few_features
+from .base import USUAL_ROWS, WIDE, Estimator, Settings, masker_of, players, require_few_features
 from .regression import Masks, ShapleySolver, choose_coalitions
 
 # By default, every coalition is tried against the whole reference up to this many calls a row.
@@ -52,7 +51,7 @@ class KernelRegression:
 
 @dataclass(frozen=True, eq=False)
 class KernelSHAP(Estimator):
-    """Each coalition meets the whole background, which suits one that the user chose."""
+    """Each coalition meets the whole background, which suits a small or a given one."""
 
     name = "coalitions"
 
@@ -61,14 +60,14 @@ class KernelSHAP(Estimator):
 
     @classmethod
     def for_task(cls, task: Task, settings: Settings) -> Self | None:
-        if not settings.is_chosen:
-            return None
-        return cls.against(task, settings.whole_background(task), settings.samples)
+        background = settings.whole_background(task)
+        suits = settings.is_chosen or len(background) <= USUAL_ROWS
+        return cls.against(task, background, settings.samples) if suits else None
 
     @classmethod
     def against(cls, task: Task, background: Floats, samples: int | None) -> Self:
         count = require_few_features(len(players(task, background)), samples)
-        usual = _usual_samples(count) * (1 if count > MOST_COLUMNS else _MOST_RAISED)
+        usual = _usual_samples(count) * (1 if count > WIDE else _MOST_RAISED)
         return cls(background, max(2, min(int(samples or usual), 2**count - 2)), count)
 
     @property
@@ -177,4 +176,4 @@ def player_noun(data: Data, segments: Any) -> str | None:
 def _usual_samples(features: int) -> int:
     usual = 2048 + 2 * features
     # The cap bounds the memory of the coalitions' matrix.
-    return max(usual, min(usual + 2 * features, 8192)) if features > MOST_COLUMNS else usual
+    return max(usual, min(usual + 2 * features, 8192)) if features > WIDE else usual

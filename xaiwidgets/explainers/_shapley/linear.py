@@ -20,7 +20,7 @@ from .._sampling import exactly
 from .._task import Explain, Task
 from .._trees.reading import estimator_call
 from .base import Estimator, Settings
-from .permutation import sampled_against
+from .permutation import by_model_calls
 
 # The work for a row grows with the square of the features.
 _MOST_FEATURES = 512
@@ -65,15 +65,15 @@ class LinearSHAP(Estimator):
         expected = _terms(task, anchor, self.background)[0].mean(axis=0)
 
         @cache
-        def by_walks() -> Explain:
-            return sampled_against(task, self.background).prepare(task, 0)
+        def slowly() -> Explain:
+            return by_model_calls(task, self.background).prepare(task, 0)
 
         def explain(rows: Floats, targets: Integers) -> Floats:
             own, fits = _terms(task, anchor, rows)
             values = exactly((own - expected)[np.arange(len(rows)), :, targets])
             # Features may interact in a row that is unlike any of the background.
             if (odd := ~fits).any():
-                values[odd] = by_walks()(rows[odd], targets[odd])
+                values[odd] = slowly()(rows[odd], targets[odd])
             return values
 
         return explain

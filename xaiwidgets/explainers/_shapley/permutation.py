@@ -20,8 +20,9 @@ from .._game import FastGame
 from .._sampling import REPLICATES, Budget, pooled
 from .._task import Explain, Task
 from .._trees.ensemble import Indices
-from .additive import MOST_COLUMNS, AdditiveModel, additive_model
-from .base import USUAL_ROWS, Estimator, Settings, masker_of, require_few_features
+from .additive import AdditiveModel, additive_model
+from .base import USUAL_ROWS, WIDE, Estimator, Settings, masker_of, require_few_features
+from .kernel import KernelSHAP
 
 _LEAST_WALKS, _FEWEST_WALKS = 128, 2 * REPLICATES
 # Calls of the model for one row: those that are cheap enough to make anyway, and the default cap.
@@ -43,13 +44,13 @@ class PermutationSHAP(Estimator):
     @classmethod
     def for_task(cls, task: Task, settings: Settings) -> Self:
         features = require_few_features(task.data.feature_count, settings.samples)
-        calls = _MOST_CALLS if features <= MOST_COLUMNS else _MOST_WIDE_CALLS
+        calls = _MOST_CALLS if features <= WIDE else _MOST_WIDE_CALLS
         usual = max(calls, _FEWEST_WALKS * features) // USUAL_ROWS
         return cls(settings.whole_background(task), int(settings.samples or usual))
 
     def budget(self, task: Task) -> Budget:
         features = task.data.feature_count
-        walks = _LEAST_WALKS if features <= MOST_COLUMNS else _FEWEST_WALKS
+        walks = _LEAST_WALKS if features <= WIDE else _FEWEST_WALKS
         least = -(-max(_LEAST_CALLS, walks * features) // USUAL_ROWS)
         return Budget(min(least, self.samples), self.samples)
 
@@ -89,8 +90,10 @@ class PermutationSHAP(Estimator):
         return explain
 
 
-def sampled_against(task: Task, background: Floats) -> PermutationSHAP:
-    """For the odd row that an exact estimator cannot take."""
+def by_model_calls(task: Task, background: Floats) -> Estimator:
+    """Return the estimator for an odd row, which a shortcut cannot take."""
+    if 2**task.data.feature_count * len(background) <= _MOST_CALLS:
+        return KernelSHAP.against(task, background, 2**task.data.feature_count)
     return PermutationSHAP.for_task(task, Settings(background, None, None, "batched"))
 
 

@@ -11,6 +11,7 @@ import scipy.linalg
 from numpy.typing import NDArray
 
 from ..._inputs.data import Floats
+from .._sampling import widening
 
 Masks = NDArray[np.bool_]
 
@@ -120,7 +121,8 @@ class ShapleySolver:
             return np.zeros(values.shape)
         half = len(self._undrawn)
         left = gains - values.sum(axis=1, keepdims=True) * self._shares - values @ self._centred.T
-        return np.sqrt((left[:, :half] - left[:, half:]) ** 2 @ self._pulls)
+        spare = max(3, np.count_nonzero(self._undrawn) - len(self._inverse))
+        return widening(spare) * np.sqrt((left[:, :half] - left[:, half:]) ** 2 @ self._pulls)
 
     @cached_property
     def _pulls(self) -> Floats:

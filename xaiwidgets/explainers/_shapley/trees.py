@@ -20,7 +20,7 @@ from .._trees.pairs import shapley_by_pairs
 from .._trees.reading import TreeModel, is_made_of_trees, read_trees
 from .._trees.walks import LANES, Walker
 from .base import Estimator, Settings
-from .permutation import balanced_orders, sampled_against, spread_picks, summing_to
+from .permutation import balanced_orders, by_model_calls, spread_picks, summing_to
 
 # Deep trees meet this many background rows between them, or up to the second.
 _LEAST_PAIRS, _MOST_PAIRS = 2**12, 2**15
@@ -191,7 +191,7 @@ def _on_rows(
 
     It calls the model for a row unlike any that the trees were read with.
     """
-    slowly = cache(lambda: sampled_against(task, background).prepare(task, seed))
+    slowly = cache(lambda: by_model_calls(task, background).prepare(task, seed))
 
     def either(rows: Floats, targets: Integers) -> Floats:
         try:

@@ -1,0 +1,165 @@
+"""Sampled explainers reach their tolerance, and their standard errors cover the truth."""
+
+import numpy as np
+import pandas as pd
+import pytest
+import torch
+import xgboost
+from references import network, normal_rows, predict, shapley_values
+from scipy.special import expit
+from sklearn.ensemble import RandomForestRegressor
+from sklearn.neighbors import KNeighborsClassifier
+
+import xaiwidgets as xw
+from xaiwidgets.explainers import LIME, SHAP, SmoothGrad
+from xaiwidgets.explainers._trees import patterns
+
+ALL = normal_rows(150, 7)
+X = ALL[:6]
+SCORE = ALL @ np.linspace(-1, 2, 7) + ALL[:, 0] * ALL[:, 1] * ALL[:, 2]
+
+
+def curved(rows):
+    return expit(rows @ np.linspace(-1, 2, 7) + rows[:, 0] * rows[:, 1] * rows[:, 2])
+
+
+def evaluate(model, rows, explainer, **options):
+    options = {"reference": ALL, "cache": False, "progress": False} | options
+    return xw.evaluate(model, rows, {"it": explainer}, **options)
+
+
+def brute_force(call, rows=X, background=ALL):
+    return np.array([shapley_values(call, row, background) for row in rows])
+
+
+def error(found, truth):
+    return np.linalg.norm(found - truth) / np.linalg.norm(truth)
+
+
+def coverage(model, explainer, truth, rows=X, seeds=24, **options):
+    covered = []
+    for seed in range(seeds):
+        study = evaluate(model, rows, explainer, seed=seed, **options)
+        found, errors = study.to_frame("it"), study.standard_errors("it")
+        if "attribution" in found:
+            found, errors = found["attribution"], errors["attribution"]
+        covered.append(np.abs(found.to_numpy() - truth) <= 1.96 * errors.to_numpy())
+    return np.mean(covered)
+
+
+def probability(model):
+    model.fit(ALL, SCORE > 0)
+    return model, lambda rows: model.predict_proba(rows)[:, 1]
+
+
+MODELS = {
+    "a curve": lambda: (curved, curved),
+    "a product": lambda: (lambda rows: rows[:, 0] * rows[:, 1:].sum(axis=1) ** 2,) * 2,
+    "nearest rows": lambda: probability(KNeighborsClassifier(9)),
+    "a booster": lambda: probability(xgboost.XGBClassifier(n_estimators=20, max_depth=4)),
+}
+
+
+@pytest.mark.parametrize("name", MODELS)
+def test_default_shap_is_within_its_tolerance_of_the_whole_reference(name):
+    model, call = MODELS[name]()
+    truth, study = brute_force(call), evaluate(model, X, "shap")
+    assert error(study.attributions["it"], truth) < 0.05
+    np.testing.assert_allclose(study.attributions["it"].sum(axis=1), truth.sum(axis=1), atol=1e-5)
+    assert "exact" not in study.methods().replace("the trees' exact values", "")
+    finer = evaluate(model, X, SHAP(tolerance=0.02)).attributions["it"]
+    assert error(finer, truth) < 0.02
+
+
+@pytest.mark.parametrize("name", MODELS)
+def test_shaps_intervals_cover_brute_force(name):
+    model, call = MODELS[name]()
+    assert 0.92 <= coverage(model, SHAP(samples=256), brute_force(call)) <= 0.98
+
+
+def test_the_intervals_of_a_deep_forest(monkeypatch):
+    monkeypatch.setattr(patterns, "_MOST_NODES", 0)
+    model = RandomForestRegressor(10, random_state=0).fit(ALL, SCORE)
+    assert 0.92 <= coverage(model, SHAP(samples=32), brute_force(model.predict)) <= 0.98
+
+
+def test_every_coalition_against_a_drawn_background_is_a_sample():
+    assert 0.92 <= coverage(curved, SHAP(background=40), brute_force(curved), seeds=60) <= 0.98
+    assert "exact" not in evaluate(curved, X, SHAP(background=40)).methods()
+
+
+def test_the_intervals_of_coalitions_against_a_given_background():
+    truth = brute_force(curved, background=ALL[50:55])
+    assert 0.92 <= coverage(curved, SHAP(background=ALL[50:55], samples=60), truth) <= 0.98
+
+
+TEXTS = ["one two three four five six seven eight nine ten", "a bb ccc dd e ffff gg h iii jj k"]
+
+
+def lengths(texts):
+    return np.array([np.tanh(len(text) / 12 - 2) * (1 + text.count("e")) for text in texts])
+
+
+@pytest.mark.parametrize("kind", [SHAP, LIME])
+def test_the_intervals_of_words(kind):
+    whole = evaluate(lengths, TEXTS, kind(samples=2048), reference=None, neighbours=None)
+    assert not whole.standard_errors("it")["attribution"].any()
+    truth, pairs = whole.to_frame("it")["attribution"].to_numpy(), xw.neighbours.Pairs([(0, 1)])
+    options = {"rows": TEXTS, "seeds": 40, "reference": None, "neighbours": pairs}
+    assert 0.92 <= coverage(lengths, kind(samples=200), truth, **options) <= 0.98
+
+
+def sines(rows):
+    return torch.sin(3 * rows).sum(dim=1)
+
+
+@pytest.mark.parametrize(
+    ("explainer", "sigma"),
+    [(SmoothGrad(samples=64), 0.25), (LIME(samples=512), (1 + 1 / (0.5625 * 7)) ** -0.5)],
+)
+def test_the_intervals_of_slopes_cover_the_closed_form(explainer, sigma):
+    truth = 3 * np.cos(3 * X) * np.exp(-((3 * sigma * ALL.std(axis=0)) ** 2) / 2)
+    assert 0.92 <= coverage(sines, explainer, truth, torch.tensor(X), seeds=40) <= 0.98
+
+
+@pytest.mark.parametrize("kind", [SHAP, LIME, SmoothGrad])
+def test_the_count_follows_the_tolerance_and_not_the_batch(kind):
+    model = network(7, activation=torch.nn.ReLU).double()
+    study, loose = (evaluate(model, ALL[:40], kind(tolerance=one)) for one in (0.01, 0.5))
+    sizes = [np.linalg.norm(one.standard_errors("it")) for one in (study, loose)]
+    assert sizes[0] < 0.8 * sizes[1]
+    for rows in (slice(3, 4), predict(model, ALL[:40]).argmax(axis=1) == 0):
+        alone = evaluate(model, ALL[:40][rows], kind(tolerance=0.01)).attributions["it"]
+        np.testing.assert_allclose(alone, study.attributions["it"][rows], atol=1e-12)
+
+
+def test_samples_caps_the_work_and_that_is_said():
+    calls = []
+
+    def counted(rows):
+        calls.append(len(rows))
+        return np.sin(5 * rows.prod(axis=1))
+
+    study = evaluate(counted, ALL, SHAP(samples=50))
+    assert sum(calls) < 1.05 * 20 * 50 * len(ALL)
+    assert "the cap" in study.methods()
+    assert "the cap" not in evaluate(curved, X, SHAP(samples=10**7)).methods()
+
+
+def test_a_feature_that_the_model_ignores_gets_zero():
+    found = evaluate(lambda rows: curved(rows * (np.arange(7) != 4)), X, "shap").attributions["it"]
+    assert not found[:, 4].any()
+
+
+def test_errors_are_zero_where_exact_and_unknown_for_a_function(tmp_path):
+    table = pd.DataFrame(ALL[:30, :3] * [1, 10, 100], columns=list("abc"))
+    explainers = ["shap", "lime", "occlusion", lambda model, rows: rows]
+    study = xw.evaluate(lambda rows: np.sin(rows.prod(axis=1)), table, explainers, scale="standard")
+    for name in ("shap", "occlusion"):
+        pd.testing.assert_frame_equal(study.standard_errors(name), 0 * study.to_frame(name).abs())
+    with pytest.raises(ValueError, match="no standard errors"):
+        study.standard_errors("function")
+    study.save(tmp_path / "study.xaiw")
+    loaded = xw.load(tmp_path / "study.xaiw").standard_errors("lime")
+    pd.testing.assert_frame_equal(loaded, study.standard_errors("lime"))
+    assert loaded.mean().max() < 3 * loaded.mean().min()  # all count for one standard deviation
