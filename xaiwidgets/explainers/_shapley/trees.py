@@ -47,7 +47,7 @@ class TreeSHAP(Estimator):
         return "exact, from the trees"
 
     def calls_per_row(self, task: Task) -> int:
-        return 32
+        return 16
 
     def prepare(self, task: Task, seed: int) -> Explain:
         trees = _trees_of(task, summed=True)
@@ -157,11 +157,11 @@ class TreePermutationSHAP(Estimator):
         others, generator = trees.inputs(self.background), np.random.default_rng(seed)
         outputs, orders = link(ensemble.sums(others)), self._walks // (LANES * REPLICATES)
         picks = [
-            spread_picks(outputs, orders // 2 * LANES, generator, 1).reshape(LANES, -1).T
+            spread_picks(outputs, orders * LANES, generator, 1).reshape(LANES, -1).T
             for _ in range(REPLICATES)
         ]
         drawn = [balanced_orders(orders, features, generator) for _ in picks]
-        starts = others[np.vstack(picks).repeat(2, axis=0)]
+        starts = others[np.vstack(picks)]
         walker = Walker(trees.blocks, link, starts, np.vstack(drawn), REPLICATES)
 
         def explain(inputs: Floats, target: int) -> Floats:

@@ -19,6 +19,7 @@ from scipy.special import beta
 from ..._basics.cancel import check_cancelled
 from ..._inputs.data import Floats
 from ..._metrics.compiled import compiled
+from ..._runtime.executors import on_all_cores
 from .bits import count_ones, lowest_one
 from .ensemble import Ensemble, Flags, Indices, Nodes, goes_left
 
@@ -28,6 +29,7 @@ _MOST_PLAYERS = 31  # on one path: the bits of a pattern
 # These bound the memory, and the time for a row.
 _MOST_PATTERNS, _MOST_NODES = 2**24, 2**20
 _TILE_ROWS, _MEMO_BITS = 2048, 12
+_GROUP_TREES, _MOST_GROUPS, _THREAD_ROWS = 16, 8, 128
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,36 +46,57 @@ class PatternCounts:
         nodes, rows = ensemble.nodes, len(background)
         if len(nodes) > _MOST_NODES:
             return None
-        columns, state = np.ascontiguousarray(background.T), _descent(ensemble, rows)
-        spans = np.zeros((len(nodes), 2), np.intp)
-        counts = np.empty((min(_MOST_PATTERNS, len(nodes) * rows) + rows, 2), np.int32)
-        places = np.full(4 << rows.bit_length(), -1, np.intp)
-        filled = 0
-        for root in ensemble.roots:
-            check_cancelled()
-            # Give up early if the first trees take far more than their share.
-            most = int(_MOST_PATTERNS * min(1, 1 / 8 + 1.5 * root / len(nodes)))
-            most = _MOST_PATTERNS if len(ensemble.roots) < 16 else most
-            trees = nodes, ensemble.members, player_of, root
-            filled = _count(*trees, columns, *state, spans, counts, places, filled, most)
-            if filled < 0:
+        columns, spans = np.ascontiguousarray(background.T), np.zeros((len(nodes), 2), np.intp)
+        ends = np.append(ensemble.roots, len(nodes))
+
+        def count(_: None, trees: Indices) -> Patterns | None:
+            first, size = ends[trees[0]], ends[trees[-1] + 1] - ends[trees[0]]
+            room, state = _MOST_PATTERNS * size // len(nodes), _descent(ensemble, rows)
+            counts = np.empty((min(room, size * rows) + rows, 2), np.int32)
+            places, filled = np.full(4 << rows.bit_length(), -1, np.intp), 0
+            for root in ensemble.roots[trees]:
+                check_cancelled()
+                # Give up early if the first trees take far more than their share.
+                share = 1 if len(trees) < _GROUP_TREES else 1 / 8 + 1.5 * (root - first) / size
+                tree, most = (nodes, ensemble.members, player_of, root), int(room * min(1, share))
+                filled = _count(*tree, columns, *state, spans, counts, places, filled, most)
+                if filled < 0:
+                    return None
+            return counts[:filled].copy()
+
+        groups, parts = _groups(np.arange(len(ensemble.roots)), rows), list[Patterns]()
+        for trees, part in zip(groups, list(on_all_cores(count, None, groups)), strict=True):
+            if part is None:
                 return None
-        return cls(ensemble, player_of, spans, counts[:filled].copy(), rows)
+            spans[ends[trees[0]] : ends[trees[-1] + 1]] += sum(map(len, parts))
+            parts.append(part)
+        return cls(ensemble, player_of, spans, np.vstack(parts), rows)
 
     def shapley(self, inputs: Floats, output: int, players: int) -> Floats:
         ensemble, found = self.ensemble, np.zeros((len(inputs), players))
         roots, values = ensemble.roots[ensemble.trees_of(output)], ensemble.values_of(output)
+
+        def explain(columns: Floats, some: Indices) -> Floats:
+            rows = columns.shape[1]
+            size, own = min(1 << _MEMO_BITS, 4 << rows.bit_length()), np.zeros((rows, players))
+            memo = np.full(size, -1, np.intp), np.empty((size, _MOST_PLAYERS))
+            trees = ensemble.nodes, ensemble.members, self.player_of, some
+            counted = self.spans, self.counts, shapley_weights(_MOST_PLAYERS)
+            _explain(*trees, columns, *_descent(ensemble, rows), *counted, *memo, values, own)
+            return own
+
         for start in range(0, len(inputs), _TILE_ROWS):
             check_cancelled()
-            tile = slice(start, start + _TILE_ROWS)
-            columns = np.ascontiguousarray(inputs[tile].T)
-            size = min(1 << _MEMO_BITS, 4 << columns.shape[1].bit_length())
-            memo = np.full(size, -1, np.intp), np.empty((size, _MOST_PLAYERS))
-            state = _descent(ensemble, columns.shape[1])
-            trees = ensemble.nodes, ensemble.members, self.player_of, roots
-            counted = self.spans, self.counts, shapley_weights(_MOST_PLAYERS)
-            _explain(*trees, columns, *state, *counted, *memo, values, found[tile])
+            columns = np.ascontiguousarray(inputs[start : start + _TILE_ROWS].T)
+            groups = _groups(roots, columns.shape[1])
+            found[start : start + _TILE_ROWS] = sum(on_all_cores(explain, columns, groups))
         return found / self.rows
+
+
+def _groups(trees: Indices, rows: int) -> list[Indices]:
+    """Split the trees among threads, where there is enough work to pay for those."""
+    count = np.clip(len(trees) // _GROUP_TREES, 1, _MOST_GROUPS) if rows >= _THREAD_ROWS else 1
+    return np.array_split(trees, count)
 
 
 @cache

@@ -13,6 +13,7 @@ import numpy as np
 from ..._basics.cancel import check_cancelled
 from ..._inputs.data import Floats
 from ..._metrics.compiled import compiled
+from ..._runtime.executors import on_all_cores
 from .bits import lowest_one
 from .blocks import Blocks, Masks
 from .ensemble import Indices
@@ -76,16 +77,21 @@ class Walker:
         steps = np.zeros((len(exact), 1 + self._sets[-1], exact.shape[1]))
         moments = np.zeros((*steps.shape, len(chosen), 3))
         group = max(_TILE_ROWS, _ROUND_MASKS // max(1, len(blocks.block_of)))
+
+        def walk(shared: tuple[_Round, Masks, int], first: int) -> None:
+            walks, masks, start = shared
+            own = masks[first : first + _TILE_ROWS]
+            tile = slice(start + first, start + first + len(own))
+            trees = blocks.bounds, blocks.block_of, blocks.values, own
+            _walk(*trees, *walks, *curve, steps[tile], moments[tile])  # type: ignore[arg-type]
+
         for start in range(0, len(inputs), group):
             masks = blocks.masks(inputs[start : start + group])
             for number, span in enumerate(self._spans):
                 walks = self._kept[number] if number < len(self._kept) else self._round(span)
-                for first in range(0, len(masks), _TILE_ROWS):
+                tiles = range(0, len(masks), _TILE_ROWS)
+                for _ in on_all_cores(walk, (walks, masks, start), tiles):
                     check_cancelled()
-                    own = masks[first : first + _TILE_ROWS]
-                    tile = slice(start + first, start + first + len(own))
-                    trees = blocks.bounds, blocks.block_of, blocks.values, own
-                    _walk(*trees, *walks, *curve, steps[tile], moments[tile])  # type: ignore[arg-type]
         count = LANES * len(self._orders) / steps.shape[1]
         moves, squares, weighted = moments.transpose(4, 1, 0, 2, 3) / count
         slopes = weighted.sum(axis=0) / np.maximum(squares.sum(axis=0), 1e-300)
