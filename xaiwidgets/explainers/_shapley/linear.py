@@ -64,9 +64,7 @@ class LinearSHAP(Estimator):
         anchor = self.background[0]
         expected = _terms(task, anchor, self.background)[0].mean(axis=0)
 
-        @cache
-        def slowly() -> Explain:
-            return by_model_calls(task, self.background).prepare(task, 0)
+        slowly = cache(lambda: by_model_calls(task, self.background, 0))
 
         def explain(rows: Floats, targets: Integers) -> Floats:
             own, fits = _terms(task, anchor, rows)

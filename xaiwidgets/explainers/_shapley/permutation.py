@@ -7,7 +7,7 @@ in the output. Walks come in pairs, in reverse orders, and each pair has its own
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from typing import Self
 
@@ -20,6 +20,7 @@ from .._game import FastGame
 from .._sampling import REPLICATES, Budget, pooled
 from .._task import Explain, Task
 from .._trees.ensemble import Indices
+from .._trees.reading import is_made_of_trees, read_trees
 from .additive import AdditiveModel, additive_model
 from .base import USUAL_ROWS, WIDE, Estimator, Settings, masker_of, require_few_features
 from .kernel import KernelSHAP
@@ -59,7 +60,9 @@ class PermutationSHAP(Estimator):
         return max(1, walks // _FEWEST_WALKS) * _FEWEST_WALKS
 
     def phrase(self, task: Task) -> str:
-        return f"sampled on {self._walks(task):,} walks through the model"
+        trees = read_trees(task) if is_made_of_trees(task.model) else ""
+        why = trees and f", since {trees if isinstance(trees, str) else 'its trees are deep'}"
+        return f"sampled on {self._walks(task):,} walks through the model{why}"
 
     def calls_per_row(self, task: Task) -> int:
         return self._walks(task) * task.data.feature_count
@@ -90,11 +93,13 @@ class PermutationSHAP(Estimator):
         return explain
 
 
-def by_model_calls(task: Task, background: Floats) -> Estimator:
-    """Return the estimator for an odd row, which a shortcut cannot take."""
-    if 2**task.data.feature_count * len(background) <= _MOST_CALLS:
-        return KernelSHAP.against(task, background, 2**task.data.feature_count)
-    return PermutationSHAP.for_task(task, Settings(background, None, None, "batched"))
+def by_model_calls(task: Task, background: Floats, seed: int) -> Explain:
+    """Explain an odd row, which a shortcut cannot take. Any of its features may be the odd one."""
+    task, coalitions = replace(task, perturbed=True), 2**task.data.feature_count
+    if coalitions * len(background) <= _MOST_CALLS:
+        return KernelSHAP.against(task, background, coalitions).prepare(task, seed)
+    settings = Settings(background, None, None, "batched")
+    return PermutationSHAP.for_task(task, settings).prepare(task, seed)
 
 
 def _control(

@@ -69,25 +69,25 @@ class SampledTreeSHAP(Estimator):
     name = "deep trees"
 
     samples: int
-    trees: int
+    least: int
 
     @classmethod
     def for_task(cls, task: Task, settings: Settings) -> Self | None:
         if (trees := _trees_of(task, summed=True)) is None:
             return None
         background, count = settings.whole_background(task), len(trees.ensemble.trees_of(0))
-        is_whole = settings.is_chosen and len(background) <= _MOST_CHOSEN
-        usual = len(background) if is_whole else max(REPLICATES, _MOST_PAIRS // count)
-        return cls(background, min(int(settings.samples or usual), len(background)), count)
+        is_small = settings.is_chosen and len(background) <= _MOST_CHOSEN
+        asked = settings.samples or len(background) * is_small
+        most = min(int(asked or max(REPLICATES, _MOST_PAIRS // count)), len(background))
+        least = most if asked >= len(background) else max(REPLICATES, _LEAST_PAIRS // count)
+        return cls(background, most, min(least, most))
 
     @property
     def random(self) -> bool:  # type: ignore[override]
         return self.samples < len(self.background)
 
     def budget(self, task: Task) -> Budget:
-        is_whole = not self.random and len(self.background) <= _MOST_CHOSEN
-        least = max(REPLICATES, _LEAST_PAIRS // self.trees)
-        return Budget(self.samples if is_whole else min(least, self.samples), self.samples)
+        return Budget(self.least, self.samples)
 
     def phrase(self, task: Task) -> str:
         sampled = f"of which each tree is compared with {self.samples:,}, as they are deep"
@@ -191,7 +191,7 @@ def _on_rows(
 
     It calls the model for a row unlike any that the trees were read with.
     """
-    slowly = cache(lambda: by_model_calls(task, background).prepare(task, seed))
+    slowly = cache(lambda: by_model_calls(task, background, seed))
 
     def either(rows: Floats, targets: Integers) -> Floats:
         try:
