@@ -8,10 +8,19 @@ import sys
 
 SUITES = [
     *("explainers", "other_models", "first_use", "pairs", "field_metrics", "scale", "widget"),
-    *("wide_shap", "trees", "reasons", "nearest", "worst", "photographs", "devices"),
+    *(
+        "shap_accuracy",
+        "wide_shap",
+        "trees",
+        "reasons",
+        "nearest",
+        "worst",
+        "photographs",
+        "devices",
+    ),
     *("correctness_cost", "duels"),
 ]
-WITH_OPTIONS = ["widget", "nearest", "correctness_cost", "duels"]
+WITH_OPTIONS = ["shap_accuracy", "trees", "widget", "nearest", "correctness_cost", "duels"]
 
 
 def main() -> None:

@@ -43,7 +43,9 @@ class Match:
             return min(theirs), ours
         flat = self.X.reshape(len(self.X), -1)
         rows = flat[:LOOPED_ROWS]
-        run = (self._lime if method == "LIME" else self._shap)(flat, self._targets()[: len(rows)])
+        run = (self._lime if method == "LIME" else self.kernel_shap)(
+            flat, self._targets()[: len(rows)]
+        )
         looped, ours = race(partial(run, rows), self.ours(method))
         return looped * len(flat) / len(rows), ours
 
@@ -90,7 +92,7 @@ class Match:
             for row, target in zip(rows, targets, strict=True)
         ]
 
-    def _shap(self, flat: np.ndarray, targets: np.ndarray) -> Callable[[np.ndarray], object]:
+    def kernel_shap(self, flat: np.ndarray, targets: np.ndarray) -> Callable[[np.ndarray], object]:
         # One explainer a class, so that it too solves for one output alone.
         explainers = {
             target: shap.KernelExplainer(lambda Z, k=target: self.predict(Z)[:, k], flat[-20:])

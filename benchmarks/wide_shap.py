@@ -1,18 +1,16 @@
-"""SHAP on the digit network by gradients and by coalitions, against random orders of the pixels."""
+"""SHAP on the digit network beside shap's Kernel explainer, against random orders of the pixels."""
 
 import warnings
 from functools import partial
-from unittest import mock
 
 import numpy as np
 
 import xaiwidgets as xw
-from xaiwidgets.explainers._shapley.gradients import MultilinearSHAP
 
 from .peers import Match
 from .timing import duration, header, race, row
 
-ROWS, CHECKED_ROWS, ORDERS = 500, 10, 4000
+ROWS, CHECKED_ROWS, ORDERS = 500, 6, 4000
 
 
 def by_random_orders(match: Match, seed: int) -> np.ndarray:
@@ -39,16 +37,16 @@ def main() -> None:
     truth = (first + second) / 2
     evaluate = partial(xw.evaluate, model, match.X, ["shap"], cache=False, progress=False)
 
-    def by_coalitions() -> xw.Study:
-        with mock.patch.object(MultilinearSHAP, "for_task", return_value=None):
-            return evaluate()
-
-    runs = {"Coalitions": by_coalitions, "Gradients": evaluate}
-    seconds = race(*runs.values())
-    header("Route", "Time for a row", "Times faster", "Relative error")
-    for (name, run), taken in zip(runs.items(), seconds, strict=True):
-        found = run().attributions["shap"][:CHECKED_ROWS].reshape(truth.shape)
-        error = np.linalg.norm(found - truth) / np.linalg.norm(truth)
-        row(name, duration(taken / ROWS), f"{seconds[0] / taken:.1f}", f"{error:.2f}")
+    flat, targets = match.X.reshape(ROWS, -1), match.predict(match.X).argmax(axis=1)
+    kernel = partial(match.kernel_shap(flat, targets[:CHECKED_ROWS]), flat[:CHECKED_ROWS])
+    theirs, ours = race(kernel, evaluate)
+    runs = {
+        "`KernelExplainer`, 20 background rows": (theirs / CHECKED_ROWS, np.array(kernel())),
+        "The default": (ours / ROWS, evaluate().attributions["shap"][:CHECKED_ROWS]),
+    }
+    header("SHAP", "Time for a row", "Times faster", "Relative error")
+    for name, (taken, found) in runs.items():
+        error = np.linalg.norm(found.reshape(truth.shape) - truth) / np.linalg.norm(truth)
+        row(name, duration(taken), f"{theirs / CHECKED_ROWS / taken:.1f}", f"{error:.2f}")
     own_error = np.linalg.norm(first - second) / 2 / np.linalg.norm(truth)
     print(f"\nThe reference's own relative error is {own_error:.2f}.")
