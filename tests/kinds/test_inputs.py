@@ -60,7 +60,7 @@ def test_a_function_gets_its_dict_of_arrays():
 @pytest.mark.parametrize("X", [IDS, IDS[..., None], (IDS, A), {"ids": IDS, "a": A}])
 def test_ids_stay_real_ids(X):
     study = evaluate(Embeds(), X, scale="standard")
-    assert list(study.attributions) == ["lime", "shap"]
+    assert list(study.attributions) == ["ig"] * (not torch.is_tensor(X)) + ["lime", "shap"]
     squares = IDS.numpy() ** 2
     np.testing.assert_allclose(
         study.to_frame("shap").iloc[:, :2], squares - squares.mean(axis=0), atol=1e-4
@@ -111,3 +111,56 @@ def test_they_work_everywhere(works_everywhere, ids):
 def test_a_mistyped_key_is_named():
     with pytest.raises(TypeError, match=r"inputs 'c', 'b', but the model's forward takes 'a', 'b'"):
         evaluate(Two(), {"c": A, "b": B})
+
+
+class Recurrent(torch.nn.Module):
+    def __init__(self):
+        super().__init__()
+        torch.manual_seed(0)
+        self.gru = torch.nn.GRU(2, 1, batch_first=True)
+
+    def forward(self, series, lengths):
+        packed = torch.nn.utils.rnn.pack_padded_sequence(series, lengths, True, False)
+        return self.gru(packed)[1][0]
+
+
+@pytest.mark.parametrize("backend", ["batched", "captum"])
+def test_lengths_stay_as_they_are_under_ig(backend):
+    model, lengths = Recurrent(), 2 - Y
+    expected = IntegratedGradients(model).attribute(B, additional_forward_args=(lengths,))
+    ig = xw.explainers.IntegratedGradients(baseline=0, backend=backend)
+    study = evaluate(model, (B, lengths), [ig])
+    np.testing.assert_allclose(study.attributions["ig"][0], expected.detach(), atol=1e-5)
+    assert not study.attributions["ig"][1].any()
+    np.testing.assert_allclose(
+        study.explain((B[:2], lengths[:2]), "ig"), study.to_frame("ig")[:2], atol=1e-6
+    )
+    assert str(study.verdict())
+
+
+@pytest.mark.parametrize("convert", [np.asarray, torch.as_tensor])
+def test_a_list_of_pictures_is_their_stack(convert):
+    pictures = convert(np.random.default_rng(0).integers(256, size=(10, 6, 6, 3), dtype=np.uint8))
+
+    def model(rows):
+        return rows[:, :2].reshape(len(rows), -1).sum(1) / 255
+
+    listed, stacked = (evaluate(model, X, ["occlusion"]) for X in (list(pictures), pictures))
+    np.testing.assert_array_equal(
+        listed.attributions["occlusion"], stacked.attributions["occlusion"]
+    )
+
+
+def test_named_channels(works_everywhere):
+    def model(rows):
+        return 3 * rows[:, -1, 1] + rows[:, 0, 0] / 100
+
+    X, axes = B.double().numpy(), {"time": None, "channel": ["heat", "flow"]}
+    study = evaluate(model, X, [xw.explainers.Occlusion(baseline=0)], axes=axes)
+    np.testing.assert_allclose(study.to_frame("occlusion", by="channel")["flow"], 3 * X[:, 1, 1])
+    np.testing.assert_allclose(study.to_frame("occlusion", by="time")[0], X[:, 0, 0] / 100)
+    first = study.reason_codes("occlusion").query("feature == 'flow, step 1'")
+    assert first["value"].tolist() == X[first["row"], 1, 1].tolist() != []
+    works_everywhere(study, model)
+    with pytest.raises(ValueError, match="2 different names"):
+        evaluate(model, X, axes={"time": None, "channel": ["heat"]})

@@ -93,3 +93,30 @@ def test_a_zero_shot_pipeline():
 def test_integrated_gradients_reach_the_words_of_any_architecture(kind):
     study = xw.evaluate(pipeline(kind), TEXTS, ["ig"])
     assert study.correctness().loc["ig", "score"] > 0.9
+
+
+PAIRS = [{"text": a, "text_pair": b} for a, b in zip(TEXTS, ["bad", *TEXTS[:2]], strict=True)]
+
+
+@pytest.mark.parametrize("batched", [True, False])
+def test_the_words_of_both_sentences(batched, works_everywhere):
+    own = pipeline()
+
+    def scores(pairs):
+        return np.array(
+            [{s["label"]: s["score"] for s in own(one, top_k=None)}["LABEL_1"] for one in pairs]
+        )
+
+    model = own if batched else scores
+    study = xw.evaluate(model, PAIRS, ["occlusion", *["ig"] * batched])
+    for pair, found in zip(PAIRS, study.attributions["occlusion"], strict=True):
+        without = [
+            pair | {key: " ".join(np.delete(text.split(), k))}
+            for key, text in pair.items()
+            for k in range(len(text.split()))
+        ]
+        np.testing.assert_allclose(found, scores([pair]) - scores(without), atol=1e-5)
+    assert study.to_frame("occlusion")["part"][:8].tolist() == ["text"] * 7 + ["text_pair"]
+    if batched:
+        assert np.concatenate(study.attributions["ig"]).all()
+        works_everywhere(study, model)

@@ -5,13 +5,16 @@ from __future__ import annotations
 import contextlib
 import dis
 import functools
+import re
+import site
 import sys
 import sysconfig
 import types
 from pathlib import Path
 from typing import Any
 
-_LIBRARY_FOLDERS = (sysconfig.get_path("stdlib"), str(Path(__file__).parent.parent))
+_LIBRARY_FOLDERS = [sysconfig.get_path("stdlib"), Path(__file__).parent.parent]
+_LIBRARY_FOLDERS += [*site.getsitepackages(), site.getusersitepackages()]
 
 
 def is_library(thing: Any) -> bool:
@@ -25,7 +28,23 @@ def is_library(thing: Any) -> bool:
     file = getattr(sys.modules.get(name), "__file__", None)
     if file is None:
         return name.partition(".")[0] in sys.stdlib_module_names or name.startswith("torch.")
-    return "site-packages" in file or "dist-packages" in file or file.startswith(_LIBRARY_FOLDERS)
+    return _is_installed(file, name.count("."))
+
+
+@functools.cache
+def _is_installed(file: str, depth: int) -> bool:
+    """Outside Python's own folders, as after `pip install --target`, a RECORD must list it."""
+    path = Path(file)
+    if any(map(path.is_relative_to, _LIBRARY_FOLDERS)):
+        return True
+    top = [path, *path.parents][min(depth + (path.stem == "__init__"), len(path.parents))]
+    return top.name in _recorded(top.parent)
+
+
+@functools.cache
+def _recorded(folder: Path) -> set[str]:
+    records = (one.read_text(errors="replace") for one in folder.glob("*.dist-info/RECORD"))
+    return {name for text in records for name in re.findall(r"(?m)^[^/,\n]+", text)}
 
 
 def nested_code(code: types.CodeType) -> list[types.CodeType]:

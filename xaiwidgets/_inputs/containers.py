@@ -5,16 +5,20 @@ from __future__ import annotations
 import math
 import sys
 from collections.abc import Mapping
+from fractions import Fraction
 from typing import Any
 
 import narwhals as nw
 import numpy as np
 import pandas as pd
 
+from .._basics import checks
 from .frames import is_frame
 from .inputs import Several
 from .levels import retyped
 from .sparse import Sparsity
+
+_MOST_REPEATS = 10**6
 
 
 def as_rows(X: Any, reference: Any, names: list[str] | None) -> tuple[Any, Any]:
@@ -74,6 +78,10 @@ def as_table(what: str, rows: Any) -> Any:
         return _from_other_table(rows)
     if is_dmatrix(rows):
         return _from_dmatrix(what, rows)
+    if type(rows).__name__ == "DenseData":  # as shap.kmeans returns
+        return _repeated_by_weight(what, rows)
+    if isinstance(rows, list) and len({_layout(row) for row in rows}) == 1 and _layout(rows[0]):
+        return sys.modules["torch"].stack(rows) if checks.is_tensor(rows[0]) else np.stack(rows)
     if isinstance(rows, Mapping):
         rows = dict(rows) if any(np.ndim(cell) for cell in rows.values()) else [rows]
     elif not (isinstance(rows, list) and rows and isinstance(rows[0], Mapping)):
@@ -82,6 +90,26 @@ def as_table(what: str, rows: Any) -> Any:
         return pd.DataFrame(rows)
     except ValueError as error:
         raise ValueError(f"{what} must give each column as many values: {error}.") from error
+
+
+def _layout(row: Any) -> Any:
+    is_array = isinstance(row, np.ndarray) or checks.is_tensor(row)
+    return is_array and row.ndim > 0 and (type(row), row.shape)
+
+
+def _repeated_by_weight(what: str, summary: Any) -> Any:
+    """The weights of clusters are shares of whole rows, so repeats give them exactly."""
+    shares = [Fraction(weight).limit_denominator(_MOST_REPEATS) for weight in summary.weights]
+    total = math.lcm(*(share.denominator for share in shares))
+    if total > _MOST_REPEATS or not np.allclose([*map(float, shares)], summary.weights, 0, 1e-13):
+        raise ValueError(
+            f"The weights of {what} are no shares of up to {_MOST_REPEATS:,} rows. Summarise "
+            "fewer rows, or pass the rows themselves."
+        )
+    rows = summary.data.repeat([int(share * total) for share in shares], axis=0)
+    names = list(summary.group_names)
+    is_numbered = names == [str(k) for k in range(len(names))]
+    return rows if is_numbered else pd.DataFrame(rows, columns=names)
 
 
 def _is_row(series: pd.Series[Any], names: list[str] | None) -> bool:

@@ -8,7 +8,7 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from functools import cached_property
 from typing import Any, ClassVar, NamedTuple, Self
 
@@ -48,7 +48,7 @@ class Arguments(NamedTuple):
 
     @property
     def axis_names(self) -> tuple[str, ...]:
-        given = self.axes if isinstance(self.axes, list | tuple) else [self.axes]
+        given = self.axes if isinstance(self.axes, list | tuple | Mapping) else [self.axes]
         return tuple(str(name).lower() for name in given)
 
     def refuse_all_but(self, kind: str, *taken: str) -> None:
@@ -123,6 +123,11 @@ class Data(Scaled):
         """Return the arguments of a `shap.Explanation`, less its base values."""
         names = list(self.feature_names)
         return {"values": attributions, "data": self.features.copy(), "feature_names": names}
+
+    @property
+    def map_layout(self) -> tuple[tuple[int, ...], bool] | None:
+        """The extent of a row in space or time, and whether its channels come first."""
+        return None
 
     # Masking.
 
@@ -200,6 +205,10 @@ class Data(Scaled):
 
     def topic_name(self, topic: int, row: int) -> str:
         return self.topics.names[topic] if self.topics else self.feature_name(topic, row)
+
+    def topic_value(self, topic: int, row: int) -> Any:
+        """Return what a reason shows as its value, for rows that have no columns."""
+        return None
 
     @property
     def space_phrase(self) -> str:

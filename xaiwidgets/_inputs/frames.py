@@ -4,8 +4,7 @@ from __future__ import annotations
 
 import re
 from collections import Counter
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
@@ -14,11 +13,11 @@ import numpy as np
 import pandas as pd
 
 from .._basics import checks
-from .data import Floats
+from .data import Data, Floats
 from .levels import as_numbers, joined
+from .times import DATE, TimeType
 
 NUMBER = re.compile(r"[$€£]?\s*[-+−]?(\d[\d.,' \xa0]*|[.,]\d+)([eE][-+]?\d+)?\s*[%$€£]?")
-_DATE = re.compile(r"(\d{4}[-/.]\d{1,2}[-/.]\d{1,2}|\d{1,2}[-/.]\d{1,2}[-/.]\d{2,4})([ T].*)?")
 ID_NAME = re.compile(r"(^|[\W_])(?i:id|uuid|index|unnamed: 0)$|[a-z](Id|ID)$")
 
 # Below this many rows, a real category may well differ in every row.
@@ -34,11 +33,12 @@ class FrameForm:
     single: frozenset[int]  # float32 columns
     nullable: frozenset[int]  # numeric columns whose missing value is pd.NA or null, and not NaN
     polars: dict[int, Any] | None  # for a polars table, the dtype of each column of levels
+    times: dict[int, TimeType] = field(default_factory=dict)
 
     def restore(self, values: Floats, index: Any = None) -> Any:
         if self.polars is not None:
             return self._as_polars(values)
-        if not (self.levels or self.single or self.nullable):
+        if not (self.levels or self.single or self.nullable or self.times):
             return pd.DataFrame(values, index, self.columns, dtype=np.float64, copy=True)
         built = {name: self._column(k, values[:, k]) for k, name in enumerate(self.columns)}
         table = pd.DataFrame(built, copy=False)
@@ -59,6 +59,8 @@ class FrameForm:
     def _column(self, k: int, values: Floats) -> Any:
         if k in self.levels:
             return self.levels[k].take(np.rint(values).astype(np.intp)).reset_index(drop=True)
+        if k in self.times:
+            return self.times[k].restore(values)
         floats: Any = values.astype(np.float32 if k in self.single else np.float64)
         return pd.arrays.FloatingArray(floats, np.isnan(floats)) if k in self.nullable else floats
 
@@ -69,6 +71,8 @@ class FrameForm:
         for k, name in enumerate(self.columns):
             if k in self.levels:
                 built[name] = self._polars_levels[k].gather(np.rint(values[:, k]).astype(np.intp))
+            elif k in self.times:
+                built[name] = self.times[k].in_polars(values[:, k])
             else:
                 floats = values[:, k].astype(np.float32 if k in self.single else np.float64)
                 built[name] = pl.Series(floats, nan_to_null=k in self.nullable)
@@ -124,10 +128,10 @@ def as_floats(what: str, name: str, column: pd.Series[Any]) -> Floats:
 
 
 def frame_form(
-    X: Any, pairs: list[tuple[pd.Series[Any], pd.Series[Any]]], levels: dict[int, pd.Series[Any]]
+    table: Data, pairs: list[tuple[pd.Series[Any], ...]], levels: dict[int, pd.Series[Any]]
 ) -> FrameForm:
     """`pairs` holds each column of X with that of the reference, or with itself."""
-    single, nullable = set(), set()
+    X, single, nullable = table.source, set(), set()
     for k, (own, lead) in enumerate(pairs):
         if k in levels:
             continue
@@ -136,18 +140,21 @@ def frame_form(
         if any(getattr(one.dtype, "na_value", 0) is pd.NA and one.hasnans for one in (own, lead)):
             nullable.add(k)
     polars = None if isinstance(X, pd.DataFrame) else {k: X.dtypes[k] for k in levels}
-    return FrameForm(list(X.columns), levels, frozenset(single), frozenset(nullable), polars)
+    return FrameForm(
+        list(X.columns), levels, frozenset(single), frozenset(nullable), polars, table.times
+    )
 
 
-def as_frame(
-    values: Floats, names: list[str], levels: Mapping[int, Sequence[str | None]], index: Any
-) -> pd.DataFrame:
-    """Return a table with each category as its name."""
-    columns = {
-        name: np.array(levels[k], dtype=object)[column.astype(np.intp)] if k in levels else column
-        for k, (name, column) in enumerate(zip(names, values.T, strict=True))
-    }
-    return pd.DataFrame(columns, index=index)
+def as_frame(data: Data) -> pd.DataFrame:
+    """Return the rows with each category as its name, and each date as a date."""
+    columns: list[Any] = list(data.values.T)
+    for k, names in data.levels.items():
+        own = np.array(names, dtype=object)
+        own[data.missing_codes.get(k, [])] = None
+        columns[k] = own[columns[k].astype(np.intp)]
+    for k, kind in data.times.items():
+        columns[k] = kind.restore(columns[k]).array
+    return pd.DataFrame({data.column_name(k): one for k, one in enumerate(columns)}, data.index)
 
 
 def _from_polars(own: Any) -> pd.Series[Any]:
@@ -157,7 +164,11 @@ def _from_polars(own: Any) -> pd.Series[Any]:
         return pd.Series(pd.Categorical(series.to_list(), list(series.dtype.categories)))
     if isinstance(series.dtype, nw.Categorical):
         return pd.Series(series.to_list(), dtype="category")
+    if isinstance(series.dtype, nw.Date | nw.Time):
+        return pd.Series(series.to_list(), dtype=object)
     column = pd.Series(series.to_numpy()).infer_objects()
+    if zone := getattr(series.dtype, "time_zone", None):
+        return column.dt.tz_localize("UTC").dt.tz_convert(zone)  # type: ignore[return-value]
     if series.null_count() and column.dtype.kind == "f":
         return column.astype(pd.Float32Dtype() if column.dtype == np.float32 else pd.Float64Dtype())
     return column
@@ -168,37 +179,28 @@ def is_categorical(what: str, name: str, column: pd.Series[Any], encoded: bool) 
     if isinstance(column.dtype, pd.CategoricalDtype):
         return True
     kind = pd.api.types.infer_dtype(column, skipna=True)
-    subject = f"Column {name!r} of {what}"
-    drop = f"or drop it from {what} and from the model ({what}.drop(columns={name!r}))"
-    if kind.startswith(("date", "time", "period")):
-        raise _dates(subject, drop)
     if kind in ("floating", "integer", "mixed-integer-float", "decimal", "boolean", "empty"):
-        if kind == "integer" and ID_NAME.search(name) and _all_different(column):
-            raise _identifiers(subject, f"If it is a real quantity, make it float; {drop}")
+        if kind == "integer" and ID_NAME.search(name) and is_unique(column):
+            raise id_error(what, name, "If it is a real quantity, make it float")
         return encoded
+    if encoded and kind.startswith(("date", "time", "period")):
+        return True
     texts = column.dropna().astype(str).str.strip()
-    if kind != "string":
+    is_dates = texts.str.fullmatch(DATE.pattern).mean() > 0.5
+    if kind != "string" or not (encoded or is_dates or share_of_numbers(texts) <= 0.5):
+        held = "numbers as text" if kind == "string" else f"{kind} values"
         raise TypeError(
-            f"{subject} holds {kind} values, such as {least_like_a_number(texts)!r}. Convert it to "
-            f'numbers (pd.to_numeric) or to categories (.astype("category")), {drop}.'
+            f"Column {name!r} of {what} holds {held}, such as {least_like_a_number(texts)!r}. "
+            'Convert it (pd.to_numeric, or decimal="," or na_values= when reading the file); if '
+            'they are labels, say so with .astype("category"); or drop it from X and the model.'
         )
-    if texts.str.fullmatch(_DATE.pattern).mean() > 0.5:
-        raise _dates(subject, drop)
-    if texts.str.fullmatch(NUMBER.pattern).mean() > 0.5:
-        if encoded:
-            return True
-        raise TypeError(
-            f"{subject} holds numbers as text, such as {least_like_a_number(texts)!r}. Convert it "
-            '(pd.to_numeric, or decimal="," or na_values= when reading the file); if they are '
-            f'labels, say so with .astype("category"); {drop}.'
-        )
-    if _all_different(column):
-        moved = f"Move it to the index ({what}.set_index({name!r})), {drop}"
-        is_prose = bool(texts.str.contains(" ").mean() > 0.5)
-        raise _identifiers(
-            subject, moved + f". To explain it as text, pass {what}[{name!r}]" * is_prose
-        )
+    if encoded and is_unique(column) and not is_dates and share_of_numbers(texts) <= 0.5:
+        raise id_error(what, name)
     return True
+
+
+def share_of_numbers(texts: pd.Series[Any]) -> float:
+    return float(texts.str.fullmatch(NUMBER.pattern).mean())
 
 
 def least_like_a_number(texts: pd.Series[Any]) -> str:
@@ -208,16 +210,13 @@ def least_like_a_number(texts: pd.Series[Any]) -> str:
     return str(texts.iloc[int(np.argmax(unread.astype(int) + unlike))])
 
 
-def _all_different(column: pd.Series[Any]) -> bool:
+def is_unique(column: pd.Series[Any]) -> bool:
     return len(column) >= ROWS_TO_SPOT_IDS and column.nunique() > 0.95 * len(column)
 
 
-def _dates(subject: str, drop: str) -> TypeError:
-    return TypeError(
-        f"{subject} holds dates or times, which have no distance to other features. "
-        f"Convert it to a number, such as days since a start date, {drop}."
+def id_error(what: str, name: str, if_real: str = "If it is a feature, make it a category") -> Any:
+    return ValueError(
+        f"Column {name!r} of {what} looks like a unique ID: it differs from row to row. Move it to "
+        f"the index ({what}.set_index({name!r})), or drop it from {what} and from the model "
+        f"({what}.drop(columns={name!r})). {if_real}."
     )
-
-
-def _identifiers(subject: str, way_out: str) -> ValueError:
-    return ValueError(f"{subject} looks like a unique ID: it differs from row to row. {way_out}.")

@@ -11,14 +11,7 @@ import numpy as np
 
 from .._basics.wording import counted
 from . import changes
-from .data import (
-    MOST_SINGLY,
-    Arguments,
-    Change,
-    Data,
-    Floats,
-    window_of,
-)
+from .data import MOST_SINGLY, Arguments, Change, Data, Floats, window_of
 from .masker import Masker, Partition
 from .picture import Picture
 from .recognition import flattened_side, in_pixel_range, likely_axes
@@ -78,6 +71,10 @@ class Images(Data):
 
     def column_name(self, column: int) -> str:
         return f"pixel {', '.join(str(k) for k in np.unravel_index(column, self.row_shape))}"
+
+    @property
+    def map_layout(self) -> tuple[tuple[int, ...], bool]:
+        return self.picture[:2], self.picture.channels_first or len(self.row_shape) < 3
 
     def sizes(self, rows: str) -> list[str]:
         return [f"{rows} of {self.picture.height} × {self.picture.width} pixels"]

@@ -14,12 +14,7 @@ from numpy.typing import NDArray
 
 from .._basics import checks
 from .._basics.wording import counted
-from .data import (
-    Arguments,
-    Floats,
-    OwnForm,
-    require_split,
-)
+from .data import Arguments, Floats, OwnForm, require_split
 from .masker import Partition
 from .table import Table
 

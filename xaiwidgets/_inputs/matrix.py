@@ -16,7 +16,9 @@ import pandas as pd
 import xxhash
 from numpy.typing import NDArray
 
+from .._basics.wording import feature_number
 from .._metrics.vectors import means_of_present
+from .times import TimeType
 from .withheld import Withheld
 
 Floats = NDArray[np.float64]
@@ -37,6 +39,7 @@ class Matrix:
     scale: str | None = None
     reference: Floats | None = None  # (m, columns): the training rows, if the user gave them
     missing_codes: dict[int, int] = field(default_factory=dict)  # by column: the level "missing"
+    times: dict[int, TimeType] = field(default_factory=dict)  # by column: what its numbers mean
     embedding: Floats | None = None  # (n, any width): the rows in the space of `embed=`
     withheld: Withheld | None = None  # in the place of the reference, in a saved study
     # A copy of the user's table, or the form of their array.
@@ -51,9 +54,9 @@ class Matrix:
 
     def __post_init__(self) -> None:
         self.values.flags.writeable = False
-        if (
-            self.withheld and not self.joint_groups
-        ):  # as if those cached properties had been computed from the reference
+        # A file holds them as lists, under keys of text.
+        object.__setattr__(self, "times", {int(k): TimeType(*v) for k, v in self.times.items()})
+        if self.withheld and not self.joint_groups:  # as if computed from the reference
             vars(self).update(self.withheld.statistics)
 
     def __len__(self) -> int:
@@ -133,6 +136,20 @@ class Matrix:
             names = [self.column_name(column) for column in columns]
             found[int(self.feature_of[columns[0]])] = [*names, "none of these"]
         return dict(sorted(found.items()))
+
+    def value_text(self, feature: int, value: float) -> str:
+        """Return one of `features` for people: a category's name, a date or a number."""
+        if names := self.categories.get(feature):
+            return names[int(value)]
+        own = self.times.get(int(self.first_columns[feature]))
+        return own.text(value) if own and not np.isnan(value) else feature_number(value)
+
+    @cached_property
+    def free_text(self) -> list[int]:
+        """The columns whose categories are mostly phrases that only one row has."""
+        least = max(10, (self.reference_size or len(self)) / 2)
+        many = {k: names for k, names in self.levels.items() if len(names) >= least}
+        return [k for k, names in many.items() if np.mean([" " in one for one in names]) > 0.5]
 
     @property
     def one_hot(self) -> dict[str, list[int]]:

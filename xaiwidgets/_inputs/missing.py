@@ -7,9 +7,7 @@ from collections.abc import Callable, Iterator
 import numpy as np
 from numpy.typing import NDArray
 
-from .data import Floats
-
-Positions = NDArray[np.intp]
+from .data import Floats, Positions
 
 
 def differs(first: Floats, second: Floats) -> NDArray[np.bool_]:

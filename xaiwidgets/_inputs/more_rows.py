@@ -34,11 +34,17 @@ def read_more_rows(
         return MoreRows(rows, {})
     sparsity = getattr(data.source, "sparsity", Sparsity())
     rows = plain_rows(what, rows, data.column_names, sparsity)
+    if data.times and not is_frame(rows):
+        cells = shaped(what, rows, data.row_shape, like)
+        rows = rows if cells.dtype.kind == "f" else pd.DataFrame(cells).infer_objects()
     if is_frame(rows):
         columns = matched(what, rows, data.column_names, data.values.shape[1], like)
         values, index = np.empty((len(rows), len(columns))), labels_of(rows)
         for k, column in enumerate(columns):
-            if k not in data.levels:
+            if k in data.times:
+                subject = f"Column {data.column_name(k)!r} of {what}"
+                values[:, k] = data.times[k].numbers(subject, column)
+            elif k not in data.levels:
                 values[:, k] = as_floats(what, data.column_name(k), column)
         coded = {k: columns[k] for k in data.levels}
     else:
@@ -58,7 +64,8 @@ def read_more_rows(
         if len(added):
             unseen[k] = added
             known = [name for code, name in enumerate(book.names) if code != book.missing]
-            for name, spelt in misspellings(added, [] if any_spelling else known).items():
+            is_free = any_spelling or k in data.free_text
+            for name, spelt in misspellings(added, [] if is_free else known).items():
                 raise ValueError(
                     f"Column {data.column_name(k)!r} of {what} has {name!r}, where {like} has "
                     f"{spelt!r}. {RESPELL} If they are two categories, pass rows that have both "

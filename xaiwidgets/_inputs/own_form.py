@@ -27,19 +27,13 @@ def own_rows(data: Data, positions: NDArray[np.intp]) -> Any:
         return source.restore(data.values[positions])
     if data.column_names is None:
         return data.values[positions].reshape(len(positions), *data.row_shape)
-    levels = {
-        k: [None if code == data.missing_codes.get(k) else name for code, name in enumerate(names)]
-        for k, names in data.levels.items()
-    }
-    return as_frame(data.values, data.column_names, levels, data.index).iloc[positions]
+    return as_frame(data).iloc[positions]
 
 
 def own_cells(data: Data, rows: NDArray[np.intp], topics: NDArray[np.intp]) -> list[Any]:
     """Return the value of a feature in each of some rows, as the user wrote it."""
-    if data.ragged:
-        return [data.topic_name(*cell) for cell in zip(topics.tolist(), rows.tolist(), strict=True)]
     if not data.has_columns:
-        return [None] * len(rows)
+        return list(map(data.topic_value, topics.tolist(), rows.tolist()))
     if data.joint_groups:
         return _group_cells(data, rows, topics)
     if data.form is not None:

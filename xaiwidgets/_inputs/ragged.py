@@ -211,6 +211,9 @@ class Ragged(Data):
     def feature_name(self, feature: int, row: int) -> str:
         return "".join(self.tokens(row)[feature : feature + 1])
 
+    def topic_value(self, topic: int, row: int) -> str:
+        return self.topic_name(topic, row)
+
     def for_shap(self, attributions: Floats) -> dict[str, Any]:
         values, pieces = np.empty((2, len(self)), dtype=object)
         for row, own in enumerate(self.in_own_form(attributions)):

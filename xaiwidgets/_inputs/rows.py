@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache, cached_property
 from typing import Any, Self
@@ -34,10 +34,11 @@ from .more_rows import (
 from .series import Series
 from .sparse import Sparsity
 from .table import Table
-from .text import Text
+from .text import Text, TextPairs
+from .times import time_type
 
 # The first that recognises X reads it.
-KINDS: list[type[Data]] = [Text, Inputs, Series, Images, Table]
+KINDS: list[type[Data]] = [Text, TextPairs, Inputs, Series, Images, Table]
 
 
 @dataclass(frozen=True, eq=False)
@@ -85,7 +86,10 @@ def plain_containers(X: Any, reference: Any, names: Any) -> tuple[Any, Any]:
 
 def read_rows(X: Any, *, reference: Any = None, **reading: Any) -> tuple[Data, Form]:
     """Check X and copy it. `reading` is for `Reader`."""
-    return Reader(*plain_containers(X, reference, None), **reading).rows()
+    reader = Reader(*plain_containers(X, reference, None), **reading)
+    data, form = reader.rows()
+    reader.refuse_ids(data, lambda column: column not in data.free_text)
+    return data, form
 
 
 @dataclass(eq=False)
@@ -119,6 +123,15 @@ class Reader:
         require_usable("reference", data.population)
         data = replace(data, scale=self.scale)
         return data, data.form or plain()[1]
+
+    def refuse_ids(self, data: Data, is_id: Callable[[int], bool]) -> None:
+        """Ask of each column of text that differs in every row whether it is an ID."""
+        for k in data.levels if is_frame(self.X) else ():
+            column = self._columns.as_given(k)[1]
+            is_text = column.dtype.kind == "O" and column.dtype != "category"
+            if is_text and frames.is_unique(column) and k not in self.encoded and is_id(k):
+                what = "X" if self.reference is None else "reference"
+                raise frames.id_error(what, data.column_name(k))
 
     @cached_property
     def _columns(self) -> _Columns:
@@ -201,14 +214,17 @@ class _Frame(_Columns):
             lead = list(map(_declared_like, own, matched(what, rows, names, len(names), "X")))
 
         values, books = np.empty((len(lead[0]), len(names))), {}
-        self.levels = {}
+        self.levels, times = {}, {}
         for k, (name, column) in enumerate(zip(names, lead, strict=True)):
             declared = k in encoded or name in encoded
-            if frames.is_categorical(what, name, column.infer_objects(), declared):
+            subject = f"Column {name!r} of {what}"
+            if not declared and (kind := time_type(subject, column)):
+                values[:, k], times[k] = kind.numbers(subject, column), kind
+            elif frames.is_categorical(what, name, column.infer_objects(), declared):
                 values[:, k], books[k], self.levels[k] = Codebook([]).read(column)
             else:
                 values[:, k] = frames.as_floats(what, name, column)
-        table: Data = Table(values, (len(names),), names, **level_fields(books))
+        table: Data = Table(values, (len(names),), names, times=times, **level_fields(books))
         if reference is not None:  # X takes the reference's codes
             table, unseen = read_more_rows("X", X, table, like="reference")
             self.levels |= {k: joined(self.levels[k], added) for k, added in unseen.items()}
@@ -220,7 +236,7 @@ class _Frame(_Columns):
         return self._pairs[column]
 
     def finished(self) -> tuple[Data, PlainForm]:
-        return self.table, frames.frame_form(self.table.source, self._pairs, dict(self.levels))
+        return self.table, frames.frame_form(self.table, [*self._pairs], dict(self.levels))
 
 
 def _declared_like(own: pd.Series[Any], lead: pd.Series[Any]) -> pd.Series[Any]:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
@@ -12,16 +13,7 @@ import pandas as pd
 
 from .._basics.wording import counted
 from . import changes
-from .data import (
-    MOST_SINGLY,
-    Arguments,
-    Change,
-    Data,
-    Floats,
-    Positions,
-    require_split,
-    window_of,
-)
+from .data import MOST_SINGLY, Arguments, Change, Data, Floats, Positions, require_split, window_of
 from .masker import Partition
 from .scales import far_from_zero
 
@@ -37,6 +29,7 @@ class Series(Data):
     reconstructible = True
 
     axes: tuple[str, ...] = field(kw_only=True)
+    labels: dict[str, list[str]] = field(default_factory=dict, kw_only=True)  # by axis
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -52,6 +45,12 @@ class Series(Data):
                 f"axes names {counted(len(self.axes), 'dimension')}, and each row of X has the "
                 f"shape {self.row_shape}. X must be (rows, {', '.join(self.axes)})."
             )
+        for axis, size in zip(self.axes, self.row_shape, strict=True):
+            if len(own := self._names(axis)) != size or len(set(own)) != size:
+                raise ValueError(
+                    f"axes[{axis!r}] must be None, or {counted(size, 'different name')}; got "
+                    f"{own!r:.80}."
+                )
 
     @classmethod
     def read(cls, arguments: Arguments) -> Series | None:
@@ -59,12 +58,27 @@ class Series(Data):
             return None
         arguments.refuse_all_but("a series", "reference", "axes")
         table = arguments.as_table()
-        if table.levels:
-            raise ValueError("A series holds measurements, and X has categories. Leave out axes=.")
-        kept = {name: getattr(table, name) for name in ("column_names", "index", "reference")}
-        return cls(
-            table.values, table.row_shape, **kept, source=table.source, axes=arguments.axis_names
-        )
+        if table.levels or table.times:
+            raise ValueError("A series holds numbers, and X has text or dates. Leave out axes=.")
+        kept = {k: getattr(table, k) for k in ("column_names", "index", "reference", "source")}
+        given = arguments.axes.items() if isinstance(arguments.axes, Mapping) else ()
+        labels = {
+            str(axis).lower(): [str(name) for name in ([own] if np.isscalar(own) else own)]
+            for axis, own in given
+            if own is not None
+        }
+        return cls(table.values, table.row_shape, **kept, axes=arguments.axis_names, labels=labels)
+
+    def _names(self, axis: str) -> Any:
+        return self.labels.get(axis, range(self.steps if axis == "time" else self.channels))
+
+    @cached_property
+    def channel_names(self) -> list[str]:
+        return self.labels.get("channel") or [f"channel {k}" for k in range(self.channels)]
+
+    @property
+    def map_layout(self) -> tuple[tuple[int, ...], bool]:
+        return (self.steps,), self.axes[0] != "time" or len(self.axes) == 1
 
     @cached_property
     def _places(self) -> tuple[Positions, Positions]:
@@ -93,7 +107,7 @@ class Series(Data):
 
     def column_name(self, column: int) -> str:
         step, channel = self._places
-        return f"channel {channel[column]}, step {step[column]}"
+        return f"{self.channel_names[channel[column]]}, step {self._names('time')[step[column]]}"
 
     @property
     def row_phrase(self) -> str:
@@ -143,28 +157,29 @@ class Series(Data):
     def _window_names(self) -> list[str]:
         starts = range(0, self.steps, self._window)
         ends = [min(start + self._window, self.steps) - 1 for start in starts]
-        return [
-            f"steps {a}–{b}" if a < b else f"step {a}" for a, b in zip(starts, ends, strict=True)
-        ]
+        at, spans = self._names("time"), zip(starts, ends, strict=True)
+        return [f"steps {at[a]}–{at[b]}" if a < b else f"step {at[a]}" for a, b in spans]
 
     @cached_property
     def topics(self) -> Partition:
-        names = [f"channel {k}, {one}" for k in range(self.channels) for one in self._window_names]
+        names = [f"{name}, {one}" for name in self.channel_names for one in self._window_names]
         return Partition(self.partition().of_feature, names)
 
+    def topic_value(self, topic: int, row: int) -> float:
+        """Return the channel's mean over the window."""
+        return float(pd.Series(self.values[row, self.topics.of_feature == topic]).mean())
+
     def as_frame(self, attributions: Floats, by: str | None = None) -> pd.DataFrame:
-        require_split(self, by, ["channel", "window"])
+        require_split(self, by, ["channel", "time", "window"])
         step, channel = self._places
         if by is None:
-            columns: Any = pd.MultiIndex.from_product(
-                list(map(range, self.row_shape)), names=self.axes
-            )
+            columns = pd.MultiIndex.from_product([*map(self._names, self.axes)], names=self.axes)
             return pd.DataFrame(attributions, self.index, columns, copy=True)
-        groups, names = (
-            (channel, range(self.channels))
-            if by == "channel"
-            else (step // self._window, self._window_names)
-        )
+        groups, names = {
+            "channel": (channel, self._names("channel")),
+            "time": (step, self._names("time")),
+            "window": (step // self._window, self._window_names),
+        }[by]
         return pd.DataFrame(
             Partition(groups).sums(attributions), self.index, pd.Index(names, name=by)
         )
@@ -186,8 +201,9 @@ class Series(Data):
             return super().distance_warning
         if variance.max() < 400 * variance[variance > 0].min():
             return None
+        name = self._names("channel")[variance.argmax()]
         return (
-            f"Channel {variance.argmax()} decides the distances: it holds "
+            f"Channel {name!r} decides the distances: it holds "
             f"{variance.max() / variance.sum():.0%} of the variance. If the channels have "
             'different units, pass scale="standard".'
         )

@@ -10,13 +10,7 @@ from numpy.typing import NDArray
 
 from .._basics.wording import counted
 from . import changes
-from .data import (
-    Arguments,
-    Change,
-    Data,
-    Floats,
-)
-from .frames import as_frame
+from .data import Arguments, Change, Data, Floats
 from .recognition import flattened_side, in_pixel_range
 
 # How many steps of its own precision a column may span and still be one number, rounded.
@@ -61,8 +55,10 @@ class Table(Data):
         return changes.of_table(self.ungrouped)
 
     def for_shap(self, attributions: Floats) -> dict[str, Any]:
-        shown = as_frame(self.features, self.feature_names, self.categories, self.index)
-        named = shown.to_numpy() if self.categories else None
+        named = self.features.astype(object) if self.categories or self.times else None
+        for k in {*self.categories, *self.feature_of[[*self.times]].tolist()}:
+            values, places = np.unique(self.features[:, k], return_inverse=True)
+            named[:, k] = np.array([self.value_text(k, one) for one in values])[places]  # type: ignore[index]
         return super().for_shap(attributions) | {"display_data": named}
 
     @property

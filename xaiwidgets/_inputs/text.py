@@ -18,6 +18,7 @@ from .ragged import Ragged, RaggedForm
 
 MOST_WORDS = 2000
 _LETTER_BINS = 2048
+_PAIR = ("text", "text_pair")
 
 
 @dataclass(frozen=True, eq=False)
@@ -73,7 +74,7 @@ class Text(Ragged):
         return found
 
     @classmethod
-    def join(cls, entries: list[str | None]) -> str:
+    def join(cls, entries: list[str | None]) -> Any:
         return words.joined(entries)
 
     @classmethod
@@ -84,15 +85,18 @@ class Text(Ragged):
 
     @cached_property
     def form(self) -> TextForm:
-        return TextForm(Text, self.entries, self.container)
+        return TextForm(type(self), self.entries, self.container)
 
     @cached_property
     def changes(self) -> dict[str, Change]:
         def edited(edit: Edit, rows: Floats, generator: np.random.Generator) -> Floats:
-            texts = [edit(one, generator) for one in self.form.joined(rows)]
+            texts = [self._edited(one, edit, generator) for one in self.form.joined(rows)]
             return self.form.encode("An edit", texts, rows.shape[1])
 
         return {name: Change(said, partial(edited, edit)) for name, (said, edit) in EDITS.items()}
+
+    def _edited(self, row: Any, edit: Edit, generator: np.random.Generator) -> Any:
+        return edit(row, generator)
 
     def coordinates(self, p: float) -> Vectors:
         from sklearn.feature_extraction.text import HashingVectorizer
@@ -100,9 +104,49 @@ class Text(Ragged):
         counter = HashingVectorizer(
             analyzer="char", ngram_range=(1, 3), lowercase=False, n_features=_LETTER_BINS, norm=None
         )
-        texts = [text.encode(errors="replace") for text in self.form.joined(self.values)]
+        whole = (words.joined(self.form.entries_of(row)) for row in self.values)
+        texts = [text.encode(errors="replace") for text in whole]
         return Vectors(counter.transform(texts).toarray(), p)
 
     @property
     def space_phrase(self) -> str:
         return "counts of letters, and of their pairs and triples"
+
+
+class TextPairs(Text):
+    """Each row is a dict of "text" and "text_pair", as transformers' pipelines take it."""
+
+    kind = "text pairs"
+
+    @classmethod
+    def recognises(cls, X: Any) -> bool:
+        first = X[0] if isinstance(X, list | tuple) and X else X
+        return _is_pair(first) and isinstance(first["text"], str)
+
+    @classmethod
+    def split(cls, what: str, rows: Any) -> list[list[str]]:
+        pairs = rows if isinstance(rows, list | tuple) else [rows]
+        if not (pairs and all(map(_is_pair, pairs))):
+            raise TypeError(f"{what} must be a list of dicts of {_PAIR}; got {rows!r:.60}.")
+        firsts, seconds = (Text.split(what, [one[key] for one in pairs]) for key in _PAIR)
+        if any(one["text"].startswith(words.SECOND) for one in pairs):
+            raise ValueError(f"A text of {what} starts with {words.SECOND!r}. Strip it.")
+        return [
+            a + [words.SECOND + word for word in b] for a, b in zip(firsts, seconds, strict=True)
+        ]
+
+    @classmethod
+    def join(cls, entries: list[str | None]) -> dict[str, str]:
+        return dict(zip(_PAIR, map(words.joined, words.halves(entries)), strict=True))
+
+    def _edited(self, row: Any, edit: Edit, generator: np.random.Generator) -> Any:
+        return {key: edit(text, generator) for key, text in row.items()}
+
+    def as_frame(self, attributions: Floats, by: str | None = None) -> pd.DataFrame:
+        entries = [one or "" for row in self.values for one in self.form.entries_of(row)]
+        parts = [_PAIR[one.startswith(words.SECOND)] for one in entries]
+        return super().as_frame(attributions, by).assign(part=parts)
+
+
+def _is_pair(row: Any) -> bool:
+    return isinstance(row, dict) and row.keys() == set(_PAIR)

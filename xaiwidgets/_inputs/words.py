@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
+from typing import Any
 
 import regex
 
@@ -11,6 +12,8 @@ _UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}]"
 _LETTERS = rf"(?:(?!{_UNSPACED})(?=\w)\X)+"
 _ENTRY = regex.compile(rf"\s*(?:{_LETTERS}(?:['\u2019-]{_LETTERS})*|\X)\s*")
 _JOINS_WITHOUT_SPACE = regex.compile(rf"\s|{_UNSPACED}(?:{_UNSPACED}|\W)")
+# Starts each entry of a pair's second text. It is a hair space, so `strip` removes it.
+SECOND = "\u200a"
 
 
 def entries(text: str) -> list[str]:
@@ -32,6 +35,12 @@ def joined(words: Iterable[str | None]) -> str:
             text.append(word)
         gap = word is None
     return "".join(text).rstrip() if gap else "".join(text)
+
+
+def halves(pair: list[Any]) -> tuple[list[Any], list[Any]]:
+    """Return the entries of a pair's first text, and those of its second."""
+    cut = next((k for k, one in enumerate(pair) if one and one[0] == SECOND), len(pair))
+    return pair[:cut], [one and one[1:] for one in pair[cut:]]
 
 
 def plain(entry: str) -> str:

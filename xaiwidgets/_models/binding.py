@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
 from typing import Any
 
 from .._basics import checks
@@ -23,6 +24,7 @@ from .spellings import require_known_spellings
 from .trials.categories import behaving_categories, whole_columns
 from .trials.gaps import require_gaps_taken
 from .trials.own_answers import OwnAnswers
+from .trials.unread import ignores
 from .wrapping import Adapter, FormError, wrap_model
 
 
@@ -74,11 +76,14 @@ def _bound(
     if not (is_frame(X) or sparse) and data.has_columns and len(data.row_shape) <= 1:
         codes = declared_categories(model, column_labels(form), data.values.shape[1])
         data, form = reader.rows(codes) if codes else (data, form)
+    if names is not None and len(names) < data.values.shape[1]:
+        reader.refuse_ids(data, lambda k: data.column_name(k) not in names)
     with training_refused():
         adapter = Adapter(model, X, data, form, target)
         try:
             wrapped = adapter.fitting(data, form)
         except FormError as error:
+            reader.refuse_ids(data, lambda k: k not in data.free_text)
             if not (more := _needing_own_dtype(X, data, adapter.own)):
                 raise
             data, form = reader.rows(more)
@@ -87,6 +92,7 @@ def _bound(
             except FormError:
                 raise error from error.__cause__
         require_gaps_taken(wrapped, data)
+        reader.refuse_ids(data, partial(ignores, wrapped, data))
         # A booster has said all there is.
         may_hide_codes = data.has_columns and not (sparse or boosters.library_of(model))
         if may_hide_codes and (more := behaving_categories(wrapped, data)):

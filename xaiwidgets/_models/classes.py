@@ -55,6 +55,10 @@ def class_names(model: Any, y: NDArray[Any] | None, outputs: Floats) -> list[str
     return [str(label) for label in class_labels(model, y, outputs)]
 
 
+def is_predicted(target: Any, labels: list[Any]) -> bool:
+    return isinstance(target, str) and target == PREDICTED and target not in labels
+
+
 def read_targets(target: Any, labels: list[Any], outputs: Floats) -> Integers:
     """Return the output column to explain for each row."""
     rows, columns = outputs.shape
@@ -62,7 +66,7 @@ def read_targets(target: Any, labels: list[Any], outputs: Floats) -> Integers:
         target = PREDICTED if columns > 2 else labels[1] if columns == 2 else None
     if target is None:
         return np.zeros(rows, dtype=np.int64)
-    if isinstance(target, str) and target == PREDICTED and target not in labels:
+    if is_predicted(target, labels):
         return np.asarray(outputs.argmax(axis=1), dtype=np.int64)
     given = checks.as_numpy(target)
     if given.shape not in ((), (rows,)):

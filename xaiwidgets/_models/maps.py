@@ -8,9 +8,7 @@ from typing import Any
 import numpy as np
 
 from .._inputs.data import Data
-from .._inputs.images import Images
-from .._inputs.series import Series
-from .classes import PREDICTED
+from .classes import is_predicted
 from .model import Model
 
 
@@ -26,8 +24,7 @@ def average_over_map(model: Model, data: Data, target: Any, *, needs_target: boo
     if sum(length > 1 for length in shape) < 2 or (target is None and not needs_target):
         return target
     axis = _class_axis(shape, data)
-    by_row = isinstance(target, str) and target == PREDICTED
-    if target is None or axis is None or by_row:
+    if target is None or axis is None or is_predicted(target, []):
         classes = "" if axis is None else "a class for its mean over the map, as in target=0, or "
         places = ", ".join(["0"] * len(shape))
         raise ValueError(
@@ -40,16 +37,9 @@ def average_over_map(model: Model, data: Data, target: Any, *, needs_target: boo
 
 def _class_axis(shape: tuple[int, ...], data: Data) -> int | None:
     """Return the first or the last axis, if the others lie as the input's own do."""
-    extent: tuple[int, ...]
-    if isinstance(data, Images):
-        extent = data.picture[:2]
-        channels_first = data.picture.channels_first or len(data.row_shape) < 3
-    elif isinstance(data, Series):
-        extent, channels_first = (data.steps,), data.axes[0] != "time" or len(data.axes) == 1
-    else:
+    if data.map_layout is None or len(shape) != len(data.map_layout[0]) + 1:
         return None
-    if len(shape) != len(extent) + 1:
-        return None
+    extent, channels_first = data.map_layout
     ends = [(0, shape[1:]), (len(extent), shape[:-1])][:: 1 if channels_first else -1]
     if exact := [axis for axis, rest in ends if rest == extent]:
         return exact[0]

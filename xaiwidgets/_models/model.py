@@ -159,6 +159,10 @@ class Model:
         """
         return None
 
+    def with_ids_held(self) -> Model:
+        """Return the model with gradients for its other inputs, and 0 for ids, if it has any."""
+        return self
+
     def drop_shortcut(self) -> None:
         """Run the whole model from now on."""
 

@@ -18,6 +18,7 @@ from .classes import (
     Integers,
     are_shares,
     class_labels,
+    is_predicted,
     is_probability,
     predicted_classes,
     read_targets,
@@ -135,9 +136,9 @@ def choose_quantity(
             return replace(choose_quantity(model, data, y, target, None, rivals=True), name=output)
         target = PREDICTED if target is None else target
         chosen = read_targets(target, ids, outputs)
-        return Quantity(outputs, chosen, "indicator", ids, _is_predicted(target, ids))
+        return Quantity(outputs, chosen, "indicator", ids, is_predicted(target, ids))
     _require_matching_columns(labels, outputs)
-    kind = _kind(model, data, outputs, labels, asked=_is_predicted(target, []) or bool(output))
+    kind = _kind(model, data, outputs, labels, asked=is_predicted(target, []) or bool(output))
     if rivals is not None and (kind == RIVALS) != rivals:
         kind = RIVALS if rivals else LABELS if output else QUANTITIES
     name, outputs = _converted(model, data, outputs, labels, kind, output)
@@ -196,7 +197,7 @@ def _with_targets(
         if needs_target:
             raise _no_natural_output(names, kind)
         target = names[0]
-    follows = count > 1 and (_is_predicted(target, names) or (target is None and count > 2))
+    follows = count > 1 and (is_predicted(target, names) or (target is None and count > 2))
     return Quantity(
         outputs,
         read_targets(target, names, outputs),
@@ -221,10 +222,6 @@ def _no_natural_output(names: list[Any], kind: str) -> ValueError:
         f"target={names[0]!r}, or pass a function of them all, as in "
         "target=lambda out: out.sum(1)."
     )
-
-
-def _is_predicted(target: Any, labels: list[Any]) -> bool:
-    return isinstance(target, str) and target == PREDICTED and target not in labels
 
 
 def _require_matching_columns(y: NDArray[Any] | None, outputs: Floats) -> None:

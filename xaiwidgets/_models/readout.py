@@ -105,7 +105,7 @@ def _unwrapped(result: Any) -> Any:
     if hasattr(result, "logits"):
         return result.logits
     if len(named) == 1 or (isinstance(result, tuple) and len(result) == 1):
-        return next(iter(named.values() if named else result))
+        return _unwrapped(next(iter(named.values() if named else result)))
     if named:
         raise TargetError(
             f"The model returns {_described(result)}. Choose one, as in "

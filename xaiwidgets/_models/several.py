@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import inspect
-import sys
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
@@ -13,10 +12,9 @@ import numpy as np
 from .._basics import checks
 from .._inputs.data import Data
 from .._inputs.inputs import InputsForm, Several, plainly_several
+from .exported import for_any_batch
 from .model import Model
 from .object_graph import is_estimator, is_module
-
-_BATCH_ROWS = 2048
 
 
 def marked(model: Any, X: Any) -> Any:
@@ -57,23 +55,6 @@ class _Call:
         return self(self.form.packed(self.form.split(rows)))
 
 
-@dataclass(frozen=True, eq=False)
-class _OnTensors:
-    """Floats take the dtype of the weights, and ids keep theirs."""
-
-    call: _Call
-    like: Any
-
-    def __call__(self, inputs: Any) -> Any:
-        torch, form = sys.modules["torch"], self.call.form
-        tensors = map(torch.as_tensor, inputs.values() if form.named else inputs)
-        parts = [
-            one.to(self.like if one.is_floating_point() else self.like.device) for one in tensors
-        ]
-        with torch.no_grad():
-            return self.call(form.packed(parts))
-
-
 def adapters(user: Any, form: InputsForm, data: Data) -> list[Model]:
     sample, width = form.packed([None] * len(form.inputs)), data.values.shape[1]
     apart = _binds(user, *(((), sample) if form.named else (sample, {})))
@@ -82,12 +63,13 @@ def adapters(user: Any, form: InputsForm, data: Data) -> list[Model]:
             f"X has the inputs {checks.listed(sample)}, but the model's forward takes "
             f"{checks.listed(inspect.signature(user.forward).parameters)}. Use its names."
         )
-    calls = [_Call(user, form, one) for one in dict.fromkeys([apart, False])]
+    calls = [_Call(for_any_batch(user), form, one) for one in dict.fromkeys([apart, False])]
     plain = [Model(user, call, form, width) for call in calls]
     if not (is_module(user) or any(one.tensor for one in form.inputs)):
         return plain
     from .networks.shortcuts import TunedModel
     from .networks.torch_model import example_tensors
+    from .networks.with_ids import NetworkWithIds
 
     first = form.restore(data.values[:1])
     tensors = [one for one in (first.values() if form.named else first) if checks.is_tensor(one)]
@@ -96,10 +78,7 @@ def adapters(user: Any, form: InputsForm, data: Data) -> list[Model]:
     for like in example_tensors(user, floats):
         for call in calls:
             if data.levels:
-                found.append(Model(user, _OnTensors(call, like), form, width))
-                names = checks.listed(one.name for one in form.inputs if one.holds_ids)
-                found[-1].no_gradients = f"the model has none for the ids in {names}"
-                found[-1].most_rows = _BATCH_ROWS
+                found.append(NetworkWithIds(user, call, form, width, like))
             else:
                 found.append(TunedModel(user, call.on_flat, form, (width,), like))
     return found + plain * (not is_module(user))

@@ -71,12 +71,14 @@ class Snapshot:
                 f"The model or an explainer cannot be copied ({error}), and running the original "
                 "could change it. Remove what copy.deepcopy fails on."
             ) from error
-        for key, thing in self._copied.items():
-            if is_module(thing) and key in self._memo:
-                self._memo[key].eval()
-        for key, thing in self._copied.items():
-            if is_module(thing) and key in self._memo:
-                _allow_backward(self._memo[key])
+        copied = [
+            self._memo[k] for k, t in self._copied.items() if is_module(t) and k in self._memo
+        ]
+        for module in copied:
+            with suppress(NotImplementedError):  # an exported one keeps the mode that it had
+                module.eval()
+        for module in copied:
+            _allow_backward(module)
 
     def _choose(self, root: Any) -> dict[int, Any]:
         """Return what to copy, holders first. A function's own log or settings stay the user's."""
@@ -101,9 +103,12 @@ class Snapshot:
         for function in [t for t in things if isinstance(t, types.FunctionType)]:
             if self._changed(function, global_values(function)):
                 self._scopes.setdefault(id(function.__globals__), dict(function.__globals__))
+        # A traced or exported module reads its layers as it copies itself, so none may be blank.
+        graphs = getattr(sys.modules.get("torch.fx"), "GraphModule", ())
+        whole = {id(part) for t in things if isinstance(t, graphs) for part in t.modules()}
         blanks = []
         for thing in sorted(things, key=_is_class, reverse=True):  # instances need their classes
-            if (twin := self._blank(thing)) is not None:
+            if id(thing) not in whole and (twin := self._blank(thing)) is not None:
                 self._memo[id(thing)] = twin
                 if not (type(thing) in HOLDERS or _is_array(thing)):
                     blanks.append(thing)

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import warnings
-from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -16,6 +14,7 @@ from .hooks import training_refused
 from .object_graph import is_estimator, is_module
 from .readout import Readout
 from .snapshot import snapshot
+from .trials.attempts import attempt
 
 _MOST_VALUES = 2**20
 
@@ -32,10 +31,15 @@ def sparsity_for(model: Any, X: Any, reference: Any, target: Any) -> Sparsity:
     lead = reference if is_sparse and reference.shape[1:] == X.shape[1:] else X
     rows = lead.tocsr()[: max(1, _MOST_VALUES // max(1, X.shape[1]))].astype(np.float64)
     with_zeros = with_entries(rows.toarray(), np.ones(rows.shape, dtype=bool))
-    first, again, filled = (
-        _answers(call, kind(one.copy()), target) for one in (rows, rows, with_zeros)
-    )
-    if first is None or again is None or filled is None:
+
+    def answers(some: Any) -> Any:
+        result = call(kind(some.copy()))
+        outputs = checks.as_floats("The model's output", Readout.of(target, result)(result))
+        return outputs.reshape(some.shape[0], -1)
+
+    with training_refused():
+        first, again, filled = found = [attempt(answers, one) for one in (rows, rows, with_zeros)]
+    if any(isinstance(one, Exception) for one in found):  # it gets dense rows
         return Sparsity()
     told_apart = np.allclose(first, again, 1e-5, 1e-7) and not np.allclose(
         first, filled, 1e-5, 1e-7
@@ -43,13 +47,3 @@ def sparsity_for(model: Any, X: Any, reference: Any, target: Any) -> Sparsity:
     # Only a dense table has a place for the names that an estimator was fitted on.
     container = None if estimators.fitted_names(user) else kind
     return Sparsity(container, np.nan if told_apart else 0.0)
-
-
-def _answers(call: Callable[[Any], Any], rows: Any, target: Any) -> Any:
-    try:
-        with training_refused(), warnings.catch_warnings(action="ignore"):
-            result = call(rows)
-            answers = checks.as_floats("The model's output", Readout.of(target, result)(result))
-        return answers.reshape(rows.shape[0], -1)
-    except Exception:  # noqa: BLE001  # users' code may raise anything, and then gets dense rows
-        return None

@@ -24,6 +24,8 @@ def require_known_spellings(model: Model, data: Data) -> None:
         return
     fitted = fitted_categories(model)
     for column, names in data.levels.items():
+        if column in data.free_text:
+            continue
         # Of the fitted columns, that which shares the most names with this one is its own.
         known = max(
             fitted,

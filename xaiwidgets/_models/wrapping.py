@@ -19,6 +19,7 @@ from .._inputs.rows import ArrayForm, Form, PlainForm
 from .._inputs.text import TextForm
 from . import estimators, several, stats_results
 from .declared import fitted_as_numbers
+from .exported import OnnxCall, for_any_batch, is_onnx_session
 from .fidelity import Witness
 from .hooks import StillTrainingError, training_refused
 from .model import Model
@@ -41,7 +42,7 @@ class FormError(ValueError):
 def require_model(model: Any) -> None:
     if isinstance(model, type):
         raise TypeError(f"model is the class {model.__name__}. Pass a trained instance of it.")
-    if not (callable(model) or _predicts(model)):
+    if not (callable(model) or _predicts(model) or is_onnx_session(model)):
         raise TypeError(
             "model must be a torch module, a fitted estimator or a function of rows; got a "
             f"{type(model).__name__}. The model comes first, then X."
@@ -114,6 +115,8 @@ class Adapter:
         hint = (
             "" if data.row_shape else " If X is one row, pass it as a table of one, such as X[:1]."
         )
+        if dates := checks.listed(map(data.column_name, data.times)):
+            hint = f" The dates in {dates} reach it as dates; convert any that it takes as numbers."
         shape = f"were read as {data.kind!r}" if data.form else f"have shape {data.row_shape}"
         raise FormError(
             f"model failed on the first rows of X, which {shape}: "
@@ -187,15 +190,17 @@ def _of_texts(form: TextForm, user: Any, data: Data, target: Any) -> list[Model]
 
 
 def _candidates(user: Any, X: Any, data: Data, form: Form, target: Any) -> list[Model]:
+    width = data.values.shape[1]
+    if is_onnx_session(user):
+        return [Model(user, OnnxCall(user, callable(target)), form, width)]
     if isinstance(form, OwnForm):
         return adapters_for(form, user, data, target)
-    width = data.values.shape[1]
     if is_module(user):
         if text := _text_columns(data, form):
             raise TypeError(
-                f"A torch module takes numbers, but X has categories in {checks.listed(text)}. "
-                "One-hot encode them and pass groups=, or wrap the model in a function of the "
-                "DataFrame."
+                f"A torch module takes numbers, but X has categories or dates in "
+                f"{checks.listed(text)}. Encode them as numbers, with groups= for one-hot columns, "
+                "or wrap the model in a function of the DataFrame."
             )
         _require_fitted_order(user, form)
         return _with_tensors(user, X, data, form)
@@ -234,10 +239,10 @@ def _numbered_categories(X: Any) -> tuple[Any, ...]:
 
 
 def _text_columns(data: Data, form: PlainForm) -> list[str]:
-    """Return the columns of categories that are no numbers."""
+    """Return the columns of dates, and of categories that are no numbers."""
     levels = {k: own.dropna().tolist() for k, own in form.levels.items()}
     text = (k for k, own in levels.items() if not all(isinstance(one, Real) for one in own))
-    return [data.column_name(k) for k in text]
+    return [data.column_name(k) for k in (*text, *data.times)]
 
 
 def _with_tensors(user: Any, X: Any, data: Data, form: PlainForm) -> list[Model]:
@@ -247,7 +252,7 @@ def _with_tensors(user: Any, X: Any, data: Data, form: PlainForm) -> list[Model]
 
     likes = example_tensors(user, X)
     if not data.levels:
-        return [TunedModel(user, user, form, data.row_shape, like) for like in likes]
+        return [TunedModel(user, for_any_batch(user), form, data.row_shape, like) for like in likes]
     if len(data.levels) == data.values.shape[1]:
         likes += {like.device: like.long() for like in likes}.values()
     return [CodedNetwork(user, form, data, one) for one in likes]

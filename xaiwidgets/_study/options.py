@@ -27,7 +27,7 @@ class Options:
     neighbours: int | Neighbourhood | None = None
     distance: str = "norm"
     embed: Any = None
-    axes: Sequence[str] | None = None
+    axes: Sequence[str] | Mapping[str, Any] | None = None
     r: float | None = None
     seed: int = 0
     cache: bool | str | os.PathLike[str] = True

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache, partial
 from typing import Any, Self
 
@@ -31,7 +31,8 @@ class IntegratedGradients(FromBaseline):
 
     Attributions are contributions: they sum to the output at the row less that at the baseline.
     A number that the row misses stays missing along the line, and gets the change in output from
-    making it missing at the baseline.
+    making it missing at the baseline. Among several inputs, ids and lengths stay as they are,
+    and get 0.
 
     Parameters
     ----------
@@ -64,14 +65,32 @@ class IntegratedGradients(FromBaseline):
         return _USUAL_STEPS if self.steps is None else self.steps
 
     def settled(self, task: Task) -> Self:
-        task.differentiable_model()
+        _with_ids_held(task).differentiable_model()
         return super().settled(task)
 
     def calls_per_row(self, task: Task) -> int:
         return 2 * self._steps
 
     def prepare(self, task: Task, seed: int) -> Explain:
-        baseline = self.start(task)
+        if not task.data.levels:
+            return self._from(task, self.start(task))
+
+        def by_ids(rows: Floats, targets: Integers) -> Floats:
+            starts, places = np.unique(self._starts(task, rows), axis=0, return_inverse=True)
+            found = np.empty((len(rows), task.data.feature_count))
+            for k, start in enumerate(starts):
+                explain = self._from(_with_ids_held(task), start[None])
+                found[places == k] = explain(rows[places == k], targets[places == k])
+            return found
+
+        return by_ids
+
+    def _starts(self, task: Task, rows: Floats) -> Floats:
+        """Return the baseline, or if there are ids, one for each row that has that row's."""
+        is_id = np.isin(np.arange(rows.shape[1]), [*task.data.levels])
+        return np.where(is_id, rows, self.start(task)) if is_id.any() else self.start(task)
+
+    def _from(self, task: Task, baseline: Floats) -> Explain:
         integral = cache(partial(self._integral, task, baseline))
 
         def in_steps(count: int, rows: Floats, targets: Integers) -> Floats:
@@ -120,13 +139,14 @@ class IntegratedGradients(FromBaseline):
 
     def detail(self, task: Task) -> str:
         more = " or more" if self.steps is None else ""
-        return f"{self.baseline_phrase(task)}, {counted(self._steps, 'step')}{more}"
+        held = ", with ids held as they are" * bool(task.data.levels)
+        return f"{self.baseline_phrase(task)}, {counted(self._steps, 'step')}{more}{held}"
 
     def settings(self) -> dict[str, Any]:
         return super().settings() | {"steps": int(self._steps)}
 
     def review(self, task: Task, attributions: Floats) -> tuple[dict[str, Any], str | None]:
-        changes = (task.outputs - task.model.outputs(self.start(task)))[
+        changes = (task.outputs - task.model.outputs(self._starts(task, task.rows.values)))[
             np.arange(len(attributions)), task.targets
         ]
         errors = np.abs(attributions.sum(axis=1) - changes)
@@ -143,3 +163,7 @@ class IntegratedGradients(FromBaseline):
                 f"change by at most {largest:.2g}, which inflates its ratios. {way_out}"
             )
         return {"completeness_error": worst}, warning
+
+
+def _with_ids_held(task: Task) -> Task:
+    return replace(task, model=task.model.with_ids_held())

@@ -9,6 +9,7 @@ import torch
 from ..._basics import checks
 from ..._inputs.data import Data, Floats
 from ..._inputs.rows import PlainForm
+from ..exported import for_any_batch
 from ..model import Model
 from .torch_model import TorchModel
 
@@ -19,8 +20,8 @@ class CodedNetwork(Model):
     form: PlainForm
 
     def __init__(self, user: Any, form: PlainForm, data: Data, like: torch.Tensor) -> None:
-        self._network = TorchModel(user, user, form, data.row_shape, like)
-        super().__init__(user, user, form, data.values.shape[1])
+        self._network = TorchModel(user, for_any_batch(user), form, data.row_shape, like)
+        super().__init__(user, self._network.call, form, data.values.shape[1])
         names = checks.listed(data.column_name(column) for column in data.levels)
         self.epsilon = self._network.epsilon
         self.no_gradients = f"the model has none for the categories in {names}"

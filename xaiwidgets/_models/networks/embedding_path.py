@@ -11,6 +11,7 @@ import torch
 
 from ..._basics import checks
 from ..._inputs.data import Floats, Positions
+from ..._inputs.words import halves
 from .torch_model import gradients_enabled
 
 _GRADIENT_TOKENS = 1024
@@ -20,17 +21,25 @@ class EmbeddingPath:
     """One text's line, from `start` by `move`. Special tokens stay as they are."""
 
     def __init__(
-        self, classifier: Any, convert: Callable[[Any], Any], words: list[str], width: int
+        self,
+        classifier: Any,
+        convert: Callable[[Any], Any],
+        text: Any,
+        words: list[str],
+        width: int,
     ) -> None:
-        """`words` add up to the text, and `convert` turns scores into the explained outputs."""
+        """`words` add up to the text or the pair. `convert` turns scores into what is explained."""
         self._classifier, self._convert, self._width = classifier, convert, width
         network, tokenizer = classifier.pipeline.model, classifier.pipeline.tokenizer
         found = classifier.encode(
-            ["".join(words)], return_offsets_mapping=True, return_special_tokens_mask=True
+            [text], return_offsets_mapping=True, return_special_tokens_mask=True
         )
         # A token may start with the space before its word, so its last character tells the word.
-        lasts = [max(start, end - 1) for start, end in found.pop("offset_mapping")[0]]
-        ends = np.cumsum([len(word) for word in words])
+        lasts = np.array([max(start, end - 1) for start, end in found.pop("offset_mapping")[0]])
+        first, second = halves(words) if isinstance(text, dict) else (words, [])
+        # The offsets of a pair's second text start from 0 again.
+        lasts += len("".join(first)) * np.equal(found.sequence_ids(0), 1) if second else 0
+        ends = np.cumsum([len(word) for word in first + second])
         self._words: Positions = np.searchsorted(ends, lasts, side="right").clip(max=width - 1)
         self._inputs = {key: torch.tensor(one, device=network.device) for key, one in found.items()}
         special, tokens = self._inputs.pop("special_tokens_mask").bool(), self._inputs["input_ids"]

@@ -80,10 +80,10 @@ class _AllLabels:
         return table[own] if set(own) == set(table.columns) else table  # type: ignore[no-any-return]
 
 
-def _never_empty(texts: Any, tokenizer: Any) -> list[str]:
+def _never_empty(texts: Any, tokenizer: Any) -> list[Any]:
     """A network needs one token at least, and some tokenizers add none of their own."""
     blank = "" if tokenizer.num_special_tokens_to_add() else tokenizer.eos_token
-    return [text if text.strip() else blank for text in texts]
+    return [text if isinstance(text, dict) or text.strip() else blank for text in texts]
 
 
 @dataclass(frozen=True, eq=False)
@@ -97,7 +97,13 @@ class Classifier:
     def encode(self, texts: Any, **options: Any) -> Any:
         tokenizer = self.pipeline.tokenizer
         # Its own warning of a long text would come before our error.
-        return tokenizer(_never_empty(texts, tokenizer), **self.encoding, **options, verbose=False)
+        encode = functools.partial(tokenizer, **self.encoding, **options, verbose=False)
+        if not isinstance(next(iter(texts)), dict):
+            return encode(_never_empty(texts, tokenizer))
+        # Alone, as in the pipeline, an empty second text makes no pair. In a batch it does.
+        each = [encode(**pair) for pair in texts]
+        encodings = [own for one in each for own in one.encodings or ()]
+        return type(each[0])({k: [one[k] for one in each] for k in each[0]}, encodings or None)
 
     def __call__(self, texts: Any) -> pd.DataFrame:
         encoded, by_length = self.require_fitting(list(texts)), defaultdict(list)
@@ -137,7 +143,9 @@ class Classifier:
         )
         for row, own in enumerate(encoded["input_ids"]):
             if len(own) > most:
-                which = f"Text {row} of X" if of_x else f"The text that starts {texts[row][:30]!r}"
+                which = (
+                    f"Text {row} of X" if of_x else f"The text that starts {str(texts[row])[:30]!r}"
+                )
                 raise ValueError(
                     f"{which} is too long: it has {len(own):,} tokens, and the model takes "
                     f"{most:,}. Shorten or split it, or give the pipeline truncation=True."
@@ -162,4 +170,5 @@ class Transformer(TextModel):
 
     def line(self, row: Floats) -> EmbeddingPath:
         entries = [entry or "" for entry in self.form.entries_of(row)]
-        return EmbeddingPath(self.call, self.convert, entries, len(row))
+        text = self.form.kind.join([*entries])
+        return EmbeddingPath(self.call, self.convert, text, entries, len(row))

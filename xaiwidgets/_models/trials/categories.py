@@ -36,7 +36,9 @@ def whole_columns(data: Data) -> list[int]:
     found = np.flatnonzero(~data.ungrouped.categorical[data.ungrouped.feature_of])
     for values in (data.values[:_MOST_ROWS], data.values, data.population.values):
         found = found[~(values[:, found] % 1 > 0).any(axis=0)]
-    return [k for k in found.tolist() if not np.isnan(data.values[:, k]).all()]
+    return [
+        k for k in found.tolist() if k not in data.times and not np.isnan(data.values[:, k]).all()
+    ]
 
 
 def behaving_categories(model: Model, data: Data) -> set[int]:

@@ -16,7 +16,7 @@ from ..._inputs.sparse import Sparsity
 from .labels import pack_index, unpack_index
 
 _SPARSE = [f"{layout}_{kind}" for layout in ("csr", "csc", "coo") for kind in ("array", "matrix")]
-_POLARS = ["String", "Categorical", "Enum", "Boolean", "Float32", "Float64"]
+_POLARS = ["String", "Categorical", "Enum", "Boolean", "Float32", "Float64", "Date", "Time"]
 _POLARS += [f"{sign}Int{bits}" for sign in ("", "U") for bits in (8, 16, 32, 64)]
 
 
@@ -52,6 +52,7 @@ def unpacked(fields: dict[str, Any], data: Data) -> PlainForm:
             frozenset(fields["single"]),
             frozenset(fields["nullable"]),
             None if polars is None else {k: _polars_dtype(name) for k, name in polars},
+            data.times,
         )
     checks.one_of("The saved kind of sparse matrix", fields["sparse"], [None, *_SPARSE])
     container = fields["sparse"] and getattr(scipy.sparse, fields["sparse"])

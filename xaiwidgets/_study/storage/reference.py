@@ -31,6 +31,7 @@ WAY_OUT = (
 
 
 def without_reference(record: Record) -> Record:
+    record = _without_background_levels(record)
     data = record.data
     methods = {name: _by_position(one, data) for name, one in record.methods.items()}
     if data.reference is None or set(row_digests(data.reference)) <= data.position_of.keys():
@@ -45,16 +46,34 @@ def without_reference(record: Record) -> Record:
         {str(k): own for k, own in codes.items()},
         {str(row): doubt for row, doubt in enumerate(far) if doubt},
     )
-    levels = {
-        k: [f"withheld {code}" if code in codes[k] else name for code, name in enumerate(names)]
-        for k, names in data.levels.items()
-    }
+    levels = {k: list(names) for k, names in data.levels.items()}
+    for k, code in ((k, code) for k, own in codes.items() for code in own):
+        levels[k][code] = f"withheld {code}"
     form = copy.deepcopy(record.form)
     for k, packed in (form or {}).get("levels", ()):
         places = _places(packed, codes[k])
         packed["values"] = pack_index(unpack_index(packed["values"]).delete(places))
     data = replace(data, reference=None, withheld=withheld, levels=levels)
     return replace(record, data=data, methods=methods, form=form)
+
+
+def _without_background_levels(record: Record) -> Record:
+    """The categories that only a background has are the last of their columns."""
+    data, form = record.data, copy.deepcopy(record.form)
+    if data.withheld or not data.levels:
+        return record
+    last = np.maximum(data.values.max(axis=0), data.population.values.max(axis=0))
+    counts = {k: 1 + int(last[k]) for k in data.levels}
+    for k, packed in (form or {}).get("levels", ()):
+        gone = [at for at in _places(packed, [*range(counts[k], len(data.levels[k]))]) if at >= 0]
+        if gone:
+            packed["values"] = pack_index(unpack_index(packed["values"]).delete(gone))
+        if "codes" in packed:
+            kept = packed["codes"][: counts[k]]
+            packed["codes"] = (kept - np.searchsorted(sorted(gone), kept)).tolist()
+    levels = {k: names[: counts[k]] for k, names in data.levels.items()}
+    missing = {k: code for k, code in data.missing_codes.items() if code < counts[k]}
+    return replace(record, data=replace(data, levels=levels, missing_codes=missing), form=form)
 
 
 def with_reference(record: Record, reference: Any) -> Record:
@@ -80,9 +99,10 @@ def with_reference(record: Record, reference: Any) -> Record:
     form = copy.deepcopy(record.form)
     for k, packed in (form or {}).get("levels", ()):
         codes, index = withheld.codes[str(k)], unpack_index(packed["values"])
-        for place, code in sorted(zip(_places(packed, codes), codes, strict=True)):
-            index = index.insert(place, found[k][code]).astype(index.dtype)
-        packed["values"] = pack_index(index)
+        back = dict(zip(_places(packed, codes), map(found[k].get, codes), strict=True))
+        kept = iter(index)
+        whole = [back[at] if at in back else next(kept) for at in range(len(index) + len(back))]
+        packed["values"] = pack_index(pd.Index(whole, index.dtype, tupleize_cols=False))
     data = replace(data, reference=values, withheld=None, levels=names)
     return replace(record, data=data, form=form)
 
@@ -136,7 +156,7 @@ def _read(reference: Any, record: Record) -> tuple[Floats, dict[int, dict[int, A
         column, first_new = read.values[:, k], len(data.levels[k])
         new = pd.unique(column[column >= first_new]).astype(int)
         old = dict(zip(new, data.withheld.codes[str(k)] if data.withheld else (), strict=False))
-        values[:, k] = pd.Series(column).replace(old)
+        values[:, k] = pd.Series(column).map(old).fillna(pd.Series(column))
         found[k] = {code: levels.iloc[one - first_new] for one, code in old.items()}
     return values, found
 

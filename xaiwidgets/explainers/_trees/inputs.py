@@ -12,7 +12,7 @@ from ..._inputs.data import Data, Floats
 from ..._inputs.missing import differs
 from .ensemble import Indices, Parsed, UnreadableError
 
-_SPREAD_ROWS, _BATCH_VALUES = 32, 2**21
+_SPREAD_ROWS, _MOST_DATES, _BATCH_VALUES = 32, 4096, 2**21
 
 
 def telling_rows(data: Data) -> Floats:
@@ -24,6 +24,9 @@ def telling_rows(data: Data) -> Floats:
             if k in data.levels:
                 picks.append(np.unique(column, return_index=True)[1])
             else:
+                if k in data.times:  # a part of a date, such as a holiday, may be rare
+                    firsts = np.unique(column, return_index=True)[1]
+                    picks.append(firsts[:: 1 + len(firsts) // _MOST_DATES])
                 gaps = np.isnan(column)
                 low, high = np.where(gaps, np.inf, column), np.where(gaps, -np.inf, column)
                 picks.append(np.array([low.argmin(), high.argmax(), gaps.argmax()]))
@@ -108,6 +111,7 @@ def _donors(data: Data, rows: Floats, feature: int) -> Floats:
     """Return rows with every category of a feature, or with numbers across its range."""
     own = rows[:, data.feature_of == feature]
     first = np.unique(np.nan_to_num(own, nan=np.inf), axis=0, return_index=True)[1]
-    if not data.categorical[feature] and len(first) > 8 * _SPREAD_ROWS:
+    is_whole = data.categorical[feature] or data.first_columns[feature] in data.times
+    if not is_whole and len(first) > 8 * _SPREAD_ROWS:
         first = first[[*np.linspace(0, len(first) - 2, 8 * _SPREAD_ROWS).astype(int), -1]]
     return rows[np.resize(first, max(len(first), _SPREAD_ROWS))]

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import json
-from itertools import pairwise
+from itertools import accumulate, pairwise
 from typing import Any
 
 import numpy as np
@@ -22,11 +22,11 @@ def read(model: Any, sample: Any) -> Parsed:
     # The estimators stop at the best round; a Booster goes on.
     if model is not booster and (best := booster.attr("best_iteration")) is not None:
         count = forest["iteration_indptr"][int(best) + 1]
-    weights = saved.get("weight_drop", [1.0] * count)
+    weights = saved.get("weight_drop") or forest.get("weight_drop") or [1.0] * count
     trees = list(map(_tree, forest["trees"][:count], forest["tree_info"], weights))
 
     known, fitted = category_columns(sample), forest.get("cats", {}).get("enc", [])
-    known = {k: (fitted and _categories(fitted[k])) or own for k, own in known.items()}
+    known = {k: (fitted and _categories(fitted[k], own)) or own for k, own in known.items()}
     missing = in_single(getattr(model, "missing", np.nan))
 
     def finish(numbers: Floats) -> Floats:
@@ -60,9 +60,16 @@ def _tree(saved: dict[str, Any], output: int, weight: float) -> Tree:
     )
 
 
-def _categories(saved: dict[str, Any]) -> list[Any]:
+def _categories(saved: dict[str, Any], given: list[Any]) -> list[Any]:
     """Return a column's categories in fitting, to which it recodes those that it is given."""
     if "offsets" not in saved:
         return list(saved["values"])
     text = bytes(value % 256 for value in saved["values"])
-    return [text[start:stop].decode(errors="replace") for start, stop in pairwise(saved["offsets"])]
+    fitted = [text[start:stop] for start, stop in pairwise(saved["offsets"])]
+    names = [str(name).encode() for name in given]
+    if not {*names} <= {*fitted}:
+        # Some versions cut the names' bytes at offsets that count characters.
+        whole, ends = b"".join(names), accumulate((len(str(name)) for name in given), initial=0)
+        names = [whole[start:stop] for start, stop in pairwise(ends)]
+    by_name = dict(zip(names, given, strict=True))
+    return [by_name.get(name, object()) for name in fitted]
