@@ -99,10 +99,10 @@ def with_reference(record: Record, reference: Any) -> Record:
     form = copy.deepcopy(record.form)
     for k, packed in (form or {}).get("levels", ()):
         codes, index = withheld.codes[str(k)], unpack_index(packed["values"])
-        back = dict(zip(_places(packed, codes), map(found[k].get, codes), strict=True))
+        back = dict(zip(_places(packed, codes), (found[k][code] for code in codes), strict=True))
         kept = iter(index)
         whole = [back[at] if at in back else next(kept) for at in range(len(index) + len(back))]
-        packed["values"] = pack_index(pd.Index(whole, index.dtype, tupleize_cols=False))
+        packed["values"] = pack_index(pd.Index(whole, dtype=index.dtype, tupleize_cols=False))
     data = replace(data, reference=values, withheld=None, levels=names)
     return replace(record, data=data, form=form)
 

@@ -10,7 +10,7 @@ import numpy as np
 from ...._inputs.data import Floats
 from ...._models.boosters import native
 from ..ensemble import Parsed, Tree, UnreadableError
-from .numbers import category_columns, encoded, set_numbers
+from .numbers import category_columns, encoded, set_bits, set_numbers
 
 _ZERO = float(np.float32(1e-35))  # it takes any smaller number for zero
 _CATEGORICAL, _MISSING_LEFT = 1, 2  # bits of a split's type; the next two say what is missing
@@ -60,11 +60,11 @@ def _tree(saved: dict[str, str], output: int) -> Tree:
         own = _numbers(saved, f"{side}_child", int)
         return padded(np.where(own < 0, len(kinds) + ~own, own), -1)
 
-    words = _numbers(saved, "cat_threshold", np.uint32).astype("<u4")
-    sets = [
-        np.flatnonzero(np.unpackbits(words[start:stop].view(np.uint8), bitorder="little"))
-        for start, stop in pairwise(_numbers(saved, "cat_boundaries", int))
-    ]
+    words, ends = (
+        _numbers(saved, "cat_threshold", np.uint32),
+        _numbers(saved, "cat_boundaries", int),
+    )
+    sets = [set_bits(words[start:stop]) for start, stop in pairwise(ends)]
     return Tree(
         padded(_numbers(saved, "split_feature", int)),
         padded(thresholds),

@@ -50,5 +50,10 @@ def set_numbers(nodes: int, categorical: Any) -> Any:
     return set_of
 
 
+def set_bits(words: Any) -> Any:
+    """Return the members of a bitset of 32-bit words."""
+    return np.flatnonzero(np.unpackbits(words.astype("<u4").view(np.uint8), bitorder="little"))
+
+
 def _dense(rows: Any, absent: float) -> Any:
     return Sparsity(None, absent).expanded(rows) if hasattr(rows, "toarray") else np.asarray(rows)

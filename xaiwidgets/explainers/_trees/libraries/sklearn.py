@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from ..ensemble import Parsed, Tree
-from .numbers import encoded, in_single, set_numbers
+from .numbers import encoded, in_single, set_bits, set_numbers
 
 _as_numbers = partial(encoded, known={})
 
@@ -30,6 +30,8 @@ def _tree(estimator: Any, weight: float, output: int = 0, columns: Any = None) -
         values = values / values.sum(axis=2, keepdims=True)
         # Of several labels, each one's probability is an output.
         values = values[:, 0] if own.n_outputs == 1 else values[:, :, -1]
+    kinds = getattr(own, "split_kind", np.zeros(1))  # from version 1.10
+    categorical = np.flatnonzero(kinds > 0)
     return Tree(
         own.feature if columns is None else columns[np.maximum(own.feature, 0)],
         own.threshold,
@@ -38,7 +40,20 @@ def _tree(estimator: Any, weight: float, output: int = 0, columns: Any = None) -
         own.missing_go_to_left,
         weight * values.reshape(own.node_count, -1),
         output,
+        [_codes_going_left(own, node) for node in categorical],
+        set_numbers(own.node_count, categorical),
     )
+
+
+def _codes_going_left(tree: Any, node: int) -> Any:
+    words = tree._left_cat_bitset[node]  # noqa: SLF001
+    if tree.split_kind[node] == 1:
+        return set_bits(words)
+    # A random split goes by the last bit of a seeded hash, lowbias32.
+    bits = words[0] ^ np.arange(tree._n_categories[tree.feature[node]], dtype=np.uint32)  # noqa: SLF001
+    for shift, factor in ((16, 0x7FEB352D), (15, 0x846CA68B), (16, 1)):
+        bits = (bits ^ bits >> shift) * np.uint32(factor)
+    return np.flatnonzero(bits & 1)
 
 
 def _mean_of_trees(model: Any, sample: Any) -> Parsed:
@@ -47,7 +62,9 @@ def _mean_of_trees(model: Any, sample: Any) -> Parsed:
     trees = [
         _tree(one, 1 / len(members), 0, own) for one, own in zip(members, columns, strict=True)
     ]
-    return Parsed(trees, _as_numbers, in_single)
+    if getattr(model, "is_categorical_", None) is None:
+        return Parsed(trees, _as_numbers, in_single)
+    return Parsed(trees, lambda rows: in_single(model._preprocess_X(rows, reset=False)), in_single)  # noqa: SLF001
 
 
 def _boosting(model: Any, sample: Any) -> Parsed:
@@ -69,7 +86,7 @@ def _histogram_tree(predictor: Any, output: int) -> Tree:
     nodes = predictor.nodes
     leaf = nodes["is_leaf"] > 0
     categorical = np.flatnonzero((nodes["is_categorical"] > 0) & ~leaf)
-    words = predictor.raw_left_cat_bitsets[nodes["bitset_idx"][categorical]].astype("<u4")
+    words = predictor.raw_left_cat_bitsets[nodes["bitset_idx"][categorical]]
     return Tree(
         nodes["feature_idx"],
         nodes["num_threshold"],
@@ -78,7 +95,7 @@ def _histogram_tree(predictor: Any, output: int) -> Tree:
         nodes["missing_go_to_left"],
         nodes["value"][:, None],
         output,
-        [np.flatnonzero(np.unpackbits(one.view(np.uint8), bitorder="little")) for one in words],
+        list(map(set_bits, words)),
         set_numbers(len(nodes), categorical),
     )
 
