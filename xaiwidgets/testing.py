@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 
+from ._analysis.record import RIGHT_WITHIN
 from ._basics import checks
 from ._checks import gate
 from ._study.study import Study, analysis_of, record_of
@@ -16,8 +17,9 @@ def assert_trustworthy(
     name: str,
     like: Study | str | os.PathLike[str] | None = None,
     *,
-    right: float | None = 0.9,
-    repeatable: float | None = 0.9,
+    error: float = RIGHT_WITHIN,
+    right: float | bool | None = True,
+    repeatable: float | bool | None = True,
     agreement: float | None = None,
     k: int = 3,
 ) -> None:
@@ -35,11 +37,14 @@ def assert_trustworthy(
         An explainer's label.
     like : Study, str or path, optional
         An earlier study of the same rows, or its file. Rows are matched as in `Study.agreement`.
-    right : float or None
-        The least ``score`` in `Study.correctness`. Its interval must start within 0.15 of this.
-        None leaves the check out.
-    repeatable : float or None
-        The least share that stays with another seed: 1 - ``noise``. None leaves the check out.
+    error : float
+        The largest ``error`` in `Study.correctness`, and the largest ``noise``. Where the verdict
+        is unsure, the model is probed further, and the study keeps what is found.
+    right : bool, float or None
+        None or False leaves the check of the error out. A number takes its place, and is the
+        least ``score``, whose interval must start within 0.15 of it.
+    repeatable : bool, float or None
+        None or False leaves the check of the noise out. A number is the least 1 - ``noise``².
     agreement : float, optional
         With `like`, the least mean share of a row's top reasons, with their signs, that both
         studies give. The default is 0.5.
@@ -65,17 +70,22 @@ def assert_trustworthy(
         )
     if like is None and agreement is not None:
         raise ValueError("agreement needs an earlier study to agree with. Pass it as like=.")
-    if like is None and right is None and repeatable is None:
+    wanted = _switch("right", right), _switch("repeatable", repeatable)
+    if like is None and all(one is False for one in wanted):
         raise ValueError("With right=None and repeatable=None, nothing is checked. Pass like=.")
     least = gate.Thresholds(
-        None if right is None else _share("right", right),
-        None if repeatable is None else _share("repeatable", repeatable),
+        _share("error", error),
+        *wanted,
         gate.USUAL_AGREEMENT if agreement is None else _share("agreement", agreement),
         checks.whole_number("k", k, 1),
     )
     earlier = None if like is None else record_of("like", like)
     if faults := gate.shortfalls(analysis_of(study), name, earlier, least):
         raise AssertionError("\n- ".join([f"{name!r} cannot be trusted:", *faults]))
+
+
+def _switch(name: str, value: float | bool | None) -> float | bool:
+    return bool(value) if value is None or isinstance(value, bool) else _share(name, value)
 
 
 def _share(name: str, value: float) -> float:

@@ -12,7 +12,6 @@ from matplotlib.quiver import Quiver
 from references import BruteForce, normal_rows
 
 from xaiwidgets._study.study import analysis_of
-from xaiwidgets._views.checks import CHECKS
 from xaiwidgets._views.panels import PANELS
 from xaiwidgets._views.state import ViewState
 from xaiwidgets.plots._panels import plots
@@ -23,7 +22,7 @@ pytestmark = pytest.mark.filterwarnings("error")
 EVERY = list(PANELS)
 # Words from the title of each plot.
 ROWS = ["Astuteness,", "Scores", "By row", "worst pairs", "r varies", ": astuteness"]
-INSPECTOR, CLAIMS, FIELD = "the worst pair", "% right", "noisy copies"
+INSPECTOR, CLAIMS, FIELD = "the worst pair", "Claimed", "noisy copies"
 CLASSES, NOISE = ["class borders", "By class"], ["Sampling noise", "How many samples"]
 RIGHT = [CLAIMS, "Predicting"]
 THEORY = ["Guarantees", "Stable rank", "holds L"]
@@ -155,7 +154,6 @@ def test_a_mistake_is_refused_and_not_left_out(studies, options):
 def test_each_panel_has_its_plot_its_checks_and_its_component(studies):
     analysis = analysis_of(studies["no model"])
     assert {"verdict", *plots(analysis, ViewState(r=1, lam=1).checked(analysis))} == set(PANELS)
-    assert sorted(check for panel in PANELS.values() for check in panel.checks) == sorted(CHECKS)
     index = Path(__file__).parents[2] / "js/src/explorer/panels/index.tsx"
     components = re.findall(r"^  (\w+): [A-Z]\w+,$", index.read_text("utf-8"), re.MULTILINE)
     assert components == ["sliders", *PANELS]

@@ -27,7 +27,7 @@ def test_the_answers_are_pythons(explore, study):
     assert [one["right"]["word"] for one in answers.values()] == [
         "no",
         "yes",
-        "partly",
+        "no",
         "plausible",
     ]
     assert [one["repeatable"]["word"] for one in answers.values()] == [
@@ -39,8 +39,8 @@ def test_the_answers_are_pythons(explore, study):
     for name, row in table.dropna(subset="score").iterrows():
         right = answers[name]["right"]
         interval, question = right["detail"].split(" · ")
-        shown = [percentage(text) for text in [right["figure"], *interval.split("–")]]
-        assert shown == pytest.approx([row.score, row.low, row.high], abs=5.01e-4)
+        shown = [percentage(text) for text in [right["figure"], *interval.removeprefix("error ").split("–")]]
+        assert shown == pytest.approx([row.error, row.error_low, row.error_high], abs=5.01e-4)
         assert question.endswith(row.question)
     noise = percentage(answers["noisy"]["repeatable"]["figure"])
     assert noise == pytest.approx(table.loc["noisy", "noise"], abs=5.01e-4)

@@ -47,6 +47,7 @@ class Analysis:
             live if record.data.embedding is None or (live and live.embedder) else None,
             record.seed,
             record.neighbourhood.quadratic,
+            [name for name, method in record.methods.items() if method.unit == "slope"],
         )
         self.pairs = record.neighbourhood.over(self.space)
 
@@ -78,6 +79,11 @@ class Analysis:
     @cached_property
     def far_rows(self) -> FarRows:
         return FarRows(self.record.data)
+
+    @property
+    def copies(self) -> int:
+        """How many times a row is explained: itself, and each named change of it."""
+        return 1 + len(getattr(self.pairs, "labels", ()))
 
     @property
     def notes(self) -> list[str]:

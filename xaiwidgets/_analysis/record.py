@@ -17,8 +17,10 @@ from .._metrics.tables import Floats, Integers
 from ..neighbours._all_pairs import AllPairs
 from ..neighbours._base import Neighbourhood
 
-# An explainer is right from this score, if its interval starts at the second or above.
-RIGHT_FROM, SURELY_RIGHT_FROM = 0.9, 0.75
+# The largest relative error that is right, and the largest seed noise that is repeatable.
+RIGHT_WITHIN = 0.1
+# A file from before errors were measured shows as much only from this score, and interval's start.
+_OLD_RIGHT_FROM = 0.99, 0.95
 # What the weaker checks can say.
 PASSES, UNCLEAR, FAILS = "passes", "unclear", "fails"
 
@@ -56,10 +58,15 @@ class Judgement:
 
     question: str
     use: str = ""  # what the question's answers tell a reader
-    score: float = math.nan
+    error: float = math.nan  # ‖attributions − truth‖ ÷ ‖truth‖
+    error_low: float = math.nan
+    error_high: float = math.nan
+    reasons: float = math.nan  # the share of rows whose top three are right
+    is_unbiased: bool = False  # whether its own standard errors account for all the error found
+    score: float = math.nan  # the squared cosine with the truth
     low: float = math.nan
     high: float = math.nan
-    noise: float = math.nan
+    noise: float = math.nan  # the relative error that the seed causes
     note: str = ""  # why it was not judged, or what its score hides
     guessed: bool = False  # whether it made no claim, and this is the question that it fits best
     set_aside: bool = False
@@ -75,28 +82,45 @@ class Judgement:
         return not math.isnan(self.score)
 
     @property
+    def has_score_alone(self) -> bool:
+        """Whether it comes from a file that was saved before errors were measured."""
+        return self.is_judged and math.isnan(self.error)
+
+    @property
     def is_right(self) -> bool:
-        return self.score >= RIGHT_FROM and self.low >= SURELY_RIGHT_FROM and not self.set_aside
+        return self.answer == "yes"
+
+    @property
+    def answer(self) -> str:
+        """Is it right? "yes", "no", "unsure" or "not judged"."""
+        if not self.is_judged:
+            return "not judged"
+        if self.set_aside or self.error_low > RIGHT_WITHIN:
+            return "no"
+        if self.has_score_alone:
+            score, low = _OLD_RIGHT_FROM
+            return "yes" if self.score >= score and self.low >= low else "unsure"
+        return "yes" if self.error_high <= RIGHT_WITHIN else "unsure"
 
     @property
     def is_noisy(self) -> bool:
         """Whether the seed changes much of it, and so accounts for much of what is wrong."""
-        return self.noise > 1 - RIGHT_FROM and not 3 * self.noise < 1 - self.score
+        return self.noise > RIGHT_WITHIN and not 3 * self.noise**2 < 1 - self.score
 
 
-@dataclass(eq=False)
-class Findings:
-    """What checks have learnt from the model. Each fills in its own when it is first run."""
+class Findings(dict[str, Any]):
+    """What checks have learnt from the model: text, numbers and arrays, in dicts and lists.
 
-    correctness: dict[str, Judgement] = field(default_factory=dict)  # of all the labels, or none
-    noise: dict[str, float] = field(default_factory=dict)  # by label
-    reruns: dict[str, Floats] = field(default_factory=dict)  # by label: rows, above what each keeps
-    faithfulness: dict[str, Floats] = field(default_factory=dict)  # by label: a `Faithfulness`
-    drops: dict[str, Floats] = field(default_factory=dict)  # by reference: (n, its trials)
-    curves: dict[str, Floats] = field(default_factory=dict)  # by label: deletion and insertion
-    randomised: dict[str, Floats] = field(default_factory=dict)  # by label: with its control
-    layers: dict[str, NDArray[Any]] = field(default_factory=dict)  # the columns of `layers`
-    upper_bound: tuple[float, str] | None = None  # on the model's constant, or NaN and why not
+    Each check keeps its own under a name, which starts as an empty dict. A saved file holds all.
+    """
+
+    def __missing__(self, name: str) -> Any:
+        return self.setdefault(name, {})
+
+    @property
+    def correctness(self) -> dict[str, Judgement]:
+        """Of all the explainers, or of none."""
+        return dict(self["correctness"])
 
 
 @dataclass(frozen=True, eq=False)

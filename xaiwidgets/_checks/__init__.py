@@ -1,1 +1,1 @@
-"""The checks behind the methods of `Study`, one to a file."""
+"""Questions about a study, one to a file. `registry` lists them."""

@@ -3,24 +3,33 @@
 from __future__ import annotations
 
 import contextlib
+import json
 import math
+from collections.abc import Mapping
+from dataclasses import asdict, replace
 
 import numpy as np
 import pandas as pd
 
 from .._analysis.analysis import Analysis
-from .._analysis.record import RIGHT_FROM, Judgement
+from .._analysis.record import RIGHT_WITHIN, Judgement, Record
 from .._engine.behaviour import ModelChangedError
 from .._engine.live import LiveModel
-from .._metrics.spot_checks import RUNS, weighted_sample
+from .._engine.probing import Prober, calls_in
+from .._metrics.spot_checks import RUNS, Error, weighted_sample
 from .._metrics.tables import Floats
 from .._runtime.fingerprint import digest
 from ..explainers._estimands.base import Estimand, UnanswerableError
 from ..explainers._estimands.slope import Slope
-from . import plausibility
-from .readings import WRONG_BELOW, EstimandCheck, beats, best_fit, probe, refine
-from .repeatability import noise_of
+from ..explainers._sampling import Sampler
+from . import plausibility, reasons
+from .seed_noise import noise_of, own_errors
+from .spot_check import FITS_FROM, WRONG_BELOW, SpotCheck, beats, best_fit, probe, refine
 
+# The probes may take about this long, or make a share of the calls that the explainers made.
+# Those have shortcuts, such as past a network's first layer, and a probe takes none.
+_SECONDS, _SHARE_OF_CALLS = 10, 0.25
+_SIMULATED_ROWS = 1000
 _CELLS_KEPT = 600
 # A further guess for attributions that are never negative.
 _SIZES = Slope(0, signed=False)
@@ -30,32 +39,58 @@ NO_SIGNAL = "the model's output moves too little, or too erratically, around the
 BLIND = "It follows none of what differs between the rows."
 GUESSED = "The question is a guess: claims= declares it."
 NO_MATCH = "matches no question checked"
+OLD_SCORE = (
+    "the file holds only an earlier release's score, which is not an error; "
+    "xw.load(path, model=model) measures that"
+)
+_COLUMNS = ["error", "error_low", "error_high", "reasons", "noise", "score", "low", "high", "note"]
 
 
 def correctness(analysis: Analysis) -> pd.DataFrame:
     found = judgements(analysis)
-    columns = ["question", "score", "low", "high", "noise", "note"]
-    rows = [[getattr(one, column) for column in columns] for one in found.values()]
-    return pd.DataFrame(rows, pd.Index(list(found), name="explainer"), columns)
+    rows = [
+        [one.question, one.answer, *(getattr(one, column) for column in _COLUMNS)]
+        for one in found.values()
+    ]
+    index = pd.Index(list(found), name="explainer")
+    return pd.DataFrame(rows, index, ["question", "right", *_COLUMNS])
 
 
-def judgements(analysis: Analysis) -> dict[str, Judgement]:
+def judgements(
+    analysis: Analysis, gated: Mapping[str, float] | None = None
+) -> dict[str, Judgement]:
+    """For those in `gated`, probe on until the error is surely on one side of the given limit."""
     record, findings = analysis.record, analysis.record.findings
-    if not findings.correctness.keys() >= record.attributions.keys():
+
+    def is_due() -> bool:
+        known = findings.correctness
+        is_old = analysis.live is not None and any(one.has_score_alone for one in known.values())
+        return bool(gated) or is_old or not known.keys() >= record.attributions.keys()
+
+    if is_due():
         live = analysis.live_model("Checking correctness")
         with live.in_use():
-            if not findings.correctness.keys() >= record.attributions.keys():  # after a wait
+            if is_due():  # after a wait
                 with live.as_one_stretch("Checking correctness", 2 * len(record.attributions)):
-                    findings.correctness = _judge(analysis, live)
-    return {name: findings.correctness[name] for name in record.attributions}
+                    findings["correctness"] = _judge(analysis, live, gated or {})
+    return {name: findings["correctness"][name] for name in record.attributions}
 
 
-def keep(analysis: Analysis) -> None:
-    """Run the check now, so that a saved study gives the same verdict."""
-    # What stops it here stops the verdict too, which then says so.
-    with contextlib.suppress(ModelChangedError):
-        if analysis.live:
-            judgements(analysis)
+def if_possible(analysis: Analysis) -> dict[str, Judgement]:
+    """Return no judgements where they would need a model that is absent, or has changed."""
+    if analysis.live or analysis.record.findings.correctness:
+        with contextlib.suppress(ModelChangedError):
+            return judgements(analysis)
+    return {}
+
+
+def caps(analysis: Analysis) -> list[str]:
+    return [
+        f"{method.title} stopped at its cap of {method.settings['samples']:,} samples, short of "
+        "its tolerance. Raise samples= to go further."
+        for method in analysis.record.methods.values()
+        if method.is_capped
+    ]
 
 
 def in_model_units(analysis: Analysis, name: str, attributions: Floats) -> Floats:
@@ -64,20 +99,91 @@ def in_model_units(analysis: Analysis, name: str, attributions: Floats) -> Float
     return attributions / record.data.divisors if scaled else attributions
 
 
-def _judge(analysis: Analysis, live: LiveModel) -> dict[str, Judgement]:
-    attributions = analysis.record.attributions
-    claims = {name: in_model_units(analysis, name, one) for name, one in attributions.items()}
+def _judge(analysis: Analysis, live: LiveModel, gated: Mapping[str, float]) -> dict[str, Judgement]:
+    record, task = analysis.record, live.task
+    claims = {name: in_model_units(analysis, name, v) for name, v in record.attributions.items()}
     asked = {name: _estimands(live, name, claims[name]) for name in claims}
+    expected = {name: one for name in claims if (one := _expected(analysis, live, name))}
+    explainers = [live.explainers[name] for name in claims]
+    calls = sum(one.calls_per_row(task) or 0 for one in explainers) * len(task.data)
+    budget = max(int(_SHARE_OF_CALLS * calls * analysis.copies), calls_in(live, _SECONDS))
+
+    def as_json() -> Floats:
+        found = _spot_checks(live, claims, asked, expected, budget, gated)
+        text = json.dumps([asdict(one) for one in found], default=lambda array: array.tolist())
+        return np.frombuffer(text.encode(), np.uint8)
+
+    identities = [one.identity() if one.reruns else "given" for one in explainers]
+    question = claims, [[*one] for one in asked.values()], expected, budget, dict(gated)
+    key = "judgements", list(claims), question, identities, list(live.declared), task.seed
+    text = as_json() if any(one is None for one in identities) else live.cached(key, as_json)
+    judged = {}
+    for name, fields in zip(claims, json.loads(text.tobytes()), strict=True):
+        cells = {column: np.array(values) for column, values in fields["cells"].items()}
+        one = Judgement(**fields | {"cells": cells, "noise": noise_of(live, record, name)})
+        if one.is_judged:
+            settings, dials = record.methods[name].settings, live.wanted[name].tunable(task)
+            low = [dial for dial, (_, most) in dials.items() if (settings[dial] or most) < most]
+            judged[name] = replace(one, dials=low, reasons=min(one.reasons, _reasons_kept(record, name)))
+        else:
+            weaker, reason = plausibility.outcome(analysis, name)
+            judged[name] = replace(one, weaker=weaker, weaker_reason=reason)
+    return judged
+
+
+def _expected(analysis: Analysis, live: LiveModel, name: str) -> Error | None:
+    """Return the error that an explainer's own standard errors imply, if it should have no bias."""
+    record, explainer = analysis.record, live.explainers[name]
+    errors = own_errors(record, name)
+    is_whole = isinstance(explainer, Sampler) and not getattr(explainer, "k", None)
+    if errors is None or not is_whole or name in live.declared:
+        return None
+    # Rows share their draws, so only the number of features that have errors steadies their sum.
+    by_feature = ((errors * record.data.weights_for(explainer.unit)) ** 2).sum(axis=0)
+    count = by_feature.sum() ** 2 / ((by_feature**2).sum() or 1)
+    noise, factor = noise_of(live, record, name), 1 + 2 / math.sqrt(max(count, 4))
+    error = noise / math.sqrt(1 - min(noise, 0.95) ** 2)  # noise adds to the size of the values
+    return Error(error, error / factor, error * factor)
+
+
+def _reasons_kept(record: Record, name: str) -> float:
+    """Return the share of rows whose top three survive noise the size of the standard errors.
+
+    Probes show only the misses that are larger than their own noise. This counts the others too.
+    """
+    errors, generator = own_errors(record, name), np.random.default_rng([record.seed, 10])
+    if errors is None or not errors.any():
+        return 1.0
+    rows = np.resize(generator.permutation(len(errors)), min(_SIMULATED_ROWS, 8 * len(errors)))
+    units = record.data.weights_for(record.methods[name].unit)
+    values = record.attributions[name][rows] * units
+    moved = values + errors[rows] * units * generator.standard_normal(values.shape)
+    k = max(1, min(reasons.USUAL, values.shape[1] - 1))
+    return float(np.mean(~(reasons.shared(values, moved, k) < 1)))
+
+
+def _spot_checks(
+    live: LiveModel,
+    claims: dict[str, Floats],
+    asked: dict[str, dict[str, Estimand]],
+    expected: dict[str, Error],
+    budget: int,
+    gated: Mapping[str, float],
+) -> list[Judgement]:
+    questions = {key: one for own in asked.values() for key, one in own.items()}
     checks, troubles = {}, dict.fromkeys(claims, NO_CLAIM)
-    for key, question in {key: one for own in asked.values() for key, one in own.items()}.items():
+    for key, question in questions.items():
         some = {name: claims[name] for name in claims if key in asked[name]}
+        # A map of slopes is often rescaled for show, and an undeclared one may have been.
+        any_scale = [name for name in some if len(asked[name]) > 1 and isinstance(question, Slope)]
         try:
-            checks[key] = probe(live, question, some)
+            prober = Prober(live, question, list(some.values()), budget=budget // len(questions))
+            checks[key] = probe(prober, some, expected, any_scale)
             troubles |= dict.fromkeys(some, NO_SIGNAL)
         except UnanswerableError as why:
             troubles |= dict.fromkeys(some, str(why))
     own = {name: [checks[key] for key in asked[name] if key in checks] for name in claims}
-    refine(live, list(checks.values()), own)
+    refine(list(checks.values()), own, budget, gated)
     for name in claims:  # sizes alone are so easy to resemble that only a close match counts
         own[name] = [one for one in own[name] if len(own[name]) == 1 or not _is_loose(one, name)]
     best = {name: found for name in claims if (found := best_fit(name, own[name]))}
@@ -86,35 +192,43 @@ def _judge(analysis: Analysis, live: LiveModel) -> dict[str, Judgement]:
             troubles[name] = caveat
             del best[name]
     titles = _titles(list(checks.values()))
-    judged = {}
+    errors = {name: check.error(name) for name, check in best.items()}
+
+    def is_better(other: str, name: str) -> bool:
+        """The score ignores scale, so errors that lie apart decide too."""
+        theirs, own_error = errors[other][0], errors[name][0]
+        is_apart = own_error.low > max(theirs.high, RIGHT_WITHIN)
+        leads = is_apart or beats(other, best[other], name, own[name])
+        return leads and theirs.value < own_error.value
+
+    judged = []
     for name in claims:
-        noise, guessed = noise_of(live, analysis.record, name), len(asked[name]) > 1
+        guessed = len(asked[name]) > 1
         if name not in best:
             title = "" if guessed else "".join(one.title for one in asked[name].values())
-            weaker, reason = plausibility.outcome(analysis, name)
-            note = f"Not judged: {troubles[name]}."
-            judged[name] = Judgement(
-                title, noise=noise, note=note, weaker=weaker, weaker_reason=reason
-            )
+            judged.append(Judgement(title, note=f"Not judged: {troubles[name]}."))
             continue
-        check = best[name]
-        reading = check.readings[name]
+        check, (error, is_unbiased) = best[name], errors[name]
+        reading, truth = check.readings[name], check.prober.rounds.truth
         ceiling = max(one.readings[name].interval[1] for one in own[name] if one.readings)
-        blind = ceiling >= WRONG_BELOW and check.prober.rounds.truth.is_blind(check.claimed[name])
-        settings = analysis.record.methods[name].settings
-        dials = live.wanted[name].tunable(live.task)
-        judged[name] = Judgement(
-            NO_MATCH if guessed and ceiling < WRONG_BELOW else titles[id(check)],
-            check.prober.estimand.use,
-            reading.score,
-            *reading.interval,
-            noise,
-            BLIND if blind else GUESSED if guessed else "",
-            guessed=guessed,
-            set_aside=blind or ceiling < WRONG_BELOW,
-            beaten_by=[other for other in best if beats(other, best[other], name, own[name])],
-            dials=[dial for dial, (_, most) in dials.items() if settings[dial] < most],
-            cells=_kept_cells(check, name),
+        blind = ceiling >= WRONG_BELOW and truth.is_blind(check.claimed[name])
+        judged.append(
+            Judgement(
+                NO_MATCH if guessed and ceiling < WRONG_BELOW else titles[id(check)],
+                check.prober.estimand.use,
+                error.value,
+                error.low,
+                error.high,
+                truth.right_reasons(check.claimed[name], reasons.USUAL) if error.high else 1.0,
+                is_unbiased,
+                reading.score,
+                *reading.interval,
+                note=BLIND if blind else GUESSED if guessed else "",
+                guessed=guessed,
+                set_aside=blind or ceiling < WRONG_BELOW,
+                beaten_by=[other for other in best if is_better(other, name)],
+                cells=_kept_cells(check, name),
+            )
         )
     return judged
 
@@ -126,17 +240,17 @@ def _estimands(live: LiveModel, name: str, claimed: Floats) -> dict[str, Estiman
     return {digest(question): question for question in estimands}
 
 
-def _is_loose(check: EstimandCheck, name: str) -> bool:
+def _is_loose(check: SpotCheck, name: str) -> bool:
     reading = check.readings.get(name)
-    return check.prober.estimand == _SIZES and not (reading and reading.score >= RIGHT_FROM)
+    return check.prober.estimand == _SIZES and not (reading and reading.score >= FITS_FROM)
 
 
 def _caveat(
-    live: LiveModel, name: str, claimed: Floats, best: EstimandCheck, checks: list[EstimandCheck]
+    live: LiveModel, name: str, claimed: Floats, best: SpotCheck, checks: list[SpotCheck]
 ) -> str | None:
     """Return why a poor score may come from asking it the wrong question, if it may."""
     reading = best.readings[name]
-    if reading.score >= RIGHT_FROM:
+    if reading.score >= FITS_FROM:
         return None
     if reading.interval[1] < WRONG_BELOW:
         for one in checks:
@@ -147,7 +261,7 @@ def _caveat(
     return live.caveat(name, claimed)
 
 
-def _titles(checks: list[EstimandCheck]) -> dict[int, str]:
+def _titles(checks: list[SpotCheck]) -> dict[int, str]:
     """Number the questions that would read alike, such as those of two given baselines."""
     titles = [one.prober.estimand.title for one in checks]
     return {
@@ -156,14 +270,9 @@ def _titles(checks: list[EstimandCheck]) -> dict[int, str]:
     }
 
 
-def _kept_cells(check: EstimandCheck, name: str) -> dict[str, np.typing.NDArray[np.number]]:
-    """Return some cells to draw, with the claims at their best scale."""
-    cells, truth = check.prober.cells, check.prober.rounds.truth
-    claimed = check.claimed[name] / (np.abs(check.claimed[name]).max() or 1)
-    fit = (cells.weights * claimed * truth.mean).sum() / ((cells.weights * claimed**2).sum() or 1)
-    # Where no positive scale fits, match the sizes, so that the misfit shows.
-    wrong = check.readings[name].score < WRONG_BELOW
-    claimed *= math.sqrt((truth.mean**2).sum() / ((claimed**2).sum() or 1)) if wrong else fit
+def _kept_cells(check: SpotCheck, name: str) -> dict[str, np.typing.NDArray[np.number]]:
+    """Return some cells to draw."""
+    cells, truth, claimed = check.prober.cells, check.prober.rounds.truth, check.scaled(name)
     sizes = (claimed**2 + truth.mean**2).ravel()
     kept = weighted_sample(sizes, _CELLS_KEPT, np.random.default_rng(0))[0]
     columns = {

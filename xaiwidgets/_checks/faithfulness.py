@@ -42,16 +42,15 @@ def faithfulness(analysis: Analysis) -> pd.DataFrame:
 
 
 def keep(analysis: Analysis) -> None:
-    """Run the check now, so that a saved study gives the same verdict."""
-    # What stops it here stops the verdict too, which then says so.
+    # A study that it does not suit must still be saved.
     with contextlib.suppress(ValueError, RuntimeError):
         if analysis.record.data.player_noun is None:  # or else it takes minutes
             faithfulness(analysis)
 
 
 def judged(analysis: Analysis, name: str) -> Faithfulness:
-    record, found = analysis.record, analysis.record.findings.faithfulness
-    if name not in found and analysis.live is None and record.findings.curves:
+    record, found = analysis.record, analysis.record.findings["faithfulness"]
+    if name not in found and analysis.live is None and record.findings["curves"]:
         return Faithfulness(math.nan, math.nan, math.nan, math.nan, False)
     if name not in found:
         if record.data.feature_count < 2 or len(record.data) < 2:
@@ -120,7 +119,7 @@ def _trials(analysis: Analysis, baseline: Floats | None, divisors: Floats | floa
         references = np.where(
             data.categorical[data.feature_of] & (not data.ragged), references, baseline
         )
-    drops, key = record.findings.drops, "rows" if baseline is None else digest(baseline)
+    drops, key = record.findings["drops"], "rows" if baseline is None else digest(baseline)
     if key not in drops:
         live = analysis.live_model("Checking faithfulness")
         trials = masks, references

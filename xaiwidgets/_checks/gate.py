@@ -10,27 +10,33 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .._analysis.analysis import Analysis
-from .._analysis.record import RIGHT_FROM, SURELY_RIGHT_FROM, Judgement, Record
+from .._analysis.record import RIGHT_WITHIN, Judgement, Record
 from .._basics import checks
 from .._basics.wording import counted
 from .._engine.behaviour import ModelChangedError
+from .._metrics.spot_checks import BAR_REACH
 from .._metrics.tables import widened
 from . import reasons
-from .answers import ERROR_REACH
-from .correctness import BLIND, NO_MATCH, judgements
+from .correctness import BLIND, NO_MATCH, OLD_SCORE, judgements
 from .matching import NothingSharedError
 from .regions import moved_regions, obstacle
-from .repeatability import reruns_of
 from .retraining import MOST_LISTED, Retraining
+from .seed_noise import reruns_of
 from .segments import index_of
 
 # Harmless refits trade reasons of like size. Regions catch the changes that matter.
 USUAL_AGREEMENT = 0.5
+# A score's interval must start within this of the least score.
+_SCORE_ROOM = 0.15
+# What may be exact when the probes run out passes, unless its error could be this far over.
+_VAGUEST = 0.35
 
 
 class Thresholds(NamedTuple):
-    right: float | None
-    repeatable: float | None
+    error: float
+    # True for `error`, False for no check, or else the least score, or least 1 - noise².
+    right: float | bool
+    repeatable: float | bool
     agreement: float
     k: int
 
@@ -40,7 +46,7 @@ def shortfalls(analysis: Analysis, name: str, like: Record | None, least: Thresh
     if isinstance(name, str) and name in record.skipped:
         return [f"Not checked, since it has no results. {record.skipped[name]}"]
     analysis.require_explainer(name)
-    wanted = least.right is not None or least.repeatable is not None
+    wanted = least.right is not False or least.repeatable is not False
     return [
         *(_on_the_model(analysis, name, least) if wanted else ()),
         *(_agreement(record, name, like, least) if like else ()),
@@ -56,30 +62,55 @@ def _on_the_model(analysis: Analysis, name: str, least: Thresholds) -> Iterator[
         return
     try:
         judged = judgements(analysis)[name]
+        is_open = least.right is True and not judged.error_high <= least.error
+        if is_open and analysis.live and judged.is_judged and not judged.set_aside:
+            judged = judgements(analysis, {name: least.error})[name]
     except ModelChangedError as change:
         yield f"Right and repeatable: not checked. {change}"
         return
-    if least.right is not None:
-        yield from _right(analysis.record, judged, least.right)
-    if least.repeatable is not None:
-        yield from _repeatable(analysis, name, judged, least.repeatable)
+    if least.right is not False:
+        yield from _right(analysis, name, judged, least)
+    if least.repeatable is not False:
+        yield from _repeatable(analysis, name, judged, least)
 
 
-def _right(record: Record, judged: Judgement, least: float) -> Iterator[str]:
+def _score_fault(judged: Judgement, least: float) -> str:
+    if widened(judged.score) < least:
+        return f"a score of {_short(judged.score, least)}"
+    if judged.low < (floor := least - _SCORE_ROOM):
+        return f"the score's interval starts at {_short(judged.low, floor)}"
+    return ""
+
+
+def _error_fault(analysis: Analysis, name: str, judged: Judgement, most: float) -> str:
+    if judged.has_score_alone:
+        is_enough = judged.is_right and most >= RIGHT_WITHIN
+        return "" if is_enough else f"not checked, as {OLD_SCORE}"
+    found = f"an error of {judged.error:.1%} ({judged.error_low:.1%} to {judged.error_high:.1%})"
+    if judged.error_high <= most:
+        return ""
+    if judged.error_low > most:
+        return f"{found}, where {100 * most:g}% is the most"
+    if analysis.live is None:
+        return f"unsure, with {found}. To probe further, pass model= to xw.load"
+    if judged.error_low or judged.error_high > most + _VAGUEST:
+        return f"unsure, with {found}, which is not surely within {100 * most:g}%"
+    checks.warn(f"{name!r} passes, as it may be exact: no more probes can narrow {found}.")
+    return ""
+
+
+def _right(analysis: Analysis, name: str, judged: Judgement, least: Thresholds) -> Iterator[str]:
     if not judged.is_judged:
         yield f"Right: not checked. {judged.note}"
         return
-    floor = least - (RIGHT_FROM - SURELY_RIGHT_FROM)
-    if widened(judged.score) < least:
-        fault = _short(judged.score, least)
-    elif judged.low < floor:
-        fault = f"{judged.score:.1%}, but the interval's start is {_short(judged.low, floor)}"
-    elif judged.note == BLIND:
-        fault = f"{judged.score:.1%}, but only on average"
+    if least.right is True:
+        fault = _error_fault(analysis, name, judged, least.error)
     else:
+        fault = _score_fault(judged, least.right)
+    if not (fault := fault or "only on average" * (judged.note == BLIND)):
         return
     cells = judged.cells
-    misses = np.abs(cells["claimed"] - cells["measured"]) - ERROR_REACH * cells["error"]
+    misses = np.abs(cells["claimed"] - cells["measured"]) - BAR_REACH * cells["error"]
     by_row = np.bincount(cells["row"], np.maximum(misses, 0) ** 2)
     worst = np.argsort(-by_row, kind="stable")[: np.count_nonzero(by_row)]
     question = f"It {NO_MATCH}" if judged.question == NO_MATCH else f"Question: {judged.question}"
@@ -87,19 +118,25 @@ def _right(record: Record, judged: Judgement, least: float) -> Iterator[str]:
         f"Right: {fault}. {question}.",
         judged.note,
         _remedy(judged),
-        _rows(record, "Furthest from the model, of those checked", worst),
+        _rows(analysis.record, "Furthest from the model, of those checked", worst),
     ]
     yield " ".join(filter(None, parts))
 
 
-def _repeatable(analysis: Analysis, name: str, judged: Judgement, least: float) -> Iterator[str]:
+def _repeatable(
+    analysis: Analysis, name: str, judged: Judgement, least: Thresholds
+) -> Iterator[str]:
+    most = least.error if least.repeatable is True else math.sqrt(1 - least.repeatable)
     if math.isnan(judged.noise):
         yield (
             "Repeatable: not checked, since it cannot be run again with another seed. Pass the "
             "explainer in place of its results, or repeatable=None."
         )
-    elif widened(1 - judged.noise) < least:
-        parts = [f"Repeatable: {_short(1 - judged.noise, least)}.", _remedy(judged)]
+    elif judged.noise > widened(most):
+        fault = (
+            f"the seed makes an error of {judged.noise:.1%}, where {100 * most:.3g}% is the most"
+        )
+        parts = [f"Repeatable: {fault}.", _remedy(judged)]
         if reruns := reruns_of(analysis, name):
             rows, kept = reruns
             worst = rows[np.argsort(kept, kind="stable")[: np.count_nonzero(kept < 1)]]

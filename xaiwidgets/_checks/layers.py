@@ -55,13 +55,21 @@ def stable_rank(matrix: Any, *, squared: bool = False, centred: bool = False) ->
 
 def layers(analysis: Analysis) -> pd.DataFrame:
     findings = analysis.record.findings
-    columns = findings.layers = findings.layers or _measure(analysis)
+    columns = findings["layers"] = findings["layers"] or _measure(analysis)
     spectra = {
         name: [row[~np.isnan(row)] for row in column]
         for name, column in columns.items()
         if column.ndim == 2
     }
     return pd.DataFrame(columns | spectra, copy=True).set_index("layer")
+
+
+def explanation_ranks(analysis: Analysis) -> pd.DataFrame:
+    rows = [
+        (name, stable_rank(values), stable_rank(values, centred=True))
+        for name, values in analysis.record.attributions.items()
+    ]
+    return pd.DataFrame(rows, columns=["explainer", "rank", "centred"]).set_index("explainer")
 
 
 def keep(analysis: Analysis) -> None:
@@ -81,7 +89,7 @@ def keep(analysis: Analysis) -> None:
 def upper_bound(analysis: Analysis) -> tuple[float, str]:
     """Return a true Lipschitz constant of the model in the study's units, or NaN and why not."""
     findings = analysis.record.findings
-    if findings.upper_bound is None:
+    if not findings["upper_bound"]:
         if analysis.record.data.categories:
             return math.nan, "Nothing is certified: the proofs need numeric features alone."
         if analysis.record.data.incomplete.any():
@@ -89,8 +97,9 @@ def upper_bound(analysis: Analysis) -> tuple[float, str]:
         if analysis.live is None or not is_module(analysis.live.task.model.call):
             return math.nan, "Nothing is certified: an upper bound on L needs a torch module."
         last = _traced(analysis)[-1]
-        findings.upper_bound = last.upper, last.note
-    return findings.upper_bound
+        findings["upper_bound"] = last.upper, last.note
+    bound, note = findings["upper_bound"]
+    return bound, note
 
 
 def _traced(analysis: Analysis) -> list[Layer]:

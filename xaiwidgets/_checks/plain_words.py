@@ -6,13 +6,12 @@ import math
 from collections.abc import Mapping
 from weakref import WeakKeyDictionary
 
+from .._analysis.analysis import Analysis
 from .._analysis.record import Record
 from .._basics.names import MODEL
 from .._basics.wording import counted
 from .._metrics.tables import RatioTable, quotient
 
-# Spreads this many times apart decide the order of slopes, whatever the model does.
-_UNLIKE_SPREADS = 10
 _UNSHARED = (
     "Steadiness goes by the words that two texts share, so it cannot see a word that a typo "
     "changed. The scores of the model's output show what such a change does."
@@ -50,8 +49,9 @@ def sentence(record: Record, tables: Mapping[str, RatioTable]) -> list[str]:
     return [f"With {'; with '.join(parts)}."] if parts else []
 
 
-def small_print(record: Record) -> list[str]:
+def small_print(analysis: Analysis) -> list[str]:
     """Give each caveat once, with the explainers that it concerns."""
+    record = analysis.record
     titles: dict[str, list[str]] = {}
     for name, own in caveats(record).items():
         for caveat in own:
@@ -71,14 +71,6 @@ def _caveats(record: Record, name: str) -> list[str]:
     count, what = record.distance.caveat(record.attributions[name])
     if count:
         found.append(f"{counted(count, data.noun)} {'has' if count == 1 else 'have'} {what}")
-    if not record.distance.has_unit and record.methods[name].unit == "slope":
-        weights = data.weights_for("slope")[~data.categorical]
-        weights = weights[weights > 0]
-        if len(weights) and weights.max() > _UNLIKE_SPREADS * weights.min():
-            found.append(
-                "slopes on raw values favour the features that vary least, and the spreads here "
-                f'differ {weights.max() / weights.min():,.0f}-fold, so pass scale="standard"'
-            )
     is_squashed = record.provenance.get("output") == "probability"
     if is_squashed and record.methods[name].settings.get("route") == "tree walks":
         found.append(

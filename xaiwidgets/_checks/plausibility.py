@@ -70,7 +70,7 @@ def scores(analysis: Analysis, name: str) -> dict[str, float]:
 
 
 def curve_table(analysis: Analysis) -> pd.DataFrame:
-    if not analysis.record.findings.curves:
+    if not analysis.record.findings["curves"]:
         analysis.live_model("Deletion and insertion")
     shares = pd.Index(np.arange(STEPS + 1) / STEPS, name="share")
     tables = {
@@ -86,7 +86,7 @@ def _areas(found: Floats) -> Floats:
 
 def curves(analysis: Analysis, name: str) -> Floats:
     """Return (`CURVES`, rows, steps): the output as features go, or come, strongest first."""
-    record, live, known = analysis.record, analysis.live, analysis.record.findings.curves
+    record, live, known = analysis.record, analysis.live, analysis.record.findings["curves"]
     if live and name not in known:
         data = record.data
         rows = spread_out(len(data), min(_MOST_ROWS, max(4, _MOST_VALUES // data.feature_count)))
@@ -124,7 +124,7 @@ def _traced(live: LiveModel, rows: Integers, orders: Floats) -> Floats:
 
 def randomised(analysis: Analysis, name: str) -> Floats:
     """Return its rank correlation with itself under random weights, and with its control."""
-    record, live, known = analysis.record, analysis.live, analysis.record.findings.randomised
+    record, live, known = analysis.record, analysis.live, analysis.record.findings["randomised"]
     if live and name not in known and live.explainers[name].reruns:
         data, calls = record.data, live.explainers[name].calls_per_row(live.task) or 1
         most = np.clip(_RANDOMISED_CALLS // (calls * data.feature_count), 2, _RANDOMISED_ROWS)

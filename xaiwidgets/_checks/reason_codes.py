@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import contextlib
-import math
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -13,12 +11,13 @@ from numpy.typing import NDArray
 from .._analysis.analysis import Analysis
 from .._analysis.record import Judgement, Record
 from .._basics import checks
-from .._engine.behaviour import ModelChangedError
 from .._inputs.own_form import own_cells
 from .._metrics.distances.top import ROUNDING
 from .._metrics.tables import Floats, Integers
+from ..explainers._sampling import widening
 from . import reasons
-from .correctness import judgements
+from .correctness import OLD_SCORE, if_possible
+from .seed_noise import spread
 from .segments import index_of
 from .subjects import Subjects
 
@@ -28,10 +27,8 @@ Doubts = NDArray[np.object_]  # a text for each row and rank
 # Two reasons this close, as a share of the larger, are as good as tied.
 _NEAR_TIE = 0.015
 _MORE_SEEDS = 4
-# One rerun settles a row whose gaps are all this many times the largest change that it shows.
-_CLEAR_GAP = 5
-# Otherwise each gap must be this many of its standard deviations over the seeds.
-_SURE_GAP = 1.5
+# A lead is sure from this many standard errors: one side of a 90% interval.
+_SURE_GAP = 1.65
 _SIGNS = {"+": 1, "positive": 1, "-": -1, "negative": -1, "both": 0}
 
 
@@ -41,14 +38,13 @@ class Ranking(NamedTuple):
     features: Integers
     directions: Floats
 
-    def pushes(self, values: Floats, rows: Any = slice(None)) -> Floats:
-        """Return how far each goes in its direction, in these attributions of those rows."""
-        ranked = np.take_along_axis(values, self.features[rows], axis=1)
-        return np.asarray(ranked * self.directions[rows])
+    def pushes(self, values: Floats) -> Floats:
+        """Return how far each goes in its direction."""
+        return np.asarray(np.take_along_axis(values, self.features, axis=1) * self.directions)
 
-    def gaps(self, values: Floats, rows: Any = slice(None)) -> Floats:
+    def gaps(self, values: Floats) -> Floats:
         """Return by how much each reason leads the next."""
-        pushes = self.pushes(values, rows)
+        pushes = self.pushes(values)
         return np.asarray(pushes[:, :-1] - np.maximum(pushes[:, 1:], 0))
 
 
@@ -60,8 +56,8 @@ def reason_codes(
     subjects = Subjects(analysis, name, X)
     data = subjects.data
     rows = np.arange(len(data)) if positions is None else positions
-    attributions = subjects.attributions(rows)
-    judged = _judgement(analysis, name)
+    attributions, errors = subjects.estimates(rows)
+    judged = if_possible(analysis).get(name)
     if direction is None and _holds_sizes(analysis.record, name, judged):
         direction = 0
     weigh = _Weigher(analysis.record, name, subjects, rows, direction, k)
@@ -71,7 +67,7 @@ def reason_codes(
     at, rank = np.nonzero(given)
     doubts = [
         [_correctness_doubt(analysis.record.methods[name].title, judged)] * len(at),
-        _seed_doubts(analysis, name, weigh, values, given)[given],
+        _seed_doubts(analysis, name, weigh, attributions, errors, given)[given],
         _tie_doubts(weigh, values, given)[given],
         np.array(analysis.far_rows.doubts(data, rows), object)[at],
     ]
@@ -139,17 +135,25 @@ class _Weigher:
         is_state = own.categorical | np.isnan(steps) | (own.incomplete & (own.spread == 0))
         return np.where(is_state, 1, steps) / own.divisors
 
-    def __call__(self, attributions: Floats, among: Any = slice(None)) -> Floats:
+    def __call__(self, attributions: Floats) -> Floats:
         """A last column of zeros follows the last reason, if all features are reasons."""
         data = self.subjects.data
         if self._steps is None:
             values = reasons.comparable(self._record, self._name, attributions, data)
         else:
-            values = data.by_topic(attributions * self._steps[among])
+            values = data.by_topic(attributions * self._steps)
         return np.pad(values, ((0, 0), (0, 1)))
 
-    def ranking(self, values: Floats, among: Any = slice(None)) -> Ranking:
-        signs = self._signs[among, None]
+    def errors(self, errors: Floats) -> Floats:
+        """Weigh standard errors alike. Those of one topic add in squares."""
+        data, own = self.subjects.data, self._record.data
+        data = own if data.feature_count == own.feature_count else data
+        unit = self._record.methods[self._name].unit
+        weights = data.weights_for(unit) if self._steps is None else self._steps
+        return np.pad(np.sqrt(data.by_topic((errors * weights) ** 2)), ((0, 0), (0, 1)))
+
+    def ranking(self, values: Floats) -> Ranking:
+        signs = self._signs[:, None]
         directions = np.where(signs, signs, np.sign(values))
         order = np.argsort(-values * directions, axis=1, kind="stable")[:, : self._k + 1]
         return Ranking(order, np.take_along_axis(directions, order, axis=1))
@@ -158,62 +162,59 @@ class _Weigher:
         return repr(self.subjects.data.topic_name(topic, self.rows[at]))
 
 
-def _judgement(analysis: Analysis, name: str) -> Judgement | None:
-    if analysis.live or name in analysis.record.findings.correctness:
-        with contextlib.suppress(ModelChangedError):
-            return judgements(analysis)[name]
-    return None
-
-
 def _correctness_doubt(title: str, judged: Judgement | None) -> str:
     if judged is None:
         return f"{title} was not checked, as that needs the model."
     if not judged.is_judged:
         return f"{title} was {judged.note[0].lower()}{judged.note[1:]}"
-    if judged.is_right:
+    # Where all of its error is sampling, each reason's own standard error decides.
+    if judged.is_right or (judged.is_unbiased and not judged.set_aside):
         return ""
-    verdict = "wrong" if judged.set_aside else "not surely right"
-    return f"{title} is {verdict}: checked on the model, it scores {judged.score:.0%}."
+    if judged.has_score_alone:
+        return f"{title} is not surely right: {OLD_SCORE}."
+    verdict = "wrong" if judged.answer == "no" else "not surely right"
+    return f"{title} is {verdict}: checked on the model, its error is {judged.error:.0%}."
 
 
 def _seed_doubts(
-    analysis: Analysis, name: str, weigh: _Weigher, values: Floats, given: Mask
+    analysis: Analysis,
+    name: str,
+    weigh: _Weigher,
+    attributions: Floats,
+    errors: Floats,
+    given: Mask,
 ) -> Doubts:
-    live, judged = analysis.live, analysis.record.findings.correctness.get(name)
-    doubts = np.full(given.shape, "", object)
-    if not (live and live.explainers[name].reruns):
-        if judged is None or math.isnan(judged.noise):
-            doubts[:] = "Another seed could not be tried."
-        elif judged.noise:
-            doubts[:] = "Another seed could not be tried without the model."
+    live, record = analysis.live, analysis.record
+    doubts, judged = np.full(given.shape, "", object), record.findings.correctness.get(name)
+    if record.methods[name].is_exact and not np.nansum(errors):
         return doubts
-    if not live.explainers[name].random:
+    values = weigh(attributions)
+    if not np.isnan(errors).any():
+        errors = weigh.errors(errors)
+    elif live and live.explainers[name].reruns:
+        if not live.explainers[name].random:
+            return doubts
+        seeds = range(record.seed + 1, record.seed + 1 + _MORE_SEEDS)
+        runs = [values, *(weigh(weigh.subjects.estimates(weigh.rows, seed)[0]) for seed in seeds)]
+        errors = spread(runs) * widening(len(runs))
+    else:
+        if judged is None or judged.noise:
+            doubts[:] = "Another seed could not be tried" + " without the model" * (not live) + "."
         return doubts
-    ranking, pending = weigh.ranking(values), np.flatnonzero(given.any(axis=1))
-    moved, gaps = np.zeros_like(given), np.full((1 + _MORE_SEEDS, *given.shape), np.nan)
-    gaps[0] = ranking.gaps(values)
-    for turn in range(1, 1 + _MORE_SEEDS):
-        if not len(pending):
-            break
-        rerun = weigh.subjects.attributions(weigh.rows[pending], analysis.record.seed + turn)
-        again = weigh(rerun, pending)
-        gaps[turn, pending] = ranking.gaps(again, pending)
-        elsewhere = weigh.ranking(again, pending).features != ranking.features[pending]
-        moved[pending] |= (elsewhere | (ranking.pushes(again, pending) <= 0))[:, :-1]
-        change = np.abs(again - values[pending]).max(axis=1, keepdims=True)
-        clear = (gaps[0, pending] >= _CLEAR_GAP * change) & (turn == 1)
-        pending = pending[(given[pending] & ~moved[pending] & ~clear).any(axis=1)]
-    shaky = np.zeros_like(given)
-    tried = gaps[:, pending]
-    shaky[pending] = tried.mean(axis=0) < _SURE_GAP * tried.std(axis=0, ddof=1)
-    for at, rank in np.argwhere(shaky & given).tolist():
+    ranking = weigh.ranking(values)
+    pushes, doubt = (
+        ranking.pushes(values),
+        _SURE_GAP * np.take_along_axis(errors, ranking.features, 1),
+    )
+    is_close = -np.diff(pushes) < np.hypot(doubt[:, :-1], doubt[:, 1:])
+    dials = " or ".join(judged.dials if judged else ())
+    remedy = f" Try raising {dials}." * bool(dials)
+    if dials == "samples" and not record.methods[name].is_capped:
+        remedy = " Try a lower tolerance, or more samples."
+    for at, rank in np.argwhere(given & (is_close | (pushes < doubt)[:, :-1])).tolist():
         reason = weigh.name(at, ranking.features[at, rank])
-        doubts[at, rank : rank + 2] = f"The lead of {reason} is within what the seed changes."
-    for at, rank in np.argwhere(moved & given).tolist():
-        reason = weigh.name(at, ranking.features[at, rank])
-        doubts[at, rank] = f"With another seed, {reason} is not reason {rank + 1}."
-    if (doubts != "").any() and (dials := " or ".join(live.wanted[name].tunable(live.task))):
-        doubts[doubts != ""] += f" Try raising {dials}."
+        said = f"The lead of {reason} is within what the seed changes.{remedy}"
+        doubts[at, rank : rank + 2] = said
     return doubts
 
 

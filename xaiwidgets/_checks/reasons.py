@@ -40,6 +40,11 @@ def comparable(
     return by_topic(data, values * data.weights_for(unit), unit)
 
 
+def importance(record: Record, name: str, attributions: Floats) -> Floats:
+    """Return sizes that compare across features: a slope counts for one standard deviation."""
+    return np.abs(attributions * record.data.weights_for(record.methods[name].unit))
+
+
 def sizes_of(values: Floats) -> Floats:
     """Return absolute values, with 0 for what is only rounding."""
     sizes = np.abs(values)

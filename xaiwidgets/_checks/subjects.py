@@ -64,17 +64,22 @@ class Subjects:
             signs[unseen] = np.where(np.equal(*new) | live.quantity.follows_prediction, 1, -1)
         return signs
 
-    def attributions(self, positions: Integers | None = None, seed: int | None = None) -> Floats:
-        """Return those of some rows. With a seed, the study's own rows are explained again too."""
+    def estimates(self, positions: Integers | None = None, seed: int | None = None) -> Floats:
+        """Return (2, rows, features): attributions, then their standard errors or NaN.
+
+        With a seed, the study's own rows are explained again too.
+        """
         analysis, name, record = self._analysis, self._name, self._analysis.record
         positions = np.arange(len(self.data)) if positions is None else positions
         places = self.places[positions]
-        found, held = np.empty((len(places), self.data.feature_count)), places >= 0
+        found, held = np.full((2, len(places), self.data.feature_count), np.nan), places >= 0
         if held.any() and seed is None:
-            found[held] = record.attributions[name][places[held]]
+            found[0, held] = record.attributions[name][places[held]]
+            if (errors := record.methods[name].errors) is not None:
+                found[1, held] = errors[places[held]]
         elif held.any() and seed is not None:
             live = analysis.live_model("Another seed")
-            found[held] = live.explain_again(name, live.wanted[name], seed, places[held])
+            found[0, held] = live.explain_again(name, live.wanted[name], seed, places[held])
         if self._new is not None and not held.all():
             if not analysis.live_model("Explaining new rows").explainers[name].reruns:
                 raise ValueError(
@@ -83,5 +88,5 @@ class Subjects:
                 )
             new = self._new._replace(data=replace(self.data, source=None))
             seed = record.seed if seed is None else seed
-            found[~held] = analysis.new_rows.explain(name, new, positions[~held], seed)
+            found[:, ~held] = analysis.new_rows.explain(name, new, positions[~held], seed)
         return found

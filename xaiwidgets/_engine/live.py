@@ -51,7 +51,7 @@ class LiveModel:
         embedder: Embedder | None = None,
     ) -> None:
         """`wanted` are the explainers as given; `settled` those that apply, fitted to `task`."""
-        self._claims, self.embedder = claims, embedder
+        self.declared, self.embedder = claims, embedder
         self.task, self.quantity, self.resources = task, quantity, resources
         self.wanted, self.explainers = wanted, settled
         self._key, self.detector = key, detector
@@ -116,14 +116,14 @@ class LiveModel:
     def estimands(self, label: str) -> list[Estimand]:
         """Return what an explainer was declared to compute, or else what it says of itself."""
         return (
-            self._claims[label]
-            if label in self._claims
+            self.declared[label]
+            if label in self.declared
             else self.wanted[label].estimands(self.task)
         )
 
     def caveat(self, label: str, attributions: Floats) -> str | None:
         """Return why a poor answer to those would not show it wrong. A declared claim has none."""
-        declared = label in self._claims
+        declared = label in self.declared
         return None if declared else self.explainers[label].caveat(self.task, attributions)
 
     @cached_property
@@ -175,9 +175,16 @@ class LiveModel:
         return latest[1] if latest and latest[0] == label else self.explain(label)
 
     def run(self, inputs: ChunkInputs, label: str) -> Floats:
-        """Explain the rows of another task, in the study's units. Its key would be the study's."""
+        """Explain the rows of another task, as `estimates` gives them. They are not cached."""
         results = self._run(inputs, label, f"Explaining with {label}", cached=False)
-        return self.in_study_units(label, results, inputs.task.data)
+        return self.estimates(label, inputs, results)
+
+    def estimates(self, label: str, inputs: ChunkInputs, results: Floats) -> Floats:
+        """Return (2, rows, features) in the study's units: values, then standard errors or NaN."""
+        data = inputs.task.data
+        has_errors = inputs.explainers[label].has_errors
+        errors = results[:, data.feature_count :] if has_errors else results * np.nan
+        return np.array([self.in_study_units(label, one, data) for one in (results, errors)])
 
     def explain_again(
         self, label: str, explainer: Explainer, seed: int, rows: Integers | None

@@ -30,17 +30,17 @@ class NewRows:
         self._ready: dict[tuple[str, int], ChunkInputs] = {}
 
     def explain(self, label: str, new: MoreRows, positions: Integers, seed: int) -> Floats:
-        """Return the attributions of some of the new rows, in the study's units."""
+        """Return some of the new rows' attributions and errors, as `LiveModel.estimates` does."""
         live, values = self._live, new.data.values[positions]
-        found = np.empty((len(values), new.data.feature_count))
+        found = np.empty((2, len(values), new.data.feature_count))
         familiar = self._familiar(new.data)[positions]
         if familiar.any():
-            found[familiar] = self._as_the_study(label, values[familiar], seed)
+            found[:, familiar] = self._as_the_study(label, values[familiar], seed)
         if not familiar.all():
             rows = new.data.with_values(values[~familiar])
             model = live.task.model.knowing(new)
             task = self._task(replace(live.task, model=model, data=rows, seed=seed), rows)
-            found[~familiar] = live.run(
+            found[:, ~familiar] = live.run(
                 ChunkInputs(task, {label: live.wanted[label].settled(task)}), label
             )
         return found
@@ -80,7 +80,7 @@ class NewRows:
             with live.held() if private else live.in_use(), suppress(NoShortcutError):
                 results = ready.prepared(label)(values, self._targets(task.model, values))
                 checks.require_finite("The explanation holds", results, _CHECK_THE_MODEL)
-                return live.in_study_units(label, results)
+                return live.estimates(label, ready, results)
         rows = task.data.with_points(values)
         # Draws that are not shared go by a row's values only where there is a reference.
         data = task.data if explainer.shares_draws else rows

@@ -13,6 +13,7 @@ from .._inputs.own_levels import without_other_levels
 from .._metrics.spot_checks import RUNS, Cells, Rounds, choose_cells
 from .._models.classes import Integers
 from .._models.model import is_out_of_memory
+from .._models.object_graph import ObjectGraph
 from ..explainers._estimands.base import Estimand, Probes, UnanswerableError
 from .chunks import ChunkInputs
 from .live import LiveModel
@@ -27,6 +28,8 @@ _FEATURE_COUNTS = (4096, 1024, 256, 64, 16, 4)
 _CHUNK_CALLS, _CHUNK_VALUES = 2**15, 2**21
 # An answer within this many roundings of the output is no answer.
 _ROUNDINGS = 16
+# On two cores, roughly: for a call, for each number that it takes in, and each use of a weight.
+_CALL_SECONDS, _VALUE_SECONDS, _WEIGHT_SECONDS = 2e-6, 1e-8, 3e-11
 
 
 class _Chunk(NamedTuple):
@@ -40,6 +43,18 @@ class _Chunk(NamedTuple):
     seed: list[int]
 
 
+def calls_in(live: LiveModel, seconds: float) -> int:
+    """Return about how many calls of the model take this long. No clock is read, so it repeats."""
+    model, data = live.task.model, live.task.data
+    modules = ObjectGraph(model.user).modules()
+    weights = sum(one.numel() for one in {w for module in modules for w in module.parameters()})
+    width = data.values.shape[1]
+    # A weight meets each word of a text, and many places in a picture.
+    uses = data.usual_players() if data.ragged else max(1, width / 1000)
+    each = _CALL_SECONDS + _VALUE_SECONDS * width + _WEIGHT_SECONDS * weights * uses
+    return min(int(seconds / each), model.most_calls)
+
+
 class Prober:
     """One question's sample of cells, and what has been measured of them so far."""
 
@@ -49,8 +64,12 @@ class Prober:
         estimand: Estimand,
         claims: Sequence[Floats],
         most_rows: int = _MOST_ROWS,
+        budget: int = _MOST_CALLS,
     ) -> None:
-        """`claims` are the attributions to be judged, in the model's units."""
+        """`claims` are the attributions to be judged, in the model's units.
+
+        The first round keeps to `budget` calls, if one probe of the fewest rows does.
+        """
         self._live, self.estimand, data = live, estimand, live.task.data
         self._by_gradient = estimand.uses_gradients and live.has_true_gradients
         most_values = _MOST_VALUES // (_DEAR if data.player_noun else 1)
@@ -68,6 +87,7 @@ class Prober:
         # One probe of every row and run may take an eighth of the limit.
         room, fewest = self.limit // 8, min(len(data), _FEWEST_ROWS)
         features = next((m for m in _FEATURE_COUNTS if fewest * cost(m) <= room), 4)
+        room = min(room, budget)
         rows = int(np.clip(room // cost(features), fewest, most_rows))
         self._units, self._calls = estimand.units(data), cost(features) // self._runs
         task = live.task
@@ -85,9 +105,13 @@ class Prober:
     def has_signal(self) -> bool:
         return bool(np.abs(self.rounds.truth.mean).max() > _ROUNDINGS * self._live.task.rounding)
 
+    @property
+    def calls(self) -> int:
+        return self.rounds.probes * self._pass_calls
+
     def can_refine(self, budget: int) -> bool:
         """Tell whether one more round fits in this many calls."""
-        return not self._certain and 4 * self.rounds.probes * self._pass_calls <= budget
+        return not self._certain and 4 * self.calls <= budget
 
     def _round(self, counts: Integers, number: int) -> Floats:
         asked = self.estimand, self.cells, counts, number, self._live.task.seed

@@ -26,10 +26,19 @@ def localisation(attributions: Floats, masks: NDArray[np.bool_]) -> Floats:
 
 def rank_correlation(first: Floats, second: Floats, present: NDArray[np.bool_]) -> Floats:
     """Spearman's within each row, and 0 where either has no order."""
-    ranks = [
-        rankdata(np.where(present, one, np.nan), axis=1, nan_policy="omit")
-        for one in (first, second)
-    ]
-    a, b = (np.nan_to_num(one - (present.sum(axis=1, keepdims=True) + 1) / 2) for one in ranks)
-    sizes = np.linalg.norm(a, axis=1) * np.linalg.norm(b, axis=1)
-    return np.nan_to_num(quotient((a * b).sum(axis=1), sizes))
+    return np.nan_to_num(spearman(np.where(present, first, np.nan), second))
+
+
+def spearman(first: Floats, second: Floats) -> Floats:
+    """Correlate ranks along the last axis, over the places where neither is NaN.
+
+    The result is NaN where either side has no two different values.
+    """
+    missing = np.isnan(first) | np.isnan(second)
+    middle = (np.count_nonzero(~missing, axis=-1, keepdims=True) + 1) / 2
+    # Missing values rank last, where they leave the places of the others alone.
+    x, y = (
+        np.where(missing, 0, rankdata(np.where(missing, np.inf, values), axis=-1) - middle)
+        for values in (first, second)
+    )
+    return quotient((x * y).sum(axis=-1), np.sqrt((x * x).sum(axis=-1) * (y * y).sum(axis=-1)))

@@ -1,12 +1,13 @@
-"""How much of the truth an explanation holds, from noisy but unbiased measurements of that truth.
+"""How far an explanation is from the truth, given noisy but unbiased measurements of that truth.
 
 A *cell* is one feature of one row. Each sampled cell is measured in several independent *runs*.
-The score is the squared cosine between claims and truth. The truth's own size comes from products
-of different runs, in which the noise cancels, so an exact explanation scores 1 on any model.
+The error is ‖claims − truth‖ ÷ ‖truth‖, and the score their squared cosine. Squares come from
+products of different runs, in which the noise cancels, so an exact explanation has no error.
 """
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
@@ -19,7 +20,11 @@ RUNS = 8
 # t for 15 degrees of freedom.
 _REACH = 2.95
 # Room for rounding and finite steps, which no run shows.
-_SLACK = 0.001
+_SLACK, _ERROR_SLACK = 0.001, 0.005
+# The same, as a share of a row's largest value; and the standard errors within which two cells tie.
+_TIE_SLACK, _TIE_REACH = 0.005, 2.36
+# A measurement's bar reaches this many standard errors to each side.
+BAR_REACH = 2
 # The share of the truth that must differ between rows, and the share of that which is next to none.
 _VARIES, _BLIND = 0.005, 0.1
 
@@ -56,6 +61,15 @@ class Match(NamedTuple):
         mine, theirs = (2 * np.clip(one.cosine, 0, 1) * one.deviations for one in (self, other))
         spread = mine - theirs if paired else np.concatenate([mine, theirs])
         return self.score - other.score - _reach(spread)
+
+
+class Error(NamedTuple):
+    """A relative error, with its 99% interval."""
+
+    value: float
+    low: float
+    high: float
+    is_noisy: bool = False  # as for a `Match`
 
 
 def _share(cosine: float) -> float:
@@ -118,17 +132,17 @@ class Truth:
         """`runs` is (RUNS, k, m)."""
         self.cells, self.runs, self.mean = cells, runs, runs.mean(axis=0)
         self.variance = runs.var(axis=0, ddof=1)  # of one run
-        self._squares = cells.weights * (self.mean**2 - self.variance / RUNS)
-        self.size = float(self._squares.sum())
+        self.squares = cells.weights * (self.mean**2 - self.variance / RUNS)
+        self.size = float(self.squares.sum())
         # Each row's part of the size with one run left out, less that with all of them.
         others, squares = runs.sum(axis=0) - runs, (runs**2).sum(axis=0) - runs**2
         without = cells.weights * (others**2 - squares) / ((RUNS - 1) * (RUNS - 2))
-        self._moves = (without - self._squares).sum(axis=2)
+        self.moves = (without - self.squares).sum(axis=2)
 
     @property
     def doubt(self) -> float:
         """Half the width of the interval on the truth's size, as a share of that size."""
-        return _reach(self._moves) / self.size if self.size > 0 else np.inf
+        return _reach(self.moves) / self.size if self.size > 0 else np.inf
 
     @property
     def blur(self) -> float:
@@ -156,6 +170,53 @@ class Truth:
         moved = claimed - claimed[0]  # exactly zero where it is constant
         return apart.read(moved - (shares * moved).sum(axis=0)).interval[1] < _BLIND
 
+    def best_scale(self, claimed: Floats) -> float:
+        """Return the factor that fits the claims best, or if none is positive, to the same size."""
+        weights = self.cells.weights
+        own = (weights * claimed**2).sum() or 1
+        shared = (weights * claimed * self.mean).sum()
+        return float(shared / own if shared > 0 else np.sqrt(self.size / own))
+
+    def error(self, claimed: Floats) -> Error:
+        """Measure the claims (k, m). The differences are squared, so a small error is precise."""
+        cells, most = self.cells, 1e50 * np.abs(self.mean).max()  # so that no square overflows
+        misses = Truth(cells, self.runs - claimed.clip(-most, most))
+        squared = max(misses.size / self.size, 0)
+        by_cell = (misses.squares - squared * self.squares) / self.size
+        by_run = (misses.moves - squared * self.moves) / self.size
+        # Where rows are sampled, their differences already show most of the probes' noise.
+        noise, *choice = self._deviations(by_cell, by_run * np.sqrt(cells.row_chances))
+        reach = _reach(np.concatenate([noise, *choice]))
+        return Error(
+            math.sqrt(squared),
+            max(math.sqrt(max(squared - reach, 0)) - _ERROR_SLACK, 0),
+            math.sqrt(squared + reach) + _ERROR_SLACK,
+            _reach(by_run) > reach / 3,
+        )
+
+    def right_reasons(self, claimed: Floats, k: int) -> float:
+        """Return the share of rows whose `k` largest claims are the truth's, with their signs.
+
+        A miss must show through the truth's own error, so a tie is none.
+        """
+        sizes, k = np.abs(self.mean), max(1, min(k, claimed.shape[1] - 1))
+        doubt = _TIE_REACH * np.sqrt(self.variance / RUNS) + _TIE_SLACK * sizes.max(axis=1)[:, None]
+        named = ((-np.abs(claimed)).argsort(axis=1).argsort(axis=1) < k) & (claimed != 0)
+        weakest = np.where(named, np.sign(claimed) * self.mean + doubt, np.inf).min(axis=1)
+        weakest = np.where(named.sum(axis=1) < k, np.minimum(weakest, 0), weakest)
+        rival = np.where(named, 0, sizes - doubt).max(axis=1).clip(0)
+        return float(np.average(weakest >= rival, weights=1 / self.cells.row_chances))
+
+    def _deviations(self, by_cell: Floats, by_run: Floats) -> list[Floats]:
+        """Split a figure's variance among the runs, the choice of rows, and that of features."""
+        cells = self.cells
+        within = by_cell * np.sqrt(cells.row_chances[:, None] * (1 - cells.chances))
+        return [
+            by_run.ravel() * np.sqrt((RUNS - 1) / RUNS),
+            by_cell.sum(axis=1) * np.sqrt(1 - cells.row_chances),
+            within[cells.chances < 1],
+        ]
+
     def read(self, claimed: Floats) -> Match:
         """Score the claims (k, m) for the sampled cells."""
         cells, claimed = self.cells, claimed / (np.abs(claimed).max() or 1)
@@ -164,16 +225,10 @@ class Truth:
         scale = 1 / np.sqrt((own.sum() or np.inf) * self.size)
         cosine = float(scale * shared.sum())
         # How much each cell, and each run of each row, moves the cosine.
-        by_cell = scale * shared - cosine / 2 * (own / (own.sum() or 1) + self._squares / self.size)
+        by_cell = scale * shared - cosine / 2 * (own / (own.sum() or 1) + self.squares / self.size)
         moves = np.einsum("km,rkm->rk", weighted, self.mean - self.runs) / (RUNS - 1)
-        by_run = scale * moves - cosine / 2 * self._moves / self.size
-        parts = [
-            by_run.ravel() * np.sqrt((RUNS - 1) / RUNS),
-            by_cell.sum(axis=1) * np.sqrt(1 - cells.row_chances),
-            (by_cell * np.sqrt(cells.row_chances[:, None] * (1 - cells.chances)))[
-                cells.chances < 1
-            ],
-        ]
+        by_run = scale * moves - cosine / 2 * self.moves / self.size
+        parts = self._deviations(by_cell, by_run)
         deviations = np.concatenate(parts)
         return Match(cosine, deviations, _reach(parts[0]) > _reach(deviations) / 2)
 
@@ -205,9 +260,3 @@ class Rounds:
         self._noise = (self._noise + self._noise_of(runs, counts)) / 2
         self.truth = Truth(self.truth.cells, (1 - share) * self.truth.runs + share * runs)
         self.probes, self._next = self.probes + self._next, 3 * self._next
-
-
-def seed_noise(first: Floats, second: Floats, weights: Floats) -> float:
-    """Return ‖a − b‖² ÷ (‖a‖² + ‖b‖²) over weighted rows: the share that is the seed's doing."""
-    size = weights @ (first**2 + second**2).sum(axis=1)
-    return min(float(weights @ ((first - second) ** 2).sum(axis=1) / (size or 1)), 1.0)

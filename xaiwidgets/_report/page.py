@@ -8,15 +8,15 @@ from typing import TYPE_CHECKING, Any
 
 from .. import __version__
 from .._analysis.analysis import Analysis
-from .._analysis.record import RIGHT_FROM, Record
+from .._analysis.record import RIGHT_WITHIN, Record
 from .._basics.wording import counted
-from .._checks import answers
 from .._checks.retraining import Retraining
 from .._checks.segments import FEWEST_ROWS
 from .._checks.verdict import Verdict, verdict
 from .._runtime.files import replaced, require_destination
-from . import headline, tables
-from .evidence import Evidence
+from .._views import answers
+from .._views.report import headline, tables
+from .._views.report.evidence import Evidence
 from .methods import methods, with_article
 from .redaction import Redactor
 
@@ -142,7 +142,7 @@ def _template() -> Template:
     environment.filters |= {"percent": headline.percent, "counted": counted, "top": headline.top}
     environment.globals |= {
         "version": __version__,
-        "right_from": RIGHT_FROM,
+        "right_within": RIGHT_WITHIN,
         "fewest": FEWEST_ROWS,
         "zip": zip,
     }

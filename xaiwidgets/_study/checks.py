@@ -4,6 +4,8 @@ from typing import Any
 
 import pandas as pd
 
+from .._analysis.record import RIGHT_WITHIN
+from .._basics import checks
 from .._checks import (
     bounds,
     correctness,
@@ -11,7 +13,7 @@ from .._checks import (
     field_metrics,
     layers,
     plausibility,
-    sampling_noise,
+    seed_noise,
     tuning,
     verdict,
 )
@@ -40,7 +42,7 @@ class Checks(Scores):
         return verdict.verdict(self._analysis, r)
 
     def correctness(self) -> pd.DataFrame:
-        """Return how much of what it claims to compute each explainer gets right.
+        """Return how far each explainer is from what it claims to compute.
 
         The claim is measured by calling the model, on a sample of a few hundred rows. An
         explainer with no known claim is read as whichever of five common ones it fits best.
@@ -51,15 +53,20 @@ class Checks(Scores):
             Indexed by ``explainer``:
 
             - ``question``: what it was judged against, such as "Shapley values".
-            - ``score``: the share of the true answer that it holds, at its best positive scale,
-              from 0 to 1. NaN if it was not judged.
+            - ``right``: "yes" if its error is surely 10% or less, "no" if it is surely more, and
+              otherwise "unsure" or "not judged".
+            - ``error``: ‖attributions - truth‖ ÷ ‖truth‖. NaN if it was not judged, or was saved
+              before errors were measured.
+            - ``error_low``, ``error_high``: its 99% interval.
+            - ``reasons``: the share of rows whose top three features, with their signs, are right.
+            - ``noise``: the relative error that the seed causes. NaN for a fixed array.
+            - ``score``: its squared cosine with the truth. 0.96 is an error of 20% or more.
             - ``low``, ``high``: the score's 99% interval.
-            - ``noise``: the share of it that changes with the seed. NaN for a fixed array.
             - ``note``: why it was not judged, or what its score hides, such as a guessed question.
         """
         return correctness.correctness(self._analysis)
 
-    def tune(self, name: str, *, tolerance: float = 0.05) -> Explainer:
+    def tune(self, name: str, *, error: float = 0.05, tolerance: float | None = None) -> Explainer:
         """Return the explainer with the fewest samples, steps and background rows that will do.
 
         The question stays the same: σ, the baseline and a given background are kept. Counts are
@@ -69,8 +76,10 @@ class Checks(Scores):
         ----------
         name : str
             The label of a built-in explainer.
-        tolerance : float
-            The largest share that may be wrong, and that may change with the seed.
+        error : float
+            The largest relative error, and the largest seed noise.
+        tolerance : float, optional
+            In place of `error`, its square: the largest 1 - ``score``.
 
         Returns
         -------
@@ -83,7 +92,10 @@ class Checks(Scores):
             If nothing within the budget will do: 16 times its present calls of the model, or
             131,072 for each row if that is more.
         """
-        return tuning.tune(self._analysis, name, tolerance)
+        error = (
+            _share("error", error) if tolerance is None else _share("tolerance", tolerance) ** 0.5
+        )
+        return tuning.tune(self._analysis, name, error)
 
     def faithfulness(self, *, curves: bool = False) -> pd.DataFrame:
         """Return the field's checks of whether each explainer follows the model better than chance.
@@ -134,20 +146,25 @@ class Checks(Scores):
             Indexed by ``explainer``, for the random ones alone:
 
             - ``seed_change``: the mean distance between two seeds' explanations of a row.
-            - ``relative_to_size``: that, over the mean size of an explanation.
-            - ``relative_to_neighbours``: that, over the mean change between near rows.
+            - ``relative_to_size``: the relative error that the seed causes, as ``noise`` in
+              `correctness`.
+            - ``relative_to_neighbours``: ``seed_change``, over the mean change between near rows.
             - ``top_feature_changes``: how often two seeds differ on a row's top feature.
             - ``rows``: how many were explained.
         """
-        return sampling_noise.sampling_noise(self._analysis, r, seeds, rows)
+        return seed_noise.sampling_noise(self._analysis, r, seeds, rows)
 
-    def sample_sweep(self, *, tolerance: float = 0.05, rows: Any = None) -> pd.DataFrame:
+    def sample_sweep(
+        self, *, error: float = RIGHT_WITHIN, tolerance: float | None = None, rows: Any = None
+    ) -> pd.DataFrame:
         """Return the sampling noise with fewer and more samples, and how many are enough.
 
         Parameters
         ----------
-        tolerance : float
-            Enough is where two seeds differ by at most this share of an explanation's size.
+        error : float
+            Enough is where the seed causes at most this relative error.
+        tolerance : float, optional
+            In place of `error`, how far two seeds may differ, which is √2 times that.
         rows : positions or mask, optional
             The rows to try it on; by default all.
 
@@ -156,12 +173,14 @@ class Checks(Scores):
         DataFrame
             Indexed by ``explainer``, the ``setting`` that is varied, and its ``count``:
 
-            - ``relative_to_size``: the change between two seeds, over an explanation's size.
+            - ``relative_to_size``: the relative error that the seed causes.
             - ``in_use``: whether the study used this count.
-            - ``enough``: the least count within `tolerance`, extrapolated if none tried was.
+            - ``enough``: the least count within `error`, extrapolated if none tried was.
             - ``rows``: how many were explained.
         """
-        return sampling_noise.sample_sweep(self._analysis, tolerance, rows)
+        if tolerance is not None:
+            error = checks.positive_number("tolerance", tolerance) / 2**0.5
+        return seed_noise.sample_sweep(self._analysis, rows, checks.positive_number("error", error))
 
     def field_metrics(
         self, *, samples: int = 20, noise: float = 0.2, per_row: bool = False, masks: Any = None
@@ -256,3 +275,9 @@ class Checks(Scores):
             - ``headline``: marks a classifier's last hidden layer, or an autoencoder's output.
         """
         return layers.layers(self._analysis)
+
+
+def _share(name: str, value: float) -> float:
+    if not checks.positive_number(name, value) < 1:
+        raise ValueError(f"{name} must be a share below 1, such as 0.05; got {value!r}.")
+    return float(value)

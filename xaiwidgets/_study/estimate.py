@@ -9,7 +9,7 @@ import numpy as np
 from .._analysis.analysis import Analysis
 from .._basics.wording import counted
 from .._checks.plausibility import STEPS
-from .._checks.repeatability import rows_rerun
+from .._checks.seed_noise import rows_rerun
 from .._metrics.spot_checks import RUNS
 
 _WORTH_SAYING_SECONDS = 10
@@ -26,12 +26,11 @@ def estimate(analysis: Analysis) -> str | None:
         start = time.perf_counter()
         task.model.outputs(rows)
         each = (time.perf_counter() - start) / len(np.unique(rows, axis=0))
-    copies = 1 + len(getattr(analysis.pairs, "labels", ()))
     explaining = checking = 0
     for label, explainer in live.explainers.items():
         calls = explainer.calls_per_row(task) or 0
-        explaining += calls * len(data) * copies
-        checking += calls * rows_rerun(data) * explainer.random
+        explaining += calls * len(data) * analysis.copies
+        checking += calls * rows_rerun(data) * (explainer.random and not explainer.has_errors)
         probes = [
             one.calls(data, data.feature_count, by_gradient=True) for one in live.estimands(label)
         ]

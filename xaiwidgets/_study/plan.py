@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
@@ -13,7 +14,7 @@ from .._analysis.record import Method, Record
 from .._basics import checks
 from .._basics.cancel import in_background
 from .._checks import correctness
-from .._checks.repeatability import measure_noise
+from .._checks.seed_noise import noise_of
 from .._engine.behaviour import ChangeDetector, ModelChangedError, task_key
 from .._engine.live import LiveModel
 from .._inputs.data import Data, Floats
@@ -175,17 +176,14 @@ class Plan:
 
     def _check_early(self, record: Record) -> None:
         """Do now those of the verdict's checks that draw on the global generators too."""
-        live, found = (
-            self.live,
-            {k: v for k, v in self._outcomes.items() if isinstance(v, np.ndarray)},
-        )
+        live = self.live
+        found = {k: v for k, v in self._outcomes.items() if isinstance(v, np.ndarray)}
         for label, results in found.items():
-            own = live.in_study_units(label, results)
-            record.findings.noise[label] = measure_noise(live, label, own)
+            record = self._with_result(record, label, results, warn=False)
+            noise_of(live, record, label)
         if found and not live.detector.repeatable:
-            for label, results in found.items():
-                record = self._with_result(record, label, results)
-            correctness.keep(self.first.grown(record))
+            with suppress(ModelChangedError):  # the verdict then says so
+                correctness.judgements(self.first.grown(record))
 
     @property
     def labels(self) -> list[str]:
@@ -236,12 +234,14 @@ class Plan:
             return error
         return results
 
-    def _with_result(self, record: Record, label: str, results: Floats) -> Record:
+    def _with_result(
+        self, record: Record, label: str, results: Floats, *, warn: bool = True
+    ) -> Record:
         task, explainer = self.live.task, self.live.explainers[label]
         attributions = np.ascontiguousarray(results[:, : task.data.feature_count])
         measured, warning = explainer.review(task, attributions)
         notes = [f"{label!r}: {warning}"] if warning else []
-        for note in notes:
+        for note in notes * warn:
             _warn(note)
         name, title = explainer.built_in or ("", "")
         settings = provenance.settings(explainer) | measured

@@ -10,7 +10,7 @@ import pandas as pd
 
 from .._analysis.analysis import Analysis
 from .._analysis.record import Record
-from .._checks import agreement, correctness, faithfulness, layers, repeatability, retraining
+from .._checks import agreement, registry, retraining
 from .._checks.reason_codes import reason_codes
 from .._checks.reasons import summable
 from .._checks.regions import regions
@@ -110,15 +110,16 @@ class Study(Checks):
             As from `to_frame`, with the index of `rows`.
         """
         subjects = Subjects(self._analysis, name, rows, "rows")
-        return subjects.data.as_frame(subjects.attributions())
+        return subjects.data.as_frame(subjects.estimates()[0])
 
     def reason_codes(
         self, name: str, X: Any = None, k: int = 3, sign: int | str | None = None
     ) -> pd.DataFrame:
         """Return each row's top reasons, and whether to trust them.
 
-        A random explainer is run again with up to four more seeds. A slope counts for one
-        standard deviation of its feature. A feature with no effect is no reason.
+        Each reason's lead is held against its standard error. A random explainer that has none is
+        run with four more seeds. A slope counts for one standard deviation of its feature. A
+        feature with no effect is no reason.
 
         Parameters
         ----------
@@ -142,8 +143,8 @@ class Study(Checks):
             - ``feature``, ``value``: its name, and its value as you gave it.
             - ``attribution``: as in `to_frame`.
             - ``trusted``: whether this reason, at this rank, can be relied on.
-            - ``doubt``: if not, why: another seed moves it, it nearly ties with another, the row
-              is far from the reference, or the explainer is not right.
+            - ``doubt``: if not, why: its lead is within its error, it nearly ties with another,
+              the row is far from the reference, or the explainer is not right.
         """
         return reason_codes(self._analysis, name, X, k, sign)
 
@@ -439,10 +440,7 @@ class Study(Checks):
             raise ValueError(
                 "This study was loaded without its reference. Load it with reference=rows first."
             )
-        correctness.keep(self._analysis)
-        repeatability.keep(self._analysis)
-        faithfulness.keep(self._analysis)
-        layers.keep(self._analysis)
+        registry.keep_all(self._analysis)
         record = with_model_outputs(self._analysis)
         archive.write(record if reference else without_reference(record), path)
 

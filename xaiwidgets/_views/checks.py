@@ -4,22 +4,23 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from .._analysis.analysis import Analysis
-from .._checks import agreement, bounds, breakdown, sampling_noise, uncertainty
+from .._analysis.record import RIGHT_WITHIN
+from .._checks import agreement, bounds, breakdown, registry, seed_noise, uncertainty
+from .._checks.check import Cost
 from .._checks.faithfulness import faithfulness
 from .._checks.field_metrics import field_metrics
-from .._checks.layers import layers, stable_rank
+from .._checks.layers import explanation_ranks, layers
 from .._checks.segments import feature_column
 from .._metrics.tables import Floats
 from .previews import preview_of
 
 ALPHAS = np.array([0, 1, 2, 5, 10, 20, 30, 50, 75, 100, 150, 200, 250, 300, 400, 500]) / 1000
-TOLERANCE = 0.05
 
 _WORST_PAIRS = 20
 _FEATURES_SHOWN = 10
@@ -76,18 +77,18 @@ def _differences(analysis: Analysis, r: float) -> pd.DataFrame:
 
 def noise(analysis: Analysis, r: float, rows: Any = None) -> pd.DataFrame:
     _require(analysis, r, explainers=1)
-    table = sampling_noise.sampling_noise(analysis, r, _SEEDS, rows)
+    table = seed_noise.sampling_noise(analysis, r, _SEEDS, rows)
     if table.empty:
         raise ValueError("No explainer here draws random samples, so the seed changes nothing.")
     return table
 
 
 def sweep(analysis: Analysis, rows: Any = None) -> dict[str, Any]:
-    table = sampling_noise.sample_sweep(analysis, TOLERANCE, rows)
+    table = seed_noise.sample_sweep(analysis, rows)
     if table.empty:
         raise ValueError("No explainer here has a number of samples to vary.")
     drawn = np.maximum(table["relative_to_size"], _QUIETEST)
-    return {"table": table.assign(noise=drawn), "tolerance": TOLERANCE}
+    return {"table": table.assign(noise=drawn), "tolerance": RIGHT_WITHIN}
 
 
 def _faithfulness(analysis: Analysis) -> pd.DataFrame:
@@ -148,27 +149,39 @@ def _spectrum(values: Any) -> Any:
 
 def _ranks(analysis: Analysis) -> pd.DataFrame:
     _require(analysis, explainers=1)
-    rows = [
-        (name, stable_rank(values), stable_rank(values, centred=True))
-        for name, values in analysis.record.attributions.items()
-    ]
-    return pd.DataFrame(rows, columns=["explainer", "rank", "centred"]).set_index("explainer")
+    return explanation_ranks(analysis)
 
 
-CHECKS: dict[str, Callable[..., Any]] = {
-    "classes": partial(_parts, rows="class"),
-    "border": partial(_parts, rows="border"),
-    "selection": _parts,
-    "column": _column,
-    "margins": _margins,
-    "features": _features,
-    "differences": _differences,
-    "noise": noise,
-    "sweep": sweep,
-    "faithfulness": _faithfulness,
-    "agreement": _agreement,
-    "field_metrics": partial(field_metrics, per_row=False),
-    "guarantees": _guarantees,
-    "layers": _layers,
-    "ranks": _ranks,
+class Part(NamedTuple):
+    """A part of a panel: the check that it shows, and how, if not as that check's own table."""
+
+    check: str
+    shown: Callable[..., Any] | None = None
+
+
+_PARTS = {
+    "classes": Part("breakdown", partial(_parts, rows="class")),
+    "border": Part("breakdown", partial(_parts, rows="border")),
+    "selection": Part("breakdown", _parts),
+    "column": Part("breakdown", _column),
+    "margins": Part("breakdown", _margins),
+    "features": Part("features", _features),
+    "differences": Part("differences", _differences),
+    "noise": Part("noise", noise),
+    "sweep": Part("sweep", sweep),
+    "faithfulness": Part("faithfulness", _faithfulness),
+    "agreement": Part("agreement", _agreement),
+    "field_metrics": Part("field_metrics", partial(field_metrics, per_row=False)),
+    "guarantees": Part("guarantees", _guarantees),
+    "layers": Part("layers", _layers),
+    "ranks": Part("ranks", _ranks),
 }
+
+
+def shown(kind: str, analysis: Analysis, **options: Any) -> Any:
+    part = _PARTS.get(kind, Part(kind))
+    return (part.shown or registry.named(part.check).measure)(analysis, **options)
+
+
+def cost(kind: str) -> Cost:
+    return registry.named(_PARTS.get(kind, Part(kind)).check).cost

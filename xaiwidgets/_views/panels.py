@@ -26,7 +26,7 @@ class Panel(NamedTuple):
     title: str
     help: str  # its component fills in what stands in braces
     tab: str | None = None  # without one, it is on the first screen
-    checks: tuple[str, ...] = ()  # from `checks.CHECKS`
+    checks: tuple[str, ...] = ()  # by their names in the registry, or in `checks`
     only_checks: bool = True  # whether it is empty until one of them has run
     folded: bool = False  # whether its tab shows it only on request
     in_still: range = range(0)  # the numbers of rows at which a saved notebook shows it
@@ -108,7 +108,7 @@ _ALL = [
     Panel(
         "noise",
         "Change with the seed",
-        "How much the explanation of the same row changes when only the random seed does.",
+        "The error that the random draws alone cause, and what another seed changes.",
         _SEED_TAB,
         ("noise", "sweep"),
     ),

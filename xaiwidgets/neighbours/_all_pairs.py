@@ -56,7 +56,7 @@ class AllPairs(Neighbourhood):
         if len(near) < _FEWEST_SAMPLED or (share := near.mean() / distances.mean()) < _FAR_SHARE:
             return None
         return (
-            f"r = {radius:.3g} is not local: near pairs average {share:.0%} of the distance "
+            f"r = {radius:.5g} is not local: near pairs average {share:.0%} of the distance "
             "between any two rows, so try neighbours=xw.neighbours.Nearest()."
         )
 

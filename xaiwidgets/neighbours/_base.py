@@ -105,7 +105,7 @@ class Neighbourhood(ABC):
 
     def scope(self, radius: float) -> str:
         """Say in a verdict where its finding holds."""
-        return f"at r = {radius:.3g}"
+        return f"at r = {radius:.5g}"
 
     def doubt(self, radius: float) -> str | None:
         """Say in a sentence if the pairs within this radius are not what a reader takes as near."""

@@ -50,6 +50,7 @@ class Space:
     live: LiveModel | None = None
     seed: int = 0
     quadratic: bool = True  # whether all pairs are compared, however many they are
+    slopes: Sequence[str] = ()  # the channels that hold slopes
 
     @property
     def points(self) -> Vectors:
@@ -90,6 +91,9 @@ class Space:
             )
         if explanations is None:
             explanations = self.data.as_vectors(self.channel(name))
+        if name in self.slopes and not (self.distance.has_unit or self.data.ragged):
+            # Or else the features that vary least would decide the direction and the order.
+            explanations = explanations * self.data.weights_for("slope")
         return self.distance.vectors(Vectors(explanations, self.points.p))
 
     def between(self, name: str, first: Integers, second: Integers) -> Floats:

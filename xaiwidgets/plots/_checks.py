@@ -70,7 +70,7 @@ def breakdown(
     split = "By selection" if parts[0] == "selected" else f"By {style.short(str(named))}"
     split = _SPLITS.get(by, split) if isinstance(by, str) else split
     cut = f" (largest {len(shown)} of {len(parts):,})" if len(shown) < len(parts) else ""
-    heading = f"{split}{cut}, r = {analysis.radius(r):.3g}"
+    heading = f"{split}{cut}, r = {analysis.radius(r):.5g}"
     return style.finish(ax, heading, SCORES[score].title + scale, key=key)
 
 

@@ -9,9 +9,10 @@ import numpy as np
 
 from .._analysis.analysis import Analysis
 from .._basics import checks
-from .._checks.answers import ERROR_REACH, Reply, repeatable, right
 from .._checks.correctness import judgements
+from .._metrics.spot_checks import BAR_REACH
 from .._study.study import Study
+from .._views.answers import Reply, repeatable, right
 from . import _dots as dots
 from . import _style as style
 
@@ -66,9 +67,14 @@ def draw_answers(analysis: Analysis, chosen: list[style.Series], r: float, ax: A
             published = f"normalised astuteness {table.normalised_astuteness[0]:.3f}"
             steady = Reply("locality", f"{table.locality[0]:.3f}", published)
         ax.plot(-0.012, row, marker=series.marker, color=series.colour, markersize=6)
-        for start, reply in zip(_COLUMNS, (right(one), repeatable(one), steady), strict=True):
+        first = right(one)
+        if first.figure:
+            first = first._replace(figure=f"{first.figure}, top three right in {one.reasons:.0%}")
+        for start, reply in zip(_COLUMNS, (first, repeatable(one), steady), strict=True):
             _write(ax, reply, start, row)
-    ax.set_xticks(_COLUMNS, ["Right?", "Repeatable?", f"Steady at r = {r:.3g}?"], ha="left")
+    ax.set_xticks(
+        _COLUMNS, ["Right? (relative error)", "Repeatable?", f"Steady at r = {r:.5g}?"], ha="left"
+    )
     ax.set_xlim(-0.03, 1.03)
     ax.tick_params(axis="x", length=0, labeltop=True, labelbottom=False, labelsize="medium")
     ax.xaxis.grid(False)
@@ -90,7 +96,7 @@ def _draw_claims(analysis: Analysis, series: style.Series, ax: Axes | None) -> A
     if not one.is_judged:
         raise ValueError(f"{series.name!r} has no measurements to draw. {one.note}")
     claimed, measured = one.cells["claimed"], one.cells["measured"]
-    reach = ERROR_REACH * one.cells["error"]
+    reach = BAR_REACH * one.cells["error"]
     ax = style.prepared(ax, (5.2, 4.8))
     bars = ax.hlines(claimed, measured - reach, measured + reach, series.colour, alpha=0.25, lw=0.8)
     marks = ax.scatter(measured, claimed, 12, series.colour, marker=series.marker, linewidths=0)
@@ -101,12 +107,12 @@ def _draw_claims(analysis: Analysis, series: style.Series, ax: Axes | None) -> A
     ax.set(xlim=ends, ylim=ends)
     return style.finish(
         ax,
-        f"{series.title}: {one.score:.1%} right",
+        series.title + ("" if one.has_score_alone else f": {one.error:.1%} error"),
         f"Measured on the model ({style.short(one.question, 44)})",
-        "Claimed, at its best scale",
+        "Claimed",
         key=[
             (marks, "a feature of a row"),
-            (bars, f"±{ERROR_REACH} standard errors"),
+            (bars, f"±{BAR_REACH} standard errors"),
             (diagonal, "right"),
         ],
     )

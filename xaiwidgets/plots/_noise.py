@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, Any
 
 from .._analysis.analysis import Analysis
+from .._analysis.record import RIGHT_WITHIN
 from .._basics import checks
 from .._study.study import Study
 from .._views import checks as views
@@ -15,7 +16,7 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 _SEED_SCORES = {
-    "relative_to_size": "Noise ÷ size of\nan explanation",
+    "relative_to_size": "Error from\nthe seed",
     "relative_to_neighbours": "Noise ÷ change\nbetween near rows",
     "top_feature_changes": "Share whose top\nfeature changes",
 }
@@ -77,14 +78,14 @@ def _draw_sweep(analysis: Analysis, rows: Any, ax: Axes | None) -> Axes:
         key.append((line, series.title + ", background" * background))
     used = table[table["in_use"]]
     rings = style.rings(ax, used[["count", "noise"]].to_numpy(), 120, style.INK)
-    limit = ax.axhline(views.TOLERANCE, color=style.MUTED, linewidth=1, linestyle=":")
+    limit = ax.axhline(RIGHT_WITHIN, color=style.MUTED, linewidth=1, linestyle=":")
     style.log_scale(ax.xaxis, table["count"], 1.4)
-    style.log_scale(ax.yaxis, [*table["noise"], views.TOLERANCE], 1.5)
+    style.log_scale(ax.yaxis, [*table["noise"], RIGHT_WITHIN], 1.5)
     style.grid(ax.yaxis)
     return style.finish(
         ax,
         "How many samples are enough",
         "Samples (log scale)",
-        "Noise ÷ size (log scale)",
-        key=[*key, (rings, "in use"), (limit, f"tolerance {views.TOLERANCE:.0%}")],
+        "Error from the seed (log scale)",
+        key=[*key, (rings, "in use"), (limit, f"tolerance {RIGHT_WITHIN:.0%}")],
     )

@@ -71,7 +71,7 @@ def pairs(
     key = _draw_dots(ax, series, near, far, total, lams, table.within[0].tolist())
     ax.set(xlim=(0, reach), ylim=(0, 1.05 * (np.hstack([near, far])[1].max(initial=0) or 1)))
     if r <= reach:
-        key.append((ax.axvline(r, color=style.INK, linewidth=1, linestyle="--"), f"r = {r:.3g}"))
+        key.append((ax.axvline(r, color=style.INK, linewidth=1, linestyle="--"), f"r = {r:.5g}"))
     for slope in lams:
         (line,) = ax.plot([0, reach], [0, slope * reach], color=style.INK, linewidth=1.4)
         key.append((line, f"slope λ = {slope:g}"))

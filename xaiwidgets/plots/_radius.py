@@ -11,8 +11,8 @@ from numpy.typing import ArrayLike
 from .._basics import checks
 from .._metrics.tables import Floats
 from .._study.study import Study
+from .._views.scores import read_score, with_interval
 from . import _style as style
-from ._scores import read_score, with_interval
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

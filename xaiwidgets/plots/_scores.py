@@ -8,17 +8,16 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from .._basics import checks
-from .._metrics.scores import SCORES, Score
 from .._study.study import Study
+from .._views import scores as views
 from . import _style as style
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-    from .._metrics.tables import Floats, RatioTable
+    from .._metrics.tables import Floats
 
 _BY_ROW = {"lle": "Local Lipschitz estimate", "as": "Average sensitivity"}
-_BINS = 48
 
 
 def scores(
@@ -57,15 +56,10 @@ def scores(
     """
     analysis = style.opened(study, ax)
     chosen = style.chosen_series(analysis, names, controls)
-    scored, label = read_score(score, lam)
+    scored, label = views.read_score(score, lam)
     r, names = style.near_radius(analysis, r), [series.name for series in chosen]
     ax = style.prepared(ax, (5.6, _height(len(chosen))))
-    if lam is None:
-        tables = analysis.tables(names, r)
-        values, lows, highs = np.hstack([with_interval(scored, tables[name]) for name in names])
-    else:
-        table = study.intervals(lam, r, names=names).loc[names]
-        values, lows, highs = table[[score, f"{score}_low", f"{score}_high"]].to_numpy().T
+    values, lows, highs = views.bars(analysis, names, score, r, lam)
     # Ink would hide the model's interval.
     colours = [series.colour if series.marker else style.MUTED for series in chosen]
     is_share = scored.unitless and scored.higher_is_steadier
@@ -118,7 +112,7 @@ def worst_pairs(
     _bars(ax, labels, ratios, ratios, series.colour, style.number)
     return style.finish(
         ax,
-        f"{series.title}: worst pairs within r = {analysis.radius(r):.3g}",
+        f"{series.title}: worst pairs within r = {analysis.radius(r):.5g}",
         f"Ratio: {change} ÷ distance",
         rows,
     )
@@ -158,10 +152,11 @@ def distributions(
     r = style.near_radius(analysis, r)
     read = study.local_lipschitz if score == "lle" else study.average_sensitivity
     found = [row[~np.isnan(row)] for row in (read(series.name, r) for series in chosen)]
-    edges = _log_edges(np.concatenate(found))
+    edges, histograms = views.histograms(found)
     ax = style.prepared(ax, (5.6, 1.2 + 0.6 * len(chosen)))
-    for position, (series, values) in enumerate(zip(chosen, found, strict=True)):
-        counts, _ = np.histogram(np.maximum(values, edges[0]), edges)
+    for position, (series, values, counts) in enumerate(
+        zip(chosen, found, histograms, strict=True)
+    ):
         base, mean = position + 0.3, values.mean()
         ax.stairs(
             base - 0.72 * counts / counts.max(),
@@ -181,27 +176,6 @@ def distributions(
     return style.finish(
         ax, f"By row, {style.protocol(analysis, r)}", f"{_BY_ROW[score]} (log scale){caveat}"
     )
-
-
-def read_score(key: str, lam: float | None) -> tuple[Score, str]:
-    """Check a plot's ``score=`` against `lam`, and return it with its name for an axis."""
-    checks.one_of("score", key, list(SCORES))
-    score = SCORES[key]
-    if score.at_lam != (lam is not None):
-        raise ValueError('lam= and score="astuteness" go together. Give both, or neither.')
-    at = "" if lam is None else f" at λ = {checks.real_number('lam', lam, 0):g}"
-    return score, score.title + at
-
-
-def with_interval(score: Score, table: RatioTable) -> Floats:
-    """Return (3, radii): the score, at the table's one λ if it takes one, then its interval."""
-    return np.vstack([score.read(table).ravel(), score.interval(table)])
-
-
-def _log_edges(values: Floats) -> Floats:
-    positive = style.positive(values)
-    lowest = max(positive.min(), positive.max() / 1e5)
-    return np.geomspace(lowest / 1.2, positive.max() * 1.2, _BINS + 1)
 
 
 def _height(bars: int) -> float:

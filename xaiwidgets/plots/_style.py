@@ -163,7 +163,7 @@ def finish(ax: Axes, heading: str, x: str, y: str = "", *, key: Key | None = Non
 def protocol(analysis: Analysis, r: float | None) -> str:
     distance = analysis.record.distance
     named = f", {distance.name} distance" if distance.phrase else ""
-    return f"{analysis.pairs.words.heading} within r = {analysis.radius(r):.3g}{named}"
+    return f"{analysis.pairs.words.heading} within r = {analysis.radius(r):.5g}{named}"
 
 
 def own_distance(analysis: Analysis, series: Series) -> str | None:

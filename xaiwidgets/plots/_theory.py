@@ -79,7 +79,7 @@ def guarantees(
     for row, (slack, held) in enumerate(zip(table["slack"], table["held"], strict=True)):
         margin = f", × {style.number(slack)}" if np.isfinite(slack) else ""
         style.side_note(ax, f"held{margin}" if held else "broken", row)
-    return style.finish(ax, f"Guarantees at α = {alpha:g}, r = {r:.3g}", "λ (log scale)", key=key)
+    return style.finish(ax, f"Guarantees at α = {alpha:g}, r = {r:.5g}", "λ (log scale)", key=key)
 
 
 def layers(study: Study, *, show: str = "ranks", ax: Axes | None = None) -> Axes:

@@ -9,7 +9,7 @@ from ..._analysis.analysis import Analysis
 from ..._engine.behaviour import ModelChangedError
 from ..._metrics.outliers import Outliers
 from ..._metrics.tables import RatioTable
-from .. import plain_words
+from .. import plain_words, registry
 from ..correctness import judgements
 from .by_correctness import by_correctness
 from .by_locality import by_locality
@@ -36,7 +36,12 @@ def verdict_from(
     return replace(
         found,
         sentences=[*found.sentences, *plain_words.sentence(record, tables)],
-        notes=[*found.notes, *filter(None, caveats), *plain_words.small_print(record)],
+        notes=[
+            *found.notes,
+            *filter(None, caveats),
+            *plain_words.small_print(analysis),
+            *registry.sentences(analysis),
+        ],
     )
 
 

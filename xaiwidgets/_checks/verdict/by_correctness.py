@@ -7,8 +7,8 @@ from collections import defaultdict
 
 import numpy as np
 
-from ..._analysis.record import FAILS, PASSES, RIGHT_FROM, UNCLEAR, Judgement
-from ..correctness import BLIND, NO_MATCH, NO_SIGNAL
+from ..._analysis.record import FAILS, PASSES, RIGHT_WITHIN, UNCLEAR, Judgement
+from ..correctness import BLIND, NO_MATCH, NO_SIGNAL, OLD_SCORE
 from .result import Verdict
 from .steadiness import Steadiness
 
@@ -32,7 +32,9 @@ def by_correctness(steadiness: Steadiness, found: dict[str, Judgement]) -> Verdi
     reasons = {name: _reason(one) for name, one in found.items() if one.set_aside}
     reasons |= {name: IMPLAUSIBLE for name, one in found.items() if one.weaker == FAILS}
     judged = [name for name, one in found.items() if one.is_judged]
-    kept = sorted(set(judged) - reasons.keys(), key=lambda n: (-found[n].score, judged.index(n)))
+    kept = sorted(
+        set(judged) - reasons.keys(), key=lambda n: (_shortfall(found[n]), judged.index(n))
+    )
     best = defaultdict(list)
     for name in (name for name in found if name in kept):
         one = found[name]
@@ -76,6 +78,10 @@ def by_correctness(steadiness: Steadiness, found: dict[str, Judgement]) -> Verdi
     )
 
 
+def _shortfall(one: Judgement) -> float:
+    return 1 - one.score if one.has_score_alone else one.error
+
+
 def _reason(one: Judgement) -> str:
     if one.note == BLIND:
         return ROW_BLIND
@@ -83,7 +89,7 @@ def _reason(one: Judgement) -> str:
 
 
 def _tiers(names: list[str], found: dict[str, Judgement]) -> list[list[str]]:
-    """Those that nothing left beats tie. A winner scores higher, so there always are some."""
+    """Those that nothing left beats tie. A winner has less error, so there always are some."""
     if not names:
         return []
     top = [name for name in names if set(found[name].beaten_by).isdisjoint(names)]
@@ -96,10 +102,12 @@ def _unjudged_tiers(found: dict[str, Judgement]) -> list[list[str]]:
 
 
 def _percent(*shares: float) -> str:
-    """What falls short of being right never reads as that share."""
+    """An error above the limit never reads as the limit."""
     ends = (min(shares), max(shares))
-    low, high = (round(100 * (s if s >= RIGHT_FROM else min(s, RIGHT_FROM - 0.01))) for s in ends)
-    return f"{low}%" if low == high else f"{low} to {high}%"
+    low, high = (
+        round(100 * (s if s <= RIGHT_WITHIN else max(s, RIGHT_WITHIN + 0.01))) for s in ends
+    )
+    return f"{low:,}%" if low == high else f"{low:,} to {high:,}%"
 
 
 class _Words:
@@ -111,13 +119,18 @@ class _Words:
         if not judged:
             return "No explainer can be recommended, since none could be checked on the model."
         if not chosen:
-            return "No explainer can be recommended, since none is surely 90% right."
+            within = f"within {RIGHT_WITHIN:.0%} of the truth"
+            return f"No explainer can be recommended, since none is surely {within}."
         by_use = defaultdict(list)
         for name in chosen:
             by_use[found[name].use].append(name)
         parts = [f"{self._names(names, 'or')} for {use}" for use, names in by_use.items()]
-        verb = "they are" if len(chosen) > 1 else "it is"
-        checked = f"checked on the model, {verb} {self._share(chosen)} right"
+        checked, own = OLD_SCORE, [found[name] for name in chosen]
+        if not own[0].has_score_alone:
+            kept = f"{math.floor(100 * min(one.reasons for one in own))}%"
+            kept += " or more" * (len(own) > 1 and kept != "100%")
+            top = f"the top reasons are right in {kept} of {self._steadiness.record.data.noun}s"
+            checked = f"the error is {_percent(*(one.error for one in own))}, and {top}"
         return f"Prefer {', and '.join(parts)}: {checked}."
 
     def fallback(self, plausible: list[str]) -> str:
@@ -133,14 +146,18 @@ class _Words:
 
     def warnings(self, chosen: list[str]) -> str:
         groups = defaultdict(list)
-        for name, one in self._found.items():
-            if trouble := self._trouble(one, is_chosen=name in chosen):
+        for name in self._found:
+            if trouble := self._trouble(name, is_chosen=name in chosen):
                 groups[trouble].append(name)
         clauses: list[str] = []
         for trouble, names in groups.items():
-            noise = [self._found[name].noise for name in names]
-            figures = {"share": self._share(names)} if "{share}" in trouble else {}
-            figures |= {"noise": _percent(*noise)} if "{noise}" in trouble else {}
+            own = [self._found[name] for name in names]
+            values = {
+                "error": [one.error for one in own],
+                "noise": [one.noise for one in own],
+                "range": [end for one in own for end in (one.error_low, one.error_high)],
+            }
+            figures = {key: _percent(*v) for key, v in values.items() if f"{{{key}}}" in trouble}
             verb = "are" if len(names) > 1 else "is"
             said = trouble.format(**figures) if figures else trouble
             subject = self._names(names)
@@ -149,9 +166,12 @@ class _Words:
             clauses.append(f"{subject} {verb} {said}")
         return f"{'; '.join(clauses)}." if clauses else self._repeatable(chosen)
 
-    def _trouble(self, one: Judgement, *, is_chosen: bool) -> str | None:
+    def _trouble(self, name: str, *, is_chosen: bool) -> str | None:
         """Return what follows "is", with room for figures, so that like troubles share a clause."""
+        one = self._found[name]
         remedy = f": raise {' or '.join(one.dials)}" if one.dials else ""
+        if self._steadiness.record.methods[name].is_capped:
+            remedy = ", and stopped at the cap: raise samples"
         if not one.is_judged:
             squashed = self._steadiness.record.provenance.get("output") == "probability"
             hint = ' (try output="logit")' if squashed and NO_SIGNAL in one.note else ""
@@ -161,16 +181,18 @@ class _Words:
             return f"not judged, as {one.note.partition(': ')[2].rstrip('.')}{hint}{checked}"
         if one.note == BLIND:
             return "blind to what differs between the rows"
+        if one.has_score_alone:
+            said = "wrong" if one.set_aside else "not surely right"
+            return None if one.is_right else f"{said} (a score of {one.score:.2f}; {OLD_SCORE})"
         if one.is_noisy:
-            figures = "{share} right, and {noise} changes with the seed"
-            return f"noisy ({figures}){remedy or ': raise samples'}"
+            return f"noisy ({{error}} error, {{noise}} from the seed){remedy or ': raise samples'}"
         if one.is_right:
-            return None if is_chosen else "less right ({share})"
+            return None if is_chosen else "less right ({error} error)"
+        if one.answer == "unsure":
+            return "marked unsure (an error of {range})" + remedy
         if one.guessed:
-            return "at best {share} right on the questions tried (claims= names others)"
-        if one.set_aside:
-            return "wrong ({share} right)" + remedy
-        return ("not surely right ({share})" if one.high >= 0.99 else "only {share} right") + remedy
+            return "{error} off at best, on the questions tried (claims= names others)"
+        return ("wrong ({error} error)" if one.set_aside else "{error} off") + remedy
 
     def _repeatable(self, chosen: list[str]) -> str:
         unknown = [name for name in chosen if math.isnan(self._found[name].noise)]
@@ -178,9 +200,12 @@ class _Words:
             return (
                 f"Repeatability is unknown for {self._names(unknown)}, with no other seed to try."
             )
+        if loud := [name for name in chosen if self._found[name].noise > RIGHT_WITHIN]:
+            return f"The seed makes an error of over {RIGHT_WITHIN:.0%} in {self._names(loud)}."
         subject = "They are" if len(chosen) > 1 else "It is"
         if noise := max(self._found[name].noise for name in chosen):
-            return f"{subject} repeatable: at most {math.ceil(100 * noise)}% changes with the seed."
+            most = f"{math.ceil(100 * noise)}%"
+            return f"{subject} repeatable: the seed makes an error of {most} at most."
         return f"{subject} repeatable: nothing changes with the seed."
 
     def steady(self, chosen: list[str], steadiest: list[str], obstacle: str | None) -> str:
@@ -244,9 +269,6 @@ class _Words:
         steadiness = self._steadiness
         quiet = not (steadiness.is_constant(name) or self._found[name].is_noisy)
         return quiet and steadiness.locality(name) > _ROUGH and steadiness.is_local
-
-    def _share(self, names: list[str]) -> str:
-        return _percent(*(self._found[name].score for name in names))
 
     def _names(self, names: list[str], joint: str = "and") -> str:
         if len(names) > _MOST_NAMED + 1:

@@ -40,7 +40,7 @@ def _fault(steadiness: Steadiness, name: str) -> str | None:
     if not steadiness.beats_noise(name):
         return NOISY
     # A file of format version 1 holds this weaker check, and keeps the ranking that it had.
-    checked = steadiness.record.findings.faithfulness.get(name)
+    checked = steadiness.record.findings["faithfulness"].get(name)
     return None if checked is None or Faithfulness(*checked).faithful else UNFAITHFUL
 
 

@@ -51,8 +51,8 @@ class Steadiness:
         if not distances.pairs[0]:
             return (
                 f"no two {self.record.neighbourhood.words.rows} are within "
-                f"r = {distances.radii[0]:.3g}; "
-                f"the closest are {distances.smallest:.3g} apart"
+                f"r = {distances.radii[0]:.5g}; "
+                f"the closest are {distances.smallest:.5g} apart"
             )
         if self.record.neighbourhood.reaches_all and distances.pairs[0] == distances.distinct_pairs:
             return "every pair is near, so nothing is local; choose a smaller r"

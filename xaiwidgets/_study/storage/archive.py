@@ -114,8 +114,6 @@ def _record(tree: dict[str, Any]) -> Record:
         "index": data["index"] and unpack_index(data["index"]),
         "withheld": data.get("withheld") and _built(Withheld, data["withheld"]),
     }
-    judged = tree["findings"].get("correctness", {})
-    tree["findings"]["correctness"] = {name: _built(Judgement, one) for name, one in judged.items()}
     parts = {
         "p": float(tree["p"]),
         "data": _of_kind(rows.KINDS, data),
@@ -123,10 +121,21 @@ def _record(tree: dict[str, Any]) -> Record:
         "distance": _of_kind(distances.KINDS, tree["distance"]),
         "methods": {name: _built(Method, fields) for name, fields in tree["methods"].items()},
         "surface": tree["surface"] and _built(Surface, tree["surface"]),
-        "findings": _built(Findings, tree["findings"]),
+        "findings": _findings(tree["findings"]),
     }
     record: Record = _built(Record, tree | parts)
     return record
+
+
+def _findings(tree: dict[str, Any]) -> Findings:
+    """Before errors were measured, a file held the square of the seed noise."""
+    found = Findings(tree)
+    found["seed_noise"] |= {name: one**0.5 for name, one in found.pop("noise", {}).items()}
+    for name, fields in list(found["correctness"].items()):
+        if "error" not in fields:
+            fields["noise"] **= 0.5
+        found["correctness"][name] = _built(Judgement, fields)
+    return found
 
 
 def _of_kind(kinds: Sequence[Any], fields: dict[str, Any]) -> Any:

@@ -47,7 +47,7 @@ def require_sound(record: Record) -> None:
     _require_numbers("outputs", record.outputs, (rows, width))
     _require_codes("targets", record.targets, rows, width)
     _require_codes("predicted", record.predicted, rows, len(record.class_names or ()))
-    for name, (some, kept) in record.findings.reruns.items():
+    for name, (some, kept) in record.findings["reruns"].items():
         _require_codes(f"the rerun rows of {name!r}", some, len(kept), rows)
     record.distance.require_width(data.feature_count)
     record.neighbourhood.require_usable(data, {})

@@ -8,11 +8,11 @@ from dataclasses import dataclass, replace
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from ..._metrics.maps import spearman
 from ..._metrics.scores import SCORES, WITHOUT_LAM
 from ..._metrics.tables import Floats, Integers, RatioTable, quotient
 from ..shared.codec import Payload
 from ..shared.stops import lam_range
-from .correlation import spearman
 from .lineup import Lineup
 
 # As many red lines as a small scatter plot can show.

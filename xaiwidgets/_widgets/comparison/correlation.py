@@ -1,4 +1,4 @@
-"""Spearman's rank correlation across models, and how large it gets by chance."""
+"""How large Spearman's rank correlation across models gets by chance."""
 
 from __future__ import annotations
 
@@ -6,29 +6,11 @@ import itertools
 from functools import cache
 
 import numpy as np
-from scipy.stats import rankdata
-
-from ..._metrics.tables import Floats, quotient
 
 _LEVEL = 0.05
 # Up to this many models every order is tried; beyond, a fixed random choice of orders.
 _ALL_ORDERS_UP_TO = 8
 _SHUFFLES = 40_000
-
-
-def spearman(ranks: Floats, scores: Floats) -> Floats:
-    """Correlate (models,) with (..., models), over the models that have both values.
-
-    The result is NaN where either side has no two different values.
-    """
-    missing = np.isnan(ranks) | np.isnan(scores)
-    middle = (np.count_nonzero(~missing, axis=-1, keepdims=True) + 1) / 2
-    # Missing values rank last, where they leave the places of the others alone.
-    x, y = (
-        np.where(missing, 0, rankdata(np.where(missing, np.inf, values), axis=-1) - middle)
-        for values in (ranks, scores)
-    )
-    return quotient((x * y).sum(axis=-1), np.sqrt((x * x).sum(axis=-1) * (y * y).sum(axis=-1)))
 
 
 @cache

@@ -8,11 +8,11 @@ import numpy as np
 import pandas as pd
 
 from ..._basics.names import MODEL
+from ..._metrics.maps import spearman
 from ..._metrics.scores import SCORES
 from ..._metrics.tables import Floats
 from ...plots import _style as style
 from ..shared.still import Still
-from .correlation import spearman
 from .lineup import Lineup
 
 if TYPE_CHECKING:

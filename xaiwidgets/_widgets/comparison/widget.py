@@ -11,6 +11,7 @@ import traitlets
 from numpy.typing import ArrayLike
 
 from ..._basics import checks
+from ..._metrics.maps import spearman
 from ..._metrics.scores import SCORES
 from ..shared.base import PartsWidget
 from ..shared.codec import Payload
@@ -18,7 +19,6 @@ from ..shared.still import Still
 from . import ladders
 from .agreement import agreement
 from .blocks import Block
-from .correlation import spearman
 from .lineup import Lineup
 from .overview import overview
 from .ranks import RANK_KINDS, rank_table

@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from ..._analysis.analysis import Analysis
-from ..._checks.answers import repeatable, right
 from ..._checks.scores import summary, worst_pairs
 from ..._checks.verdict import verdict
+from ..._views.answers import repeatable, right
 from ..._views.panels import PANELS
 from ..shared.codec import Payload, pack
 from ..shared.still import Still

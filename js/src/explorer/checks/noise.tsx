@@ -41,7 +41,7 @@ function SweepChart({ store, result }: { store: Store; result: Results["sweep"] 
           log: true,
         }}
         y={{
-          title: "Noise ÷ size (log scale)",
+          title: "Error from the seed (log scale)",
           domain: logDomain([tolerance, ...rows.map((row) => row.noise)]),
           log: true,
         }}
@@ -86,7 +86,7 @@ export function Noise({ store, about }: PanelProps) {
               rows={rowsOf(result)}
               columns={[
                 explainerColumn(store),
-                ["Noise ÷ size of an explanation", "relative_to_size"],
+                ["Error from the seed", "relative_to_size", (value) => percent(value, 1)],
                 ["Noise ÷ change between near rows", "relative_to_neighbours"],
                 ["Share whose top feature changes", "top_feature_changes", share],
               ]}
@@ -102,7 +102,7 @@ export function Noise({ store, about }: PanelProps) {
         store={store}
         kind="sweep"
         title="How many samples are enough"
-        help="The noise between two seeds with fewer and with more samples. A ring marks the number in use. SHAP's solid line holds its background fixed, so it leaves that part of the noise out."
+        help="The error that the seed causes, with fewer and with more samples. A ring marks the number in use. SHAP's solid line holds its background fixed, so it leaves that part of the noise out."
         action="Explain ROWS with 1/16 to 4 times the samples"
         bySelection
       >

@@ -2,7 +2,6 @@
 
 import { PENDING } from "../../shared/draw/format";
 import { seriesColour, useTheme } from "../../shared/draw/theme";
-import { Meter } from "../../shared/ui/meter";
 import { SeriesName } from "../../shared/ui/series-name";
 import type { Reply, Series } from "../state/payload";
 import type { Store } from "../state/store";
@@ -16,15 +15,24 @@ export function Said({ reply: { word, figure, detail, warns } }: { reply: Reply 
   );
 }
 
-/** Only a share of which more is better has a bar, so that long bars all mean the same. */
-function Cell({ reply: { word, figure, detail, warns }, share }: { reply: Reply; share?: number }) {
+function Cell({ reply: { word, figure, detail, warns } }: { reply: Reply }) {
   return (
     <td title={detail}>
       <span class="xw-reply">
         <b class={warns ? "xw-alarm" : figure ? undefined : "xw-soft"}>{word}</b>{" "}
         {figure && <span>{figure}</span>}
       </span>
-      {figure && share !== undefined && <Meter share={share} />}
+    </td>
+  );
+}
+
+function Reasons({ share }: { share: number }) {
+  if (!Number.isFinite(share)) return <td class="xw-soft">–</td>;
+  return (
+    <td>
+      <span class="xw-reply">
+        <span>{Math.floor(100 * share + 1e-9)}%</span>
+      </span>
     </td>
   );
 }
@@ -35,11 +43,14 @@ const HEAD = (
       <th scope="col">
         <small>Click one to follow it</small>
       </th>
-      <th scope="col" title="The share of its own claim that holds, measured on the model">
-        <b>Right?</b> <small>matches the model</small>
+      <th scope="col" title="Its distance from what it claims, measured on the model. 10% is right">
+        <b>Right?</b> <small>relative error</small>
+      </th>
+      <th scope="col" title="The share of rows whose top three reasons are right">
+        <b>Top 3</b> <small>rows right</small>
       </th>
       <th scope="col">
-        <b>Repeatable?</b> <small>change on a rerun</small>
+        <b>Repeatable?</b> <small>error from the seed</small>
       </th>
       <th
         scope="col"
@@ -89,7 +100,8 @@ export function Answers({ store }: { store: Store }) {
                   <SeriesName series={series} />
                 </button>
               </th>
-              {answer ? <Cell reply={answer.right} share={answer.share[0]!} /> : absent}
+              {answer ? <Cell reply={answer.right} /> : absent}
+              <Reasons share={answer?.share[0] ?? Number.NaN} />
               {answer ? <Cell reply={answer.repeatable} /> : absent}
               <Steady store={store} series={series} />
             </tr>
@@ -98,7 +110,7 @@ export function Answers({ store }: { store: Store }) {
         {waiting.map((name) => (
           <tr key={name} class="xw-pending">
             <th scope="row">{name}</th>
-            <td colSpan={3}>{PENDING}</td>
+            <td colSpan={4}>{PENDING}</td>
           </tr>
         ))}
       </tbody>

@@ -14,14 +14,14 @@ function right(store: Store) {
 
 function repeatable(store: Store) {
   const known = store.explainers.value.flatMap((series) => {
-    const noise = store.answerOf(series)?.share[3];
+    const noise = store.answerOf(series)?.share[1];
     return Number.isFinite(noise) ? [{ title: series.title, noise: noise! }] : [];
   });
   const worst = greatest(known, ({ noise }) => noise);
   if (!worst) return "That is not known yet: it takes a rerun with another random seed.";
   if (worst.noise === 0)
     return `Another random seed changes nothing in ${listed(known.map(({ title }) => title))}.`;
-  return `Another random seed changes ${worst.title} the most: by ${percent(worst.noise, 1)} of its explanation.`;
+  return `The random seed matters most to ${worst.title}: it makes an error of ${percent(worst.noise, 1)}.`;
 }
 
 function rows(store: Store) {

@@ -126,7 +126,7 @@ function Claims(props: ClaimsProps) {
       label={`Claimed against measured values for ${series.title}`}
       height={HEIGHT}
       x={{ title: "Measured on the model", domain }}
-      y={{ title: "Claimed, at its best scale", domain }}
+      y={{ title: "Claimed", domain }}
       lines={[
         { points: domain.map((end) => [end, end]), colour: theme.ink, width: 1, dashed: true },
       ]}
@@ -180,8 +180,8 @@ export function Correctness({ store, about }: PanelProps) {
             </dl>
             {answer.cells && (
               <p class="xw-caption">
-                Each bar reaches two standard errors to either side. The score allows for that
-                noise, so an exact explainer scores 100% even where its dots scatter. Click a dot to
+                Each bar reaches two standard errors to either side. The error allows for that
+                noise, so an exact explainer has none even where its dots scatter. Click a dot to
                 open its row.
               </p>
             )}

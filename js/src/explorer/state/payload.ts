@@ -210,7 +210,7 @@ export interface Answer {
   name: string;
   right: Reply;
   repeatable: Reply;
-  /** The score, the ends of its interval, and the noise. */
+  /** The share of rows whose top three are right, and the seed noise. */
   share: Float64Array;
   cells: Cells | null;
 }

@@ -11,10 +11,7 @@ import pandas as pd
 
 from ...._analysis.analysis import Analysis
 from ...._views import checks
-
-EXPLAIN_AGAIN = frozenset({"noise", "sweep", "field_metrics"})
-# These can take minutes, so each has a thread of its own and holds up no other tab.
-COSTLY = EXPLAIN_AGAIN | {"faithfulness", "guarantees", "layers"}
+from ...._views.panels import PANELS
 
 
 def _by_column(found: Any) -> Any:
@@ -32,10 +29,10 @@ def _values(column: pd.Series[Any]) -> Any:
     return [value if isinstance(value, np.ndarray) else str(value) for value in column]
 
 
-def _run(check: Callable[..., Any], analysis: Analysis, **options: Any) -> Any:
-    return _by_column(check(analysis, **options))
+def _run(kind: str, analysis: Analysis, **options: Any) -> Any:
+    return _by_column(checks.shown(kind, analysis, **options))
 
 
 CHECKS: dict[str, Callable[..., Any]] = {
-    kind: partial(_run, check) for kind, check in checks.CHECKS.items()
+    kind: partial(_run, kind) for panel in PANELS.values() for kind in panel.checks
 }

@@ -13,10 +13,12 @@ from collections.abc import Callable, Collection, Hashable
 from ...._analysis.analysis import Analysis
 from ...._basics import checks
 from ...._basics.cancel import check_cancelled
+from ...._checks.check import Cost
 from ...._runtime.jobs import Job, JobRunner
+from ...._views.checks import cost
 from ...shared.base import described
 from ...shared.codec import Payload
-from .results import CHECKS, COSTLY, EXPLAIN_AGAIN
+from .results import CHECKS
 
 _REMEMBERED = 16  # outcomes of each kind
 
@@ -33,7 +35,9 @@ class CheckRunner:
         self._on_show: dict[str, Payload] = {}
         self._put_away: dict[Hashable, tuple[dict[str, deque[Payload]], dict[str, Payload]]] = {}
         quick = JobRunner("checks")
-        self._workers = {kind: JobRunner(kind) if kind in COSTLY else quick for kind in CHECKS}
+        self._workers = {
+            kind: JobRunner(kind) if cost(kind) > Cost.QUICK else quick for kind in CHECKS
+        }
         self._resets = 0
         self._closed = False
 
@@ -69,7 +73,7 @@ class CheckRunner:
                 on_progress=lambda label, done, total: self._report(request, label, done / total),
             )
             self._report(request, "Waiting for earlier work")
-        if draws_globally and kind in EXPLAIN_AGAIN:
+        if draws_globally and cost(kind) is Cost.RERUNS:
             job.run(in_background=False)
         else:
             self._workers[kind].submit(job)

@@ -5,8 +5,9 @@ from __future__ import annotations
 import numpy as np
 
 from ...._analysis.record import Judgement, Record
-from ...._checks.answers import ERROR_REACH, repeatable, right
 from ...._inputs.data import Data
+from ...._metrics.spot_checks import BAR_REACH
+from ...._views.answers import repeatable, right
 from ...shared.codec import Payload
 
 
@@ -18,9 +19,7 @@ def answers(record: Record) -> list[Payload]:
             "name": name,
             "right": right(found[name])._asdict(),
             "repeatable": repeatable(found[name])._asdict(),
-            "share": np.array(
-                [found[name].score, found[name].low, found[name].high, found[name].noise]
-            ),
+            "share": np.array([found[name].reasons, found[name].noise]),
             "cells": _cells(found[name], record.data),
         }
         for name in record.attributions
@@ -36,5 +35,5 @@ def _cells(one: Judgement, data: Data) -> Payload | None:
         "features": list(map(data.feature_name, cells["feature"].tolist(), cells["row"].tolist())),
         "claimed": cells["claimed"].astype(np.float64),
         "measured": cells["measured"].astype(np.float64),
-        "reach": ERROR_REACH * cells["error"].astype(np.float64),
+        "reach": BAR_REACH * cells["error"].astype(np.float64),
     }

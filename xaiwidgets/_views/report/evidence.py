@@ -2,22 +2,19 @@
 
 from __future__ import annotations
 
-import contextlib
 from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
 
-from .._analysis.analysis import Analysis
-from .._analysis.record import Judgement
-from .._checks import reasons
-from .._checks.correctness import judgements
-from .._checks.regions import Moved, moved_regions, obstacle
-from .._checks.repeatability import reruns_of
-from .._checks.retraining import Retraining
-from .._engine.behaviour import ModelChangedError
-from .._metrics.nearest import nearest_rows
-from .._metrics.tables import Floats
+from ..._analysis.analysis import Analysis
+from ..._checks import reasons
+from ..._checks.correctness import if_possible
+from ..._checks.regions import Moved, moved_regions, obstacle
+from ..._checks.retraining import Retraining
+from ..._checks.seed_noise import reruns_of
+from ..._metrics.nearest import nearest_rows
+from ..._metrics.tables import Floats
 
 RERUNS, RETRAINING, NEIGHBOURS = "reruns", "retraining", "neighbours"
 # A row deserves a look if it keeps less than this share of its top reasons in any trial.
@@ -52,10 +49,7 @@ class Evidence:
     def __init__(self, analysis: Analysis, retraining: Retraining | None, *, check: bool) -> None:
         self.analysis, self.record, self.retraining = analysis, analysis.record, retraining
         self.k = reasons.count_for(self.record)
-        self.judged: dict[str, Judgement] = {}
-        if check and (analysis.live or self.record.findings.correctness):
-            with contextlib.suppress(ModelChangedError):  # the verdict then says so
-                self.judged = judgements(analysis)
+        self.judged = if_possible(analysis) if check else {}
         self.nearest = self._nearest()
         self.trials = {name: self._trials(name) for name in self.record.attributions}
 

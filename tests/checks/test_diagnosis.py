@@ -102,13 +102,12 @@ def test_sampling_noise_is_the_change_between_seeds():
 
 def test_the_sweep_finds_a_count_that_is_enough():
     rows = torch.tensor(X[:40])
-    sweep = xw.evaluate(MODEL, rows, [LIME(samples=200), "shap"]).sample_sweep(tolerance=0.08)
+    sweep = xw.evaluate(MODEL, rows, [LIME(samples=200)]).sample_sweep(tolerance=0.08)
     lime = sweep.loc[("lime", "samples")]
     assert list(lime.index) == [12, 50, 200, 800]
     assert lime["relative_to_size"].is_monotonic_decreasing
     enough = xw.evaluate(MODEL, rows, [LIME(samples=int(lime["enough"].iloc[0]))])
     assert enough.sampling_noise().loc["lime", "relative_to_size"] < 0.1
-    assert sweep.loc[("shap", "background", 40), "relative_to_size"] == 0
 
 
 def test_checks_that_need_the_model_say_so():

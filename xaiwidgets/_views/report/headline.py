@@ -5,12 +5,12 @@ from __future__ import annotations
 import math
 from typing import NamedTuple
 
-from .._analysis.record import RIGHT_FROM
-from .._basics.wording import counted
-from .._checks.gate import USUAL_AGREEMENT
-from .._checks.regions import Moved
-from .._checks.verdict import Verdict
-from .._metrics.tables import widened
+from ..._analysis.record import RIGHT_WITHIN
+from ..._basics.wording import counted
+from ..._checks.gate import USUAL_AGREEMENT
+from ..._checks.regions import Moved
+from ..._checks.verdict import Verdict
+from ..._metrics.tables import widened
 from .evidence import NEIGHBOURS, RERUNS, RETRAINING, Evidence
 
 _NUMBERS = {1: "top reason", 2: "top two", 3: "top three"}
@@ -52,7 +52,7 @@ def choose(evidence: Evidence, verdict: Verdict) -> Choice:
         noise, reruns = judged[name].noise, evidence.trials[name].get(RERUNS)
         if math.isnan(noise):
             return "could not be run again"
-        repeats = noise <= 1 - RIGHT_FROM and (not reruns or reruns.matching >= _REPEATING)
+        repeats = noise <= RIGHT_WITHIN and (not reruns or reruns.matching >= _REPEATING)
         if not repeats:
             return "its reasons change with the seed"
         return None

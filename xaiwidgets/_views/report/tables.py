@@ -9,11 +9,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from .._analysis.analysis import Analysis
-from .._basics.wording import feature_number
-from .._checks import reasons, segments
-from .._checks.breakdown import part_scores
-from .._metrics.tables import Floats
+from ..._analysis.analysis import Analysis
+from ..._basics.wording import feature_number
+from ..._checks import reasons, segments
+from ..._checks.breakdown import part_scores
+from ..._metrics.tables import Floats
 from .evidence import NEIGHBOURS, RERUNS, Evidence, Trial
 
 _MOST_SPLITS, _MOST_SEGMENTS, _MOST_FEATURES_TRIED = 4, 8, 300

@@ -40,6 +40,7 @@ def judged(model, rows, explainer, **options):
 def assert_answers(found, question, least=0.95):
     assert (found.question, found.note.startswith("Not judged")) == (question, False)
     assert found.score > least
+    assert found.error_low < np.sqrt(1 - least)  # so its scale is right too
 
 
 def assert_not_judged(found, reason):

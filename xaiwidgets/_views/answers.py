@@ -5,11 +5,8 @@ from __future__ import annotations
 import math
 from typing import NamedTuple
 
-from .._analysis.record import FAILS, PASSES, RIGHT_FROM, Judgement
-from .correctness import BLIND, NO_MATCH
-
-# A measurement's bar reaches this many standard errors to each side.
-ERROR_REACH = 2
+from .._analysis.record import FAILS, PASSES, RIGHT_WITHIN, Judgement
+from .._checks.correctness import BLIND, NO_MATCH, OLD_SCORE
 
 
 class Reply(NamedTuple):
@@ -28,15 +25,16 @@ def right(one: Judgement) -> Reply:
         return Reply(word, "", f"weaker checks only: {one.weaker_reason}", one.weaker == FAILS)
     if not one.is_judged:
         return Reply("not judged", "", one.note.removeprefix("Not judged: ").rstrip("."))
-    doubt = "no" if one.set_aside else "unsure" if one.high >= RIGHT_FROM else "partly"
+    if one.has_score_alone:
+        return Reply(one.answer, "", f"a score of {one.score:.3f} · {OLD_SCORE}", not one.is_right)
     fit = "best fit: " * (one.guessed and one.question != NO_MATCH)
-    detail = f"{100 * one.low:.1f}–{one.high:.1%} · {fit}{one.question}"
+    detail = f"error {100 * one.error_low:.1f}–{one.error_high:.1%} · {fit}{one.question}"
     detail += " · blind to the row" * (one.note == BLIND)
-    return Reply("yes" if one.is_right else doubt, f"{one.score:.1%}", detail, not one.is_right)
+    return Reply(one.answer, f"{one.error:.1%}", detail, not one.is_right)
 
 
 def repeatable(one: Judgement) -> Reply:
     if math.isnan(one.noise):
         return Reply("unknown", "", "cannot be rerun")
-    word = "no" if one.is_noisy else "yes" if one.noise <= 1 - RIGHT_FROM else "partly"
-    return Reply(word, f"{one.noise:.1%}", "changes with the seed", word != "yes")
+    is_loud = one.noise > RIGHT_WITHIN
+    return Reply("no" if is_loud else "yes", f"{one.noise:.1%}", "error from the seed", is_loud)

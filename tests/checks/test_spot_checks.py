@@ -25,7 +25,8 @@ def reading(claimed, truth, noise, seed):
 
     rounds = Rounds(cells, probe, 1)
     rounds.refine()
-    return rounds.truth.read(claimed[cells.rows[:, None], cells.features])
+    own = claimed[cells.rows[:, None], cells.features]
+    return *rounds.truth.read(own).interval, *rounds.truth.error(own)[1:3]
 
 
 def table(kind):
@@ -47,9 +48,11 @@ def table(kind):
 )
 def test_the_interval_covers_the_true_share(kind, noise):
     claimed, truth = table(kind)
-    low, high = np.transpose([reading(claimed, truth, noise, seed).interval for seed in range(60)])
+    low, high, least, most = np.transpose([reading(claimed, truth, noise, seed) for seed in range(60)])
     share = min(share_right(claimed, truth), 1)
     assert ((low <= share) & (share <= high)).sum() >= 57
+    error = np.linalg.norm(claimed - truth) / np.linalg.norm(truth)
+    assert ((least <= error) & (error <= most)).sum() >= 57
     assert np.median(high - low) < (0.7 if noise else 0.3)
 
 
@@ -88,9 +91,10 @@ def wavy_study(rows, factor=1.0):
 
 
 @pytest.mark.parametrize("factor", [1e-30, 3.0, 1e30])
-def test_rescaling_changes_nothing(factor):
-    plain, scaled = (wavy_study(600, one)[0].correctness() for one in (1.0, factor))
-    pd.testing.assert_frame_equal(plain, scaled, rtol=1e-9)
+def test_rescaling_changes_the_error_and_not_the_score(factor):
+    plain, scaled = (wavy_study(600, one)[0].correctness().loc["it"] for one in (1.0, factor))
+    assert scaled.score == pytest.approx(plain.score, abs=0.02)
+    assert scaled.error_low > 0.9 > plain.error_high
 
 
 def test_more_rows_cost_no_more_calls_and_are_still_covered(monkeypatch):

@@ -1,0 +1,1 @@
+"""What the page for a reviewer says: its evidence, headline and tables, as plain data."""
