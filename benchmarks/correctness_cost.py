@@ -97,7 +97,7 @@ def main(arguments: Sequence[str] = ()) -> None:
         times = duration(explaining), duration(checking), f"{checking / explaining:.2f}"
         row(name, f"{len(X):,}", *times, widest(tables[name]))
 
-    print("\nThe percentage right with the default settings, and its 99% interval.\n")
+    print("\nThe percentage error with the default settings, and its 99% interval.\n")
     header("Example", *tables["Digits"].index)
     for title, name in TABLES.items():
         model, X, _ = xw.examples.load(name)

@@ -90,10 +90,10 @@ def test_demo_prints_the_scores_answers_and_verdict_of_iris(printed):
         expected = [summary.loc[name, column] for column in columns]
         assert list(map(float, shown)) == pytest.approx(expected, abs=1e-4)
 
-    assert re.search("question +right +from +to +noise +locality", output)
+    assert re.search("question +right +error +reasons +noise +locality", output)
     for name, one in study.correctness().iterrows():
-        shown = re.search(rf"^{name} +{one.question} +(.+)$", output, re.MULTILINE)[1]
-        shares = 100 * one[["score", "low", "high", "noise"]]
+        shown = re.search(rf"^{name} +{one.question} +{one.right} +(.+)$", output, re.MULTILINE)[1]
+        shares = 100 * one[["error", "reasons", "noise"]]
         *percents, locality = map(float, shown.replace("%", "").split())
         assert percents == pytest.approx(shares.tolist(), abs=0.06)
         assert locality == pytest.approx(summary.loc[name, "locality"], abs=0.006)

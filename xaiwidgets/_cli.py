@@ -22,8 +22,9 @@ _DEMO_DIGITS = 500
 _DEMO_WIDTH = 100
 _DEMO_COLUMNS = ["normalised_astuteness", "locality", "mean_ratio", "max_ratio"]
 _DEMO_ANSWERS_KEY = """\
-Right is the share of its question's true answer that an explainer holds, measured on the model,
-with a 99% interval. Noise is the share that changes with the seed. Locality is the change between
+Error is an explainer's relative distance from its question's true answer, measured on the model:
+10% or less is right. Reasons is the share of rows whose top three are right. Noise is the error
+that the seed causes. Locality is the change between
 near rows over that between any two: lower is steadier, and pure noise scores 1."""
 _DEMO_RATIOS_KEY = """\
 A pair's ratio is the change in its explanation over the distance between its rows: lower is
@@ -173,8 +174,8 @@ def _demo(example: str, page: Path | None) -> None:
 
 def _three_answers(study: xw.Study) -> str:
     answers = study.correctness().join(study.summary()["locality"]).rename_axis(None)
-    headings = {"score": "right", "low": "from", "high": "to"}
-    shown = answers.drop(columns="note").rename(columns=headings)
+    columns = ["question", "right", "error", "reasons", "noise", "locality"]
+    shown = answers[columns]
     return shown.to_string(
         formatters={"locality": "{:.2f}".format}, float_format="{:.1%}".format, na_rep="-"
     )

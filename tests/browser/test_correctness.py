@@ -37,11 +37,12 @@ def test_the_three_answers_are_pythons_and_a_line_takes_the_focus(lab):
     )
     lines = table_text(widget, "Three answers", sections="tbody")
     assert [line[0] for line in lines] == list(known)
-    for name, right, _, locality in lines:
+    for name, right, reasons, _, locality in lines:
         one = known[name]
-        assert (f"{one['score']:.1%}" if one["question"] else "plausible") in right
+        assert (f"{one['error']:.1%}" if one["question"] else "plausible") in right
+        assert reasons == (f"{int(100 * one['reasons'] + 1e-9)}%" if one["question"] else "–")
         assert locality == f"{one['locality']:.0%} change"
-    assert f"{known['noisy']['noise']:.1%}" in lines[2][2]
+    assert f"{known['noisy']['noise']:.1%}" in lines[2][3]
     show_all_scores(widget)
     scores = widget.locator("tr[data-name=noisy] td[data-bommer]")
     shown = [float(cell.get_attribute("data-bommer").strip("()")) for cell in scores.all()]

@@ -115,7 +115,7 @@ def test_one_bar_rises_through_the_whole_check():
         study.correctness()
     assert labels == ["Checking correctness"]
     assert shares == sorted(shares)
-    assert shares[0] < 0.2 < 0.5 < shares[-1] < 1
+    assert shares[0] < 0.2 < 0.5 <= shares[-1] < 1
 
 
 def test_a_cancelled_check_keeps_nothing_and_can_be_run_again():

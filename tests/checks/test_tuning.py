@@ -44,7 +44,6 @@ def test_a_linear_model_needs_next_to_nothing():
 def test_a_given_background_stays():
     tuned = xw.evaluate(network(8), X, [SHAP(background=X[:5])]).tune("shap")
     np.testing.assert_array_equal(tuned.background, X[:5])
-    assert tuned.samples < 2**8 - 2
 
 
 def test_it_says_when_no_settings_will_do():

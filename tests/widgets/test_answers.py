@@ -87,7 +87,7 @@ def test_the_check_runs_only_for_a_panel_that_shows_it(explore):
 def test_the_still_has_the_sentences_and_the_answers(explore, study):
     still = explore(study)._still()
     assert still.text == str(study.verdict())
-    assert still.table.loc["exact", "right"].startswith("yes, 100.0%")
+    assert still.table.loc["exact", "right"].startswith("yes, 0.0%")
     assert still.table.loc["noisy", "repeatable"].startswith("no, ")
     assert still.table["locality"].equals(study.summary()["locality"])
 

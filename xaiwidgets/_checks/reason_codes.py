@@ -27,8 +27,8 @@ Doubts = NDArray[np.object_]  # a text for each row and rank
 # Two reasons this close, as a share of the larger, are as good as tied.
 _NEAR_TIE = 0.015
 _MORE_SEEDS = 4
-# A lead is sure from this many standard errors: one side of a 90% interval.
-_SURE_GAP = 1.65
+# A lead is sure once its 95% interval leaves out zero.
+_SURE_GAP = 1.96
 _SIGNS = {"+": 1, "positive": 1, "-": -1, "negative": -1, "both": 0}
 
 
