@@ -71,7 +71,7 @@ def timed(model: Any, X: np.ndarray) -> tuple[float, float, pd.DataFrame]:
 
 
 def widest(table: pd.DataFrame) -> str:
-    widths = 100 * (table.high - table.low)
+    widths = 100 * (table.error_high - table.error_low)
     if widths.isna().any():
         return f"not judged: {', '.join(widths.index[widths.isna()])}"
     return f"{widths.max():.1f} points ({widths.idxmax()})"
@@ -80,7 +80,7 @@ def widest(table: pd.DataFrame) -> str:
 def scores(table: pd.DataFrame) -> list[str]:
     return [
         "not judged" if np.isnan(score) else f"{score:.0f} ({low:.0f}–{high:.0f})"
-        for score, low, high in 100 * table[["score", "low", "high"]].to_numpy()
+        for score, low, high in 100 * table[["error", "error_low", "error_high"]].to_numpy()
     ]
 
 

@@ -24,8 +24,8 @@ _DEMO_COLUMNS = ["normalised_astuteness", "locality", "mean_ratio", "max_ratio"]
 _DEMO_ANSWERS_KEY = """\
 Error is an explainer's relative distance from its question's true answer, measured on the model:
 10% or less is right. Reasons is the share of rows whose top three are right. Noise is the error
-that the seed causes. Locality is the change between
-near rows over that between any two: lower is steadier, and pure noise scores 1."""
+that the seed causes. Locality is the change between near rows over that between any two: lower is
+steadier, and pure noise scores 1."""
 _DEMO_RATIOS_KEY = """\
 A pair's ratio is the change in its explanation over the distance between its rows: lower is
 steadier. Compare ratios in one unit, ig with shap and smoothgrad with lime. Normalised astuteness

@@ -108,7 +108,9 @@ def test_the_gate_probes_on_where_the_verdict_is_unsure(monkeypatch):
         assert_trustworthy(near, "it", repeatable=None)
 
 
-@pytest.mark.parametrize("explainer", [SmoothGrad(samples=16, sigma=1), LIME(samples=64), SHAP(background=16)])
+@pytest.mark.parametrize(
+    "explainer", [SmoothGrad(samples=16, sigma=1), LIME(samples=64), SHAP(background=16)]
+)
 def test_seed_noise_is_one_number_and_is_what_seeds_do(explainer):
     def run(seed):
         return xw.evaluate(network(6), X[:40], {"it": explainer}, seed=seed, progress=False)

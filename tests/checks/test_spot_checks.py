@@ -1,7 +1,6 @@
 """The sampling and the intervals, on tables whose true share right is known."""
 
 import numpy as np
-import pandas as pd
 import pytest
 from references import normal_rows
 
@@ -48,7 +47,9 @@ def table(kind):
 )
 def test_the_interval_covers_the_true_share(kind, noise):
     claimed, truth = table(kind)
-    low, high, least, most = np.transpose([reading(claimed, truth, noise, seed) for seed in range(60)])
+    low, high, least, most = np.transpose(
+        [reading(claimed, truth, noise, seed) for seed in range(60)]
+    )
     share = min(share_right(claimed, truth), 1)
     assert ((low <= share) & (share <= high)).sum() >= 57
     error = np.linalg.norm(claimed - truth) / np.linalg.norm(truth)

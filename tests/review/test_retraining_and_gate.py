@@ -61,7 +61,9 @@ def test_a_like_model_passes_and_a_shifted_one_fails(loans, fit, study, studied)
 @pytest.mark.parametrize("claims", [None, {"mine": "shap"}])
 def test_spoiled_attributions_fail(study, studied, spoil, claims):
     spoiled = studied(explainers={"mine": spoil(study.attributions["shap"])}, claims=claims)
-    with pytest.raises(AssertionError, match=r"Right: an error of .* 10% is the most.*rows 'applicant"):
+    with pytest.raises(
+        AssertionError, match=r"Right: an error of .* 10% is the most.*rows 'applicant"
+    ):
         assert_trustworthy(spoiled, "mine", repeatable=None)
 
 

@@ -39,7 +39,10 @@ def test_the_answers_are_pythons(explore, study):
     for name, row in table.dropna(subset="score").iterrows():
         right = answers[name]["right"]
         interval, question = right["detail"].split(" · ")
-        shown = [percentage(text) for text in [right["figure"], *interval.removeprefix("error ").split("–")]]
+        shown = [
+            percentage(text)
+            for text in [right["figure"], *interval.removeprefix("error ").split("–")]
+        ]
         assert shown == pytest.approx([row.error, row.error_low, row.error_high], abs=5.01e-4)
         assert question.endswith(row.question)
     noise = percentage(answers["noisy"]["repeatable"]["figure"])

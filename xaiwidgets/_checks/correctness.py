@@ -124,7 +124,9 @@ def _judge(analysis: Analysis, live: LiveModel, gated: Mapping[str, float]) -> d
         if one.is_judged:
             settings, dials = record.methods[name].settings, live.wanted[name].tunable(task)
             low = [dial for dial, (_, most) in dials.items() if (settings[dial] or most) < most]
-            judged[name] = replace(one, dials=low, reasons=min(one.reasons, _reasons_kept(record, name)))
+            judged[name] = replace(
+                one, dials=low, reasons=min(one.reasons, _reasons_kept(record, name))
+            )
         else:
             weaker, reason = plausibility.outcome(analysis, name)
             judged[name] = replace(one, weaker=weaker, weaker_reason=reason)
