@@ -117,9 +117,13 @@ def test_a_large_wide_table_fetches_detail_and_can_be_searched(lab):
     truth = cases.Truth(wide, "smooth")
     i, j = truth.worst(1)[0]
     expect(inspected_rows(widget)).to_have_text([f"Row {i}", f"Row {j}"])
-    changed = np.argsort(-np.abs(np.tanh(wide[i]) - np.tanh(wide[j])))[:10]
     names = widget.locator(".xw-inspector tbody th")
-    expect(names).to_have_text([f"x{feature}" for feature in changed])
+    change = np.abs(np.tanh(wide[i]) - np.tanh(wide[j]))
+    reasons = np.argsort(-np.abs(wide[[i, j]]))[:, :3]
+    shown = sorted(
+        {*np.argsort(-change)[:10], *reasons.ravel()}, key=lambda feature: -change[feature]
+    )
+    expect(names).to_have_text([f"x{feature}" for feature in shown])
     widget.get_by_role("searchbox", name="Find a feature").fill("X42")
     expect(names).to_have_text(["x42"])
 

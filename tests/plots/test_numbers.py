@@ -150,8 +150,8 @@ def test_breakdown(study, ax):
 def test_inspector_bars_go_with_their_features(study, ax):
     xw.plots.inspector(study, rows=[4, 9], ax=ax)
     order = [int(label.get_text()[1:]) for label in ax.get_yticklabels()]
-    widths = np.reshape([bar.get_width() for bar in ax.patches], (2, 3))
-    np.testing.assert_array_equal(widths, WAVY[[4, 9]][:, order])
+    widths = np.reshape([bar.get_width() for bar in ax.patches], (3, 3))
+    np.testing.assert_allclose(widths, np.vstack([WAVY[[4, 9]], WAVY[9] - WAVY[4]])[:, order])
 
 
 def test_heat_maps_sum_over_channels_around_zero(studies, ax):

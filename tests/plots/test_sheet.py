@@ -119,6 +119,7 @@ def test_a_selection_leads_to_its_least_stable_pair(studies):
     assert {text.get_text() for text in legend.texts} == {
         f"Row {selection[place]}",
         f"Row {partner}",
+        "Change",
     }
 
 

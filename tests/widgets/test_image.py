@@ -1,6 +1,7 @@
 import gc
 import threading
 import weakref
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -97,15 +98,19 @@ def test_a_failing_model_is_reported_and_fewer_samples_recover():
     opened.close()
 
 
-def test_closing_stops_the_model_and_frees_the_widget(widget):
-    assert widget.explanation.regions
-    Counter.gate.clear()
-    busy, before = cases.widget(samples=5000), Counter.images
-    part(busy, "probe", bool)
+def test_closing_stops_the_model_and_frees_the_widget(monkeypatch):
+    busy = cases.widget()
+    assert busy.explanation.regions
+    # The model is held in the first batch of the new samples, until the widget is closed.
+    entered, closed, before = threading.Event(), threading.Event(), Counter.images
+    gate = SimpleNamespace(wait=lambda seconds: entered.set() or closed.wait(seconds))
+    monkeypatch.setattr(Counter, "gate", gate)
+    busy.samples = 100_000
+    assert entered.wait(30)
     busy.close()
-    Counter.gate.set()
+    closed.set()
     join_workers()
-    assert Counter.images - before < 300
+    assert 0 < Counter.images - before < 5000
     with pytest.raises(RuntimeError, match="closed"):
         _ = busy.explanation
     busy = weakref.ref(busy)

@@ -34,6 +34,7 @@ EXPLORER_PARTS = {
     "intervals": f"{EXPLORER}Intervals",
     "dots": f"{EXPLORER}Dots",
     "kept pairs": f"{EXPLORER}KeptPair[]",
+    "differences": "explorer/panels/inspector/payload:Differences",
     "choices": f"{EXPLORER}Choices",
     "status": f"{EXPLORER}Status",
     "progress": f"{EXPLORER}Progress",
@@ -55,6 +56,7 @@ QUESTIONS = {
     "column": {"feature": 0, "names": ["smooth"]},
     "rows": {"rows": [0, 1], "names": ["smooth"]},
     "reasons": {"rows": [0, 1], "name": "smooth"},
+    "difference": {"rows": [0, 1]},
     "dots": {"name": "smooth", "r": R},
     "export": {"format": "txt"},
 }
@@ -115,6 +117,7 @@ def explorers(explore):
     frame = pd.DataFrame(cases.rows(20, 3), columns=list("abc"), index=list("abcdefghijklmnopqrst"))
     yield explore(xw.Study(frame.assign(d=["u", "v"] * 10), {"smooth": cases.rows(20, 4)}))
     yield explore(cases.model, X[:12], smooth, neighbours=3, claims={"smooth": None})
+    yield explore(xw.Study(["a b", "a c", "b"], {"smooth": [[1, 2], [2, 1], [3]]}))
     images = cases.images(12, 8) / 4
     yield explore(cases.study(images))
     yield explore(lambda rows: cases.model(rows.reshape(-1, 64)), images, smooth, neighbours=2)

@@ -1,4 +1,9 @@
-"""How rows and their attributions are shown: each kind of input names one of four pictures."""
+"""How rows and their attributions are shown: each kind of input names a picture in `preview`.
+
+A kind may also draw its own rows, with a method ``picture_of(row)``. That takes the features of a
+row or of a changed copy, and returns a `Tokens` or a `Graph` of `_inputs/previews.py`. The two
+sides' tokens or nodes are paired by the kind's `matches`.
+"""
 
 from __future__ import annotations
 
@@ -12,9 +17,11 @@ from numpy.typing import NDArray
 from .._inputs.data import Data
 from .._inputs.images import Images
 from .._inputs.own_levels import own_categories
+from .._inputs.previews import Graph, Tokens
 from .._inputs.ragged import Ragged
 from .._inputs.series import Series
 from .._metrics.tables import Floats, quotient
+from .difference import Difference, difference, edges_of, features_of
 from .plane import spread_rows
 
 _THUMBNAIL_SIDE = 32
@@ -31,6 +38,8 @@ class Preview:
     # Up to this many values, a browser is sent every row ahead, and its inspector needs no kernel.
     values_ahead = 150_000
     value_bytes, attribution_bytes = 8, 4
+    has_units = True  # whether features differ in unit, so that their slopes do not compare
+    shows_errors = True
 
     def __init__(self, data: Data) -> None:
         self.data = data
@@ -52,22 +61,61 @@ class Preview:
         """Return (rows, values), and each row's peak if its values are scaled to that."""
         return attributions.astype(np.float32), None
 
+    def drawings(self, features: Floats) -> list[dict[str, Any]] | None:
+        """Return the rows' pictures for a browser, if it cannot make them from `values`."""
+        return None
+
+    def difference(self, features: Floats) -> Difference | None:
+        """Pair the parts of two rows, unless a feature means the same in both."""
+        return None
+
     def maps_of_table(self, by_feature: pd.DataFrame) -> Floats | None:
         """Return (columns, height, width), if the features lie on a plane."""
         return None
 
 
-class Words(Preview):
+class Drawn(Preview):
+    """The tokens or the graph that the kind draws of each row."""
+
+    values_ahead = 20_000
+    value_bytes = 100
+    has_units = False
+
+    def __init__(self, data: Data) -> None:
+        super().__init__(data)
+        self.view = "graph" if data.preview == "graph" else "text"
+
+    def picture_of(self, row: Floats) -> Any:
+        return self.data.picture_of(row)  # type: ignore[attr-defined,unused-ignore]
+
+    def overview(self, copies: Floats | None = None) -> dict[str, Any]:
+        return _NOTHING
+
+    def values(self, features: Floats) -> NDArray[Any]:
+        return features[:, :0]
+
+    def drawings(self, features: Floats) -> list[dict[str, Any]] | None:
+        return [_plain(self.picture_of(row)) for row in features]
+
+    def difference(self, features: Floats) -> Difference:
+        return difference(self.data, features, [self.picture_of(row) for row in features])
+
+
+class Words(Drawn):
     """Each word as its place in one list, counted from 1."""
 
     data: Ragged
-    view = "text"
+    values_ahead = Preview.values_ahead
     value_bytes = 4
 
+    def picture_of(self, row: Floats) -> Tokens:
+        return Tokens([entry or "" for entry in self.data.form.entries_of(row)], passages=False)
+
     def overview(self, copies: Floats | None = None) -> dict[str, Any]:
-        return _NOTHING | {
-            "entries": [one.encode(errors="replace").decode() for one in self.data.entries]
-        }
+        return _NOTHING | {"entries": list(map(_text, self.data.entries))}
+
+    def drawings(self, features: Floats) -> None:
+        return None
 
     def values(self, features: Floats) -> NDArray[np.uint32]:
         places = {entry: k for k, entry in enumerate(self.data.entries, 1)}
@@ -84,6 +132,7 @@ class Traces(Preview):
     data: Series
     view = "series"
     value_bytes = 4
+    shows_errors = False
 
     def overview(self, copies: Floats | None = None) -> dict[str, Any]:
         return _NOTHING | {"traces": {"channels": self.data.channels, "steps": self.data.steps}}
@@ -101,6 +150,7 @@ class Pictures(Preview):
     view = "images"
     values_ahead = 800_000
     value_bytes = attribution_bytes = 1
+    has_units = shows_errors = False
 
     def __init__(self, data: Images) -> None:
         super().__init__(data)
@@ -155,7 +205,20 @@ _BY_NAME: dict[str, type[Preview]] = {
 
 
 def preview_of(data: Data) -> Preview:
-    return _BY_NAME[data.preview](data)
+    return Drawn(data) if hasattr(data, "picture_of") else _BY_NAME[data.preview](data)
+
+
+def _text(text: str) -> str:
+    return str(text).encode(errors="replace").decode()
+
+
+def _plain(picture: Tokens | Graph) -> dict[str, Any]:
+    shared = {"labels": list(map(_text, picture.labels)), "features": features_of(picture)}
+    if isinstance(picture, Tokens):
+        heading = [list(map(_text, line)) for line in picture.heading]
+        return shared | {"heading": heading, "passages": picture.passages}
+    x, y = np.nan_to_num(np.array([picture.x, picture.y], np.float64)).tolist()
+    return shared | {"x": x, "y": y, "edges": edges_of(picture), "directed": picture.directed}
 
 
 def _as_bytes(shades: Floats) -> NDArray[np.uint8]:

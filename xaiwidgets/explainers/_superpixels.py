@@ -12,16 +12,7 @@ from .._inputs.picture import Picture
 from .._inputs.segments import default_segment_count
 from .._inputs.superpixels import Fill, Labels, Superpixels
 
-__all__ = [
-    "Fill",
-    "Labels",
-    "MaskDraws",
-    "Masks",
-    "Superpixels",
-    "read_fill",
-    "read_segments",
-    "settle",
-]
+__all__ = ["MaskDraws", "Masks", "Superpixels", "read_fill", "read_segments", "settle"]
 
 # The surrogate's Gram matrix grows with the square of this.
 MOST_SEGMENTS = 4096

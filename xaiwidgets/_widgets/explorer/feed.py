@@ -20,7 +20,6 @@ from ..shared.base import described
 from ..shared.codec import Payload
 from .payloads import detail, scores
 from .payloads.answers import answers
-from .payloads.copies import listed_copy
 from .payloads.scene import Scene
 from .payloads.scores import Scored
 from .payloads.swarm import swarm
@@ -121,9 +120,6 @@ class Feed:
 
     def answer(self, question: dict[str, Any]) -> Payload:
         assert self.scene
-        match question:
-            case {"kind": "pair", "name": name, "r": r, "row": row, "copy": copy}:
-                return listed_copy(self.analysis, self.scene, name, r, row, copy)
         return detail.answer(self.analysis, self.scene, question)
 
     def runs_model(self, question: dict[str, Any]) -> bool:

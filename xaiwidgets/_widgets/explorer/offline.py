@@ -11,12 +11,13 @@ from ..._analysis.analysis import Analysis
 from ..._checks.scores import summary, worst_pairs
 from ..._checks.verdict import verdict
 from ..._views.answers import repeatable, right
+from ..._views.inspector import listed_copies
 from ..._views.panels import PANELS
 from ..shared.codec import Payload, pack
 from ..shared.still import Still
 from .checks.results import CHECKS
 from .feed import Feed
-from .payloads.detail import answer, dots, intervals
+from .payloads.detail import dots, intervals, shown_pair
 from .payloads.scene import Scene
 
 if TYPE_CHECKING:
@@ -25,6 +26,7 @@ if TYPE_CHECKING:
 # Detail is added only while the page's data stays within this many bytes, before compression.
 _BUDGET = 24_000_000
 _KEPT_POINTS = 8
+_KEPT_COPIES = 25  # these are explained already
 _STILL_COLUMNS = ["locality", "normalised_astuteness", "mean_ratio", "max_ratio", "pairs"]
 
 
@@ -43,13 +45,15 @@ def parts(
     if scene and 0 < (extra := scene.bytes_withheld(record)) <= room:
         room -= extra
         added["overview"] = sent["overview"] | {"values": scene.values(record.data.features)}
-        for name, own in record.attributions.items():
+        for name in record.attributions:
             if series := sent.get(f"series:{name}"):
-                added[f"series:{name}"] = series | {"attributions": scene.attributions(own)}
+                added[f"series:{name}"] = series | {"attributions": scene.of_rows(record, name)}
     if feed.nested and _size(pairs := dots(analysis, feed.sent, feed.radii[-1])) <= room:
         added["dots"] = pairs
     if scene and not record.neighbourhood.joins_rows and analysis.has_pairs(r):
         added["kept pairs"] = _worst_points(feed, scene, r, room)
+    if scene and record.neighbourhood.joins_rows and analysis.has_pairs(r):
+        added["differences"] = _differences(feed, scene, r)
     empty = {
         panel.name
         for panel in PANELS.values()
@@ -65,19 +69,35 @@ def parts(
 
 def _worst_points(feed: Feed, scene: Scene, r: float, room: int) -> list[Payload]:
     """Answer ahead for the worst rows, whose partners are no rows and so not on the page."""
-    analysis = feed.analysis
+    analysis, pairs = feed.analysis, feed.analysis.pairs
     kept: list[Payload] = []
-    most = (
-        1 if analysis.record.data.player_noun == "superpixel" else _KEPT_POINTS
-    )  # each is explained
+    most = _KEPT_COPIES if pairs.makes_copies else _KEPT_POINTS
+    if analysis.record.data.player_noun == "superpixel":
+        most = 1  # each is large, and may have to be explained
     for name in feed.sent:
-        for row in dict.fromkeys(worst_pairs(analysis, name, r, most)["i"].tolist()):
+        rows = dict.fromkeys(worst_pairs(analysis, name, r, most)["i"].tolist())
+        copies = listed_copies(analysis, name, r, rows)
+        for row in rows:
             question = {"name": name, "r": r, "row": row, "other": None}
-            found = answer(analysis, scene, {"kind": "pair", **question})
-            if (room := room - _size(found)) < 0:
-                return kept
-            kept.append({"question": question, "answer": found})
+            others = [(copy, pair) for (own, copy), pair in copies.items() if own == row][1:]
+            asked = [(question, pairs.worst_pair(name, row, r))]
+            for one, pair in asked + [(question | {"copy": copy}, pair) for copy, pair in others]:
+                found = shown_pair(analysis, scene, name, pair)
+                if (room := room - _size(found)) < 0:
+                    return kept
+                kept.append({"question": one, "answer": found})
     return kept
+
+
+def _differences(feed: Feed, scene: Scene, r: float) -> dict[str, Payload] | None:
+    """Pair the words or nodes of the worst pairs of rows, either way round."""
+    features = feed.analysis.record.data.features
+    if scene.difference(features[[0, 0]]) is None:
+        return None
+    tables = (worst_pairs(feed.analysis, name, r, _KEPT_COPIES) for name in feed.sent)
+    ends = {(i, j) for table in tables for i, j in zip(table["i"], table["j"], strict=True)}
+    ends |= {(j, i) for i, j in ends}
+    return {f"{i},{j}": scene.difference(features[[i, j]]) or {} for i, j in sorted(ends)}
 
 
 def still(analysis: Analysis, r: float, figure: Figure, *, with_verdict: bool) -> Still:

@@ -6,8 +6,9 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from ..._inputs.data import Floats
+from ..._inputs.masker import Masks
+from ..._inputs.superpixels import Labels, Superpixels
 from ...explainers._mask_fit import MaskFit
-from ...explainers._superpixels import Labels, Masks, Superpixels
 
 
 @dataclass(frozen=True, eq=False)

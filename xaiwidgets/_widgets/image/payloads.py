@@ -9,8 +9,8 @@ from numpy.typing import NDArray
 from scipy import ndimage
 
 from ..._inputs.data import Floats
+from ..._inputs.superpixels import Fill, Labels, Superpixels
 from ...explainers._mask_fit import MaskFit
-from ...explainers._superpixels import Fill, Labels, Superpixels
 from ..shared.codec import Payload
 from .settings import Settings
 from .subject import Image, Subject

@@ -7,8 +7,10 @@ from collections.abc import Sequence
 import numpy as np
 
 from ..._inputs.data import Floats
+from ..._inputs.masker import Masks
+from ..._inputs.superpixels import Superpixels
 from ...explainers._mask_fit import MaskFit
-from ...explainers._superpixels import MaskDraws, Masks, Superpixels
+from ...explainers._superpixels import MaskDraws
 from .settings import Settings
 from .subject import Subject
 

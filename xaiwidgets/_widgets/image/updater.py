@@ -9,10 +9,10 @@ from functools import lru_cache
 from typing import Any, TypeVar
 
 from ..._basics.cancel import check_cancelled
+from ..._inputs.superpixels import Fill, Labels, Superpixels
 from ..._runtime.jobs import Job, JobRunner
 from ..._runtime.progress import Watch, reporting
 from ...explainers._mask_fit import MaskFit
-from ...explainers._superpixels import Fill, Labels, Superpixels
 from ..shared.base import described
 from ..shared.codec import Payload
 from . import payloads

@@ -8,7 +8,8 @@ import numpy as np
 import traitlets
 
 from ..._basics import checks
-from ...explainers._superpixels import Fill, Labels, read_segments
+from ..._inputs.superpixels import Fill, Labels
+from ...explainers._superpixels import read_segments
 from ..shared.base import PartsWidget
 from ..shared.still import Still
 from .explanation import ImageExplanation, explanation_of

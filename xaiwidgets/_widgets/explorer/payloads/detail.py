@@ -13,6 +13,7 @@ from ...._basics.wording import feature_number
 from ...._checks import uncertainty
 from ...._checks.reason_codes import reason_codes
 from ...._checks.reasons import USUAL
+from ...._views.inspector import listed_copies, margins
 from ....neighbours._base import Pair
 from ...shared.codec import Payload
 from .scene import Scene
@@ -30,10 +31,13 @@ def answer(analysis: Analysis, scene: Scene, question: dict[str, Any]) -> Payloa
     match question:
         case {"kind": "neighbours", "row": row, "r": r}:
             return {"rows": pairs.near(row, r).astype(np.uint32)}
+        case {"kind": "pair", "name": name, "r": r, "row": row, "copy": copy}:
+            listed = listed_copies(analysis, name, r, [row])
+            return shown_pair(analysis, scene, name, listed.get((row, copy)))
         case {"kind": "pair", "name": name, "r": r, "row": row, "other": None}:
-            return _pair(analysis, scene, name, pairs.worst_pair(name, row, r))
+            return shown_pair(analysis, scene, name, pairs.worst_pair(name, row, r))
         case {"kind": "pair", "name": name, "r": r, "row": row, "other": other}:
-            return _pair(analysis, scene, name, pairs.pair(name, row, other, r))
+            return shown_pair(analysis, scene, name, pairs.pair(name, row, other, r))
         case {"kind": "column", "feature": feature, "names": names}:
             return {
                 "values": features[:, feature],
@@ -42,8 +46,10 @@ def answer(analysis: Analysis, scene: Scene, question: dict[str, Any]) -> Payloa
         case {"kind": "rows", "rows": rows, "names": names}:
             return {
                 "values": scene.values(features[rows]),
-                "attributions": [scene.attributions(attributions[name][rows]) for name in names],
+                "attributions": [scene.of_rows(record, name, rows) for name in names],
             }
+        case {"kind": "difference", "rows": rows}:
+            return {"difference": scene.difference(features[rows])}
         case {"kind": "reasons", "name": name, "rows": rows}:
             return {"rows": [_reasons(analysis, name, row) for row in rows]}
         case {"kind": "dots", "name": name, "r": r}:
@@ -74,7 +80,7 @@ def _written(value: Any) -> str:
     )
 
 
-def _pair(analysis: Analysis, scene: Scene, name: str, pair: Pair | None) -> Payload:
+def shown_pair(analysis: Analysis, scene: Scene, name: str, pair: Pair | None) -> Payload:
     if pair is None:
         return {"other": None, "measures": None, "point": None}
     return {
@@ -95,10 +101,14 @@ def _point(analysis: Analysis, scene: Scene, name: str, pair: Pair) -> Payload:
     if live:
         predicted = live.quantity.predict(outputs[None])
         column = outputs.argmax() if live.quantity.follows_prediction else column
+    attributions = []
+    if name != MODEL:
+        attributions = [scene.attributions(pair.attributions, margins(record, name, [pair.row]))]
     return {
         "name": pair.point,
         "values": scene.values(pair.features),
-        "attributions": [] if name == MODEL else [scene.attributions(pair.attributions)],
+        "attributions": attributions,
+        "difference": scene.difference(pair.features),
         "predicted": None if predicted is None else int(predicted[0]),
         "output": float(outputs[column]),
     }

@@ -13,7 +13,7 @@ from ...._basics.names import MODEL
 from ...._checks.verdict.steadiness import is_constant
 from ...._metrics.scores import AREA, SCORES
 from ...._metrics.tables import Floats
-from ...._views import colouring
+from ...._views import colouring, inspector
 from ...._views.panels import FEW_SCORES, PANELS
 from ...._views.plane import projections
 from ...._views.previews import preview_of
@@ -86,22 +86,44 @@ class Scene:
                 self.arrows(record.data.as_vectors(own) @ one.direction)
                 for one in self._projections
             ],
-            "attributions": self.attributions(own) if self._ahead and own is not None else None,
+            "attributions": self.of_rows(record, name) if self._ahead and own is not None else None,
+            "inspected": None if own is None else self._unit(record, name),
         }
 
     def arrows(self, components: Floats) -> NDArray[np.float32] | Payload:
         return self._thinning.placed(self._thinning.taken(components).astype(np.float32))
 
     def values(self, features: Floats) -> Payload:
-        return _block(self._preview.values(features))
+        preview = self._preview
+        return _block(preview.values(features)) | {"drawings": preview.drawings(features)}
 
-    def attributions(self, attributions: Floats) -> Payload:
-        return _block(*self._preview.attributions(attributions))
+    def attributions(self, attributions: Floats, margins: Floats | None = None) -> Payload:
+        """`margins` may stop short of the last row, which is then a point with none."""
+        shown = None
+        if margins is not None and self._preview.shows_errors:
+            shown = np.nan_to_num(margins).astype(np.float32).ravel()
+        return _block(*self._preview.attributions(attributions)) | {"margins": shown}
+
+    def of_rows(self, record: Record, name: str, rows: Any = slice(None)) -> Payload:
+        margins = inspector.margins(record, name, rows)
+        return self.attributions(record.attributions[name][rows], margins)
+
+    def difference(self, features: Floats) -> Payload | None:
+        found = self._preview.difference(features)
+        return None if found is None else found._asdict()
+
+    def _unit(self, record: Record, name: str) -> Payload:
+        title, weights = inspector.unit(record, name, self._preview)
+        if weights is not None:
+            weights = self._preview.values(weights[None])[0].astype(np.float64)
+        return {"title": title, "weights": weights}
 
     def bytes_withheld(self, record: Record) -> int:
         """Return how much every row's values and attributions would add to what was sent."""
         preview = self._preview
-        each = preview.value_bytes + preview.attribution_bytes * len(record.attributions)
+        sampled = sum(method.errors is not None for method in record.methods.values())
+        arrays = len(record.attributions) + sampled * preview.shows_errors
+        each = preview.value_bytes + preview.attribution_bytes * arrays
         return 0 if self._ahead else each * record.data.features.size
 
 

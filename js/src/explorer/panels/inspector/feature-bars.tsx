@@ -1,11 +1,12 @@
 /** Rows of a table side by side: each feature's value, and its attribution as a bar. */
 
-import { max, range, sort } from "d3-array";
-import { brief, count, featureValue, MISSING } from "../../../shared/draw/format";
-import { seriesColour, useTheme } from "../../../shared/draw/theme";
+import { range, sort } from "d3-array";
+import { count, featureValue, MISSING } from "../../../shared/draw/format";
+import { Bar, inFocus, MarkKey, peakOf, WhiskerKey } from "./marks";
 import type { ViewProps } from "./sides";
 
 export const SHOWN_FEATURES = 10;
+const REASONS = 3;
 
 /** What sets a feature's place: its change between two rows, or its size in one. */
 export function contrast(byRow: ArrayLike<number>[]): number[] {
@@ -25,48 +26,45 @@ export function rankFeatures(titles: string[], contrasts: number[], search: stri
   return sort(matching, (k) => -Math.abs(contrasts[k]!));
 }
 
-function ValueCell({ text }: { text: string }) {
-  return <td class="xw-feature-value">{text === MISSING ? <i>{text}</i> : text}</td>;
-}
-
-function BarCell({ value, reach, change }: { value: number; reach: number; change?: boolean }) {
-  const size = (50 * Math.abs(value)) / reach;
+function ValueCell({ text, differs }: { text: string; differs: boolean }) {
   return (
-    <td class="xw-bar-cell" data-change={change}>
-      <div>
-        <span>{brief(value)}</span>
-        <span class="xw-bar">
-          <span style={{ left: `${value < 0 ? 50 - size : 50}%`, width: `${size}%` }} />
-        </span>
-      </div>
+    <td class="xw-feature-value">
+      <span data-differs={differs}>{text === MISSING ? <i>{text}</i> : text}</span>
     </td>
   );
 }
 
-export function FeatureBars({ store, sides, explainers, focus, search }: ViewProps) {
+export function FeatureBars(props: ViewProps) {
+  const { store, sides, focus, search } = props;
   const overview = store.overview.value!;
-  const colour = seriesColour(useTheme(), focus.slot);
+  const titles = overview.features.map(({ title }) => title);
   const values = sides.map((side) => side.values);
-  const place = explainers.indexOf(focus);
-  const attributions = place < 0 ? undefined : sides.map((one) => one.attributions[place]!.values);
+  const own = sides.flatMap((side) => inFocus(props, side) ?? []);
+  const attributions = own.length > 0 ? own.map((one) => one.values) : undefined;
+  const gaps = sides.length === 2 ? contrast(values) : [];
 
   const contrasts = contrast(attributions ?? values);
-  const ranked = rankFeatures(
-    overview.features.map(({ title }) => title),
-    contrasts,
-    search,
+  const ranked = rankFeatures(titles, contrasts, search);
+  // Each side's reasons are always in view, and so are the values that differ, if they are few.
+  const differing = range(gaps.length).filter((k) => gaps[k]);
+  const kept = new Set([
+    ...own.flatMap((one) => rankFeatures(titles, one.values, "").slice(0, REASONS)),
+    ...(differing.length <= SHOWN_FEATURES ? differing : []),
+  ]);
+  const shown = ranked.filter((feature, place) => place < SHOWN_FEATURES || kept.has(feature));
+  const ends = own.map((one) =>
+    one.values.map((value, k) => Math.abs(value) + (one.margins?.[k] ?? 0)),
   );
-  const reach =
-    max([contrasts, ...(attributions ?? [])], (row) => max(Array.from(row, Math.abs))) || 1;
+  const reach = peakOf([contrasts, ...ends]) || 1;
   const showChange = attributions && sides.length === 2;
   const order =
     sides.length === 2
-      ? `whose ${attributions ? "attributions" : "values"} differ most`
+      ? `whose ${attributions ? "attributions differ most, and each side's largest" : "values differ most"}`
       : "that weigh most";
   return (
     <>
       <div class="xw-scroll">
-        <table aria-label="Inspector" style={{ "--xw-accent": colour }}>
+        <table aria-label="Inspector">
           <thead>
             <tr class="xw-row-heads">
               <td />
@@ -86,7 +84,7 @@ export function FeatureBars({ store, sides, explainers, focus, search }: ViewPro
                   </th>
                   {attributions && (
                     <th scope="col" class="xw-bar-cell">
-                      Attribution
+                      {focus.inspected?.title}
                     </th>
                   )}
                 </>
@@ -99,7 +97,7 @@ export function FeatureBars({ store, sides, explainers, focus, search }: ViewPro
             </tr>
           </thead>
           <tbody>
-            {ranked.slice(0, SHOWN_FEATURES).map((feature) => {
+            {shown.map((feature) => {
               const { title, levels } = overview.features[feature]!;
               return (
                 <tr key={feature}>
@@ -108,13 +106,26 @@ export function FeatureBars({ store, sides, explainers, focus, search }: ViewPro
                   </th>
                   {values.map((row, place) => (
                     <>
-                      <ValueCell text={featureValue(row[feature]!, levels)} />
+                      <ValueCell
+                        text={featureValue(row[feature]!, levels)}
+                        differs={place === 1 && !!gaps[feature]}
+                      />
                       {attributions && (
-                        <BarCell value={attributions[place]![feature]!} reach={reach} />
+                        <td class="xw-bar-cell">
+                          <Bar
+                            value={attributions[place]![feature]!}
+                            margin={own[place]!.margins?.[feature]}
+                            reach={reach}
+                          />
+                        </td>
                       )}
                     </>
                   ))}
-                  {showChange && <BarCell value={contrasts[feature]!} reach={reach} change />}
+                  {showChange && (
+                    <td class="xw-bar-cell" data-change>
+                      <Bar value={contrasts[feature]!} reach={reach} />
+                    </td>
+                  )}
                 </tr>
               );
             })}
@@ -122,11 +133,17 @@ export function FeatureBars({ store, sides, explainers, focus, search }: ViewPro
         </table>
       </div>
       {ranked.length === 0 && <p class="xw-caption">No feature's name holds “{search}”.</p>}
-      {ranked.length > SHOWN_FEATURES && (
-        <p class="xw-caption">
-          The {SHOWN_FEATURES} of {count(ranked.length)} {search && "matching "}features {order}.
-        </p>
-      )}
+      <div class="xw-keys">
+        {sides.length === 2 && (
+          <MarkKey>{`Differs: ${count(differing.length)} of ${count(titles.length)} values`}</MarkKey>
+        )}
+        {own.some(({ margins }) => margins?.some(Boolean)) && <WhiskerKey />}
+        {ranked.length > shown.length && (
+          <span>
+            {shown.length} of {count(ranked.length)} {search && "matching "}features: those {order}.
+          </span>
+        )}
+      </div>
     </>
   );
 }

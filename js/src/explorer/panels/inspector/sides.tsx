@@ -5,13 +5,15 @@ import type { Block, Rows, SampledPoint, Series } from "../../state/payload";
 import type { Store } from "../../state/store";
 import { useAnswer } from "../../state/use-answer";
 import { Outcomes } from "../outcomes";
+import type { Difference, Differences, Graph, Tokens } from "./payload";
 
 export interface Side {
   name: string;
   card: ComponentChildren;
   values: Block["flat"];
-  /** One for each of the view's explainers. */
-  attributions: { values: Block["flat"]; peak: number }[];
+  drawing: Tokens | Graph | undefined;
+  /** One for each of the view's explainers, in the unit that it is inspected in. */
+  attributions: { values: number[]; margins: number[] | undefined }[];
 }
 
 /** What the view of each kind of input is given. */
@@ -21,12 +23,37 @@ export interface ViewProps {
   explainers: Series[];
   focus: Series;
   search: string;
+  /** Of two texts or graphs, once Python has paired their parts. */
+  difference: Difference | null | undefined;
 }
 
 const rowOf = ({ flat, width }: Block, row: number) =>
   flat.subarray(row * width, (row + 1) * width);
 
-/** The sides are undefined until Python has sent them. A point comes with its row. */
+function attributionsOf(block: Block, row: number, { inspected }: Series) {
+  const step = block.peaks ? block.peaks[row]! / 127 : 1;
+  const scaled = (flat: Block["flat"]) =>
+    Array.from(
+      rowOf({ ...block, flat }, row),
+      (value, k) => value * step * (inspected?.weights?.[k] ?? 1),
+    );
+  return { values: scaled(block.flat), margins: block.margins ? scaled(block.margins) : undefined };
+}
+
+function wordsOf(places: Block["flat"], entries: string[]): Tokens {
+  const labels = Array.from(places.filter(Boolean), (place) => entries[place - 1]!);
+  return { labels, features: labels.map((_, k) => k), heading: [], passages: false };
+}
+
+/** A saved page has those of its worst pairs. */
+export function useDifference(store: Store, rows: number[], point?: SampledPoint | null) {
+  const paired = ["text", "graph"].includes(store.overview.value!.kind) && rows.length === 2;
+  const kept = store.part<Differences>("differences").value?.[rows.join()];
+  const { answer } = useAnswer(store, "difference", paired && !kept ? { rows } : null);
+  return point?.difference ?? kept ?? answer?.difference;
+}
+
+/** `sides` makes them, and is undefined until Python has sent them. A point comes with its row. */
 export function useSides(store: Store, rows: number[], point?: SampledPoint | null) {
   const overview = store.overview.value!;
   const explainers = store.explainers.value.filter(
@@ -51,13 +78,14 @@ export function useSides(store: Store, rows: number[], point?: SampledPoint | nu
         </div>
       ),
       values: rowOf(from.values, at),
-      attributions: from.attributions.map((block) => ({
-        values: rowOf(block, at),
-        peak: block.peaks?.[at] ?? 1,
-      })),
+      drawing:
+        from.values.drawings?.[at] ??
+        (overview.entries ? wordsOf(rowOf(from.values, at), overview.entries) : undefined),
+      attributions: from.attributions.map((block, k) => attributionsOf(block, at, explainers[k]!)),
     };
   };
   const source = point ?? ahead ?? answer;
   const ends = point ? [...rows, point] : rows;
-  return { sides: source && ends.map((of, place) => side(source, of, place)), explainers, error };
+  const sides = source && (() => ends.map((of, place) => side(source, of, place)));
+  return { sides, explainers, error };
 }
