@@ -36,6 +36,7 @@ def inspected(tmp_path, monkeypatch):
     return opened
 
 
+@pytest.mark.filterwarnings("ignore:Column .income. decides")
 def test_slopes_are_bars_of_one_unit_with_intervals(inspected):
     X = pd.DataFrame(cases.rows(20) * [1000, 0.1], columns=["income", "rate"])
     X.loc[1, "rate"] = X.loc[0, "rate"]

@@ -40,6 +40,7 @@ def own_kinds(monkeypatch):
     monkeypatch.setattr(rows, "KINDS", [drawn_kinds.Nets, drawn_kinds.Questions, *rows.KINDS])
 
 
+@pytest.mark.filterwarnings("ignore:Column .income. decides")
 def test_slopes_count_for_one_standard_deviation(explore):
     X = pd.DataFrame(cases.rows(40) * [1000, 0.1], columns=["income", "rate"])
     study = xw.evaluate(lambda X: 0.003 * X["income"] + 5 * X["rate"], X, ["lime"], cache=False)

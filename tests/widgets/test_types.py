@@ -117,7 +117,8 @@ def explorers(explore):
     frame = pd.DataFrame(cases.rows(20, 3), columns=list("abc"), index=list("abcdefghijklmnopqrst"))
     yield explore(xw.Study(frame.assign(d=["u", "v"] * 10), {"smooth": cases.rows(20, 4)}))
     yield explore(cases.model, X[:12], smooth, neighbours=3, claims={"smooth": None})
-    yield explore(xw.Study(["a b", "a c", "b"], {"smooth": [[1, 2], [2, 1], [3]]}))
+    texts = ["a good film", "a very good film", "not my kind of film"]
+    yield explore(xw.Study(texts, {"smooth": [[1, 2, 3], [1, 0, 4, 2], [1] * 5]}))
     images = cases.images(12, 8) / 4
     yield explore(cases.study(images))
     yield explore(lambda rows: cases.model(rows.reshape(-1, 64)), images, smooth, neighbours=2)

@@ -21,7 +21,7 @@ class Tokens(NamedTuple):
 class Graph(NamedTuple):
     """Nodes, each coloured by its attribution. It goes with ``preview = "graph"``.
 
-    A row and its changed copies must give a node the same place, in any unit.
+    A node is known by its place, in any unit: a row and its copies must give it the same one.
     """
 
     labels: Sequence[str]

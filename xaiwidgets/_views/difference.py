@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Hashable, Sequence
 from difflib import SequenceMatcher
 from typing import NamedTuple
 
@@ -40,12 +41,15 @@ def difference(data: Data, rows: Floats, pictures: Sequence[Tokens | Graph]) -> 
     first, second = pictures
     passages = isinstance(first, Tokens) and first.passages
     columns = features_of(first), features_of(second)
-    ours, theirs = ({column: k for k, column in enumerate(own)} for own in columns)
-    matches = zip(*data.matches(*rows), strict=True)
-    partners = {ours[a]: theirs[b] for a, b in matches if a in ours and b in theirs}
-    if passages:
-        _pair_by_text(partners, first.labels, second.labels)
-    places = _merged(partners, len(first.labels), len(second.labels), replace=not passages)
+    partners: dict[int, int] = {}
+    if isinstance(first, Tokens):
+        ours, theirs = ({column: k for k, column in enumerate(own)} for own in columns)
+        matches = zip(*data.matches(*rows), strict=True)
+        partners = {ours[a]: theirs[b] for a, b in matches if a in ours and b in theirs}
+    words = isinstance(first, Tokens) and not passages
+    if not words:
+        _pair_equals(partners, _identities(first), _identities(second))
+    places = _merged(partners, len(first.labels), len(second.labels), replace=words)
 
     both = [(a, b) for a, b in places if ABSENT not in (a, b)]
     altered = [
@@ -83,13 +87,20 @@ def edges_of(graph: Graph) -> list[tuple[int, int]]:
     return list(dict.fromkeys(one if graph.directed else (min(one), max(one)) for one in ends))
 
 
-def _pair_by_text(partners: dict[int, int], first: Sequence[str], second: Sequence[str]) -> None:
-    free = sorted(set(range(len(second))) - set(partners.values()))
-    for a, label in enumerate(first):
-        same = [b for b in free if second[b].strip() == label.strip()]
-        if same and a not in partners:
-            partners[a] = same[0]
-            free.remove(same[0])
+def _identities(picture: Tokens | Graph) -> list[Hashable]:
+    """A node is known by its place in the layout, and a passage by its text."""
+    if isinstance(picture, Graph):
+        return list(zip(picture.x, picture.y, strict=True))
+    return [label.strip() for label in picture.labels]
+
+
+def _pair_equals(partners: dict[int, int], first: list[Hashable], second: list[Hashable]) -> None:
+    free = defaultdict(list)
+    for b in sorted(set(range(len(second))) - set(partners.values())):
+        free[second[b]].append(b)
+    for a, identity in enumerate(first):
+        if a not in partners and free[identity]:
+            partners[a] = free[identity].pop(0)
 
 
 def _merged(

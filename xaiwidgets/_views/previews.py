@@ -2,7 +2,7 @@
 
 A kind may also draw its own rows, with a method ``picture_of(row)``. That takes the features of a
 row or of a changed copy, and returns a `Tokens` or a `Graph` of `_inputs/previews.py`. The two
-sides' tokens or nodes are paired by the kind's `matches`.
+sides' tokens are paired by the kind's `matches`, and their nodes by their places in the layout.
 """
 
 from __future__ import annotations
