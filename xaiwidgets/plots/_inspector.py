@@ -304,7 +304,8 @@ def _draw_graphs(ax: Axes | None, preview: Drawn, shown: _Shown) -> Axes:
         for own, one in zip(spots, graphs, strict=True)
     ]
     labels, captions, peak = [one.labels for one in graphs], shown.captions, _peak(values)
-    nodes, links = (found.marked, found.edges) if found else ([[]] * len(graphs),) * 2
+    unmarked: list[list[int]] = [[] for _ in graphs]
+    nodes, links = (found.marked, found.edges) if found else (unmarked, unmarked)
     if found:
         ends = [(0, a) if b < 0 else (1, b) for a, b in found.places]
         spots.append(np.array([spots[side][k] for side, k in ends]))
@@ -327,11 +328,12 @@ def _draw_graphs(ax: Axes | None, preview: Drawn, shown: _Shown) -> Axes:
                 ax.annotate("", 0.4 * start + 0.6 * end, start, arrowprops=arrow, zorder=1)
         own = np.isin(np.arange(len(at)), nodes[side])
         ax.scatter(
-            *at.T,
+            at[:, 0],
+            at[:, 1],
             s=min(200, 3000 / max(1, len(at))),
             c=style.ramp(style.DIVERGING)(0.5 + _DEPTH * values[side] / peak),
             edgecolors=np.where(own, MARK, style.MUTED).tolist(),
-            linewidths=np.where(own, 2.2, 0.8),
+            linewidths=np.where(own, 2.2, 0.8).tolist(),
             zorder=2,
         )
         if len(at) <= _MOST_LABELLED_NODES:

@@ -52,7 +52,7 @@ def parts(
         added["dots"] = pairs
     if scene and not record.neighbourhood.joins_rows and analysis.has_pairs(r):
         added["kept pairs"] = _worst_points(feed, scene, r, room)
-    if scene and record.neighbourhood.joins_rows and analysis.has_pairs(r):
+    if scene and record.neighbourhood.joins_rows:
         added["differences"] = _differences(feed, scene, r)
     empty = {
         panel.name
@@ -90,11 +90,14 @@ def _worst_points(feed: Feed, scene: Scene, r: float, room: int) -> list[Payload
 
 
 def _differences(feed: Feed, scene: Scene, r: float) -> dict[str, Payload] | None:
-    """Pair the words or nodes of the worst pairs of rows, either way round."""
+    """Pair the words or nodes of the worst pairs of rows, within r and of all, either way round."""
     features = feed.analysis.record.data.features
     if scene.difference(features[[0, 0]]) is None:
         return None
-    tables = (worst_pairs(feed.analysis, name, r, _KEPT_COPIES) for name in feed.sent)
+    radii = filter(feed.analysis.has_pairs, {r, float(feed.radii[-1])})
+    tables = (
+        worst_pairs(feed.analysis, name, one, _KEPT_COPIES) for one in radii for name in feed.sent
+    )
     ends = {(i, j) for table in tables for i, j in zip(table["i"], table["j"], strict=True)}
     ends |= {(j, i) for i, j in ends}
     return {f"{i},{j}": scene.difference(features[[i, j]]) or {} for i, j in sorted(ends)}
