@@ -117,8 +117,6 @@ def explorers(explore):
     frame = pd.DataFrame(cases.rows(20, 3), columns=list("abc"), index=list("abcdefghijklmnopqrst"))
     yield explore(xw.Study(frame.assign(d=["u", "v"] * 10), {"smooth": cases.rows(20, 4)}))
     yield explore(cases.model, X[:12], smooth, neighbours=3, claims={"smooth": None})
-    texts = ["a good film", "a very good film", "not my kind of film"]
-    yield explore(xw.Study(texts, {"smooth": [[1, 2, 3], [1, 0, 4, 2], [1] * 5]}))
     images = cases.images(12, 8) / 4
     yield explore(cases.study(images))
     yield explore(lambda rows: cases.model(rows.reshape(-1, 64)), images, smooth, neighbours=2)
@@ -145,6 +143,8 @@ def test_the_explorers_parts_answers_and_checks(explore, sent, tmp_path):
         part(explorer, "intervals")
         typed += [("explorer/state/store:Traits", traits(explorer)), *answers_and_results(explorer)]
         sent += trees(explorer._for_page())
+    texts = ["a good film", "a very good film", "not my kind of film"]
+    sent += trees(explore(xw.Study(texts, {"e": [[1, 2, 3], [1, 0, 4, 2], [1] * 5]}))._for_page())
     for name, tree in sent:
         if not name.startswith("check:"):
             (declared,) = (to for key, to in EXPLORER_PARTS.items() if re.fullmatch(key, name))
