@@ -135,7 +135,8 @@ class Traces(Preview):
     shows_errors = False
 
     def overview(self, copies: Floats | None = None) -> dict[str, Any]:
-        return _NOTHING | {"traces": {"channels": self.data.channels, "steps": self.data.steps}}
+        traces = {"channels": self.data.channels, "steps": self.data.steps}
+        return _NOTHING | {"traces": traces, "channelNames": self.data.channel_names}
 
     def values(self, features: Floats) -> NDArray[np.float32]:
         return self.data.traces(features).reshape(features.shape).astype(np.float32)

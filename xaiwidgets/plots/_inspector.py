@@ -376,7 +376,8 @@ def _draw_traces(ax: Axes | None, preview: Traces, shown: _Shown) -> Axes:
                 ax, style.short(name, 16), (-0.5, edges.mean()), **look, annotation_clip=False
             )
     ax.set(ylim=(len(channels), 0), xlim=(-0.5, steps - 0.5))
-    ax.set_yticks(np.arange(len(channels)) + 0.3, [f"Channel {k}" for k in channels])
+    names = [style.short(preview.data.channel_names[k], 16) for k in channels]
+    ax.set_yticks(np.arange(len(channels)) + 0.3, names, **style.PLAIN)
     style.labels(ax, "Step")
     style.colour_bar(heat, ax.inset_axes((1.02, 0, 0.025, 1)), shown.unit)
     style.legend_below(ax, key)

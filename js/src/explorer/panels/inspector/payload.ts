@@ -34,6 +34,9 @@ export interface Difference {
 export type Differences = Record<string, Difference>;
 
 declare module "../../state/payload" {
+  interface Overview {
+    channelNames?: string[];
+  }
   interface Block {
     /** With values, if the kind of input draws its own rows. */
     drawings?: (Tokens | Graph)[] | null;

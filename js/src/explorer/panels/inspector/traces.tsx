@@ -18,6 +18,7 @@ export function Traces(props: ViewProps) {
   const { diverging } = useTheme();
   const { store, sides, focus } = props;
   const { channels, steps } = store.overview.value!.traces!;
+  const names = store.overview.value!.channelNames!;
   const own = sides.map((side) => inFocus(props, side)?.values ?? []);
   const values = own.length === 2 && own[0]!.length > 0 ? [...own, contrast(own)] : own;
   const peak = peakOf(values);
@@ -34,7 +35,7 @@ export function Traces(props: ViewProps) {
     return (
       <div class="xw-trace">
         <Raster
-          label={`${name}, channel ${channel}`}
+          label={`${name}, ${names[channel]}`}
           image={heatImage({ width: steps, height: 1 }, heat, diverging)}
         />
         <svg viewBox={`0 0 ${steps} 100`} preserveAspectRatio="none" aria-hidden="true">
@@ -66,7 +67,7 @@ export function Traces(props: ViewProps) {
           return (
             <>
               <span>
-                Channel {channel}
+                {names[channel]}
                 <small>
                   {brief(low)} to {brief(high)}
                 </small>
