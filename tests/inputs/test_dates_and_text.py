@@ -39,6 +39,7 @@ COLUMNS = {
     "months": GAPS.dt.to_period("M"),
     "text": GAPS.dt.strftime("%Y-%m-%d"),
     "day first": WHEN.dt.strftime("%d.%m.%Y %H:%M"),
+    "month names": WHEN.dt.strftime("%d %b %Y").mask(WHEN.dt.month == 5, "01 Jun 2024"),
     "text with a zone": WHEN.dt.strftime("%Y-%m-%dT%H:%M:%SZ"),
 }
 WORDS = ["late", "broken", "fine", "quick", "rude", "cheap"]

@@ -120,3 +120,14 @@ def test_the_words_of_both_sentences(batched, works_everywhere):
     if batched:
         assert np.concatenate(study.attributions["ig"]).all()
         works_everywhere(study, model)
+
+
+def test_smoothgrad_through_embeddings_has_honest_errors():
+    model = pipeline()
+    few, many = (
+        xw.evaluate(model, TEXTS, [xw.explainers.SmoothGrad(samples=n)], seed=seed)
+        for seed, n in enumerate([None, 1024])
+    )
+    misses = few.to_frame("smoothgrad")["attribution"] - many.to_frame("smoothgrad")["attribution"]
+    errors = few.standard_errors("smoothgrad")["attribution"]
+    assert 0.4 < np.linalg.norm(misses) / np.linalg.norm(errors) < 2

@@ -13,7 +13,7 @@ import types
 from pathlib import Path
 from typing import Any
 
-_LIBRARY_FOLDERS = [sysconfig.get_path("stdlib"), Path(__file__).parent.parent]
+_LIBRARY_FOLDERS = [sysconfig.get_path("stdlib"), str(Path(__file__).parent.parent)]
 _LIBRARY_FOLDERS += [*site.getsitepackages(), site.getusersitepackages()]
 
 

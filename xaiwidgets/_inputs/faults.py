@@ -14,7 +14,7 @@ from .._basics.wording import counted
 from .data import Data
 from .frames import ID_NAME, ROWS_TO_SPOT_IDS, least_like_a_number, share_of_numbers
 from .levels import RESPELL, plain_spelling
-from .times import DATE
+from .times import mostly_dates
 
 _DROP = "Drop it from X and from the model, or move it to the index."
 _MOST_OF_A_KIND = 3
@@ -37,7 +37,7 @@ def _of_levels(data: Data, known: Collection[str]) -> Iterator[str]:
         padded = names[(names != texts) & ~names.isin(known)]
         # Codes such as "1", "2" and "3+" are few, and whole.
         measured = len(names) >= ROWS_TO_SPOT_IDS or texts.str.contains(r"\d[.,]\d").any()
-        if len(names) >= ROWS_TO_SPOT_IDS and texts.str.fullmatch(DATE.pattern).all():
+        if len(names) >= ROWS_TO_SPOT_IDS and mostly_dates(texts):
             yield (
                 f"{subject} holds dates, such as {texts.iloc[0]!r}, that count as categories, all "
                 "equally far apart. For distances in days, convert it with pd.to_datetime."

@@ -15,7 +15,7 @@ import pandas as pd
 from .._basics import checks
 from .data import Data, Floats
 from .levels import as_numbers, joined
-from .times import DATE, TimeType
+from .times import TimeType, mostly_dates
 
 NUMBER = re.compile(r"[$€£]?\s*[-+−]?(\d[\d.,' \xa0]*|[.,]\d+)([eE][-+]?\d+)?\s*[%$€£]?")
 ID_NAME = re.compile(r"(^|[\W_])(?i:id|uuid|index|unnamed: 0)$|[a-z](Id|ID)$")
@@ -168,7 +168,7 @@ def _from_polars(own: Any) -> pd.Series[Any]:
         return pd.Series(series.to_list(), dtype=object)
     column = pd.Series(series.to_numpy()).infer_objects()
     if zone := getattr(series.dtype, "time_zone", None):
-        return column.dt.tz_localize("UTC").dt.tz_convert(zone)  # type: ignore[return-value]
+        return column.dt.tz_localize("UTC").dt.tz_convert(zone)
     if series.null_count() and column.dtype.kind == "f":
         return column.astype(pd.Float32Dtype() if column.dtype == np.float32 else pd.Float64Dtype())
     return column
@@ -186,7 +186,7 @@ def is_categorical(what: str, name: str, column: pd.Series[Any], encoded: bool) 
     if encoded and kind.startswith(("date", "time", "period")):
         return True
     texts = column.dropna().astype(str).str.strip()
-    is_dates = texts.str.fullmatch(DATE.pattern).mean() > 0.5
+    is_dates = mostly_dates(texts)
     if kind != "string" or not (encoded or is_dates or share_of_numbers(texts) <= 0.5):
         held = "numbers as text" if kind == "string" else f"{kind} values"
         raise TypeError(

@@ -35,7 +35,7 @@ from .series import Series
 from .sparse import Sparsity
 from .table import Table
 from .text import Text, TextPairs
-from .times import time_type
+from .times import mostly_dates, time_type
 
 # The first that recognises X reads it.
 KINDS: list[type[Data]] = [Text, TextPairs, Inputs, Series, Images, Table]
@@ -129,7 +129,8 @@ class Reader:
         for k in data.levels if is_frame(self.X) else ():
             column = self._columns.as_given(k)[1]
             is_text = column.dtype.kind == "O" and column.dtype != "category"
-            if is_text and frames.is_unique(column) and k not in self.encoded and is_id(k):
+            is_unique = is_text and k not in self.encoded and frames.is_unique(column)
+            if is_unique and not mostly_dates(column) and is_id(k):
                 what = "X" if self.reference is None else "reference"
                 raise frames.id_error(what, data.column_name(k))
 

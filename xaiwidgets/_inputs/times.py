@@ -12,7 +12,10 @@ import pandas as pd
 from numpy.typing import NDArray
 from pandas.tseries.api import guess_datetime_format
 
-DATE = re.compile(r"(\d{4}[-/.]\d{1,2}[-/.]\d{1,2}|\d{1,2}[-/.]\d{1,2}[-/.]\d{2,4})([ T].*)?")
+DATE = re.compile(
+    r"(\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.]\d{2,4}"
+    r"|\d\d?[ -][A-Z][a-z]{2,8}[ -]\d{4}|[A-Z][a-z]{2,8} \d\d?, \d{4})([ T].*)?"
+)
 _DAY = 86_400 * 10**6
 _MICROSECONDS = {"D": _DAY, "m": 60 * 10**6, "s": 10**6, "ms": 1000, "us": 1, "ns": 1}
 # In days: what nanoseconds can hold, and the years 1 to 9999.
@@ -77,7 +80,7 @@ class TimeType(NamedTuple):
         held = 10 ** np.ceil(np.log10(np.maximum(1, 1.5 * _DAY * np.spacing(np.abs(days)))))
         steps = np.maximum(step, held)
         within = (np.rint(days % 1 * _DAY / steps) * steps).astype(np.int64)
-        spans = (np.floor(days).astype(np.int64) * _DAY + within).astype("m8[us]")
+        spans: NDArray[Any] = (np.floor(days).astype(np.int64) * _DAY + within).astype("m8[us]")
         spans[np.isnan(numbers)] = np.timedelta64("NaT", "us")
         return spans if self.unit in ("D", "m") else spans.astype(f"m8[{self.unit}]")
 
@@ -121,6 +124,10 @@ def time_type(subject: str, column: pd.Series[Any]) -> TimeType | None:
             'with .dt.tz_convert("Europe/Paris").'
         ) from error
     return found
+
+
+def mostly_dates(texts: pd.Series[Any]) -> bool:
+    return bool(texts.dropna().astype(str).str.fullmatch(DATE.pattern).mean() > 0.5)
 
 
 def _of_text(texts: pd.Series[Any], dtype: str) -> TimeType | None:

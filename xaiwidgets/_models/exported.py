@@ -55,7 +55,8 @@ def _as_declared(part: Any, declared: Any) -> Any:
 
 def for_any_batch(model: Any) -> Any:
     """Return a call of a module from `torch.export` that has a fixed batch, or else the model."""
-    if not isinstance(model, getattr(sys.modules.get("torch.fx"), "GraphModule", ())):
+    is_graph: bool = isinstance(model, getattr(sys.modules.get("torch.fx"), "GraphModule", ()))
+    if not is_graph:
         return model
     examples = [node.meta.get("val") for node in model.graph.nodes if node.op == "placeholder"]
     size = next(iter(getattr(examples[0], "shape", ())), None) if examples else None

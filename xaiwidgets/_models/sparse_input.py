@@ -38,9 +38,10 @@ def sparsity_for(model: Any, X: Any, reference: Any, target: Any) -> Sparsity:
         return outputs.reshape(some.shape[0], -1)
 
     with training_refused():
-        first, again, filled = found = [attempt(answers, one) for one in (rows, rows, with_zeros)]
+        found: list[Any] = [attempt(answers, one) for one in (rows, rows, with_zeros)]
     if any(isinstance(one, Exception) for one in found):  # it gets dense rows
         return Sparsity()
+    first, again, filled = found
     told_apart = np.allclose(first, again, 1e-5, 1e-7) and not np.allclose(
         first, filled, 1e-5, 1e-7
     )

@@ -6,6 +6,7 @@ Each has the name of the one that it stands for.
 from __future__ import annotations
 
 from collections.abc import Callable
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 import numpy as np
@@ -18,6 +19,7 @@ from . import _integrated_gradients, _smoothgrad
 from ._base import Explainer
 from ._estimands.base import Estimand
 from ._estimands.embeddings import AlongEmbeddings
+from ._sampling import Budget, pooled
 from ._task import Explain, NotApplicableError, Task
 
 if TYPE_CHECKING:
@@ -42,11 +44,13 @@ class _OnEmbeddings(Explainer):
         return None
 
 
-def _by_row(task: Task, explain_one: Callable[[EmbeddingPath, int], Floats]) -> Explain:
+def _by_row(
+    task: Task, explain_one: Callable[[EmbeddingPath, int], Floats], lines: int = 1
+) -> Explain:
     model: Any = task.model
 
     def explain(rows: Floats, targets: Integers) -> Floats:
-        found = np.zeros(rows.shape)
+        found = np.zeros((len(rows), lines * rows.shape[1]))
         for k in np.flatnonzero(rows.any(axis=1)).tolist():
             found[k] = explain_one(model.line(rows[k]), int(targets[k]))
         return found
@@ -76,19 +80,30 @@ class IntegratedGradients(_OnEmbeddings, _integrated_gradients.IntegratedGradien
 
 
 class SmoothGrad(_OnEmbeddings, _smoothgrad.SmoothGrad):
-    def prepare(self, task: Task, seed: int) -> Explain:
+    def settled(self, task: Task) -> Self:
+        settled = replace(super().settled(task))
+        vars(settled).update(has_errors=self.samples != 1)
+        return settled
+
+    def budget(self, task: Task) -> Budget:
+        """Each sample runs a transformer, so the count stays at its least."""
+        least = super().budget(task).least
+        return Budget(least, least)
+
+    def sampled(self, task: Task, samples: int, seed: int) -> Explain:
         def explain_one(line: EmbeddingPath, target: int) -> Floats:
             tokens, width = line.move.shape
             # A position has the same draws in every text.
             streams = [np.random.default_rng([seed, k]) for k in range(tokens)]
             slopes = []
-            for some in line.batches(self.samples):
+            for some in line.batches(samples):
                 noise = [one.standard_normal((some.stop - some.start, width)) for one in streams]
                 offsets = self.sigma * line.spread * line.native(np.stack(noise, axis=1))
                 slopes.append(line.slopes(line.start + line.move + offsets, target))
-            return np.asarray(np.vstack(slopes).mean(axis=0))
+            each = np.vstack(slopes)
+            return (pooled(each[:, None]) if self.has_errors else each)[0]  # type: ignore[no-any-return]
 
-        return _by_row(task, explain_one)
+        return _by_row(task, explain_one, 1 + self.has_errors)
 
     def estimands(self, task: Task) -> list[Estimand]:
         return [AlongEmbeddings(str(task.data.player_noun), float(self.sigma))]

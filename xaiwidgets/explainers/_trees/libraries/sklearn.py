@@ -40,7 +40,7 @@ def _tree(estimator: Any, weight: float, output: int = 0, columns: Any = None) -
         own.missing_go_to_left,
         weight * values.reshape(own.node_count, -1),
         output,
-        [_codes_going_left(own, node) for node in categorical],
+        [_codes_going_left(own, node) for node in categorical.tolist()],
         set_numbers(own.node_count, categorical),
     )
 
