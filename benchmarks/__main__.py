@@ -18,7 +18,7 @@ SUITES = [
         "photographs",
         "devices",
     ),
-    *("correctness_cost", "duels"),
+    *("correctness_cost", "duels", "roughness"),
 ]
 WITH_OPTIONS = ["shap_accuracy", "trees", "widget", "nearest", "correctness_cost", "duels"]
 

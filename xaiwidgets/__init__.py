@@ -7,6 +7,7 @@ if TYPE_CHECKING:
     from . import examples, explainers, neighbours, plots, testing
     from ._checks.layers import stable_rank
     from ._checks.verdict import Verdict
+    from ._models.networks.roughness import roughness
     from ._study.evaluate import evaluate
     from ._study.study import Study, load
     from ._widgets.comparison.entry import compare
@@ -17,6 +18,8 @@ if TYPE_CHECKING:
     from ._widgets.image.entry import explore_image
     from ._widgets.image.explanation import ImageExplanation
     from ._widgets.image.widget import ImageExplorer
+    from ._widgets.watch.entry import watch
+    from ._widgets.watch.widget import Replay, Watch
 
 __version__ = "0.1.0"
 
@@ -26,8 +29,10 @@ __all__ = [
     "ImageExplanation",
     "ImageExplorer",
     "Panel",
+    "Replay",
     "Study",
     "Verdict",
+    "Watch",
     "compare",
     "evaluate",
     "examples",
@@ -37,8 +42,10 @@ __all__ = [
     "load",
     "neighbours",
     "plots",
+    "roughness",
     "stable_rank",
     "testing",
+    "watch",
 ]
 
 # Each name loads on first use, which keeps the import instant.
@@ -48,14 +55,18 @@ _HOMES = {
     "ImageExplanation": "._widgets.image.explanation",
     "ImageExplorer": "._widgets.image.widget",
     "Panel": "._widgets.explorer.panel",
+    "Replay": "._widgets.watch.widget",
     "Study": "._study.study",
     "Verdict": "._checks.verdict",
+    "Watch": "._widgets.watch.widget",
     "compare": "._widgets.comparison.entry",
     "evaluate": "._study.evaluate",
     "explore": "._widgets.explorer.entry",
     "explore_image": "._widgets.image.entry",
     "load": "._study.study",
+    "roughness": "._models.networks.roughness",
     "stable_rank": "._checks.layers",
+    "watch": "._widgets.watch.entry",
 }
 
 

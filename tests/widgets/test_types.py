@@ -1,4 +1,4 @@
-"""All that Python sends to the three widgets fits the types that the front end declares."""
+"""All that Python sends to the widgets fits the types that the front end declares."""
 
 import copy
 import queue
@@ -8,7 +8,7 @@ import ipywidgets
 import numpy as np
 import pandas as pd
 import pytest
-from widgets import cases, comparison_cases, image_cases
+from widgets import cases, comparison_cases, image_cases, watch_cases
 from widgets.reading import finished, part
 from widgets.typescript import mismatches
 
@@ -189,6 +189,17 @@ def test_the_image_widgets_parts(sent, tmp_path):
         widget.close()
     typed += [(f'image/payload:Parts["{name}"]', tree) for name, tree in sent]
     assert {name for name, _ in sent} == {"subject", "cut", "fit", "probe", "saved", "status"}
+    assert not (found := mismatches(typed, tmp_path)), "\n".join(map(": ".join, found))
+
+
+def test_the_watchs_parts(sent, tmp_path):
+    watch = watch_cases.trained(steps=2, diverge=True)
+    watch._for_page()
+    types = {"overview": "Overview", "timeline": "Timeline", "frame": "Frame"}
+    typed = [(f"watch/payload:{types[name.partition(':')[0]]}", tree) for name, tree in sent]
+    assert len({name for name, _ in typed}) == len(types)
+    typed.append(("watch/payload:Traits", traits(watch)))
+    watch.close()
     assert not (found := mismatches(typed, tmp_path)), "\n".join(map(": ".join, found))
 
 

@@ -3,6 +3,7 @@
 import { scaleLinear, scaleLog } from "d3-scale";
 import { line } from "d3-shape";
 import { linearTicks, logTicks, type Scale } from "../shared/draw/axes";
+import { SIDES } from "../shared/draw/field";
 import { useChartHeight } from "../shared/draw/fit";
 import { type Point, useGestures } from "../shared/draw/hooks";
 import { Plot } from "../shared/draw/plot";
@@ -11,7 +12,6 @@ import { seriesColour, useTheme } from "../shared/draw/theme";
 import { nearestIndex } from "../shared/stops";
 import type { Curve, Store } from "./store";
 
-export const SIDES = { left: 48, right: 4 };
 const MARGIN = { ...SIDES, top: 6, bottom: 40 };
 /** Of the height that a curve and its vectors have together. */
 export const CURVE_SHARE = 0.36;

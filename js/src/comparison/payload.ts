@@ -1,6 +1,6 @@
 /** What Python sends. The types mirror `overview.py` and `blocks.py` in `_widgets/comparison/`. */
 
-import type { Column, Numbers, PictureShape, Score, Surface } from "../shared/payload";
+import type { Column, Numbers, PictureShape, Plane, Score, Surface } from "../shared/payload";
 
 export interface Traits {
   r: number;
@@ -18,14 +18,6 @@ export interface Series {
   title: string;
   slot: number | null;
   unit: string | null;
-}
-
-/** One set of rows. Models that were studied on the same rows share it. */
-export interface Plane {
-  rows: number;
-  /** Principal components if there are any, then the features if there are few. */
-  axes: Column[];
-  arrowRows: Uint32Array;
 }
 
 export interface Model {

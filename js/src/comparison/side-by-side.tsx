@@ -1,14 +1,15 @@
 /** A column for each chosen model: its curve above its field of vectors, all on the same axes. */
 
-import { extent, quantile } from "d3-array";
+import { extent } from "d3-array";
 import { useMemo, useState } from "preact/hooks";
 import { byOutcome, type Colouring, ColourKey } from "../shared/draw/colouring";
+import { SIDES, shortTitle, typicalLength } from "../shared/draw/field";
 import { count, PENDING, share } from "../shared/draw/format";
 import { useWidth } from "../shared/draw/hooks";
 import { type Theme, useTheme } from "../shared/draw/theme";
 import { Empty, Menu, Panel } from "../shared/ui/controls";
-import { CurveChart, SIDES } from "./curve";
-import { Field, shortTitle } from "./field";
+import { CurveChart } from "./curve";
+import { Field } from "./field";
 import { ModelName } from "./names";
 import type { Overview } from "./payload";
 import type { Store } from "./store";
@@ -53,15 +54,6 @@ function colourings(theme: Theme, { models, planes }: Overview): Colouring[] {
   });
 }
 
-/** A high quantile of the arrows' lengths, so that one outlier cannot shrink the rest. */
-function typicalLength(store: Store, [across, up]: [number, number]): number {
-  const lengths = store.shown.value.flatMap((model) => {
-    const own = store.overview.value!.models[model]!.arrows[store.series.value];
-    return own ? Array.from(own[across]!, (x, row) => Math.hypot(x, own[up]![row]!)) : [];
-  });
-  return quantile(lengths, 0.85) || quantile(lengths, 1) || 1;
-}
-
 function Astuteness({ store, model }: { store: Store; model: number }) {
   const value = store.astuteness(model);
   return <b>{value === undefined ? PENDING : share(value)}</b>;
@@ -103,7 +95,8 @@ export function SideBySide({ store }: { store: Store }) {
   const [series, focus, shown] = [store.series.value, store.focus.value, store.shown.value];
   const [axes, setAxes] = useState<[number, number]>([0, 1]);
   const colours = useMemo(() => colourings(theme, overview), [theme, overview]);
-  const typical = useMemo(() => typicalLength(store, axes), [shown, series, axes]);
+  const arrows = shown.map((model) => models[model]!.arrows[series]);
+  const typical = useMemo(() => typicalLength(arrows, axes), [shown, series, axes]);
   const fitting = Math.max(1, Math.floor((width + GAP_PX) / (NARROWEST_PX + GAP_PX)));
   const columns = Math.min(
     fitting,

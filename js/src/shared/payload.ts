@@ -9,6 +9,14 @@ export interface Column {
   levels: string[] | null;
 }
 
+/** One set of rows. Models that were studied on the same rows share it. */
+export interface Plane {
+  rows: number;
+  /** Principal components if there are any, then the features if there are few. */
+  axes: Column[];
+  arrowRows: Uint32Array;
+}
+
 export interface PictureShape {
   height: number;
   width: number;

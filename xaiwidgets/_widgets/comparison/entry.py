@@ -3,19 +3,35 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
+from typing import Any, overload
 
 from ..._study.study import Study
+from ..watch.entry import overlay
+from ..watch.widget import Replay, Watch
 from .lineup import Lineup
 from .widget import Comparison
 
 
+@overload
 def compare(
     studies: Mapping[str, Study], *, r: float | None = None, lam: float | None = None
-) -> Comparison:
+) -> Comparison: ...
+
+
+@overload
+def compare(
+    studies: Mapping[str, Watch], *, r: float | None = None, lam: float | None = None
+) -> Replay: ...
+
+
+def compare(
+    studies: Mapping[str, Any], *, r: float | None = None, lam: float | None = None
+) -> Comparison | Replay:
     """Open a widget that sets the studies of several models side by side, under one r and λ.
 
     It shows each model's astuteness curve and explanation vectors, a table of model by explainer,
     and stable rank against robustness. For autoencoders it adds PSNR and reconstructions.
+    Given watches in place of studies, it overlays their training runs, in a `Replay`.
 
     Parameters
     ----------
@@ -44,4 +60,6 @@ def compare(
     >>> xw.compare(studies).table("mean_ratio").shape
     (2, 3)
     """
+    if isinstance(studies, Mapping) and any(isinstance(one, Watch) for one in studies.values()):
+        return overlay(studies, r, lam)
     return Comparison(Lineup(studies), r=r, lam=lam)

@@ -1,0 +1,1 @@
+"""The widget that follows training. js/src/watch/ is the browser's half."""
