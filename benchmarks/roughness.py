@@ -24,7 +24,7 @@ def stable_rank(model, rows):
 METHODS = {
     "Plain ReLU": {},
     "Roughness": {"penalty": xw.roughness},
-    "Roughness × 3": {"penalty": lambda model, rows: 3 * xw.roughness(model, rows)},
+    "Roughness × 0.3": {"penalty": lambda model, rows: 0.3 * xw.roughness(model, rows)},
     "Weight decay of 0.01": {"decay": 0.01},
     "Spectral normalisation": {"wrap": nn.utils.parametrizations.spectral_norm},
     "Softplus": {"activation": nn.Softplus},
@@ -64,7 +64,8 @@ def measure(model, X, y):
     here, nearby = torch.autograd.grad(centred(points).gather(1, targets).sum(), points)[0].chunk(2)
     return {
         "accuracy": (predicted == y).double().mean().item(),
-        "relative": ((nearby - here).norm(dim=1).mean() / here.norm(dim=1).mean()).item(),
+        "loss": nn.functional.cross_entropy(model(X), y).item(),
+        "relative": ((nearby - here).norm(dim=1) / here.norm(dim=1)).nanmean().item(),
         "gradient": row["saliency_change"],
         "ig": row["ig_change"],
     }
@@ -72,9 +73,9 @@ def measure(model, X, y):
 
 def main() -> None:
     print(
-        "| Data | Training | Accuracy | Gradient, by its size | Gradient's change | IG's change |"
+        "| Data | Training | Accuracy | Loss | Gradient, by its length | Gradient's change | IG's change |"
     )
-    print("|---|---|---|---|---|---|")
+    print("|---|---|---|---|---|---|---|")
     for name, load in DATA.items():
         X, y = load()
         X = X / 16 if name == "Digits" else (X - X.mean(axis=0)) / X.std(axis=0)
@@ -88,10 +89,11 @@ def main() -> None:
                     measure(train(X[seen], y[seen], seed, **settings), X[unseen], y[unseen])
                 )
             mean = found[method] = pd.DataFrame(runs).mean()
-            gains = (found["Plain ReLU"] / mean).drop("accuracy")
+            gains = (found["Plain ReLU"] / mean).drop(["accuracy", "loss"])
             cells = [
                 f"{mean[k]:.3f}" + f" ({gain:.1f}×)" * bool(settings) for k, gain in gains.items()
             ]
             print(
-                f"| {name} | {method} | {mean['accuracy']:.3f} | {' | '.join(cells)} |", flush=True
+                f"| {name} | {method} | {mean['accuracy']:.3f} | {mean['loss']:.2f} | {' | '.join(cells)} |",
+                flush=True,
             )

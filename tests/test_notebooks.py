@@ -12,7 +12,7 @@ WIDGET = "application/vnd.jupyter.widget-view+json"
 # Explorers work in the background, so their failures reach no cell unless one waits for them.
 WAIT_FOR_EXPLORERS = """
 for shown in list(Out.values()):
-    if hasattr(type(shown), "study"):
+    if isinstance(shown, xw.Explorer):
         failed = [why for why in shown.study.skipped.values() if "failed" in why]
         assert not failed, failed
 """
@@ -79,8 +79,6 @@ assert (means.loc["shap"] < means.loc["ig"]).loc[["mean_lle", "mean_as"]].all(ax
 area = means.xs("normalised_astuteness", level=1)
 assert paper["normalised_astuteness"].between(area["sampled"], area["all pairs"]).all()
 assert (table_6[:3].mean() > table_6[3:].mean()).all()
-""",
-    "10": """
 assert found.columns.tolist() == ["bounded", "independent", "one number", "r alone"]
 assert found.T.to_dict("list") == {
     "normalised astuteness": [True, True, True, True],
@@ -90,9 +88,19 @@ assert found.T.to_dict("list") == {
     "Bommer's LLE": [True, False, True, True],
     "Bommer's AS": [True, False, True, True],
 }
-assert (found == paper)[:4].to_numpy().sum() == 15 and not paper.loc["astuteness", "bounded"]
+assert (found == table_1)[:4].to_numpy().sum() == 15 and not table_1.loc["astuteness", "bounded"]
 assert np.allclose(largest.loc[["LLE", "AS"], 1e6], 1e6 * largest.loc[["LLE", "AS"], 1])
 assert counts["LLE"] == 150 and alone["Bommer's LLE"] == 1 > joined["Bommer's LLE"]
+""",
+    "10": """
+early, late = plain.history().loc[1:4].mean(), plain.history().loc[30:].mean()
+assert late["loss"] < early["loss"] / 2 and late["held_out_loss"] > 2 * early["held_out_loss"]
+assert late["saliency_change"] > 1.3 * early["saliency_change"]
+assert late["saliency_astuteness"] < early["saliency_astuteness"] / 2
+gain = last.loc["plain"] / last
+assert last.loc["low rank", "stable_rank"] < 1.01 < last.loc["plain", "stable_rank"]
+assert gain.loc["low rank", "saliency_change"] < 1.2
+assert (gain.loc["roughness", ["saliency_change", "held_out_loss"]] > [2, 1]).all()
 """,
     "11": """
 for study in (first.study, second.study, third.study):
@@ -110,13 +118,14 @@ assert "Records is yes" in failure
 assert study.reason_codes("shap", texts[2], k=1, sign=-1).value.tolist() == ["not"]
 assert (study.breakdown("change").loc["case", "max_ratio"] < 1e-3).all()
 """,
-    "14": """
-cam = checks.loc["gradcam"]
-assert cam.insertion > cam.insertion_random and cam.randomised_similarity < 0.5
-assert study.verdict().ranking[0] == ["shap"] and not study.verdict().uninformative
-""",
 }
-DOWNLOADS = {"13": pretrained.SENTIMENT, "14": pretrained.RESNET}
+# The cells tagged "download" have a test of their own, so that the rest runs with no network.
+OF_PHOTOGRAPHS = """
+cam, verdict = checks.loc["gradcam"], gallery.study.verdict()
+assert cam.insertion > cam.insertion_random and cam.randomised_similarity < 0.5
+assert verdict.ranking[0] == ["shap"] and not verdict.uninformative
+"""
+ANSWER = re.compile(r"<details><summary>Answer</summary>.*?```python\n(.*?)```", re.DOTALL)
 
 NOTEBOOKS = sorted(FOLDER.glob("*.ipynb"))
 each_notebook = pytest.mark.parametrize("path", NOTEBOOKS, ids=lambda path: path.name)
@@ -135,6 +144,18 @@ def test_a_notebook_stores_nothing_from_a_run(path):
     assert [cell.id for cell in code_cells(notebook) if cell.outputs or cell.execution_count] == []
 
 
+def answers(notebook):
+    return [code for cell in notebook.cells for code in ANSWER.findall(cell.source)]
+
+
+@each_notebook
+def test_a_lesson_asks_a_question_whose_answer_is_checked(path):
+    folded = answers(nbformat.read(path, as_version=4))
+
+    assert folded
+    assert all("assert" in code for code in folded)
+
+
 def test_the_links_between_lessons_lead_to_every_one():
     text = "".join(path.read_text(encoding="utf-8") for path in NOTEBOOKS)
 
@@ -143,10 +164,27 @@ def test_the_links_between_lessons_lead_to_every_one():
 
 @each_notebook
 def test_a_notebook_runs_without_warnings_and_gives_what_it_says(path, tmp_path):
-    if name := DOWNLOADS.get(path.name[:2]):
-        pretrained.require(name)
+    if path.name.startswith("13"):
+        pretrained.require(pretrained.SENTIMENT)
     notebook = nbformat.read(path, as_version=4)
-    notebook.cells.append(nbformat.v4.new_code_cell(WAIT_FOR_EXPLORERS + STATEMENTS[path.name[:2]]))
+    notebook.cells = [cell for cell in notebook.cells if not is_download(cell)]
+    run(notebook, [STATEMENTS[path.name[:2]], *answers(notebook)], tmp_path)
+
+
+def test_the_photographs_give_what_their_lesson_says(tmp_path):
+    pretrained.require(pretrained.RESNET)
+    notebook = nbformat.read(FOLDER / "08-your-own-cnn.ipynb", as_version=4)
+    first = nbformat.v4.new_code_cell("import xaiwidgets as xw")
+    notebook.cells = [first, *filter(is_download, notebook.cells)]
+    run(notebook, [OF_PHOTOGRAPHS], tmp_path)
+
+
+def is_download(cell):
+    return "download" in cell.metadata.get("tags", [])
+
+
+def run(notebook, statements, tmp_path):
+    notebook.cells += map(nbformat.v4.new_code_cell, [WAIT_FOR_EXPLORERS, *statements])
 
     NotebookClient(notebook, timeout=600, store_widget_state=False).execute(cwd=tmp_path)
 

@@ -3,6 +3,7 @@ import copy
 import numpy as np
 import pytest
 import torch
+from scipy.stats import norm
 from torch import nn
 from widgets.watch_cases import X, network
 
@@ -17,10 +18,22 @@ def penalty(model, rows=ROWS, **options):
 
 @pytest.mark.parametrize("sigma", [0.1, 0.5])
 def test_the_closed_form_in_any_units(sigma):
-    """For f = ‖x‖²/2 on centred rows, the gradient x moves by σ of its own size."""
+    """The gradient of exp(x) grows by the factor exp(σε), on every row."""
     rows = torch.tensor(np.random.default_rng(0).normal(size=(20_000, 2)) * [1, 1000])
-    found = penalty(lambda x: (x**2).sum(1) / 2, rows, sigma=sigma)
-    assert found.item() == pytest.approx(sigma**2, rel=0.05)
+    found = penalty(lambda x: (x[:, 1] / 1000).exp(), rows, sigma=sigma)
+    truth = norm.expect(
+        lambda e: abs(np.expm1(sigma * e)) / np.sqrt((1 + np.exp(2 * sigma * e)) / 2), lb=-9, ub=9
+    )
+    assert found.item() == pytest.approx(truth, rel=0.03)
+
+
+def test_a_steep_patch_hides_no_other_row():
+    def model(x, steep=0):
+        return x[:, 0].sin() + steep * (x[:, 1] - 5).relu()
+
+    rows = torch.cat([ROWS, torch.tensor([[0.0, 9.0]])])
+    found = penalty(lambda x: model(x, steep=1000), rows)
+    assert found.item() == pytest.approx(penalty(model, rows).item(), rel=0.03)
 
 
 def test_its_gradient_is_that_of_finite_differences():

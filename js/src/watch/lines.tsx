@@ -121,11 +121,11 @@ function LineChart({ store, chart }: { store: Store; chart: Chart }) {
   });
   const now = x(store.step.value);
   return (
-    <figure ref={ref as never}>
-      <figcaption>
+    <div ref={ref}>
+      <p class="xw-reading">
         <b class="xw-clipped">{chart.title}</b>
         <span class="xw-clipped">{marks.map(({ value }) => brief(value)).join(" · ")}</span>
-      </figcaption>
+      </p>
       <p class="xw-help">{chart.help}</p>
       <Plot
         label={`${chart.title} by step`}
@@ -150,7 +150,7 @@ function LineChart({ store, chart }: { store: Store; chart: Chart }) {
         ))}
         <rect class="xw-lam-handle" width={Math.max(0, width)} height={HEIGHT_PX} {...gestures} />
       </Plot>
-    </figure>
+    </div>
   );
 }
 

@@ -44,7 +44,7 @@ export function Curves({ store }: { store: Store }) {
     <Panel
       name="watched-curves"
       title="Astuteness curves"
-      help="The share of near pairs that keep to λ. A curve that moves right is getting rougher."
+      help="The share of near pairs that keep to λ. Right is rougher."
     >
       <div ref={ref}>
         <Plot
@@ -91,12 +91,12 @@ interface FieldProps {
   frame: Frame;
   result: Result;
   width: number;
-  typical: number;
 }
 
-function Field({ store, run, frame, result, width, typical }: FieldProps) {
+function Field({ store, run, frame, result, width }: FieldProps) {
   const theme = useTheme();
   const colouring = useMemo(() => byOutcome(theme, frame.outcome!), [theme, frame]);
+  const typical = useMemo(() => typicalLength([result.arrows], [0, 1]), [result]);
   const [stop, runs] = [store.stop.value, store.runs.value];
   const [i, j] = [result.worst.i[stop]!, result.worst.j[stop]!];
   const drawn = Math.min(i.length, result.pairs[stop]! - within(result, stop, store.place.value));
@@ -120,8 +120,6 @@ export function Vectors({ store }: { store: Store }) {
   const theme = useTheme();
   const [shown, { name, title }] = [store.shown.value, store.focus.value];
   const results = shown.map((frame) => resultOf(frame, name));
-  const arrows = results.map((one) => one?.arrows);
-  const typical = useMemo(() => typicalLength(arrows, [0, 1]), arrows);
   const columns = Math.max(1, Math.min(shown.length, Math.floor(width / NARROWEST_PX)));
   const each = Math.floor(width / columns) - 1;
   const outcome = shown.find((frame) => frame?.outcome)?.outcome;
@@ -129,7 +127,7 @@ export function Vectors({ store }: { store: Store }) {
     <Panel
       name="watched-vectors"
       title="Explanation vectors"
-      help={`${title}, as arrows rescaled at each step. Red marks the worst pairs that break λ.`}
+      help={`${title}, scaled to each picture. Red marks the worst pairs over λ.`}
     >
       <div ref={ref} class="xw-runs">
         {width > 0 &&
@@ -137,7 +135,7 @@ export function Vectors({ store }: { store: Store }) {
             <figure key={run} style={{ width: `${each}px` }}>
               {frame && results[run] ? (
                 <Field
-                  {...{ store, run, frame, typical, result: results[run] }}
+                  {...{ store, run, frame, result: results[run] }}
                   width={each - SIDES.left - SIDES.right}
                 />
               ) : (

@@ -19,6 +19,8 @@ from ..object_graph import ObjectGraph
 from ..readout import Readout
 from .torch_model import gradients_enabled
 
+# A gradient this much smaller than the batch's largest has no direction to keep.
+_FLAT = 1e-6
 # One for each network, so that a training run repeats whatever else has been trained before it.
 _GENERATORS: WeakKeyDictionary[Any, torch.Generator] = WeakKeyDictionary()
 
@@ -33,8 +35,9 @@ def roughness(
 ) -> torch.Tensor:
     """Return a penalty that steadies a network's explanations, to add to its loss.
 
-    It is Σ‖∇f(x + σε) − ∇f(x)‖² ÷ Σ‖∇f(x)‖² over the batch, with f the explained logit and ε
-    Gaussian noise. It is 0 for a linear model, and does not depend on the scale of the output.
+    It is the mean over the batch of ‖∇f(x + σε) − ∇f(x)‖ ÷ ‖∇f‖, with f the explained logit, ε
+    Gaussian noise, and ‖∇f‖ the root mean square of the two gradients' lengths. It lies between 0,
+    for a linear model, and 2, and does not depend on the scale of the output.
     The network runs in evaluation mode. Its modes and buffers, and torch's global random
     generator, are left as they were.
 
@@ -89,9 +92,11 @@ def roughness(
     # The ratio ignores scale, and half precision or a faint output would lose the squares.
     gradients = gradients.to(torch.promote_types(gradients.dtype, torch.float32))
     largest = gradients.detach().abs().max()
-    here, nearby = (gradients / largest.where(largest > 0, 1)).chunk(2)
-    size = here.square().sum()
-    return (nearby - here).square().sum() / size.where(size > 0, 1)
+    here, nearby = (gradients / largest.where(largest > 0, 1)).flatten(1).chunk(2)
+    # Each row has its own divisor. With one for all, a steep flat patch would hide all the others.
+    sizes = ((here.square() + nearby.square()).sum(dim=1) / 2 + _FLAT**2).sqrt()
+    changes: torch.Tensor = torch.linalg.vector_norm(nearby - here, dim=1)
+    return (changes / sizes).mean()
 
 
 @contextmanager
