@@ -24,7 +24,7 @@ def stable_rank(model, rows):
 METHODS = {
     "Plain ReLU": {},
     "Roughness": {"penalty": xw.roughness},
-    "Roughness × 0.3": {"penalty": lambda model, rows: 0.3 * xw.roughness(model, rows)},
+    "Roughness, and weight decay of 0.003": {"penalty": xw.roughness, "decay": 0.003},
     "Weight decay of 0.01": {"decay": 0.01},
     "Spectral normalisation": {"wrap": nn.utils.parametrizations.spectral_norm},
     "Softplus": {"activation": nn.Softplus},
@@ -72,9 +72,7 @@ def measure(model, X, y):
 
 
 def main() -> None:
-    print(
-        "| Data | Training | Accuracy | Loss | Gradient, by its length | Gradient's change | IG's change |"
-    )
+    print("| Data | Training | Accuracy | Loss | Gradient, relative | Gradient | IG |")
     print("|---|---|---|---|---|---|---|")
     for name, load in DATA.items():
         X, y = load()
@@ -85,15 +83,10 @@ def main() -> None:
             for seed in SEEDS:
                 order = np.random.default_rng(seed).permutation(len(X))[:800]
                 seen, unseen = order[:TRAINING_ROWS], order[TRAINING_ROWS:]
-                runs.append(
-                    measure(train(X[seen], y[seen], seed, **settings), X[unseen], y[unseen])
-                )
+                model = train(X[seen], y[seen], seed, **settings)
+                runs.append(measure(model, X[unseen], y[unseen]))
             mean = found[method] = pd.DataFrame(runs).mean()
-            gains = (found["Plain ReLU"] / mean).drop(["accuracy", "loss"])
-            cells = [
-                f"{mean[k]:.3f}" + f" ({gain:.1f}×)" * bool(settings) for k, gain in gains.items()
-            ]
-            print(
-                f"| {name} | {method} | {mean['accuracy']:.3f} | {mean['loss']:.2f} | {' | '.join(cells)} |",
-                flush=True,
-            )
+            cells = [name, method, f"{mean['accuracy']:.3f}", f"{mean['loss']:.2f}"]
+            for key, gain in (found["Plain ReLU"] / mean)[["relative", "gradient", "ig"]].items():
+                cells.append(f"{mean[key]:.3f}" + f" ({gain:.1f}×)" * bool(settings))
+            print(f"| {' | '.join(cells)} |", flush=True)

@@ -47,13 +47,13 @@ def main() -> None:
         path = Path(folder) / "runs.html"
         xw.compare({"Plain": trained(0), "With roughness": trained(1)}).save_html(path)
         with open_page(path, width=1100) as page:
-            charts = page.locator(".xw-lines > div").first
+            page.wait_for_timeout(500)  # plots take their widths on the next frames
+            box = page.locator(".xw").bounding_box()
+            last = page.locator(".xw-lines > div").first.bounding_box()
+            box["height"] = last["y"] + last["height"] - box["y"]
             for step in SHOWN:
                 page.get_by_role("slider", name="Step").fill(str(step))
                 page.evaluate("document.activeElement.blur()")
-                page.wait_for_timeout(200)  # plots take their widths on the next frames
-                box, last = page.locator(".xw").bounding_box(), charts.bounding_box()
-                box["height"] = last["y"] + last["height"] - box["y"]
                 frames.append(Image.open(io.BytesIO(page.screenshot(clip=box))))
     pauses = [400] * (len(frames) - 1) + [2500]
     frames[0].save(PICTURE, save_all=True, append_images=frames[1:], duration=pauses, quality=35)

@@ -19,7 +19,7 @@ export function Controls({ store }: { store: Store }) {
         value={store.step.value}
         onChange={store.showStep}
       >
-        {store.following.value ? "The latest step." : "Drag to the end to follow training."}
+        {store.following.value ? "Following the latest." : "An earlier step."}
       </Slider>
       <Slider
         label="Radius r"

@@ -38,6 +38,8 @@ def roughness(
     It is the mean over the batch of ‖∇f(x + σε) − ∇f(x)‖ ÷ ‖∇f‖, with f the explained logit, ε
     Gaussian noise, and ‖∇f‖ the root mean square of the two gradients' lengths. It lies between 0,
     for a linear model, and 2, and does not depend on the scale of the output.
+    Use it with weight decay, or the logits grow once every training row is right.
+
     The network runs in evaluation mode. Its modes and buffers, and torch's global random
     generator, are left as they were.
 
