@@ -33,4 +33,4 @@ def _nearest(data: Data, rows: Positions, count: int) -> Floats:
         distances = points.from_row(row)
         others = np.flatnonzero(distances > 0) if distances.any() else np.array([row])
         chosen.append(np.resize(others[np.argsort(distances[others], kind="stable")], count))
-    return data.values[np.transpose(chosen)]
+    return np.asarray(data.values[np.transpose(chosen)])

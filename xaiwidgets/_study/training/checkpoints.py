@@ -9,6 +9,8 @@ from typing import Any
 
 import numpy as np
 
+from ..._analysis.analysis import Analysis
+from ..._analysis.record import Findings, Record
 from ..._basics import checks
 from ..._basics.names import MODEL
 from ..._engine.chunks import ChunkInputs, explain_all
@@ -28,9 +30,7 @@ from ..._models.wrapping import Adapter
 from ..._runtime.ambient import caller_set_aside
 from ...explainers import LIME, IntegratedGradients
 from ...explainers._task import Task
-from ..analysis import Analysis
 from ..evaluate import evaluate
-from ..record import Findings, Record
 from ..study import Study, analysis_of, study_of
 from ..surface import decision_surface
 from .network import Network, measure_network
@@ -64,7 +64,7 @@ class Gauge:
 
     def __init__(self, model: Any, X: Any, explainers: Any, y: Any, options: dict[str, Any]):
         X, y = unloaded("X", X, y)
-        reading = {name: options.get(name) for name in ("target", "groups", "axes")}
+        reading: dict[str, Any] = {name: options.get(name) for name in ("target", "groups", "axes")}
         with caller_set_aside():
             wrapped, data = bind(model, X, **reading)
             rows = _watched_rows(data)
@@ -74,8 +74,8 @@ class Gauge:
         self.all_rows, self._model, self._options = len(data), taking_tables(model, X), options
         self._X = own_rows(data, rows)
         self._y = labels and labels._replace(values=labels.values[rows])
-        self._explainers = _cheap_explainers(wrapped, data) if explainers is None else explainers
-        self.first = self._evaluated(self._model)
+        explainers = _cheap_explainers(wrapped, data) if explainers is None else explainers
+        self.first = self._evaluated(self._model, explainers)
         self._live = self.first.live_model("watch")
         if fixed := [name for name, one in self._live.explainers.items() if not one.reruns]:
             raise ValueError(f"watch runs each explainer again, and {fixed[0]!r} is an array.")
@@ -107,6 +107,12 @@ class Gauge:
             record = replace(
                 record,
                 attributions=attributions,
+                methods={
+                    name: replace(one, surrogate=None, errors=None)
+                    for name, one in record.methods.items()
+                },
+                notes=[],
+                probed=None,
                 outputs=quantity.outputs,
                 class_names=quantity.labels and [str(label) for label in quantity.labels],
                 predicted=quantity.predict(quantity.outputs),
@@ -129,7 +135,7 @@ class Gauge:
         if checkpoint.model is not None:
             # A copy may still read something that training has changed since.
             with suppress(ValueError):
-                again = self._evaluated(checkpoint.model)
+                again = self._evaluated(checkpoint.model, self._live.wanted)
                 now = again.record.channels
                 alike = np.allclose(now[MODEL], record.outputs, rtol=1e-5, atol=1e-7)
                 if alike and now.keys() == record.channels.keys():
@@ -137,11 +143,11 @@ class Gauge:
                     return study_of(Analysis(record, again.resources, again.live))
         return study_of(Analysis(record, self.first.resources))
 
-    def _evaluated(self, model: Any) -> Analysis:
+    def _evaluated(self, model: Any, explainers: Any) -> Analysis:
         options = {"y": self._y, "cache": False, "progress": False, **self._options}
         # Doubts about a half-trained model would be false alarms. A study's notes still hold them.
         with warnings.catch_warnings(action="ignore"):
-            return analysis_of(evaluate(model, self._X, self._explainers, **options))
+            return analysis_of(evaluate(model, self._X, explainers, **options))
 
     def _copied(self) -> Model:
         first, data = self._live.task.model, self._live.task.data

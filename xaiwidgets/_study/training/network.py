@@ -8,10 +8,10 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from ..._analysis.record import Record
 from ..._metrics.stable_rank import lower_bounds, rank_of, singular_values, spread
 from ..._models.model import Model
 from ..._models.object_graph import is_module
-from ..record import Record
 
 _MOST_LAYERS, _MOST_VALUES = 16, 2**23
 

@@ -6,10 +6,10 @@ from dataclasses import replace
 
 import numpy as np
 
+from ..._analysis.analysis import Analysis
+from ..._analysis.record import Record
 from ..._metrics.tables import Floats, RatioTable
 from ..._runtime.resources import Resources
-from ..._study.analysis import Analysis
-from ..._study.record import Record
 from ..._study.training.checkpoints import Checkpoint
 from ..._views.colouring import colour_slots
 from ..._views.wording import facts

@@ -16,7 +16,7 @@ def still_of(histories: dict[str, pd.DataFrame], text: str) -> Still:
     table = pd.concat(histories).drop(columns="diverged").dropna(axis=1, how="all")
     if table.empty:
         return Still(None, None, text)
-    columns = [one for one in table if "stable_rank" not in one or one == "stable_rank"]
+    columns = [one for one in table.columns if "stable_rank" not in one or one == "stable_rank"]
     columns = columns[:_MOST_CHARTS]
     rows = -(-len(columns) // _ACROSS)
     figure = Figure(figsize=(10, 2.3 * rows), layout="constrained")
