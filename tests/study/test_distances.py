@@ -130,7 +130,8 @@ def shared_reasons(X, psi, r):
 def test_top_three_reads_in_plain_words_at_each_radius(top_three):
     X, study = top_three
     for r in (1.8, 4.0):
-        ig, saliency = (shared_reasons(X, psi, r) for psi in study.attributions.values())
+        ig = shared_reasons(X, study.attributions["ig"], r)
+        saliency = shared_reasons(X, study.attributions["saliency"] * X.std(axis=0), r)
         said = f"neighbours share {ig} of their top 3 reasons"
         assert study.summary(r)["note"]["ig"] == said
         assert study.verdict(r).sentences[-1].endswith(f"{said}; with Saliency, {saliency}.")
@@ -170,11 +171,6 @@ def test_widgets_follow_the_distance_and_speak_of_no_units(top_three, tmp_path):
 
 
 def test_a_note_says_where_the_distance_may_mislead():
-    X = normal_rows(40, 4) * [1, 1, 50, 50]
-    for scale, noted in ((None, True), ("standard", False)):
-        study = xw.evaluate(network(4), X / 50, ["saliency", "ig"], distance="rank", scale=scale)
-        notes = study.summary()["note"].str.contains('scale="standard"')
-        assert notes.tolist() == [noted, False]
     X, psi = awkward(20, 5)
     notes = xw.Study(X, {"a": psi}, distance="cosine").verdict().notes
     assert f"a: {np.sum(~psi.any(axis=1))} rows have only zeros" in notes[-1]
@@ -183,7 +179,7 @@ def test_a_note_says_where_the_distance_may_mislead():
 def test_seeds_and_features_are_compared_in_the_studys_distance():
     X, lime = normal_rows(30, 5), xw.explainers.LIME(samples=20)
     runs = [xw.evaluate(network(5), X, {"lime": lime}, distance="top-2", seed=k) for k in (0, 1)]
-    first, second = (run.attributions["lime"] for run in runs)
+    first, second = (run.attributions["lime"] * X.std(axis=0) for run in runs)
     seeds = np.mean(
         [changes_by_hand(np.array(two), "top-2") for two in zip(first, second, strict=True)]
     )

@@ -16,8 +16,9 @@ MEMBERS = {
 TABLES = [
     name
     for name, member in MEMBERS.items()
-    # The columns of these two are the user's own features.
-    if "DataFrame" in str(member.__annotations__["return"]) and name not in ("to_frame", "explain")
+    # The columns of these are the user's own features.
+    if "DataFrame" in str(member.__annotations__["return"])
+    and name not in ("to_frame", "explain", "standard_errors")
 ]
 # For each parameter, the value that brings out the most columns and index levels.
 FULLEST = {"name": "ig", "lam": [1.0, 2.0], "per_row": True, "samples": 2}

@@ -103,7 +103,7 @@ def _judge(analysis: Analysis, live: LiveModel, gated: Mapping[str, float]) -> d
     record, task = analysis.record, live.task
     claims = {name: in_model_units(analysis, name, v) for name, v in record.attributions.items()}
     asked = {name: _estimands(live, name, claims[name]) for name in claims}
-    expected = {name: one for name in claims if (one := _expected(analysis, live, name))}
+    expected = {name: own for name in claims if (own := _expected(analysis, live, name))}
     explainers = [live.explainers[name] for name in claims]
     calls = sum(one.calls_per_row(task) or 0 for one in explainers) * len(task.data)
     budget = max(int(_SHARE_OF_CALLS * calls * analysis.copies), calls_in(live, _SECONDS))

@@ -99,7 +99,7 @@ def curves(analysis: Analysis, name: str) -> Floats:
         control = data.scrambled(own, values, np.random.default_rng([record.seed, 8]))
         both = np.array([own, control])
         known[name] = live.cached(("curves", rows, both), lambda: _traced(live, rows, both))
-    return known.get(name, np.full((len(CURVES), 1, STEPS + 1), np.nan))
+    return np.asarray(known.get(name, np.full((len(CURVES), 1, STEPS + 1), np.nan)))
 
 
 def _traced(live: LiveModel, rows: Integers, orders: Floats) -> Floats:
@@ -144,7 +144,7 @@ def randomised(analysis: Analysis, name: str) -> Floats:
             if not _too_alike(*np.mean(found, axis=0)):
                 break
         known[name] = np.mean(found, axis=0) if found else np.full(2, np.nan)
-    return known.get(name, np.full(2, np.nan))
+    return np.asarray(known.get(name, np.full(2, np.nan)))
 
 
 def _with_random_weights(live: LiveModel, name: str, seed: int, rows: Integers) -> Floats | None:
