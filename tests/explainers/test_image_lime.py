@@ -12,9 +12,10 @@ from sklearn.linear_model import Lasso, LinearRegression
 import xaiwidgets as xw
 from xaiwidgets._inputs.picture import Picture
 from xaiwidgets._inputs.segments import find_segments
+from xaiwidgets._inputs.superpixels import Superpixels
 from xaiwidgets.explainers import ImageLIME
 from xaiwidgets.explainers._mask_fit import MaskFit
-from xaiwidgets.explainers._superpixels import MaskDraws, Superpixels
+from xaiwidgets.explainers._superpixels import MaskDraws
 
 IMAGES = 0.5 + np.random.default_rng(0).random((3, 12, 12, 3)) / 2
 TILES = np.kron(np.arange(9).reshape(3, 3), np.ones((4, 4), dtype=int))

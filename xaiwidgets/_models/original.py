@@ -20,8 +20,8 @@ class Original:
         reach = ObjectGraph(model)
         self._modules = reach.modules()
         self.training = [module for module in self._modules if module.training]
-        # Predicting changes no library's estimator, and reading a large one takes time.
-        inert = not self._modules and all(
+        # Predicting changes no library's estimator, nor a plain layer, and reading takes time.
+        inert = all(map(_is_plain_layer, self._modules)) and all(
             is_library(thing if isinstance(thing, CODE) else type(thing))
             for thing in reach.things.values()
         )
@@ -48,3 +48,10 @@ class Original:
                 now.update(before)
             for module in self.training:  # a scripted module keeps the flag elsewhere
                 module.training = True
+
+
+def _is_plain_layer(module: Any) -> bool:
+    """A lazy layer makes its weights at its first call, and `max_norm` rescales an embedding's."""
+    kind = type(module)
+    is_torchs = kind.__module__.startswith("torch.nn.modules.")
+    return is_torchs and not kind.__name__.startswith(("Lazy", "Embedding"))

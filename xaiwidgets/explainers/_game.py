@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from .._inputs.data import Data, Floats, Positions
 from .._inputs.masker import Masker, Masks
@@ -38,6 +39,7 @@ class Game:
     targets: Integers
     # For one row with few players, whose masks repeat: run each mask once.
     deduplicate: bool = False
+    weights: Floats | None = None  # of the background's rows, if they are unequal
 
     def __call__(self, masks: Masks) -> Floats:
         """Return (rows, masks): the value function, which is a mean over the background."""
@@ -81,7 +83,7 @@ class Game:
             along = self._outputs(points[:size, None], targets).ravel().astype(np.float64)
             steps = along - np.where(start < 0, np.roll(along, 1), outputs[start, targets])
             np.add.at(found.reshape(-1), walk // count * masker.size + player, steps)
-        return found.reshape(len(rows), sets, -1).swapaxes(0, 1) / count
+        return np.asarray(found.reshape(len(rows), sets, -1).swapaxes(0, 1) / count)
 
     @property
     def _capacity(self) -> int:
@@ -91,6 +93,10 @@ class Game:
         each = targets.repeat(points.shape[1])
         return self.model.chosen(points.reshape(len(each), -1), each)
 
+    def _mean(self, outputs: NDArray[np.floating]) -> Floats:
+        weights = self.weights
+        return np.asarray(outputs.mean(-1, np.float64) if weights is None else outputs @ weights)
+
     def _values(self, masks: Masks) -> Floats:
         background, means = self.masker.background, np.empty((len(self.rows), len(masks)))
         capacity = max(1, self._capacity // len(background))
@@ -99,7 +105,7 @@ class Game:
             points = np.where(kept, self.rows[some, None, None], background)
             flat = points.reshape(len(points), -1, points.shape[-1])
             outputs = self._outputs(flat, self.targets[some])
-            means[some, draws] = outputs.reshape(points.shape[:3]).mean(axis=2)
+            means[some, draws] = self._mean(outputs.reshape(points.shape[:3]))
         return means
 
 
@@ -123,7 +129,9 @@ class FastGame(Game):
         """Build each point as a sum of two parts, which pass the first layer apart."""
         if np.isnan(self.rows).any() or np.isnan(self.masker.background).any():
             # A product cannot mask a missing value.
-            return Game(self.model, self.masker, self.rows, self.targets).paired(masks)
+            return Game(
+                self.model, self.masker, self.rows, self.targets, weights=self.weights
+            ).paired(masks)
         evaluator = self.model.evaluator
         present = evaluator.native(self.masker.columns(masks))
         others, own = evaluator.native(self.masker.background), evaluator.native(self.rows)[:, None]
@@ -137,7 +145,7 @@ class FastGame(Game):
                 points = evaluator.add(own_part[:, :, None], absent[side])
                 flat = points.reshape(len(points), -1, points.shape[-1])
                 values = evaluator.values(flat, self.targets[some])
-                means[some, side, draws] = values.reshape(points.shape[:3]).mean(2, np.float64)
+                means[some, side, draws] = self._mean(values.reshape(points.shape[:3]))
         return means
 
     def _absent(self, present: Native, others: Native, draws: slice) -> list[Native]:

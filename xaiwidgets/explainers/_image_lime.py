@@ -13,14 +13,14 @@ from .._basics import checks
 from .._inputs.data import Data, Floats
 from .._inputs.masker import Masker
 from .._inputs.picture import Picture
-from .._inputs.superpixels import hiding_costs, typical_distance
+from .._inputs.superpixels import Superpixels, hiding_costs, typical_distance
 from .._models.classes import Integers
 from ._base import MOST_MULTIPLE, Explainer, sweep_counts
 from ._estimands.base import Estimand
 from ._estimands.occlusion import OcclusionEffect
 from ._game import FastGame
 from ._mask_fit import MaskFit
-from ._superpixels import MaskDraws, Superpixels, read_fill, read_segments, settle
+from ._superpixels import MaskDraws, read_fill, read_segments, settle
 from ._task import Explain, Task
 
 _REVIEWED_ROWS = 8

@@ -5,7 +5,8 @@ from __future__ import annotations
 import numpy as np
 
 from .._inputs.data import Floats
-from ._superpixels import Masks, Superpixels
+from .._inputs.masker import Masks
+from .._inputs.superpixels import Superpixels
 from ._surrogate import Surrogate
 
 # Keeps the path going where a narrow kernel leaves fewer samples than superpixels.

@@ -10,9 +10,7 @@ from .._basics import checks
 from .._inputs.masker import Masks
 from .._inputs.picture import Picture
 from .._inputs.segments import default_segment_count
-from .._inputs.superpixels import Fill, Labels, Superpixels
-
-__all__ = ["MaskDraws", "Masks", "Superpixels", "read_fill", "read_segments", "settle"]
+from .._inputs.superpixels import Fill, Labels
 
 # The surrogate's Gram matrix grows with the square of this.
 MOST_SEGMENTS = 4096

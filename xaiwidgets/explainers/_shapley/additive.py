@@ -78,7 +78,7 @@ class AdditiveModel:
         np.put_along_axis(design, lower + (share > 0), share, axis=1)
         np.put_along_axis(design, lower, 1 - share, axis=1)
         # Every curve but the first starts at 0, since one constant is enough.
-        free = design.any(axis=0)
+        free = np.asarray(design.any(axis=0))
         free[self._starts[1:-1]] = False
         found = np.zeros(len(free))
         found[free] = self._regression(design[:, free], outputs)

@@ -9,7 +9,7 @@ from typing import Any, Self
 import numpy as np
 
 from ..._basics.wording import counted
-from ..._inputs.data import Data, Floats
+from ..._inputs.data import Data, Floats, row_digests
 from ..._inputs.missing import differs
 from ..._models.classes import Integers
 from ..._models.model import Native
@@ -74,6 +74,18 @@ class KernelSHAP(Estimator):
     def random(self) -> bool:  # type: ignore[override]
         return bool(self.samples < 2**self.players - 2)
 
+    @property
+    def _distinct(self) -> tuple[Floats, Floats | None]:
+        """The background's rows, with weights if some repeat, as weighted ones do."""
+        digests = np.array(list(row_digests(self.background)), dtype=object)
+        _, first, counts = np.unique(digests, return_index=True, return_counts=True)
+        if len(first) == len(self.background):
+            return self.background, None
+        return self.background[first], counts / counts.sum()
+
+    def calls_per_row(self, task: Task) -> int:
+        return self.samples * len(self._distinct[0])
+
     def budget(self, task: Task) -> Budget:
         least = min(self.samples, _usual_samples(self.players)) if self.random else self.samples
         return Budget(least, self.samples)
@@ -86,7 +98,7 @@ class KernelSHAP(Estimator):
         return (least, most) if self.random and least < most else None
 
     def prepare(self, task: Task, seed: int) -> Explain:
-        background = self.background
+        background, weights = self._distinct
         masker = masker_of(task, background, players(task, background))
         regression = KernelRegression(masker.size, self.samples, seed)
         varies, kept = differs(background, background[0]).any(axis=0), dict[int, list[Native]]()
@@ -94,7 +106,7 @@ class KernelSHAP(Estimator):
         def explain(rows: Floats, targets: Integers) -> Floats:
             dummies = ~masker.differing(varies | differs(rows, background[0]))
             dummies &= not task.perturbed  # a row and a point a hair away must be solved alike
-            game = FastGame(task.model, masker, rows, targets, absent_parts=kept)
+            game = FastGame(task.model, masker, rows, targets, weights=weights, absent_parts=kept)
             return np.hstack(np.split(masker.repeated(regression(game, dummies)), 2))
 
         return explain

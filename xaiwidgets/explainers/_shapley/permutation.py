@@ -76,11 +76,14 @@ class PermutationSHAP(Estimator):
         count = self._walks(task) // REPLICATES
         walks = [paired_walks(outputs, count, masker.size, generator) for _ in range(REPLICATES)]
         additive = additive_model(task.model, task.data, masker)
-        control = additive and _control(additive, self.background, outputs, walks, generator)
+        starts, orders = map(np.array, zip(*walks, strict=True))
+        control = (
+            _control(additive, self.background, outputs, walks, generator) if additive else None
+        )
 
         def explain(rows: Floats, targets: Integers) -> Floats:
             game = FastGame(task.model, masker, rows, targets)
-            found = game.walk(*map(np.array, zip(*walks, strict=True)), outputs)
+            found = game.walk(starts, orders, outputs)
             for target in np.unique(targets).tolist() if control else ():
                 assert control is not None
                 some = targets == target

@@ -121,8 +121,9 @@ class ShapleySolver:
             return np.zeros(values.shape)
         half = len(self._undrawn)
         left = gains - values.sum(axis=1, keepdims=True) * self._shares - values @ self._centred.T
-        spare = max(3, np.count_nonzero(self._undrawn) - len(self._inverse))
-        return widening(spare) * np.sqrt((left[:, :half] - left[:, half:]) ** 2 @ self._pulls)
+        spare = max(3, int(np.count_nonzero(self._undrawn)) - len(self._inverse))
+        squares = (left[:, :half] - left[:, half:]) ** 2 @ self._pulls
+        return np.asarray(widening(spare) * np.sqrt(squares))
 
     @cached_property
     def _pulls(self) -> Floats:
