@@ -27,8 +27,8 @@ from .seed_noise import noise_of, own_errors
 from .spot_check import FITS_FROM, WRONG_BELOW, SpotCheck, beats, best_fit, probe, refine
 
 # The probes may take about this long, or make a share of the calls that the explainers made.
-# Those have shortcuts, such as past a network's first layer, and a probe takes none.
-_SECONDS, _SHARE_OF_CALLS = 10, 0.25
+# Those have shortcuts, such as past a network's first layer, except on texts. A probe takes none.
+_SECONDS, _SHARE_OF_CALLS, _SHARE_FOR_TEXTS = 10, 0.25, 0.75
 _SIMULATED_ROWS = 1000
 _CELLS_KEPT = 600
 # A further guess for attributions that are never negative.
@@ -106,7 +106,8 @@ def _judge(analysis: Analysis, live: LiveModel, gated: Mapping[str, float]) -> d
     expected = {name: own for name in claims if (own := _expected(analysis, live, name))}
     explainers = [live.explainers[name] for name in claims]
     calls = sum(one.calls_per_row(task) or 0 for one in explainers) * len(task.data)
-    budget = max(int(_SHARE_OF_CALLS * calls * analysis.copies), calls_in(live, _SECONDS))
+    share = _SHARE_FOR_TEXTS if task.data.ragged else _SHARE_OF_CALLS
+    budget = max(int(share * calls * analysis.copies), calls_in(live, _SECONDS))
 
     def as_json() -> Floats:
         found = _spot_checks(live, claims, asked, expected, budget, gated)
