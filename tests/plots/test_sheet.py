@@ -22,7 +22,7 @@ pytestmark = pytest.mark.filterwarnings("error")
 EVERY = list(PANELS)
 # Words from the title of each plot.
 ROWS = ["Astuteness,", "Scores", "By row", "worst pairs", "r varies", ": astuteness"]
-INSPECTOR, CLAIMS, FIELD = "the worst pair", "Claimed", "noisy copies"
+INSPECTOR, CLAIMS, FIELD = "the worst pair", "% error", "noisy copies"
 CLASSES, NOISE = ["class borders", "By class"], ["Sampling noise", "How many samples"]
 RIGHT = [CLAIMS, "Predicting"]
 THEORY = ["Guarantees", "Stable rank", "holds L"]
