@@ -64,7 +64,10 @@ def test_change_is_that_of_the_closed_form():
 
 def test_row_changes_by_hand():
     own = np.array([[0.0], [1.0], [3.0]])
-    assert row_changes(own, np.array([[[1.0], [1.0]], [[-2.0], [1.0]]])).tolist() == [0.75, 0]
+    assert row_changes(own, np.array([[[1.0], [1.0]], [[-2.0], [1.0]]]) - own[:2]).tolist() == [
+        0.75,
+        0,
+    ]
     assert row_changes(0 * own, np.zeros((1, 3, 1))).tolist() == [0, 0, 0]
 
 

@@ -8,7 +8,6 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.spatial.distance import cdist
 
-from .._basics.wording import feature_number
 from .._inputs.data import Data, row_digests
 from .._metrics.tables import Floats, Integers
 
@@ -42,7 +41,7 @@ class FarRows:
             return doubts
         for at, feature in zip(*np.nonzero(self._unknown(features)), strict=True):
             value, names = features[at, feature], data.categories.get(int(feature))
-            shown = repr(names[int(value)]) if names else feature_number(value)
+            shown = repr(names[int(value)]) if names else data.value_text(int(feature), value)
             doubts[at] = (
                 f"The row is far from the reference, where {data.feature_names[feature]!r} is "
                 f"never {'near ' * (not names and not np.isnan(value))}{shown}."
@@ -56,6 +55,7 @@ class FarRows:
         unknown |= (features < 0) & (low >= 0)  # such as an age
         for feature in known.categories:
             unknown[:, feature] = ~np.isin(features[:, feature], known.features[:, feature])
+        unknown[:, known.feature_of[known.free_text]] = False  # every text is a new one
         return np.asarray(unknown | (np.isnan(features) & ~known.incomplete))
 
     @cached_property

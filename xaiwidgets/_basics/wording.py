@@ -23,3 +23,8 @@ def feature_number(value: float, digits: int = 4) -> str:
     if math.isnan(value):
         return "missing"
     return f"{float(f'{value:.{digits}g}'):,g}".replace("-", "−")
+
+
+def percent(share: float) -> str:
+    """Write a share in whole percent, or to one place where it is under 1%."""
+    return f"{share:.1%}" if 0 < share < 0.0095 else f"{share:,.0%}"

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterator
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -72,7 +72,10 @@ def regions(record: Record, name: str, other: Record) -> pd.DataFrame:
     retraining = Retraining(record, other)
     if why := obstacle(retraining, name):
         raise ValueError(why)
-    found = [one[: len(COLUMNS)] for one in moved_regions(retraining, name)]
+    return as_table([one[: len(COLUMNS)] for one in moved_regions(retraining, name)])
+
+
+def as_table(found: list[Any]) -> pd.DataFrame:
     kinds = {"rows": int} | dict.fromkeys(["change", "low", "high", "elsewhere"], float)
     return pd.DataFrame(found, columns=COLUMNS).astype(kinds)
 

@@ -15,7 +15,9 @@ from . import (
     field_metrics,
     layers,
     seed_noise,
+    steadiness,
     uncertainty,
+    weak_spots,
 )
 from .check import Check, Cost
 
@@ -27,6 +29,8 @@ CHECKS = [
         sentences=correctness.caps,
         keep=correctness.judgements,
     ),
+    Check("steadiness", steadiness.steadiness, Cost.RERUNS, keep=steadiness.steadiness),
+    Check("regions", weak_spots.regions, Cost.RERUNS, keep=weak_spots.keep),
     Check("noise", seed_noise.sampling_noise, Cost.RERUNS, keep=seed_noise.keep),
     Check("sweep", seed_noise.sample_sweep, Cost.RERUNS),
     Check("faithfulness", faithfulness.faithfulness, Cost.SLOW, keep=faithfulness.keep),

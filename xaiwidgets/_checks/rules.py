@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -27,6 +28,7 @@ class Trait(NamedTuple):
     name: str
     values: Floats
     levels: list[str] | None = None  # what the values mean, if they are codes
+    text: Callable[[float], str] = segments.edge_text  # writes a threshold
 
     @property
     def column(self) -> Column:
@@ -40,7 +42,14 @@ def features_of(data: Data) -> list[Trait]:
     """A joint group goes by its leftmost column."""
     apart = data.ungrouped
     return [
-        Trait(apart.feature_names[own], data.features[:, place], data.categories.get(place))
+        Trait(
+            apart.feature_names[own],
+            data.features[:, place],
+            data.categories.get(place),
+            partial(data.value_text, place)
+            if data.first_columns[place] in data.times
+            else segments.edge_text,
+        )
         for place, own in enumerate(apart.feature_of[data.first_columns].tolist())
     ]
 
@@ -72,10 +81,10 @@ def in_words(conditions: Iterable[Condition], traits: list[Trait], *, discreet: 
     """With `discreet`, no threshold is a value that only a few rows have."""
 
     def clause(one: Condition) -> str:
-        name, values, levels = traits[one.column]
+        name, values, levels, text = traits[one.column]
         if one.test in ("<", ">="):
             edge = segments.discreet_edge(values, one.value) if discreet else one.value
-            return f"{name} {one.test.replace('>=', '≥')} {segments.edge_text(edge)}"
+            return f"{name} {one.test.replace('>=', '≥')} {text(edge)}"
         level = "missing" if levels is None or math.isnan(one.value) else levels[int(one.value)]
         if levels and one.test == "!=" and len(others := np.unique(values)) == 2:
             return f"{name} is {levels[int(others[others != one.value][0])]}"

@@ -80,5 +80,5 @@ def task_key(task: Task, probes: Floats) -> str:
         behaviour,
         model.conversion,
         (data.values, data.row_shape, data.column_names, data.levels, data.groups, data.kind),
-        (data.reference, data.missing_codes, data.joint_groups),
+        (data.reference, data.tamed, data.missing_codes, data.joint_groups),
     )

@@ -37,6 +37,9 @@ class Matrix:
     groups: dict[str, list[int]] = field(default_factory=dict)  # the columns of each, by its name
     joint_groups: list[str] = field(default_factory=list)  # the groups that are not one-hot
     scale: str | None = None
+    tamed: bool = False  # whether spreads leave out the wild values that some column has
+    # Another study's standard deviations, while this one is compared with it.
+    units: Floats | None = field(default=None, metadata={"saved": False})
     reference: Floats | None = None  # (m, columns): the training rows, if the user gave them
     missing_codes: dict[int, int] = field(default_factory=dict)  # by column: the level "missing"
     times: dict[int, TimeType] = field(default_factory=dict)  # by column: what its numbers mean

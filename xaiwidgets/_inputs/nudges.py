@@ -18,7 +18,7 @@ def nudged(data: Data, rows: Positions, count: int, generator: np.random.Generat
     values, known = data.values[rows], data.population.values
     spread = data.spread[data.feature_of]
     if not spread.any():
-        return _nearest(data, rows, count)
+        return np.asarray(data.values[nearest_rows(data, rows, count)])
     shape = (count, *values.shape)
     moved = values + NUDGE_IN_SPREADS * spread * generator.standard_normal(shape)
     whole = ~(known % 1 > 0).any(axis=0) & ~(values % 1 > 0)
@@ -27,10 +27,11 @@ def nudged(data: Data, rows: Positions, count: int, generator: np.random.Generat
     return np.where(spread > 0, np.clip(moved, low, high), values)
 
 
-def _nearest(data: Data, rows: Positions, count: int) -> Floats:
-    points, chosen = data.coordinates(2), []
+def nearest_rows(data: Data, rows: Positions, count: int) -> Positions:
+    """Return (count, rows): the places of the nearest rows that differ from each."""
+    points, chosen = data.points(2), []
     for row in rows.tolist():
         distances = points.from_row(row)
         others = np.flatnonzero(distances > 0) if distances.any() else np.array([row])
         chosen.append(np.resize(others[np.argsort(distances[others], kind="stable")], count))
-    return np.asarray(data.values[np.transpose(chosen)])
+    return np.transpose(chosen)

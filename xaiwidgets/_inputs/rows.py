@@ -121,7 +121,7 @@ class Reader:
         data = next(found for kind in KINDS if (found := kind.read(arguments)) is not None)
         require_usable("X", data)
         require_usable("reference", data.population)
-        data = replace(data, scale=self.scale)
+        data = data.with_scale(self.scale)
         return data, data.form or plain()[1]
 
     def refuse_ids(self, data: Data, is_id: Callable[[int], bool]) -> None:

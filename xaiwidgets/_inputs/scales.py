@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
+from dataclasses import replace
 from functools import cached_property
+from typing import ClassVar, Self
 
 import numpy as np
 
@@ -12,10 +14,16 @@ from .matrix import Floats, Matrix
 
 
 class Scaled(Matrix, ABC):
+    has_units: ClassVar[bool] = False  # whether each feature may be in a unit of its own
+
     @property
     @abstractmethod
     def spread(self) -> Floats:
         """Each feature's scale for noise. Zero where it must not be moved."""
+
+    def with_scale(self, scale: str | None) -> Self:
+        """Settle `scale=`. For "auto", the rows stay raw unless their kind says otherwise."""
+        return replace(self, scale=None if scale == "auto" else scale)
 
     @cached_property
     def zero_is_far(self) -> bool:
@@ -46,7 +54,8 @@ class Scaled(Matrix, ABC):
         """The size of one unit of distance along each feature."""
         if self.scale is None:
             return np.ones(self.feature_count)
-        return np.where(self.spread > 0, self.spread, 1.0)
+        own = np.where(self.spread > 0, self.spread, 1.0)
+        return own if self.units is None or self.joint_groups else self.units[: len(own)]
 
     def weights_for(self, unit: str | None) -> Floats:
         """Return what makes attributions compare across features: a slope counts for one spread."""
@@ -99,3 +108,23 @@ def far_from_zero(columns: Floats) -> bool:
     widths = 0.5 + (8 / np.maximum(counts, 1)) ** 2
     is_flag = ((some == 0) | (some == 1) | np.isnan(some)).all(axis=0) & (some == 0).any(axis=0)
     return bool(((np.maximum(low, -high) > widths * (high - low)) & ~is_flag).any())
+
+
+def are_unlike(spreads: Floats) -> bool:
+    """Whether some of those that vary spread over ten times as widely as others."""
+    varying = spreads[spreads > 0]
+    return bool(len(varying) and varying.max() > 10 * varying.min())
+
+
+def without_wild(columns: Floats) -> Floats:
+    """Bring each wild value in to the middle 98% of its column.
+
+    It is wild if it lies beyond that by over five times its width. A column that is nearly all one
+    value has no width, and stays as it is.
+    """
+    ordered, counts = np.sort(columns, axis=0), (~np.isnan(columns)).sum(axis=0)  # NaN sorts last
+    left_out, each = np.where(counts < 10, 0, 1 + counts // 100), np.arange(columns.shape[1])
+    low, high = ordered[left_out, each], ordered[counts - 1 - left_out, each]
+    reach = np.where(high > low, 5 * (high - low), np.inf)
+    is_wild = (columns < low - reach) | (columns > high + reach)
+    return np.where(is_wild, np.clip(columns, low, high), columns) if is_wild.any() else columns

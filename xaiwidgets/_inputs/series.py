@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import math
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
@@ -15,7 +15,7 @@ from .._basics.wording import counted
 from . import changes
 from .data import MOST_SINGLY, Arguments, Change, Data, Floats, Positions, require_split, window_of
 from .masker import Partition
-from .scales import far_from_zero
+from .scales import are_unlike, far_from_zero
 
 _ORDERS = [("time", "channel"), ("channel", "time"), ("time",)]
 _WINDOWS = 10
@@ -24,6 +24,7 @@ _WINDOWS = 10
 @dataclass(frozen=True, eq=False)
 class Series(Data):
     kind = "series"
+    has_units = True
     preview = "traces"
     hides_with_mean = True
     reconstructible = True
@@ -193,6 +194,10 @@ class Series(Data):
         # A forecaster reads each lag in its place, so the explanation is not moved back.
         later = Change("one step later, repeating the oldest value", self._delayed)
         return changes.of_table(self) | {"shift": later}
+
+    def with_scale(self, scale: str | None) -> Self:
+        auto = "standard" if are_unlike(self._by_channel[1]) else None
+        return replace(self, scale=auto if scale == "auto" else scale)
 
     @property
     def distance_warning(self) -> str | None:

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from functools import cached_property
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,6 +13,7 @@ from .._basics.wording import counted
 from . import changes
 from .data import Arguments, Change, Data, Floats
 from .recognition import flattened_side, in_pixel_range
+from .scales import are_unlike, without_wild
 
 # How many steps of its own precision a column may span and still be one number, rounded.
 _ROUNDING_STEPS = 8
@@ -20,6 +22,7 @@ _ROUNDING_STEPS = 8
 class Table(Data):
     kind = "table"
     has_columns = True
+    has_units = True
 
     @classmethod
     def read(cls, arguments: Arguments) -> Data | None:
@@ -41,7 +44,22 @@ class Table(Data):
         varies = _varies(self.population.features)
         if not varies.any():  # a single row has only its own units to go by
             return np.where(self.categorical, 0.0, 1.0)
-        return np.where(varies & ~self.categorical, np.sqrt(self.moments()[1]), 0.0)
+        known = self.population
+        known = known.with_values(without_wild(known.values)) if self.tamed else known
+        return np.where(varies & ~self.categorical, np.sqrt(known.moments()[1]), 0.0)
+
+    def with_scale(self, scale: str | None) -> Self:
+        """Standardise columns of unlike spreads, or with categories or gaps among them."""
+        if scale != "auto":
+            return replace(self, scale=scale)
+        values = self.population.values
+        codes = self.ungrouped.categorical[self.ungrouped.feature_of]
+        numbers = values[:, ~codes] if codes.any() else values
+        if not (codes.any() or self.incomplete.any()) and _share_a_range(values):
+            return replace(self, scale=None)
+        found = replace(self, tamed=without_wild(numbers) is not numbers)
+        is_mixed = codes.any() or self.incomplete.any() or are_unlike(found.ungrouped.spread)
+        return replace(found, scale="standard") if is_mixed else replace(self, scale=None)
 
     @cached_property
     def zero_is_far(self) -> bool:
@@ -81,6 +99,15 @@ class Table(Data):
             f"Column {self.feature_names[widest]!r} decides the distances: it holds {share:.0%} of "
             'the variance. If the columns have different units, pass scale="standard".'
         )
+
+
+def _share_a_range(rows: Floats) -> bool:
+    """As pixels do: nearly all columns start at one value, and half of them end at another."""
+    low, high = rows.min(axis=0), rows.max(axis=0)
+    return bool(
+        np.mean(low == low.min()) > 0.9
+        and np.mean(high >= high.max() - 0.01 * (high.max() - low.min())) > 0.5
+    )
 
 
 def _varies(rows: Floats) -> NDArray[np.bool_]:

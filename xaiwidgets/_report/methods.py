@@ -116,7 +116,7 @@ def _distances(record: Record) -> str:
             f"explanations by {by}, on the {data.player_noun}s that both have, lined up in order."
         )
     if data.scale:
-        units = "features divided by their standard deviation"
+        units = "features divided by their standard deviation" + " (less wild values)" * data.tamed
         if any(method.unit == "slope" for method in record.methods.values()):
             units += ", with slopes in the same units"
     mismatches = ["a different category"] if data.ungrouped.categories else []

@@ -14,6 +14,7 @@ from .._checks import (
     layers,
     plausibility,
     seed_noise,
+    steadiness,
     tuning,
     verdict,
 )
@@ -23,7 +24,7 @@ from .scores import Scores
 
 class Checks(Scores):
     def verdict(self, r: float | None = None) -> verdict.Verdict:
-        """Say which explainer to prefer, and why. It prints as three sentences.
+        """Say which explainer to prefer, and why. It prints as a few sentences.
 
         Explainers are ranked by `correctness`. Steadiness then chooses among those that are right,
         and never sets one aside or breaks a tie. Without a model the ranking is by locality, and
@@ -40,6 +41,26 @@ class Checks(Scores):
             With ``.ranking``, ``.best``, ``.steadiest``, ``.uninformative`` and ``.reasons``.
         """
         return verdict.verdict(self._analysis, r)
+
+    def steadiness(self) -> pd.DataFrame:
+        """Return what a small nudge to a row does to each explanation.
+
+        A nudge is noise of 5% of each number's standard deviation, within its column's range.
+        Whole numbers stay whole, and categories and gaps stay as they are.
+
+        Returns
+        -------
+        DataFrame
+            Indexed by explainer:
+
+            - ``change``: the mean change under a nudge, over that between any two rows.
+            - ``low``, ``high``: its 95% interval.
+            - ``reasons_kept``: the mean share of a row's top three reasons that stay.
+            - ``basis``: "nudges"; "changed copies" for texts and photographs; or "nearest rows"
+              where there is no model, or nothing to move. Compare only those of one basis.
+            - ``rows``: how many rows were tried.
+        """
+        return steadiness.steadiness(self._analysis)
 
     def correctness(self) -> pd.DataFrame:
         """Return how far each explainer is from what it claims to compute.

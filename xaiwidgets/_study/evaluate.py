@@ -22,7 +22,7 @@ def evaluate(
     target: Any = None,
     output: str | None = None,
     p: float = 2,
-    scale: str | None = None,
+    scale: str | None = "auto",
     groups: Mapping[str, Sequence[Any]] | None = None,
     neighbours: int | Neighbourhood | None = None,
     distance: str = "norm",
@@ -68,9 +68,10 @@ def evaluate(
         lie within 0 and 1 are taken for probabilities.
     p : float
         The norm of distances: at least 1, or ``inf``.
-    scale : {None, "standard"}
+    scale : {"auto", "standard", None}
         ``"standard"`` measures distances and slopes in standard deviations of each feature. The
-        model still gets raw values.
+        model still gets raw values. ``"auto"`` does so for a table with categories or gaps, or with
+        spreads over ten times apart, and for a series whose channels are. None keeps raw units.
     groups : mapping, optional
         By name, columns to explain as one feature. One-hot columns become a category. Any others
         are present or absent together, and still count one by one in distances.

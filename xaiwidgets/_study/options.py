@@ -22,7 +22,7 @@ class Options:
     target: Any = None
     output: str | None = None
     p: float = 2
-    scale: str | None = None
+    scale: str | None = "auto"
     groups: Mapping[str, Sequence[Any]] | None = None
     neighbours: int | Neighbourhood | None = None
     distance: str = "norm"
@@ -39,7 +39,7 @@ class Options:
         object.__setattr__(self, "p", checks.norm_order(self.p))
         object.__setattr__(self, "seed", checks.whole_number("seed", self.seed, 0))
         checks.one_of("output", self.output, [None, "probability", "logit"])
-        checks.one_of("scale", self.scale, [None, "standard"])
+        checks.one_of("scale", self.scale, ["auto", None, "standard"])
         read_distance(self.distance)
 
     @classmethod

@@ -15,6 +15,7 @@ from .._basics import checks
 from .._basics.cancel import in_background
 from .._checks import correctness
 from .._checks.seed_noise import noise_of
+from .._checks.weak_spots import weak_spots
 from .._engine.behaviour import ChangeDetector, ModelChangedError, task_key
 from .._engine.live import LiveModel
 from .._inputs.data import Data, Floats
@@ -181,6 +182,8 @@ class Plan:
         for label, results in found.items():
             record = self._with_result(record, label, results, warn=False)
             noise_of(live, record, label)
+            with suppress(ModelChangedError):
+                weak_spots(self.first.grown(record), label)
         if found and not live.detector.repeatable:
             with suppress(ModelChangedError):  # the verdict then says so
                 correctness.judgements(self.first.grown(record))

@@ -29,6 +29,7 @@ def of_task(task: Task, quantity: Quantity) -> dict[str, Any]:
             versions[name] = version
     found = {"seed": task.seed, "model": described(model), "versions": versions}
     readout = quantity.readout
+    found["gradients"] = not task.model.no_gradients
     found["output"] = quantity.name
     found["readout"] = {
         "function": readout.function is not None,

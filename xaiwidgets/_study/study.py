@@ -10,7 +10,7 @@ import pandas as pd
 
 from .._analysis.analysis import Analysis
 from .._analysis.record import Record
-from .._checks import agreement, registry, retraining
+from .._checks import agreement, registry, retraining, weak_spots
 from .._checks.reason_codes import reason_codes
 from .._checks.reasons import summable
 from .._checks.regions import regions
@@ -52,9 +52,9 @@ class Study(Checks):
         The model's outputs for X.
     p : float
         The norm of distances: at least 1, or ``inf``.
-    scale : {None, "standard"}
+    scale : {"auto", "standard", None}
         ``"standard"`` divides each numeric feature by its standard deviation before taking
-        distances. The attributions are used as they are.
+        distances, and ``"auto"`` does so as in `evaluate`. The attributions are used as they are.
     groups : mapping, optional
         By name, columns that count as one feature. Their attributions are summed.
     neighbours : object from `xaiwidgets.neighbours`, optional
@@ -77,7 +77,7 @@ class Study(Checks):
         y: Any = None,
         outputs: Any = None,
         p: float = 2,
-        scale: str | None = None,
+        scale: str | None = "auto",
         groups: Mapping[str, Sequence[Any]] | None = None,
         neighbours: Neighbourhood | None = None,
         distance: str = "norm",
@@ -186,18 +186,23 @@ class Study(Checks):
             return agreement.agreement(self._analysis, k)
         return retraining.agreement(self._analysis.record, record_of("other", other), k)
 
-    def regions(self, name: str, other: Study | str | os.PathLike[str]) -> pd.DataFrame:
-        """Return the parts of the data whose reasons or decisions differ from an earlier model's.
+    def regions(
+        self, name: str, other: Study | str | os.PathLike[str] | None = None
+    ) -> pd.DataFrame:
+        """Return the parts of the data where an explanation is unsteady, or has moved.
+
+        Without `other`, they are where a nudge surely changes it 1.5 times as much as elsewhere.
+        With it, they are where reasons or decisions differ from that earlier model's, by more than
+        a refit on another sample brings. The whole table can then be a region too.
 
         A rule joins up to three conditions on a table's features. Images, texts and series go by
-        their label, length, and earlier class and margin. A region has at least ten rows, and
-        changes by more than a refit on another sample does. The whole table can be one too.
+        their label, length, class, margin or kind of change. A region has at least ten rows.
 
         Parameters
         ----------
         name : str
             An explainer's label.
-        other : Study, str or path
+        other : Study, str or path, optional
             The earlier model's study of the same rows, or its file. They are matched as in
             `agreement`.
 
@@ -207,14 +212,16 @@ class Study(Checks):
             A line for each region, the worst first. It is empty if there is none.
 
             - ``rule``, ``rows``: the region in words, and how many rows it has.
-            - ``change``: the mean over them of how far a row's explanation moved, over the typical
-              size of one. A row whose decision flipped counts for at least 1.
+            - ``change``: the mean over them of the change of `steadiness`. With `other`, of how far
+              an explanation moved over the typical size of one; at least 1 if a decision flipped.
             - ``low``, ``high``: its 95% interval, which allows for the search.
             - ``elsewhere``: the same mean over the other rows.
             - ``feature``: the one whose attributions moved the most, if any did.
             - ``mask``: a boolean array over this study's rows.
         """
         self._analysis.require_explainer(name)
+        if other is None:
+            return weak_spots.regions(self._analysis, name)
         return regions(self._analysis.record, name, record_of("other", other))
 
     def report(

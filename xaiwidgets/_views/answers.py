@@ -6,7 +6,9 @@ import math
 from typing import NamedTuple
 
 from .._analysis.record import FAILS, PASSES, RIGHT_WITHIN, Judgement
+from .._basics.wording import percent
 from .._checks.correctness import BLIND, NO_MATCH, OLD_SCORE
+from .._checks.steadiness import NEAREST, Steadiness, grade
 
 
 class Reply(NamedTuple):
@@ -38,3 +40,18 @@ def repeatable(one: Judgement) -> Reply:
         return Reply("unknown", "", "cannot be rerun")
     is_loud = one.noise > RIGHT_WITHIN
     return Reply("no" if is_loud else "yes", f"{one.noise:.1%}", "error from the seed", is_loud)
+
+
+def steady(one: Steadiness) -> Reply:
+    if math.isnan(one.change):
+        return Reply("unknown", "", "no row has another to be compared with")
+    detail = (
+        f"{percent(one.low)} to {percent(one.high)}, under {one.basis}"
+        if one.high >= 0
+        else one.basis
+    )
+    detail += f" · {percent(one.reasons_kept)} of top reasons stay" * (one.reasons_kept >= 0)
+    if one.basis == NEAREST:
+        return Reply("nearest rows", percent(one.change), detail.replace("under", "between"))
+    word = {"steady": "yes", "fairly steady": "fairly", "unsteady": "no"}[grade(one)]
+    return Reply(word, percent(one.change), detail, word == "no")

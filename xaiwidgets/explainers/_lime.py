@@ -23,12 +23,13 @@ from ._mask_lime import LEAST_EACH, MaskRegression
 from ._sampling import TOLERANCE, Budget, Sampler, run_sizes
 from ._surrogate import Surrogate
 from ._task import Explain, NotApplicableError, Task, batches
+from ._trees.reading import is_made_of_trees
 
 # Samples must outnumber the features, so the design matrix grows with the square of this.
 _MOST_FEATURES = 4096
 # Rows that miss different numbers have different designs, which are kept up to this size in all.
 _KEPT_VALUES = 2**22
-_LEAST_SAMPLES, _MOST_SAMPLES, _MOST_VALUES = 1024, 8192, 2**19
+_LEAST_SAMPLES, _TREE_SAMPLES, _MOST_SAMPLES, _MOST_VALUES = 1024, 2048, 8192, 2**19
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -43,7 +44,7 @@ class LIME(Sampler):
     ----------
     samples : int, optional
         Points around each row. By default as many as `tolerance` needs: from 1,024 to a cap of
-        8,192, which falls to four for each feature on wide rows.
+        8,192, which is 2,048 for trees, and falls to four for each feature on wide rows.
     tolerance : float
         The relative error to stop at, over all rows, where `samples` is not given.
     k : int, optional
@@ -118,6 +119,8 @@ class LIME(Sampler):
         if self.samples or self.backend != "batched":
             return Budget(*[int(self.samples or max(2000, 4 * features))] * 2)
         most = max(4 * features, int(np.clip(_MOST_VALUES // features, 2048, _MOST_SAMPLES)))
+        # A call of a few hundred trees costs ten or more of a small network.
+        most = max(4 * features, _TREE_SAMPLES) if is_made_of_trees(task.model) else most
         return Budget(max(_LEAST_SAMPLES, 4 * features), most)
 
     def calls_per_row(self, task: Task) -> int:

@@ -244,6 +244,11 @@ class Perturbed(NewPoints):
     def partners(self, name: str, worst: NDArray[np.void]) -> list[str]:
         return [self.labels[k] for k in self._changes_of(name, worst)]
 
+    def side_by_side(self, name: str) -> tuple[Floats, Mask, Floats, Floats]:
+        """Return the copies, which of them count, the rows' explanations, and the copies'."""
+        both = [self._compared(name, k, slice(None)) for k in range(len(self.labels))]
+        return self.made["copies"], self._counted, both[0][0], np.array([one[1] for one in both])
+
     @property
     def _flipped(self) -> Mask:
         return np.asarray(~self.made["kept"] & (self.made["distances"] > 0))

@@ -10,9 +10,10 @@ import numpy as np
 from .._analysis.analysis import Analysis
 from .._basics import checks
 from .._checks.correctness import judgements
+from .._checks.steadiness import steadiness_of
 from .._metrics.spot_checks import BAR_REACH
 from .._study.study import Study
-from .._views.answers import Reply, repeatable, right
+from .._views.answers import Reply, repeatable, right, steady
 from . import _dots as dots
 from . import _style as style
 
@@ -36,8 +37,8 @@ def correctness(
     name : str, optional
         One explainer.
     show : {"answers", "claims"}, optional
-        The three answers, with steadiness at the study's radius; or attributions against what was
-        measured on the model. The default is ``"claims"`` if there is a `name`.
+        The three answers, or attributions against what was measured on the model. The default is
+        ``"claims"`` if there is a `name`.
     ax : matplotlib Axes, optional
         By default, those of a new figure.
 
@@ -62,23 +63,23 @@ def draw_answers(analysis: Analysis, chosen: list[style.Series], r: float, ax: A
     dots.striped(ax, [series.title for series in chosen])
     for row, series in enumerate(chosen):
         one, table = found[series.name], tables[series.name]
-        steady = Reply("unknown", "", "no two rows are near")
+        third = steady(steadiness_of(analysis, series.name))
         if table.distances.pairs[0]:
             published = f"normalised astuteness {table.normalised_astuteness[0]:.3f}"
-            steady = Reply("locality", f"{table.locality[0]:.3f}", published)
+            third = third._replace(detail=f"{third.detail.partition(' · ')[0]} · {published}")
         ax.plot(-0.012, row, marker=series.marker, color=series.colour, markersize=6)
         first = right(one)
         if first.figure:
             first = first._replace(figure=f"{first.figure}, top three right in {one.reasons:.0%}")
-        for start, reply in zip(_COLUMNS, (first, repeatable(one), steady), strict=True):
+        for start, reply in zip(_COLUMNS, (first, repeatable(one), third), strict=True):
             _write(ax, reply, start, row)
     ax.set_xticks(
-        _COLUMNS, ["Right? (relative error)", "Repeatable?", f"Steady at r = {r:.5g}?"], ha="left"
+        _COLUMNS, ["Right? (relative error)", "Repeatable?", "Steady? (change)"], ha="left"
     )
     ax.set_xlim(-0.03, 1.03)
     ax.tick_params(axis="x", length=0, labeltop=True, labelbottom=False, labelsize="medium")
     ax.xaxis.grid(False)
-    key = "Intervals are 99%. A lower locality is steadier, and 1 is noise."
+    key = f"Change is a share of that between any two rows. Astuteness is at r = {r:.5g}."
     ax.set_xlabel(key, color=style.INK, fontsize=style.SMALL, loc="left")
     return ax
 

@@ -13,8 +13,8 @@ from .. import plain_words, registry
 from ..correctness import judgements
 from .by_correctness import by_correctness
 from .by_locality import by_locality
+from .localities import Localities
 from .result import Verdict
-from .steadiness import Steadiness
 
 __all__ = ["Verdict", "verdict", "verdict_from"]
 
@@ -30,9 +30,9 @@ def verdict_from(
     """Judge from the explainers' tables at one radius."""
     if not tables:
         return Verdict([], [], {}, ["There is no explainer to judge."])
-    steadiness, record = Steadiness(analysis, tables, outliers), analysis.record
-    found = _judged(analysis, steadiness)
-    caveats = analysis.pairs.doubt(steadiness.distances.radii[0]), analysis.pairs.estimated
+    localities, record = Localities(analysis, tables, outliers), analysis.record
+    found = _judged(analysis, localities)
+    caveats = analysis.pairs.doubt(localities.distances.radii[0]), analysis.pairs.estimated
     return replace(
         found,
         sentences=[*found.sentences, *plain_words.sentence(record, tables)],
@@ -45,11 +45,11 @@ def verdict_from(
     )
 
 
-def _judged(analysis: Analysis, steadiness: Steadiness) -> Verdict:
+def _judged(analysis: Analysis, localities: Localities) -> Verdict:
     if analysis.live is None and not analysis.record.findings.correctness:
-        return by_locality(steadiness, "that needs the model")
+        return by_locality(localities, "that needs the model")
     try:
         judged = judgements(analysis)
     except ModelChangedError:
-        return by_locality(steadiness, "the model has changed since it was explained")
-    return by_correctness(steadiness, {name: judged[name] for name in steadiness.tables})
+        return by_locality(localities, "the model has changed since it was explained")
+    return by_correctness(localities, {name: judged[name] for name in localities.tables})

@@ -1,4 +1,4 @@
-"""The verdict in three sentences: what is right, what is not or does not repeat, what is steady."""
+"""The verdict in words: what is right, what is not, how steady it is, and where it breaks."""
 
 from __future__ import annotations
 
@@ -9,8 +9,9 @@ import numpy as np
 
 from ..._analysis.record import FAILS, PASSES, RIGHT_WITHIN, UNCLEAR, Judgement
 from ..correctness import BLIND, NO_MATCH, NO_SIGNAL, OLD_SCORE
+from .advice import Advice
+from .localities import Localities
 from .result import Verdict
-from .steadiness import Steadiness
 
 WRONG = "wrong"
 NOISY = "too noisy"
@@ -18,17 +19,13 @@ ROW_BLIND = "blind to the row"
 IMPLAUSIBLE = "fails the weaker checks"
 WEAKER = "weaker checks"
 
-# With fewer rows, no interval on a locality is narrow enough to say anything.
-_FEWEST_ROWS = 10
-# A right explanation with a locality above this shows a model that is rough at this radius.
-_ROUGH = 0.9
 # This share of the rows is too few to speak for the rest.
 _FEW_ROWS = 0.1
 # A sentence names this many explainers in full, and counts the rest.
 _MOST_NAMED = 3
 
 
-def by_correctness(steadiness: Steadiness, found: dict[str, Judgement]) -> Verdict:
+def by_correctness(localities: Localities, found: dict[str, Judgement]) -> Verdict:
     reasons = {name: _reason(one) for name, one in found.items() if one.set_aside}
     reasons |= {name: IMPLAUSIBLE for name, one in found.items() if one.weaker == FAILS}
     judged = [name for name, one in found.items() if one.is_judged]
@@ -46,14 +43,8 @@ def by_correctness(steadiness: Steadiness, found: dict[str, Judgement]) -> Verdi
     plausible = [name for name, one in found.items() if one.weaker == PASSES]
     if plausible and not chosen:
         best[WEAKER] = plausible
-    words, obstacle = _Words(steadiness, found), steadiness.obstacle
-    if len(steadiness.record.data) < _FEWEST_ROWS:
-        obstacle = "there are too few rows"
-    elif not obstacle and 2 * steadiness.distances.pairs[0] < _FEWEST_ROWS:
-        obstacle = "there are too few near pairs"
-    constant = [name for name in chosen if steadiness.is_constant(name)]
-    steadiest = constant or steadiness.tiers(chosen)[0] if chosen and not obstacle else []
-    notes = [] if steadiness.obstacle or not steadiest else [steadiness.published(chosen)]
+    words, advice = _Words(localities, found), Advice(localities, chosen or plausible, found)
+    notes = [localities.published(chosen)] if chosen and not localities.obstacle else []
     return Verdict(
         _tiers(kept, found) if judged else _unjudged_tiers(found),
         list(reasons),
@@ -61,20 +52,17 @@ def by_correctness(steadiness: Steadiness, found: dict[str, Judgement]) -> Verdi
         [
             words.choice(chosen, judged) if chosen or not plausible else words.fallback(plausible),
             words.warnings(chosen),
-            words.steady(
-                chosen or plausible,
-                steadiest or words.steadiest(plausible * (not chosen)),
-                obstacle,
-            ),
+            *advice.sentences(),
         ],
         dict(best),
-        steadiest,
+        advice.steadiest * bool(chosen),
         [
-            *words.roughness(chosen, steadiest),
+            *advice.notes(),
             *words.concentration(chosen),
             *notes,
-            *steadiness.skipped(),
+            *localities.skipped(),
         ],
+        advice.lead,
     )
 
 
@@ -111,8 +99,8 @@ def _percent(*shares: float) -> str:
 
 
 class _Words:
-    def __init__(self, steadiness: Steadiness, found: dict[str, Judgement]) -> None:
-        self._steadiness, self._found = steadiness, found
+    def __init__(self, localities: Localities, found: dict[str, Judgement]) -> None:
+        self._localities, self._found = localities, found
 
     def choice(self, chosen: list[str], judged: list[str]) -> str:
         found = self._found
@@ -129,7 +117,7 @@ class _Words:
         if not own[0].has_score_alone:
             kept = f"{math.floor(100 * min(one.reasons for one in own))}%"
             kept += " or more" * (len(own) > 1 and kept != "100%")
-            top = f"the top reasons are right in {kept} of {self._steadiness.record.data.noun}s"
+            top = f"the top reasons are right in {kept} of {self._localities.record.data.noun}s"
             checked = f"the error is {_percent(*(one.error for one in own))}, and {top}"
         return f"Prefer {', and '.join(parts)}: {checked}."
 
@@ -140,9 +128,6 @@ class _Words:
             f"No explainer is surely right, so prefer {self._names(plausible, 'or')} with care: "
             f"{each}{why.removeprefix('it')}. These checks are weaker than spot checks."
         )
-
-    def steadiest(self, names: list[str]) -> list[str]:
-        return self._steadiness.tiers(names)[0] if names and not self._steadiness.obstacle else []
 
     def warnings(self, chosen: list[str]) -> str:
         groups = defaultdict(list)
@@ -170,10 +155,10 @@ class _Words:
         """Return what follows "is", with room for figures, so that like troubles share a clause."""
         one = self._found[name]
         remedy = f": raise {' or '.join(one.dials)}" if one.dials else ""
-        if self._steadiness.record.methods[name].is_capped:
+        if self._localities.record.methods[name].is_capped:
             remedy = ", and stopped at the cap: raise samples"
         if not one.is_judged:
-            squashed = self._steadiness.record.provenance.get("output") == "probability"
+            squashed = self._localities.record.provenance.get("output") == "probability"
             hint = ' (try output="logit")' if squashed and NO_SIGNAL in one.note else ""
             weaker = {PASSES: ", but passes", FAILS: ", and fails", UNCLEAR: ", and is unsure in"}
             why = f" ({one.weaker_reason})" * (one.weaker != PASSES)
@@ -208,45 +193,9 @@ class _Words:
             return f"{subject} repeatable: the seed makes an error of {most} at most."
         return f"{subject} repeatable: nothing changes with the seed."
 
-    def steady(self, chosen: list[str], steadiest: list[str], obstacle: str | None) -> str:
-        steadiness = self._steadiness
-        if obstacle:
-            return f"Steadiness was not judged: {obstacle}.{self._seen_so_far(chosen)}"
-        scores = {name: one.normalised_astuteness[0] for name, one in steadiness.tables.items()}
-        if not steadiest:
-            published = (
-                f"highest published score, normalised astuteness: {max(scores.values()):.3f}"
-            )
-            return f"Steadiness cannot make up for that ({published})."
-        first = self._names(steadiest[:1])
-        published = f"(published score, normalised astuteness: {scores[steadiest[0]]:.3f})"
-        change = self._change(steadiest[0])
-        if self._is_rough(steadiest[0]):
-            even = "even " * (len(chosen) > 1)
-            return f"The model is rough here: {even}{first} {change} {published}."
-        if len(chosen) == 1:
-            return f"{first} {change} {published}."
-        if len(steadiest) == 1:
-            return f"{first} is the steadiest: it {change} {published}."
-        tie = "about equally steady" if len(steadiest) == len(chosen) else "the steadiest"
-        return f"{self._names(steadiest)} are {tie}: {first} {change} {published}."
-
-    def _change(self, name: str) -> str:
-        steadiness = self._steadiness
-        if steadiness.is_constant(name):
-            return "is the same for every row"
-        share = f"{steadiness.locality(name):.0%}"
-        return f"changes {share} as much between near rows as between any two, {steadiness.at}"
-
-    def _seen_so_far(self, chosen: list[str]) -> str:
-        """Too few to rank explainers still show what happened to them."""
-        if self._steadiness.obstacle or not chosen:
-            return ""
-        return f" On these alone, {self._names(chosen[:1])} {self._change(chosen[0])}."
-
     def concentration(self, chosen: list[str]) -> list[str]:
         """Warn where the scores say little of most rows, as on a saturated classifier."""
-        record = self._steadiness.record
+        record = self._localities.record
         for name in chosen:
             values = record.attributions[name]
             sizes = np.cumsum(np.sort(np.einsum("ij,ij->i", values, values))[::-1])
@@ -258,19 +207,7 @@ class _Words:
                 ]
         return []
 
-    def roughness(self, chosen: list[str], steadiest: list[str]) -> list[str]:
-        rough = [name for name in chosen if steadiest and self._is_rough(name)]
-        if not rough or steadiest[0] in rough:
-            return []
-        rightly = "near rows get very different explanations, and rightly so"
-        return [f"The model is rough here for {self._names(rough)}: {rightly}."]
-
-    def _is_rough(self, name: str) -> bool:
-        steadiness = self._steadiness
-        quiet = not (steadiness.is_constant(name) or self._found[name].is_noisy)
-        return quiet and steadiness.locality(name) > _ROUGH and steadiness.is_local
-
     def _names(self, names: list[str], joint: str = "and") -> str:
         if len(names) > _MOST_NAMED + 1:
             names = [*names[:_MOST_NAMED], f"{len(names) - _MOST_NAMED} others"]
-        return self._steadiness.names(names, joint)
+        return self._localities.names(names, joint)

@@ -21,11 +21,13 @@ class Verdict:
     reasons : dict
         Why, for each of those.
     sentences : list of str
-        What to prefer, what to watch out for, and how steady it is.
+        What to prefer, what to watch out for, how steady it is, and where it breaks.
     best : dict
         For each question, the explainers that answer it best. They need not be right.
     steadiest : list of str
-        Of the best that are right, those whose explanations change least between near rows.
+        Of the best that are right, those whose explanations change least under a nudge.
+    lead : str or None
+        The explainer that the last sentences speak of.
     notes : list of str
         Small print, such as what the published score would have picked.
     """
@@ -37,6 +39,7 @@ class Verdict:
     best: dict[str, list[str]] = field(default_factory=dict)
     steadiest: list[str] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
+    lead: str | None = None
 
     def __str__(self) -> str:
         return "\n".join(self.sentences)

@@ -175,7 +175,8 @@ class Gauge:
         )
         _require_finite(results)
         own, nearby = np.split(self._live.in_study_units(name, results), [rows])
-        changes = row_changes(own[self._order], nearby.reshape(_NUDGES, len(self._moved), -1))
+        moves = nearby.reshape(_NUDGES, len(self._moved), -1) - own[self._moved]
+        changes = row_changes(own[self._order], moves)
         return own.copy(), float(changes.mean())
 
 

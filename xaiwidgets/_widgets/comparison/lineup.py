@@ -13,6 +13,7 @@ from ..._basics import checks
 from ..._basics.names import MODEL
 from ..._basics.wording import counted
 from ..._inputs.data import Data
+from ..._study.rescaling import can_rescale, rescaled
 from ..._study.study import Study, analysis_of
 
 _EXAMPLE = 'compare({"relu": study_a, "tanh": study_b})'
@@ -35,7 +36,7 @@ _MUST_AGREE: list[tuple[str, Callable[[Record], str], str]] = [
 
 class Lineup:
     def __init__(self, studies: Any) -> None:
-        self.analyses = _read(studies)
+        self.analyses = _on_one_scale(_read(studies))
         self.records = {label: one.record for label, one in self.analyses.items()}
         self.first = next(iter(self.analyses.values()))
         self._require_agreement()
@@ -73,10 +74,9 @@ class Lineup:
                 label: f"set {k + 1}, of {len(self.row_sets[k]):,} rows"
                 for label, k in self.row_set_of.items()
             }
-            units = " Each set is standardised on its own." if self.row_sets[0].scale else ""
             found.append(
                 f"The studies are on different rows: {_grouped(sets)}. Scores differ with the rows "
-                f"as well as with the model, and each set has its own axes.{units}"
+                "as well as with the model, and each set has its own axes."
             )
         spaces = [e for one in self.records.values() if (e := one.data.embedding) is not None]
         if not all(np.array_equal(spaces[0], one) for one in spaces):
@@ -126,6 +126,18 @@ class Lineup:
                         f"The studies have different features: {first_label!r} has {ours!r} where "
                         f"{label!r} has {theirs!r}. Make them with the same columns, in one order."
                     )
+
+
+def _on_one_scale(analyses: dict[str, Analysis]) -> dict[str, Analysis]:
+    """If any is standardised, all go by the standard deviations of the first that is."""
+    rows = [one.record.data for one in analyses.values()]
+    lead = next((data for data in rows if data.scale), None)
+    if lead is None or any(data.feature_names != lead.feature_names for data in rows):
+        return analyses
+    return {
+        label: rescaled(one, lead.scale, lead.divisors) if can_rescale(one) else one
+        for label, one in analyses.items()
+    }
 
 
 def _read(studies: Any) -> dict[str, Analysis]:

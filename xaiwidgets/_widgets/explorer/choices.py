@@ -15,6 +15,7 @@ from ..._metrics.distances import read_distance
 from ..._models.classes import PREDICTED
 from ..._study.plan import Plan
 from ..._study.recomparing import recompared, require_comparable
+from ..._study.rescaling import can_rescale, rescaled
 from ..._study.study import Study, analysis_of, study_of
 from ..._views.wording import norm_name
 from ...neighbours import Nearest
@@ -46,7 +47,7 @@ class Choices:
             first, menus = analysis_of(source), []
         # Points that were explained beside the rows cannot be measured again without the model.
         if first.live or first.pairs.joins_rows:
-            menus += [_neighbourhoods(first), _distances(first), _norms(first)]
+            menus += [_neighbourhoods(first), _distances(first), _norms(first), _scales(first)]
         self._record = first.record
         self._menus = [menu for menu in menus if menu and len(menu.items) > 1]
         self.first: Chosen = tuple(menu.first for menu in self._menus)
@@ -74,7 +75,9 @@ class Choices:
         record, changes = self._record, self._changes(chosen)
         p, distance = changes.get("p", record.p), changes.get("distance", record.distance.name)
         neighbourhood = read_neighbourhood(changes.get("neighbours", record.neighbourhood))
-        if "p" in changes and neighbourhood.takes_radius:  # it means something else in that norm
+        if (
+            changes.keys() & {"p", "scale"} and neighbourhood.takes_radius
+        ):  # it means something else
             neighbourhood = neighbourhood.within(None)
         alike = (one for key, one in finished.items() if self._explain_alike(key, chosen))
         base = next(alike, self._source)
@@ -83,7 +86,8 @@ class Choices:
             if isinstance(base, Plan):
                 return base.changed(**changes | {"neighbours": neighbourhood, "r": None})
             compared = read_distance(distance)
-            return study_of(recompared(analysis_of(base), p, neighbourhood, compared))
+            same = rescaled(analysis_of(base), changes.get("scale", record.data.scale))
+            return study_of(recompared(same, p, neighbourhood, compared))
 
     def _changes(self, chosen: Chosen) -> dict[str, Any]:
         return {
@@ -167,6 +171,13 @@ def _distances(first: Analysis) -> _Menu:
     names = list(dict.fromkeys(["norm", "cosine", *["rank"] * (features > 1), *tops, own]))
     items = [(name.capitalize().replace("-", " "), name) for name in names]
     return _Menu("distance", "Distance", items, names.index(own))
+
+
+def _scales(first: Analysis) -> _Menu | None:
+    if not can_rescale(first) or first.record.data.embedding is not None:
+        return None
+    items = [("Standard deviations", "standard"), ("Raw values", None)]
+    return _Menu("scale", "Units", items, int(first.record.data.scale is None))
 
 
 def _norms(first: Analysis) -> _Menu:

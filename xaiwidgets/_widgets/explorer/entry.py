@@ -30,7 +30,7 @@ def explore(
     target: Any = None,
     output: str | None = None,
     p: float = 2,
-    scale: str | None = None,
+    scale: str | None = "auto",
     groups: Mapping[str, Sequence[Any]] | None = None,
     neighbours: int | Neighbourhood | None = None,
     distance: str = "norm",

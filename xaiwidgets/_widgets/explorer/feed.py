@@ -19,7 +19,7 @@ from ..shared import stops
 from ..shared.base import described
 from ..shared.codec import Payload
 from .payloads import detail, scores
-from .payloads.answers import answers
+from .payloads.answers import answers, steady_answers
 from .payloads.scene import Scene
 from .payloads.scores import Scored
 from .payloads.swarm import swarm
@@ -30,6 +30,9 @@ Publish = Callable[[dict[str, Any]], None]
 # Up to these sizes the browser is told every row's neighbours, at one byte a pair.
 _NEIGHBOURS_AHEAD_ROWS = 1500
 _NEIGHBOURS_AHEAD_WORK = 10**9  # rows × rows × features
+
+# The astuteness between which a curve has something to see.
+_LIVELY = 0.5, 0.97
 
 
 class Feed:
@@ -42,6 +45,7 @@ class Feed:
         guides = [IDENTITY] * (not analysis.record.distance.has_unit)
         guides += sorted(pairs.space.names, key=lambda name: name != MODEL)
         self.first_lam = stops.first_lam(map(pairs.sample_ratios, guides))
+        self.guessed_lam = self.first_lam
         self.lams = stops.lam_ladder(self.first_lam)
         self.radii = pairs.slider_radii(len(pairs.space.data))
         self.thinning = Thinning(len(pairs.space.data))
@@ -154,11 +158,21 @@ class Feed:
         }
         try:
             found = [scores.verdict(self.analysis, explainers, k) for k in range(len(radii))]
+            is_judged = bool(self.analysis.record.findings.correctness)
+            steady = steady_answers(self.analysis, found[0]["lead"] if is_judged else None)
         except Exception as error:  # noqa: BLE001  # scores stand without a verdict
             return {"radii": radii, "verdicts": [], "lead": None, "error": described(error)}
         if self.lead is None:  # it stays as the slider moves
             self.lead = found[int(np.abs(radii - self.first_r).argmin())]["lead"]
-        return {"radii": radii, "verdicts": found, "lead": self.lead}
+            self._fit_lam()
+        return {"radii": radii, "verdicts": found, "lead": self.lead, "steady": steady}
+
+    def _fit_lam(self) -> None:
+        """The first λ came from the model's output. Move it if the lead's curve is flat there."""
+        ratios = self.analysis.pairs.sample_ratios(self.lead) if self.lead else np.zeros(0)
+        if ratios.any() and not _LIVELY[0] <= np.mean(ratios <= self.first_lam) <= _LIVELY[1]:
+            nearest = np.abs(self.lams - stops.first_lam([ratios])).argmin()
+            self.guessed_lam, self.first_lam = self.first_lam, float(self.lams[nearest])
 
     def _controls(self, radii: Floats) -> list[Payload]:
         tables = self.analysis.pairs.tables(CONTROLS, radii, self.lams, top=0)

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from typing import Any
+
 import numpy as np
 
 from ..._analysis.record import Record
@@ -12,15 +14,15 @@ def same_radii(one: Record, other: Record) -> bool:
     return _units(one) == _units(other)
 
 
-def _units(record: Record) -> tuple[float, str]:
-    return record.p, record.neighbourhood.phrase
+def _units(record: Record) -> tuple[Any, str]:
+    return (record.p, record.data.scale), record.neighbourhood.phrase
 
 
 class Limits:
     def __init__(self, record: Record) -> None:
         self.record = record  # whose units they are in
         self._feed: Feed | None = None
-        self._left: dict[tuple[float, str], float] = {}  # the r that each was left at
+        self._left: dict[tuple[Any, str], float] = {}  # the r that each was left at
 
     def after(self, record: Record, feed: Feed, r: float, lam: float) -> dict[str, float]:
         """Return those that must change. An unmoved λ follows any change."""
@@ -29,7 +31,8 @@ class Limits:
             self._left[_units(self.record)] = r
             values["r"] = self._left.get(_units(record)) or self._alike(record, feed, r)
         unmoved = old is not None and lam == old.first_lam != feed.first_lam
-        if unmoved or record.distance != self.record.distance:
+        rescaled = record.data.scale != self.record.data.scale
+        if unmoved or rescaled or record.distance != self.record.distance:
             values["lam"] = feed.first_lam
         self.record, self._feed = record, feed
         return values

@@ -425,9 +425,15 @@ class Explorer(PartsWidget):
             self.send_state(["r", "lam"])
             self._has_started = True
             self._publish(self._menus())
+        if "verdicts" in parts:
+            self._errands.submit(partial(self._fit_lam, session.feed))
         if status:
             self._follow_units(session.first.record, session.feed)
             self._request_stops()
+
+    def _fit_lam(self, feed: Feed) -> None:
+        if self.lam == feed.guessed_lam != feed.first_lam:  # nobody has moved it
+            self._set_limits({"lam": feed.first_lam})
 
     def _follow_units(self, record: Record, feed: Feed) -> None:
         if values := self._limits.after(record, feed, self.r, self.lam):

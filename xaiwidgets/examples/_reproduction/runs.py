@@ -98,6 +98,7 @@ def _studies(
     def explained(count: int | None, methods: list[Any], **options: Any) -> Study:
         rows = _every_class(y, count)
         options["reference"] = X[rows]  # on purpose, however few they are
+        options["scale"] = None  # as in the paper
         study = evaluate(
             model, X[rows], methods, y=y[rows], seed=seed, cache=False, progress=False, **options
         )

@@ -26,7 +26,7 @@ function Cell({ reply: { word, figure, detail, warns } }: { reply: Reply }) {
   );
 }
 
-function Reasons({ share }: { share: number }) {
+function Share({ share }: { share: number }) {
   if (!Number.isFinite(share)) return <td class="xw-soft">–</td>;
   return (
     <td>
@@ -52,34 +52,26 @@ const HEAD = (
       <th scope="col">
         <b>Repeatable?</b> <small>error from the seed</small>
       </th>
-      <th
-        scope="col"
-        title="Locality: the change between near rows, as a share of that between any two. Noise has 100%"
-      >
-        <b>Steady?</b> <small>0% best, 100% noise</small>
+      <th scope="col" title="Its change under a small nudge, as a share of that between any two rows">
+        <b>Steady?</b> <small>change under a nudge</small>
+      </th>
+      <th scope="col" title="The share of pairs within r whose explanations keep to λ">
+        <b>Astute</b> <small>at r and λ</small>
       </th>
     </tr>
   </thead>
 );
 
-function Steady({ store, series }: { store: Store; series: Series }) {
-  const locality = store.score(store.readingOf(series), "locality");
-  if (series.constant) return <td class="xw-soft">same for all rows</td>;
-  if (locality === undefined) return <td>{PENDING}</td>;
-  if (!Number.isFinite(locality)) return <td class="xw-soft">no near pairs</td>;
-  return (
-    <td>
-      <span class="xw-reply">
-        <span>{Math.round(100 * locality)}%</span> <span class="xw-soft">change</span>
-      </span>
-    </td>
-  );
+function Astute({ store, series }: { store: Store; series: Series }) {
+  const share = store.score(store.readingOf(series), "astuteness");
+  return share === undefined ? <td>{PENDING}</td> : <Share share={share} />;
 }
 
 export function Answers({ store }: { store: Store }) {
   const theme = useTheme();
   const { state, waiting } = store.status.value!;
   const checking = state === "running" && store.live.value && store.judged.value;
+  const replies = store.verdicts[0]!.value?.steady?.replies;
   const absent = <td class="xw-pending">{checking ? PENDING : "not checked"}</td>;
   return (
     <table class="xw-answers" aria-label="Three answers">
@@ -87,6 +79,7 @@ export function Answers({ store }: { store: Store }) {
       <tbody>
         {store.explainers.value.map((series) => {
           const answer = store.answerOf(series);
+          const steady = replies?.find(({ name }) => name === series.name);
           const active = series === store.activeSeries.value;
           return (
             <tr
@@ -101,16 +94,17 @@ export function Answers({ store }: { store: Store }) {
                 </button>
               </th>
               {answer ? <Cell reply={answer.right} /> : absent}
-              <Reasons share={answer?.share[0] ?? Number.NaN} />
+              <Share share={answer?.share[0] ?? Number.NaN} />
               {answer ? <Cell reply={answer.repeatable} /> : absent}
-              <Steady store={store} series={series} />
+              {steady ? <Cell reply={steady.reply} /> : absent}
+              <Astute store={store} series={series} />
             </tr>
           );
         })}
         {waiting.map((name) => (
           <tr key={name} class="xw-pending">
             <th scope="row">{name}</th>
-            <td colSpan={4}>{PENDING}</td>
+            <td colSpan={5}>{PENDING}</td>
           </tr>
         ))}
       </tbody>

@@ -7,13 +7,33 @@ import type { Verdict as Judgement } from "../state/payload";
 import type { Store } from "../state/store";
 import { Answers } from "./answers";
 
-/** What the first screen has room for: the advice and the main warning. */
-function Words({ sentences: [headline, warning] }: Pick<Judgement, "sentences">) {
+/** What the first screen has room for: the advice, how steady it is, and where it breaks. */
+function Words({ store, sentences }: { store: Store; sentences: string[] }) {
+  const [headline, warning, ...rest] = sentences;
+  const regions = store.verdicts[0]!.value?.steady?.regions ?? [];
+  const judged = store.explainers.value.some((series) => store.answerOf(series));
+  const [steady, where] = judged && rest.length > 1 ? rest : [warning, judged ? rest[0] : ""];
   return (
     <>
       <h4>{headline}</h4>
-      <p>{warning}</p>
+      <p>
+        {steady}{" "}
+        {regions[0] ? <RegionLink store={store} rows={regions[0].rows} text={where!} /> : where}
+      </p>
     </>
+  );
+}
+
+function RegionLink({ store, rows, text }: { store: Store; rows: Uint32Array; text: string }) {
+  return (
+    <button
+      type="button"
+      class="xw-region"
+      title="Select these rows"
+      onClick={() => store.select(Array.from(rows))}
+    >
+      {text}
+    </button>
   );
 }
 
@@ -44,8 +64,8 @@ export function Verdict({ store }: { store: Store }) {
     const longest = (k: number) =>
       greatest(all ?? [], ({ sentences }) => sentences[k]?.length ?? 0)?.sentences[k] ?? "";
     return (
-      <div aria-hidden="true">
-        <Words sentences={[longest(0), longest(1)]} />
+      <div aria-hidden="true" inert>
+        <Words store={store} sentences={(all?.[0]?.sentences ?? []).map((_, k) => longest(k))} />
       </div>
     );
   }, [all]);
@@ -53,11 +73,16 @@ export function Verdict({ store }: { store: Store }) {
     <section class="xw-verdict" aria-label="Verdict">
       <div class="xw-verdict-words">
         <div>
-          {verdict ? <Words {...verdict} /> : <p class="xw-pending">{awaitedVerdict(store)}</p>}
+          {verdict ? <Words store={store} sentences={verdict.sentences} /> : <p class="xw-pending">{awaitedVerdict(store)}</p>}
         </div>
         {room}
-        <Popover label="Steadiness and small print" class="xw-small-print">
-          <p>{verdict?.sentences.slice(2).join(" ")}</p>
+        <Popover label="Warnings and small print" class="xw-small-print">
+          <p>{verdict?.sentences.slice(1).join(" ")}</p>
+          {store.verdicts[0]!.value?.steady?.regions.slice(1).map(({ rule, rows }) => (
+            <p key={rule}>
+              <RegionLink store={store} rows={rows} text={`Also less steady: ${rule}.`} />
+            </p>
+          ))}
           <p class="xw-small">{verdict?.notes.join(" ")}</p>
         </Popover>
       </div>

@@ -220,6 +220,11 @@ export interface Verdicts {
   verdicts: Verdict[];
   /** In focus until the user picks another. */
   lead: string | null;
+  steady?: {
+    replies: { name: string; reply: Reply }[];
+    /** Where the lead is least steady, the worst first. */
+    regions: { rule: string; rows: Uint32Array }[];
+  };
   error?: string;
 }
 

@@ -4,10 +4,13 @@ from __future__ import annotations
 
 import numpy as np
 
+from ...._analysis.analysis import Analysis
 from ...._analysis.record import Judgement, Record
+from ...._checks.steadiness import steadiness_of
+from ...._checks.weak_spots import weak_spots
 from ...._inputs.data import Data
 from ...._metrics.spot_checks import BAR_REACH
-from ...._views.answers import repeatable, right
+from ...._views.answers import repeatable, right, steady
 from ...shared.codec import Payload
 
 
@@ -25,6 +28,19 @@ def answers(record: Record) -> list[Payload]:
         for name in record.attributions
         if name in found
     ]
+
+
+def steady_answers(analysis: Analysis, lead: str | None) -> Payload:
+    """Return how steady each explainer is, and the rows of the regions of the verdict's `lead`."""
+    replies = [
+        {"name": name, "reply": steady(steadiness_of(analysis, name))._asdict()}
+        for name in analysis.record.attributions
+    ]
+    regions = [
+        {"rule": one["rule"], "rows": np.flatnonzero(one["mask"]).astype(np.uint32)}
+        for one in (weak_spots(analysis, lead) if lead else None) or ()
+    ]
+    return {"replies": replies, "regions": regions}
 
 
 def _cells(one: Judgement, data: Data) -> Payload | None:

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from ...._analysis.analysis import Analysis
 from ...._analysis.record import Method, Record
 from ...._basics.names import MODEL
-from ...._checks.verdict.steadiness import is_constant
+from ...._checks.verdict.localities import is_constant
 from ...._metrics.scores import AREA, SCORES
 from ...._metrics.tables import Floats
 from ...._views import colouring, inspector

@@ -15,7 +15,6 @@ from ...._checks.verdict import verdict_from
 from ...._metrics.outliers import Outliers
 from ...._metrics.scores import WITHOUT_LAM
 from ...._metrics.tables import Floats, RatioTable, widened
-from ...._views.units import unit_of
 from ...shared.codec import Payload
 from ...shared.stops import lam_range
 from .thinning import Thinning
@@ -101,16 +100,11 @@ def verdict(analysis: Analysis, explainers: Mapping[str, Scored], stop: int) -> 
     judged = analysis.record.findings.correctness
     best = {name for name in best if judged[name].is_right or not judged[name].is_judged}
     preferred = [name for name in explainers if name in best]
-    # λ starts from the ratios of the model's output, and contributions alone share their unit.
-    leads = sorted(
-        [*found.steadiest, *preferred],
-        key=lambda name: unit_of(analysis.record, name) != "contribution",
-    )
     return {
         "ranking": found.ranking,
         "setAside": found.uninformative,
         "preferred": preferred,
-        "lead": next(chain(leads, *found.ranking), None),
+        "lead": found.lead or next(chain(preferred, *found.ranking), None),
         "sentences": found.sentences,
         "notes": found.notes,
     }

@@ -1,4 +1,4 @@
-"""Is it steady? The explainers' localities at one radius, and the words that both rules share."""
+"""The explainers' localities at one radius, and the words that both rules share."""
 
 from __future__ import annotations
 
@@ -25,24 +25,20 @@ def is_constant(attributions: Floats) -> bool:
     return bool(same and len(attributions) > 1)
 
 
-class Steadiness:
+class Localities:
     def __init__(
         self, analysis: Analysis, tables: dict[str, RatioTable], outliers: Callable[[str], Outliers]
     ) -> None:
         self.record, self.tables, self._outliers = analysis.record, tables, outliers
-        self._vectors = analysis.space.vectors
+        self.analysis, self._vectors = analysis, analysis.space.vectors
         self.distances = next(iter(tables.values())).distances
         self._pairs, self._radius = analysis.pairs, float(self.distances.radii[0])
         self.at = self._pairs.scope(self._radius)
         self.localities = {name: intervals.locality(table) for name, table in tables.items()}
 
     @property
-    def is_local(self) -> bool:
-        return not (self.record.neighbourhood.reaches_all and self._pairs.doubt(self._radius))
-
-    @property
     def obstacle(self) -> str | None:
-        """A clause on why nothing can be said of steadiness."""
+        """A clause on why nothing can be said of localities."""
         distances = self.distances
         if not distances.distinct_pairs:
             return "there are too few rows, and locality needs different ones to compare"
