@@ -59,8 +59,8 @@ class SHAP(Sampler):
     samples : int, optional
         The cap on the work for each row, in coalitions, each of which calls the model 20 times,
         or once for each row of a given background. For a booster's probability it counts walks,
-        for a deep forest the background rows of each tree, and for a torch network of over 128
-        features the masked points at which gradients are taken.
+        for a deep forest the background rows of each tree, and for a wide torch network
+        the masked points at which gradients are taken.
     shared_draws : bool
         Give every row the same draws. Without that, close pairs measure the sampler.
     backend : {"batched", "shap"}

@@ -25,7 +25,8 @@ from .._task import Explain, Task
 from .base import Estimator, Settings
 from .permutation import spread_picks, summing_to
 
-_LEAST_FEATURES, _MOST_FEATURES = 129, 4096
+# One column of a table can move the output far, which gradients miss, so it takes more of them.
+_LEAST_FEATURES, _LEAST_COLUMNS, _MOST_FEATURES = 48, 129, 4096
 # The masked points of each background row, and the default cap on the values in a row's points.
 _EACH, _MOST_VALUES = 8, 2**21
 _LEAST_SAMPLES, _USUAL_SAMPLES = 512, 2048
@@ -49,7 +50,8 @@ class MultilinearSHAP(Estimator):
     @classmethod
     def for_task(cls, task: Task, settings: Settings) -> Self | None:
         data = task.data
-        is_wide = _LEAST_FEATURES <= data.feature_count <= _MOST_FEATURES
+        least = _LEAST_COLUMNS if data.has_columns else _LEAST_FEATURES
+        is_wide = least <= data.feature_count <= _MOST_FEATURES
         if task.model.no_gradients or settings.backend != "batched" or not is_wide:
             return None
         background = settings.whole_background(task)
@@ -58,7 +60,10 @@ class MultilinearSHAP(Estimator):
         if task.model not in _trials:
             _trials[task.model] = _strong_features(task)
         strong = _trials[task.model]
-        samples = int(settings.samples or max(_USUAL_SAMPLES, _MOST_VALUES // data.feature_count))
+        samples = int(
+            settings.samples
+            or np.clip(_MOST_VALUES // data.feature_count, _USUAL_SAMPLES, 2 * _USUAL_SAMPLES)
+        )
         return cls(background, samples, strong) if len(strong) <= _MOST_STRONG else None
 
     def budget(self, task: Task) -> Budget:

@@ -45,7 +45,7 @@ class PermutationSHAP(Estimator):
     @classmethod
     def for_task(cls, task: Task, settings: Settings) -> Self:
         features = require_few_features(task.data.feature_count, settings.samples)
-        calls = _MOST_CALLS if features <= WIDE else _MOST_WIDE_CALLS
+        calls = _MOST_CALLS if features <= WIDE and task.data.has_columns else _MOST_WIDE_CALLS
         usual = max(calls, _FEWEST_WALKS * features) // USUAL_ROWS
         return cls(settings.whole_background(task), int(settings.samples or usual))
 

@@ -52,7 +52,10 @@ const HEAD = (
       <th scope="col">
         <b>Repeatable?</b> <small>error from the seed</small>
       </th>
-      <th scope="col" title="Its change under a small nudge, as a share of that between any two rows">
+      <th
+        scope="col"
+        title="Its change under a small nudge, as a share of that between any two rows"
+      >
         <b>Steady?</b> <small>change under a nudge</small>
       </th>
       <th scope="col" title="The share of pairs within r whose explanations keep to λ">

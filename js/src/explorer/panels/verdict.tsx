@@ -73,7 +73,11 @@ export function Verdict({ store }: { store: Store }) {
     <section class="xw-verdict" aria-label="Verdict">
       <div class="xw-verdict-words">
         <div>
-          {verdict ? <Words store={store} sentences={verdict.sentences} /> : <p class="xw-pending">{awaitedVerdict(store)}</p>}
+          {verdict ? (
+            <Words store={store} sentences={verdict.sentences} />
+          ) : (
+            <p class="xw-pending">{awaitedVerdict(store)}</p>
+          )}
         </div>
         {room}
         <Popover label="Warnings and small print" class="xw-small-print">
