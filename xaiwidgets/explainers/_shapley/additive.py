@@ -54,12 +54,13 @@ class AdditiveModel:
         np.add.at(parts.T, self._masker.of_column, by_column.T)
         return parts
 
-    def walk(self, own: Floats, others: Floats, orders: Indices) -> Floats:
-        """Return (rows, players): the mean step, from `parts` of the rows and of each start."""
+    def walk(self, own: Floats, others: Floats, picks: Indices, orders: Indices) -> Floats:
+        """Return (rows, players): the mean step, from `parts` of the rows and the background."""
         if not self.is_sigmoid:
-            return np.asarray(own[:, :-1] - others[:, :-1].mean(axis=0))
+            return np.asarray(own[:, :-1] - others[picks, :-1].mean(axis=0))
         steps = np.zeros((own.shape[1] - 1, len(own)))
-        _walk(np.ascontiguousarray(np.exp(-own.T)), np.exp(others), orders, steps)
+        starts = np.exp(others[picks]) if len(picks) < len(others) else np.exp(others)[picks]
+        _walk(np.ascontiguousarray(np.exp(-own.T)), starts, orders, steps)
         return steps.T / len(orders)
 
     def _places(self, rows: Floats) -> tuple[Indices, Floats]:

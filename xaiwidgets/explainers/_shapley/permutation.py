@@ -28,8 +28,8 @@ from .kernel import KernelSHAP
 _LEAST_WALKS, _FEWEST_WALKS = 128, 2 * REPLICATES
 # Calls of the model for one row: those that are cheap enough to make anyway, and the default cap.
 _LEAST_CALLS, _MOST_CALLS, _MOST_WIDE_CALLS = 2**11, 2**18, 2**16
-# The additive model takes this many walks for each of the model's, up to the second in all.
-_CHEAP_MULTIPLE, _MOST_CHEAP_WALKS = 32, 2**16
+# The additive model takes this many walks for each of the model's; past the second, only four.
+_CHEAP_MULTIPLE, _MOST_CHEAP_WALKS = 32, 2**14
 # It is left out for a player that it moves this many times as far as the model does.
 _OVERSTATED = 4
 
@@ -123,7 +123,7 @@ def _control(
     def steps(rows: Floats, target: int) -> tuple[Floats, Floats]:
         own, others = additive.parts(rows, target), parts_of_background(target)
         same, expected = (
-            np.array([additive.walk(own, others[picks], orders) for picks, orders in some])
+            np.array([additive.walk(own, others, picks, orders) for picks, orders in some])
             for some in (walks, many)
         )
         return same, expected

@@ -69,7 +69,9 @@ const ZERO_IS_FAR = "as zero lies far outside the data";
 
 /** The overview can come before the explainers, whose baselines are then not among its facts. */
 function headline(store: Store): string {
-  const facts = store.overview.value?.facts.slice(0, -1) ?? [];
+  const all = store.overview.value?.facts ?? [];
+  const units = all.at(-1)?.includes("standardised") ? ["in standard deviations"] : [];
+  const facts = [...all.slice(0, -1), ...units];
   const fromMean = store.explainers.value.some(({ detail }) => detail.includes(ZERO_IS_FAR));
   const baselines = fromMean ? [`mean baseline, ${ZERO_IS_FAR}`] : [];
   return [...new Set([...baselines, ...facts])].join(" · ");
