@@ -45,7 +45,8 @@ def test_hover_shows_neighbours_and_a_click_inspects_the_worst(lab):
 
 def test_a_brush_selects_the_most_sensitive_rows(lab):
     widget = lab.show(SMALL)
-    ridge = open_tab(widget).get_by_role("button", name="LLE of rough")
+    ridge = open_tab(widget, more=True).get_by_role("button", name="LLE of rough")
+    ridge.scroll_into_view_if_needed()
     mean = point_in(ridge.locator(".xw-mean"), 0.5)
     drag(lab.page, [mean, (point_in(ridge, 1)[0] + 5, mean[1])])
     lab.wait_for("explorer.selection")

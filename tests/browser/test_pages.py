@@ -63,7 +63,7 @@ def test_what_needs_python_is_absent_or_says_so(tmp_path):
     with open_page(saved(tmp_path, cases.study(wide))) as page:
         widget = page.locator(".xw")
         expect(widget.get_by_role("tab")).to_have_text(
-            ["Which rows break it?", "Where is it steady?"]
+            ["What does it use?", "Which rows break it?", "Where is it steady?"]
         )
         expect(widget.get_by_text("Export")).to_have_count(0)
         open_tab(widget)

@@ -25,6 +25,7 @@ ROWS = ["Astuteness,", "Scores", "By row", "worst pairs", "r varies", ": astuten
 INSPECTOR, CLAIMS, FIELD = "the worst pair", "% error", "noisy copies"
 CLASSES, NOISE = ["class borders", "By class"], ["Sampling noise", "How many samples"]
 RIGHT = [CLAIMS, "Predicting"]
+USES = ["Importance", "Dependence", "Row 0", "Interactions"]
 THEORY = ["Guarantees", "Stable rank", "holds L"]
 
 
@@ -45,14 +46,14 @@ def words(figure):
 @pytest.mark.parametrize(
     ("kind", "expected"),
     [
-        ("network", ["Integrated", INSPECTOR, *RIGHT, FIELD, *CLASSES, *NOISE, *THEORY]),
-        ("loaded", ["Integrated", INSPECTOR, *RIGHT, *CLASSES, *THEORY]),
-        ("images", ["wavy", INSPECTOR, *CLASSES]),
-        ("no model", ["wavy", INSPECTOR]),
+        ("network", ["Integrated", INSPECTOR, *RIGHT, FIELD, *CLASSES, *NOISE, *THEORY, *USES]),
+        ("loaded", ["Integrated", INSPECTOR, *RIGHT, *CLASSES, *THEORY, *USES[:3]]),
+        ("images", ["wavy", INSPECTOR, *CLASSES, USES[0]]),
+        ("no model", ["wavy", INSPECTOR, *USES[:3]]),
         ("no explainer", ["Model output", *CLASSES]),
-        ("one feature", ["wavy", INSPECTOR]),
-        ("sampled", ["wavy", INSPECTOR, *RIGHT, FIELD, "By class", NOISE[0]]),
-        ("one row", [INSPECTOR, CLAIMS, FIELD, "By class", NOISE[0]]),
+        ("one feature", ["wavy", INSPECTOR, *USES[:3]]),
+        ("sampled", ["wavy", INSPECTOR, *RIGHT, FIELD, "By class", NOISE[0], *USES]),
+        ("one row", [INSPECTOR, CLAIMS, FIELD, "By class", NOISE[0], *USES]),
     ],
 )
 def test_every_panel_that_applies_is_drawn_and_no_other(studies, kind, expected):

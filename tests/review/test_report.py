@@ -34,6 +34,7 @@ def test_it_opens_with_advice_whose_figures_are_the_study_s(study, studied, fit,
 def test_it_holds_no_row_unless_asked(loans, study, tmp_path):
     X, page = loans[0][600:800], written(study, tmp_path)
     prose = re.sub(r"<(svg|style).*?</\1>", "", page, flags=re.DOTALL)
+    prose = re.sub(r'mean">[^<]*', "", prose)  # a mean can equal some row's number by chance
     assert "applicant-" not in page
     numbers = [*X[["income", "debt", "savings"]].to_numpy().flat, *study.attributions["shap"].flat]
     telling = {text for one in numbers if re.search(r"\.\d\d[1-9]$", text := f"{abs(one):.3f}")}

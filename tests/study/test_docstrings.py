@@ -22,6 +22,7 @@ TABLES = [
 ]
 # For each parameter, the value that brings out the most columns and index levels.
 FULLEST = {"name": "ig", "lam": [1.0, 2.0], "per_row": True, "samples": 2}
+FULLEST |= {"feature": 0, "row": 0, "changes": {0: 5.0}}
 EXCEPTIONS = {"differences": {"lam": 1.0}, "summary": {"r": [1.0, 2.0]}}
 
 

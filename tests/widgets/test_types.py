@@ -35,6 +35,8 @@ EXPLORER_PARTS = {
     "dots": f"{EXPLORER}Dots",
     "kept pairs": f"{EXPLORER}KeptPair[]",
     "differences": "explorer/panels/inspector/payload:Differences",
+    "features": "explorer/features/payload:Offer",
+    "kept features": "explorer/features/payload:Kept",
     "choices": f"{EXPLORER}Choices",
     "status": f"{EXPLORER}Status",
     "progress": f"{EXPLORER}Progress",
@@ -58,6 +60,13 @@ QUESTIONS = {
     "reasons": {"rows": [0, 1], "name": "smooth"},
     "difference": {"rows": [0, 1]},
     "dots": {"name": "smooth", "r": R},
+    "importance": {"name": "smooth"},
+    "selected": {"name": "smooth", "rows": [0, 1]},
+    "dependence": {"name": "smooth", "feature": 0},
+    "shades": {"name": "smooth", "feature": 0, "partner": 1},
+    "interactions": {"name": "smooth"},
+    "row": {"name": "smooth", "row": 0},
+    "what_if": {"name": "smooth", "row": 0, "changes": [[0, 1.5]]},
     "export": {"format": "txt"},
 }
 CHECK_OPTIONS = {

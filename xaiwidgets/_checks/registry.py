@@ -20,6 +20,7 @@ from . import (
     weak_spots,
 )
 from .check import Check, Cost
+from .features import off_data
 
 CHECKS = [
     Check(
@@ -34,6 +35,7 @@ CHECKS = [
     Check("noise", seed_noise.sampling_noise, Cost.RERUNS, keep=seed_noise.keep),
     Check("sweep", seed_noise.sample_sweep, Cost.RERUNS),
     Check("faithfulness", faithfulness.faithfulness, Cost.SLOW, keep=faithfulness.keep),
+    off_data.CHECK,
     Check("agreement", agreement.agreement),
     Check("field_metrics", field_metrics.field_metrics, Cost.RERUNS),
     Check("breakdown", breakdown.breakdown),

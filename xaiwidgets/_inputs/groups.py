@@ -9,17 +9,26 @@ from typing import Any
 import numpy as np
 
 from .._basics import checks
+from .correlated import correlated_groups
 from .data import Data
 
 
 def with_groups(groups: Any, data: Data) -> Data:
-    if not isinstance(groups, Mapping):
+    is_found = isinstance(groups, str) and groups == "correlated"
+    if not (is_found or isinstance(groups, Mapping)):
+        got = repr(groups) if isinstance(groups, str) else f"a {type(groups).__name__}"
         raise TypeError(
             "groups must map a feature's name to its columns, as in "
-            f'{{"colour": ["is_red", "is_blue"]}}; got a {type(groups).__name__}.'
+            f'{{"colour": ["is_red", "is_blue"]}}, or be "correlated"; got {got}.'
         )
     if len(data.row_shape) != 1:
         raise ValueError(f"groups needs a table, but the rows of X have shape {data.row_shape}.")
+    found = correlated_groups(data) if is_found else _named_groups(groups, data)
+    joint = [name for name, columns in found.items() if not _is_one_hot(columns, data)]
+    return replace(data, groups=found, joint_groups=joint)
+
+
+def _named_groups(groups: Mapping[Any, Any], data: Data) -> dict[str, list[int]]:
     found: dict[str, list[int]] = {}
     taken: set[int] = set()
     for name, members in groups.items():
@@ -39,8 +48,7 @@ def with_groups(groups: Any, data: Data) -> Data:
         raise ValueError(
             f"groups: {checks.listed(clashes)} names another column. Rename the group."
         )
-    joint = [name for name, columns in found.items() if not _is_one_hot(columns, data)]
-    return replace(data, groups=found, joint_groups=joint)
+    return found
 
 
 def _position(group: str, member: Any, data: Data) -> int:

@@ -15,7 +15,7 @@ from .._checks.segments import FEWEST_ROWS
 from .._checks.verdict import Verdict, verdict
 from .._runtime.files import replaced, require_destination
 from .._views import answers
-from .._views.report import headline, tables
+from .._views.report import features, headline, tables
 from .._views.report.evidence import Evidence
 from .methods import methods, with_article
 from .redaction import Redactor
@@ -92,6 +92,7 @@ def page(
         protocol=analysis.pairs.words.protocol,
         verdict=[discretion.finding(one) for one in said.sentences],
         explainers=[_explainer(evidence, discretion, one, radius) for one in record.attributions],
+        uses=features.features(record, name, fewest),
         usual=tables.usual_reasons(evidence, name, fewest),
         splits=splits,
         weak=[one for one in splits if one.weakest[0] >= _CLEAR_GAP],

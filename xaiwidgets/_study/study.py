@@ -23,6 +23,7 @@ from .._runtime.resources import Resources
 from ..neighbours._base import Neighbourhood
 from . import exports
 from .checks import Checks
+from .features import Features
 from .given import record_from_arrays
 from .options import Options
 from .reloading import with_model, with_model_outputs
@@ -30,7 +31,7 @@ from .storage import archive
 from .storage.reference import with_reference, without_reference
 
 
-class Study(Checks):
+class Study(Checks, Features):
     """How much explanations change between nearby rows, exactly, over all pairs.
 
     `evaluate` makes a study from a model. Make one yourself from attributions that you have.

@@ -8,13 +8,13 @@ from typing import NamedTuple
 # Curves and vectors take several more passes over the pairs, so a large study's still has others.
 _FEW_ROWS, _MANY_ROWS = range(3001), range(3001, 2**62)
 TABS = [
+    "What does it use?",
     "Is it right?",
-    "Is it repeatable?",
     "Which rows break it?",
     "Where is it steady?",
     "What does theory say?",
 ]
-_RIGHT_TAB, _SEED_TAB, ROWS_TAB, _STEADY_TAB, _THEORY_TAB = TABS
+_USES_TAB, _RIGHT_TAB, ROWS_TAB, _STEADY_TAB, _THEORY_TAB = TABS
 # The scores that are listed until all are asked for.
 FEW_SCORES = ("locality", "astuteness", "normalised_astuteness", "mean_ratio")
 # These wait for the check of correctness.
@@ -48,11 +48,40 @@ _ALL = [
         "Point at a heading for its meaning.",
     ),
     Panel(
+        "importance",
+        "Importance",
+        "How far each feature moves the output. A range of ranks is a tie, which the data cannot "
+        "settle. Select rows to set them against the rest.",
+        _USES_TAB,
+    ),
+    Panel(
+        "dependence",
+        "Dependence",
+        "Each dot is a row, and the line is their mean. Click a line in either list for another "
+        "feature, or a dot for that row.",
+        _USES_TAB,
+    ),
+    Panel(
+        "interactions",
+        "Interactions",
+        "What two features do together, beyond the sum of what each does alone. Compare the "
+        "numbers with the importances.",
+        _USES_TAB,
+    ),
+    Panel(
+        "what_if",
+        "What if",
+        "How the selected row comes to its output. Edit a value to see the output and the "
+        "explanation move.",
+        _USES_TAB,
+    ),
+    Panel(
         "distributions",
         "Sensitivity by row",
         "Each row's local Lipschitz estimate (LLE) and average sensitivity (AS). ▲ marks the mean, "
         "and the first bar holds all lower values. Drag across a histogram to select rows.",
         ROWS_TAB,
+        folded=True,
         in_still=_MANY_ROWS,
     ),
     Panel(
@@ -109,8 +138,9 @@ _ALL = [
         "noise",
         "Change with the seed",
         "The error that the random draws alone cause, and what another seed changes.",
-        _SEED_TAB,
+        _RIGHT_TAB,
         ("noise", "sweep"),
+        folded=True,
     ),
     Panel(
         "field_metrics",

@@ -3,6 +3,7 @@
 from ._checks import breakdown, faithfulness, field_metrics
 from ._correctness import correctness
 from ._curves import curves
+from ._features import dependence, importance, interactions, what_if
 from ._inspector import inspector
 from ._noise import noise
 from ._pairs import pairs
@@ -15,16 +16,20 @@ __all__ = [
     "breakdown",
     "correctness",
     "curves",
+    "dependence",
     "distributions",
     "faithfulness",
     "field_metrics",
     "guarantees",
+    "importance",
     "inspector",
+    "interactions",
     "layers",
     "noise",
     "pairs",
     "radius",
     "scores",
     "vectors",
+    "what_if",
     "worst_pairs",
 ]

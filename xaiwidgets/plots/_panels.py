@@ -17,6 +17,7 @@ from .._views.units import NO_UNIT, comparable_with, unit_of
 from ._checks import breakdown, faithfulness, field_metrics
 from ._correctness import correctness
 from ._curves import curves
+from ._features import dependence, importance, interactions, what_if
 from ._inspector import draw_subject
 from ._noise import noise
 from ._pairs import pairs
@@ -44,6 +45,7 @@ def plots(analysis: Analysis, view: ViewState) -> dict[str, list[Plot]]:
     controls = view.normalised or unit_of(analysis.record, focus) == NO_UNIT
     listed = list(SCORES) if view.all_scores else FEW_SCORES
     at_lam = lam if SCORES[view.radius_score].at_lam else None
+    explainer = None if focus == MODEL else focus
     # These explain rows again, so they are drawn only if they were run.
     noises = {"seeds": view.options("noise"), "sweep": view.options("sweep")}
     perturbed = view.options("field_metrics")
@@ -70,6 +72,10 @@ def plots(analysis: Analysis, view: ViewState) -> dict[str, list[Plot]]:
                 if one != "astuteness"
             ),
         ],
+        "importance": [partial(importance, study, explainer, rows=view.selection or None)],
+        "dependence": [partial(dependence, study, view.split, explainer, r=r, lam=lam)],
+        "interactions": [partial(interactions, study, explainer)],
+        "what_if": [partial(what_if, study, [*view.selection, 0][0], name=explainer)],
         "distributions": [partial(distributions, study, r)],
         "worst_pairs": [partial(worst_pairs, study, focus, r)],
         "inspector": [partial(draw_subject, analysis, focus, r, view.selection)] * (focus != MODEL),

@@ -18,7 +18,7 @@ from ...neighbours._stops import just_above
 from ..shared import stops
 from ..shared.base import described
 from ..shared.codec import Payload
-from .payloads import detail, scores
+from .payloads import detail, features, scores
 from .payloads.answers import answers, steady_answers
 from .payloads.scene import Scene
 from .payloads.scores import Scored
@@ -68,7 +68,8 @@ class Feed:
         record, pairs = analysis.record, analysis.pairs
         if self.scene is None:
             self.scene = Scene(record, self.thinning)
-            self._publish({"overview": self.scene.overview(analysis)})
+            overview = self.scene.overview(analysis)
+            self._publish({"overview": overview, "features": features.offer(analysis)})
         names = [
             name for name in pairs.space.names if name not in self.sent and self._is_sampled(name)
         ]
@@ -127,7 +128,7 @@ class Feed:
         return detail.answer(self.analysis, self.scene, question)
 
     def runs_model(self, question: dict[str, Any]) -> bool:
-        if question.get("kind") == "reasons":
+        if question.get("kind") in ("reasons", *features.COSTLY):
             return True
         wants_partner = question.get("kind") == "pair" and question["other"] is None
         return wants_partner and not self.analysis.pairs.joins_rows

@@ -17,6 +17,7 @@ from ..shared.codec import Payload, pack
 from ..shared.still import Still
 from .checks.results import CHECKS
 from .feed import Feed
+from .payloads import features
 from .payloads.detail import dots, intervals, shown_pair
 from .payloads.scene import Scene
 
@@ -48,6 +49,11 @@ def parts(
         for name in record.attributions:
             if series := sent.get(f"series:{name}"):
                 added[f"series:{name}"] = series | {"attributions": scene.of_rows(record, name)}
+    run_model = sent["status"]["state"] == "done" and bool(
+        sent["status"]["tabs"] or {*features.PANELS} & {*sent["status"]["panels"]}
+    )
+    added["kept features"] = features.kept(analysis, room // 2, run_model=run_model)
+    room -= _size(added["kept features"])
     if feed.nested and _size(pairs := dots(analysis, feed.sent, feed.radii[-1])) <= room:
         added["dots"] = pairs
     if scene and not record.neighbourhood.joins_rows and analysis.has_pairs(r):

@@ -51,7 +51,7 @@ class PatternCounts:
 
         def count(_: None, trees: Indices) -> Patterns | None:
             first, size = ends[trees[0]], ends[trees[-1] + 1] - ends[trees[0]]
-            room, state = _MOST_PATTERNS * size // len(nodes), _descent(ensemble, rows)
+            room, state = _MOST_PATTERNS * size // len(nodes), descent(ensemble, rows)
             counts = np.empty((min(room, size * rows) + rows, 2), np.int32)
             places, filled = np.full(4 << rows.bit_length(), -1, np.intp), 0
             for root in ensemble.roots[trees]:
@@ -82,7 +82,7 @@ class PatternCounts:
             memo = np.full(size, -1, np.intp), np.empty((size, _MOST_PLAYERS))
             trees = ensemble.nodes, ensemble.members, self.player_of, some
             counted = self.spans, self.counts, shapley_weights(_MOST_PLAYERS)
-            _explain(*trees, columns, *_descent(ensemble, rows), *counted, *memo, values, own)
+            _explain(*trees, columns, *descent(ensemble, rows), *counted, *memo, values, own)
             return own
 
         for start in range(0, len(inputs), _TILE_ROWS):
@@ -109,7 +109,7 @@ def shapley_weights(most: int) -> Floats:
     return np.where(joining > 0, beta(np.maximum(joining, 1), staying + 1), 0.0)
 
 
-def _descent(ensemble: Ensemble, rows: int) -> tuple[Indices, Patterns, Indices]:
+def descent(ensemble: Ensemble, rows: int) -> tuple[Indices, Patterns, Indices]:
     """Return a stack of (node, players so far), the rows' patterns there, and those players."""
     height = len(ensemble.splits_by_depth) + 1
     stack, path = np.empty((height, 2), np.intp), np.empty(height, np.intp)
@@ -117,7 +117,7 @@ def _descent(ensemble: Ensemble, rows: int) -> tuple[Indices, Patterns, Indices]
 
 
 @compiled
-def _to_next_leaf(
+def to_next_leaf(
     nodes: Nodes,
     members: Flags,
     player_of: Indices,
@@ -146,7 +146,7 @@ def _to_next_leaf(
 
 
 @compiled
-def _place(pattern: Any, size: int) -> Any:
+def hashed(pattern: Any, size: int) -> Any:
     """Hash into a table whose size is a power of two. Small patterns keep apart."""
     return (pattern + (pattern >> 8) * 40503) & (size - 1)
 
@@ -172,13 +172,13 @@ def _count(
     for row in range(fails.shape[1]):
         fails[0, row] = 0
     while top >= 0:
-        top = _to_next_leaf(nodes, members, player_of, columns, stack, fails, path, top)
+        top = to_next_leaf(nodes, members, player_of, columns, stack, fails, path, top)
         if filled > most or stack[top, 1] > _MOST_PLAYERS:
             return -1
         first = filled  # places that point before this are free again
         for row in range(fails.shape[1]):
             pattern = fails[top, row]
-            at = _place(pattern, len(places))
+            at = hashed(pattern, len(places))
             while places[at] >= first and counts[places[at], 0] != pattern:
                 at = (at + 1) & (len(places) - 1)
             if places[at] < first:
@@ -214,11 +214,11 @@ def _explain(
         for row in range(len(found)):
             fails[0, row] = 0
         while top >= 0:
-            top = _to_next_leaf(nodes, members, player_of, columns, stack, fails, path, top)
+            top = to_next_leaf(nodes, members, player_of, columns, stack, fails, path, top)
             leaf, used = stack[top, 0], stack[top, 1]
             for row in range(len(found) if values[leaf] else 0):
                 own = fails[top, row]
-                at, key = _place(own, len(keys)), leaf << 32 | own
+                at, key = hashed(own, len(keys)), leaf << 32 | own
                 if keys[at] != key:
                     keys[at], failed, loss = key, count_ones(own), 0.0
                     for slot in range(used):

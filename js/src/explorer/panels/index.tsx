@@ -8,6 +8,7 @@ import { Guarantees } from "../checks/guarantees";
 import { Layers } from "../checks/layers";
 import { Noise } from "../checks/noise";
 import { Radius } from "../checks/radius";
+import { Dependence, Importance, Interactions, WhatIf } from "../features/panels";
 import type { Store } from "../state/store";
 import type { PanelProps } from "./about";
 import { Correctness } from "./correctness";
@@ -28,6 +29,10 @@ const PANELS: Record<string, FunctionComponent<PanelProps>> = {
   curves: Curves,
   vectors: Vectors,
   scores: Scores,
+  importance: Importance,
+  dependence: Dependence,
+  interactions: Interactions,
+  what_if: WhatIf,
   distributions: Distributions,
   worst_pairs: WorstPairs,
   inspector: Inspector,

@@ -1,6 +1,8 @@
 /** Everything beyond the first screen, one click away. */
 
 import type { TargetedKeyboardEvent } from "preact";
+import { Leaders } from "../features/panels";
+import { suits } from "../features/payload";
 import type { Store } from "../state/store";
 import { Conclusion } from "./conclusions";
 import { Panels } from "./index";
@@ -14,17 +16,25 @@ function moveFocus(event: TargetedKeyboardEvent<HTMLElement>) {
   tabs.at(to)!.focus();
 }
 
+function panelsOf(store: Store, tab: string) {
+  const { leftOut } = store.status.value!;
+  return store.overview.value!.panels.filter(
+    (one) => one.tab === tab && !leftOut.includes(one.name) && suits(store, one.name),
+  );
+}
+
 function Opened({ store, tab }: { store: Store; tab: string }) {
   const [more, setMore] = store.view.use("more");
-  const { leftOut } = store.status.value!;
-  const own = store.overview.value!.panels.filter(
-    (one) => one.tab === tab && !leftOut.includes(one.name),
-  );
+  const own = panelsOf(store, tab);
   const named = (folded: boolean) => own.filter((one) => one.folded === folded);
   const [first, further] = named(false).length ? [named(false), named(true)] : [own, []];
   return (
     <div role="tabpanel" aria-label={tab}>
-      <Conclusion store={store} tab={tab} />
+      {tab === store.about("importance")!.tab ? (
+        <Leaders store={store} />
+      ) : (
+        <Conclusion store={store} tab={tab} />
+      )}
       <Panels names={first.map(({ name }) => name)} store={store} />
       {further.length > 0 && (
         <button
@@ -42,7 +52,7 @@ function Opened({ store, tab }: { store: Store; tab: string }) {
 }
 
 export function Tabs({ store }: { store: Store }) {
-  const { tabs } = store.status.value!;
+  const tabs = store.status.value!.tabs.filter((tab) => panelsOf(store, tab).length > 0);
   const open = tabs.find((name) => name === store.tab.value);
   if (tabs.length === 0) return null;
   return (

@@ -16,6 +16,7 @@ from ...._checks.reasons import USUAL
 from ...._views.inspector import listed_copies, margins
 from ....neighbours._base import Pair
 from ...shared.codec import Payload
+from .features import answer as features_answer
 from .scene import Scene
 
 # 180,000 pairs: more dots than a plot has room to tell apart.
@@ -54,7 +55,7 @@ def answer(analysis: Analysis, scene: Scene, question: dict[str, Any]) -> Payloa
             return {"rows": [_reasons(analysis, name, row) for row in rows]}
         case {"kind": "dots", "name": name, "r": r}:
             return dots(analysis, [name], r)
-    raise ValueError(f"The explorer cannot answer {question!r}.")
+    return features_answer(analysis, question)
 
 
 def _reasons(analysis: Analysis, name: str, row: int) -> Payload:

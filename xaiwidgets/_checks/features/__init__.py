@@ -1,0 +1,1 @@
+"""What does the model use? Importance, dependence, interactions and what-if."""
