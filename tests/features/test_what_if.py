@@ -43,7 +43,7 @@ def test_it_is_marked_when_the_row_leaves_the_data(study):
     small = int(houses()["area"].argmin())
     assert study.what_if(small, {"age": 0.1}, "shap").attrs["doubt"] == ""
     assert "never near" in study.what_if(small, {"area": 5000}, "shap").attrs["doubt"]
-    assert study.what_if(small, {"area": 240}, "shap").attrs["doubt"]
+    assert "such a 'rooms'" in study.what_if(small, {"area": 240}, "shap").attrs["doubt"]
 
 
 @pytest.mark.parametrize(

@@ -87,8 +87,8 @@ def changed(analysis: Analysis, name: str, row: int, changes: Mapping[int, float
         after = analysis.new_rows.explain(name, MoreRows(new, {}), only, record.seed)[0, 0]
     else:
         after = live.explain_points(name, only + row, new.values[None])[0, 0]
-    doubt = analysis.far_rows.doubts(new, only)[0] or clash(record, name, features[0], moved)
-    return Changed(features[0], after, float(outputs[0, targets[row]]), doubt)
+    doubts = analysis.far_rows.doubts(new, only)[0], clash(record, name, features[0], moved)
+    return Changed(features[0], after, float(outputs[0, targets[row]]), " ".join(doubts).strip())
 
 
 def what_if(analysis: Analysis, row: Any, changes: Any, name: str) -> pd.DataFrame:

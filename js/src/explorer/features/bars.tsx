@@ -101,7 +101,7 @@ export function ImportanceBars({ store, about, series: { name, slot } }: Feature
               )}
               {selected.error && <b>To compare the selection: {selected.error} </b>}
               {lines.length < answer.of && `Top ${lines.length} of ${count(answer.of)}. `}
-              {answer.coverage}
+              {selected.answer ? "Lines are 95% intervals." : answer.coverage}
             </p>
             {groups!.map(({ title, hint }) => (
               <p key={title} class="xw-small">
