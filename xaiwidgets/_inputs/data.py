@@ -75,7 +75,12 @@ class OwnForm(ABC):
 class Data(Scaled):
     kind: ClassVar[str]  # its name in a saved study
     noun: ClassVar[str] = "row"
-    preview: ClassVar[str] = "bars"  # or "tokens", "image" or "traces"
+    preview: ClassVar[str] = "bars"  # or "tokens", "graph", "image" or "traces"
+    # The module in `_models` whose `adapters(user, form, data)` runs the models of an own form.
+    adapter: ClassVar[str | None] = None
+    # The default explainers with their settings, if they are not a table's.
+    usual_explainers: ClassVar[dict[str, dict[str, Any]]] = {}
+    fixed_columns: ClassVar[int] = 0  # at the end of a row: they never play
     # Whether rows differ in size, so that a column means something else in each.
     ragged: ClassVar[bool] = False
     # The word for a player, if SHAP cuts each row into players of its own, with `masker`.

@@ -1,6 +1,8 @@
 """Rows that differ in size, such as texts. Each is a list of entries, and each entry a player.
 
-A column is a position in that list. It holds the entry's code, or 0 for none.
+A column is a position in that list. It holds the entry's code, or 0 for none. A kind with
+``fixed_columns = 1`` also has a part that never plays, such as a question. That comes first among
+a row's entries, and its code is in the last column, negated.
 """
 
 from __future__ import annotations
@@ -22,7 +24,7 @@ from .._basics.wording import counted
 from .._metrics.vectors import Vectors
 from .data import Arguments, Change, Data, Floats, OwnForm, Positions, require_split, window_of
 from .frames import labels_of
-from .masker import Partition
+from .masker import Masker, Partition
 from .words import plain
 
 # Changed copies may have this many times the entries of the longest row, and a few more.
@@ -45,27 +47,45 @@ class RaggedForm(OwnForm):
     entries: list[str]  # it grows as copies of the rows are made
     _known: dict[float, str] = field(default_factory=dict, kw_only=True)
 
-    def entries_of(self, row: Floats) -> list[str | None]:
-        """Return a row's entries up to its last, with None for each that is hidden."""
-        if len(self._known) < len(self.entries):
+    def _entry(self, code: float) -> str:
+        if code not in self._known:
             self._known.update({_code(one): one for one in self.entries})
-        return [self._known[code] if code else None for code in np.trim_zeros(row, "b").tolist()]
+        return self._known[code]
+
+    def entries_of(self, row: Floats) -> list[str | None]:
+        """Return a row's players up to its last, with None for each that is hidden."""
+        codes = np.trim_zeros(row.clip(0), "b").tolist()
+        return [self._entry(code) if code else None for code in codes]
+
+    def fixed_part(self, row: Floats) -> str:
+        return self._entry(-row[-1])
 
     def joined(self, values: Floats) -> list[Any]:
-        return [self.kind.join(self.entries_of(row)) for row in values]
+        fixed = ([self.fixed_part(row)] if self.kind.fixed_columns else [] for row in values)
+        both = zip(fixed, map(self.entries_of, values), strict=True)
+        return [self.kind.join([*part, *players]) for part, players in both]
 
     def restore(self, values: Floats, index: Any = None) -> Any:
         return self.joined(values)
 
     def encode(self, what: str, rows: Any, width: int) -> Floats:
-        cut = self.kind.split(what, rows)
+        return self.coded(what, self.kind.split(what, rows), width)
+
+    def coded(self, what: str, cut: Sequence[list[str]], width: int) -> Floats:
+        """Return the codes of some rows' entries, and remember the new entries."""
+        fixed = self.kind.fixed_columns
         if (most := max(map(len, cut))) > width:
             raise ValueError(
-                f"{what} has a {self.kind.noun} of {counted(most, self.kind.player_noun)}, and a "
-                f"copy may have {width:,}. Put long rewritings in X, and pair them with "
-                "xw.neighbours.Pairs."
+                f"{what} has a {self.kind.noun} of {counted(most - fixed, self.kind.player_noun)}, "
+                f"and a copy may have {width - fixed:,}. Put long rewritings in X, and pair them "
+                "with xw.neighbours.Pairs."
             )
-        return _coded(cut, width, self.entries)
+        values, seen = np.zeros((len(cut), width)), set(self.entries)
+        for row, entries in zip(values, cut, strict=True):
+            row[: len(entries) - fixed] = [_code(entry) for entry in entries[fixed:]]
+            row[width - fixed :] = [-_code(entry) for entry in entries[:fixed]]
+        self.entries.extend(dict.fromkeys(one for own in cut for one in own if one not in seen))
+        return values
 
 
 @dataclass(frozen=True, eq=False)
@@ -76,6 +96,13 @@ class Ragged(Data):
     preview = "tokens"
     ragged = True
     may_be_missing = False
+    # A gradient through a language model is dear.
+    usual_explainers: ClassVar[dict[str, dict[str, Any]]] = {
+        "ig": {"steps": 48},
+        "smoothgrad": {"samples": 24},
+        "lime": {},
+        "shap": {},
+    }
 
     entries: list[str] = field(kw_only=True)
 
@@ -95,7 +122,7 @@ class Ragged(Data):
             return None
         arguments.refuse_all_but(cls.kind)
         data = cls(np.zeros((0, 1)), (1,), entries=[], **fields).read_more("X", arguments.X)
-        if not data.values.any():
+        if not data.lengths.any():
             raise ValueError(
                 f"Every {cls.noun} of X is empty, so there is no {cls.player_noun} to explain."
             )
@@ -111,7 +138,7 @@ class Ragged(Data):
         width = self.values.shape[1] if max(map(len, cut)) <= self.values.shape[1] > 1 else width
         index = labels_of(rows.to_frame()) if isinstance(rows, pd.Series) else None
         entries = list(self.entries)
-        values = _coded(cut, width, entries)
+        values = RaggedForm(type(self), entries).coded(what, cut, width)
         fields: dict[str, Any] = {"row_shape": (width,), "entries": entries, "embedding": None}
         return replace(self, values=values, index=index, **fields)
 
@@ -140,7 +167,7 @@ class Ragged(Data):
 
     @cached_property
     def lengths(self) -> NDArray[np.intp]:
-        return np.asarray(np.count_nonzero(self.values, axis=1))
+        return np.asarray(np.count_nonzero(self.values > 0, axis=1))
 
     @cached_property
     def spread(self) -> Floats:
@@ -156,6 +183,21 @@ class Ragged(Data):
 
     def present(self, rows: Floats) -> NDArray[np.bool_]:
         return rows > 0
+
+    def mixed(self, rows: Floats, others: Floats, kept: NDArray[np.bool_]) -> Floats:
+        """A fixed part stays, whichever side has it."""
+        least = np.minimum(rows, others)
+        return np.where(least < 0, least, np.where(kept, rows, others))
+
+    def draw_order(self, row: Floats) -> Positions:
+        """Return each position's number as a player, which decides its random draws."""
+        return np.arange(len(np.trim_zeros(row.clip(0), "b")))
+
+    def masker(self, row: Floats, segments: Any = None) -> Masker:
+        order = self.draw_order(row)
+        players = np.pad(order, (0, len(row) - len(order)))
+        players[row <= 0] = len(order)
+        return Masker(players, self.feature_of, len(order), self.neutral_row[None])
 
     def scrambled(
         self, attributions: Floats, rows: Floats, generator: np.random.Generator
@@ -182,7 +224,7 @@ class Ragged(Data):
 
     @cached_property
     def _bins(self) -> tuple[Positions, Floats, int]:
-        codes, inverse = np.unique(self.values, return_inverse=True)
+        codes, inverse = np.unique(self.values.clip(0), return_inverse=True)
         names = [plain(word) for word in self.tokens(codes)]
         places, vocabulary = pd.factorize(np.array(names, dtype=object))
         turns = np.where(places < _BINS, 1, np.array([_hash(one) & 2 for one in names]) - 1)
@@ -198,7 +240,7 @@ class Ragged(Data):
 
     def as_frame(self, attributions: Floats, by: str | None = None) -> pd.DataFrame:
         require_split(self, by, [])
-        rows, positions = np.nonzero(self.values)
+        rows, positions = np.nonzero(self.values > 0)
         return pd.DataFrame(
             {
                 "row": rows if self.index is None else self.index[rows],
@@ -228,12 +270,14 @@ class Ragged(Data):
         nouns = f"{self.player_noun}s"
         (size,) = window_of(self, window, [nouns]) or (1,)
         phrase = f"{nouns} left out" if size == 1 else f"runs of {size} {nouns} left out"
-        return Partition(np.arange(self.feature_count) // size, phrase=phrase, window=(size,))
+        parts = np.arange(self.feature_count - self.fixed_columns) // size
+        parts = np.pad(parts, (0, self.fixed_columns), constant_values=parts[-1] + 1)
+        return Partition(parts, phrase=phrase, window=(size,))
 
     @cached_property
     def changes(self) -> dict[str, Change]:
         def shortened(rows: Floats, generator: np.random.Generator) -> Floats:
-            gone = generator.integers(np.count_nonzero(rows, axis=1).clip(1))
+            gone = generator.integers(np.count_nonzero(rows > 0, axis=1).clip(1))
             kept = np.where(np.arange(rows.shape[1]) == gone[:, None], 0, rows)
             return self.form.encode("A copy", self.form.joined(kept), rows.shape[1])
 
@@ -252,12 +296,3 @@ class Ragged(Data):
     @property
     def space_phrase(self) -> str:
         return f"counts of {self.player_noun}s"
-
-
-def _coded(cut: Sequence[list[str]], width: int, known: list[str]) -> Floats:
-    """Return the codes, and add the new entries to `known`."""
-    values, seen = np.zeros((len(cut), width)), set(known)
-    for row, entries in zip(values, cut, strict=True):
-        row[: len(entries)] = [_code(entry) for entry in entries]
-    known += dict.fromkeys(entry for own in cut for entry in own if entry not in seen)
-    return values

@@ -17,6 +17,7 @@ from . import frames
 from .containers import as_rows
 from .data import Arguments, Data, Floats, OwnForm
 from .frames import FrameForm, is_frame
+from .graphs import Graphs
 from .groups import with_groups
 from .images import Images
 from .inputs import Inputs, Several, plainly_several
@@ -38,7 +39,7 @@ from .text import Text, TextPairs
 from .times import mostly_dates, time_type
 
 # The first that recognises X reads it.
-KINDS: list[type[Data]] = [Text, TextPairs, Inputs, Series, Images, Table]
+KINDS: list[type[Data]] = [Graphs, Text, TextPairs, Inputs, Series, Images, Table]
 
 
 @dataclass(frozen=True, eq=False)
@@ -75,10 +76,14 @@ PlainForm = ArrayForm | FrameForm
 Form = PlainForm | OwnForm
 
 
+def is_own_kind(X: Any) -> bool:
+    # A Series of strings may be one row of a table.
+    return not isinstance(X, pd.Series) and any(kind.recognises(X) for kind in KINDS)
+
+
 def plain_containers(X: Any, reference: Any, names: Any) -> tuple[Any, Any]:
     """Turn dicts, single rows and other libraries' tables into what the kinds read."""
-    # A Series of strings may be one row of a table.
-    if not isinstance(X, pd.Series) and any(kind.recognises(X) for kind in KINDS):
+    if is_own_kind(X):
         return X, reference
     X = Several(X) if plainly_several(X) and not isinstance(X, Several) else X
     return as_rows(X, reference, names)

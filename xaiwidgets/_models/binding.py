@@ -11,7 +11,7 @@ from .._basics import checks
 from .._inputs.data import MOST_SINGLY, Data
 from .._inputs.frames import is_frame
 from .._inputs.inputs import Several
-from .._inputs.rows import Reader, plain_containers
+from .._inputs.rows import Reader, is_own_kind, plain_containers
 from . import boosters, several
 from .declared import declared_categories
 from .estimators import column_labels, fitted_names
@@ -40,7 +40,7 @@ def bind(
 
     `check` may refuse the rows before the model is run.
     """
-    X = several.marked(model, X)
+    X = X if is_own_kind(X) else several.marked(model, X)
     try:
         return _bound(model, X, reference, target, check, reading)
     except TargetError:
@@ -71,7 +71,8 @@ def _bound(
     data, form = reader.rows()
     check(data)
     if data.form is not None:
-        return wrap_model(model, X, data, form, target), data
+        wrapped = wrap_model(model, X, data, form, target)
+        return wrapped, wrapped.completed(data)
     sparse = hasattr(X, "toarray")  # its zeros are not values like the rest
     if not (is_frame(X) or sparse) and data.has_columns and len(data.row_shape) <= 1:
         codes = declared_categories(model, column_labels(form), data.values.shape[1])

@@ -15,7 +15,7 @@ from scipy.special import expit, softmax
 
 from .._basics import checks
 from .._basics.cancel import check_cancelled
-from .._inputs.data import Floats, OwnForm
+from .._inputs.data import Data, Floats, OwnForm
 from .._inputs.more_rows import MoreRows
 from .._inputs.rows import Form
 from .estimators import EstimatorCall
@@ -76,6 +76,8 @@ class Evaluator:
 class Model:
     """Any function of rows in the form that the user gave them."""
 
+    quantity: str | None = None  # what its one output is, if that is known and no class
+
     def __init__(self, user: Any, call: Callable[[Any], Any], form: Form, width: int) -> None:
         self.user = user  # the private copy, as the user's own explainers get it
         self.call = call
@@ -118,6 +120,10 @@ class Model:
                     ) from error
             self.most_rows = max(1, self.batch_rows // 4)
             reset()
+
+    def completed(self, data: Data) -> Data:
+        """Return the rows with what only the model can add to them, such as its own answers."""
+        return data
 
     def knowing(self, new: MoreRows) -> Model:
         """Return an adapter of the same model that knows the categories or words of new rows."""

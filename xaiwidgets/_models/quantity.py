@@ -46,6 +46,7 @@ class Quantity:
     rivals: bool = True  # whether a row has just one of the classes
     readout: Readout = Readout()  # noqa: RUF009  # it is frozen
     columns: list[Any] | None = None  # the names of outputs that are no classes
+    title: str | None = None  # what the adapter calls its output
 
     def predict(self, outputs: Floats) -> Integers | None:
         if self.labels is None or not self.rivals:
@@ -81,7 +82,7 @@ class Quantity:
             if self.follows_prediction:
                 return "each row's largest output"
             if single:
-                return f"the model's {self.name}"
+                return self.title or f"the model's {self.name}"
             column = self.columns[self.targets[0]] if self.columns else self.targets[0]
             return f"output {_shown(column)}" if fixed else "each row's chosen output"
         if self.follows_prediction and self.name == "indicator":
@@ -207,6 +208,7 @@ def _with_targets(
         rivals=kind != LABELS,
         readout=model.readout,
         columns=None if has_classes or count == 1 else names,
+        title=model.quantity,
     )
 
 
@@ -241,7 +243,7 @@ def _outputs_of_all(model: Model, data: Data) -> Floats:
 
 def _comes_from_regressor(model: Model, data: Data, outputs: Floats) -> bool:
     """Whether it is one, or a function that passes on one's answers, such as rates under 1."""
-    if is_regressor(model.user):
+    if is_regressor(model.user) or model.quantity:
         return True
     if is_module(model.user) or (outputs.shape[1] == 1 and not are_shares(outputs)):
         return False

@@ -16,15 +16,21 @@ _BATCH_ROWS = 256
 
 
 class RaggedModel(Model):
+    """One that has gradients provides `line(row)`, the path along which they are taken."""
+
+    path_phrase, path_start = "through the embeddings", "padding"
+
     def __init__(self, user: Any, call: Any, form: OwnForm, width: int) -> None:
         super().__init__(user, call, form, width)
         self.most_calls = _CHEAP_CALLS if hasattr(user, "fit") else _DEAR_CALLS
         self.most_rows = _BATCH_ROWS
+        self.no_path: str | None = "this model has none"  # why there is no `line`
 
     def _batch_outputs(self, values: Floats) -> Floats:
         """Hiding words of a short text gives the same text again and again."""
-        distinct, places = np.unique(values, axis=0, return_inverse=True)
-        return super()._batch_outputs(distinct)[places]
+        as_bytes = np.ascontiguousarray(values).view(f"V{values[0].nbytes}").ravel()
+        _, first, places = np.unique(as_bytes, return_index=True, return_inverse=True)
+        return super()._batch_outputs(values[first])[places]
 
 
 class TextModel(RaggedModel):
@@ -33,3 +39,4 @@ class TextModel(RaggedModel):
     def __init__(self, user: Any, call: Any, form: TextForm, width: int) -> None:
         super().__init__(user, call, form, width)
         self.no_gradients = "words have none, except through a transformers pipeline's embeddings"
+        self.no_path = self.no_gradients

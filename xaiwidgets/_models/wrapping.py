@@ -5,6 +5,7 @@ from __future__ import annotations
 import functools
 import sys
 from dataclasses import replace
+from importlib import import_module
 from numbers import Real
 from typing import Any
 
@@ -42,7 +43,8 @@ class FormError(ValueError):
 def require_model(model: Any) -> None:
     if isinstance(model, type):
         raise TypeError(f"model is the class {model.__name__}. Pass a trained instance of it.")
-    if not (callable(model) or _predicts(model) or is_onnx_session(model)):
+    has_tokenizer = isinstance(model, tuple) and len(model) == 2 and is_module(model[0])
+    if not (callable(model) or _predicts(model) or is_onnx_session(model) or has_tokenizer):
         raise TypeError(
             "model must be a torch module, a fitted estimator or a function of rows; got a "
             f"{type(model).__name__}. The model comes first, then X."
@@ -161,7 +163,9 @@ class Adapter:
 
 @functools.singledispatch
 def adapters_for(form: OwnForm, user: Any, data: Data, target: Any) -> list[Model]:
-    """Return the ways to run a model on a kind's own form. A kind may register better ones."""
+    """Return the ways to run a model on a kind's own form. A kind may name better ones."""
+    if data.adapter:
+        return list(import_module(f".{data.adapter}", __package__).adapters(user, form, data))
     return [RaggedModel(user, user, form, data.values.shape[1])]
 
 

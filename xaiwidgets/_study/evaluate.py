@@ -28,6 +28,7 @@ def evaluate(
     distance: str = "norm",
     embed: Any = None,
     axes: Sequence[str] | None = None,
+    nodes: Any = None,
     r: float | None = None,
     seed: int = 0,
     cache: bool | str | os.PathLike[str] = True,
@@ -89,6 +90,8 @@ def evaluate(
     axes : ("time", "channel") or ("channel", "time"), optional
         Read each row as a series. Each channel then has its own scale and noise.
         ``("height", "width")``, with ``"channel"`` first or last, marks images.
+    nodes : list of int or mask, optional
+        With one torch_geometric graph as X, the nodes whose predictions to explain. Each is a row.
     r : float, optional
         With `neighbours`, the radius that ``r=None`` means; by default the median distance.
     seed : int

@@ -28,6 +28,7 @@ class Options:
     distance: str = "norm"
     embed: Any = None
     axes: Sequence[str] | Mapping[str, Any] | None = None
+    nodes: Any = None
     r: float | None = None
     seed: int = 0
     cache: bool | str | os.PathLike[str] = True

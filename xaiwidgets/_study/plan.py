@@ -28,6 +28,7 @@ from .._inputs.results import read_labels
 from .._inputs.rows import require_two_rows
 from .._metrics.distances import read_distance
 from .._models.binding import bind
+from .._models.graph_rows import graph_rows
 from .._models.quantity import Quantity, choose_quantity
 from .._models.wrapping import require_model
 from .._runtime import progress as reporters
@@ -82,6 +83,7 @@ class Plan:
     ) -> None:
         require_model(model)
         p, target, compared = options.p, options.target, read_distance(options.distance)
+        X = graph_rows(model, X, options.nodes, target)
         (X, y), reference = unloaded("X", X, options.y), unloaded("reference", options.reference)[0]
         wanted = {k: one.for_model(model) for k, one in read_explainers(explainers).items()}
         require_labels(wanted)
@@ -152,6 +154,7 @@ class Plan:
             y=y,
             target=wrapped.readout.function or target,
             reference=None,
+            nodes=None,
             embed=embedder and embedder.user,
         )
         self._background = background

@@ -1,4 +1,4 @@
-"""Gradient methods for text, through a network's token embeddings, summed over each word's pieces.
+"""Gradient methods for words and nodes, through their embeddings or features, summed over those.
 
 Each has the name of the one that it stands for.
 """
@@ -7,7 +7,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any, ClassVar, Self
+from typing import TYPE_CHECKING, Any, ClassVar, Self, cast
 
 import numpy as np
 from scipy.special import roots_legendre
@@ -24,6 +24,7 @@ from ._task import Explain, NotApplicableError, Task
 
 if TYPE_CHECKING:
     from .._models.networks.embedding_path import EmbeddingPath
+    from .._models.texts import RaggedModel
 
 
 class _OnEmbeddings(Explainer):
@@ -31,17 +32,20 @@ class _OnEmbeddings(Explainer):
     theorem: ClassVar[str | None] = None
 
     def settled(self, task: Task) -> Self:
-        if not hasattr(task.model, "line"):
-            raise NotApplicableError(f"it needs gradients, and {task.model.no_gradients}")
-        if not task.model.call.pipeline.tokenizer.is_fast:  # type: ignore[attr-defined]
-            raise NotApplicableError("it needs a fast tokenizer, which tells each token's word")
+        if why := _model(task).no_path:
+            raise NotApplicableError(f"it needs gradients, and {why}")
         baseline = getattr(self, "baseline", 0)
         if getattr(self, "backend", "") != "batched" or np.ndim(baseline) or baseline:
-            raise NotApplicableError("text starts from padding; leave out baseline= and backend=")
+            start = f"{task.data.noun} starts from {_model(task).path_start}"
+            raise NotApplicableError(f"a {start}; leave out baseline= and backend=")
         return self
 
     def start(self, task: Task) -> None:
         return None
+
+
+def _model(task: Task) -> RaggedModel:
+    return cast("RaggedModel", task.model)
 
 
 def _by_row(
@@ -70,10 +74,11 @@ class IntegratedGradients(_OnEmbeddings, _integrated_gradients.IntegratedGradien
         return _by_row(task, explain_one)
 
     def estimands(self, task: Task) -> list[Estimand]:
-        return [AlongEmbeddings(str(task.data.player_noun), None)]
+        return [AlongEmbeddings(str(task.data.player_noun), None, _model(task).path_start)]
 
     def detail(self, task: Task) -> str:
-        return f"through the embeddings, from padding, {counted(self._steps, 'step')}"
+        model = _model(task)
+        return f"{model.path_phrase}, from {model.path_start}, {counted(self._steps, 'step')}"
 
     def review(self, task: Task, attributions: Floats) -> tuple[dict[str, Any], str | None]:
         return {}, None
@@ -109,4 +114,4 @@ class SmoothGrad(_OnEmbeddings, _smoothgrad.SmoothGrad):
         return [AlongEmbeddings(str(task.data.player_noun), float(self.sigma))]
 
     def detail(self, task: Task) -> str:
-        return f"through the embeddings, {super().detail(task)}"
+        return f"{_model(task).path_phrase}, {super().detail(task)}"

@@ -38,6 +38,7 @@ _BY_PACKAGE = {
     "captum": ("_captum_object", "CaptumObject"),
     "shap.explainers": ("_shap_object", "ShapObject"),
     "lime": ("_lime_object", "LimeObject"),
+    "torch_geometric.explain": ("_pyg_object", "PygObject"),
 }
 _OTHER_SPELLINGS = {"integratedgradients": "ig", "limedefault": "lime_defaults"}
 _DEFAULTS = ("ig", "smoothgrad", "lime", "shap")
@@ -75,9 +76,9 @@ def usual_explainers(
 ) -> tuple[dict[str, Explainer], dict[str, str]]:
     """Return the default explainers, and why any is left out although it would apply."""
     chosen, spared = read_explainers(None), {}
-    if data.ragged:  # a gradient through a language model is dear
-        chosen["ig"] = _load(*_BY_NAME["ig"])(steps=48)
-        chosen["smoothgrad"] = _load(*_BY_NAME["smoothgrad"])(samples=24)
+    if data.usual_explainers:
+        usual = data.usual_explainers.items()
+        chosen = {name: _load(*_BY_NAME[name])(**settings) for name, settings in usual}
     elif data.player_noun == "superpixel":
         chosen = read_explainers(["gradcam"]) | chosen
         for name in ("ig", "smoothgrad") if with_copies else ():
@@ -159,6 +160,8 @@ def _label(item: Any) -> str:
     if isinstance(item, Explainer) and _is_ours(item) and item.built_in:
         return item.built_in[0]
     thing = unbound(item)[0]
+    if comes_from(thing, "torch_geometric.explain"):
+        thing = getattr(thing, "algorithm", thing)
     name = str(getattr(thing, "__name__", type(thing).__name__))
     return "function" if name == "<lambda>" else name
 

@@ -54,7 +54,8 @@ class Occlusion(FromBaseline):
 
     def _masker(self, task: Task) -> Masker:
         parts = task.data.partition(self.window).of_feature
-        return Masker.of(parts, task.data.feature_of, self.start(task))
+        masker = Masker.of(parts, task.data.feature_of, self.start(task))
+        return masker._replace(size=masker.size - task.data.fixed_columns)
 
     def settled(self, task: Task) -> Self:
         task.data.partition(self.window)

@@ -50,6 +50,14 @@ def gradients_enabled() -> Iterator[None]:
         yield
 
 
+def ending_of(outputs: torch.Tensor) -> str | None:
+    """Return the operation that made them, as `Model.last_operation` names it."""
+    node = outputs.grad_fn
+    while node is not None and node.name().startswith(_RESHAPES + _PICKS):
+        node = node.next_functions[0][0]
+    return _ENDINGS.get(node.name().partition("Backward")[0]) if node else None
+
+
 def softmax_of_rows(scores: torch.Tensor) -> torch.Tensor:
     # Along a short last axis, torch's softmax costs more than a small network does.
     return scores.T.softmax(dim=0).T if scores.shape[1] < _FEW_CLASSES else scores.softmax(dim=1)
@@ -147,12 +155,9 @@ class TorchModel(Model):
     def last_operation(self, rows: Floats) -> str | None:
         try:
             with gradients_enabled():
-                node = self.forward(self.tensor(rows).requires_grad_().clone()).grad_fn
+                return ending_of(self.forward(self.tensor(rows).requires_grad_().clone()))
         except RuntimeError:  # the model leaves torch on the way
             return None
-        while node is not None and node.name().startswith(_RESHAPES + _PICKS):
-            node = node.next_functions[0][0]
-        return _ENDINGS.get(node.name().partition("Backward")[0]) if node else None
 
     def scoring_call(self) -> Callable[[Any], Any] | None:
         return without_squashing(self.call)

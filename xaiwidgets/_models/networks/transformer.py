@@ -44,6 +44,7 @@ def pipeline_adapter(user: Any, form: TextForm, data: Data) -> TextModel:
     batched.require_fitting(form.joined(data.values), of_x=True)
     general = TextModel(user, _AllLabels(user, pipeline), form, width)
     general.no_gradients = "the pipeline does more than run its network on the tokens"
+    general.no_path = general.no_gradients
     general.epsilon = max(general.epsilon, torch.finfo(pipeline.model.dtype).eps)
     if type(pipeline).__name__ != "TextClassificationPipeline":  # it may change any one text
         return general
@@ -161,6 +162,8 @@ class Transformer(TextModel):
     def __init__(self, user: Any, call: Classifier, form: TextForm, width: int) -> None:
         super().__init__(user, call, form, width)
         self.no_gradients = 'words have none; "ig" and "smoothgrad" go through the embeddings'
+        is_fast = call.pipeline.tokenizer.is_fast
+        self.no_path = None if is_fast else "only a fast tokenizer tells each token's word"
 
     def last_operation(self, rows: Floats) -> str:
         return self.call.ending

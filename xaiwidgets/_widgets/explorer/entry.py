@@ -36,6 +36,7 @@ def explore(
     distance: str = "norm",
     embed: Any = None,
     axes: Sequence[str] | None = None,
+    nodes: Any = None,
     seed: int = 0,
     cache: bool | str | os.PathLike[str] = True,
     executor: Any = None,
@@ -60,7 +61,7 @@ def explore(
     explainers : list or mapping, optional
         Names such as ``"ig"``, explainer objects, or a mapping from labels to either. The
         default is those of ``"ig"``, ``"smoothgrad"``, ``"lime"`` and ``"shap"`` that apply.
-    y, reference, target, output, p, scale, groups, distance, embed, axes
+    y, reference, target, output, p, scale, groups, distance, embed, axes, nodes
         As for `evaluate`.
     seed, cache, executor, claims
         As for `evaluate`.

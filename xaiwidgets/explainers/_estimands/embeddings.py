@@ -1,8 +1,9 @@
-"""Slopes along the embeddings of words, where the model has them."""
+"""Slopes along the embeddings of words or the features of nodes, where the model has them."""
 
 from __future__ import annotations
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -12,12 +13,13 @@ from .base import Estimand, Probes, UnanswerableError
 
 @dataclass(frozen=True, eq=False)
 class AlongEmbeddings(Estimand):
-    """The slope as a word's embedding leaves that of padding: on the way, or around the text."""
+    """The slope as a player's numbers leave their start: on the way, or around the row."""
 
     uses_gradients = False
 
     noun: str
     sigma: float | None  # None for the way
+    start: str = ""
 
     @property
     def use(self) -> str:  # type: ignore[override]
@@ -25,7 +27,8 @@ class AlongEmbeddings(Estimand):
 
     @property
     def title(self) -> str:
-        return "path from padding" if self.sigma is None else f"slope over {self.sigma:.2g} SD"
+        on_the_way = f"path from {self.start}"
+        return on_the_way if self.sigma is None else f"slope over {self.sigma:.2g} SD"
 
     def calls(self, data: Data, features: int, *, by_gradient: bool) -> int:
         return 4
@@ -41,9 +44,10 @@ class AlongEmbeddings(Estimand):
 
     def _of_row(self, probes: Probes, row: int, shares: Floats) -> Floats:
         task, parts = probes.task, []
-        if not hasattr(task.model, "line"):
-            raise UnanswerableError("that needs the embeddings of a transformers pipeline")
-        line = task.model.line(task.data.values[row])
+        model: Any = task.model
+        if model.no_path:
+            raise UnanswerableError(f"that needs gradients, and {model.no_path}")
+        line = model.line(task.data.values[row])
         for some in line.batches(len(shares)):
             if self.sigma is None:
                 offsets = line.native(shares[some, None, None]) * line.move
