@@ -18,9 +18,11 @@ SUITES = [
         "photographs",
         "devices",
     ),
-    *("correctness_cost", "duels", "roughness"),
+    *("correctness_cost", "duels", "roughness", "answers"),
 ]
-WITH_OPTIONS = ["shap_accuracy", "trees", "widget", "nearest", "correctness_cost", "duels"]
+WITH_OPTIONS = [
+    *("shap_accuracy", "trees", "widget", "nearest", "correctness_cost", "duels", "answers"),
+]
 
 
 def main() -> None:

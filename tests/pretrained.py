@@ -4,6 +4,7 @@ import pytest
 
 SENTIMENT = "distilbert/distilbert-base-uncased-finetuned-sst-2-english"
 RESNET = "microsoft/resnet-50"
+ANSWERS = "google/flan-t5-small"
 
 
 def require(name):

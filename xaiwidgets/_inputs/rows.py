@@ -14,6 +14,7 @@ from scipy.sparse import issparse
 
 from .._basics import checks
 from . import frames
+from .answers import Answers
 from .containers import as_rows
 from .data import Arguments, Data, Floats, OwnForm
 from .frames import FrameForm, is_frame
@@ -39,7 +40,7 @@ from .text import Text, TextPairs
 from .times import mostly_dates, time_type
 
 # The first that recognises X reads it.
-KINDS: list[type[Data]] = [Graphs, Text, TextPairs, Inputs, Series, Images, Table]
+KINDS: list[type[Data]] = [Graphs, Answers, Text, TextPairs, Inputs, Series, Images, Table]
 
 
 @dataclass(frozen=True, eq=False)
