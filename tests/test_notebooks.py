@@ -118,8 +118,16 @@ assert "Records is yes" in failure
 assert study.reason_codes("shap", texts[2], k=1, sign=-1).value.tolist() == ["not"]
 assert (study.breakdown("change").loc["case", "max_ratio"] < 1e-3).all()
 """,
+    "14": """
+assert (top["node"] >= 12).mean() > 0.6 and houses[-1].node_mask[12:].all()
+""",
 }
 # The cells tagged "download" have a test of their own, so that the rest runs with no network.
+OF_ANSWERS = """
+assert sources.attrs["answers"] == ["Oslo", "Oslo"]
+assert (sources["attribution"] > 2).equals(sources["source"].str.contains("Oslo"))
+assert abs(answers.study.attributions["occlusion"][1]).max() < 1
+"""
 OF_PHOTOGRAPHS = """
 cam, verdict = checks.loc["gradcam"], gallery.study.verdict()
 assert cam.insertion > cam.insertion_random and cam.randomised_similarity < 0.5
@@ -171,12 +179,17 @@ def test_a_notebook_runs_without_warnings_and_gives_what_it_says(path, tmp_path)
     run(notebook, [STATEMENTS[path.name[:2]], *answers(notebook)], tmp_path)
 
 
-def test_the_photographs_give_what_their_lesson_says(tmp_path):
-    pretrained.require(pretrained.RESNET)
-    notebook = nbformat.read(FOLDER / "08-your-own-cnn.ipynb", as_version=4)
+@pytest.mark.parametrize(
+    ("lesson", "model", "said"),
+    [("08", pretrained.RESNET, OF_PHOTOGRAPHS), ("14", pretrained.ANSWERS, OF_ANSWERS)],
+    ids=["photographs", "answers"],
+)
+def test_a_pretrained_model_gives_what_its_lesson_says(lesson, model, said, tmp_path):
+    pretrained.require(model)
+    notebook = nbformat.read(next(FOLDER.glob(f"{lesson}-*")), as_version=4)
     first = nbformat.v4.new_code_cell("import xaiwidgets as xw")
     notebook.cells = [first, *filter(is_download, notebook.cells)]
-    run(notebook, [OF_PHOTOGRAPHS], tmp_path)
+    run(notebook, [said], tmp_path)
 
 
 def is_download(cell):
