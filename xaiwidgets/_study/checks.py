@@ -51,7 +51,7 @@ class Checks(Scores):
         Returns
         -------
         DataFrame
-            Indexed by explainer:
+            Indexed by ``explainer``:
 
             - ``change``: the mean change under a nudge, over that between any two rows.
             - ``low``, ``high``: its 95% interval.

@@ -23,7 +23,7 @@ def evaluate(
     output: str | None = None,
     p: float = 2,
     scale: str | None = "auto",
-    groups: Mapping[str, Sequence[Any]] | None = None,
+    groups: Mapping[str, Sequence[Any]] | str | None = None,
     neighbours: int | Neighbourhood | None = None,
     distance: str = "norm",
     embed: Any = None,
@@ -73,9 +73,10 @@ def evaluate(
         ``"standard"`` measures distances and slopes in standard deviations of each feature. The
         model still gets raw values. ``"auto"`` does so for a table with categories or gaps, or with
         spreads over ten times apart, and for a series whose channels are. None keeps raw units.
-    groups : mapping, optional
+    groups : mapping or "correlated", optional
         By name, columns to explain as one feature. One-hot columns become a category. Any others
         are present or absent together, and still count one by one in distances.
+        ``"correlated"`` groups the columns that depend on each other.
     neighbours : int or object from `xaiwidgets.neighbours`, optional
         Which pairs to compare, in place of all. A number compares each row with that many points
         drawn uniformly within r of it, and scores its largest ratio. This reaches radii smaller

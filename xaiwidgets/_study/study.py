@@ -56,8 +56,9 @@ class Study(Checks, Features):
     scale : {"auto", "standard", None}
         ``"standard"`` divides each numeric feature by its standard deviation before taking
         distances, and ``"auto"`` does so as in `evaluate`. The attributions are used as they are.
-    groups : mapping, optional
+    groups : mapping or "correlated", optional
         By name, columns that count as one feature. Their attributions are summed.
+        ``"correlated"`` groups the columns that depend on each other.
     neighbours : object from `xaiwidgets.neighbours`, optional
         Compare only its pairs, such as each row with its `Nearest` rows. ``r=None`` keeps all.
     distance : {"norm", "cosine", "rank", "top-k"}
@@ -79,7 +80,7 @@ class Study(Checks, Features):
         outputs: Any = None,
         p: float = 2,
         scale: str | None = "auto",
-        groups: Mapping[str, Sequence[Any]] | None = None,
+        groups: Mapping[str, Sequence[Any]] | str | None = None,
         neighbours: Neighbourhood | None = None,
         distance: str = "norm",
         embed: Any = None,

@@ -31,7 +31,7 @@ def explore(
     output: str | None = None,
     p: float = 2,
     scale: str | None = "auto",
-    groups: Mapping[str, Sequence[Any]] | None = None,
+    groups: Mapping[str, Sequence[Any]] | str | None = None,
     neighbours: int | Neighbourhood | None = None,
     distance: str = "norm",
     embed: Any = None,

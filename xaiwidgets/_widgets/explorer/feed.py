@@ -33,6 +33,7 @@ _NEIGHBOURS_AHEAD_WORK = 10**9  # rows × rows × features
 
 # The astuteness between which a curve has something to see.
 _LIVELY = 0.5, 0.97
+_ROUNDING = 1e-5
 
 
 class Feed:
@@ -171,6 +172,8 @@ class Feed:
     def _fit_lam(self) -> None:
         """The first λ came from the model's output. Move it if the lead's curve is flat there."""
         ratios = self.analysis.pairs.sample_ratios(self.lead) if self.lead else np.zeros(0)
+        # A constant explanation has ratios of rounding error alone.
+        ratios = ratios * (ratios > _ROUNDING * self.first_lam)
         if ratios.any() and not _LIVELY[0] <= np.mean(ratios <= self.first_lam) <= _LIVELY[1]:
             nearest = np.abs(self.lams - stops.first_lam([ratios])).argmin()
             self.guessed_lam, self.first_lam = self.first_lam, float(self.lams[nearest])

@@ -1,27 +1,13 @@
 /** The sentence that each tab opens with. */
 
-import { extent, greatest } from "d3-array";
-import { brief, count, counted, percent } from "../../shared/draw/format";
+import { extent } from "d3-array";
+import { brief, count, counted } from "../../shared/draw/format";
 import { type Results, rowsOf } from "../checks/results";
 import type { Store } from "../state/store";
 import { awaitedVerdict, verdictAt } from "./verdict";
 
-const listed = (names: string[]) => new Intl.ListFormat("en-GB").format(names);
-
 function right(store: Store) {
   return verdictAt(store)?.sentences[0] ?? awaitedVerdict(store);
-}
-
-function repeatable(store: Store) {
-  const known = store.explainers.value.flatMap((series) => {
-    const noise = store.answerOf(series)?.share[1];
-    return Number.isFinite(noise) ? [{ title: series.title, noise: noise! }] : [];
-  });
-  const worst = greatest(known, ({ noise }) => noise);
-  if (!worst) return "That is not known yet: it takes a rerun with another random seed.";
-  if (worst.noise === 0)
-    return `Another random seed changes nothing in ${listed(known.map(({ title }) => title))}.`;
-  return `The random seed matters most to ${worst.title}: it makes an error of ${percent(worst.noise, 1)}.`;
 }
 
 function rows(store: Store) {
@@ -62,7 +48,6 @@ function theory(store: Store) {
 /** By a panel that the tab holds. */
 const BY_PANEL: Record<string, (store: Store) => string> = {
   correctness: right,
-  noise: repeatable,
   inspector: rows,
   breakdown: steady,
   guarantees: theory,
