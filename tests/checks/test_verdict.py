@@ -32,9 +32,10 @@ def test_the_defaults_are_right_on_the_examples(name):
     assert (table["high"] - table["low"] <= 0.15).all()
     assert verdict.best == {question: [name] for name, question in table["question"].items()}
     assert not verdict.uninformative
-    assert verdict.steadiest[0] == study.summary()["locality"].idxmin()
-    assert len(verdict.sentences) == 3
-    assert f"{study.normalised_astuteness(verdict.steadiest[0]):.3f}" in verdict.sentences[2]
+    change = study.steadiness()["change"]
+    assert verdict.steadiest[0] == change.idxmin()
+    assert len(verdict.sentences) == 4
+    assert f"it changes {change[verdict.lead]:.0%}" in verdict.sentences[2]
 
 
 @pytest.mark.slow
@@ -65,7 +66,9 @@ def test_a_right_explanation_of_a_rough_model_beats_smooth_wrong_ones():
     )
     assert (verdict.best, verdict.steadiest) == ({"Shapley values": ["exact"]}, ["exact"])
     assert verdict.sentences[0].startswith("Prefer exact for what each feature adds")
-    assert "The model is rough here" in verdict.sentences[2]
+    # An array cannot be nudged, and the nearest rows are no evidence of a rough model.
+    assert "between nearest rows" in verdict.sentences[2]
+    assert "rough" not in " ".join([*verdict.sentences, *verdict.notes])
     assert xw.Study(X, explainers).verdict().ranking[0] == ["rows"]  # as locality would have it
 
 
@@ -82,7 +85,7 @@ def test_stability_breaks_no_tie_and_sets_nothing_aside():
     verdict = xw.evaluate(linear_module(WEIGHTS), X).verdict()
     assert list(map(set, verdict.ranking)) == [{"ig", "smoothgrad", "lime", "shap"}]
     assert set(verdict.steadiest) == {"smoothgrad", "lime"}
-    assert "the same for every row" in verdict.sentences[2]
+    assert "are the steadiest" in verdict.notes[0]
 
 
 def test_a_noisy_explainer_is_told_from_a_rough_model():
@@ -147,25 +150,22 @@ def test_a_model_that_never_moves_judges_nobody():
     assert "not judged" in verdict.sentences[1]
 
 
-def test_a_few_rows_are_judged_right_but_not_steady():
+def test_a_few_rows_can_be_nudged_but_have_no_regions():
     verdict = xw.evaluate(network(3), X[:4], ["ig"]).verdict()
-    assert (verdict.ranking, verdict.steadiest) == ([["ig"]], [])
-    assert "too few rows" in verdict.sentences[2]
+    assert (verdict.ranking, verdict.steadiest) == ([["ig"]], ["ig"])
+    assert "too few rows" in verdict.sentences[3]
 
 
-def test_one_pair_gives_its_figure_and_no_ranking():
-    study = xw.evaluate(network(3), X, ["ig", "shap"], neighbours=xw.neighbours.Pairs([(0, 1)]))
-    verdict, locality = study.verdict(), study.summary().loc["ig", "locality"]
-    assert verdict.steadiest == []
-    assert "too few near pairs" in verdict.sentences[2]
-    assert f"Integrated Gradients changes {locality:.0%} as much" in verdict.sentences[2]
+def test_a_nudge_shows_a_rough_model():
+    verdict = xw.evaluate(lambda rows: np.sin(40 * rows).sum(axis=1), X, ["shap"]).verdict()
+    assert "SHAP is unsteady" in verdict.sentences[2]
+    assert "The model is rough for SHAP" in verdict.notes[0]
 
 
-def test_the_radius_moves_steadiness_alone():
+def test_the_radius_moves_no_sentence():
     study = xw.evaluate(wavy, X, {"exact": EXACT, "other": with_error(0.7)})
     near, everything = study.verdict(0.1 * study.median_distance), study.verdict(np.inf)
-    assert (near.ranking, near.sentences[:2]) == (everything.ranking, everything.sentences[:2])
-    assert "every pair is near" in everything.sentences[2]
+    assert (near.ranking, near.sentences) == (everything.ranking, everything.sentences)
 
 
 def test_a_saved_study_gives_the_same_answers(tmp_path):

@@ -91,9 +91,9 @@ def test_slopes_and_distances_count_days(name):
         start = pd.Timestamp(0, tz="UTC")
         return ((pd.to_datetime(rows["when"], utc=True) - start) / pd.Timedelta(days=1)).to_numpy()
 
-    study = xw.evaluate(lambda rows: 3 * days(rows), X, ["lime"])
+    study = xw.evaluate(lambda rows: 3 * days(rows), X, ["lime"], scale=None)
     np.testing.assert_allclose(study.to_frame("lime")["when"], 3, rtol=0.01)
-    as_numbers = xw.Study(X.assign(when=days(X)), {"same": X.assign(when=1.0)})
+    as_numbers = xw.Study(X.assign(when=days(X)), {"same": X.assign(when=1.0)}, scale=None)
     assert study.median_distance == pytest.approx(as_numbers.median_distance)
 
 

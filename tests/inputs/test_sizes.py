@@ -30,7 +30,7 @@ def test_categories_count_as_their_one_hot_columns_would(p, numbers):
     hot = pd.get_dummies(X.iloc[:, :2], dtype=float) * 0.5 ** (1 / p)
     attributions = normal_rows(*X.shape, seed=1)
     truth = BruteForce(np.hstack([hot, X.iloc[:, 2:]]), attributions, p=p)
-    study = xw.Study(X, {"e": attributions}, p=p)
+    study = xw.Study(X, {"e": attributions}, p=p, scale=None)
     assert study.median_distance == pytest.approx(truth.r)
     assert dict(study.summary().loc["e", list(truth.scores)]) == pytest.approx(truth.scores)
 

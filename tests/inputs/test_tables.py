@@ -142,7 +142,7 @@ def test_groups_fold_one_hot_columns_into_one_feature():
     weights = np.array([CITY_EFFECT.get(name[5:], 3.0) for name in hot])
     groups = {"city": [name for name in hot if name != "size"]}
     explainers = ["ig", "smoothgrad", SHAP(background=hot), "lime"]
-    study = xw.evaluate(linear_module(weights), hot, explainers, groups=groups)
+    study = xw.evaluate(linear_module(weights), hot, explainers, groups=groups, scale=None)
     effect, size = table["city"].map(CITY_EFFECT).to_numpy(dtype=float), table["size"].to_numpy()
     assert list(study.to_frame("ig")) == ["city", "size"]
     expected = {
@@ -155,7 +155,7 @@ def test_groups_fold_one_hot_columns_into_one_feature():
         slack = 0.12 if name == "lime" else 1e-9
         np.testing.assert_allclose(study.attributions[name], np.column_stack(columns), atol=slack)
     assert study.median_distance == pytest.approx(
-        xw.Study(table, {"e": table[["size"] * 2].to_numpy()}).median_distance
+        xw.Study(table, {"e": table[["size"] * 2].to_numpy()}, scale=None).median_distance
     )
 
     def strict(rows):
@@ -169,7 +169,7 @@ def test_groups_fold_one_hot_columns_into_one_feature():
 def test_scaling_changes_distances_and_slopes_but_not_the_models_input():
     X, weights = normal_rows(40, 2) * [15, 2e4] + [40, 5e4], np.array([0.1, 1e-4])
     with pytest.warns(UserWarning, match="'x1' decides the distances.*scale=\"standard\""):
-        xw.evaluate(linear_module(weights), X, ["ig"])
+        xw.evaluate(linear_module(weights), X, ["ig"], scale=None)
     study = xw.evaluate(linear_module(weights), X, scale="standard")
     np.testing.assert_allclose(study.attributions["ig"], weights * X)
     for name in ("lime", "smoothgrad"):

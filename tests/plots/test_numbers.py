@@ -199,11 +199,11 @@ def test_the_three_answers(ax):
     study = cases.judged_study()
     xw.plots.correctness(study, ax=ax)
     said = np.reshape([text.get_text() for text in ax.texts], (4, 6))
-    table = study.correctness().join(study.summary())
+    table = study.correctness().join(study.summary()).join(study.steadiness()["change"])
     for line, row in zip(said, table.itertuples(), strict=True):
         assert (f"{row.error:.1%}, top three" if row.question else "plausible") in line[0]
         assert line[2].endswith("unknown" if np.isnan(row.noise) else f"{row.noise:.1%}")
-        assert line[4].endswith(f"{row.locality:.3f}")
+        assert line[4].endswith(f"{row.change:.0%}")
         assert line[5].endswith(f"{row.normalised_astuteness:.3f}")
 
 

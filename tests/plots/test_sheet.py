@@ -97,7 +97,7 @@ def test_the_heading_and_the_verdict(studies):
     assert said.startswith("Explaining the probability of the predicted class")
     assert "r = 1.25 · λ = 0.5" in said
     assert " ".join(study.verdict(1.25).sentences) in said
-    assert f"locality {study.summary(1.25).loc['ig', 'locality']:.3f}" in said
+    assert f"astuteness {study.normalised_astuteness('ig', 1.25):.3f}" in said
 
 
 def test_the_view_is_followed(studies):

@@ -38,7 +38,7 @@ def test_it_holds_no_row_unless_asked(loans, study, tmp_path):
     assert "applicant-" not in page
     numbers = [*X[["income", "debt", "savings"]].to_numpy().flat, *study.attributions["shap"].flat]
     telling = {text for one in numbers if re.search(r"\.\d\d[1-9]$", text := f"{abs(one):.3f}")}
-    published = set(re.findall(r"astuteness[: ]+([\d.]+\d)", prose))
+    published = set(re.findall(r"astuteness[^.<]*?(\d\.\d+)", prose))
     assert not telling & set(re.findall(r"\d+\.\d+", prose)) - published - {"0.001"}
     assert "applicant-" in written(study, tmp_path, rows=True)
 

@@ -51,7 +51,8 @@ def study(X):
 )
 def test_given_attributions_take_every_spelling_of_missing(column, distances, empty, tmp_path):
     values = np.array([[0.0, 0], [1, 0], [5, 0], [1, 0]])
-    xw.Study(pd.DataFrame({"a": column, "empty": empty}), {"mine": values}).save(tmp_path / "s.xw")
+    table = pd.DataFrame({"a": column, "empty": empty})
+    xw.Study(table, {"mine": values}, scale=None).save(tmp_path / "s.xw")
     ratios = xw.load(tmp_path / "s.xw").worst_pairs("mine", r=10)["ratio"]
     # Rows 1 and 3 are identical, and so no pair.
     np.testing.assert_allclose(sorted(ratios), sorted(np.divide([1, 5, 1, 4, 4], distances)))

@@ -29,7 +29,7 @@ def for_quantus(model, inputs, targets):
 )
 def test_a_choice_is_offered_only_if_every_explainer_would_follow_it(explore, explainer, offered):
     menus = part(explore(cases.model, X, {"one": explainer}), "choices")["menus"]
-    assert [menu["option"] for menu in menus] == [*offered, "neighbours", "distance", "p"]
+    assert [menu["option"] for menu in menus] == [*offered, "neighbours", "distance", "p", "scale"]
 
 
 def test_an_observer_may_read_the_study_when_the_norm_moves_r(explore):

@@ -18,10 +18,11 @@ from widgets.reading import part, unpack
 import xaiwidgets as xw
 from xaiwidgets._analysis.analysis import Analysis
 from xaiwidgets._metrics.distances import Distance
+from xaiwidgets._metrics.maps import spearman
 from xaiwidgets._metrics.scores import SCORES
 from xaiwidgets._metrics.vectors import Vectors
 from xaiwidgets._study.study import analysis_of, study_of
-from xaiwidgets._widgets.comparison.correlation import beyond_chance, spearman
+from xaiwidgets._widgets.comparison.correlation import beyond_chance
 from xaiwidgets._widgets.shared.still import mime_bundle
 
 MODELS = 5

@@ -22,4 +22,4 @@ def row_changes(explanations: Floats, moves: Floats) -> Floats:
     between = max(float(pdist(explanations).mean()) if len(explanations) > 1 else 0, rounding)
     if between == 0 or (between == rounding and moved.mean() <= rounding):
         return np.where(moved > rounding, np.inf, 0.0)
-    return np.asarray(moved / between)
+    return np.asarray(moved * (moved > rounding) / between)

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import Any
 
-from ..._study.study import study_of
+from ..._study.study import analysis_of, study_of
 from ..._study.training.run import Run
 from ..comparison.lineup import Lineup
 from .widget import Replay, Watch, run_of
@@ -78,5 +78,7 @@ def overlay(watches: Mapping[str, Any], r: float | None, lam: float | None) -> R
         if run.gauge is None:
             raise ValueError(f"The watch {label!r} has measured no step yet. Call its step first.")
         studies[label] = study_of(run.gauge.first)
+    if len({analysis_of(one).record.data.scale for one in studies.values()}) > 1:
+        raise ValueError("The watches have different scales. Make them with the same scale=.")
     notes, first = Lineup(studies).notes(), next(iter(watches.values()))
     return Replay(runs, first.r if r is None else r, first.lam if lam is None else lam, notes)
