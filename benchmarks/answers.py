@@ -95,9 +95,9 @@ def captum_seconds(pair: tuple, asked: dict, sources: list[str], gain: float) ->
 
     method = LLMAttribution(ShapleyValueSampling(pair[0]), pair[1])
     text = TextTemplateInput(prompt, sources, baselines=[""] * len(sources))
-    start = time.perf_counter()
-    with torch.no_grad():
-        found = method.attribute(text, torch.tensor(generator.encoded(asked)[1]), n_samples=1)
+    answer, start = torch.tensor(generator.encoded(asked)[1]), time.perf_counter()
+    with torch.no_grad():  # the whole answer in one pass is its fastest way
+        found = method.attribute(text, answer, forward_in_tokens=False, n_samples=1)
     seconds = time.perf_counter() - start
     assert math.isclose(found.seq_attr.sum(), gain, rel_tol=0.01), "it plays another game"
     # Its first call, with no sources, is made once however many orders there are.
