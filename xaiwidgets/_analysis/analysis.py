@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
@@ -18,8 +17,7 @@ from .._metrics.tables import Floats, RatioTable
 from .._runtime.limits import require_time
 from .._runtime.resources import Resources
 from ..neighbours._all_pairs import AllPairs
-from ..neighbours._base import Neighbourhood
-from ..neighbours._space import Memory, Space
+from ..neighbours._space import PairCache, Space
 from .far_rows import FarRows
 from .record import Record
 
@@ -32,11 +30,11 @@ class Analysis:
         record: Record,
         resources: Resources,
         live: LiveModel | None = None,
-        memory: Memory | None = None,
+        memory: PairCache | None = None,
     ) -> None:
         """`live` is absent from a study that was loaded, or made from arrays."""
         self.record, self.resources, self.live = record, resources, live
-        memory = memory or Memory(record.data.points(record.p))
+        memory = memory or PairCache(record.data.points(record.p))
         self.space = Space(
             record.data,
             record.channels,
@@ -64,13 +62,9 @@ class Analysis:
             require_time(
                 len(data), [data.feature_count, *widths], p, self.resources.executor, way_out
             )
-        return AllPairs().over(Space(data, channels, Memory(data.coordinates(p)), self.resources))
-
-    def same_pairs(self, channels: dict[str, Floats]) -> Neighbourhood:
-        """Return the study's own pairs of rows, with other arrays to compare."""
-        memory = Memory(self.space.points)
-        memory.links = self.space.memory.links
-        return self.pairs.over(replace(self.space, channels=channels, memory=memory))
+        return AllPairs().over(
+            Space(data, channels, PairCache(data.coordinates(p)), self.resources)
+        )
 
     @cached_property
     def new_rows(self) -> NewRows:

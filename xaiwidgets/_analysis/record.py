@@ -163,6 +163,14 @@ class Record:
             return np.zeros(self.attributions[name].shape) if method.is_exact else None
         return method.errors.astype(np.float64)
 
+    def weights_of(self, name: str) -> Floats:
+        """Return what makes attributions compare across features: for slopes, each one's spread."""
+        return self.data.weights_for(self.methods[name].unit)
+
+    @property
+    def explains_probability(self) -> bool:
+        return self.provenance.get("output") == "probability"
+
     @property
     def seed(self) -> int:
         return int(self.provenance.get("seed", 0))

@@ -59,8 +59,10 @@ def bounds_at_levels(analysis: Analysis, r: float | None, alphas: Floats) -> pd.
             continue
         pairs = predictions(analysis, name) if theorem == "4.4" else analysis.pairs
         sizes = distances.smallest, distances.largest, min(radius, distances.largest)
-        published = _promise(theorem, constants, record, name, *sizes)
-        certified = float(_promise(theorem, _in_norm(upper, theorem, record), record, name, *sizes))
+        published = _theorem_bound(theorem, constants, record, name, *sizes)
+        certified = float(
+            _theorem_bound(theorem, _in_norm(upper, theorem, record), record, name, *sizes)
+        )
         needed = _quantiles(pairs, name, radius, 1 - alphas)
         stops, places = np.unique(np.nan_to_num(published), return_inverse=True)
         reached = pairs.tables([name], [radius], stops)[name].astuteness[0, places]
@@ -107,7 +109,7 @@ def _quantiles(pairs: Neighbourhood, name: str, radius: float, levels: Floats) -
     )
 
 
-def _promise(
+def _theorem_bound(
     theorem: str,
     constant: Any,
     record: Record,
@@ -122,9 +124,8 @@ def _promise(
     if theorem == "4.4":
         return constant + 2 * np.sqrt(2 * len(data) + (constant * radius) ** 2) / closest
     # The proof needs the distances to the baseline too, which the paper's statement leaves out.
-    moves = (
-        data.fold(np.abs(data.values - np.asarray(record.methods[name].baseline))) / data.divisors
-    )
+    baseline = np.asarray(record.methods[name].baseline)
+    moves = data.fold(np.abs(data.values - baseline)) / data.divisors
     moves[np.isnan(moves)] = 1  # a missing number is one mismatch from the baseline's
     reach = max(farthest, float(norms(moves, record.p).max()))
     return 3 * constant * math.sqrt(data.feature_count) * reach / closest
@@ -142,11 +143,9 @@ def _lime_columns(record: Record, name: str, certified: float, why_not: str) -> 
     """The proof takes for granted that surrogates stay near probabilities, so check that here."""
     surrogates = _surrogate(record, name)
     note = "It bounds the surrogates' predictions, and says nothing of LIME's coefficients."
-    if record.provenance.get("output") != "probability":
-        certified, why_not = (
-            np.nan,
-            "The theorem assumes probabilities, which these outputs are not.",
-        )
+    if not record.explains_probability:
+        certified = np.nan
+        why_not = "The theorem assumes probabilities, which these outputs are not."
     elif np.ptp(surrogates) > 2 * math.sqrt(2 * len(surrogates)):
         certified, why_not = np.nan, "The surrogates stray too far from the model for the proof."
     columns = {"certified": np.nan, "certified_for_predictions": certified}

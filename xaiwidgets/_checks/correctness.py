@@ -158,7 +158,7 @@ def _reasons_kept(record: Record, name: str) -> float:
     if errors is None or not errors.any():
         return 1.0
     rows = np.resize(generator.permutation(len(errors)), min(_SIMULATED_ROWS, 8 * len(errors)))
-    units = record.data.weights_for(record.methods[name].unit)
+    units = record.weights_of(name)
     values = record.attributions[name][rows] * units
     moved = values + errors[rows] * units * generator.standard_normal(values.shape)
     k = max(1, min(reasons.USUAL, values.shape[1] - 1))
@@ -212,8 +212,8 @@ def _spot_checks(
             judged.append(Judgement(title, note=f"Not judged: {troubles[name]}."))
             continue
         check, (error, is_unbiased) = best[name], errors[name]
-        reading, truth = check.readings[name], check.prober.rounds.truth
-        ceiling = max(one.readings[name].interval[1] for one in own[name] if one.readings)
+        fit, truth = check.fits[name], check.prober.rounds.truth
+        ceiling = max(one.fits[name].interval[1] for one in own[name] if one.fits)
         blind = ceiling >= WRONG_BELOW and truth.is_blind(check.claimed[name])
         judged.append(
             Judgement(
@@ -224,8 +224,8 @@ def _spot_checks(
                 error.high,
                 truth.right_reasons(check.claimed[name], reasons.USUAL) if error.high else 1.0,
                 is_unbiased,
-                reading.score,
-                *reading.interval,
+                fit.score,
+                *fit.interval,
                 note=BLIND if blind else GUESSED if guessed else "",
                 guessed=guessed,
                 set_aside=blind or ceiling < WRONG_BELOW,
@@ -244,21 +244,21 @@ def _estimands(live: LiveModel, name: str, claimed: Floats) -> dict[str, Estiman
 
 
 def _is_loose(check: SpotCheck, name: str) -> bool:
-    reading = check.readings.get(name)
-    return check.prober.estimand == _SIZES and not (reading and reading.score >= FITS_FROM)
+    fit = check.fits.get(name)
+    return check.prober.estimand == _SIZES and not (fit and fit.score >= FITS_FROM)
 
 
 def _caveat(
     live: LiveModel, name: str, claimed: Floats, best: SpotCheck, checks: list[SpotCheck]
 ) -> str | None:
     """Return why a poor score may come from asking it the wrong question, if it may."""
-    reading = best.readings[name]
-    if reading.score >= FITS_FROM:
+    fit = best.fits[name]
+    if fit.score >= FITS_FROM:
         return None
-    if reading.interval[1] < WRONG_BELOW:
+    if fit.interval[1] < WRONG_BELOW:
         for one in checks:
             prober = one.prober
-            unread = prober.has_signal and not one.readings
+            unread = prober.has_signal and not one.fits
             if unread and prober.rounds.truth.favours(one.claimed[name]):
                 return f"it may be the {prober.estimand.title}, which the probes left unclear"
     return live.caveat(name, claimed)

@@ -85,7 +85,7 @@ def _interpretations(
 ) -> list[Interpretation]:
     """Return each way that these attributions could be meant."""
     record = analysis.record
-    unit, unsigned = record.methods[name].unit, _has_no_sign(record.attributions[name])
+    unit, unsigned = record.methods[name].unit, bool((record.attributions[name] >= 0).all())
     if record.data.ragged:  # another text's words would mean nothing in these places
         hiding = _trials(analysis, record.data.neutral_row[None], divisors)
         return [Interpretation(hiding), *[Interpretation(hiding, as_sizes=True)] * unsigned]
@@ -99,13 +99,9 @@ def _interpretations(
         interpretations.append(Interpretation(averaged))
         with contextlib.suppress(UncheckableError):
             interpretations.append(Interpretation(_trials(analysis, baseline, divisors)))
-    return (
-        [*interpretations, Interpretation(averaged, as_sizes=True)] if unsigned else interpretations
-    )
-
-
-def _has_no_sign(attributions: Floats) -> bool:
-    return bool((attributions >= 0).all())
+    if unsigned:
+        interpretations.append(Interpretation(averaged, as_sizes=True))
+    return interpretations
 
 
 def _trials(analysis: Analysis, baseline: Floats | None, divisors: Floats | float) -> Trials:
@@ -132,11 +128,8 @@ def _trials(analysis: Analysis, baseline: Floats | None, divisors: Floats | floa
 def _drops(live: LiveModel, masks: NDArray[np.bool_], references: Floats) -> Floats:
     task, values = live.task, live.task.data.values
     drops = np.empty((len(values), len(masks)))
-    pieces = list(
-        batches(
-            len(values), len(masks), _MOST_VALUES // max(values.shape[1], task.outputs.shape[1])
-        )
-    )
+    most = _MOST_VALUES // max(values.shape[1], task.outputs.shape[1])
+    pieces = list(batches(len(values), len(masks), most))
     with live.in_use(), live.resources.report("Replacing features") as watch:
         for done, (rows, trials) in enumerate(pieces):
             watch(done, len(pieces))

@@ -34,14 +34,12 @@ def field_metrics(
     except ValueError:
         if masks is None and not data.ragged:
             raise
-        robust = dict.fromkeys(analysis.record.attributions, pd.DataFrame(index=range(len(data))))
+        robust = {}
     else:
         robust = _robustness(live, names, samples, noise)
-        robust |= {
-            name: pd.DataFrame(index=range(len(data)))
-            for name in analysis.record.attributions
-            if masks is not None and name not in robust
-        }
+    if masks is not None or not robust:  # the shapes alone need no explainer to run again
+        for name in analysis.record.attributions:
+            robust.setdefault(name, pd.DataFrame(index=range(len(data))))
     tables = {
         name: table.assign(**_shapes(analysis, name, inside)).set_axis(index)
         for name, table in robust.items()

@@ -133,10 +133,8 @@ def _repeatable(
             "explainer in place of its results, or repeatable=None."
         )
     elif judged.noise > widened(most):
-        fault = (
-            f"the seed makes an error of {judged.noise:.1%}, where {100 * most:.3g}% is the most"
-        )
-        parts = [f"Repeatable: {fault}.", _remedy(judged)]
+        fault = f"an error of {judged.noise:.1%}, where {100 * most:.3g}% is the most"
+        parts = [f"Repeatable: the seed makes {fault}.", _remedy(judged)]
         if reruns := reruns_of(analysis, name):
             rows, kept = reruns
             worst = rows[np.argsort(kept, kind="stable")[: np.count_nonzero(kept < 1)]]

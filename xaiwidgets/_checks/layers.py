@@ -138,9 +138,8 @@ def _measure(analysis: Analysis) -> dict[str, Any]:
             some = traced[start : start + step]
             with live.in_use():
                 found = embeddings(live.task.model, data.values, [layer.call for layer in some])
-            for layer, embedding, largest in zip(
-                some, found, _max_ratios(analysis, found), strict=True
-            ):
+            ratios = _max_ratios(analysis, found)
+            for layer, embedding, largest in zip(some, found, ratios, strict=True):
                 rows.append(_row(layer, embedding, inputs, largest))
     columns: dict[str, Any] = {name: [row[name] for row in rows] for name in rows[0]}
     for name in ("singular_values", "weight_singular_values"):
@@ -196,10 +195,8 @@ def _row(layer: Layer, embedding: Floats, inputs: Any, largest: float) -> dict[s
 
 
 def _whole_model_columns(record: Record, columns: dict[str, Any]) -> dict[str, Any]:
-    ranks, weighted = (
-        np.nan_to_num(columns["weight_stable_rank"]),
-        np.isfinite(columns["weight_norm"]),
-    )
+    ranks = np.nan_to_num(columns["weight_stable_rank"])
+    weighted = np.isfinite(columns["weight_norm"])
     product = np.cumprod(np.where(weighted, columns["weight_norm"], 1.0))
     # A classifier is known by its last hidden layer, and an autoencoder by its output.
     reconstructs = record.predicted is None and columns["width"][-1] == record.data.values.shape[1]

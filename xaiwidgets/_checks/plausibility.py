@@ -9,7 +9,6 @@ from __future__ import annotations
 from contextlib import nullcontext
 from dataclasses import replace
 from functools import partial
-from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -37,26 +36,22 @@ _TOO_ALIKE = 0.5
 _MOST_DRAWS = 4
 
 
-class Outcome(NamedTuple):
-    word: str  # empty if the checks could not be run
-    reason: str
-
-
-def outcome(analysis: Analysis, name: str) -> Outcome:
+def outcome(analysis: Analysis, name: str) -> tuple[str, str]:
+    """Return whether it passes, and why. Both are empty if the checks could not be run."""
     found, (alike, chance) = curves(analysis, name), randomised(analysis, name)
     deletion, deletion_random, insertion, insertion_random = _areas(found)
     gains = insertion - deletion - (insertion_random - deletion_random)
     if _too_alike(alike, chance):
-        return Outcome(FAILS, "it hardly changes when the model's weights are randomised")
+        return FAILS, "it hardly changes when the model's weights are randomised"
     if len(gains) < 2 or np.isnan(gains).any():
-        return Outcome("", "")
+        return "", ""
     reach = stdtrit(len(gains) - 1, 0.95) * gains.std(ddof=1) / np.sqrt(len(gains))
     if gains.mean() + reach < 0:
-        return Outcome(FAILS, "it does worse than chance at deletion and insertion")
+        return FAILS, "it does worse than chance at deletion and insertion"
     if gains.mean() - reach <= 0:
-        return Outcome(UNCLEAR, "it does not surely beat chance at deletion and insertion")
+        return UNCLEAR, "it does not surely beat chance at deletion and insertion"
     weights = ", and changes when the weights are randomised" * (not np.isnan(alike))
-    return Outcome(PASSES, f"it beats chance at deletion and insertion{weights}")
+    return PASSES, f"it beats chance at deletion and insertion{weights}"
 
 
 def _too_alike(alike: float, chance: float) -> bool:
@@ -92,17 +87,17 @@ def curves(analysis: Analysis, name: str) -> Floats:
         rows = spread_out(len(data), min(_MOST_ROWS, max(4, _MOST_VALUES // data.feature_count)))
         values, own = data.values[rows], record.attributions[name][rows]
         if record.methods[name].unit == "slope":  # what counts is the step that is taken
-            steps = (
-                data.with_values(data.filled(values) - data.neutral_row).features / data.divisors
-            )
-            own = own * np.where(data.categorical, 1, steps)
+            steps = data.with_values(data.filled(values) - data.neutral_row).features
+            own = own * np.where(data.categorical, 1, steps / data.divisors)
         control = data.scrambled(own, values, np.random.default_rng([record.seed, 8]))
         both = np.array([own, control])
-        known[name] = live.cached(("curves", rows, both), lambda: _traced(live, rows, both))
+        known[name] = live.cached(
+            ("curves", rows, both), lambda: _outputs_by_step(live, rows, both)
+        )
     return np.asarray(known.get(name, np.full((len(CURVES), 1, STEPS + 1), np.nan)))
 
 
-def _traced(live: LiveModel, rows: Integers, orders: Floats) -> Floats:
+def _outputs_by_step(live: LiveModel, rows: Integers, orders: Floats) -> Floats:
     task, data = live.task, live.task.data
     found = np.full((2, 2, len(rows), STEPS + 1), np.nan)
     with live.in_use(), live.resources.report("Deleting and inserting") as watch:
@@ -154,10 +149,8 @@ def _with_random_weights(live: LiveModel, name: str, seed: int, rows: Integers) 
     import torch
 
     model, explainer = Snapshot((live.task.model, live.explainers[name]), owned=True).twin
-    generator, modules = (
-        torch.Generator().manual_seed(seed),
-        ObjectGraph((model, explainer), owned=True).modules(),
-    )
+    generator = torch.Generator().manual_seed(seed)
+    modules = ObjectGraph((model, explainer), owned=True).modules()
     with torch.no_grad():
         for weights in dict.fromkeys(one for module in modules for one in module.parameters(False)):
             if weights.ndim > 1:
@@ -165,13 +158,8 @@ def _with_random_weights(live: LiveModel, name: str, seed: int, rows: Integers) 
                 weights.copy_(weights.flatten()[order].view_as(weights))
     model.drop_shortcut()
     subset = live.task.data.with_values(live.task.data.values[rows])
-    task = replace(
-        live.task,
-        model=model,
-        elsewhere=subset,
-        outputs=live.task.outputs[rows],
-        targets=live.task.targets[rows],
-    )
+    outputs, targets = live.task.outputs[rows], live.task.targets[rows]
+    task = replace(live.task, model=model, elsewhere=subset, outputs=outputs, targets=targets)
     with nullcontext() if in_background() else generators_seeded(task.seed):
         results = explainer.prepare(task, task.seed)(subset.values, task.targets)
     return live.in_study_units(name, results)

@@ -17,9 +17,9 @@ from .._metrics.tables import Floats, Integers
 from ..explainers._sampling import widening
 from . import reasons
 from .correctness import OLD_SCORE, if_possible
-from .seed_noise import spread
+from .explained_rows import ExplainedRows
+from .seed_noise import seed_deviation
 from .segments import index_of
-from .subjects import Subjects
 
 Mask = NDArray[np.bool_]
 Doubts = NDArray[np.object_]  # a text for each row and rank
@@ -38,14 +38,9 @@ class Ranking(NamedTuple):
     features: Integers
     directions: Floats
 
-    def pushes(self, values: Floats) -> Floats:
+    def strengths(self, values: Floats) -> Floats:
         """Return how far each goes in its direction."""
         return np.asarray(np.take_along_axis(values, self.features, axis=1) * self.directions)
-
-    def gaps(self, values: Floats) -> Floats:
-        """Return by how much each reason leads the next."""
-        pushes = self.pushes(values)
-        return np.asarray(pushes[:, :-1] - np.maximum(pushes[:, 1:], 0))
 
 
 def reason_codes(
@@ -53,22 +48,22 @@ def reason_codes(
 ) -> pd.DataFrame:
     """With `positions`, for some of the rows alone."""
     k, direction = checks.whole_number("k", k, 1), _read_sign(sign)
-    subjects = Subjects(analysis, name, X)
-    data = subjects.data
+    explained = ExplainedRows(analysis, name, X)
+    data = explained.data
     rows = np.arange(len(data)) if positions is None else positions
-    attributions, errors = subjects.estimates(rows)
+    attributions, errors = explained.estimates(rows)
     judged = if_possible(analysis).get(name)
     if direction is None and _holds_sizes(analysis.record, name, judged):
         direction = 0
-    weigh = _Weigher(analysis.record, name, subjects, rows, direction, k)
-    values = weigh(attributions)
-    ranking = weigh.ranking(values)
-    given = ranking.pushes(values)[:, :-1] > ROUNDING * np.abs(values).max(axis=1, keepdims=True)
+    ranker = _Ranker(analysis.record, name, explained, rows, direction, k)
+    values = ranker(attributions)
+    ranking = ranker.ranking(values)
+    given = ranking.strengths(values)[:, :-1] > ROUNDING * np.abs(values).max(axis=1, keepdims=True)
     at, rank = np.nonzero(given)
     doubts = [
         [_correctness_doubt(analysis.record.methods[name].title, judged)] * len(at),
-        _seed_doubts(analysis, name, weigh, attributions, errors, given)[given],
-        _tie_doubts(weigh, values, given)[given],
+        _seed_doubts(analysis, name, ranker, attributions, errors, given)[given],
+        _tie_doubts(ranker, values, given)[given],
         np.array(analysis.far_rows.doubts(data, rows), object)[at],
     ]
     said = np.array([" ".join(filter(None, own)) for own in zip(*doubts, strict=True)], object)
@@ -108,36 +103,36 @@ def _holds_sizes(record: Record, name: str, judged: Judgement | None) -> bool:
     return record.methods[name].unit != "contribution"
 
 
-class _Weigher:
+class _Ranker:
     """Puts attributions in the order that reasons are given in. None is for the row's outcome."""
 
     def __init__(
         self,
         record: Record,
         name: str,
-        subjects: Subjects,
+        explained: ExplainedRows,
         rows: Integers,
         sign: int | None,
         k: int,
     ) -> None:
         self._record, self._name, self._k = record, name, k
-        self.subjects, self.rows = subjects, rows
-        self._signs = subjects.outcome_signs(rows) if sign is None else np.full(len(rows), sign)
+        self.explained, self.rows = explained, rows
+        self._signs = explained.outcome_signs(rows) if sign is None else np.full(len(rows), sign)
         # A slope is for or against an outcome only by where the row lies; so is a group of them.
-        directed = self._signs.any() and (sign is None or subjects.data.topics is not None)
-        is_slope = record.methods[name].unit == "slope" and not subjects.data.ragged
+        directed = self._signs.any() and (sign is None or explained.data.topics is not None)
+        is_slope = record.methods[name].unit == "slope" and not explained.data.ragged
         self._steps = self._steps_from_the_mean() if directed and is_slope else None
 
     def _steps_from_the_mean(self) -> Floats:
         """A category or a gap has its whole effect as its attribution, which is one step."""
         own = self._record.data
-        steps = self.subjects.data.features[self.rows] - own.mean_row[own.first_columns]
+        steps = self.explained.data.features[self.rows] - own.mean_row[own.first_columns]
         is_state = own.categorical | np.isnan(steps) | (own.incomplete & (own.spread == 0))
         return np.where(is_state, 1, steps) / own.divisors
 
     def __call__(self, attributions: Floats) -> Floats:
         """A last column of zeros follows the last reason, if all features are reasons."""
-        data = self.subjects.data
+        data = self.explained.data
         if self._steps is None:
             values = reasons.comparable(self._record, self._name, attributions, data)
         else:
@@ -146,7 +141,7 @@ class _Weigher:
 
     def errors(self, errors: Floats) -> Floats:
         """Weigh standard errors alike. Those of one topic add in squares."""
-        data, own = self.subjects.data, self._record.data
+        data, own = self.explained.data, self._record.data
         data = own if data.feature_count == own.feature_count else data
         unit = self._record.methods[self._name].unit
         weights = data.weights_for(unit) if self._steps is None else self._steps
@@ -159,7 +154,7 @@ class _Weigher:
         return Ranking(order, np.take_along_axis(directions, order, axis=1))
 
     def name(self, at: int, topic: int) -> str:
-        return repr(self.subjects.data.topic_name(topic, self.rows[at]))
+        return repr(self.explained.data.topic_name(topic, self.rows[at]))
 
 
 def _correctness_doubt(title: str, judged: Judgement | None) -> str:
@@ -179,7 +174,7 @@ def _correctness_doubt(title: str, judged: Judgement | None) -> str:
 def _seed_doubts(
     analysis: Analysis,
     name: str,
-    weigh: _Weigher,
+    ranker: _Ranker,
     attributions: Floats,
     errors: Floats,
     given: Mask,
@@ -188,40 +183,43 @@ def _seed_doubts(
     doubts, judged = np.full(given.shape, "", object), record.findings.correctness.get(name)
     if record.methods[name].is_exact and not np.nansum(errors):
         return doubts
-    values = weigh(attributions)
+    values = ranker(attributions)
     if not np.isnan(errors).any():
-        errors = weigh.errors(errors)
+        errors = ranker.errors(errors)
     elif live and live.explainers[name].reruns:
         if not live.explainers[name].random:
             return doubts
         seeds = range(record.seed + 1, record.seed + 1 + _MORE_SEEDS)
-        runs = [values, *(weigh(weigh.subjects.estimates(weigh.rows, seed)[0]) for seed in seeds)]
-        errors = spread(runs) * widening(len(runs))
+        runs = [
+            values,
+            *(ranker(ranker.explained.estimates(ranker.rows, seed)[0]) for seed in seeds),
+        ]
+        errors = seed_deviation(runs) * widening(len(runs))
     else:
         if judged is None or judged.noise:
             doubts[:] = "Another seed could not be tried" + " without the model" * (not live) + "."
         return doubts
-    ranking = weigh.ranking(values)
-    pushes, doubt = (
-        ranking.pushes(values),
-        _SURE_GAP * np.take_along_axis(errors, ranking.features, 1),
-    )
-    is_close = -np.diff(pushes) < np.hypot(doubt[:, :-1], doubt[:, 1:])
+    ranking = ranker.ranking(values)
+    strengths = ranking.strengths(values)
+    margins = _SURE_GAP * np.take_along_axis(errors, ranking.features, 1)
+    is_close = -np.diff(strengths) < np.hypot(margins[:, :-1], margins[:, 1:])
     dials = " or ".join(judged.dials if judged else ())
     remedy = f" Try raising {dials}." * bool(dials)
     if dials == "samples" and not record.methods[name].is_capped:
         remedy = " Try a lower tolerance, or more samples."
-    for at, rank in np.argwhere(given & (is_close | (pushes < doubt)[:, :-1])).tolist():
-        reason = weigh.name(at, ranking.features[at, rank])
+    for at, rank in np.argwhere(given & (is_close | (strengths < margins)[:, :-1])).tolist():
+        reason = ranker.name(at, ranking.features[at, rank])
         said = f"The lead of {reason} is within what the seed changes.{remedy}"
         doubts[at, rank : rank + 2] = said
     return doubts
 
 
-def _tie_doubts(weigh: _Weigher, values: Floats, given: Mask) -> Doubts:
-    ranking, doubts = weigh.ranking(values), np.full(given.shape, "", object)
-    tied = given & (ranking.gaps(values) <= _NEAR_TIE * ranking.pushes(values)[:, :-1])
+def _tie_doubts(ranker: _Ranker, values: Floats, given: Mask) -> Doubts:
+    ranking, doubts = ranker.ranking(values), np.full(given.shape, "", object)
+    strengths = ranking.strengths(values)
+    leads = strengths[:, :-1] - np.maximum(strengths[:, 1:], 0)
+    tied = given & (leads <= _NEAR_TIE * strengths[:, :-1])
     for at, rank in np.argwhere(tied).tolist():
-        both = (weigh.name(at, topic) for topic in ranking.features[at, rank : rank + 2])
+        both = (ranker.name(at, topic) for topic in ranking.features[at, rank : rank + 2])
         doubts[at, rank : rank + 2] = f"{' and '.join(both)} are nearly tied."
     return doubts

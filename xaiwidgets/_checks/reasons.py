@@ -42,7 +42,7 @@ def comparable(
 
 def importance(record: Record, name: str, attributions: Floats) -> Floats:
     """Return sizes that compare across features: a slope counts for one standard deviation."""
-    return np.abs(attributions * record.data.weights_for(record.methods[name].unit))
+    return np.abs(attributions * record.weights_of(name))
 
 
 def sizes_of(values: Floats) -> Floats:

@@ -100,9 +100,9 @@ def moved_regions(retraining: Retraining, name: str) -> list[Moved]:
     for one in sorted(described, key=lambda one: -_contrast(one)):
         if math.isnan(one.elsewhere):
             found += [one] * all(other.rule != one.rule for other in found)
-        elif np.mean(_SHARPER * covered[one.mask] > one.change) < _COVERED and not _holds(
-            one, found
-        ):
+            continue
+        is_covered = np.mean(_SHARPER * covered[one.mask] > one.change) >= _COVERED
+        if not is_covered and not _holds(one, found):
             found.append(one)
             covered = np.maximum(covered, one.change * one.mask)
     return sorted(found, key=lambda one: -one.change)
@@ -217,7 +217,7 @@ def _drift(retraining: Retraining) -> Floats:
         return np.zeros(len(retraining.match.ours))
     now, before = now[retraining.match.ours], before[retraining.match.theirs]
     spread = before.std() or now.std() or abs(before[0])
-    if retraining.record.provenance.get("output") == "probability":
+    if retraining.record.explains_probability:
         spread = max(spread, _LEAST_SPREAD * before.mean())
     return np.asarray((now - before) / (spread or 1))
 

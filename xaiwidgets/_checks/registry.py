@@ -21,6 +21,7 @@ from . import (
     weak_spots,
 )
 from .check import Check, Cost
+from .feature_changes import feature_changes
 from .features import off_data
 
 CHECKS = [
@@ -41,7 +42,7 @@ CHECKS = [
     Check("agreement", agreement.agreement),
     Check("field_metrics", field_metrics.field_metrics, Cost.RERUNS),
     Check("breakdown", breakdown.breakdown),
-    Check("features", breakdown.feature_changes),
+    Check("features", feature_changes),
     Check("differences", uncertainty.differences),
     Check("guarantees", bounds.bounds_at_levels, Cost.SLOW),
     Check("layers", layers.layers, Cost.SLOW, keep=layers.keep),

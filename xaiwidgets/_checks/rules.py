@@ -18,7 +18,6 @@ from . import segments
 from .breakdown import margins
 from .matching import Positions
 
-MARGIN = "margin"
 _MOST_LABELS = 100
 
 
@@ -65,15 +64,12 @@ def traits_of(record: Record, when: str = "") -> list[Trait]:
             found.append(Trait("label", codes.astype(float), list(map(str, labels))))
     if record.predicted is not None and (margin := margins(record)) is not None:
         found.append(Trait(f"{when}class", record.predicted.astype(float), record.class_names))
-        found.append(Trait(f"{when}{MARGIN}", margin))
+        found.append(Trait(f"{when}margin", margin))
     elif record.outputs is not None and record.outputs.shape[1] == 1:
         found.append(Trait(f"{when}output", record.outputs[:, 0]))
     if data.ragged:
-        found.append(
-            Trait(
-                f"length in {data.player_noun}s", data.present(data.values).sum(axis=1, dtype=float)
-            )
-        )
+        lengths = data.present(data.values).sum(axis=1, dtype=float)
+        found.append(Trait(f"length in {data.player_noun}s", lengths))
     return found
 
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -12,11 +12,10 @@ from numpy.typing import NDArray
 from .._analysis.analysis import Analysis, warn_if_empty
 from .._basics import checks
 from .._basics.names import CONTROLS, MODEL
-from .._metrics.intervals import Estimate
 from .._metrics.outliers import Outliers
 from .._metrics.scores import WITHOUT_LAM
 from .._metrics.tables import Floats, RatioTable
-from . import plain_words
+from . import distance_notes
 
 # The published score, and the two that it is made of.
 _LEADING = ("normalised_astuteness", "mean_ratio", "max_ratio")
@@ -65,7 +64,7 @@ def summary(
     }
     if analysis.record.distance.phrase and names != [MODEL]:
         for name, part in parts.items():
-            part["note"] = plain_words.notes(analysis.record, name, tables[name])
+            part["note"] = distance_notes.notes(analysis.record, name, tables[name])
     both = pd.concat(parts, names=["explainer", "r"]).swaplevel()
     both = both.iloc[np.argsort(both.index.get_level_values("r"), kind="stable")]
     explainers = both.index.get_level_values("explainer").isin(analysis.record.attributions)
@@ -96,13 +95,6 @@ def _scores(table: RatioTable, outliers: Outliers) -> dict[str, Any]:
         "duplicate_pairs": distances.duplicate_pairs,
         "duplicates_explained_differently": table.differing_duplicates,
     }
-
-
-def with_interval(
-    name: str, estimate: Estimate, interval: Callable[[Estimate], tuple[Floats, Floats]]
-) -> dict[str, Floats]:
-    low, high = interval(estimate)
-    return {name: estimate.value, f"{name}_low": low, f"{name}_high": high}
 
 
 def worst_of(analysis: Analysis, name: str, r: float | None, k: int) -> NDArray[np.void]:

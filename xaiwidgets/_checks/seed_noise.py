@@ -33,12 +33,12 @@ _RERUN_ROWS = 200
 
 def rows_rerun(data: Data) -> int:
     """Return how many rows another seed is tried on. Those explained in pieces are dear."""
-    return min(
-        len(data), _ROWS if data.player_noun is None else _ROWS // 2 if data.ragged else _DEAR_ROWS
-    )
+    if data.player_noun is None:
+        return min(len(data), _ROWS)
+    return min(len(data), _ROWS // 2 if data.ragged else _DEAR_ROWS)
 
 
-def spread(runs: Any) -> Floats:
+def seed_deviation(runs: Any) -> Floats:
     """Return each attribution's standard deviation over runs with different seeds."""
     return np.asarray(np.std(runs, axis=0, ddof=1))
 
@@ -58,7 +58,7 @@ def noise_of(live: LiveModel, record: Record, name: str) -> float:
     if name in known:
         return float(known[name])
     explainer, data = live.explainers[name], record.data
-    units, noise = data.weights_for(record.methods[name].unit), math.nan
+    units, noise = record.weights_of(name), math.nan
     if (errors := own_errors(record, name)) is not None:
         noise = relative_error(values, errors, units)
     elif explainer.reruns and not explainer.random:
@@ -68,14 +68,14 @@ def noise_of(live: LiveModel, record: Record, name: str) -> float:
         generator = np.random.default_rng([record.seed, 6])
         rows, chances = weighted_sample(sizes, rows_rerun(data), generator)
         if both := _two_seeds(live, name, values, rows):
-            noise = between(both, units / np.sqrt(chances)[:, None])
+            noise = noise_between(both, units / np.sqrt(chances)[:, None])
     known[name] = noise
     return noise
 
 
-def between(runs: Any, units: Floats) -> float:
+def noise_between(runs: Any, units: Floats) -> float:
     """Return the seed noise that two or more runs show."""
-    return relative_error(np.sqrt(np.mean(np.square(runs), axis=0)), spread(runs), units)
+    return relative_error(np.sqrt(np.mean(np.square(runs), axis=0)), seed_deviation(runs), units)
 
 
 def sampling_noise(analysis: Analysis, r: float | None, seeds: int, rows: Any) -> pd.DataFrame:
@@ -108,7 +108,7 @@ def sample_sweep(analysis: Analysis, rows: Any, error: float = RIGHT_WITHIN) -> 
     table, size = [], len(record.data if chosen is None else chosen)
     for name in record.attributions:
         sweeps = live.wanted[name].sweeps(live.task)
-        units = record.data.weights_for(record.methods[name].unit)
+        units = record.weights_of(name)
         for setting, variants in sweeps.items():
             now = record.methods[name].settings.get(setting)
             # Beside a sweep of the background, that of the samples holds the background still.
@@ -116,7 +116,7 @@ def sample_sweep(analysis: Analysis, rows: Any, error: float = RIGHT_WITHIN) -> 
             noise = {
                 count: _noise_in_use(analysis, name, chosen, 2)
                 if count == now and is_whole
-                else between(_runs(live, name, explainer, chosen, 2), units)
+                else noise_between(_runs(live, name, explainer, chosen, 2), units)
                 for count, explainer in variants.items()
             }
             enough = _enough(noise, error)
@@ -131,10 +131,10 @@ def _noise_in_use(analysis: Analysis, name: str, rows: Integers | None, seeds: i
     live, record = analysis.live_model("Measuring sampling noise"), analysis.record
     if rows is None:
         return noise_of(live, record, name)
-    units = record.data.weights_for(record.methods[name].unit)
+    units = record.weights_of(name)
     if (errors := own_errors(record, name)) is not None:
         return relative_error(record.attributions[name][rows], errors[rows], units)
-    return between(_runs(live, name, live.wanted[name], rows, seeds), units)
+    return noise_between(_runs(live, name, live.wanted[name], rows, seeds), units)
 
 
 def _runs(

@@ -9,7 +9,7 @@ import numpy as np
 
 from .._analysis.record import RIGHT_WITHIN
 from .._engine.probing import Prober
-from .._metrics.spot_checks import Error, Match
+from .._metrics.spot_checks import Error, Fit
 from .._metrics.tables import Floats
 from ..explainers._estimands.base import UnanswerableError
 
@@ -43,16 +43,16 @@ class SpotCheck:
     claimed: dict[str, Floats]
     expected: Mapping[str, Error]  # by the standard errors, of those that should have no bias
     any_scale: Collection[str]  # those that are read at their best scale
-    readings: dict[str, Match] = field(default_factory=dict)  # empty while there is no signal
+    fits: dict[str, Fit] = field(default_factory=dict)  # empty while there is no signal
 
     def read(self) -> None:
         truth = self.prober.rounds.truth
         clear = self.claimed if truth.doubt < 1 and self.prober.has_signal else {}
-        self.readings = {name: truth.read(claimed) for name, claimed in clear.items()}
+        self.fits = {name: truth.read(claimed) for name, claimed in clear.items()}
 
     @property
     def is_clear(self) -> bool:
-        return bool(self.readings) and self.prober.rounds.truth.doubt <= _CLEAR
+        return bool(self.fits) and self.prober.rounds.truth.doubt <= _CLEAR
 
     def scaled(self, name: str) -> Floats:
         claimed = self.claimed[name]
@@ -73,7 +73,7 @@ class SpotCheck:
 
     def is_undecided(self, name: str, limit: float, *, thorough: bool = False) -> bool:
         """Tell whether more probes could settle which side of `limit` its error is on."""
-        if not self.readings:
+        if not self.fits:
             return True
         error, is_unbiased = self.error(name)
         if is_unbiased and abs(error.value - limit) < _TOO_CLOSE * limit:
@@ -85,10 +85,10 @@ class SpotCheck:
         return error.is_noisy and low <= limit < error.high
 
     def has_unproven_lead(self, name: str) -> bool:
-        mine = self.readings[name]
+        mine = self.fits[name]
         return mine.is_noisy and any(
             mine.score - other.score > 2 * _LEAD and mine.least_lead(other, paired=True) <= _LEAD
-            for other in self.readings.values()
+            for other in self.fits.values()
             if other.interval[1] >= WRONG_BELOW
         )
 
@@ -97,16 +97,15 @@ class SpotCheck:
 
         They may rest on an event so rare that no probe has met it, which no interval shows.
         """
-        claimed, reading = self.claimed[name], self.readings.get(name)
-        if not reading or reading.interval[1] >= 1 - _LEAD:
+        claimed, fit = self.claimed[name], self.fits.get(name)
+        if not fit or fit.interval[1] >= 1 - _LEAD:
             return np.zeros(len(claimed))
         truth = self.prober.rounds.truth
-        ranks = (
-            (-np.abs(claimed)).argsort(axis=None, kind="stable").argsort().reshape(claimed.shape)
-        )
+        order = (-np.abs(claimed)).argsort(axis=None, kind="stable")
+        ranks = order.argsort().reshape(claimed.shape)
         for count in (1, 1 + len(claimed) // 20):
             largest = ranks < count
-            if truth.read(claimed * ~largest).score > (1 + reading.score) / 2:
+            if truth.read(claimed * ~largest).score > (1 + fit.score) / 2:
                 return np.asarray(largest.sum(axis=1) / largest.sum())
         return np.zeros(len(claimed))
 
@@ -114,9 +113,9 @@ class SpotCheck:
         """Tell whether more probes would narrow an interval that is wider than this."""
         if not self.is_clear:
             return True
-        reading = self.readings[name]
-        low, high = reading.interval
-        return high - low > (_USABLE if high < WRONG_BELOW else width) and reading.is_noisy
+        fit = self.fits[name]
+        low, high = fit.interval
+        return high - low > (_USABLE if high < WRONG_BELOW else width) and fit.is_noisy
 
 
 def probe(
@@ -147,8 +146,8 @@ def refine(
         best, prober = best_fit(name, own[name]), check.prober
         decides = best is check or len(own[name]) == 1
         if best and not decides:  # a guess matters only while it could yet be the best
-            low, high = best.readings[name].interval
-            hope = check.readings[name].interval[1] if check.is_clear else FITS_FROM
+            low, high = best.fits[name].interval
+            hope = check.fits[name].interval[1] if check.is_clear else FITS_FROM
             if hope <= max(high if check.is_clear else low, WRONG_BELOW):
                 return False
         is_gated = decides and name in gated and prober.can_refine(_GATE_MULTIPLE * prober.limit)
@@ -179,18 +178,18 @@ def refine(
 
 def best_fit(name: str, checks: list[SpotCheck]) -> SpotCheck | None:
     """Return the question that it most surely answers; of equals, the first."""
-    clear = [one for one in checks if one.readings]
-    return max(clear, key=lambda one: round(one.readings[name].interval[0], 6), default=None)
+    clear = [one for one in checks if one.fits]
+    return max(clear, key=lambda one: round(one.fits[name].interval[0], 6), default=None)
 
 
 def beats(name: str, check: SpotCheck, other: str, theirs: list[SpotCheck]) -> bool:
     """It must lead however the other is read: on that same question, or with its own best."""
     return all(
         any(
-            mine.readings[name].least_lead(one.readings[other], paired=mine is one) > _LEAD
+            mine.fits[name].least_lead(one.fits[other], paired=mine is one) > _LEAD
             for mine in (check, one)
-            if name in mine.readings
+            if name in mine.fits
         )
         for one in theirs
-        if one.readings
+        if one.fits
     )

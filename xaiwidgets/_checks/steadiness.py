@@ -162,7 +162,7 @@ def _compared(
     theirs: Floats,
 ) -> Moves:
     data, some = record.data, order[:_SPREAD_ROWS]
-    weights, own = data.weights_for(record.methods[name].unit), np.broadcast_to(own, theirs.shape)
+    weights, own = record.weights_of(name), np.broadcast_to(own, theirs.shape)
     others = data.as_vectors(record.attributions[name][some] * weights, some)
     changes = row_changes(others, (theirs - own) * weights)
     sides = [[reasons.comparable(record, name, one) for one in side] for side in (own, theirs)]

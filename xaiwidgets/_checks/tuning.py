@@ -13,7 +13,7 @@ from .._analysis.analysis import Analysis
 from .._engine.probing import Prober, calls_in
 from ..explainers._base import Explainer
 from .correctness import NO_SIGNAL, in_model_units
-from .seed_noise import between
+from .seed_noise import noise_between
 
 # The budget, in calls of the model for one row: this many times those in use, or the second.
 _MOST_FACTOR, _AFFORDABLE_CALLS = 16, 2**17
@@ -105,7 +105,7 @@ def _shortfall(
         runs.append(run)
         # Probes that are too noisy to size so small an error can still show a bias.
         is_sized = not found.is_noisy or prober.rounds.truth.blur <= error**2
-        noise = between(runs, units / np.sqrt(cells.row_chances)[:, None]) if runs[1:] else 0
+        noise = noise_between(runs, units / np.sqrt(cells.row_chances)[:, None]) if runs[1:] else 0
         worst = max(worst, found.value if is_sized else found.low, noise)
         if worst > error:
             return worst

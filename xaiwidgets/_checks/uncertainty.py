@@ -15,7 +15,7 @@ from .._metrics import intervals as jackknife
 from .._metrics.intervals import Estimate
 from .._metrics.sums import Request
 from .._metrics.tables import Floats
-from .scores import read_lams, with_interval
+from .scores import read_lams
 
 # One pass counts at most this many (row, lambda, explainer) cells.
 _MOST_CELLS = 2**23
@@ -35,7 +35,8 @@ def intervals(
         for name, estimates in _shares(analysis, names, some, r).items():
             columns: dict[str, Floats] = {}
             for score, estimate in estimates.items():
-                columns |= with_interval(score, estimate, jackknife.share_interval)
+                low, high = jackknife.share_interval(estimate)
+                columns |= {score: estimate.value, f"{score}_low": low, f"{score}_high": high}
             parts[name].append(pd.DataFrame(columns, some))
     table = pd.concat(
         {name: pd.concat(part) for name, part in parts.items()}, names=["explainer", "lam"]

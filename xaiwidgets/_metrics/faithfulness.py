@@ -70,17 +70,12 @@ def judge(
     luck or because bright pixels tend to matter. So the score must beat the explanation's own
     scrambled copies, and its interval must clear the score of the row itself.
     """
-    scorers = [
-        _scorer(interpretation, features, switches, slice(None))
-        for interpretation in interpretations
-    ]
+    scorers = [_scorer(one, features, switches, slice(None)) for one in interpretations]
     own, winner = max(((one(attributions), one) for one in scorers), key=lambda it: it[0].value)
     blind = float(np.clip(winner(features).value, *_BLIND_RANGE))
 
     some = slice(None, None, 1 + len(features) // _ROWS_FOR_CHANCE)
-    scorers = [
-        _scorer(interpretation, features, switches, some) for interpretation in interpretations
-    ]
+    scorers = [_scorer(one, features, switches, some) for one in interpretations]
     signed = not any(interpretation.as_sizes for interpretation in interpretations)
     copies = [
         max(float(one(copy).value) for one in scorers)
@@ -115,19 +110,19 @@ def _scorer(
     # there is to know with two features, and next to nothing with hundreds.
     levelling = 1 - np.sqrt(2 / len(masks))
 
-    def tamed(values: Floats) -> Floats:
+    def levelled(values: Floats) -> Floats:
         return _clipped(values - levelling * values.mean(axis=1, keepdims=True))
 
-    real = tamed(np.abs(drops) if interpretation.as_sizes else drops)
+    real = levelled(np.abs(drops) if interpretation.as_sizes else drops)
     if not interpretation.as_slopes:
-        return lambda values: _correlation(tamed(values @ masks), real)
+        return lambda values: _correlation(levelled(values @ masks), real)
     # Measured from the references' mean, so that a large offset does not cancel.
     origin = trials.references.mean(axis=0)
     steps = np.broadcast_to(switches, (len(trials.drops), len(masks)))[rows]
     here, moves = np.where(steps, steps, features - origin), steps == 0
     there = masks * (trials.references - origin).T
     return lambda values: _correlation(
-        tamed((values * here) @ masks - (values * moves) @ there), real
+        levelled((values * here) @ masks - (values * moves) @ there), real
     )
 
 
@@ -139,16 +134,8 @@ def _clipped(values: Floats) -> Floats:
 
 
 def _correlation(a: Floats, b: Floats) -> Estimate:
-    by_row = (
-        np.stack(
-            [
-                a.sum(axis=1),
-                b.sum(axis=1),
-                *(np.einsum("ij,ij->i", *two) for two in ((a, a), (b, b), (a, b))),
-            ]
-        )
-        / a.shape[1]
-    )
+    products = [np.einsum("ij,ij->i", *two) for two in ((a, a), (b, b), (a, b))]
+    by_row = np.stack([a.sum(axis=1), b.sum(axis=1), *products]) / a.shape[1]
 
     def from_means(means: Floats) -> Floats:
         mean_a, mean_b, aa, bb, ab = means

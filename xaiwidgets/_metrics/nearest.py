@@ -16,10 +16,10 @@ import numpy as np
 from scipy.spatial import cKDTree
 
 from .compiled import compiled
+from .duplicates import first_duplicates
 from .tables import TIE_TOLERANCE, Floats, Integers, widened
 from .tiles import Mapper
-from .twins import first_twins
-from .vectors import Run, Vectors, distances
+from .vectors import Run, Vectors
 
 # A tree of more features, or of fewer points, is slower than comparing every pair.
 _MOST_TREE_FEATURES, _FEWEST_TREE_POINTS = 15, 2000
@@ -38,7 +38,7 @@ def nearest_rows(points: Vectors, k: int, mapper: Mapper) -> Integers:
 
     Of rows at the same distance, to within the tolerance for ties, the earlier comes first.
     """
-    twins = first_twins(points.values)
+    twins = first_duplicates(points.values)
     leaders = np.flatnonzero(twins == np.arange(len(twins)))
     tree = None
     if points.values.shape[1] - points.gaps <= _MOST_TREE_FEATURES and (
@@ -143,7 +143,7 @@ class _Search:
         left = Run(points._replace(values=points.values[wanted]), slice(None), self.centre)
         (best, chosen), buffer = _nobody(len(wanted), k), np.empty(len(wanted) * step)
         for start in range(0, len(points.values), step):
-            tile = distances(left, Run(points, slice(start, start + step), self.centre), buffer)
+            tile = left.to(Run(points, slice(start, start + step), self.centre), buffer)
             candidates = np.arange(start, start + tile.shape[1])[None]
             _offer(tile, candidates, self.rows, self.starts, best, chosen)
         return chosen

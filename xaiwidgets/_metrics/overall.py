@@ -7,9 +7,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from .duplicates import duplicate_counts, first_duplicates
 from .sums import Request, Sums
 from .tables import Floats, Integers, RatioTable, quotient
-from .twins import first_twins, twin_counts
 from .vectors import Vectors
 
 _FEWEST_PAIRS = 1_000_000
@@ -33,7 +33,7 @@ class PairSample(NamedTuple):
         order, steps = np.random.default_rng(0).permutation(rows), cls.size(rows) // rows
         first = np.tile(order, steps)
         second = np.concatenate([np.roll(order, step + 1) for step in range(steps)])
-        return cls(first, second, points.between(first, second), first_twins(points.values))
+        return cls(first, second, points.between(first, second), first_duplicates(points.values))
 
     def table(self, channel: Vectors) -> RatioTable:
         """Estimate the changes over all pairs. The counts of identical rows are exact."""
@@ -41,10 +41,12 @@ class PairSample(NamedTuple):
         ends = self.first[distinct], self.second[distinct]
         changes = channel.between(*ends)
         sums = np.bincount(ends[0], changes, rows) + np.bincount(ends[1], changes, rows)
-        twins = twin_counts(self.twins)
+        twins = duplicate_counts(self.twins)
         row_distinct = rows - 1 - twins
         repeated = np.flatnonzero(twins)
-        alike = twin_counts(self.twins[repeated] * rows + first_twins(channel.values[repeated]))
+        alike = duplicate_counts(
+            self.twins[repeated] * rows + first_duplicates(channel.values[repeated])
+        )
         (empty,) = Sums(0, 1, Request(np.zeros(1), np.empty(0))).tables()
         distances = replace(
             empty.distances,

@@ -25,7 +25,7 @@ _ANCHOR_DRAWS = 64
 _HALVINGS = 6
 
 
-class Ground(Protocol):
+class SearchSpace(Protocol):
     """The model around some rows. Steps are in radii, and asking about them explains nothing."""
 
     @property
@@ -58,20 +58,20 @@ class Tried(NamedTuple):
 
 
 class Search:
-    def __init__(self, ground: Ground, generator: np.random.Generator) -> None:
-        self._ground, self._generator = ground, generator
-        self._rows = len(ground.movable)
+    def __init__(self, space: SearchSpace, generator: np.random.Generator) -> None:
+        self._space, self._generator = space, generator
+        self._rows = len(space.movable)
 
     def anchors(self) -> Floats:
         """Return an allowed step for each row, or zeros where none was found."""
-        found = np.zeros(self._ground.movable.shape)
-        slopes = self._ground.slopes(found)
+        found = np.zeros(self._space.movable.shape)
+        slopes = self._space.slopes(found)
         uphill = [] if slopes is None else [slopes, -slopes]
         for direction in itertools.chain(uphill, (self._random() for _ in range(_ANCHOR_DRAWS))):
             steps = self._step(direction, SHORTEST)
-            fresh = self._ground.allows(steps[None])[0] & ~found.any(axis=1)
+            fresh = self._space.allows(steps[None])[0] & ~found.any(axis=1)
             found[fresh] = steps[fresh]
-            if (found.any(axis=1) | ~self._ground.movable.any(axis=1)).all():
+            if (found.any(axis=1) | ~self._space.movable.any(axis=1)).all():
                 break
         return found
 
@@ -81,17 +81,12 @@ class Search:
         steps = np.array([self._first(k) for k in range(spent)])
         tried = measure(self._allowed(steps, anchors)).best_with(None)
         ways = [self._along_response, self._where_it_moves, self._uphill]
-        if self._ground.slopes(anchors) is None:
+        if self._space.slopes(anchors) is None:
             ways += [self._by_linear_fit]
         else:
-            ways = [
-                self._along_slope,
-                self._along_border,
-                self._along_curvature,
-                *ways,
-                self._uphill,
-            ]
-        turns = itertools.cycle(ways + [self._to_corners] * (self._ground.p != 2))
+            by_gradient = [self._along_slope, self._along_border, self._along_curvature]
+            ways = [*by_gradient, *ways, self._uphill]
+        turns = itertools.cycle(ways + [self._to_corners] * (self._space.p != 2))
         while spent < budget:
             count = min(-(-budget // ROUNDS), budget - spent)
             steps = np.array(
@@ -103,8 +98,8 @@ class Search:
 
     def _first(self, k: int) -> Floats:
         """Start along the model's gradient, at the row and then at points towards zero."""
-        inwards = self._random() - self._uniform(0, 1) * self._ground.positions
-        slopes = self._ground.slopes(inwards * (k > 1))
+        inwards = self._random() - self._uniform(0, 1) * self._space.positions
+        slopes = self._space.slopes(inwards * (k > 1))
         direction = self._random() if slopes is None else (-1) ** k * self._unit(slopes)
         return self._step(direction, LONGEST if k % 4 == 3 else SHORTEST)
 
@@ -117,12 +112,12 @@ class Search:
 
     def _allowed(self, steps: Floats, safe: Floats) -> Floats:
         """Draw each step back towards a safe one. Explanations change most at a class's border."""
-        allowed = self._ground.allows(steps)[..., None]
+        allowed = self._space.allows(steps)[..., None]
         found, refused = np.where(allowed, steps, safe), steps
         for _ in range(0 if allowed.all() else _HALVINGS):
             middle = (found + refused) / 2
             middle = self._step(middle, self._lengths(middle))
-            fits = self._ground.allows(middle)[..., None]
+            fits = self._space.allows(middle)[..., None]
             found = np.where(fits & ~allowed, middle, found)
             refused = np.where(fits, refused, middle)
         return found
@@ -165,24 +160,24 @@ class Search:
     def _along_curvature(self, tried: Tried) -> Floats:
         """Apply the model's Hessian to the response, read as that of a slope or a contribution."""
         best, as_slope = tried.steps[0], self._uniform(0, 1) < 0.5
-        weights = np.where(as_slope, 1, self._ground.positions + best)
+        weights = np.where(as_slope, 1, self._space.positions + best)
         at, aside = self._on_the_way(best), self._unit(self._response(tried) * weights) / 2
         return self._slopes(at + aside) - self._slopes(at - aside)
 
     def _to_corners(self, tried: Tried) -> Floats:
         """Past p = 2 the ball reaches farthest on its diagonals, and below it on its axes."""
         best = self._unit(tried.steps[0])
-        return self._unit(np.sign(best) if self._ground.p > 2 else best**5) - best
+        return self._unit(np.sign(best) if self._space.p > 2 else best**5) - best
 
     def _on_the_way(self, steps: Floats) -> Floats:
         """Return the steps' ends, or points between those and zero, where path methods look."""
-        positions = self._ground.positions
+        positions = self._space.positions
         return np.asarray((positions + steps) * self._uniform(0, 1.5).clip(max=1) - positions)
 
     def _slopes(self, steps: Floats) -> Floats:
-        slopes = self._ground.slopes(steps)
+        slopes = self._space.slopes(steps)
         assert slopes is not None
-        return slopes * self._ground.movable
+        return slopes * self._space.movable
 
     def _response(self, tried: Tried) -> Floats:
         """A model's outputs, unlike attributions, point to no features."""
@@ -197,15 +192,15 @@ class Search:
 
     def _lengths(self, steps: Floats) -> Floats:
         flat = steps.reshape(-1, steps.shape[-1])
-        return norms(flat, self._ground.p).reshape(*steps.shape[:-1], 1)
+        return norms(flat, self._space.p).reshape(*steps.shape[:-1], 1)
 
     def _unit(self, directions: Floats) -> Floats:
-        free = directions * self._ground.movable
+        free = directions * self._space.movable
         sizes = np.linalg.norm(free, axis=-1, keepdims=True)
         return np.asarray(free / np.where(sizes, sizes, np.inf))
 
     def _random(self) -> Floats:
-        return self._unit(self._generator.standard_normal(self._ground.movable.shape))
+        return self._unit(self._generator.standard_normal(self._space.movable.shape))
 
     def _uniform(self, low: float, high: float) -> Floats:
         return self._generator.uniform(low, high, (self._rows, 1))

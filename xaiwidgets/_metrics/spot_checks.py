@@ -40,8 +40,8 @@ class Cells(NamedTuple):
         return 1 / (self.row_chances[:, None] * self.chances)
 
 
-class Match(NamedTuple):
-    """One explanation against one truth."""
+class Fit(NamedTuple):
+    """How well one explanation fits one truth."""
 
     cosine: float
     deviations: Floats  # their squares sum to its variance; those of one truth pair up
@@ -56,7 +56,7 @@ class Match(NamedTuple):
         reach = _reach(self.deviations) + _SLACK
         return _share(min(self.cosine, 1) - reach), _share(self.cosine + reach)
 
-    def least_lead(self, other: Match, *, paired: bool) -> float:
+    def least_lead(self, other: Fit, *, paired: bool) -> float:
         """Return the 99% lower bound on this score less the other."""
         mine, theirs = (2 * np.clip(one.cosine, 0, 1) * one.deviations for one in (self, other))
         spread = mine - theirs if paired else np.concatenate([mine, theirs])
@@ -69,7 +69,7 @@ class Error(NamedTuple):
     value: float
     low: float
     high: float
-    is_noisy: bool = False  # as for a `Match`
+    is_noisy: bool = False  # as for a `Fit`
 
 
 def _share(cosine: float) -> float:
@@ -217,7 +217,7 @@ class Truth:
             within[cells.chances < 1],
         ]
 
-    def read(self, claimed: Floats) -> Match:
+    def read(self, claimed: Floats) -> Fit:
         """Score the claims (k, m) for the sampled cells."""
         cells, claimed = self.cells, claimed / (np.abs(claimed).max() or 1)
         weighted = cells.weights * claimed
@@ -230,7 +230,7 @@ class Truth:
         by_run = scale * moves - cosine / 2 * self.moves / self.size
         parts = self._deviations(by_cell, by_run)
         deviations = np.concatenate(parts)
-        return Match(cosine, deviations, _reach(parts[0]) > _reach(deviations) / 2)
+        return Fit(cosine, deviations, _reach(parts[0]) > _reach(deviations) / 2)
 
 
 class Rounds:

@@ -23,7 +23,7 @@ def rank_of(values: Floats) -> float:
 
 
 class Spread(NamedTuple):
-    """Two sizes of a tiled of points, each of which an L-Lipschitz map grows at most L times."""
+    """Two sizes of a set of points, each of which an L-Lipschitz map grows at most L times."""
 
     by_distances: float  # the fourth root of the sum, over all pairs, of distance⁴
     by_stable_rank: float  # the largest singular value times the stable rank

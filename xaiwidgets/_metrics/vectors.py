@@ -75,7 +75,7 @@ class Vectors(NamedTuple):
 
 
 class Run:
-    """Consecutive rows, laid out for `distances`. Runs that meet must share their `centre`."""
+    """Consecutive rows, laid out for `to`. Runs that meet must share their `centre`."""
 
     def __init__(self, vectors: Vectors, span: slice, centre: Floats) -> None:
         gaps = vectors.gap_columns
@@ -94,27 +94,23 @@ class Run:
             self.columns = np.array(rows.T, order="C")
 
     def to(self, right: Run, out: Floats) -> Floats:
-        return distances(self, right, out)
-
-
-def distances(left: Run, right: Run, out: Floats) -> Floats:
-    """Return the matrix of distances, written into the flat buffer `out`."""
-    tile = out[: len(left.rows) * len(right.rows)].reshape(len(left.rows), -1)
-    if left.by_product:
-        np.matmul(left.centred, right.centred.T, out=tile)
-        # The worst error of |a|² + |b|² - 2a·b, centring included, per unit of |a|² + |b|².
-        error = (left.rows.shape[1] + 8) * float(np.finfo(np.float64).eps)
-        trusted = error / (2 * _RELATIVE_ERROR)
-        _from_products(tile, left.squares, right.squares, left.rows, right.rows, trusted)
-    elif left.p == 2:
-        _euclidean(tile, left.rows, right.columns)
-    else:
-        _minkowski(tile, left.rows, right.columns, left.p)
-    if len(left.gaps):
-        _add_present(tile, left.gaps, right.gaps, left.p)
-    if len(left.codes):
-        _add_mismatches(tile, left.codes, right.codes, left.p)
-    return tile
+        """Return the matrix of distances, written into the flat buffer `out`."""
+        tile = out[: len(self.rows) * len(right.rows)].reshape(len(self.rows), -1)
+        if self.by_product:
+            np.matmul(self.centred, right.centred.T, out=tile)
+            # The worst error of |a|² + |b|² - 2a·b, centring included, per unit of |a|² + |b|².
+            error = (self.rows.shape[1] + 8) * float(np.finfo(np.float64).eps)
+            trusted = error / (2 * _RELATIVE_ERROR)
+            _from_products(tile, self.squares, right.squares, self.rows, right.rows, trusted)
+        elif self.p == 2:
+            _euclidean(tile, self.rows, right.columns)
+        else:
+            _minkowski(tile, self.rows, right.columns, self.p)
+        if len(self.gaps):
+            _add_present(tile, self.gaps, right.gaps, self.p)
+        if len(self.codes):
+            _add_mismatches(tile, self.codes, right.codes, self.p)
+        return tile
 
 
 def means_of_present(rows: Floats) -> Floats:

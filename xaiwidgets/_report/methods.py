@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterable
 
 import numpy as np
 
@@ -13,6 +12,7 @@ from .._analysis.record import Method, Record
 from .._basics import checks
 from .._basics.wording import counted
 from .._inputs.withheld import digest_of
+from .._views.wording import joined, with_article
 
 _LIBRARY_NAMES = {"python": "Python", "sklearn": "scikit-learn", "skimage": "scikit-image"}
 # Results of a run, which a method keeps among its settings.
@@ -51,12 +51,12 @@ def _subject(record: Record) -> list[str]:
         )
     if data.joint_groups:
         sentences.append(
-            f"The columns of {_joined(data.joint_groups)} were explained as one feature each, and "
+            f"The columns of {joined(data.joint_groups)} were explained as one feature each, and "
             "counted one by one in distances."
         )
     if data.one_hot:
         sentences.append(
-            f"The one-hot columns of {_joined(data.one_hot)} counted as one feature each, "
+            f"The one-hot columns of {joined(data.one_hot)} counted as one feature each, "
             "with their attributions summed."
         )
     if record.explained:
@@ -65,19 +65,15 @@ def _subject(record: Record) -> list[str]:
     return sentences
 
 
-def with_article(phrase: str) -> str:
-    return phrase if phrase.startswith(("the ", "each ", "output ")) else f"the {phrase}"
-
-
 def _explainers(record: Record) -> list[str]:
     if "seed" not in record.provenance:
-        given = f"The attributions of {_joined(record.methods)}"
+        given = f"The attributions of {joined(record.methods)}"
         given = given if record.methods else "The model's outputs"
         return [f"{given} were supplied as arrays, so how they were made is not recorded here."]
     described = [_described(method) for method in record.methods.values()]
     used = "The explainers were" if len(described) > 1 else "The explainer was"
     return [
-        *([f"{used} {_joined(described)}."] if described else []),
+        *([f"{used} {joined(described)}."] if described else []),
         *record.skipped.values(),
         f"The random seed was {record.provenance['seed']}.",
     ]
@@ -100,9 +96,10 @@ def _described(method: Method) -> str:
 
 def _distances(record: Record) -> str:
     data, norm = record.data, "L∞" if math.isinf(record.p) else f"L{_exact(record.p)}"
+    by = record.distance.definition or "the same norm"
+    has_slopes = any(one.unit == "slope" for one in record.methods.values())
     if data.embedding is not None:
-        scaled = data.scale and any(one.unit == "slope" for one in record.methods.values())
-        by = record.distance.definition or "the same norm"
+        scaled = data.scale and has_slopes
         return (
             f"Rows were compared in the {norm} norm, on an embedding in "
             f"{counted(data.embedding.shape[1], 'dimension')}, and explanations by {by}"
@@ -110,14 +107,13 @@ def _distances(record: Record) -> str:
         )
     units = f"the {data.space_phrase}"
     if data.ragged:
-        by = record.distance.definition or "the same norm"
         return (
             f"{data.noun.capitalize()}s were compared in the {norm} norm, on {units}, and their "
             f"explanations by {by}, on the {data.player_noun}s that both have, lined up in order."
         )
     if data.scale:
         units = "features divided by their standard deviation" + " (less wild values)" * data.tamed
-        if any(method.unit == "slope" for method in record.methods.values()):
+        if has_slopes:
             units += ", with slopes in the same units"
     mismatches = ["a different category"] if data.ungrouped.categories else []
     if data.incomplete.any():
@@ -131,13 +127,11 @@ def _distances(record: Record) -> str:
 
 def _neighbourhoods(analysis: Analysis, r: float | None) -> str:
     radius = analysis.radius(r)
-    is_median = radius == analysis.space.median_distance
-    within = f"r = {_shortest(analysis, radius)}" + (
-        " (the median distance between rows)" if is_median else ""
-    )
-    return analysis.pairs.sentence(
-        within, analysis.table(analysis.names(None)[0], radius).distances
-    )
+    within = f"r = {_shortest(analysis, radius)}"
+    if radius == analysis.space.median_distance:
+        within += " (the median distance between rows)"
+    table = analysis.table(analysis.names(None)[0], radius)
+    return analysis.pairs.sentence(within, table.distances)
 
 
 def _shortest(analysis: Analysis, radius: float) -> str:
@@ -169,7 +163,7 @@ def _scores(record: Record, lam: float | None) -> list[str]:
 def _software(record: Record) -> str:
     """Scores are not saved, so they come from this version, whichever made the attributions."""
     versions = record.provenance.get("versions", {})
-    named = _joined(
+    named = joined(
         f"{_LIBRARY_NAMES.get(name, name)} {version}"
         for name, version in versions.items()
         if version
@@ -184,8 +178,3 @@ def _software(record: Record) -> str:
 
 def _exact(value: float) -> str:
     return "∞" if math.isinf(value) else repr(float(value)).removesuffix(".0")
-
-
-def _joined(items: Iterable[str]) -> str:
-    texts = list(items)
-    return " and ".join([", ".join(texts[:-1]), texts[-1]] if len(texts) > 1 else texts)

@@ -17,7 +17,8 @@ from .._runtime.files import replaced, require_destination
 from .._views import answers
 from .._views.report import features, headline, tables
 from .._views.report.evidence import Evidence
-from .methods import methods, with_article
+from .._views.wording import with_article
+from .methods import methods
 from .redaction import Redactor
 
 if TYPE_CHECKING:
@@ -69,7 +70,7 @@ def page(
     retraining = None if other is None else Retraining(record, other)
     evidence = Evidence(analysis, retraining, check=not cancelled)
     said = Verdict([], [], {}, [_CANCELLED]) if cancelled else verdict(analysis, radius)
-    choice, discretion = headline.choose(evidence, said), Redactor(record, rows=rows)
+    choice, redactor = headline.choose(evidence, said), Redactor(record, rows=rows)
     name, fewest = choice.name, 1 if rows else FEWEST_ROWS
     flagged, splits = len(evidence.to_review(name)), tables.splits(evidence, name, radius, fewest)
     regions, obstacle = evidence.regions(name)
@@ -90,8 +91,8 @@ def page(
         explained=record.explained and with_article(record.explained),
         scope=analysis.pairs.scope(radius),
         protocol=analysis.pairs.words.protocol,
-        verdict=[discretion.finding(one) for one in said.sentences],
-        explainers=[_explainer(evidence, discretion, one, radius) for one in record.attributions],
+        verdict=[redactor.finding(one) for one in said.sentences],
+        explainers=[_explainer(evidence, redactor, one, radius) for one in record.attributions],
         uses=features.features(record, name, fewest),
         usual=tables.usual_reasons(evidence, name, fewest),
         splits=splits,
@@ -101,24 +102,22 @@ def page(
         listed=tables.listed_rows(evidence, name) if rows else [],
         compared=retraining is not None,
         limits=[
-            *map(discretion.finding, said.notes),
-            *dict.fromkeys(map(discretion.warning, cautions)),
+            *map(redactor.finding, said.notes),
+            *dict.fromkeys(map(redactor.warning, cautions)),
         ],
-        methods=discretion.finding(methods(analysis, r, None)),
+        methods=redactor.finding(methods(analysis, r, None)),
         r=None if r is None else radius,
     )
 
 
-def _explainer(
-    evidence: Evidence, discretion: Redactor, name: str, radius: float
-) -> dict[str, Any]:
+def _explainer(evidence: Evidence, redactor: Redactor, name: str, radius: float) -> dict[str, Any]:
     analysis, judged = evidence.analysis, evidence.judged.get(name)
     table = analysis.pairs.at_radius([name], radius)[name]
     return {
         "name": name,
         "method": evidence.record.methods[name],
         "judged": judged,
-        "note": judged and discretion.finding(judged.note),
+        "note": judged and redactor.finding(judged.note),
         "right": judged and answers.right(judged),
         "repeatable": judged and answers.repeatable(judged),
         "trials": evidence.trials[name],

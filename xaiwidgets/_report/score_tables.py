@@ -16,8 +16,8 @@ from .._checks.scores import summary
 from .._checks.uncertainty import intervals
 from .._metrics.scores import SCORES, Score
 from .._runtime.files import replaced, require_destination
+from .._views.wording import with_article
 from . import tex
-from .methods import with_article
 
 _TITLES = {MODEL: "Model output", NOISE: "Pure noise", IDENTITY: "The row itself"}
 
@@ -35,7 +35,7 @@ def to_csv(
 ) -> str | None:
     def text() -> str:
         record = analysis.record
-        table = _scores(analysis, r, lam, controls).rename(index=_inert)
+        table = _scores(analysis, r, lam, controls).rename(index=_not_a_formula)
         table = table.assign(p=record.p, explained=record.explained)
         return table.to_csv(lineterminator=_QUOTED).replace(_QUOTED, "\n")
 
@@ -63,7 +63,7 @@ def _scores(analysis: Analysis, r: float | None, lam: float | None, controls: bo
     return pd.concat([pd.DataFrame({"r": radius, **settings}, table.index), *at_lam, table], axis=1)
 
 
-def _inert(label: str) -> str:
+def _not_a_formula(label: str) -> str:
     return f"'{label}" if label.lstrip().startswith(_FORMULA_STARTS) else label
 
 
@@ -79,10 +79,9 @@ def _tabular(analysis: Analysis, table: pd.DataFrame) -> str:
         lines += [f"{scores}[-2pt]", f"{ends}[2pt]"]
     notes = [_note(analysis, table.iloc[0])]
     norm = r"\infty" if math.isinf(analysis.record.p) else f"{analysis.record.p:g}"
-    explained = (
-        analysis.record.explained and f"Explaining {with_article(analysis.record.explained)}. "
-    )
-    notes.append(tex.escaped(explained or "") + f"Distances are in the $L_{{{norm}}}$ norm.")
+    explained = analysis.record.explained
+    subject = f"Explaining {with_article(explained)}. " if explained else ""
+    notes.append(tex.escaped(subject) + f"Distances are in the $L_{{{norm}}}$ norm.")
     if compared := analysis.record.distance.phrase:
         notes.append(tex.escaped(f"Explanations are compared by {compared}."))
     if analysis.space.estimates:

@@ -45,8 +45,6 @@ def estimate(analysis: Analysis) -> str | None:
 
 
 def _duration(seconds: float) -> str:
-    return (
-        counted(round(seconds / 60), "minute")
-        if seconds > 90
-        else counted(round(seconds), "second")
-    )
+    if seconds > 90:
+        return counted(round(seconds / 60), "minute")
+    return counted(round(seconds), "second")

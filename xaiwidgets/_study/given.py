@@ -108,9 +108,10 @@ def record_from_arrays(
 
     labels = _one_label_a_row(read_labels(y, data))
     scores = None if outputs is None else read_outputs(outputs, data)
-    classifies = scores is not None and is_probability(scores)
-    predicted = predicted_classes(scores) if classifies and scores is not None else None
-    targets = predicted if scores is not None and scores.shape[1] > 2 else None
+    predicted = targets = classes = None
+    if scores is not None and is_probability(scores):
+        predicted, classes = predicted_classes(scores), class_names(None, labels, scores)
+        targets = predicted if scores.shape[1] > 2 else None
     arrays = {
         name: read_attributions(f"attributions[{name!r}]", value, data, targets)
         for name, value in attributions.items()
@@ -132,9 +133,7 @@ def record_from_arrays(
         distance=distance,
         outputs=scores,
         y=labels,
-        class_names=class_names(None, labels, scores)
-        if classifies and scores is not None
-        else None,
+        class_names=classes,
         predicted=predicted,
         notes=[without_other_levels(note, data) for note in notes],
     )

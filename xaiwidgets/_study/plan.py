@@ -134,9 +134,8 @@ class Plan:
             task = Task.of(wrapped, data, quantity, options.seed)
             settled, skipped = _settle(wanted, task, by_default=explainers is None)
             neighbourhood.require_usable(data, settled)
-            key = (
-                task_key(task, probes) if resources.cache.enabled and detector.repeatable else None
-            )
+            is_cached = resources.cache.enabled and detector.repeatable
+            key = task_key(task, probes) if is_cached else None
             surface = decision_surface(wrapped, data, quantity)
             doubts = cautions(task, quantity, labels, [wanted[label] for label in settled])
 
@@ -250,7 +249,7 @@ class Plan:
         for note in notes * warn:
             _warn(note)
         name, title = explainer.built_in or ("", "")
-        settings = provenance.settings(explainer) | measured
+        settings = {"method": type(explainer).__name__, **explainer.settings(), **measured}
         errors, is_capped = results[:, attributions.shape[1] :], False
         is_exact = explainer.reruns and not explainer.random
         if isinstance(explainer, Sampler) and explainer.has_errors:
@@ -270,12 +269,10 @@ class Plan:
             is_capped=is_capped,
             recipe=recipe_of(self.live.wanted[label], explainer),
         )
+        scaled = np.ascontiguousarray(self.live.in_study_units(label, results))
         return replace(
             record,
-            attributions={
-                **record.attributions,
-                label: np.ascontiguousarray(self.live.in_study_units(label, results)),
-            },
+            attributions={**record.attributions, label: scaled},
             methods={**record.methods, label: method},
             notes=[*record.notes, *notes],
             provenance=provenance.with_libraries(record.provenance, settings),

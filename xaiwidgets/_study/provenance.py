@@ -12,7 +12,6 @@ from .._basics import checks
 from .._basics.wording import described
 from .._models.quantity import Quantity
 from .._runtime.fingerprint import library_version
-from ..explainers._base import Explainer
 from ..explainers._task import Task
 
 # A model or an explainer of the user's own can call any of these, so all that are loaded count.
@@ -37,10 +36,6 @@ def of_task(task: Task, quantity: Quantity) -> dict[str, Any]:
         "class_axis": readout.class_axis,
     }
     return with_libraries(found, {})
-
-
-def settings(explainer: Explainer) -> dict[str, Any]:
-    return {"method": type(explainer).__name__, **explainer.settings()}
 
 
 def with_libraries(provenance: dict[str, Any], used: dict[str, Any]) -> dict[str, Any]:

@@ -8,6 +8,7 @@ from dataclasses import replace
 import numpy as np
 
 from .._analysis.analysis import Analysis
+from .._analysis.record import Findings
 from .._inputs.data import Floats
 from ..neighbours._choice import read_neighbourhood
 
@@ -35,9 +36,14 @@ def rescaled(analysis: Analysis, scale: str | None, units: Floats | None = None)
         live.task = replace(live.task, data=replace(live.task.data, scale=scale, units=units))
     notes = [note for note in record.notes if note != record.data.distance_warning]
     neighbourhood = read_neighbourhood(record.neighbourhood)
+    # Lipschitz bounds are in the study's units, so each scale has its own.
+    findings = {
+        k: v for k, v in record.findings.copy().items() if k not in ("layers", "upper_bound")
+    }
     record = replace(
         record,
         data=data,
+        findings=Findings(findings),
         attributions=attributions,
         methods=methods,
         neighbourhood=neighbourhood.within(None) if neighbourhood.takes_radius else neighbourhood,

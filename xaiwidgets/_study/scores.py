@@ -12,6 +12,7 @@ from numpy.typing import ArrayLike
 from .._analysis.analysis import Analysis
 from .._basics.wording import counted
 from .._checks import breakdown, scores, uncertainty
+from .._checks.feature_changes import feature_changes
 from .._metrics.tables import Floats
 
 
@@ -346,4 +347,4 @@ class Scores:
             - ``share_of_change``: its mean share of a pair's squared change in explanation.
             - ``share_of_distance``: its mean share of a pair's squared distance in the features.
         """
-        return breakdown.feature_changes(self._analysis, name, r, k)
+        return feature_changes(self._analysis, name, r, k)

@@ -6,22 +6,23 @@ import os
 from collections.abc import Mapping, Sequence
 from typing import Any, overload
 
+import numpy as np
 import pandas as pd
 
 from .._analysis.analysis import Analysis
 from .._analysis.record import Record
 from .._checks import agreement, registry, retraining, weak_spots
+from .._checks.explained_rows import ExplainedRows
+from .._checks.outcomes import explained_output
 from .._checks.reason_codes import reason_codes
 from .._checks.reasons import summable
 from .._checks.regions import regions
-from .._checks.subjects import Subjects
 from .._report import methods, page
 from .._report import score_tables as tables
 from .._runtime.executors import UserExecutor
 from .._runtime.files import require_destination
 from .._runtime.resources import Resources
 from ..neighbours._base import Neighbourhood
-from . import exports
 from .checks import Checks
 from .features import Features
 from .given import record_from_arrays
@@ -111,8 +112,8 @@ class Study(Checks, Features):
         DataFrame
             As from `to_frame`, with the index of `rows`.
         """
-        subjects = Subjects(self._analysis, name, rows, "rows")
-        return subjects.data.as_frame(subjects.estimates()[0])
+        explained = ExplainedRows(self._analysis, name, rows, "rows")
+        return explained.data.as_frame(explained.estimates()[0])
 
     def reason_codes(
         self, name: str, X: Any = None, k: int = 3, sign: int | str | None = None
@@ -316,8 +317,14 @@ class Study(Checks, Features):
             The attributions beside the rows. For contributions, the base values add up with them
             to the model's outputs.
         """
+        import shap
+
         self._analysis.require_explainer(name)
-        return exports.shap_explanation(self._analysis.record, name)
+        record = self._analysis.record
+        values, bases = record.attributions[name].copy(), np.zeros(len(record.data))
+        if record.targets is not None and record.methods[name].unit == "contribution":
+            bases = explained_output(record) - values.sum(axis=1)
+        return shap.Explanation(base_values=bases, **record.data.for_shap(values))
 
     @overload
     def to_csv(

@@ -45,11 +45,9 @@ def repeatable(one: Judgement) -> Reply:
 def steady(one: Steadiness) -> Reply:
     if math.isnan(one.change):
         return Reply("unknown", "", "no row has another to be compared with")
-    detail = (
-        f"{percent(one.low)} to {percent(one.high)}, under {one.basis}"
-        if one.high >= 0
-        else one.basis
-    )
+    detail = one.basis
+    if one.high >= 0:
+        detail = f"{percent(one.low)} to {percent(one.high)}, under {one.basis}"
     detail += f" · {percent(one.reasons_kept)} of top reasons stay" * (one.reasons_kept >= 0)
     if one.basis == NEAREST:
         return Reply("nearest rows", percent(one.change), detail.replace("under", "between"))

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from .._analysis.record import Record
 from .._checks.reasons import comparable
 from .._metrics.tables import Floats
+from .wording import attribution_title
 
 BEESWARM, ARROWS = "beeswarm", "arrows"
 # A dot's shade: 0 is a missing number or an unnamed category, then come the named categories, and
@@ -63,16 +64,9 @@ def beeswarm(
             shades, levels = np.ones_like(shades), ["several columns"]
         offsets = _offsets((positions - low) / (high - low), feature)
         lanes.append(Lane(feature, positions, offsets, shades, levels))
-    title = _title(record.methods[name].unit, any(lane.levels for lane in lanes))
+    has_categories = any(lane.levels for lane in lanes)
+    title = attribution_title(record.methods[name].unit, has_categories=has_categories)
     return Beeswarm(title, (low, high), lanes)
-
-
-def _title(unit: str | None, has_categories: bool) -> str:
-    if unit == "slope":
-        return "Effect of one " + (
-            "SD, or of the category" if has_categories else "standard deviation"
-        )
-    return "Contribution to the output" if unit == "contribution" else "Attribution"
 
 
 def _by_rank(values: Floats) -> NDArray[np.uint8]:

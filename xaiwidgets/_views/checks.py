@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from functools import partial
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -14,6 +14,7 @@ from .._analysis.record import RIGHT_WITHIN
 from .._checks import agreement, bounds, breakdown, registry, seed_noise, uncertainty
 from .._checks.check import Cost
 from .._checks.faithfulness import faithfulness
+from .._checks.feature_changes import feature_changes
 from .._checks.field_metrics import field_metrics
 from .._checks.layers import explanation_ranks, layers
 from .._checks.segments import feature_column
@@ -62,7 +63,7 @@ def _features(analysis: Analysis, r: float, name: str) -> dict[str, Any]:
     if name not in analysis.record.attributions:
         raise ValueError("The model's output has no features. Choose an explainer above.")
     _require(analysis, r)
-    table, data = breakdown.feature_changes(analysis, name, r, _WORST_PAIRS), analysis.record.data
+    table, data = feature_changes(analysis, name, r, _WORST_PAIRS), analysis.record.data
     if not table["share_of_change"].any():
         raise ValueError("This explanation does not change between near rows.")
     maps = preview_of(data).maps_of_table(table)
@@ -152,36 +153,30 @@ def _ranks(analysis: Analysis) -> pd.DataFrame:
     return explanation_ranks(analysis)
 
 
-class Part(NamedTuple):
-    """A part of a panel: the check that it shows, and how, if not as that check's own table."""
-
-    check: str
-    shown: Callable[..., Any] | None = None
-
-
-_PARTS = {
-    "classes": Part("breakdown", partial(_parts, rows="class")),
-    "border": Part("breakdown", partial(_parts, rows="border")),
-    "selection": Part("breakdown", _parts),
-    "column": Part("breakdown", _column),
-    "margins": Part("breakdown", _margins),
-    "features": Part("features", _features),
-    "differences": Part("differences", _differences),
-    "noise": Part("noise", noise),
-    "sweep": Part("sweep", sweep),
-    "faithfulness": Part("faithfulness", _faithfulness),
-    "agreement": Part("agreement", _agreement),
-    "field_metrics": Part("field_metrics", partial(field_metrics, per_row=False)),
-    "guarantees": Part("guarantees", _guarantees),
-    "layers": Part("layers", _layers),
-    "ranks": Part("ranks", _ranks),
+# A check that is not listed here is shown as its own table.
+_VIEWS: dict[str, Callable[..., Any]] = {
+    "classes": partial(_parts, rows="class"),
+    "border": partial(_parts, rows="border"),
+    "selection": _parts,
+    "column": _column,
+    "margins": _margins,
+    "features": _features,
+    "differences": _differences,
+    "noise": noise,
+    "sweep": sweep,
+    "faithfulness": _faithfulness,
+    "agreement": _agreement,
+    "field_metrics": partial(field_metrics, per_row=False),
+    "guarantees": _guarantees,
+    "layers": _layers,
+    "ranks": _ranks,
 }
+_BREAKDOWNS = ("classes", "border", "selection", "column", "margins")
 
 
 def shown(kind: str, analysis: Analysis, **options: Any) -> Any:
-    part = _PARTS.get(kind, Part(kind))
-    return (part.shown or registry.named(part.check).measure)(analysis, **options)
+    return (_VIEWS.get(kind) or registry.named(kind).measure)(analysis, **options)
 
 
 def cost(kind: str) -> Cost:
-    return registry.named(_PARTS.get(kind, Part(kind)).check).cost
+    return registry.named("breakdown" if kind in _BREAKDOWNS else kind).cost

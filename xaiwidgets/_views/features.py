@@ -13,12 +13,13 @@ from .._analysis.record import Record
 from .._basics.wording import counted, feature_number
 from .._checks import segments
 from .._checks.features.importance import comparable_errors
+from .._checks.outcomes import explained_output
 from .._checks.reasons import comparable
 from .._inputs.data import Data
 from .._inputs.levels import MISSING
 from .._metrics.tables import Floats
 from ..explainers._shapley.interactions import Strengths
-from .colouring import explained_output
+from .wording import attribution_title, joined
 
 LISTED_FEATURES, LISTED_PAIRS = 12, 8
 _NAMED, _COLOURS, _TREND_BINS, _DATE_STEPS = 5, 5, 16, 3
@@ -29,11 +30,7 @@ _STEADY = 0.7
 
 
 def axis_title(record: Record, name: str) -> str:
-    titles = {
-        "slope": "Effect of one standard deviation",
-        "contribution": "Contribution to the output",
-    }
-    return titles.get(record.methods[name].unit or "", "Attribution")
+    return attribution_title(record.methods[name].unit)
 
 
 def importance_title(record: Record, name: str) -> str:
@@ -44,10 +41,6 @@ def rank_text(low: int, high: int) -> str:
     return str(low) if low == high else f"{low}–{high}"
 
 
-def _joined(names: list[str]) -> str:
-    return " and ".join(filter(None, [", ".join(names[:-1]), names[-1]]))
-
-
 def conclusion(record: Record, name: str, table: pd.DataFrame) -> str:
     """Name the leading features of `importance`, and those whose place is in doubt."""
     title, top = record.methods[name].title, table[table["importance"] > 0].head(_NAMED)
@@ -56,20 +49,18 @@ def conclusion(record: Record, name: str, table: pd.DataFrame) -> str:
     unsure = top.index[top["rank_low"] < top["rank_high"]].tolist()
     rivals = table.index[len(top) :][table["rank_low"].iloc[len(top) :] <= len(top)].tolist()
     rivals[3:] = [f"{len(rivals) - 3:,} more"] if len(rivals) > 3 else []
-    said = f"With {title}, the model relies most on {_joined(top.index.tolist())}"
+    said = f"With {title}, the model relies most on {joined(top.index.tolist())}"
     if not unsure:
         return f"{said}{', in that order' * (len(top) > 1)}."
-    whose = "Their order" if len(unsure) == len(top) else f"The rank of {_joined(unsure)}"
+    whose = "Their order" if len(unsure) == len(top) else f"The rank of {joined(unsure)}"
     return f"{said}. {whose} is unsure" + (
-        f", and {_joined(rivals)} may belong among them." if rivals else "."
+        f", and {joined(rivals)} may belong among them." if rivals else "."
     )
 
 
 def coverage(record: Record, name: str) -> str:
-    rows, title = (
-        f"the sample of {counted(len(record.data), record.data.noun)}",
-        record.methods[name].title,
-    )
+    rows = f"the sample of {counted(len(record.data), record.data.noun)}"
+    title = record.methods[name].title
     if (errors := record.errors_of(name)) is None:
         return f"The 95% intervals cover {rows}, but not {title}'s own error, which is unknown."
     return f"The 95% intervals cover {rows}" + (
@@ -85,7 +76,7 @@ def interactions_note(record: Record, found: Strengths) -> str:
         return f"No pair interacts{among}: the output is a sum of single features' effects."
     how = "Exact from the trees" if found.is_exact else "Sampled"
     said = f"{how}, on {counted(found.rows, 'row')}{among}, with 95% intervals."
-    if record.provenance.get("output") == "probability":
+    if record.explains_probability:
         said += ' A probability saturates, which counts as interaction; output="logit" does not.'
     return said
 
@@ -124,11 +115,9 @@ def scatter(record: Record, name: str, feature: int) -> Scatter:
 
     def place(x: float) -> str:
         digits = -int(np.floor(np.log10(np.ptp(trend[0]) / 20)))
-        return (
-            f"for {levels[int(x)]}"
-            if levels
-            else f"near {data.value_text(feature, round(x, digits))}"
-        )
+        if levels:
+            return f"for {levels[int(x)]}"
+        return f"near {data.value_text(feature, round(x, digits))}"
 
     summary = _summary(trend, place)
     if errors is not None and errors[:, feature].any():
@@ -199,10 +188,7 @@ def _column_title(data: Data, feature: int) -> str:
 
 def outputs_of(record: Record) -> Floats | None:
     """Return each row's explained output, if it is known which that is."""
-    outputs = record.outputs
-    if outputs is None or (record.targets is None and outputs.shape[1] > 1):
-        return None
-    return explained_output(record, outputs)
+    return explained_output(record)
 
 
 def adds_up(record: Record, name: str) -> bool:

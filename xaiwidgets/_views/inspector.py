@@ -12,6 +12,7 @@ from .._analysis.record import Record
 from .._metrics.tables import Floats
 from ..neighbours._base import Pair
 from .previews import Preview
+from .wording import attribution_title
 
 # The colour of what differs in the input. js/src/explorer/panels/inspector/marks.tsx has it too.
 MARK = "#9353f5"
@@ -37,20 +38,15 @@ def unit(record: Record, name: str, preview: Preview) -> Unit:
     """A slope counts for one standard deviation, as it does in a row's reasons."""
     own = record.methods[name].unit
     if own == "slope" and preview.has_units:
-        title = "SD, or of the category" if record.data.categories else "standard deviation"
-        return Unit(f"Effect of one {title}", record.data.weights_for(own))
-    return Unit("Contribution to the output" if own == "contribution" else "Attribution", None)
+        title = attribution_title(own, has_categories=bool(record.data.categories))
+        return Unit(title, record.weights_of(name))
+    return Unit(attribution_title(None if own == "slope" else own), None)
 
 
 def margins(record: Record, name: str, rows: Any = slice(None)) -> Floats | None:
     """Return half the width of each 95% interval, unless the values are exact or it is unknown."""
     errors = record.errors_of(name)
     return None if errors is None or not errors.any() else _STANDARD_ERRORS * errors[rows]
-
-
-def differs(features: Floats) -> Any:
-    """Return which features differ between two rows. Two missing values are alike."""
-    return (features[0] != features[1]) & ~np.isnan(features).all(axis=0)
 
 
 def of_rows(analysis: Analysis, name: str, rows: Sequence[int]) -> Sides:

@@ -19,11 +19,12 @@ from .colouring import LLE, outcomes
 from .panels import TABS
 from .plane import sides_at
 
+PART_SCORES = ["locality", "mean_ratio", "max_ratio", "mean_lle"]
 _CHOICES: dict[str, Sequence[Any]] = {
     "tab": [None, "", *TABS],
     "vectors": [None, BEESWARM, ARROWS],
     "tool": ["lasso", "pan"],
-    "part_score": ["locality", "mean_ratio", "max_ratio", "mean_lle"],
+    "part_score": PART_SCORES,
     "radius_score": list(SCORES),
     "difference_score": ["locality", "mean_ratio"],
     "agreement_score": COLUMNS,

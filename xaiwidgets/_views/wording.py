@@ -1,13 +1,32 @@
-"""Words that the widgets and the plots share."""
+"""Words that the widgets, the plots and the report share."""
 
 from __future__ import annotations
 
 import math
+from collections.abc import Iterable
 
 from .._analysis.record import Record
 from .._basics.wording import counted
 from .._inputs.data import Data
 from ..explainers._baseline import ZERO_IS_FAR
+
+
+def joined(items: Iterable[str]) -> str:
+    """Write "a, b and c"."""
+    texts = list(items)
+    return " and ".join([", ".join(texts[:-1]), texts[-1]] if len(texts) > 1 else texts)
+
+
+def with_article(phrase: str) -> str:
+    return phrase if phrase.startswith(("the ", "each ", "output ")) else f"the {phrase}"
+
+
+def attribution_title(unit: str | None, *, has_categories: bool = False) -> str:
+    """Name an axis of attributions, on which a slope counts for one standard deviation."""
+    if unit == "slope":
+        step = "SD, or of the category" if has_categories else "standard deviation"
+        return f"Effect of one {step}"
+    return "Contribution to the output" if unit == "contribution" else "Attribution"
 
 
 def norm_name(p: float) -> str:

@@ -190,10 +190,13 @@ class Neighbourhood(ABC):
         return radius_stops(space.sample_distances, space.median_distance, beyond_all, load)
 
     def line_radii(self, marked: float) -> Floats:
-        """Return the radii of a plot against r: denser where small, as scores change most there."""
-        distances = self.space.sample_distances
-        positive = distances[distances > 0] if distances.any() else np.ones(1)
-        stops = np.quantile(positive, np.linspace(0.07, 1, _LINE_RADII) ** 2)
+        """Return the radii of a plot against r."""
+        if self.quadratic:  # denser where small, as scores change most there
+            distances = self.space.sample_distances
+            positive = distances[distances > 0] if distances.any() else np.ones(1)
+            stops = np.quantile(positive, np.linspace(0.07, 1, _LINE_RADII) ** 2)
+        else:
+            stops = self.slider_radii(len(self.space.data))
         return np.union1d(stops, [marked] if 0 < marked < stops[-1] else [])
 
     def sample_ratios(self, name: str) -> Floats:

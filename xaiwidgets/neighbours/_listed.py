@@ -35,10 +35,8 @@ class Listed(Neighbourhood):
                 links = Links.of(*self.ends(), space.points)
                 if space.data.ragged:
                     kept = space.share_anything(*(space.data.values[ends] for ends in links[:2]))
-                    links, space.memory.unmatched = (
-                        Links._make(one[kept] for one in links),
-                        int((~kept).sum()),
-                    )
+                    links = Links._make(one[kept] for one in links)
+                    space.memory.unmatched = int((~kept).sum())
                 space.memory.links = links
             return space.memory.links
 
@@ -75,10 +73,6 @@ class Listed(Neighbourhood):
     def slider_radii(self, load: int) -> Floats:
         longest = self.default_radius
         return radius_stops(self.links.sample(_SAMPLED_PAIRS).distances, longest, longest, load)
-
-    def line_radii(self, marked: float) -> Floats:
-        stops = self.slider_radii(len(self.space.data))
-        return np.union1d(stops, [marked] if 0 < marked < stops[-1] else [])
 
     def sample_ratios(self, name: str) -> Floats:
         *_, distances, changes = self._with_changes(name, self.links.sample(_SAMPLED_PAIRS))

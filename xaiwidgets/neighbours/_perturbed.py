@@ -188,10 +188,6 @@ class Perturbed(NewPoints):
         longest = self.default_radius
         return radius_stops(self.made["distances"].ravel(), longest, longest, load)
 
-    def line_radii(self, marked: float) -> Floats:
-        stops = self.slider_radii(len(self.space.data))
-        return np.union1d(stops, [marked] if 0 < marked < stops[-1] else [])
-
     def edges(self, name: str, radius: float) -> Edges:
         counts = self._counted
         rows = np.nonzero(counts)[1]

@@ -44,7 +44,7 @@ _STORE_FROM_SECONDS = 2.0
 class Space:
     data: Data
     channels: Mapping[str, Floats]  # what is compared, by name
-    memory: Memory  # which studies of the same rows, with more or fewer explainers, share
+    memory: PairCache  # which studies of the same rows, with more or fewer explainers, share
     resources: Resources
     distance: Distance = field(default_factory=Norm)
     live: LiveModel | None = None
@@ -81,14 +81,12 @@ class Space:
     def vectors(self, name: str, explanations: Floats | None = None) -> Vectors:
         """Return a channel, or other rows of it, as the study's distance compares them."""
         if name == IDENTITY:
-            own = self.data.embedding is None
-            return self.distance.of_rows(
-                self.points if own else self.data.coordinates(self.points.p)
-            )
+            p = self.points.p
+            rows = self.points if self.data.embedding is None else self.data.coordinates(p)
+            return self.distance.of_rows(rows)
         if name == MODEL:
-            return Vectors(
-                self.channel(name) if explanations is None else explanations, self.points.p
-            )
+            outputs = self.channel(name) if explanations is None else explanations
+            return Vectors(outputs, self.points.p)
         if explanations is None:
             explanations = self.data.as_vectors(self.channel(name))
         if name in self.slopes and not (self.distance.has_unit or self.data.ragged):
@@ -129,10 +127,8 @@ class Space:
     def apart(self, copies: Floats) -> Floats:
         """Return each row's distance from a copy of it."""
         assert self.live is not None
-        both, rows = (
-            self.live.located(np.vstack([self.data.values, copies])),
-            np.arange(len(copies)),
-        )
+        both = self.live.located(np.vstack([self.data.values, copies]))
+        rows = np.arange(len(copies))
         return both.points(self.points.p).between(rows, rows + len(rows))
 
     def own_changes(self, copies: Floats) -> Floats:
@@ -212,7 +208,7 @@ class Space:
             yield watched(self.resources.executor.mapper(on_all_cores), watch)
 
 
-class Memory:
+class PairCache:
     """The rows, their median and some of their distances, and the latest tables at single radii."""
 
     def __init__(self, points: Vectors) -> None:

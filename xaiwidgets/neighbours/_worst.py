@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Self
 
 import numpy as np
@@ -15,11 +16,10 @@ from .._inputs.data import Data
 from .._metrics.edges import Edges
 from .._metrics.search import REMEMBERED, ROUNDS, Search, Tried
 from .._metrics.tables import DistanceTable, Floats, Integers, quotient
-from .._metrics.vectors import Vectors
 from ..explainers import Explainer
 from ._around import Around
 from ._base import Pair, Words
-from ._ground import ModelGround
+from ._search_space import ModelSearchSpace
 
 # By row: the "points", their "distances" and "outputs", the row's explanation, "own", and the
 # point's, "theirs", and the "changes" between those. A row with no point is at distance 0.
@@ -170,16 +170,16 @@ class Worst(Around):
 
     def _searched(self, name: str, rows: Integers, radius: float) -> Found:
         space, live = self.space, self._model_for(radius)
-        ground = ModelGround(live, rows, radius, space.points.p)
+        around = ModelSearchSpace(live, rows, radius, space.points.p)
         # The same draws for every explainer, so that the same rows have a point.
         generator = np.random.default_rng([space.seed, int(rows[0])])
-        search = Search(ground, generator)
+        search = Search(around, generator)
         anchors = search.anchors()
         has_point = np.asarray(anchors.any(axis=1))
 
         def explained(points: Floats) -> Floats:
             if name == MODEL:
-                return ground.outputs(points)
+                return around.outputs(points)
             if name == NOISE:
                 return generator.standard_normal((*points.shape[:2], space.data.feature_count))
             if name == IDENTITY:
@@ -188,27 +188,25 @@ class Worst(Around):
             return live.explain_points(name, rows, points)
 
         own = explained(space.data.values[None, rows])[0]
-        start = self._compared(name, own)
+        compared = partial(space.vectors, NOISE if name == IDENTITY else name)
+        start = compared(own)
 
         def measure(steps: Floats) -> Tried:
-            points, distances = ground.reached(steps * has_point[:, None])
+            points, distances = around.reached(steps * has_point[:, None])
             theirs = explained(points)
-            moves = np.array([self._compared(name, one).values - start.values for one in theirs])
+            moves = np.array([compared(one).values - start.values for one in theirs])
             changes = np.array([start.lengths(move.copy()) for move in moves])
             ratios = np.nan_to_num(quotient(changes, distances))
             return Tried(steps, ratios, moves, np.dstack([theirs, changes]))
 
         is_even = name == IDENTITY and space.distance.has_unit and space.data.embedding is None
         best = search.run(anchors, 1 if is_even else self.budget - 1, measure)
-        points, distances = ground.reached(best.steps[:1] * has_point[:, None])
+        points, distances = around.reached(best.steps[:1] * has_point[:, None])
         return {
             "points": points[0],
             "distances": distances[0],
-            "outputs": ground.outputs(points)[0],
+            "outputs": around.outputs(points)[0],
             "own": own,
             "theirs": best.results[0, :, :-1],
             "changes": best.results[0, :, -1],
         }
-
-    def _compared(self, name: str, explanations: Floats) -> Vectors:
-        return self.space.vectors(NOISE if name == IDENTITY else name, explanations)

@@ -1,4 +1,7 @@
-"""The explorer's panels as matplotlib figures. Each takes ``ax=`` and returns the axes."""
+"""The explorer's panels as matplotlib figures.
+
+Each takes the study first, draws into ``ax=`` or else a new figure, and returns the axes.
+"""
 
 from ._checks import breakdown, faithfulness, field_metrics
 from ._correctness import correctness

@@ -9,13 +9,13 @@ import numpy as np
 from .._basics import checks
 from .._metrics.scores import SCORES
 from .._study.study import Study
+from .._views.state import PART_SCORES
 from . import _dots as dots
 from . import _style as style
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-_PART_SCORES = ["locality", "mean_ratio", "max_ratio", "mean_lle"]
 _SPLITS = {"class": "By class", "label": "By label", "border": "At class borders"}
 _MOST_PARTS = 20
 _FIELD_METRICS = {
@@ -39,22 +39,15 @@ def breakdown(
 
     Parameters
     ----------
-    study : Study
     r : float, optional
         The radius; by default the study's.
     by : {"class", "label", "border"}, a column's name, Series or row positions
         As in `Study.breakdown`.
     score : {"locality", "mean_ratio", "max_ratio", "mean_lle"}
-    ax : matplotlib Axes, optional
-        By default, those of a new figure.
-
-    Returns
-    -------
-    matplotlib.axes.Axes
     """
     analysis = style.opened(study, ax)
     chosen = style.chosen_series(analysis, analysis.names(None))
-    checks.one_of("score", score, _PART_SCORES)
+    checks.one_of("score", score, PART_SCORES)
     table = study.breakdown(by, style.near_radius(analysis, r))
     parts = table.index.get_level_values("part")[:: len(chosen)]
     sizes = table["rows"].to_numpy()[:: len(chosen)]
@@ -77,16 +70,7 @@ def breakdown(
 def faithfulness(study: Study, *, ax: Axes | None = None) -> Axes:
     """Draw each explainer's faithfulness with its 95% interval, and the level of chance.
 
-    Parameters
-    ----------
-    study : Study
-        It needs the model, or to have been saved with it.
-    ax : matplotlib Axes, optional
-        By default, those of a new figure.
-
-    Returns
-    -------
-    matplotlib.axes.Axes
+    The study needs the model, or to have been saved with it.
     """
     analysis = style.opened(study, ax)
     chosen, table = style.explainers(analysis), study.faithfulness()
@@ -100,12 +84,8 @@ def faithfulness(study: Study, *, ax: Axes | None = None) -> Axes:
         style.line(ax, series, [scores[row]], [row], markevery=None, markersize=7)
         style.side_note(ax, f"{scores[row]:.3f}" + ("" if faithful else ", not above chance"), row)
     ax.set_xlim(np.nan_to_num([lows, chance]).min(initial=0) - 0.04, 1.04)
-    return style.finish(
-        ax,
-        "Predicting the model's changes",
-        "Faithfulness (1 is a perfect prediction)",
-        key=[(bars, "95% interval"), (ticks, "chance")],
-    )
+    heading, across = "Predicting the model's changes", "Faithfulness (1 is a perfect prediction)"
+    return style.finish(ax, heading, across, key=[(bars, "95% interval"), (ticks, "chance")])
 
 
 def field_metrics(
@@ -113,18 +93,7 @@ def field_metrics(
 ) -> Axes:
     """Draw the metrics of `Study.field_metrics`, which explains noisy copies of every row.
 
-    Parameters
-    ----------
-    study : Study
-        It needs the model.
-    samples, noise : int, float
-        As in `Study.field_metrics`.
-    ax : matplotlib Axes, optional
-        By default, those of a new figure.
-
-    Returns
-    -------
-    matplotlib.axes.Axes
+    `samples` and `noise` are as there. The study needs the model.
     """
     analysis = style.opened(study, ax)
     style.explainers(analysis)
@@ -136,9 +105,5 @@ def field_metrics(
     key = dots.draw(ax, style.chosen_series(analysis, list(table.index)), shares, log=False)
     for row, largest in enumerate(table.max()):
         style.side_note(ax, f"of {style.number(largest)}", row)
-    return style.finish(
-        ax,
-        f"{samples} noisy copies of each row, ±{noise:g}",
-        "Share of the largest (lower is steadier)",
-        key=key,
-    )
+    heading = f"{samples} noisy copies of each row, ±{noise:g}"
+    return style.finish(ax, heading, "Share of the largest (lower is steadier)", key=key)

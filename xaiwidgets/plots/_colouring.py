@@ -27,10 +27,8 @@ def draw_rows(ax: Axes, points: Floats, outcome: Outcome | None) -> style.Key:
         return _draw_quantity(ax, points, outcome, look)
     key: style.Key = []
     for k in np.unique(outcome.values).tolist():
-        colour, marker = (
-            style.CLASSES[k % len(style.CLASSES)],
-            style.MARKERS[k % len(style.MARKERS)],
-        )
+        colour = style.CLASSES[k % len(style.CLASSES)]
+        marker = style.MARKERS[k % len(style.MARKERS)]
         dots = ax.scatter(*points[outcome.values == k].T, color=colour, marker=marker, **look)
         key.append((dots, style.short(outcome.levels[k])))
     if len(key) > MOST_CLASSES:

@@ -39,19 +39,10 @@ def correctness(
     show : {"answers", "claims"}, optional
         The three answers, or attributions against what was measured on the model. The default is
         ``"claims"`` if there is a `name`.
-    ax : matplotlib Axes, optional
-        By default, those of a new figure.
-
-    Returns
-    -------
-    matplotlib.axes.Axes
     """
     analysis = style.opened(study, ax)
     checks.one_of("show", show, ["answers", "claims", None])
-    chosen = style.explainers(analysis)
-    if name is not None:
-        analysis.require_explainer(name)
-        chosen = [style.one_series(analysis, name)]
+    chosen = style.explainers(analysis) if name is None else [style.one_explainer(analysis, name)]
     if show == "claims" or (show is None and name is not None):
         return _draw_claims(analysis, chosen[0], ax)
     return draw_answers(analysis, chosen, analysis.radius(None), ax)

@@ -41,7 +41,6 @@ def curves(
 
     Parameters
     ----------
-    study : Study
     r : float, optional
         The radius; by default the study's.
     names : list of str, optional
@@ -56,12 +55,6 @@ def curves(
         Shade each explainer's pointwise 95% interval.
     controls : bool
         Add the curves of pure noise, and of the rows themselves as explanations.
-    ax : matplotlib Axes, optional
-        By default, those of a new figure.
-
-    Returns
-    -------
-    matplotlib.axes.Axes
     """
     analysis = style.opened(study, ax)
     chosen = style.chosen_series(analysis, names, controls)
@@ -97,15 +90,12 @@ def _draw_raw(
     tables = analysis.pairs.tables([series.name for series in chosen], [r], stops, top=0)
     record, key = analysis.record, []
     units = {one.name: unit_of(record, one.name) for one in chosen if one.name in record.methods}
+    units_differ = len(set(units.values())) > 1
     for place, series in enumerate(chosen):
         shares = tables[series.name].astuteness[0]
         score = "" if lam is None else f"  {shares[np.searchsorted(stops, lam)]:.3f}"
         line = style.line(ax, series, stops[stops > 0], shares[stops > 0], place)
-        unit = (
-            f" ({units[series.name]})"
-            if len(set(units.values())) > 1 and series.name in units
-            else ""
-        )
+        unit = f" ({units[series.name]})" if units_differ and series.name in units else ""
         key.append((line, series.title + unit + score))
     if band:
         _draw_bands(ax, analysis, r, chosen, lams)

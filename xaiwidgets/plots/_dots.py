@@ -37,16 +37,11 @@ def draw(
         ax.set_xlim(0, 1.08 * style.positive(values).max())
         ax.locator_params(axis="x", nbins=5)
     offsets = (np.arange(len(columns)) - (len(columns) - 1) / 2) * spread / max(3, len(columns) - 1)
+    look: dict[str, Any] = {"linestyle": "", "markevery": None, "markersize": 7, "clip_on": False}
     key = []
     for series, column, offset in zip(columns, values.T, offsets, strict=True):
         if np.isfinite(column).any():
             rows = np.arange(len(column)) + offset
-            look: dict[str, Any] = {
-                "linestyle": "",
-                "markevery": None,
-                "markersize": 7,
-                "clip_on": False,
-            }
             marks = style.line(ax, series, column, rows, marker=series.marker or "o", **look)
             marks.set_in_layout(False)
             key.append((marks, series.title))

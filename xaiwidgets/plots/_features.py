@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from .._analysis.analysis import Analysis
 from .._basics import checks
 from .._basics.wording import feature_number
 from .._checks.features import importance as sizes
@@ -30,13 +29,6 @@ _LOWERS, _RAISES = style.DIVERGING[0], style.DIVERGING[-1]
 _MOST_NAMED_LEVELS = 30
 
 
-def _explainer(analysis: Analysis, name: str | None) -> style.Series:
-    if name is None:
-        return style.explainers(analysis)[0]
-    analysis.require_explainer(name)
-    return style.one_series(analysis, name)
-
-
 def _bars(ax: Axes, places: Any, ends: Any, colour: str, height: float = 0.62) -> Any:
     """`ends` holds the lengths, and the low and high ends of their intervals."""
     ax.hlines(places, ends[1], np.where(np.isinf(ends[2]), ends[1], ends[2]), style.INK, lw=1)
@@ -53,7 +45,7 @@ def importance(
     With `rows`, given as positions or a mask, it draws those against the rest.
     """
     analysis = style.opened(study, ax)
-    series, record = _explainer(analysis, name), analysis.record
+    series, record = style.one_explainer(analysis, name), analysis.record
     table = sizes.importance(record, series.name).head(checks.whole_number("k", k, 1))
     chosen = None if rows is None else np.isin(np.arange(len(record.data)), analysis.rows(rows))
     ax, places, key = style.prepared(ax), np.arange(len(table)), []
@@ -87,7 +79,11 @@ def dependence(
     `lam`, red lines join the pairs that break it and part furthest in this feature.
     """
     analysis = style.opened(study, ax)
-    series, record, data = _explainer(analysis, name), analysis.record, analysis.record.data
+    series, record, data = (
+        style.one_explainer(analysis, name),
+        analysis.record,
+        analysis.record.data,
+    )
     require_table(data, "Dependence")
     own = int(sizes.leading(record, series.name)[0])
     if feature is not None:
@@ -101,6 +97,7 @@ def dependence(
     look: dict[str, Any] = {"s": 14 if len(x) < 500 else 6, "lw": 0, "alpha": 0.75}
     look["rasterized"] = len(x) > style.MOST_SHAPES
     key: style.Key = []
+    heading = f"Dependence: {series.title}"
     if partner is None:
         ax.scatter(x, y, color=series.colour, **look)
     else:
@@ -108,6 +105,7 @@ def dependence(
         ramp = style.ramp(style.SEQUENTIAL)(np.linspace(0, 1, shades.coloured))
         colours = [*(ramp if shades.ordered else style.CLASSES[: shades.coloured]), style.MUTED]
         ax.scatter(x, y, color=[colours[k] for k in shades.codes.tolist()], **look)
+        heading += f", by {style.short(shades.title.partition(', from lowest')[0], 24)}"
         named = zip(colours, shades.labels, strict=False)
         key += [(ax.scatter([], [], 20, color=one), style.short(text)) for one, text in named]
     ax.plot(*drawn.trend, "_" if drawn.levels else "-", color=style.INK, linewidth=1.2)
@@ -118,13 +116,8 @@ def dependence(
         ax.plot(x[ends], y[ends], "o-", color=style.ALARM, lw=0.7, mfc="none", ms=4, alpha=0.7)
         key += [(ax.plot([], [], color=style.ALARM)[0], f"over λ = {lam:g}")] * bool(ends.size)
     style.grid(ax.yaxis)
-    by = (
-        ""
-        if partner is None
-        else f", by {style.short(shades.title.partition(', from lowest')[0], 24)}"
-    )
     titles = style.short(drawn.title), views.axis_title(record, series.name)
-    return style.finish(ax, f"Dependence: {series.title}{by}", *titles, key=key)
+    return style.finish(ax, heading, *titles, key=key)
 
 
 def _placed(ax: Axes, drawn: views.Scatter) -> Floats:
@@ -155,7 +148,7 @@ def interactions(
 ) -> Axes:
     """Draw the `k` pairs of features that interact most, with 95% intervals."""
     analysis = style.opened(study, ax)
-    series = _explainer(analysis, name)
+    series = style.one_explainer(analysis, name)
     table, ax = study.interactions(series.name, k), style.prepared(ax)
     if table.empty:
         ax.text(0.5, 0.5, "No pair interacts", ha="center", color=style.INK, transform=ax.transAxes)
@@ -182,13 +175,14 @@ def what_if(
     do not add up to the output all start from zero.
     """
     analysis = style.opened(study, ax)
-    series, record, data = _explainer(analysis, name), analysis.record, analysis.record.data
+    series, record, data = (
+        style.one_explainer(analysis, name),
+        analysis.record,
+        analysis.record.data,
+    )
     require_table(data, "A waterfall")
     row, apart, outputs = row_at(data, row), data.ungrouped, views.outputs_of(record)
-    edits, weights = (
-        read_changes(data, changes or {}),
-        data.weights_for(record.methods[series.name].unit),
-    )
+    edits, weights = read_changes(data, changes or {}), record.weights_of(series.name)
     before = after = record.attributions[series.name][row] * weights
     values, heading, output = apart.features[row], f"Row {style.row_name(analysis, row)}", 0.0
     if outputs is not None:
@@ -210,10 +204,8 @@ def what_if(
     ax, base, title = style.prepared(ax), 0.0, views.axis_title(record, series.name)
     if views.adds_up(record, series.name):
         if rest := data.feature_count - len(shown):
-            steps, old = (
-                np.append(steps, after.sum() - steps.sum()),
-                np.append(old, before.sum() - old.sum()),
-            )
+            steps = np.append(steps, after.sum() - steps.sum())
+            old = np.append(old, before.sum() - old.sum())
             labels.append(f"{rest:,} more")
         base = output - after.sum()
         starts, title = base + np.cumsum(steps) - steps, f"From the baseline, {style.number(base)}"

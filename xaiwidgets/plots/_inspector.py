@@ -10,18 +10,16 @@ from unicodedata import east_asian_width
 import numpy as np
 
 from .._analysis.analysis import Analysis
-from .._basics.wording import feature_number
+from .._inputs.missing import differs
 from .._metrics.tables import Floats
 from .._study.study import Study
 from .._views.difference import Difference, edges_of, features_of
-from .._views.inspector import MARK, Sides, differs, margins, of_rows, subject, unit
+from .._views.inspector import MARK, Sides, margins, of_rows, subject, unit
 from .._views.previews import Drawn, Pictures, Preview, Traces, preview_of
 from . import _style as style
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
-
-    from .._inputs.data import Data
 
 _MOST_ROWS = 6
 _MOST_FEATURES, _MOST_CHANNELS = 12, 6
@@ -70,7 +68,6 @@ def inspector(
 
     Parameters
     ----------
-    study : Study
     name : str, optional
         An explainer; by default the first.
     r : float, optional
@@ -80,15 +77,9 @@ def inspector(
         worst row beside its worst point.
     ax : matplotlib Axes, optional
         By default, those of a new figure. Images go in its ``child_axes``.
-
-    Returns
-    -------
-    matplotlib.axes.Axes
     """
     analysis = style.opened(study, ax)
-    first = style.explainers(analysis)[0]
-    name = first.name if name is None else name
-    analysis.require_explainer(name)
+    name = style.one_explainer(analysis, name).name
     if rows is None:
         return draw_subject(analysis, name, r, (), ax)
     chosen = analysis.rows(np.atleast_1d(rows)).tolist()
@@ -135,7 +126,7 @@ def _caption(analysis: Analysis, row: int) -> str:
 
 def _draw_bars(ax: Axes | None, preview: Preview, shown: _Shown) -> Axes:
     data, values = preview.data, shown.with_change
-    count, marked = len(values), differs(shown.features) if shown.is_pair else None
+    count, marked = len(values), differs(*shown.features) if shown.is_pair else None
     largest = np.argsort(-np.abs(values).max(axis=0), kind="stable")[:_MOST_FEATURES].tolist()
     ax = style.prepared(ax, (5.6, 1.7 + len(largest) * (0.08 + 0.14 * count)))
     thickness = 0.8 / count
@@ -162,7 +153,10 @@ def _draw_bars(ax: Axes | None, preview: Preview, shown: _Shown) -> Axes:
         for place, feature in zip(places, largest, strict=True):
             if marked is None or k == 0 or marked[feature]:
                 look = {"color": MARK, "weight": "bold"} if marked is not None and k else {}
-                text = "→ " * bool(look) + _value(data, feature, shown.features[k, feature])
+                value = data.value_text(feature, shown.features[k, feature])
+                text = "→ " * bool(look) + style.short(
+                    value, 14 if feature in data.categories else 20
+                )
                 style.note(ax, text, (1, place), xycoords=ax.get_yaxis_transform(), **look)
     style.note(ax, "Value", (1, 0), xycoords="axes fraction", xytext=(5, -7), va="top")
     ax.use_sticky_edges = False
@@ -175,11 +169,6 @@ def _draw_bars(ax: Axes | None, preview: Preview, shown: _Shown) -> Axes:
     style.labels(ax, shown.unit + f" ({len(largest)} of {data.feature_count:,})" * left_out)
     style.legend_below(ax, key)
     return ax
-
-
-def _value(data: Data, feature: int, value: float) -> str:
-    levels = data.categories.get(feature)
-    return style.short(levels[int(value)], 14) if levels else feature_number(value)
 
 
 def _draw_images(ax: Axes | None, preview: Pictures, shown: _Shown) -> Axes:

@@ -43,12 +43,6 @@ def noise(
         `Study.sample_sweep`.
     rows : list of int, optional
         The rows to explain again; by default all.
-    ax : matplotlib Axes, optional
-        By default, those of a new figure.
-
-    Returns
-    -------
-    matplotlib.axes.Axes
     """
     analysis = style.opened(study, ax)
     style.explainers(analysis)
@@ -59,12 +53,8 @@ def noise(
     ax = dots.striped(ax, list(_SEED_SCORES.values()))
     values = table[list(_SEED_SCORES)].to_numpy().T
     key = dots.draw(ax, style.chosen_series(analysis, list(table.index)), values, log=False)
-    return style.finish(
-        ax,
-        f"Sampling noise on {table['rows'].iloc[0]:,} rows",
-        "Change with the seed alone",
-        key=key,
-    )
+    heading = f"Sampling noise on {table['rows'].iloc[0]:,} rows"
+    return style.finish(ax, heading, "Change with the seed alone", key=key)
 
 
 def _draw_sweep(analysis: Analysis, rows: Any, ax: Axes | None) -> Axes:

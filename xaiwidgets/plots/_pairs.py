@@ -39,19 +39,12 @@ def pairs(
 
     Parameters
     ----------
-    study : Study
     name : str, optional
         An explainer, or ``"model"``; by default the first.
     r : float, optional
         The radius, drawn as a vertical line; by default the study's.
     lam : float, optional
         Drawn as a slope. Astuteness is the share of near dots under it.
-    ax : matplotlib Axes, optional
-        By default, those of a new figure.
-
-    Returns
-    -------
-    matplotlib.axes.Axes
     """
     analysis = style.opened(study, ax)
     series = style.one_series(analysis, name)
@@ -78,10 +71,10 @@ def pairs(
     if near.shape[1] < total:
         key.append((ax.plot([], [], " ")[0], f"a sample of {near.shape[1]:,} is drawn"))
     share = f": astuteness {table.astuteness[0, 0]:.3f}" if lams else ""
-    up = (
-        style.own_distance(analysis, series) or f"distance between {series.changing}s"
-    ).capitalize()
-    return style.finish(ax, series.title + share, "Distance between inputs", up, key=key)
+    up = style.own_distance(analysis, series) or f"distance between {series.changing}s"
+    return style.finish(
+        ax, series.title + share, "Distance between inputs", up.capitalize(), key=key
+    )
 
 
 def _dots(analysis: Analysis, name: str, r: float, reach: float) -> list[Floats]:

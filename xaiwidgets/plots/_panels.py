@@ -36,7 +36,7 @@ if TYPE_CHECKING:
 def plots(analysis: Analysis, view: ViewState) -> dict[str, list[Plot]]:
     """Return the plots of each panel but the verdict, which the sheet lays out itself."""
     study, r, lam, focus = study_of(analysis), view.r, view.lam, view.focus
-    marked = None if view.normalised else lam
+    scale: dict[str, Any] = {"normalised": True} if view.normalised else {"lam": lam, "band": True}
     fields = dict.fromkeys([focus, view.beside or focus]) if len(analysis.record.data) > 1 else ()
     splits: list[Any] = [*([view.selection] if view.selection else []), "border", "class"]
     if view.split is not None:
@@ -50,18 +50,7 @@ def plots(analysis: Analysis, view: ViewState) -> dict[str, list[Plot]]:
     noises = {"seeds": view.options("noise"), "sweep": view.options("sweep")}
     perturbed = view.options("field_metrics")
     return {
-        "curves": [
-            partial(
-                curves,
-                study,
-                r,
-                names=shown,
-                normalised=view.normalised,
-                lam=marked,
-                band=not view.normalised,
-                controls=controls,
-            )
-        ],
+        "curves": [partial(curves, study, r, names=shown, controls=controls, **scale)],
         "vectors": [partial(draw_view, analysis, name, view) for name in fields],
         "pairs": [partial(pairs, study, focus, r, lam=lam)],
         "scores": [

@@ -33,7 +33,6 @@ def radius(
 
     Parameters
     ----------
-    study : Study
     r : float, optional
         The radius to mark; by default the study's.
     score : str
@@ -47,12 +46,6 @@ def radius(
         By default every explainer.
     band : bool
         Shade the pointwise 95% intervals of locality or mean ratio.
-    ax : matplotlib Axes, optional
-        By default, those of a new figure.
-
-    Returns
-    -------
-    matplotlib.axes.Axes
     """
     analysis = style.opened(study, ax)
     chosen = style.chosen_series(analysis, analysis.names(names))

@@ -34,7 +34,6 @@ def scores(
 
     Parameters
     ----------
-    study : Study
     r : float, optional
         The radius; by default the study's.
     score : str
@@ -47,12 +46,6 @@ def scores(
         By default every explainer, and ``"model"``.
     controls : bool
         Add pure noise, and the rows themselves as explanations.
-    ax : matplotlib Axes, optional
-        By default, those of a new figure.
-
-    Returns
-    -------
-    matplotlib.axes.Axes
     """
     analysis = style.opened(study, ax)
     chosen = style.chosen_series(analysis, names, controls)
@@ -84,19 +77,12 @@ def worst_pairs(
 
     Parameters
     ----------
-    study : Study
     name : str, optional
         An explainer, or ``"model"``; by default the first.
     r : float, optional
         The radius; by default the study's.
     k : int
         How many pairs.
-    ax : matplotlib Axes, optional
-        By default, those of a new figure.
-
-    Returns
-    -------
-    matplotlib.axes.Axes
     """
     analysis = style.opened(study, ax)
     series = style.one_series(analysis, name)
@@ -110,12 +96,8 @@ def worst_pairs(
     change = style.own_distance(analysis, series) or f"change in {series.changing}"
     ax = style.prepared(ax, (5.6, _height(len(pairs))))
     _bars(ax, labels, ratios, ratios, series.colour, style.number)
-    return style.finish(
-        ax,
-        f"{series.title}: worst pairs within r = {analysis.radius(r):.5g}",
-        f"Ratio: {change} ÷ distance",
-        rows,
-    )
+    heading = f"{series.title}: worst pairs within r = {analysis.radius(r):.5g}"
+    return style.finish(ax, heading, f"Ratio: {change} ÷ distance", rows)
 
 
 def distributions(
@@ -132,19 +114,12 @@ def distributions(
 
     Parameters
     ----------
-    study : Study
     r : float, optional
         The radius; by default the study's.
     score : {"lle", "as"}
         Each row's local Lipschitz estimate, or its average sensitivity.
     names : list of str, optional
         By default every explainer, and ``"model"``.
-    ax : matplotlib Axes, optional
-        By default, those of a new figure.
-
-    Returns
-    -------
-    matplotlib.axes.Axes
     """
     analysis = style.opened(study, ax)
     chosen = style.chosen_series(analysis, names)
@@ -154,17 +129,10 @@ def distributions(
     found = [row[~np.isnan(row)] for row in (read(series.name, r) for series in chosen)]
     edges, histograms = views.histograms(found)
     ax = style.prepared(ax, (5.6, 1.2 + 0.6 * len(chosen)))
-    for position, (series, values, counts) in enumerate(
-        zip(chosen, found, histograms, strict=True)
-    ):
-        base, mean = position + 0.3, values.mean()
-        ax.stairs(
-            base - 0.72 * counts / counts.max(),
-            edges,
-            baseline=base,
-            fill=True,
-            color=series.colour,
-        )
+    for position, series in enumerate(chosen):
+        base, mean, counts = position + 0.3, found[position].mean(), histograms[position]
+        tops = base - 0.72 * counts / counts.max()
+        ax.stairs(tops, edges, baseline=base, fill=True, color=series.colour)
         ax.axhline(base, color=style.MUTED, linewidth=0.6)
         ax.plot(max(mean, edges[0]), base + 0.09, "^", color=style.INK, markersize=4, clip_on=False)
         style.side_note(ax, f"mean {style.number(mean)}", position)

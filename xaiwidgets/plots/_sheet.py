@@ -11,10 +11,9 @@ from .._analysis.record import Record
 from .._basics import checks
 from .._basics.wording import counted
 from .._checks.verdict import verdict
-from .._report.methods import with_article
 from .._views.panels import PANELS
 from .._views.state import ViewState
-from .._views.wording import compared_by, norm_name
+from .._views.wording import compared_by, norm_name, with_article
 from . import _panels
 from . import _style as style
 from ._correctness import draw_answers

@@ -103,6 +103,14 @@ def explainers(analysis: Analysis) -> list[Series]:
     return chosen_series(analysis, list(analysis.record.attributions))
 
 
+def one_explainer(analysis: Analysis, name: str | None) -> Series:
+    """Return the named explainer; by default the first."""
+    if name is None:
+        return explainers(analysis)[0]
+    analysis.require_explainer(name)
+    return _series(analysis, name)
+
+
 def _series(analysis: Analysis, name: str) -> Series:
     record = analysis.record
     if name in _REFERENCES:

@@ -46,17 +46,10 @@ def guarantees(
 
     Parameters
     ----------
-    study : Study
     r : float, optional
         The radius; by default the study's.
     alpha : float
         The share of near pairs that may break λ.
-    ax : matplotlib Axes, optional
-        By default, those of a new figure.
-
-    Returns
-    -------
-    matplotlib.axes.Axes
     """
     analysis = style.opened(study, ax)
     style.explainers(analysis)
@@ -92,12 +85,6 @@ def layers(study: Study, *, show: str = "ranks", ax: Axes | None = None) -> Axes
     show : {"ranks", "bounds", "spectra"}
         Each layer's stable ranks; the interval that holds the Lipschitz constant from the input
         to that layer; or the singular values of its embedding.
-    ax : matplotlib Axes, optional
-        By default, those of a new figure.
-
-    Returns
-    -------
-    matplotlib.axes.Axes
     """
     style.opened(study, ax)
     checks.one_of("show", show, ["ranks", "bounds", "spectra"])
@@ -122,13 +109,8 @@ def _draw_spectra(table: pd.DataFrame, ax: Axes) -> Axes:
     ):
         shares = values / (values.max(initial=0) or 1)
         colour, width = (style.INK, 2) if headline else (style.MUTED, 0.8)
-        (line,) = ax.plot(
-            np.arange(1, len(shares) + 1),
-            shares,
-            color=colour,
-            linewidth=width,
-            zorder=2 + headline,
-        )
+        ranks = np.arange(1, len(shares) + 1)
+        (line,) = ax.plot(ranks, shares, color=colour, linewidth=width, zorder=2 + headline)
         key[headline] = [(line, f"layer {style.short(layer)}" if headline else "other layers")]
     style.log_scale(ax.xaxis, [1, 2, *map(len, table["singular_values"])])
     style.log_scale(ax.yaxis, [_SMALLEST_SHARE, 1.2])

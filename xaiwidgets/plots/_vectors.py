@@ -56,7 +56,6 @@ def vectors(
 
     Parameters
     ----------
-    study : Study
     name : str, optional
         An explainer; by default the first. ``"model"`` has no arrows.
     r : float, optional
@@ -73,12 +72,6 @@ def vectors(
         neighbourhoods, ring those rows.
     rows : list of int, optional
         Row positions to mark as selected.
-    ax : matplotlib Axes, optional
-        By default, those of a new figure.
-
-    Returns
-    -------
-    matplotlib.axes.Axes
     """
     analysis = style.opened(study, ax)
     series = style.one_series(analysis, name)

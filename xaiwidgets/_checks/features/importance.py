@@ -20,11 +20,6 @@ def feature_names(record: Record) -> list[str]:
     return list(data.topics.names if data.topics else data.feature_names)
 
 
-def groups_of(record: Record) -> dict[str, list[str]]:
-    data = record.data
-    return {name: list(map(data.column_name, own)) for name, own in data.groups.items()}
-
-
 def comparable_errors(record: Record, name: str) -> Floats | None:
     errors = record.errors_of(name)
     return None if errors is None else comparable(record, name, errors)
@@ -51,7 +46,8 @@ def measured(record: Record, name: str, rows: Any = slice(None)) -> metrics.Impo
 def importance(record: Record, name: str, rows: Any = slice(None)) -> pd.DataFrame:
     found = measured(record, name, rows)
     table = pd.DataFrame(found._asdict(), pd.Index(feature_names(record), name="feature"))
-    table.attrs["groups"] = groups_of(record)
+    data = record.data
+    table.attrs["groups"] = {k: list(map(data.column_name, own)) for k, own in data.groups.items()}
     return table.sort_values("importance", ascending=False, kind="stable")
 
 

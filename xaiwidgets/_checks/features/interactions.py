@@ -27,10 +27,9 @@ _known: WeakKeyDictionary[LiveModel, dict[Any, Strengths]] = WeakKeyDictionary()
 def background_of(live: LiveModel, name: str) -> Floats:
     """Return the rows that SHAP was given to stand in for absent features, or the reference."""
     wanted = live.wanted[name]
-    is_given = isinstance(wanted, SHAP) and wanted.own_background is not None
-    return (
-        vars(live.explainers[name])["background"] if is_given else live.task.data.population.values
-    )
+    if isinstance(wanted, SHAP) and wanted.own_background is not None:
+        return np.asarray(vars(live.explainers[name])["background"])
+    return live.task.data.population.values
 
 
 def strongest(analysis: Analysis, name: str, k: int = USUAL_PAIRS) -> Strengths:
@@ -43,7 +42,7 @@ def strongest(analysis: Analysis, name: str, k: int = USUAL_PAIRS) -> Strengths:
         if key not in known:
             with live.in_use():
                 found = strengths(live.task, background, order, key[1])
-            known[key] = found
+            known[key] = found  # only once the model is seen to be unchanged
     return known[key]
 
 

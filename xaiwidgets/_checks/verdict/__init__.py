@@ -9,7 +9,7 @@ from ..._analysis.analysis import Analysis
 from ..._engine.behaviour import ModelChangedError
 from ..._metrics.outliers import Outliers
 from ..._metrics.tables import RatioTable
-from .. import plain_words, registry
+from .. import distance_notes, registry
 from ..correctness import judgements
 from .by_correctness import by_correctness
 from .by_locality import by_locality
@@ -35,11 +35,11 @@ def verdict_from(
     caveats = analysis.pairs.doubt(localities.distances.radii[0]), analysis.pairs.estimated
     return replace(
         found,
-        sentences=[*found.sentences, *plain_words.sentence(record, tables)],
+        sentences=[*found.sentences, *distance_notes.sentence(record, tables)],
         notes=[
             *found.notes,
             *filter(None, caveats),
-            *plain_words.small_print(analysis),
+            *distance_notes.small_print(analysis),
             *registry.sentences(analysis),
         ],
     )

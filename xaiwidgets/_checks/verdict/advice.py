@@ -37,17 +37,13 @@ class Advice:
     def how_steady(self) -> str:
         if self.lead is None:
             return "Steadiness was not judged: no row has another to be compared with."
-        one, title, data = (
-            self._found[self.lead],
-            self._names([self.lead]),
-            self._analysis.record.data,
-        )
+        one, title = self._found[self.lead], self._names([self.lead])
+        noun = self._analysis.record.data.noun
         ends = percent(one.low).rstrip("%"), percent(one.high)
         interval = f" ({' to '.join(ends)})" * (one.high > one.low)
-        change = f"{percent(one.change)}{interval} as much as between any two {data.noun}s"
-        kept = f", and {percent(one.reasons_kept)} of its top reasons stay" * (
-            one.reasons_kept >= 0
-        )
+        change = f"{percent(one.change)}{interval} as much as between any two {noun}s"
+        stay = f", and {percent(one.reasons_kept)} of its top reasons stay"
+        kept = stay if one.reasons_kept >= 0 else ""
         if one.basis == NEAREST:
             return (
                 f"With no nudge to go by, between nearest rows {title} changes {change}{kept}. "
@@ -93,8 +89,7 @@ class Advice:
         if unsteady and record.provenance.get("gradients"):
             notes.append("Adding xw.roughness to its training loss may steady it.")
         data = record.data.ungrouped
-        if (data.categories or data.incomplete.any()) and any(
-            one.basis == NUDGES for one in tried.values()
-        ):
+        was_nudged = any(one.basis == NUDGES for one in tried.values())
+        if was_nudged and (data.categories or data.incomplete.any()):
             notes.append("A nudge moves numbers alone: categories and gaps stay.")
         return notes

@@ -43,7 +43,7 @@ def by_correctness(localities: Localities, found: dict[str, Judgement]) -> Verdi
     plausible = [name for name, one in found.items() if one.weaker == PASSES]
     if plausible and not chosen:
         best[WEAKER] = plausible
-    words, advice = _Words(localities, found), Advice(localities, chosen or plausible, found)
+    words, advice = _Sentences(localities, found), Advice(localities, chosen or plausible, found)
     notes = [localities.published(chosen)] if chosen and not localities.obstacle else []
     return Verdict(
         _tiers(kept, found) if judged else _unjudged_tiers(found),
@@ -56,12 +56,7 @@ def by_correctness(localities: Localities, found: dict[str, Judgement]) -> Verdi
         ],
         dict(best),
         advice.steadiest * bool(chosen),
-        [
-            *advice.notes(),
-            *words.concentration(chosen),
-            *notes,
-            *localities.skipped(),
-        ],
+        [*advice.notes(), *words.concentration(chosen), *notes, *localities.skipped()],
         advice.lead,
     )
 
@@ -98,7 +93,7 @@ def _percent(*shares: float) -> str:
     return f"{low:,}%" if low == high else f"{low:,} to {high:,}%"
 
 
-class _Words:
+class _Sentences:
     def __init__(self, localities: Localities, found: dict[str, Judgement]) -> None:
         self._localities, self._found = localities, found
 
@@ -158,7 +153,7 @@ class _Words:
         if self._localities.record.methods[name].is_capped:
             remedy = ", and stopped at the cap: raise samples"
         if not one.is_judged:
-            squashed = self._localities.record.provenance.get("output") == "probability"
+            squashed = self._localities.record.explains_probability
             hint = ' (try output="logit")' if squashed and NO_SIGNAL in one.note else ""
             weaker = {PASSES: ", but passes", FAILS: ", and fails", UNCLEAR: ", and is unsure in"}
             why = f" ({one.weaker_reason})" * (one.weaker != PASSES)
@@ -200,11 +195,9 @@ class _Words:
             values = record.attributions[name]
             sizes = np.cumsum(np.sort(np.einsum("ij,ij->i", values, values))[::-1])
             if (few := 1 + np.searchsorted(sizes, 0.9 * sizes[-1])) <= _FEW_ROWS * len(sizes):
-                squashed = record.provenance.get("output") == "probability"
-                return [
-                    f"{few:,} of {len(sizes):,} rows hold 90% of what {self._names([name])} finds, "
-                    "so those decide its score." + ' output="logit" evens that out.' * squashed
-                ]
+                hint = ' output="logit" evens that out.' if record.explains_probability else ""
+                rows, title = f"{few:,} of {len(sizes):,} rows", self._names([name])
+                return [f"{rows} hold 90% of what {title} finds, so those decide its score.{hint}"]
         return []
 
     def _names(self, names: list[str], joint: str = "and") -> str:

@@ -65,10 +65,8 @@ class Localities:
 
     def tiers(self, names: Iterable[str]) -> list[list[str]]:
         """Cut the order only where everything above is separated from everything below."""
-        order, found = (
-            sorted(names, key=lambda name: round(self.locality(name), 9)),
-            self.localities,
-        )
+        order = sorted(names, key=lambda name: round(self.locality(name), 9))
+        found = self.localities
         tiers: list[list[str]] = []
         for k, name in enumerate(order):
             apart = all(separated(found[a], found[b]) for a in order[:k] for b in order[k:])

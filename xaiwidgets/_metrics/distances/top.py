@@ -60,11 +60,8 @@ class Top(Distance):
 
     def vectors(self, explanations: Vectors) -> Vectors:
         values = explanations.values
-        values = (
-            np.pad(values, ((0, 0), (0, self.k - values.shape[1])))
-            if values.shape[1] < self.k
-            else values
-        )
+        if values.shape[1] < self.k:
+            values = np.pad(values, ((0, 0), (0, self.k - values.shape[1])))
         signs, step = np.zeros((len(values), values.shape[1] + 1)), max(1, 2**16 // values.shape[1])
         for start in range(0, len(values), step):
             part = np.array(values[start : start + step], order="C")

@@ -57,10 +57,9 @@ def unpack_index(levels: list[dict[str, Any]]) -> pd.Index[Any]:
             part = pd.Index(
                 pd.Series(map(_unpacked, labels), dtype=object), dtype=object, name=name
             )
-            with contextlib.suppress(ImportError, TypeError):  # a dtype that this pandas lacks
-                part = (part if level["dtype"] == "object" else part.infer_objects()).astype(
-                    level["dtype"]
-                )
+            if level["dtype"] != "object":
+                with contextlib.suppress(ImportError, TypeError):  # a dtype that this pandas lacks
+                    part = part.infer_objects().astype(level["dtype"])
         if level["zone"]:
             part = pd.DatetimeIndex(part).tz_localize("UTC")
             # A zone that is unknown here leaves the same instants in UTC.

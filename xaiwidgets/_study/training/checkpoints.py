@@ -88,7 +88,7 @@ class Gauge:
         generator = np.random.default_rng([self.first.record.seed, 1])
         self._order = generator.permutation(len(data))
         self._moved = self._order[:_NUDGED_ROWS]
-        copies = nudged(data, self._moved, _NUDGES, generator)
+        copies = nudged(data.ungrouped, self._moved, _NUDGES, generator)
         self._points = data.with_points(np.vstack([data.values, *copies]))
         self._probes = probe_points(data, thorough=False)
 

@@ -26,7 +26,7 @@ class Network:
 
 def measure_network(model: Model, record: Record) -> Network:
     """Any model has a lower bound, but only a torch module has the rest."""
-    data, outputs = record.data, record.outputs
+    data, outputs = record.data.ungrouped, record.outputs
     assert outputs is not None
     numeric = not (data.categories or data.incomplete.any())
     lower = lower_bounds(spread(data.scaled_features), spread(outputs))[0] if numeric else math.nan

@@ -88,10 +88,8 @@ class Evidence:
             found[RETRAINING] = shift.rows, shift.shared
         if len(rows := np.flatnonzero(self.nearest >= 0)):
             values = self.record.data.as_vectors(values)
-            found[NEIGHBOURS] = (
-                rows,
-                reasons.shared(values[rows], values[self.nearest[rows]], self.k),
-            )
+            kept = reasons.shared(values[rows], values[self.nearest[rows]], self.k)
+            found[NEIGHBOURS] = rows, kept
         trials = {kind: Trial(np.full(len(values), np.nan)) for kind in found}
         for kind, (rows, kept) in found.items():
             trials[kind].kept[rows] = kept

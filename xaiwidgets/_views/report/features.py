@@ -24,6 +24,7 @@ def features(record: Record, name: str, fewest: int) -> dict[str, Any] | None:
     top, scale = table.head(_LISTED), table["high"].max() or 1.0
     tops = leading(record, name)[:_SPLIT].tolist() if record.data.has_columns else []
     splits = [one for k in tops if len((one := _split(record, name, k, fewest))["parts"]) > 1]
+    reaches = [abs(part["ends"]).max() for one in splits for part in one["parts"]]
     return {
         "conclusion": views.conclusion(record, name, table),
         "coverage": views.coverage(record, name),
@@ -40,10 +41,7 @@ def features(record: Record, name: str, fewest: int) -> dict[str, Any] | None:
             for feature, one in top.iterrows()
         ],
         "splits": splits,
-        "extent": max(
-            (abs(part["ends"]).max() for one in splits for part in one["parts"]), default=1
-        )
-        or 1,
+        "extent": max(reaches, default=1) or 1,
     }
 
 

@@ -11,6 +11,7 @@ from ..._checks.gate import USUAL_AGREEMENT
 from ..._checks.regions import Moved
 from ..._checks.verdict import Verdict
 from ..._metrics.tables import widened
+from ..wording import joined
 from .evidence import NEIGHBOURS, RERUNS, RETRAINING, Evidence
 
 _NUMBERS = {1: "top reason", 2: "top two", 3: "top three"}
@@ -53,20 +54,14 @@ def choose(evidence: Evidence, verdict: Verdict) -> Choice:
         if math.isnan(noise):
             return "could not be run again"
         repeats = noise <= RIGHT_WITHIN and (not reruns or reruns.matching >= _REPEATING)
-        if not repeats:
-            return "its reasons change with the seed"
-        return None
+        return None if repeats else "its reasons change with the seed"
 
     def drawbacks(name: str) -> tuple[bool, bool, float, bool]:
         """Of those that are right, take the one with the most evidence that its reasons hold."""
         trials = evidence.trials[name]
         repeating = trials[RERUNS].matching if RERUNS in trials else 0.0
-        return (
-            bool(obstacle(name)),
-            RETRAINING not in trials,
-            -repeating,
-            name not in verdict.steadiest,
-        )
+        is_steadiest = name in verdict.steadiest
+        return bool(obstacle(name)), RETRAINING not in trials, -repeating, not is_steadiest
 
     name = min(best, key=drawbacks)
     title = record.methods[name].title
@@ -97,11 +92,10 @@ def matches(evidence: Evidence, choice: Choice) -> str:
     ]
     if not clauses:
         return ""
-    *most, last = clauses
     title, reasons = evidence.record.methods[choice.name].title, top(evidence.k)
     subject = f"Its {reasons}" if title in choice.advice else f"{title}'s {reasons}"
     verb = "matches" if evidence.k == 1 else "match"
-    return f"{subject} {verb} in {', '.join(most)}{' and ' * bool(most)}{last}."
+    return f"{subject} {verb} in {joined(clauses)}."
 
 
 def review(count: int, noun: str, *, listed: bool) -> str:

@@ -13,6 +13,7 @@ from ..._analysis.analysis import Analysis
 from ..._basics.wording import feature_number
 from ..._checks import reasons, segments
 from ..._checks.breakdown import part_scores
+from ..._checks.features.importance import leading
 from ..._metrics.tables import Floats
 from .evidence import NEIGHBOURS, RERUNS, Evidence, Trial
 
@@ -78,15 +79,12 @@ def _by_feature(evidence: Evidence, name: str) -> Iterator[tuple[str, segments.S
     data = evidence.record.data
     if not data.has_columns:
         return
-    weight = np.abs(reasons.comparable(evidence.record, name)).mean(axis=0)
-    for feature in np.argsort(-weight, kind="stable")[:_MOST_FEATURES_TRIED].tolist():
+    for feature in leading(evidence.record, name)[:_MOST_FEATURES_TRIED].tolist():
         if feature in data.joint_features:
             continue
         if len(data.categories.get(feature, ())) <= segments.MOST_SEGMENTS:
-            yield (
-                data.feature_names[feature],
-                segments.split(segments.feature_column(data, feature)),
-            )
+            column = segments.feature_column(data, feature)
+            yield data.feature_names[feature], segments.split(column)
 
 
 def usual_reasons(evidence: Evidence, name: str, fewest: int) -> list[dict[str, Any]]:
@@ -107,16 +105,17 @@ def listed_rows(evidence: Evidence, name: str) -> list[dict[str, Any]]:
     sizes = reasons.sizes_of(reasons.comparable(record, name))[rows]
     predicted, found = record.predicted_names, []
 
+    def shown(row: int, feature: int) -> str:
+        if not data.has_columns or feature in data.joint_features:
+            return ""
+        value = data.features[row, feature]
+        is_number = feature not in data.categories and data.first_columns[feature] not in data.times
+        return feature_number(value, 6) if is_number else data.value_text(feature, value)
+
     def reason(row: int, feature: int) -> tuple[str, str, float]:
-        value, levels = data.features[row, feature], data.categories.get(feature)
-        shown = levels[int(value)] if levels else feature_number(value, 6)
         unit = record.methods[name].unit
         own = reasons.by_topic(data, record.attributions[name][[row]], unit)[0, feature]
-        return (
-            data.topic_name(feature, row),
-            shown * (data.has_columns and feature not in data.joint_features),
-            own,
-        )
+        return data.topic_name(feature, row), shown(row, feature), own
 
     for row, own in zip(rows.tolist(), sizes, strict=True):
         tops = [k for k in np.argsort(-own, kind="stable")[: evidence.k].tolist() if own[k]]

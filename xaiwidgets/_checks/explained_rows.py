@@ -14,7 +14,7 @@ from .._metrics.tables import Floats, Integers
 from .outcomes import decisions
 
 
-class Subjects:
+class ExplainedRows:
     """A row that the study holds gets its values from there, and needs no model."""
 
     def __init__(self, analysis: Analysis, name: str, rows: Any = None, what: str = "X") -> None:
@@ -34,10 +34,8 @@ class Subjects:
         if own.index is not None and self.data.index is not None and own.index.is_unique:
             for k in np.flatnonzero(places >= 0).tolist():
                 label = self.data.index[k]
-                if (
-                    label in own.index
-                    and own.first_twin[at := own.index.get_loc(label)] == places[k]
-                ):
+                at = own.index.get_loc(label) if label in own.index else None
+                if at is not None and own.first_twin[at] == places[k]:
                     places[k] = at
         elif len(places) == len(own) and (places == own.first_twin).all():
             return np.arange(len(own))

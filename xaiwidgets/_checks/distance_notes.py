@@ -21,7 +21,7 @@ _UNSHARED = (
 _known: WeakKeyDictionary[Record, dict[str, list[str]]] = WeakKeyDictionary()
 
 
-def readings(record: Record, name: str, table: RatioTable) -> list[tuple[str, str] | None]:
+def _mean_changes(record: Record, name: str, table: RatioTable) -> list[tuple[str, str] | None]:
     """Return, for each radius, a clause on the mean change and the figure for its braces."""
     changes = quotient(table.row_change.sum(axis=0), table.distances.row_pairs.sum(axis=0))
     return [
@@ -35,7 +35,7 @@ def notes(record: Record, name: str, table: RatioTable) -> list[str]:
     own = caveats(record).get(name, [])
     return [
         "; ".join([found[0].format(found[1]), *own]) if found else ""
-        for found in readings(record, name, table)
+        for found in _mean_changes(record, name, table)
     ]
 
 
@@ -43,7 +43,7 @@ def sentence(record: Record, tables: Mapping[str, RatioTable]) -> list[str]:
     """Read all the explainers at one radius, in one sentence or none."""
     parts: list[str] = []
     for name, table in tables.items():
-        if found := readings(record, name, table)[0]:
+        if found := _mean_changes(record, name, table)[0]:
             said = found[1] if parts else found[0].format(found[1])
             parts.append(f"{record.methods[name].title}, {said}")
     return [f"With {'; with '.join(parts)}."] if parts else []
@@ -71,8 +71,7 @@ def _caveats(record: Record, name: str) -> list[str]:
     count, what = record.distance.caveat(record.attributions[name])
     if count:
         found.append(f"{counted(count, data.noun)} {'has' if count == 1 else 'have'} {what}")
-    is_squashed = record.provenance.get("output") == "probability"
-    if is_squashed and record.methods[name].settings.get("route") == "tree walks":
+    if record.explains_probability and record.methods[name].settings.get("route") == "tree walks":
         found.append(
             'the values of a probability are sampled; output="logit" gives exact ones for the '
             "log-odds, in less time"

@@ -8,7 +8,7 @@ import xxhash
 from .tables import Floats, Integers
 
 
-def first_twins(values: Floats) -> Integers:
+def first_duplicates(values: Floats) -> Integers:
     """Return, for each row, the first row identical to it."""
     parts = np.array_split(values, 1 + values.size // 2**16)
     # Zero and NaN each have more than one pattern of bits.
@@ -18,7 +18,7 @@ def first_twins(values: Floats) -> Integers:
     return first[group]
 
 
-def twin_counts(groups: Integers) -> Integers:
+def duplicate_counts(groups: Integers) -> Integers:
     """Return, for each row, how many others are in its group."""
     _, group, sizes = np.unique(groups, return_inverse=True, return_counts=True)
     return sizes[group] - 1

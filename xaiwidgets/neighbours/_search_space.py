@@ -14,7 +14,7 @@ from ._new_points import keeps_class
 
 
 @dataclass(frozen=True, eq=False)
-class ModelGround:
+class ModelSearchSpace:
     """Steps are (steps, rows, features), in radii."""
 
     live: LiveModel
@@ -54,12 +54,8 @@ class ModelGround:
         task = self.live.task
         if task.model.no_gradients:
             return None
-        points = task.data.ungrouped.moved(
-            task.data.ungrouped.values[self.rows], steps * self.radius
-        )
+        data = task.data.ungrouped
+        points = data.moved(data.values[self.rows], steps * self.radius)
         with self.live.in_use():
             found = task.gradients(points, task.targets[self.rows])
-        return np.asarray(
-            np.nan_to_num(task.data.ungrouped.fold(found), posinf=0, neginf=0)
-            * task.data.ungrouped.divisors
-        )
+        return np.asarray(np.nan_to_num(data.fold(found), posinf=0, neginf=0) * data.divisors)
