@@ -9,6 +9,9 @@ from matplotlib.figure import Figure
 import xaiwidgets as xw
 from xaiwidgets._study.rescaling import rescaled
 from xaiwidgets._study.study import analysis_of, study_of
+from xaiwidgets._study.training.run import Run
+
+pytestmark = pytest.mark.filterwarnings("ignore:.*decides the distances")
 
 X = np.random.default_rng(0).normal(size=(40, 3)) * [1, 50, 2]
 
@@ -33,10 +36,14 @@ def test_each_scale_has_its_own_lipschitz_bound(linear, raw_first):
 
 
 def test_groups_change_no_bound_of_a_watched_model(linear):
-    watch = xw.watch(linear, X, ["saliency"], groups={"both": [0, 1]}, scale=None)
-    watch.step()
-    assert 0 < watch.history()["lipschitz_lower"].iloc[-1] <= 5
-    watch.close()
+    def measured(**options):
+        run = Run(linear, X, ["saliency"], None, {"scale": None, **options})
+        run.step({})
+        return run.checkpoints[-1].network
+
+    grouped, apart = measured(groups={"both": [0, 1]}), measured()
+    assert 0 < grouped.lipschitz_lower <= 5
+    assert grouped.lipschitz_lower == pytest.approx(apart.lipschitz_lower)
 
 
 def test_the_inspector_writes_a_date_as_one():
