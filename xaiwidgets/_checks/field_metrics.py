@@ -19,6 +19,7 @@ from .._inputs.results import read_attributions
 from .._metrics import maps, perturbation
 from .._metrics.tables import Floats, Integers
 from .._models.object_graph import is_module
+from ..neighbours._new_points import keeps_class
 
 _STABILITIES = ("input", "output", "representation")
 
@@ -152,7 +153,5 @@ def _model_changes(
                     changes["representation"][:, some] = perturbation.relative_change(
                         hidden[0], hidden[1:]
                     )
-    before, after = live.quantity.predict(task.outputs[rows]), live.quantity.predict(outputs)
-    if before is None or after is None:
-        return changes, np.ones(points.shape[:2], dtype=bool)
-    return changes, after.reshape(points.shape[:2]) == before
+    before = np.tile(task.outputs[rows], (len(points), 1))
+    return changes, keeps_class(live, before, outputs).reshape(points.shape[:2])

@@ -39,18 +39,12 @@ class Trait(NamedTuple):
 
 def features_of(data: Data) -> list[Trait]:
     """A joint group goes by its leftmost column."""
-    apart = data.ungrouped
-    return [
-        Trait(
-            apart.feature_names[own],
-            data.features[:, place],
-            data.categories.get(place),
-            partial(data.value_text, place)
-            if data.first_columns[place] in data.times
-            else segments.edge_text,
-        )
-        for place, own in enumerate(apart.feature_of[data.first_columns].tolist())
-    ]
+    apart, found = data.ungrouped, []
+    for place, column in enumerate(data.first_columns.tolist()):
+        name = apart.feature_names[apart.feature_of[column]]
+        text = partial(data.value_text, place) if column in data.times else segments.edge_text
+        found.append(Trait(name, data.features[:, place], data.categories.get(place), text))
+    return found
 
 
 def traits_of(record: Record, when: str = "") -> list[Trait]:

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import math
-from typing import Any, NamedTuple
+from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -165,8 +166,9 @@ def _compared(
     weights, own = record.weights_of(name), np.broadcast_to(own, theirs.shape)
     others = data.as_vectors(record.attributions[name][some] * weights, some)
     changes = row_changes(others, (theirs - own) * weights)
-    sides = [[reasons.comparable(record, name, one) for one in side] for side in (own, theirs)]
-    k = reasons.count_for(record)
-    kept = np.ma.masked_invalid([reasons.shared(*both, k) for both in zip(*sides, strict=True)])
-    jumps: Any = np.abs(np.subtract(*sides)).mean(axis=0)
+    before = np.array([reasons.comparable(record, name, one) for one in own])
+    after = np.array([reasons.comparable(record, name, one) for one in theirs])
+    shared = partial(reasons.shared, k=reasons.count_for(record))
+    kept = np.ma.masked_invalid(list(map(shared, before, after)))
+    jumps = np.abs(after - before).mean(axis=0)
     return Moves(basis, rows, changes, kept.mean(axis=0).filled(np.nan), jumps, 0 * rows)

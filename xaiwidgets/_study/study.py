@@ -48,28 +48,13 @@ class Study(Checks, Features):
         One row an instance.
     attributions : mapping
         For each explainer's name, an array of X's shape, a DataFrame or a ``shap.Explanation``.
-    y : array, optional
-        Labels, used for colours and for scores by class.
     outputs : array, optional
         The model's outputs for X.
-    p : float
-        The norm of distances: at least 1, or ``inf``.
-    scale : {"auto", "standard", None}
-        ``"standard"`` divides each numeric feature by its standard deviation before taking
-        distances, and ``"auto"`` does so as in `evaluate`. The attributions are used as they are.
-    groups : mapping or "correlated", optional
-        By name, columns that count as one feature. Their attributions are summed.
-        ``"correlated"`` groups the columns that depend on each other.
     neighbours : object from `xaiwidgets.neighbours`, optional
         Compare only its pairs, such as each row with its `Nearest` rows. ``r=None`` keeps all.
-    distance : {"norm", "cosine", "rank", "top-k"}
-        How explanations are compared, as for `evaluate`.
-    embed : function, torch module or fitted transformer, optional
-        Maps the rows to vectors, between which their distances are measured, as for `evaluate`.
-    axes : ("time", "channel") or ("channel", "time"), optional
-        Read each row as a series, as for `evaluate`.
-    executor : dask.distributed.Client or concurrent.futures.Executor, optional
-        Where to compare the pairs.
+    y, p, scale, groups, distance, embed, axes, executor : optional
+        As for `evaluate`. `scale` changes only the distances between rows, and the attributions
+        of a group's columns are summed.
     """
 
     def __init__(

@@ -18,6 +18,7 @@ from .._checks.scores import worst_pairs
 from .._metrics.tables import Floats
 from .._study.study import Study
 from .._views import features as views
+from .._views.plane import with_lane
 from . import _style as style
 
 if TYPE_CHECKING:
@@ -122,7 +123,7 @@ def dependence(
 
 def _placed(ax: Axes, drawn: views.Scatter) -> Floats:
     """Spread categories out, and give missing numbers a strip of their own."""
-    x, gaps = drawn.values, np.isnan(drawn.values)
+    x = drawn.values
     if drawn.levels:
         step = -(-len(drawn.levels) // _MOST_NAMED_LEVELS)
         names = [style.short(one, 18) for one in drawn.levels[::step]]
@@ -132,15 +133,13 @@ def _placed(ax: Axes, drawn: views.Scatter) -> Floats:
         return np.asarray(x + np.random.default_rng(0).uniform(-0.3, 0.3, len(x)))
     if drawn.dates:
         ax.set_xticks(range(len(drawn.dates)), drawn.dates)
-    if not gaps.any():
-        return x
-    low, high = (0, 0) if gaps.all() else (np.nanmin(x), np.nanmax(x))
-    strip = low - 0.15 * (high - low or 1)
-    ticks = [
-        one for one in ax.xaxis.get_major_locator().tick_values(low, high) if low <= one <= high
-    ]
-    ax.set_xticks([strip, *ticks], ["missing", *map(feature_number, ticks)])
-    return np.where(gaps, strip, x)
+    placed, lane = with_lane(x)
+    if lane:
+        low, high = (0, 0) if np.isnan(x).all() else (np.nanmin(x), np.nanmax(x))
+        offered = ax.xaxis.get_major_locator().tick_values(low, high)
+        ticks = [one for one in offered if low <= one <= high]
+        ax.set_xticks([lane.at, *ticks], ["missing", *map(feature_number, ticks)])
+    return placed
 
 
 def interactions(

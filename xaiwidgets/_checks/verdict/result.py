@@ -41,11 +41,8 @@ class Verdict:
     notes: list[str] = field(default_factory=list)
     lead: str | None = None
 
-    def __str__(self) -> str:
-        return "\n".join(self.sentences)
-
     def __repr__(self) -> str:
-        return str(self)
+        return "\n".join(self.sentences)
 
     def _repr_html_(self) -> str:
         first, *rest = map(html.escape, self.sentences)
