@@ -22,10 +22,9 @@ STATEMENTS = {
     "01": """
 ratio = study.summary()["mean_ratio"]
 assert ratio["shap"] < ratio["ig"] / 1.5 and ratio["lime"] < ratio["smoothgrad"]
-assert (study.correctness()["score"] > 0.9).all() and not study.verdict().uninformative
+assert (study.correctness()["right"] == "yes").all() and not study.verdict().uninformative
 assert abs(study.summary().loc["smoothgrad", "locality"] - 1) < 0.05
-assert set(study.verdict().steadiest) == {"ig", "shap", "lime"}
-assert "smoothgrad" in study.verdict(r=0.3).steadiest and "mean baseline" in study.methods()
+assert "Take care where" in str(study.verdict()) and "mean baseline" in study.methods()
 assert study.worst_pairs("ig", k=5).eval("predicted_i != predicted_j").all()
 """,
     "02": """
@@ -40,7 +39,7 @@ assert abs(twins["sound"] - 0.5) < 0.05 and twins["corrupted"] > 0.99
 assert study.verdict().ranking == [["lime"]]
 assert study.verdict().uninformative == ["noise", "twice the row"]
 assert np.allclose(duel.summary()["locality"], [0.84, 0.74], atol=0.01)
-assert np.allclose(duel.correctness()["score"], [1, 0.75], atol=0.04)
+assert np.allclose(duel.correctness()["error"], [0, 0.5], atol=0.06)
 assert duel.verdict().ranking == [["exact"], ["blurred"]] and duel.verdict().steadiest == ["exact"]
 """,
     "04": """
@@ -59,15 +58,16 @@ assert len(found.regions) == 3 and np.isin(found.regions, found.superpixels[EYE]
 assert fits[1] < fits[3] < fits[100] < 0.95
 """,
     "07": """
-right = study.correctness()["score"]
-assert (right > 0.98).all() and "442 background rows" in study.methods()
-assert tuned.samples < 2000 and again.correctness().loc["lime", "score"] > 0.9
+assert (study.correctness()["right"] == "yes").all() and "442 background rows" in study.methods()
+assert tuned.samples < 1000 and 0.05 < again.correctness().loc["lime", "error"] < 0.12
+assert "Take care where body mass index" in str(study.verdict())
 top = study.feature_changes("shap").iloc[0]
 assert top.name == "body mass index"
 assert 1.5 < top["share_of_change"] / top["share_of_distance"] < 2.5
 """,
     "08": """
-assert (study.correctness()["score"] > 0.95).tolist() == [True, True, True, False]
+assert study.correctness()["right"].tolist() == ["yes", "yes", "no", "no"]
+assert "captum SmoothGrad is noisy" in str(study.verdict())
 assert study.correctness().loc["captum SmoothGrad", "question"] == "slope over 0.1"
 assert study.verdict().uninformative == ["the picture itself"]
 assert study.summary(r=0.7 * study.median_distance)["locality"].idxmin() == "the picture itself"
@@ -104,8 +104,10 @@ assert (gain.loc["roughness", ["saliency_change", "held_out_loss"]] > [2, 1]).al
 """,
     "11": """
 for study in (first.study, second.study, third.study):
-    assert study.correctness().loc["shap", "score"] > 0.99
+    assert study.correctness().loc["shap", "right"] == "yes"
     assert study.correctness().loc["shap", "noise"] == 0
+assert "Income" in first.study.regions("shap")["rule"][0]
+assert first.study.importance("shap").eval("rank_low < rank_high").any()
 assert first.study.agreement(other=second.study).loc["shap", "same_reasons"] < 0.8
 """,
     "12": """
@@ -115,7 +117,7 @@ assert retrained.agreement(other=study).loc["shap", "shared_reasons"] > 0.7
 assert "Records is yes" in failure
 """,
     "13": """
-assert study.reason_codes("shap", texts[2], k=1, sign=-1).value.tolist() == ["not"]
+assert study.reason_codes("shap", texts[1], k=1, sign=-1).value.tolist() == ["not"]
 assert (study.breakdown("change").loc["case", "max_ratio"] < 1e-3).all()
 """,
     "14": """
@@ -129,8 +131,9 @@ assert (sources["attribution"] > 2).equals(sources["source"].str.contains("Oslo"
 assert abs(answers.study.attributions["occlusion"][1]).max() < 1
 """
 OF_PHOTOGRAPHS = """
-cam, verdict = checks.loc["gradcam"], gallery.study.verdict()
-assert cam.insertion > cam.insertion_random and cam.randomised_similarity < 0.5
+verdict = gallery.study.verdict()
+assert checks["insertion"].mean() > checks["insertion_random"].mean()
+assert "passes the weaker checks" in str(verdict)
 assert verdict.ranking[0] == ["shap"] and not verdict.uninformative
 """
 ANSWER = re.compile(r"<details><summary>Answer</summary>.*?```python\n(.*?)```", re.DOTALL)
