@@ -33,15 +33,18 @@ def test_the_three_answers_are_pythons_and_a_line_takes_the_focus(lab):
     drag_slider(widget, RADIUS, 0.3)
     r = slider_value(widget, RADIUS)
     known = lab.value(
-        f"explorer.study.correctness().join(explorer.study.summary({r})).to_dict('index')"
+        f"explorer.study.correctness().join(explorer.study.summary({r}))"
+        ".join(explorer.study.steadiness()['change']).to_dict('index')"
     )
     lines = table_text(widget, "Three answers", sections="tbody")
     assert [line[0] for line in lines] == list(known)
-    for name, right, reasons, _, locality in lines:
+    for name, right, reasons, _, steady, astute in lines:
         one = known[name]
         assert (f"{one['error']:.1%}" if one["question"] else "plausible") in right
         assert reasons == (f"{int(100 * one['reasons'] + 1e-9)}%" if one["question"] else "–")
-        assert locality == f"{one['locality']:.0%} change"
+        assert steady.endswith(f"{one['change']:.{int(0 < one['change'] < 0.0095)}%}")
+        share = lab.value(f"explorer.study.astuteness({name!r}, explorer.lam, {r})")
+        assert astute == f"{int(100 * share + 1e-9)}%"
     assert f"{known['noisy']['noise']:.1%}" in lines[2][3]
     show_all_scores(widget)
     scores = widget.locator("tr[data-name=noisy] td[data-bommer]")

@@ -5,15 +5,14 @@ from contextlib import contextmanager
 import numpy as np
 import pandas as pd
 import pytest
+from browser.actions import table_text
+from browser.pages import open_page, serious_violations
 from playwright.sync_api import expect
 from widgets import cases, drawn_kinds
 
 import xaiwidgets as xw
 from xaiwidgets._inputs import rows
 from xaiwidgets.neighbours import Perturbed
-
-from .actions import table_text
-from .pages import open_page, serious_violations
 
 MARKED = "[data-differs=true]"
 
@@ -40,7 +39,9 @@ def inspected(tmp_path, monkeypatch):
 def test_slopes_are_bars_of_one_unit_with_intervals(inspected):
     X = pd.DataFrame(cases.rows(20) * [1000, 0.1], columns=["income", "rate"])
     X.loc[1, "rate"] = X.loc[0, "rate"]
-    study = xw.evaluate(lambda X: np.tanh(X["income"] / 1000 + 5 * X["rate"]), X, ["lime"])
+    study = xw.evaluate(
+        lambda X: np.tanh(X["income"] / 1000 + 5 * X["rate"]), X, ["lime"], scale=None
+    )
     with inspected(study, [0, 1]) as inspector:
         _, heads, *body = table_text(inspector, "Inspector")
         assert heads[2] == "Effect of one standard deviation"

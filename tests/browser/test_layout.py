@@ -83,7 +83,7 @@ def test_every_menu_of_the_settings_is_in_a_narrow_window(lab, window):
     widget.locator("summary", has_text="Settings").click()
     for width in (700, 390):
         window(width, 900)
-        expect(widget.locator(".xw-settings select")).to_have_count(5)
+        expect(widget.locator(".xw-settings select")).to_have_count(6)
         lab.page.wait_for_timeout(200)
         assert widget.locator(".xw-settings").evaluate(CUT_OFF) == []
 

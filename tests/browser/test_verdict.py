@@ -169,3 +169,16 @@ def test_alpha_moves_the_guarantees(lab):
     for name in ("needed", "published", "certified"):
         shown = float(row[headings.index(f"λ {name}")].replace(",", ""))
         assert shown == pytest.approx(known[name], rel=5e-3)
+
+
+def test_a_click_on_the_worst_region_selects_its_rows(lab):
+    widget = lab.show(
+        "import numpy as np, xaiwidgets as xw\n"
+        "X = np.random.default_rng(0).normal(size=(300, 2))\n"
+        "model = lambda Z: Z.sum(axis=1) + (Z[:, 0] > 0.5) * np.sin(20 * Z[:, 1])\n"
+        "explorer = xw.explore(model, X, ['shap'])\n"
+        "explorer"
+    )
+    widget.get_by_role("button", name="Take care where x0 ≥").click()
+    rows = lab.value("np.flatnonzero(explorer.study.regions('shap')['mask'][0]).tolist()")
+    expect(widget).to_contain_text(f"{len(rows)} rows selected")

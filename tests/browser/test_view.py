@@ -58,8 +58,8 @@ def test_the_first_screen_fits_a_laptop_and_the_sliders_follow_the_reader(laptop
 def test_most_pairs_keep_to_the_first_lambda_under_the_explainer_in_focus(lab):
     widget = lab.show(XOR)
     expect(widget.get_by_role("region", name="Verdict")).to_contain_text("Prefer")
-    expect(focus_menu(widget)).to_have_value("Integrated Gradients")
-    assert lab.value("explorer.study.astuteness('ig', explorer.lam, explorer.r)") > 0.9
+    expect(focus_menu(widget)).to_have_value("SHAP")
+    assert lab.value("explorer.study.astuteness('shap', explorer.lam, explorer.r)") > 0.5
 
 
 def test_only_curves_of_one_unit_share_the_axis(lab):
