@@ -172,13 +172,9 @@ def test_alpha_moves_the_guarantees(lab):
 
 
 def test_a_click_on_the_worst_region_selects_its_rows(lab):
-    widget = lab.show(
-        "import numpy as np, xaiwidgets as xw\n"
-        "X = np.random.default_rng(0).normal(size=(300, 2))\n"
-        "model = lambda Z: Z.sum(axis=1) + (Z[:, 0] > 0.5) * np.sin(20 * Z[:, 1])\n"
-        "explorer = xw.explore(model, X, ['shap'])\n"
-        "explorer"
-    )
+    lab.execute("import numpy as np; wavy = np.random.default_rng(0).normal(size=(300, 2))")
+    model = "lambda Z: Z.sum(axis=1) + (Z[:, 0] > 0.5) * np.sin(20 * Z[:, 1])"
+    widget = lab.show(f"xw.explore({model}, wavy, ['shap'])")
     widget.get_by_role("button", name="Take care where x0 ≥").click()
-    rows = lab.value("np.flatnonzero(explorer.study.regions('shap')['mask'][0]).tolist()")
-    expect(widget).to_contain_text(f"{len(rows)} rows selected")
+    rows = lab.value("int(explorer.study.regions('shap')['rows'][0])")
+    expect(widget).to_contain_text(f"{rows} rows selected")

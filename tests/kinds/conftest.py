@@ -20,7 +20,9 @@ def works_everywhere(tmp_path):
         assert str(xw.load(tmp_path / "study.xaiw").verdict()) == str(study.verdict())
         assert study.feature_changes(name).share_of_change.sum() == pytest.approx(1)
         assert study.reason_codes(name, k=2)["rank"].max() == 2
-        assert np.isfinite(study.faithfulness().loc[name, ["deletion", "insertion"]].sum())
+        assert np.isfinite(
+            study.faithfulness().loc[name, ["deletion", "insertion"]].sum(skipna=False)
+        )
         assert len(study.to_shap(name).values) == len(study.by_row(name))
         study.report(tmp_path / "review.html", rows=True)
         for plot in (xw.plots.inspector, xw.plots.vectors, xw.plots.curves):

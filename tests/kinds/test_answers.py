@@ -212,7 +212,7 @@ def test_the_verdict_says_which_answers_do_not_rest_on_the_context(tmp_path):
     evaluated((model, tokenizer), rows, ["occlusion"]).save(tmp_path / "study")
     verdict = xw.load(tmp_path / "study").verdict()
     said = f"questions {', '.join(map(str, loose))} do not rest on the context"
-    assert said in " ".join(verdict.sentences + verdict.notes)
+    assert said in str(verdict)
 
 
 @pytest.mark.parametrize("kind", ["gpt2", "t5"])

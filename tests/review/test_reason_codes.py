@@ -193,3 +193,31 @@ def test_slopes_are_summed_by_size_and_contributions_add_up():
     )
     assert study.reason_codes("lime", k=1).feature.str.startswith("channel 0").all()
     assert len(study.reason_codes("lime", k=1, sign=-1)) > 20
+
+
+@pytest.mark.parametrize("unit", [1, 1000])
+def test_a_missing_number_is_a_reason_in_any_unit(unit):
+    random = np.random.default_rng(0)
+    table = pd.DataFrame(
+        {"income": unit * random.normal(5, 1, 200), "age": random.normal(40, 9, 200)}
+    )
+    table.loc[:19, "income"], table.loc[0, "age"] = np.nan, 65
+
+    def risk(rows):
+        return 1 / (1 + np.exp(1 - 3 * rows["income"].isna() - 0.03 * (rows["age"] - 40)))
+
+    codes = xw.evaluate(risk, table[:60], ["lime"], reference=table).reason_codes("lime", table[:1])
+    assert codes["feature"].tolist() == ["income", "age"]
+
+
+def test_a_slope_that_points_away_from_the_whole_effect_is_in_doubt():
+    random = np.random.default_rng(0)
+    table = pd.DataFrame({"age": random.uniform(20, 70, 200), "pay": random.normal(50, 10, 200)})
+
+    def risk(rows):
+        return 1 / (1 + np.exp(4 + (rows["pay"] - 50) / 10 - abs(rows["age"] - 30) / 5))
+
+    young = pd.DataFrame({"age": [20.0], "pay": [25.0]})  # at the mean age, the risk is higher
+    codes = xw.evaluate(risk, table, ["lime"]).reason_codes("lime", young).set_index("feature")
+    assert "works the other way" in codes.loc["age", "doubt"]
+    assert "works the other way" not in codes.loc["pay", "doubt"]

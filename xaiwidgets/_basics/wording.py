@@ -12,6 +12,7 @@ def counted(amount: int, noun: str) -> str:
 
 
 def described(thing: Any) -> str:
+    thing = thing[0] if isinstance(thing, tuple) else thing  # a model with its tokenizer
     if inspect.isroutine(thing):
         return f"the function {thing.__name__}"
     steps = thing.steps if type(thing).__name__ == "Pipeline" else []

@@ -26,5 +26,6 @@ class Check:
     cost: Cost = Cost.QUICK
     # Its lines in the small print of the verdict and the report. It is asked at every radius.
     sentences: Callable[[Analysis], list[str]] | None = None
+    leads: bool = False  # whether those lines are among the verdict's own sentences instead
     # What to run before saving, so that the file can answer without the model.
     keep: Callable[[Analysis], object] | None = None

@@ -8,9 +8,11 @@ from typing import Any
 import numpy as np
 
 from .._analysis.analysis import Analysis
+from .._engine.live import LiveModel
 from .._inputs.data import Data, row_digests
 from .._inputs.more_rows import only_columns, read_more_rows
 from .._metrics.tables import Floats, Integers
+from .._models.model import Model
 from .outcomes import decisions
 
 
@@ -27,6 +29,10 @@ class ExplainedRows:
         self.data: Data = own if self._new is None else self._new.data
         # Each row's position in the study, or -1.
         self.places = np.arange(len(own)) if self._new is None else self._found(own)
+
+    def model(self, live: LiveModel) -> Model:
+        """Return the adapter that knows these rows' categories."""
+        return live.task.model if self._new is None else live.task.model.knowing(self._new)
 
     def _found(self, own: Data) -> Integers:
         places = np.array([own.position_of.get(one, -1) for one in row_digests(self.data.values)])

@@ -101,7 +101,10 @@ def _outputs_by_step(live: LiveModel, rows: Integers, orders: Floats) -> Floats:
     task, data = live.task, live.task.data
     found = np.full((2, 2, len(rows), STEPS + 1), np.nan)
     with live.in_use(), live.resources.report("Deleting and inserting") as watch:
-        blank = answers(task.model, data.neutral_row[None], quiet=False)
+        # Rows that have a fixed part, such as a question, each have a blank of their own.
+        nothing = np.zeros(data.feature_count, bool)
+        blanks = data.mixed(data.values[rows], data.neutral_row, nothing)
+        blank = answers(task.model, blanks if data.fixed_columns else blanks[:1], quiet=False)
         for k, row in enumerate(rows.tolist() if blank is not None else ()):
             watch(k, len(rows))
             own, target = data.values[row], task.targets[row]
@@ -113,7 +116,7 @@ def _outputs_by_step(live: LiveModel, rows: Integers, orders: Floats) -> Floats:
             if outputs is not None and blank is not None:
                 found[:, :, k, 1:-1] = outputs[:, target].reshape(2, 2, -1)
                 found[0, :, k, 0] = found[1, :, k, -1] = task.explained[row]
-                found[0, :, k, -1] = found[1, :, k, 0] = blank[0, target]
+                found[0, :, k, -1] = found[1, :, k, 0] = blank[k % len(blank), target]
     return found.reshape(len(CURVES), len(rows), -1)
 
 

@@ -64,6 +64,7 @@ def reason_codes(
         [_correctness_doubt(analysis.record.methods[name].title, judged)] * len(at),
         _seed_doubts(analysis, name, ranker, attributions, errors, given)[given],
         _tie_doubts(ranker, values, given)[given],
+        _curve_doubts(analysis, ranker, ranking, at, rank),
         np.array(analysis.far_rows.doubts(data, rows), object)[at],
     ]
     said = np.array([" ".join(filter(None, own)) for own in zip(*doubts, strict=True)], object)
@@ -123,12 +124,16 @@ class _Ranker:
         is_slope = record.methods[name].unit == "slope" and not explained.data.ragged
         self._steps = self._steps_from_the_mean() if directed and is_slope else None
 
+    @property
+    def goes_by_the_mean(self) -> bool:
+        return self._steps is not None
+
     def _steps_from_the_mean(self) -> Floats:
-        """A category or a gap has its whole effect as its attribution, which is one step."""
+        """A category has its whole effect as its slope, and a gap has that over one spread."""
         own = self._record.data
         steps = self.explained.data.features[self.rows] - own.mean_row[own.first_columns]
         is_state = own.categorical | np.isnan(steps) | (own.incomplete & (own.spread == 0))
-        return np.where(is_state, 1, steps) / own.divisors
+        return np.where(is_state, own.slope_units, steps) / own.divisors
 
     def __call__(self, attributions: Floats) -> Floats:
         """A last column of zeros follows the last reason, if all features are reasons."""
@@ -155,6 +160,31 @@ class _Ranker:
 
     def name(self, at: int, topic: int) -> str:
         return repr(self.explained.data.topic_name(topic, self.rows[at]))
+
+
+def _curve_doubts(
+    analysis: Analysis, ranker: _Ranker, ranking: Ranking, at: Integers, rank: Integers
+) -> list[str]:
+    """A slope at the row can point away from the feature's whole effect, so the model is asked."""
+    live, data = analysis.live, ranker.explained.data
+    if not (live and ranker.goes_by_the_mean and data.has_columns and not data.groups and len(at)):
+        return [""] * len(at)
+    features, rows = ranking.features[at, rank], data.values[ranker.rows[at]]
+    cells, typical = (np.arange(len(at)), features), rows.copy()
+    is_number = ~data.categorical[features] & ~np.isnan(rows[cells])
+    typical[cells] = np.where(is_number, analysis.record.data.mean_row[features], rows[cells])
+    model, task = ranker.explained.model(live), live.task
+    with live.in_use():
+        own, other = np.split(model.outputs(np.vstack([rows, typical])), 2)
+    places = ranker.explained.places[ranker.rows[at]]
+    new = own.argmax(axis=1) if task.by_row else task.targets[0]
+    effects = (own - other)[cells[0], np.where(places >= 0, task.targets[places], new)]
+    is_against = effects * ranking.directions[at, rank] < -_NEAR_TIE * np.ptp(task.explained)
+    said = "The slope of {} misleads here: against its mean, this value works the other way."
+    return [
+        said.format(ranker.name(row, feature)) * against
+        for row, feature, against in zip(at, features.tolist(), is_against.tolist(), strict=True)
+    ]
 
 
 def _correctness_doubt(title: str, judged: Judgement | None) -> str:

@@ -38,7 +38,13 @@ CHECKS = [
     Check("sweep", seed_noise.sample_sweep, Cost.RERUNS),
     Check("faithfulness", faithfulness.faithfulness, Cost.SLOW, keep=faithfulness.keep),
     off_data.CHECK,
-    Check("grounding", grounding.gains, sentences=grounding.sentences, keep=grounding.gains),
+    Check(
+        "grounding",
+        grounding.gains,
+        sentences=grounding.sentences,
+        leads=True,
+        keep=grounding.gains,
+    ),
     Check("agreement", agreement.agreement),
     Check("field_metrics", field_metrics.field_metrics, Cost.RERUNS),
     Check("breakdown", breakdown.breakdown),
@@ -54,11 +60,12 @@ def named(name: str) -> Check:
     return {check.name: check for check in CHECKS}[name]
 
 
-def sentences(analysis: Analysis) -> list[str]:
+def sentences(analysis: Analysis, *, leading: bool = False) -> list[str]:
     said: list[str] = []
     for check in CHECKS:
         with contextlib.suppress(ModelChangedError):  # the verdict's first sentence says so
-            said += check.sentences(analysis) if check.sentences else []
+            if check.sentences and check.leads == leading:
+                said += check.sentences(analysis)
     return said
 
 

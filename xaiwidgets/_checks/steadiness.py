@@ -61,9 +61,18 @@ def steadiness_of(analysis: Analysis, name: str) -> Steadiness:
     known = analysis.record.findings["steadiness"]
     # A study that has got its model back can do better than the nearest rows.
     if name not in known or (analysis.live and known[name][-1] is False):
-        found = _summary(moves(analysis, name, _ROWS, _CALLS, _LEAST_EXPLAINED))
-        known[name] = [*found, analysis.live is not None]
+        found = moves(analysis, name, _ROWS, _CALLS, _LEAST_EXPLAINED)
+        if found.basis == NUDGES:
+            analysis.record.findings["nudged_rows"][name] = np.array([found.rows, found.kept])
+        known[name] = [*_summary(found), analysis.live is not None]
     return Steadiness(*known[name][:-1])
+
+
+def kept_by_row(analysis: Analysis, name: str) -> tuple[Integers, Floats] | None:
+    """Return the rows that were nudged, and the share of its top reasons that each kept."""
+    steadiness_of(analysis, name)
+    found = analysis.record.findings["nudged_rows"].get(name)
+    return None if found is None else (found[0].astype(np.int64), found[1])
 
 
 def grade(one: Steadiness) -> str:

@@ -35,7 +35,11 @@ def verdict_from(
     caveats = analysis.pairs.doubt(localities.distances.radii[0]), analysis.pairs.estimated
     return replace(
         found,
-        sentences=[*found.sentences, *distance_notes.sentence(record, tables)],
+        sentences=[
+            *found.sentences,
+            *registry.sentences(analysis, leading=True),
+            *distance_notes.sentence(record, tables),
+        ],
         notes=[
             *found.notes,
             *filter(None, caveats),

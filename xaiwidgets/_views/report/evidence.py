@@ -13,10 +13,11 @@ from ..._checks.correctness import if_possible
 from ..._checks.regions import Moved, moved_regions, obstacle
 from ..._checks.retraining import Retraining
 from ..._checks.seed_noise import reruns_of
+from ..._checks.steadiness import kept_by_row
 from ..._metrics.nearest import nearest_rows
 from ..._metrics.tables import Floats
 
-RERUNS, RETRAINING, NEIGHBOURS = "reruns", "retraining", "neighbours"
+RERUNS, RETRAINING, NUDGES, NEIGHBOURS = "reruns", "retraining", "nudges", "neighbours"
 # A row deserves a look if it keeps less than this share of its top reasons in any trial.
 _KEPT_ENOUGH = 0.5
 
@@ -53,9 +54,14 @@ class Evidence:
         self.nearest = self._nearest()
         self.trials = {name: self._trials(name) for name in self.record.attributions}
 
+    def telling(self, name: str) -> dict[str, Trial]:
+        """Nearest rows may be far apart, so they count only where there are no nudges."""
+        trials = self.trials[name]
+        return {k: one for k, one in trials.items() if k != NEIGHBOURS or NUDGES not in trials}
+
     def to_review(self, name: str) -> NDArray[np.intp]:
         """Return the rows that fail a trial, from those that lose the most reasons."""
-        trials = self.trials[name].values()
+        trials = self.telling(name).values()
         if not trials:
             return np.empty(0, np.intp)
         failing = np.flatnonzero(np.any([one.failing for one in trials], axis=0))
@@ -86,6 +92,8 @@ class Evidence:
         if self.retraining and name in self.retraining.names:
             shift = self.retraining.shift(name, self.k)
             found[RETRAINING] = shift.rows, shift.shared
+        if self.judged and (nudged := kept_by_row(self.analysis, name)):
+            found[NUDGES] = nudged
         if len(rows := np.flatnonzero(self.nearest >= 0)):
             values = self.record.data.as_vectors(values)
             kept = reasons.shared(values[rows], values[self.nearest[rows]], self.k)

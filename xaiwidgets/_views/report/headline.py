@@ -12,12 +12,13 @@ from ..._checks.regions import Moved
 from ..._checks.verdict import Verdict
 from ..._metrics.tables import widened
 from ..wording import joined
-from .evidence import NEIGHBOURS, RERUNS, RETRAINING, Evidence
+from .evidence import NEIGHBOURS, NUDGES, RERUNS, RETRAINING, Evidence
 
 _NUMBERS = {1: "top reason", 2: "top two", 3: "top three"}
 _CLAUSES = {
     RERUNS: "{} of reruns",
     RETRAINING: "{} after retraining",
+    NUDGES: "{} under a small nudge",
     NEIGHBOURS: "{} between nearest neighbours",
 }
 # Reasons that most reruns contradict are of no use, however right their sizes are.
@@ -88,7 +89,7 @@ def retraining(evidence: Evidence, name: str, regions: list[Moved], obstacle: st
 def matches(evidence: Evidence, choice: Choice) -> str:
     clauses = [
         _CLAUSES[kind].format(percent(trial.matching))
-        for kind, trial in evidence.trials[choice.name].items()
+        for kind, trial in evidence.telling(choice.name).items()
     ]
     if not clauses:
         return ""
