@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Sequence
 from functools import partial
 from typing import NamedTuple
 
@@ -67,7 +67,7 @@ def traits_of(record: Record, when: str = "") -> list[Trait]:
     return found
 
 
-def in_words(conditions: Iterable[Condition], traits: list[Trait], *, discreet: bool) -> str:
+def in_words(conditions: Sequence[Condition], traits: list[Trait], *, discreet: bool) -> str:
     """With `discreet`, no threshold is a value that only a few rows have."""
 
     def clause(one: Condition) -> str:
@@ -80,4 +80,12 @@ def in_words(conditions: Iterable[Condition], traits: list[Trait], *, discreet: 
             return f"{name} is {levels[int(others[others != one.value][0])]}"
         return f"{name} is {'not ' * (one.test == '!=')}{level}"
 
-    return " and ".join(map(clause, conditions))
+    clauses = {(one.column, one.test): clause(one) for one in conditions if one.test in ("<", ">=")}
+    said = []
+    for one in conditions:
+        name = traits[one.column].name
+        if one.test == "<" and (lower := clauses.get((one.column, ">="))):
+            said.append(f"{lower.removeprefix(f'{name} ≥ ')} ≤ {clause(one)}")
+        elif one.test != ">=" or (one.column, "<") not in clauses:
+            said.append(clause(one))
+    return " and ".join(said)

@@ -40,7 +40,7 @@ class Advice:
         one, title = self._found[self.lead], self._names([self.lead])
         noun = self._analysis.record.data.noun
         ends = percent(one.low).rstrip("%"), percent(one.high)
-        interval = f" ({' to '.join(ends)})" * (one.high > one.low)
+        interval = f" ({' to '.join(ends)})" * (percent(one.high) != percent(one.low))
         change = f"{percent(one.change)}{interval} as much as between any two {noun}s"
         stay = f", and {percent(one.reasons_kept)} of its top reasons stay"
         kept = stay if one.reasons_kept >= 0 else ""

@@ -36,7 +36,7 @@ def compare(
     Parameters
     ----------
     studies : mapping
-        A `Study` for each model's name; at least two. They must share their features, norm, scale
+        A `Study` for each model's name; at least two. They must share their features, norm
         and protocol. Their explainers may differ, and so may their rows, as the widget then says.
     r : float, optional
         The starting radius. The default is that of the first study.
