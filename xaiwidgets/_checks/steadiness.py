@@ -28,7 +28,7 @@ STEADY_WITHIN, UNSTEADY_FROM = 0.1, 0.2
 _ROWS, _LEAST_EXPLAINED, _CALLS = 300, 96, 2**19
 _MOST_EACH, _NEAREST_EACH = 4, 3
 # The distance between any two explanations is a mean over this many.
-_SPREAD_ROWS = 500
+_SPREAD_ROWS = 300
 
 
 class Moves(NamedTuple):

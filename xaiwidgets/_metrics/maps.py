@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.stats import rankdata
 
 from .tables import Floats, quotient
 
@@ -34,6 +33,8 @@ def spearman(first: Floats, second: Floats) -> Floats:
 
     The result is NaN where either side has no two different values.
     """
+    from scipy.stats import rankdata  # slow to import
+
     missing = np.isnan(first) | np.isnan(second)
     middle = (np.count_nonzero(~missing, axis=-1, keepdims=True) + 1) / 2
     # Missing values rank last, where they leave the places of the others alone.

@@ -11,7 +11,7 @@ from .._inputs.data import Data, Floats
 from .classes import is_probability
 from .estimators import EstimatorCall, is_regressor, scores_pairs
 from .model import Model
-from .object_graph import ObjectGraph, outermost_estimators
+from .object_graph import ObjectGraph, is_module, outermost_estimators
 from .wrappers import last_step
 
 RIVALS, LABELS, QUANTITIES, UNKNOWN = "rivals", "labels", "quantities", "unknown"
@@ -67,7 +67,7 @@ def _declared(model: Model, outputs: Floats) -> str | None:
         # Boosters keep no record of having several labels, so their values must tell.
         if model.call.method == "predict_proba" and not is_probability(outputs):
             return LABELS
-    networks = ObjectGraph(model.user).modules()
+    networks = [model.user] if is_module(model.user) else ObjectGraph(model.user).modules()
     config = getattr(networks[0], "config", None) if networks else None
     problems = {"regression": QUANTITIES, "multi_label_classification": LABELS}
     return problems.get(getattr(config, "problem_type", None) or "")

@@ -9,14 +9,21 @@ from .._inputs.data import Floats
 
 # The normal quantile of exactly 0 is infinite.
 _EDGE = 1e-12
+_BITS = 30
 
 
-def sobol_uniforms(count: int, dimensions: int, generator: np.random.Generator) -> Floats:
-    """Scrambled Sobol' points. They balance pairs of features too, which helps a regression."""
+def sobol_uniforms(sizes: list[int], dimensions: int, generator: np.random.Generator) -> Floats:
+    """Runs of scrambled Sobol' points, which balance pairs of features too.
+
+    Each run flips their binary digits in a random way of its own, which makes the runs independent.
+    """
     from scipy.stats import qmc
 
-    points = qmc.Sobol(dimensions, rng=generator).random_base2((count - 1).bit_length())
-    return np.clip(points[:count], _EDGE, 1 - _EDGE)
+    engine = qmc.Sobol(dimensions, bits=_BITS, rng=generator)
+    points = (engine.random_base2((max(sizes) - 1).bit_length()) * 2**_BITS).astype(np.uint32)
+    flips = generator.integers(2**_BITS, size=(len(sizes), dimensions), dtype=np.uint32)
+    runs = [points[:count] ^ own for count, own in zip(sizes, flips, strict=True)]
+    return np.asarray((np.vstack(runs) + 0.5) / 2**_BITS)
 
 
 def stratified(count: int, generator: np.random.Generator) -> Floats:

@@ -139,8 +139,7 @@ class LIME(Sampler):
 
         @cache
         def uniforms(width: int) -> Floats:
-            generator = np.random.default_rng(seed)
-            return np.vstack([sobol_uniforms(n, width, generator) for n in run_sizes(samples)])
+            return sobol_uniforms(run_sizes(samples), width, np.random.default_rng(seed))
 
         @lru_cache(max(1, _KEPT_VALUES // (samples * len(task.data.feature_of))))
         def for_rows_missing(columns: bytes) -> Explain:

@@ -42,8 +42,11 @@ def widening(replicates: int) -> float:
 def pooled(replicates: Floats, weights: Any = None) -> Floats:
     """Turn (replicates, rows, features) into their mean, beside its standard errors."""
     count = len(replicates)
-    errors = replicates.std(axis=0, ddof=1) * (widening(count) / math.sqrt(count))
-    return np.hstack([np.average(replicates, axis=0, weights=weights), errors])
+    shares = np.full(count, 1 / count) if weights is None else np.divide(weights, sum(weights))
+    mean = np.einsum("k,krf->rf", shares, replicates)
+    apart = replicates - mean
+    variance = np.einsum("krf,krf->rf", apart, apart) / (count * (count - 1))
+    return np.hstack([mean, widening(count) * np.sqrt(variance)])
 
 
 def exactly(values: Floats) -> Floats:
@@ -53,7 +56,8 @@ def exactly(values: Floats) -> Floats:
 
 def relative_error(values: Floats, errors: Floats, units: Floats) -> float:
     """Return the size of the errors over that of the values, over all rows."""
-    size, error = (float(np.linalg.norm(one * units)) for one in (values, errors))
+    # Not `np.linalg.norm`, whose BLAS threads would go on spinning, and slow torch's.
+    size, error = (math.sqrt(np.square(one * units).sum()) for one in (values, errors))
     return error / size if size else 0.0
 
 

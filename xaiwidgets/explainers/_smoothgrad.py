@@ -20,6 +20,8 @@ from ._slopes import fold_slopes
 from ._task import Explain, Task, batches
 
 _LEAST_SAMPLES, _MOST_SAMPLES, _MOST_VALUES = 64, 1024, 2**16
+# The replicates of this many numbers fit in the processor's cache.
+_CACHED_VALUES = 2**15
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -81,9 +83,15 @@ class SmoothGrad(Sampler):
         runs = [latin_normals(count, len(spread), generator) * spread for count in sizes]
         means = (_by_captum if self.backend == "captum" else _batched)(task, runs)
 
-        def explain(rows: Floats, targets: Integers) -> Floats:
-            found = np.array([fold_slopes(one, rows, data) for one in means(rows, targets)])
+        def explain_some(rows: Floats, targets: Integers) -> Floats:
+            found = means(rows, targets)
+            if data.groups or np.isnan(rows).any():
+                found = np.array([fold_slopes(one, rows, data) for one in found])
             return pooled(found, sizes) if self.has_errors else found[0]
+
+        def explain(rows: Floats, targets: Integers) -> Floats:
+            parts = batches(len(rows), 1, max(1, _CACHED_VALUES // rows.shape[1]))
+            return np.vstack([explain_some(rows[some], targets[some]) for some, _ in parts])
 
         return explain
 
@@ -105,7 +113,7 @@ def _batched(task: Task, runs: list[Floats]) -> Explain:
     """Return what gives (runs, rows, columns): the mean gradient under each run of noise."""
     evaluator, sizes = task.differentiable_model().evaluator, np.array([len(one) for one in runs])
     offsets = evaluator.project(evaluator.native(np.vstack(runs)))
-    members = evaluator.native(np.eye(len(runs)).repeat(sizes, axis=1))
+    members = evaluator.native(np.diag(1 / sizes).repeat(sizes, axis=1))
 
     def means(rows: Floats, targets: Integers) -> Floats:
         centres = evaluator.embed(evaluator.native(rows))
@@ -114,7 +122,7 @@ def _batched(task: Task, runs: list[Floats]) -> Explain:
             points = evaluator.add(centres[some, None], offsets[draws])
             totals[some] += members[:, draws] @ evaluator.gradients(points, targets[some])
         found = evaluator.pull_back(totals.flatten(0, 1)).reshape(len(rows), len(runs), -1)
-        return np.asarray(found.swapaxes(0, 1) / sizes[:, None, None])
+        return np.asarray(found.swapaxes(0, 1))
 
     return means
 

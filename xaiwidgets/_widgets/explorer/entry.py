@@ -80,7 +80,8 @@ def explore(
         The starting radius. The default is the median distance between rows.
     lam : float, optional
         The starting λ. The default is a round number that the model's own output keeps to on
-        about nine pairs in ten; with a `distance` that has no unit, the rows themselves.
+        about nine pairs in ten; with a `distance` that has no unit, the rows themselves. If the
+        recommended explainer's curve is flat there, λ then moves to suit it.
 
     Returns
     -------
