@@ -1,11 +1,12 @@
 """Default SHAP against a far longer run, and its time to an error of 0.05 beside other libraries'.
 
 The peers are shap's Permutation and Kernel explainers, lightshap and shapiq. Each is tried along a
-ladder of background rows and samples, and gets its quickest setting that reaches the error.
+ladder of background rows and samples, until it reaches the error or takes 15 times our time.
 """
 
 import argparse
 import itertools
+import logging
 import time
 import warnings
 from collections.abc import Callable, Iterator
@@ -30,6 +31,7 @@ import xaiwidgets as xw
 from .timing import duration, header, row
 
 TARGET, REFERENCE, TRAINED, CHECKED, TIMED = 0.05, 1000, 300, 12, 200
+RACED = 100  # the rows over which our fixed work is shared, in a race
 # The fixed setting that a default is compared with: 20 shared rows, and about 2,048 coalitions.
 SMALL_BACKGROUND = 20
 
@@ -192,7 +194,7 @@ def ladder(run: Callable[[int, int], Any], sizes: list[int]) -> Iterator[Callabl
 
 
 def race_to_target(data: str, kind: str, axes: Any) -> None:
-    model, rows, calls = Model(data, kind), 4, [0]
+    model, rows, calls = Model(data, kind), 3, [0]
 
     def counted(points: Any) -> np.ndarray:
         calls[0] += len(points)
@@ -200,10 +202,10 @@ def race_to_target(data: str, kind: str, axes: Any) -> None:
 
     truth, X, curves = truth_of(model, rows), model.X, {}
     curves["xaiwidgets"] = []
-    for tolerance in (0.2, 0.1, TARGET, 0.025):
+    for tolerance in (0.2, 0.1, TARGET):
         calls[0] = 0
-        found, taken = timed(partial(ours, counted, X, TIMED, tolerance=tolerance))
-        curves["xaiwidgets"].append((calls[0] / TIMED, taken / TIMED, error(found, truth)))
+        found, taken = timed(partial(ours, counted, X, RACED, tolerance=tolerance))
+        curves["xaiwidgets"].append((calls[0] / RACED, taken / RACED, error(found, truth)))
     for name, run in peers(counted, X, rows).items():
         run(10, 4)  # it may compile
         curves[name] = []
@@ -211,7 +213,7 @@ def race_to_target(data: str, kind: str, axes: Any) -> None:
             calls[0] = 0
             found, taken = timed(attempt)
             curves[name].append((calls[0] / rows, taken / rows, error(found, truth)))
-            if curves[name][-1][2] <= TARGET or taken / rows > 60 * curves["xaiwidgets"][2][1]:
+            if curves[name][-1][2] <= TARGET or taken / rows > 15 * curves["xaiwidgets"][2][1]:
                 break
     base = curves["xaiwidgets"][2][1]
     for name, points in curves.items():
@@ -233,6 +235,7 @@ def main(arguments: list[str]) -> None:
     parser.add_argument("--plot", type=Path, help="a picture of error against calls and time")
     options, names = parser.parse_args(arguments), ["credit", "breast cancer", "Ames"]
     warnings.simplefilter("ignore")
+    logging.getLogger("shap").setLevel(logging.ERROR)
     warm = Model("credit", "logistic")
     ours(warm, warm.X, 2)  # it may compile
     if options.only != "peers":

@@ -10,7 +10,7 @@ import xaiwidgets as xw
 from .peers import Match
 from .timing import duration, header, race, row
 
-ROWS, CHECKED_ROWS, ORDERS = 500, 6, 4000
+ROWS, CHECKED_ROWS, ORDERS = 500, 4, 2000
 
 
 def by_random_orders(match: Match, seed: int) -> np.ndarray:

@@ -64,7 +64,11 @@ class Advice:
             return ["No part of the data is clearly less steady than the rest."]
         worst = found[0]
         times = worst["change"] / worst["elsewhere"] if worst["elsewhere"] else math.inf
-        more = f"{times:.2g} times as much there" if times < 99 else "there, and hardly elsewhere"
+        more = (
+            f"{times:.2g} times as much as elsewhere"
+            if times < 99
+            else "there, and hardly elsewhere"
+        )
         most = f", most in {worst['feature']}" if worst["feature"] else ""
         rows = counted(worst["rows"], noun)
         return [f"Take care where {worst['rule']} ({rows}): it changes {more}{most}."]

@@ -105,7 +105,8 @@ class _Sentences:
             within = f"within {RIGHT_WITHIN:.0%} of the truth"
             return f"No explainer can be recommended, since none is surely {within}."
         by_use = defaultdict(list)
-        for name in chosen:
+        methods = self._localities.record.methods
+        for name in sorted(chosen, key=lambda name: methods[name].unit != "contribution"):
             by_use[found[name].use].append(name)
         parts = [f"{self._names(names, 'or')} for {use}" for use, names in by_use.items()]
         checked, own = OLD_SCORE, [found[name] for name in chosen]
