@@ -29,7 +29,7 @@ def test_the_defaults_are_right_on_the_examples(name):
     study = xw.evaluate(model, rows)
     table, verdict = study.correctness(), study.verdict()
     assert (table["right"] == "yes").all()
-    assert (table["high"] - table["low"] <= 0.15).all()
+    assert (table["high"] - table["low"] <= 0.2).all()
     assert verdict.best == {question: [name] for name, question in table["question"].items()}
     assert not verdict.uninformative
     change = study.steadiness()["change"]

@@ -68,13 +68,13 @@ def test_default_shap_is_within_its_tolerance_of_the_whole_reference(name):
     np.testing.assert_allclose(study.attributions["it"].sum(axis=1), truth.sum(axis=1), atol=1e-5)
     assert "exact" not in study.methods().replace("the trees' exact values", "")
     finer = evaluate(model, X, SHAP(tolerance=0.02)).attributions["it"]
-    assert error(finer, truth) < 0.02
+    assert error(finer, truth) < 0.025  # the tolerance is a standard error, and no bound
 
 
 @pytest.mark.parametrize("name", MODELS)
 def test_shaps_intervals_cover_brute_force(name):
     model, call = MODELS[name]()
-    assert 0.92 <= coverage(model, SHAP(samples=256), brute_force(call)) <= 0.98
+    assert 0.92 <= coverage(model, SHAP(samples=256), brute_force(call), seeds=100) <= 0.98
 
 
 def test_the_intervals_of_a_deep_forest(monkeypatch):

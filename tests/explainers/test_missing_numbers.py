@@ -38,6 +38,7 @@ def X():
 
 
 def explained(model, X, explainer, **options):
+    options = {"scale": None} | options
     return xw.evaluate(model, X, {"e": explainer}, **options).attributions["e"]
 
 
@@ -102,7 +103,7 @@ def test_captum_gives_a_missing_number_nothing(X):
 
 def test_a_lime_object_holds_a_missing_number_as_it_is(X):
     own = LimeTabularExplainer(X, mode="regression", discretize_continuous=False, random_state=0)
-    study = xw.evaluate(additive, X[:10], {"e": own}, reference=X)
+    study = xw.evaluate(additive, X[:10], {"e": own}, reference=X, scale=None)
     expected = np.where(np.isnan(X[:10]), 0, SLOPES)
     np.testing.assert_allclose(study.attributions["e"], expected, atol=0.02)
     assert study.correctness()["score"].item() > 0.97

@@ -14,7 +14,7 @@ from xaiwidgets._metrics.sums import Request
 
 
 def assert_exact(X, psi, r=None, p=2):
-    study, truth = xw.Study(X, {"e": psi}, p=p), BruteForce(X, psi, r, p)
+    study, truth = xw.Study(X, {"e": psi}, p=p, scale=None), BruteForce(X, psi, r, p)
     close = {"rtol": 1e-9, "atol": 0}
     np.testing.assert_allclose(study.median_distance, np.median(truth.distances), rtol=1e-10)
     scores = study.summary(r).loc["e"]

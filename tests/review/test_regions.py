@@ -53,7 +53,7 @@ GROUPS = {
     "age ≥ 67": lambda X: X.age >= 67,
     "age < 19": lambda X: X.age < 19,
     "pay is missing": lambda X: X.pay.isna(),
-    "age < 41 and age ≥ 40": lambda X: (X.age >= 40) & (X.age < 41),
+    "40 ≤ age < 41": lambda X: (X.age >= 40) & (X.age < 41),
     "age < 23 and town is c": lambda X: (X.age < 23) & (X.town == "c"),
     "age ≥ 45": lambda X: X.age >= 45,
 }
