@@ -176,7 +176,10 @@ def test_reason_codes_go_by_standard_errors_with_no_rerun(tmp_path):
     study.save(tmp_path / "study.xaiw")
     codes = study.reason_codes("lime")
     assert 0.05 < codes.trusted.mean() < 0.95
-    assert xw.load(tmp_path / "study.xaiw").reason_codes("lime").equals(codes)
+    loaded = xw.load(tmp_path / "study.xaiw")
+    assert loaded.reason_codes("lime", sign="both").equals(study.reason_codes("lime", sign="both"))
+    # Only the model can tell whether a slope is for or against the row's outcome.
+    assert not loaded.reason_codes("lime").trusted.any()
     assert study.reason_codes("lime", X + 1e-9).trusted.tolist() == codes.trusted.tolist()
 
 

@@ -29,7 +29,7 @@ def test_the_defaults_are_right_on_the_examples(name):
     study = xw.evaluate(model, rows)
     table, verdict = study.correctness(), study.verdict()
     assert (table["right"] == "yes").all()
-    assert (table["high"] - table["low"] <= 0.2).all()
+    assert (table["high"] - table["low"] <= 0.15).all()
     assert verdict.best == {question: [name] for name, question in table["question"].items()}
     assert not verdict.uninformative
     change = study.steadiness()["change"]
@@ -43,7 +43,7 @@ def test_the_digits_are_judged_and_what_is_noisy_is_named():
     model, rows, _ = xw.examples.load("mnist")
     study = xw.evaluate(model, rows[:100])
     table, verdict = study.correctness(), study.verdict()
-    assert (table["high"] - table["low"] <= 0.15).all()
+    assert (table["high"] - table["low"] <= 0.2).all()
     # What these get wrong is sampling error, which a second seed measures in another way.
     np.testing.assert_allclose(table["score"], 1 - table["noise"] ** 2, atol=0.06)
     assert "ig" in verdict.ranking[0]

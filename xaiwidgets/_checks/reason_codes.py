@@ -167,8 +167,10 @@ def _curve_doubts(
 ) -> list[str]:
     """A slope at the row can point away from the feature's whole effect, so the model is asked."""
     live, data = analysis.live, ranker.explained.data
-    if not (live and ranker.goes_by_the_mean and data.has_columns and not data.groups and len(at)):
+    if not (ranker.goes_by_the_mean and data.has_columns and not data.groups and len(at)):
         return [""] * len(at)
+    if not live:
+        return ["Whether a slope misleads here was not checked, as that needs the model."] * len(at)
     features, rows = ranking.features[at, rank], data.values[ranker.rows[at]]
     cells, typical = (np.arange(len(at)), features), rows.copy()
     is_number = ~data.categorical[features] & ~np.isnan(rows[cells])
