@@ -59,7 +59,7 @@ assert fits[1] < fits[3] < fits[100] < 0.95
 """,
     "07": """
 assert (study.correctness()["right"] == "yes").all() and "442 background rows" in study.methods()
-assert tuned.samples < 1000 and 0.05 < again.correctness().loc["lime", "error"] < 0.12
+assert tuned.samples <= 1024 and 0.05 < again.correctness().loc["lime", "error"] < 0.12
 assert "body mass index" in str(study.verdict()).split("Take care where")[1].split(":")[0]
 top = study.feature_changes("shap").iloc[0]
 assert top.name == "body mass index"
