@@ -13,6 +13,8 @@ from .._basics.cancel import check_cancelled
 from .._inputs.data import Floats
 from .._models.classes import Integers
 from .._models.networks.torch_model import TorchModel, gradients_enabled
+from ._importance import MeanGradients
+from ._sampling import run_means
 from ._task import Explain, Task, batches
 
 
@@ -47,22 +49,26 @@ def integrated_gradients(task: Task, baseline: Floats, steps: int) -> Explain:
     return explain
 
 
-def mean_gradients(task: Task, noise: Floats) -> Explain:
-    """Average by column. captum's NoiseTunnel cannot give every row the same noise."""
-    model = task.differentiable_model()
+def mean_gradients(task: Task, noise: Floats, steps: Floats, sizes: list[int]) -> MeanGradients:
+    """captum's NoiseTunnel cannot give every row the same noise, so this uses its Saliency."""
+    model, members = task.differentiable_model(), run_means(sizes)
     method = captum.attr.Saliency(_forward(model))
 
-    def explain(rows: Floats, targets: Integers) -> Floats:
-        total = np.zeros(rows.shape)
+    def means(
+        rows: Floats, targets: Integers, lines: Floats | None, weights: Floats | None
+    ) -> Floats:
+        totals = np.zeros((len(rows), len(sizes), rows.shape[1]))
         for some, draws in batches(len(rows), len(noise), model.batch_rows):
             points = rows[some, None] + noise[draws]
+            points += 0 if lines is None else steps[draws] @ lines[some]
             with gradients_enabled():
                 found = method.attribute(
                     model.tensor(points.reshape(-1, rows.shape[1])).requires_grad_(),
                     target=torch.tensor(targets[some].repeat(points.shape[1]), device=model.device),
                     abs=False,
                 )
-            total[some] += checks.as_numpy(found).reshape(points.shape).sum(axis=1)
-        return total / len(noise)
+            own = members[:, draws] * (1 if weights is None else weights[some, None, draws])
+            totals[some] += own @ checks.as_numpy(found).reshape(points.shape)
+        return totals.swapaxes(0, 1)
 
-    return explain
+    return means

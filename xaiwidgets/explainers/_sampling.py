@@ -34,6 +34,11 @@ def run_sizes(samples: int) -> list[int]:
     return [len(run) for run in np.array_split(np.arange(samples), min(REPLICATES, samples))]
 
 
+def run_means(sizes: list[int]) -> Floats:
+    """Return the (runs, samples) matrix that takes the mean of each run."""
+    return np.diag(1 / np.array(sizes)).repeat(sizes, axis=1)
+
+
 def widening(replicates: int) -> float:
     """Return the factor with which ±1.96 errors from so few replicates are a 95% interval."""
     return float(stdtrit(replicates - 1, 0.975) / ndtri(0.975))

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import ClassVar, Self
 
 import numpy as np
@@ -15,11 +16,12 @@ from ._base import MOST_MULTIPLE, Explainer, sweep_counts
 from ._draws import latin_normals
 from ._estimands.base import Estimand
 from ._estimands.slope import Slope
-from ._sampling import TOLERANCE, Budget, Sampler, pooled, run_sizes
+from ._importance import SEARCH_POINTS, ImportanceSampler, MeanGradients
+from ._sampling import TOLERANCE, Budget, Sampler, pooled, run_means, run_sizes
 from ._slopes import fold_slopes
 from ._task import Explain, Task, batches
 
-_LEAST_SAMPLES, _MOST_SAMPLES, _MOST_VALUES = 64, 1024, 2**16
+_LEAST_SAMPLES, _MOST_SAMPLES, _MOST_VALUES = 64, 1024, 2**17
 # The replicates of this many numbers fit in the processor's cache.
 _CACHED_VALUES = 2**15
 
@@ -28,7 +30,8 @@ _CACHED_VALUES = 2**15
 class SmoothGrad(Sampler):
     """The signed gradient, averaged over Gaussian noise around the row.
 
-    Attributions are slopes: the change in output for one unit of a feature.
+    Attributions are slopes: the change in output for one unit of a feature. From 64 samples on,
+    the noise is importance-sampled, since a few rare draws hold most of a saturated gradient.
 
     Parameters
     ----------
@@ -74,20 +77,29 @@ class SmoothGrad(Sampler):
         rounded = int(most - most % _LEAST_SAMPLES)
         return Budget(int(self.samples or _LEAST_SAMPLES), int(self.samples or rounded))
 
+    def _searches(self, samples: int) -> bool:
+        return bool(samples >= _LEAST_SAMPLES and self.sigma)
+
     def calls_per_row(self, task: Task) -> int:
-        return 2 * self.count(task)
+        return 2 * (self.count(task) + SEARCH_POINTS * self._searches(self.count(task)))
 
     def sampled(self, task: Task, samples: int, seed: int) -> Explain:
         data, generator, sizes = task.data, np.random.default_rng(seed), run_sizes(samples)
         spread = self.sigma * data.spread[data.feature_of]
-        runs = [latin_normals(count, len(spread), generator) * spread for count in sizes]
-        means = (_by_captum if self.backend == "captum" else _batched)(task, runs)
+        normals = np.vstack([latin_normals(count, len(spread), generator) for count in sizes])
+        gradients = partial(_by_captum if self.backend == "captum" else _batched, task)
+        means: Explain
+        if self._searches(samples):
+            means = ImportanceSampler(gradients, normals, sizes, spread, generator)
+        else:
+            plain = gradients(normals * spread, np.zeros(samples), sizes)
+            means = partial(plain, lines=None, weights=None)
 
         def explain_some(rows: Floats, targets: Integers) -> Floats:
             found = means(rows, targets)
             if data.groups or np.isnan(rows).any():
                 found = np.array([fold_slopes(one, rows, data) for one in found])
-            return pooled(found, sizes) if self.has_errors else found[0]
+            return pooled_gradients(found, sizes, data.slope_units) if self.has_errors else found[0]
 
         def explain(rows: Floats, targets: Integers) -> Floats:
             parts = batches(len(rows), 1, max(1, _CACHED_VALUES // rows.shape[1]))
@@ -109,26 +121,44 @@ class SmoothGrad(Sampler):
         return f"{counted(self.count(task), 'sample')}, σ = {self.sigma:g} SD"
 
 
-def _batched(task: Task, runs: list[Floats]) -> Explain:
-    """Return what gives (runs, rows, columns): the mean gradient under each run of noise."""
-    evaluator, sizes = task.differentiable_model().evaluator, np.array([len(one) for one in runs])
-    offsets = evaluator.project(evaluator.native(np.vstack(runs)))
-    members = evaluator.native(np.diag(1 / sizes).repeat(sizes, axis=1))
+def pooled_gradients(replicates: Floats, sizes: list[int], units: Floats) -> Floats:
+    """Like `pooled`, for replicates that are skewed, as gradients vary by factors.
 
-    def means(rows: Floats, targets: Integers) -> Floats:
+    A mean that falls short of the truth then has too small a spread as well. So a row's errors
+    are widened to the longer side of an interval on the log scale.
+    """
+    found = pooled(replicates, sizes)
+    lengths = np.sqrt(np.einsum("krf,krf,f->kr", replicates, replicates, units**2))
+    mean, error = pooled(lengths[..., None]).T
+    found[:, len(units) :] *= np.exp(error / (mean + 1e-300))[:, None]
+    return found
+
+
+def _batched(task: Task, noise: Floats, steps: Floats, sizes: list[int]) -> MeanGradients:
+    evaluator = task.differentiable_model().evaluator
+    offsets, shares = evaluator.project(evaluator.native(noise)), evaluator.native(steps)
+    members = evaluator.native(run_means(sizes))
+
+    def means(
+        rows: Floats, targets: Integers, lines: Floats | None, weights: Floats | None
+    ) -> Floats:
         centres = evaluator.embed(evaluator.native(rows))
-        totals = centres.new_zeros((len(rows), len(runs), centres.shape[1]))
+        moves = None if lines is None else evaluator.project(evaluator.native(lines))
+        totals = centres.new_zeros((len(rows), len(sizes), centres.shape[1]))
         for some, draws in batches(len(rows), len(offsets), evaluator.gradient_capacity):
-            points = evaluator.add(centres[some, None], offsets[draws])
-            totals[some] += members[:, draws] @ evaluator.gradients(points, targets[some])
-        found = evaluator.pull_back(totals.flatten(0, 1)).reshape(len(rows), len(runs), -1)
+            points, own = evaluator.add(centres[some, None], offsets[draws]), members[:, draws]
+            if moves is not None:
+                points.baddbmm_(shares[draws].expand(len(points), -1, -1), moves[some])
+            if weights is not None:
+                own = own * evaluator.native(weights[some, None, draws])
+            totals[some] += own @ evaluator.gradients(points, targets[some])
+        found = evaluator.pull_back(totals.flatten(0, 1)).reshape(len(rows), len(sizes), -1)
         return np.asarray(found.swapaxes(0, 1))
 
     return means
 
 
-def _by_captum(task: Task, runs: list[Floats]) -> Explain:
+def _by_captum(task: Task, noise: Floats, steps: Floats, sizes: list[int]) -> MeanGradients:
     from ._captum import mean_gradients
 
-    each = [mean_gradients(task, noise) for noise in runs]
-    return lambda rows, targets: np.array([one(rows, targets) for one in each])
+    return mean_gradients(task, noise, steps, sizes)
