@@ -13,9 +13,9 @@ import xaiwidgets as xw
 from xaiwidgets._inputs.picture import Picture
 from xaiwidgets._inputs.segments import find_segments
 from xaiwidgets._inputs.superpixels import Superpixels
+from xaiwidgets._widgets.image.fit import Fit
 from xaiwidgets.explainers import ImageLIME
-from xaiwidgets.explainers._mask_fit import MaskFit
-from xaiwidgets.explainers._superpixels import MaskDraws
+from xaiwidgets.explainers._lime.images import MaskDraws
 
 IMAGES = 0.5 + np.random.default_rng(0).random((3, 12, 12, 3)) / 2
 TILES = np.kron(np.arange(9).reshape(3, 3), np.ones((4, 4), dtype=int))
@@ -76,7 +76,7 @@ def test_the_path_and_the_refit_match_scikit_learn():
     copies = IMAGES[0] * masks[:, TILES, None]
     kernel = np.exp(-((copies - IMAGES[0]) ** 2).sum(axis=(1, 2, 3)) / 9**2)
     values = curved(copies)
-    fit = MaskFit(cut, masks, values, 9, 9)
+    fit = Fit(cut, masks, values, 9, 9)
     assert fit.proximities == pytest.approx(kernel)
     for k in (1, 3, 4):
         lasso = Lasso(fit.penalties[fit.knot(k)], tol=1e-12).fit(masks, values, kernel)

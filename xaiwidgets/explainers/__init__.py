@@ -2,9 +2,9 @@
 
 from ._base import Explainer
 from ._gradcam import GradCAM
-from ._image_lime import ImageLIME
 from ._integrated_gradients import IntegratedGradients
-from ._lime import LIME
+from ._lime.images import ImageLIME
+from ._lime.tabular import LIME
 from ._occlusion import Occlusion
 from ._row_model import RowModel
 from ._shap import SHAP

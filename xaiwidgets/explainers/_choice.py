@@ -23,7 +23,7 @@ from ._given import Given
 _BY_NAME = {
     "ig": ("_integrated_gradients", "IntegratedGradients"),
     "smoothgrad": ("_smoothgrad", "SmoothGrad"),
-    "lime": ("_lime", "LIME"),
+    "lime": ("_lime.tabular", "LIME"),
     "shap": ("_shap", "SHAP"),
     "saliency": ("_simple", "Saliency"),
     "input_x_gradient": ("_simple", "InputTimesGradient"),
@@ -31,9 +31,11 @@ _BY_NAME = {
     "gradientshap": ("_simple", "GradientShap"),
     "occlusion": ("_occlusion", "Occlusion"),
     "gradcam": ("_gradcam", "GradCAM"),
-    "image_lime": ("_image_lime", "ImageLIME"),
+    "image_lime": ("_lime.images", "ImageLIME"),
     "lime_defaults": ("_lime_object", "LimeDefaults"),
 }
+# Words and nodes have no slopes. These modules hold what takes a method's place, under its name.
+_FOR_RAGGED = {"ig": "_by_embeddings", "smoothgrad": "_by_embeddings", "lime": "_lime.players"}
 _BY_PACKAGE = {
     "captum": ("_captum_object", "CaptumObject"),
     "shap.explainers": ("_shap_object", "ShapObject"),
@@ -93,8 +95,8 @@ def usual_explainers(
 def suited(explainer: Explainer, data: Data) -> Explainer:
     """Return the explainer with the defaults for these rows."""
     name = explainer.built_in[0] if explainer.built_in else ""
-    if name in ("ig", "smoothgrad") and data.ragged:  # words have no gradients, but embeddings do
-        kind = _load("_by_embeddings", _BY_NAME[name][1])
+    if data.ragged and name in _FOR_RAGGED:
+        kind = _load(_FOR_RAGGED[name], _BY_NAME[name][1])
         explainer = kind(**{key: getattr(explainer, key) for key in _arguments(kind)})
     return explainer.for_data(data)
 

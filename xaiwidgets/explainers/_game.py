@@ -203,16 +203,14 @@ def row_games(
             yield k, Game(task.model, masker, row[None], targets[[k]], masker is not maskers)
 
 
-def explain_each(
-    task: Task, maskers: Maskers, estimator: Callable[[Game], Floats], lines: int = 1
-) -> Explain:
+def explain_each(task: Task, maskers: Maskers, estimator: Callable[[Game], Floats]) -> Explain:
     """Explain each row by its own players, whose values are shared among their features.
 
-    The estimator returns a line of values, and may return a second one of their errors.
+    The estimator returns a line of values, and a line of their errors.
     """
 
     def explain(rows: Floats, targets: Integers) -> Floats:
-        found = np.zeros((len(rows), lines * task.data.feature_count))
+        found = np.zeros((len(rows), 2 * task.data.feature_count))
         for k, game in row_games(task, maskers, rows, targets):
             found[k] = game.masker.shared_out(estimator(game)).ravel()
         return found

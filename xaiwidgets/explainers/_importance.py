@@ -21,8 +21,8 @@ _SHIFTS = 4
 # Each shift's direction is the mean gradient at two wide draws. Its length comes from these steps.
 _WIDTH, _STEPS = 3, np.linspace(-7, 7, 8)
 SEARCH_POINTS = _SHIFTS * (2 + len(_STEPS))
-# A gradient that only changes linearly pulls less than the first, and plain draws get it exactly.
-_NO_SHIFT, _WHOLE_SHIFT = 0.6, 1.0
+# A cubic's gradient never pulls past the first, and balanced plain draws suit it better.
+_NO_SHIFT, _WHOLE_SHIFT = 1.0, 1.3
 
 
 class MeanGradients(Protocol):
@@ -52,9 +52,11 @@ class ImportanceSampler:
         self._normals, self._spread = normals, spread
         self._turns = np.eye(_SHIFTS)[np.arange(len(normals)) % _SHIFTS]
         self._means = gradients(normals * spread, self._turns, sizes)
-        wide = _WIDTH * np.vstack([latin_normals(2, len(spread), generator) for _ in range(_SHIFTS)])
+        wide = _WIDTH * np.vstack(
+            [latin_normals(2, len(spread), generator) for _ in range(_SHIFTS)]
+        )
         self._around = gradients(wide * spread, np.zeros(len(wide)), [2] * _SHIFTS)
-        steps = np.kron(np.eye(_SHIFTS), _STEPS[:, None])
+        steps = np.asarray(np.kron(np.eye(_SHIFTS), _STEPS[:, None]), float)
         self._along = gradients(np.zeros((len(steps), len(spread))), steps, [1] * len(steps))
 
     def __call__(self, rows: Floats, targets: Integers) -> Floats:
@@ -72,7 +74,9 @@ class ImportanceSampler:
     def _shifts(self, rows: Floats, targets: Integers) -> Floats:
         """Return (rows, shifts, columns): on each line, the centre of mass of the mean gradient."""
         directions, lengths = self._slopes(self._around(rows, targets, None, None), rows)
-        directions = (np.where(np.isfinite(lengths), directions, 0) / np.fmax(lengths, 1e-300)).swapaxes(0, 1)
+        directions = (
+            np.where(np.isfinite(lengths), directions, 0) / np.fmax(lengths, 1e-300)
+        ).swapaxes(0, 1)
         along = self._along(rows, targets, directions * self._spread, None)
         sizes = self._slopes(along, rows)[1].T.reshape(len(rows), _SHIFTS, -1)
         # The model may be undefined further out than plain draws go.

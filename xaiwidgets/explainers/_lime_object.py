@@ -20,7 +20,7 @@ from .._models.classes import Integers
 from ._base import Explainer
 from ._estimands.base import Estimand
 from ._foreign import Foreign, own_order
-from ._lime_design import LimeDesign
+from ._lime.design import LimeDesign
 from ._task import Explain, NotApplicableError, Task
 
 

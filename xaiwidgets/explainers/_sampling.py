@@ -15,7 +15,7 @@ from scipy.special import ndtri, stdtrit
 
 from .._basics import checks
 from .._inputs.data import Floats
-from ._base import Explainer
+from ._base import Explainer, sweep_counts
 from ._task import Explain, Task
 
 REPLICATES = 8
@@ -85,11 +85,23 @@ class Sampler(Explainer):
     def budget(self, task: Task) -> Budget:
         raise NotImplementedError
 
+    def sample_range(self, task: Task) -> tuple[int, int]:
+        """Return the least and the most `samples` that tuning may try."""
+        raise NotImplementedError
+
     def sampled(self, task: Task, samples: int, seed: int) -> Explain:
         raise NotImplementedError
 
     def prepare(self, task: Task, seed: int) -> Explain:
         return self.sampled(task, self.count(task), seed)
+
+    def tunable(self, task: Task) -> dict[str, tuple[int, int]]:
+        return {"samples": self.sample_range(task)}
+
+    def sweeps(self, task: Task) -> dict[str, dict[int, Explainer]]:
+        count = self.settled(task).count(task)
+        counts = sweep_counts(count, min(count, self.sample_range(task)[0]))
+        return {"samples": {n: self.with_counts(samples=n) for n in counts}}
 
     def count(self, task: Task) -> int:
         """Only a settled copy may be asked. The pilot waits until then, as it calls the model."""

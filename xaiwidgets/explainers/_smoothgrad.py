@@ -12,7 +12,7 @@ from .._basics import checks
 from .._basics.wording import counted
 from .._inputs.data import Floats
 from .._models.classes import Integers
-from ._base import MOST_MULTIPLE, Explainer, sweep_counts
+from ._base import MOST_MULTIPLE
 from ._draws import latin_normals
 from ._estimands.base import Estimand
 from ._estimands.slope import Slope
@@ -110,12 +110,8 @@ class SmoothGrad(Sampler):
     def estimands(self, task: Task) -> list[Estimand]:
         return [Slope(float(self.sigma))]
 
-    def tunable(self, task: Task) -> dict[str, tuple[int, int]]:
-        return {"samples": (1, MOST_MULTIPLE * _MOST_SAMPLES // 4)}
-
-    def sweeps(self, task: Task) -> dict[str, dict[int, Explainer]]:
-        counts = sweep_counts(self.settled(task).count(task), 1)
-        return {"samples": {n: replace(self, samples=n) for n in counts}}
+    def sample_range(self, task: Task) -> tuple[int, int]:
+        return 1, MOST_MULTIPLE * _MOST_SAMPLES // 4
 
     def detail(self, task: Task) -> str:
         return f"{counted(self.count(task), 'sample')}, σ = {self.sigma:g} SD"

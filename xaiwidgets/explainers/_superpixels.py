@@ -1,4 +1,4 @@
-"""The settings of methods that work on superpixels, and the draws of their masks."""
+"""The settings of methods that work on superpixels."""
 
 from __future__ import annotations
 
@@ -7,7 +7,6 @@ from typing import Any
 import numpy as np
 
 from .._basics import checks
-from .._inputs.masker import Masks
 from .._inputs.picture import Picture
 from .._inputs.segments import default_segment_count
 from .._inputs.superpixels import Fill, Labels
@@ -67,19 +66,3 @@ def settle(picture: Picture, segments: int | Labels | None, fill: Fill) -> int |
             f"of which it has {picture.channels}."
         )
     return default_segment_count(*size) if segments is None else segments
-
-
-class MaskDraws:
-    """Fair coins in numbered streams. Asking for more tosses leaves the first ones as they were."""
-
-    def __init__(self, seed: int, samples: int) -> None:
-        self._seed, self._samples = seed, samples
-        self._streams: dict[int, Masks] = {}
-
-    def masks(self, streams: Labels) -> Masks:
-        """The first mask keeps everything: it is the image itself."""
-        for stream in set(streams.tolist()) - self._streams.keys():
-            tosses = np.random.default_rng([self._seed, stream]).random(self._samples) < 0.5
-            tosses[0] = True
-            self._streams[stream] = tosses
-        return np.column_stack([self._streams[stream] for stream in streams.tolist()])

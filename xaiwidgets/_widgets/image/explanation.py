@@ -8,7 +8,7 @@ from typing import Any
 from ..._inputs.data import Floats
 from ..._inputs.masker import Masks
 from ..._inputs.superpixels import Labels, Superpixels
-from ...explainers._mask_fit import MaskFit
+from .fit import Fit
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,7 +48,7 @@ class ImageExplanation:
 
 
 def explanation_of(
-    fit: MaskFit, cut: Superpixels, k: int, target: Any, shape: tuple[int, ...]
+    fit: Fit, cut: Superpixels, k: int, target: Any, shape: tuple[int, ...]
 ) -> ImageExplanation:
     weights = fit.weights(k)
     return ImageExplanation(

@@ -10,8 +10,8 @@ from scipy import ndimage
 
 from ..._inputs.data import Floats
 from ..._inputs.superpixels import Fill, Labels, Superpixels
-from ...explainers._mask_fit import MaskFit
 from ..shared.codec import Payload
+from .fit import Fit
 from .settings import Settings
 from .subject import Image, Subject
 
@@ -86,7 +86,7 @@ def probe_part(
     return {"hidden": hidden, "top": top, "outputs": kept}
 
 
-def fit_part(fit: MaskFit, wanted: Settings) -> Payload:
+def fit_part(fit: Fit, wanted: Settings) -> Payload:
     plotted = slice(PLOTTED_SAMPLES)
     distances = fit.distances[plotted]
     # The image itself, then copies spread from the nearest to the farthest.
@@ -101,14 +101,14 @@ def fit_part(fit: MaskFit, wanted: Settings) -> Payload:
     }
 
 
-def surrogates(fit: MaskFit, wanted: Settings) -> Payload:
+def surrogates(fit: Fit, wanted: Settings) -> Payload:
     """Return the path and a surrogate for each K: all that changes with σ."""
     entered, ks = np.flatnonzero(fit.path.any(axis=1)), wanted.ks
     weights = np.array([fit.weights(k) for k in ks])
     return {
         "column": wanted.column,
         "sigma": wanted.sigma,
-        "effectiveSamples": fit.effective_samples,
+        "effectiveSamples": fit.surrogate.effective_samples,
         "path": {
             "superpixels": entered.tolist(),
             "penalties": fit.penalties,

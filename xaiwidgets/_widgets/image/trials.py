@@ -9,8 +9,8 @@ import numpy as np
 from ..._inputs.data import Floats
 from ..._inputs.masker import Masks
 from ..._inputs.superpixels import Superpixels
-from ...explainers._mask_fit import MaskFit
-from ...explainers._superpixels import MaskDraws
+from ...explainers._lime.images import MaskDraws
+from .fit import Fit
 from .settings import Settings
 from .subject import Subject
 
@@ -47,9 +47,9 @@ class Trials:
         """Return the column of each sample's largest output, above that output."""
         return np.array([self._outputs[:count].argmax(axis=1), self._outputs[:count].max(axis=1)])
 
-    def fit(self, wanted: Settings) -> MaskFit:
+    def fit(self, wanted: Settings) -> Fit:
         masks, values = self._masks[: wanted.samples], self.values(wanted.samples, wanted.column)
-        return MaskFit(self.cut, masks, values, wanted.sigma, wanted.ks[-1])
+        return Fit(self.cut, masks, values, wanted.sigma, wanted.ks[-1])
 
     def without(self, choices: Sequence[tuple[int, ...]]) -> Floats:
         """Return the outputs with each choice of superpixels hidden."""

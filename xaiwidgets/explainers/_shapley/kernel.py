@@ -177,7 +177,7 @@ class RowKernelSHAP(Estimator):
             return KernelRegression(players, self._budget(players), seed)
 
         maskers = partial(own_masker, self.segments)
-        return explain_each(task, maskers, lambda game: regression(game.masker.size)(game), 2)
+        return explain_each(task, maskers, lambda game: regression(game.masker.size)(game))
 
 
 def player_noun(data: Data, segments: Any) -> str | None:

@@ -8,10 +8,10 @@ import numpy as np
 from lime.lime_tabular import LimeTabularExplainer
 from sklearn.linear_model import LinearRegression
 
-from .._inputs.data import Floats
-from .._models.classes import Integers
-from ._lime_design import LimeDesign
-from ._task import Explain, Task
+from ..._inputs.data import Floats
+from ..._models.classes import Integers
+from .._task import Explain, Task
+from .design import LimeDesign
 
 
 def lime_explain(task: Task, around: LimeDesign, samples: int, k: int | None, seed: int) -> Explain:

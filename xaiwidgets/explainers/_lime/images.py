@@ -1,4 +1,4 @@
-"""LIME for images (Ribeiro, Singh and Guestrin, 2016)."""
+"""LIME on masks of superpixels."""
 
 from __future__ import annotations
 
@@ -9,25 +9,26 @@ from typing import Any, Self
 import numpy as np
 from scipy.special import expit
 
-from .._basics import checks
-from .._inputs.data import Data, Floats
-from .._inputs.masker import Masker
-from .._inputs.picture import Picture
-from .._inputs.superpixels import Superpixels, hiding_costs, typical_distance
-from .._models.classes import Integers
-from ._base import MOST_MULTIPLE, Explainer, sweep_counts
-from ._estimands.base import Estimand
-from ._estimands.occlusion import OcclusionEffect
-from ._game import FastGame
-from ._mask_fit import MaskFit
-from ._superpixels import MaskDraws, read_fill, read_segments, settle
-from ._task import Explain, Task
+from ..._basics import checks
+from ..._inputs.data import Data, Floats
+from ..._inputs.masker import Masker, Masks
+from ..._inputs.picture import Picture
+from ..._inputs.superpixels import Labels, Superpixels, hiding_costs, typical_distance
+from ..._models.classes import Integers
+from .._base import MOST_MULTIPLE
+from .._estimands.base import Estimand
+from .._estimands.occlusion import OcclusionEffect
+from .._game import FastGame
+from .._sampling import Budget, Sampler, run_sizes
+from .._superpixels import read_fill, read_segments, settle
+from .._task import Explain, Task
+from .surrogate import Surrogate
 
 _REVIEWED_ROWS = 8
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
-class ImageLIME(Explainer):
+class ImageLIME(Sampler):
     """A sparse linear model of the output, fitted to copies of the image with superpixels hidden.
 
     Each copy z hides each superpixel with probability ½, and has the weight exp(−‖x − z‖²/σ²).
@@ -62,6 +63,7 @@ class ImageLIME(Explainer):
 
     built_in = "image_lime", "Image LIME"
     unit = "contribution"
+    tolerance = 0.0  # its count is fixed
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "segments", read_segments(self.segments))
@@ -93,35 +95,44 @@ class ImageLIME(Explainer):
     def fitted_count(self) -> int:
         return min(self.segment_count, self.k or self.segment_count)
 
+    def budget(self, task: Task) -> Budget:
+        return Budget(self.samples, self.samples)
+
+    def sample_range(self, task: Task) -> tuple[int, int]:
+        return 2 * self.settled(task).fitted_count + 2, MOST_MULTIPLE * ImageLIME.samples
+
     def calls_per_row(self, task: Task) -> int:
         return self.samples
 
-    def prepare(self, task: Task, seed: int) -> Explain:
-        picture, mask_draws = task.picture(), MaskDraws(seed, self.samples)
+    def _design(
+        self, task: Task, draws: MaskDraws, row: Floats
+    ) -> tuple[Superpixels, Masks, Surrogate]:
+        cut = Superpixels(task.picture(), row, self.segments, self.fill)
+        masks = draws.masks(cut.streams)
+        weights = proximities(cut, masks, self.sigma or cut.typical_distance)
+        return cut, masks, surrogate_on(cut, masks, weights)
+
+    def sampled(self, task: Task, samples: int, seed: int) -> Explain:
+        draws = MaskDraws(seed, samples)
 
         def explain_one(row: Floats, target: Integers) -> Floats:
-            cut = Superpixels(picture, row, self.segments, self.fill)
-            masks = mask_draws.masks(cut.streams)
-            values = FastGame(task.model, cut.masker, row[None], target)(masks)[0]
-            fit = MaskFit(cut, masks, values, self.sigma or cut.typical_distance, self.k)
-            return np.take(fit.weights(self.k), cut.of_column)
+            cut, masks, surrogate = self._design(task, draws, row)
+            values = FastGame(task.model, cut.masker, row[None], target)(masks)
+            return cut.masker.repeated(surrogate.fit(values, self.k)).ravel()
 
         return lambda rows, targets: np.vstack(list(map(explain_one, rows, targets[:, None])))
 
     def review(self, task: Task, attributions: Floats) -> tuple[dict[str, Any], str | None]:
         if self.sigma is None:
             return {}, None
-        mask_draws = MaskDraws(task.seed, self.samples)
+        draws = MaskDraws(task.seed, self.samples)
         for row in task.rows.values[:_REVIEWED_ROWS]:
-            cut = Superpixels(task.picture(), row, self.segments, self.fill)
-            fit = MaskFit(
-                cut, mask_draws.masks(cut.streams), np.zeros(self.samples), self.sigma, None
-            )
+            cut, _, surrogate = self._design(task, draws, row)
             needed = min(self.fitted_count, int(np.count_nonzero(cut.costs))) + 1
-            if fit.effective_samples < needed and self.sigma < cut.typical_distance:
+            if surrogate.effective_samples < needed and self.sigma < cut.typical_distance:
                 return {}, (
                     f"With sigma={self.sigma:g}, ImageLIME's {self.samples:,} samples count as "
-                    f"only {fit.effective_samples:.1f}, because they lie about "
+                    f"only {surrogate.effective_samples:.1f}, because they lie about "
                     f"{cut.typical_distance:.3g} from the image. Raise sigma, or leave it out."
                 )
         return {}, None
@@ -134,20 +145,38 @@ class ImageLIME(Explainer):
         )
         return [OcclusionEffect(maskers, "superpixel", settled.segment_count, shown)]
 
-    def tunable(self, task: Task) -> dict[str, tuple[int, int]]:
-        return {
-            "samples": (2 * self.settled(task).fitted_count + 2, MOST_MULTIPLE * ImageLIME.samples)
-        }
-
-    def sweeps(self, task: Task) -> dict[str, dict[int, Explainer]]:
-        least = min(self.samples, 2 * self.settled(task).fitted_count + 2)
-        return {"samples": {n: replace(self, samples=n) for n in sweep_counts(self.samples, least)}}
-
     def detail(self, task: Task) -> str:
         about = "about " if isinstance(self.segments, int) else ""
         kept = f", at most {self.k} kept" if self.k else ""
         width = f", σ = {self.sigma:g}" if self.sigma else ""
         return f"{about}{self.segment_count:,} superpixels{kept}, {self.samples:,} samples{width}"
+
+
+class MaskDraws:
+    """Fair coins in numbered streams. Asking for more tosses leaves the first ones as they were."""
+
+    def __init__(self, seed: int, samples: int) -> None:
+        self._seed, self._samples = seed, samples
+        self._streams: dict[int, Masks] = {}
+
+    def masks(self, streams: Labels) -> Masks:
+        """The first mask keeps everything: it is the image itself."""
+        for stream in set(streams.tolist()) - self._streams.keys():
+            tosses = np.random.default_rng([self._seed, stream]).random(self._samples) < 0.5
+            tosses[0] = True
+            self._streams[stream] = tosses
+        return np.column_stack([self._streams[stream] for stream in streams.tolist()])
+
+
+def proximities(cut: Superpixels, masks: Masks, sigma: float) -> Floats:
+    """Return the kernel's weight of each copy."""
+    with np.errstate(over="ignore", under="ignore"):
+        return np.exp(-((cut.distances(masks) / sigma) ** 2))
+
+
+def surrogate_on(cut: Superpixels, masks: Masks, weights: Floats) -> Surrogate:
+    """A superpixel that looks the same when hidden is left out, so that its weight is exactly 0."""
+    return Surrogate((masks & (cut.costs > 0)).astype(float), weights, run_sizes(len(masks)))
 
 
 def _masker(picture: Picture, segments: Any, fill: Any, _: Data, row: Floats) -> Masker:

@@ -1,34 +1,33 @@
-"""LIME (Ribeiro, Singh and Guestrin, 2016), on Gaussian samples, or on masks of words."""
+"""LIME on Gaussian samples around the row."""
 
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
-from functools import cache, lru_cache, partial
+from functools import cache, lru_cache
 from typing import ClassVar, Self
 
 import numpy as np
 from scipy.special import ndtri
 
-from .._basics import checks
-from .._inputs.data import Data, Floats
-from .._inputs.missing import by_pattern
-from .._models.classes import Integers
-from ._base import MOST_MULTIPLE, Explainer, sweep_counts
-from ._draws import sobol_uniforms
-from ._estimands.base import Estimand
-from ._estimands.occlusion import OcclusionEffect
-from ._game import explain_each, own_masker
-from ._lime_design import LimeDesign
-from ._mask_lime import LEAST_EACH, MaskRegression
-from ._sampling import TOLERANCE, Budget, Sampler, run_sizes
-from ._surrogate import Surrogate
-from ._task import Explain, NotApplicableError, Task, batches
-from ._trees.reading import is_made_of_trees
+from ..._basics import checks
+from ..._inputs.data import Floats
+from ..._inputs.missing import by_pattern
+from ..._models.classes import Integers
+from .._base import MOST_MULTIPLE
+from .._draws import sobol_uniforms
+from .._estimands.base import Estimand
+from .._sampling import TOLERANCE, Budget, Sampler, run_sizes
+from .._task import Explain, NotApplicableError, Task, batches
+from .._trees.reading import is_made_of_trees
+from .design import LimeDesign
+from .surrogate import Surrogate
 
 # Samples must outnumber the features, so the design matrix grows with the square of this.
 _MOST_FEATURES = 4096
 # Rows that miss different numbers have different designs, which are kept up to this size in all.
 _KEPT_VALUES = 2**22
+# The range of the outputs, which bounds a jump that the samples miss, comes from this many rows.
+_RANGE_ROWS = 256
 _LEAST_SAMPLES, _TREE_SAMPLES, _MOST_SAMPLES, _MOST_VALUES = 1024, 2048, 8192, 2**19
 
 
@@ -78,26 +77,7 @@ class LIME(Sampler):
         checks.positive_number("sigma", self.sigma)
         checks.one_of("backend", self.backend, ["batched", "lime"])
 
-    @property
-    def _shown(self) -> float:
-        """The share of a row's words that a mask keeps: three in four at the default width."""
-        return 3 / (3 + self.sigma**2)
-
-    def _on_masks(self, data: Data) -> Self:
-        """Words cannot be moved by a little, so they are left out, which gives contributions."""
-        if self.backend != "batched":
-            raise NotApplicableError(
-                f"the library takes no {data.player_noun}s; leave out backend="
-            )
-        settled = replace(self, samples=int(self.samples or data.coalitions))
-        vars(settled).update(
-            unit="contribution", theorem=None, predicts=False, independent_rows=True
-        )
-        return settled
-
     def settled(self, task: Task) -> Self:
-        if task.data.ragged:
-            return self._on_masks(task.data)
         features = len(LimeDesign(task.data, self.sigma).varied)
         if features > _MOST_FEATURES:
             raise NotApplicableError(
@@ -123,20 +103,14 @@ class LIME(Sampler):
         most = max(4 * features, _TREE_SAMPLES) if is_made_of_trees(task.model) else most
         return Budget(max(_LEAST_SAMPLES, 4 * features), most)
 
+    def sample_range(self, task: Task) -> tuple[int, int]:
+        least = 2 * min(task.data.feature_count, self.k or _MOST_FEATURES) + 2
+        return least, MOST_MULTIPLE * 2000
+
     def calls_per_row(self, task: Task) -> int:
-        if not task.data.ragged:
-            return self.count(task)
-        players = task.data.usual_players()
-        return int(min(max(self.samples or 0, LEAST_EACH * players), 2 ** min(players, 30)))
+        return self.count(task)
 
     def sampled(self, task: Task, samples: int, seed: int) -> Explain:
-        if task.data.ragged:
-            regression = lru_cache(32)(
-                lambda players: MaskRegression(players, samples, self._shown, self.k, seed)
-            )
-            maskers = partial(own_masker, None)
-            return explain_each(task, maskers, lambda game: regression(game.masker.size)(game), 2)
-
         @cache
         def uniforms(width: int) -> Floats:
             return sobol_uniforms(run_sizes(samples), width, np.random.default_rng(seed))
@@ -145,7 +119,7 @@ class LIME(Sampler):
         def for_rows_missing(columns: bytes) -> Explain:
             around = LimeDesign(task.data, self.sigma, np.frombuffer(columns, bool))
             if self.backend == "lime":
-                from ._lime_library import lime_explain
+                from .library import lime_explain
 
                 return lime_explain(task, around, samples, self.k, seed)
             return _batched(task, around, uniforms(len(around.varied)), self.k, seed)
@@ -159,29 +133,9 @@ class LIME(Sampler):
         return explain
 
     def estimands(self, task: Task) -> list[Estimand]:
-        if task.data.ragged:
-            return [OcclusionEffect.of_own_players(task.data, self._shown)]
         return [LimeDesign(task.data, self.sigma).estimand()]
 
-    def tunable(self, task: Task) -> dict[str, tuple[int, int]]:
-        if task.data.ragged:
-            least = LEAST_EACH * task.data.usual_players()
-            return {"samples": (least, MOST_MULTIPLE * task.data.coalitions)}
-        least = 2 * min(task.data.feature_count, self.k or _MOST_FEATURES) + 2
-        return {"samples": (least, MOST_MULTIPLE * 2000)}
-
-    def sweeps(self, task: Task) -> dict[str, dict[int, Explainer]]:
-        samples = self.settled(task).count(task)
-        least = min(samples, 2 * min(task.data.feature_count, self.k or samples) + 2)
-        least = 4 if task.data.ragged else least
-        return {"samples": {n: replace(self, samples=n) for n in sweep_counts(samples, least)}}
-
     def detail(self, task: Task) -> str:
-        if task.data.ragged:
-            left_out = f"each without {1 - self._shown:.0%} of the {task.data.player_noun}s"
-            return f"{self.samples:,} samples, {left_out}" + f", at most {self.k} kept" * bool(
-                self.k
-            )
         kept = f", at most {self.k} features" if self.k else ""
         return f"{self.count(task):,} samples, σ = {self.sigma:g} SD{kept}"
 
@@ -189,7 +143,9 @@ class LIME(Sampler):
 def _batched(task: Task, around: LimeDesign, uniforms: Floats, k: int | None, seed: int) -> Explain:
     samples, evaluator = len(uniforms), task.model.evaluator
     design = np.where(around.switches, uniforms < 0.5, ndtri(uniforms))
-    surrogate = Surrogate(design, around.weights(design))
+    surrogate = Surrogate(design, around.weights(design), run_sizes(samples))
+    known = task.data.population.values
+    ranges = np.ptp(task.model.outputs(known[:: 1 + len(known) // _RANGE_ROWS]), axis=0)
     offsets, kept = around.moves(design, around.donors(samples, seed))
     shifts = (evaluator.project if kept is None else evaluator.embed)(evaluator.native(offsets))
 
@@ -203,9 +159,8 @@ def _batched(task: Task, around: LimeDesign, uniforms: Floats, k: int | None, se
                 start = evaluator.project(evaluator.native(own))
             points = evaluator.add(start, shifts[draws])
             values[some, draws] = evaluator.values(points, targets[some])
-        slopes = surrogate.slopes(values, k)
+        slopes, errors = np.split(surrogate.fit(values, k, np.nan_to_num(ranges[targets])), 2)
         at_row = surrogate.predict(values, slopes, around.switches.astype(float))
-        errors = surrogate.errors(values, slopes, run_sizes(samples))
         return np.column_stack([around.per_unit(slopes), around.per_unit(errors), at_row])
 
     return explain

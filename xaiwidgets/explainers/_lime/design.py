@@ -12,9 +12,9 @@ import math
 import numpy as np
 from numpy.typing import NDArray
 
-from .._inputs.data import Data, Floats
-from ._estimands.slope import Slope
-from ._sampling import run_sizes
+from ..._inputs.data import Data, Floats
+from .._estimands.slope import Slope
+from .._sampling import run_sizes
 
 
 class LimeDesign:
