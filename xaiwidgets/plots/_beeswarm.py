@@ -3,9 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.collections import LineCollection
+from matplotlib.colors import to_rgba_array
 from numpy.typing import NDArray
 
 from .._analysis.record import Record
@@ -14,9 +17,6 @@ from .._views.beeswarm import RAMP, Lane, beeswarm
 from .._views.colouring import Outcome
 from . import _colouring as colouring
 from . import _style as style
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
 
 _LANES = 10
 _HALF_LANE = 0.42
@@ -61,8 +61,6 @@ def draw_beeswarm(
 def _draw_by_value(
     ax: Axes, lanes: list[Lane], x: Floats, y: Floats, selected: Sequence[int]
 ) -> style.Key:
-    from matplotlib.colors import to_rgba_array
-
     ramp = style.ramp(style.SEQUENTIAL)(np.linspace(0, 1, 256 - RAMP))
     palette = np.vstack([to_rgba_array([style.MUTED, *_CATEGORIES]), ramp])
     shades = np.array([lane.shades for lane in lanes])
@@ -83,8 +81,6 @@ def _draw_by_value(
 
 
 def _draw_broken(ax: Axes, x: Floats, y: Floats, worst: NDArray[np.void]) -> None:
-    from matplotlib.collections import LineCollection
-
     i, j = worst["i"], worst["j"]
     if (i == j).all():  # the other ends are no rows
         rows = i[:WORST_LINES]

@@ -2,16 +2,15 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.colors import LogNorm, Normalize
 
 from .._metrics.tables import Floats
 from .._views.colouring import LLE, MOST_CLASSES, Outcome
 from . import _style as style
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
 
 _CROWDED_ROWS = 800
 
@@ -38,8 +37,6 @@ def draw_rows(ax: Axes, points: Floats, outcome: Outcome | None) -> style.Key:
 
 
 def _draw_quantity(ax: Axes, points: Floats, outcome: Outcome, look: dict[str, Any]) -> style.Key:
-    from matplotlib.colors import LogNorm, Normalize
-
     known = np.isfinite(outcome.values)
     key: style.Key = []
     if not known.all():

@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 import textwrap
-from typing import TYPE_CHECKING
 
 import numpy as np
+from matplotlib.axes import Axes
 
 from .._analysis.analysis import Analysis
 from .._basics import checks
@@ -16,9 +16,6 @@ from .._study.study import Study
 from .._views.answers import Reply, repeatable, right, steady
 from . import _dots as dots
 from . import _style as style
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
 
 # Where each column starts, as a share of the width.
 _COLUMNS = (0.01, 0.5, 0.77)

@@ -3,15 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
+from matplotlib.axes import Axes
 
 from .._metrics.tables import Floats
 from . import _style as style
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
 
 _STRIPE = "#f4f5f7"
 

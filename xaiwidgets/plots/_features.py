@@ -4,9 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from contextlib import suppress
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
+from matplotlib.axes import Axes
 
 from .._basics import checks
 from .._basics.wording import feature_number
@@ -20,9 +21,6 @@ from .._study.study import Study
 from .._views import features as views
 from .._views.plane import with_lane
 from . import _style as style
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
 
 # These are as in js/src/explorer/features.
 _WORST_PAIRS, _MOST_LINKS, _STEPS = 200, 20, 9

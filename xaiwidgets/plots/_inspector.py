@@ -4,10 +4,13 @@ from __future__ import annotations
 
 import textwrap
 from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 from unicodedata import east_asian_width
 
 import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.collections import LineCollection
+from matplotlib.colors import to_rgb
 
 from .._analysis.analysis import Analysis
 from .._inputs.missing import differs
@@ -17,9 +20,6 @@ from .._views.difference import Difference, edges_of, features_of
 from .._views.inspector import MARK, Sides, margins, of_rows, subject, unit
 from .._views.previews import Drawn, Pictures, Preview, Traces, preview_of
 from . import _style as style
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
 
 _MOST_ROWS = 6
 _MOST_FEATURES, _MOST_CHANNELS = 12, 6
@@ -172,8 +172,6 @@ def _draw_bars(ax: Axes | None, preview: Preview, shown: _Shown) -> Axes:
 
 
 def _draw_images(ax: Axes | None, preview: Pictures, shown: _Shown) -> Axes:
-    from matplotlib.colors import to_rgb
-
     shades, maps = preview.shades(shown.features), preview.maps(shown.with_change)
     images = [one if one.shape[-1] == 3 else one.mean(axis=-1) for one in shades]
     captions = [textwrap.fill(style.short(one, 48), 24) for one in shown.captions]
@@ -282,8 +280,6 @@ def _key(ax: Axes, peak: float, found: Difference | None) -> None:
 
 
 def _draw_graphs(ax: Axes | None, preview: Drawn, shown: _Shown) -> Axes:
-    from matplotlib.collections import LineCollection
-
     graphs, values, found = _drawn(preview, shown)
     spots = [np.column_stack([one.x, one.y]).astype(np.float64) for one in graphs]
     low, span = np.vstack(spots).min(axis=0), np.ptp(np.vstack(spots), axis=0)

@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import math
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
+from matplotlib.axes import Axes
 
 from .._analysis.analysis import Analysis
 from .._basics import checks
@@ -13,9 +14,6 @@ from .._metrics.tables import Floats, widened
 from .._study.study import Study
 from .._views.plane import spread_rows
 from . import _style as style
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
 
 _MOST_DOTS = 10_000
 # Near pairs are looked for among this many pairs, or fewer where the rows are wide.

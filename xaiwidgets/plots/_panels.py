@@ -4,7 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import Any
+
+from matplotlib.axes import Axes
 
 from .._analysis.analysis import Analysis
 from .._basics.names import MODEL
@@ -14,23 +16,18 @@ from .._study.study import study_of
 from .._views.panels import FEW_SCORES
 from .._views.state import ViewState
 from .._views.units import NO_UNIT, comparable_with, unit_of
-from ._checks import breakdown, faithfulness, field_metrics
+from ._checks import breakdown, faithfulness, field_metrics, noise
 from ._correctness import correctness
-from ._curves import curves
+from ._curves import curves, radius
 from ._features import dependence, importance, interactions, what_if
 from ._inspector import draw_subject
-from ._noise import noise
 from ._pairs import pairs
-from ._radius import radius
 from ._scores import distributions, scores, worst_pairs
 from ._theory import guarantees, layers
 from ._vectors import draw_view
 
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
-
-    # Takes ax=, and raises ValueError where it does not apply.
-    Plot = Callable[..., Axes]
+# Takes ax=, and raises ValueError where it does not apply.
+Plot = Callable[..., Axes]
 
 
 def plots(analysis: Analysis, view: ViewState) -> dict[str, list[Plot]]:

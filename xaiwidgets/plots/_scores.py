@@ -3,19 +3,16 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
+from matplotlib.axes import Axes
 
 from .._basics import checks
+from .._metrics.tables import Floats
 from .._study.study import Study
 from .._views import scores as views
 from . import _style as style
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
-
-    from .._metrics.tables import Floats
 
 _BY_ROW = {"lle": "Local Lipschitz estimate", "as": "Average sensitivity"}
 

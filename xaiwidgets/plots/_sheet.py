@@ -4,7 +4,10 @@ from __future__ import annotations
 
 import textwrap
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
+
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
 
 from .._analysis.analysis import Analysis
 from .._analysis.record import Record
@@ -17,12 +20,7 @@ from .._views.wording import compared_by, norm_name, with_article
 from . import _panels
 from . import _style as style
 from ._correctness import draw_answers
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
-    from matplotlib.figure import Figure
-
-    from ._panels import Plot
+from ._panels import Plot
 
 _COLUMN_INCHES = 5.0
 _PLOT_INCHES = 4.5
@@ -40,8 +38,6 @@ class _Row(NamedTuple):
 
 def sheet(analysis: Analysis, view: ViewState, panels: Sequence[str]) -> Figure:
     """Draw the explorer's `panels`, in order and two abreast, but for those that do not apply."""
-    from matplotlib.figure import Figure
-
     view = view.checked(analysis)
     plots, has_pairs = _panels.plots(analysis, view), analysis.has_pairs(view.r)
     for name in panels:

@@ -5,9 +5,16 @@ from __future__ import annotations
 import math
 import textwrap
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+from matplotlib import ticker
+from matplotlib.artist import Artist
+from matplotlib.axes import Axes
+from matplotlib.axis import Axis
+from matplotlib.cm import ScalarMappable
+from matplotlib.colors import Colormap, LinearSegmentedColormap
+from matplotlib.transforms import ScaledTranslation
 
 from .._analysis.analysis import Analysis
 from .._basics.names import CONTROLS, IDENTITY, MODEL, NOISE
@@ -15,14 +22,7 @@ from .._metrics.tables import Floats
 from .._study.study import Study, analysis_of
 from .._views.colouring import colour_slots
 
-if TYPE_CHECKING:
-    from matplotlib.artist import Artist
-    from matplotlib.axes import Axes
-    from matplotlib.axis import Axis
-    from matplotlib.cm import ScalarMappable
-    from matplotlib.colors import Colormap
-
-    Key = list[tuple[Artist, str]]
+Key = list[tuple[Artist, str]]
 
 # The light theme of js/src/shared/draw/theme.ts, and the shapes of symbols.tsx beside it.
 INK, MUTED, ALARM = "#1c2330", "#9aa2af", "#d92b3a"
@@ -73,8 +73,6 @@ _REFERENCES = {
 
 def opened(study: Study, ax: Axes | None) -> Analysis:
     """Check what every plot is given, before any long work."""
-    from matplotlib.axes import Axes
-
     if not isinstance(study, Study):
         raise TypeError(
             f"study must be a Study; got a {type(study).__name__}. Make one with xw.evaluate, "
@@ -239,8 +237,6 @@ def log_scale(axis: Axis, values: Any, pad: float = 1.0) -> None:
 
 
 def log_ticks(axis: Axis, low: float, high: float) -> None:
-    from matplotlib import ticker
-
     if high / low < 4:
         axis.set_major_locator(ticker.MaxNLocator(5))
     else:
@@ -266,8 +262,6 @@ def positive(values: Any) -> Floats:
 
 def legend_below(ax: Axes, entries: Sequence[tuple[Artist, str]]) -> None:
     """Put the key under the axis label, where it can hide no data."""
-    from matplotlib.transforms import ScaledTranslation
-
     letters = 44 if ax.yaxis_inverted() else 64  # the names of rows take some of the width
     widths = sorted((len(label) + 6 for _, label in entries), reverse=True)
     drop = 3.5 * ax.xaxis.label.get_fontproperties().get_size_in_points() / 72
@@ -290,8 +284,6 @@ def legend_below(ax: Axes, entries: Sequence[tuple[Artist, str]]) -> None:
 
 
 def ramp(colours: Sequence[str]) -> Colormap:
-    from matplotlib.colors import LinearSegmentedColormap
-
     # An odd number of steps puts zero on the middle colour.
     return LinearSegmentedColormap.from_list("xaiwidgets", list(colours), N=255)
 

@@ -2,19 +2,15 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
 import numpy as np
 import pandas as pd
+from matplotlib.axes import Axes
 
 from .._basics import checks
 from .._study.study import Study
 from .._views.checks import promises
 from . import _dots as dots
 from . import _style as style
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
 
 # These marks stand for no explainer, so they keep out of the explainers' colours.
 _DARK, _PALE = style.INK, style.CLASSES[-1]

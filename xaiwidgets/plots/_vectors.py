@@ -3,9 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
+from matplotlib.artist import Artist
+from matplotlib.axes import Axes
+from matplotlib.collections import LineCollection
+from matplotlib.colors import to_rgba_array
 from numpy.typing import NDArray
 
 from .._analysis.analysis import Analysis
@@ -22,10 +26,6 @@ from .._views.state import ViewState
 from . import _colouring as colouring
 from . import _style as style
 from ._beeswarm import WORST_LINES, draw_beeswarm
-
-if TYPE_CHECKING:
-    from matplotlib.artist import Artist
-    from matplotlib.axes import Axes
 
 _MOST_ARROWS = 400
 _MOST_PAIRS = 200
@@ -245,8 +245,6 @@ def _broken(
 
 
 def _draw_breaks(ax: Axes, worst: NDArray[np.void], points: Floats, joins_rows: bool) -> Artist:
-    from matplotlib.collections import LineCollection
-
     if not joins_rows:
         return style.rings(ax, points[worst["i"]], 80, style.ALARM)
     ends = points[np.column_stack([worst["i"], worst["j"]])]
@@ -256,8 +254,6 @@ def _draw_breaks(ax: Axes, worst: NDArray[np.void], points: Floats, joins_rows: 
 
 
 def _draw_surface(ax: Axes, record: Record, features: list[int | None]) -> None:
-    from matplotlib.colors import to_rgba_array
-
     surface = record.surface
     if surface is None or features not in ([0, 1], [1, 0]):
         return

@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
 
 from ..._basics.names import MODEL
 from ..._metrics.maps import spearman
@@ -14,9 +16,6 @@ from ..._metrics.tables import Floats
 from ...plots import _style as style
 from ..shared.still import Still
 from .lineup import Lineup
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
 
 
 class View(NamedTuple):
@@ -39,8 +38,6 @@ def still_of(
     ranks: pd.DataFrame,
 ) -> Still:
     """`curves` is (λ, models). `table` and `ranks` are what the widget's methods return."""
-    from matplotlib.figure import Figure
-
     figure = Figure(figsize=(10, 4.2), layout="constrained")
     kind = "stable_rank_centred" if view.centred else "stable_rank"
     facts = ranks.filter([kind, "psnr"]).dropna(axis=1, how="all")

@@ -22,7 +22,6 @@ from .blocks import Block
 from .lineup import Lineup
 from .overview import overview
 from .ranks import RANK_KINDS, rank_table
-from .still import View, still_of
 
 # This many models fit in one row of a notebook.
 _SHOWN_AT_FIRST = 4
@@ -116,6 +115,8 @@ class Comparison(PartsWidget):
         return {"block": Block.measure(self._lineup, radii, lams).payload(self._rank_kinds)}
 
     def _still(self) -> Still:
+        from .still import View, still_of  # which loads matplotlib
+
         view = View(self.r, self.lam, self.explainer, self.score, self.shown, self.centred)
         block = self._block_at(view.r, self._plotted)
         curves = block.values(view.explainer, "astuteness")[np.searchsorted(block.radii, view.r)]

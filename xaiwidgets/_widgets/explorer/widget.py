@@ -322,7 +322,7 @@ class Explorer(PartsWidget):
         )
 
     def _figure(self, panels: list[str]) -> Figure:
-        from ...plots._sheet import sheet
+        from ...plots._sheet import sheet  # which loads matplotlib
 
         view, analysis = self._state(), analysis_of(self.study)
         shown = [name for name in panels if self._session.has_verdict or name not in JUDGING]

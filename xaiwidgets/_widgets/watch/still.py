@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import pandas as pd
+from matplotlib.figure import Figure
 
 from ...plots import _style as style
 from ..shared.still import Still
@@ -11,8 +12,6 @@ _MOST_CHARTS, _ACROSS = 9, 3
 
 
 def still_of(histories: dict[str, pd.DataFrame], text: str) -> Still:
-    from matplotlib.figure import Figure
-
     table = pd.concat(histories).drop(columns="diverged").dropna(axis=1, how="all")
     if table.empty:
         return Still(None, None, text)

@@ -24,7 +24,6 @@ from ..shared.base import PartsWidget
 from ..shared.codec import Payload
 from ..shared.still import Still
 from . import payloads
-from .still import still_of
 
 # A browser falls behind a loop that sends it every step.
 _PAUSE_SECONDS = 0.15
@@ -224,6 +223,8 @@ class Replay(PartsWidget):
         return {}
 
     def _still(self) -> Still:
+        from .still import still_of  # which loads matplotlib
+
         steps = max(run.steps for run in self._runs.values())
         at = f" Astuteness is at r = {self.r:.3g} and λ = {self.lam:.3g}." if self._names else ""
         text = " ".join([f"{counted(steps, 'step')} of training.{at}", *self.notes])
