@@ -38,8 +38,8 @@ def right(one: Judgement) -> Reply:
 def repeatable(one: Judgement) -> Reply:
     if math.isnan(one.noise):
         return Reply("unknown", "", "cannot be rerun")
-    is_loud = one.noise > RIGHT_WITHIN
-    return Reply("no" if is_loud else "yes", f"{one.noise:.1%}", "error from the seed", is_loud)
+    is_noisy = one.noise > RIGHT_WITHIN
+    return Reply("no" if is_noisy else "yes", f"{one.noise:.1%}", "error from the seed", is_noisy)
 
 
 def steady(one: Steadiness) -> Reply:

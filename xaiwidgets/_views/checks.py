@@ -31,7 +31,7 @@ _SPECTRUM_POINTS = 120
 # As many as the sweep has, so that both give one figure for the settings in use.
 _SEEDS = 2
 # Less noise than this is rounding, and is drawn at the foot of the axis.
-_QUIETEST = 1e-4
+_LEAST_NOISE = 1e-4
 
 
 def _require(analysis: Analysis, r: float | None = None, explainers: int = 0) -> None:
@@ -88,7 +88,7 @@ def sweep(analysis: Analysis, rows: Any = None) -> dict[str, Any]:
     table = seed_noise.sample_sweep(analysis, rows)
     if table.empty:
         raise ValueError("No explainer here has a number of samples to vary.")
-    drawn = np.maximum(table["relative_to_size"], _QUIETEST)
+    drawn = np.maximum(table["relative_to_size"], _LEAST_NOISE)
     return {"table": table.assign(noise=drawn), "tolerance": RIGHT_WITHIN}
 
 
@@ -103,7 +103,7 @@ def _agreement(analysis: Analysis) -> dict[str, Any]:
     return {"table": agreement.agreement(analysis, top), "top": top}
 
 
-def promises(table: pd.DataFrame) -> pd.DataFrame:
+def certified_bounds(table: pd.DataFrame) -> pd.DataFrame:
     """Return a table of bounds with one certified λ, whatever its theorem is about."""
     if table.empty:
         raise ValueError(
@@ -119,7 +119,7 @@ def promises(table: pd.DataFrame) -> pd.DataFrame:
 def _guarantees(analysis: Analysis, r: float) -> dict[str, Any]:
     bounds.require_covered(analysis)
     _require(analysis, r)
-    table = promises(bounds.bounds_at_levels(analysis, r, ALPHAS))
+    table = certified_bounds(bounds.bounds_at_levels(analysis, r, ALPHAS))
     needed, curves = table["needed"].to_numpy(), {}
     lams = _curve_lams(needed[needed > 0] if (needed > 0).any() else np.ones(1))
     for name, on_surrogates in table["on_surrogates"].xs(0.0, level="alpha").items():

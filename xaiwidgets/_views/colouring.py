@@ -1,4 +1,4 @@
-"""What the widgets and the plots colour by, so that both agree."""
+"""What colours explainers and rows, in the widgets and the plots alike."""
 
 from __future__ import annotations
 
@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from .._analysis.analysis import Analysis
 from .._analysis.record import Record, Surface
 from .._metrics.tables import Floats
 
@@ -50,7 +51,7 @@ def explained_output(record: Record, outputs: Floats) -> Floats:
     return outputs[np.arange(len(outputs)), record.targets]
 
 
-def strength(grid: Surface, record: Record) -> Floats:
+def surface_strength(grid: Surface, record: Record) -> Floats:
     """Return, from 0 to 1, the lead of the predicted class on the grid, or else the output."""
     outputs = grid.outputs
     if grid.predicted is None:
@@ -86,3 +87,16 @@ def _truth(y: NDArray[Any], classes: list[str], *, regression: bool) -> Outcome:
     levels = list(dict.fromkeys([*classes, *others]))
     position = {level: k for k, level in enumerate(levels)}
     return Outcome("Actual", np.array([position[label] for label in labels])[codes], levels)
+
+
+def chosen_outcome(
+    analysis: Analysis, name: str, r: float | None, colour: str | None
+) -> Outcome | None:
+    """Return the outcome with the title `colour`, or the LLE; by default the first outcome."""
+    known = outcomes(analysis.record)
+    if colour is None:
+        return next(iter(known.values()), None)
+    if colour in known:
+        return known[colour]
+    table = analysis.pairs.at_radius([name], analysis.radius(r))[name]
+    return Outcome(LLE, table.local_lipschitz[:, 0])

@@ -12,13 +12,14 @@ from numpy.typing import NDArray
 from .._analysis.record import Record
 from .._basics.wording import counted, feature_number
 from .._checks import segments
-from .._checks.features.importance import comparable_errors
+from .._checks.features.importance import comparable_errors, leading, measured
 from .._checks.outcomes import explained_output
 from .._checks.reasons import comparable
 from .._inputs.data import Data
 from .._inputs.levels import MISSING
 from .._metrics.tables import Floats
 from ..explainers._shapley.interactions import Strengths
+from .inspector import Z_95
 from .wording import attribution_title, joined
 
 LISTED_FEATURES, LISTED_PAIRS = 12, 8
@@ -66,6 +67,12 @@ def coverage(record: Record, name: str) -> str:
     return f"The 95% intervals cover {rows}" + (
         f" and {title}'s own error." if errors.any() else "."
     )
+
+
+def selected_importance(record: Record, name: str, chosen: NDArray[np.bool_], k: int) -> Floats:
+    """Return (sides, 3, k): the top features' importance and interval, in `chosen` and the rest."""
+    sides = [measured(record, name, side)[:3] for side in (chosen, ~chosen) if side.any()]
+    return np.array(sides)[..., leading(record, name)[:k]]
 
 
 def interactions_note(record: Record, found: Strengths) -> str:
@@ -121,7 +128,7 @@ def scatter(record: Record, name: str, feature: int) -> Scatter:
 
     summary = _summary(trend, place)
     if errors is not None and errors[:, feature].any():
-        summary += f" A dot is good to ±{feature_number(1.96 * errors[:, feature].mean(), 2)}."
+        summary += f" A dot is good to ±{feature_number(Z_95 * errors[:, feature].mean(), 2)}."
     dates = None
     if data.first_columns[feature] in data.times and trend.size:
         low, gaps = np.nanmin(values), int(np.isnan(values).any())
@@ -186,14 +193,9 @@ def _column_title(data: Data, feature: int) -> str:
     return own if feature in data.joint_features else data.feature_names[feature]
 
 
-def outputs_of(record: Record) -> Floats | None:
-    """Return each row's explained output, if it is known which that is."""
-    return explained_output(record)
-
-
 def adds_up(record: Record, name: str) -> bool:
     """Whether the attributions lead from one baseline to each row's output."""
-    if (outputs := outputs_of(record)) is None or record.methods[name].unit == "slope":
+    if (outputs := explained_output(record)) is None or record.methods[name].unit == "slope":
         return False
     bases = pd.Series(outputs - record.attributions[name].sum(axis=1))
     spread = bases.groupby(np.zeros(len(bases)) if record.targets is None else record.targets).std()

@@ -16,18 +16,20 @@ from .wording import attribution_title
 
 # The colour of what differs in the input. js/src/explorer/panels/inspector/marks.tsx has it too.
 MARK = "#9353f5"
-_STANDARD_ERRORS = 1.96  # to each side of a 95% interval
+Z_95 = 1.96  # standard errors to each side of a 95% interval
 _LISTED = 200  # pairs in the explorer's list
 
 
 class Unit(NamedTuple):
-    """What makes one explainer's attributions compare across features."""
+    """The axis title of an explainer's attributions, and the weights that put them on one scale."""
 
     title: str
     weights: Floats | None  # one for each feature, if they need any
 
 
 class Sides(NamedTuple):
+    """The rows that the inspector shows."""
+
     rows: Sequence[int | None]  # None for a point that is no row
     features: Floats
     attributions: Floats
@@ -46,7 +48,7 @@ def unit(record: Record, name: str, preview: Preview) -> Unit:
 def margins(record: Record, name: str, rows: Any = slice(None)) -> Floats | None:
     """Return half the width of each 95% interval, unless the values are exact or it is unknown."""
     errors = record.errors_of(name)
-    return None if errors is None or not errors.any() else _STANDARD_ERRORS * errors[rows]
+    return None if errors is None or not errors.any() else Z_95 * errors[rows]
 
 
 def of_rows(analysis: Analysis, name: str, rows: Sequence[int]) -> Sides:

@@ -21,18 +21,18 @@ _FITTED_VALUES = 2**23
 _LANE_GAP = 0.15
 
 
-class Side(NamedTuple):
+class PlaneAxis(NamedTuple):
     title: str
     positions: Floats  # (n,): NaN for a missing number
     direction: Floats  # (features,): an attribution's component along the axis is a dot product
     feature: int | None = None
 
 
-def projections(data: Data) -> list[Side]:
+def projections(data: Data) -> list[PlaneAxis]:
     """Return two principal components, or what is missing to make a plane of fewer features."""
     rows, features = data.scaled_features.shape
     if features == 1:
-        return [Side("Row position", np.arange(rows, dtype=np.float64), np.zeros(1))]
+        return [PlaneAxis("Row position", np.arange(rows, dtype=np.float64), np.zeros(1))]
     if (features == 2 and not data.ragged) or rows == 1:
         return []
     fitted = max(3, min(_FITTED_ROWS, _FITTED_VALUES // features))
@@ -51,32 +51,32 @@ def projections(data: Data) -> list[Side]:
         exact = len(sample) == rows and counted.all() and not data.incomplete.any()
         share = f" ({(size / np.linalg.norm(sizes)) ** 2:.0%} of variance)" if exact else ""
         positions = table @ upright - centre @ upright
-        found.append(Side(f"PC {number}{share}", positions, upright))
+        found.append(PlaneAxis(f"PC {number}{share}", positions, upright))
     return found
 
 
-def feature_side(data: Data, feature: int) -> Side:
+def feature_axis(data: Data, feature: int) -> PlaneAxis:
     direction = (np.arange(data.feature_count) == feature).astype(np.float64)
-    return Side(data.feature_names[feature], data.features[:, feature], direction, feature)
+    return PlaneAxis(data.feature_names[feature], data.features[:, feature], direction, feature)
 
 
-class Lane(NamedTuple):
+class MissingLane(NamedTuple):
     """The strip at the start of an axis that holds the rows which miss its number."""
 
     at: float
     edge: float
 
 
-def with_lane(positions: Floats) -> tuple[Floats, Lane | None]:
+def with_missing_lane(positions: Floats) -> tuple[Floats, MissingLane | None]:
     missing = np.isnan(positions)
     if not missing.any():
         return positions, None
     present = np.zeros(1) if missing.all() else positions[~missing]
     low, gap = float(present.min()), _LANE_GAP * float(np.ptp(present) or 1)
-    return np.where(missing, low - gap, positions), Lane(low - gap, low - gap / 2)
+    return np.where(missing, low - gap, positions), MissingLane(low - gap, low - gap / 2)
 
 
-def sides_at(data: Data, positions: Sequence[int] | None) -> list[Side]:
+def plane_axes(data: Data, positions: Sequence[int] | None) -> list[PlaneAxis]:
     if len(data) == 1:
         raise ValueError("One row makes no scatter plot. Try plots.inspector.")
     found = projections(data)
@@ -85,7 +85,7 @@ def sides_at(data: Data, positions: Sequence[int] | None) -> list[Side]:
     count = len(found) + data.feature_count * (not data.ragged)
     if len(positions) != 2 or not all(checks.is_integer(k) and 0 <= k < count for k in positions):
         raise ValueError(f"plane must be two positions below {count:,}; got {positions!r}.")
-    return [found[k] if k < len(found) else feature_side(data, k - len(found)) for k in positions]
+    return [found[k] if k < len(found) else feature_axis(data, k - len(found)) for k in positions]
 
 
 def spread_rows(rows: int, most: int) -> NDArray[np.intp]:

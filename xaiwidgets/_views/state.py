@@ -11,13 +11,15 @@ import numpy as np
 from .._analysis.analysis import Analysis
 from .._analysis.record import Record
 from .._basics import checks
+from .._basics.wording import counted
 from .._checks.agreement import COLUMNS
 from .._metrics.scores import SCORES
 from .beeswarm import ARROWS, BEESWARM
 from .checks import ALPHAS
 from .colouring import LLE, outcomes
 from .panels import TABS
-from .plane import sides_at
+from .plane import plane_axes
+from .wording import compared_by, norm_name, with_article
 
 PART_SCORES = ["locality", "mean_ratio", "max_ratio", "mean_lle"]
 _CHOICES: dict[str, Sequence[Any]] = {
@@ -76,7 +78,7 @@ class Settings:
                 allowed = checks.listed(choices[key], 20)
                 raise ValueError(f"{key} must be one of {allowed}; got {changes[key]!r}.")
         if new.plane is not None and new.plane != self.plane:
-            sides_at(record.data, new.plane)
+            plane_axes(record.data, new.plane)
         if new.split is not None:
             checks.positions("split", [new.split], record.data.feature_count)
         return replace(
@@ -132,3 +134,20 @@ class ViewState(Settings):
     def options(self, check: str) -> Mapping[str, Any] | None:
         """Return what a check was run with, or None if it was not."""
         return {} if self.checks is None else self.checks.get(check)
+
+
+def figure_heading(record: Record, view: ViewState) -> str:
+    subject = (
+        f"Explaining {with_article(record.explained)}" if record.explained else "Given attributions"
+    )
+    if not record.attributions and not record.explained:
+        subject = "The model's outputs"
+    facts = [
+        counted(len(record.data), record.data.noun),
+        norm_name(record.p),
+        *compared_by(record),
+        f"r = {view.r:.5g}",
+        f"λ = {view.lam:.5g}",
+    ]
+    # No line may break within a fact.
+    return " · ".join([subject, *(fact.replace(" ", "\N{NO-BREAK SPACE}") for fact in facts)])

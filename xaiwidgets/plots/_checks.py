@@ -10,6 +10,7 @@ from matplotlib.axes import Axes
 from .._analysis.analysis import Analysis
 from .._analysis.record import RIGHT_WITHIN
 from .._basics import checks
+from .._basics.wording import counted
 from .._metrics.scores import SCORES
 from .._study.study import Study
 from .._views import checks as views
@@ -51,7 +52,7 @@ def breakdown(
         As in `Study.breakdown`.
     score : {"locality", "mean_ratio", "max_ratio", "mean_lle"}
     """
-    analysis = style.opened(study, ax)
+    analysis = style.checked_analysis(study, ax)
     chosen = style.chosen_series(analysis, analysis.names(None))
     checks.one_of("score", score, PART_SCORES)
     table = study.breakdown(by, style.near_radius(analysis, r))
@@ -63,7 +64,7 @@ def breakdown(
     log = score != "locality"
     key = dots.draw(ax, chosen, values, log=log)
     for row, size in enumerate(sizes[shown]):
-        style.side_note(ax, f"{size:,} row{'s' * int(size != 1)}" if size else "no near pair", row)
+        style.side_note(ax, counted(size, "row") if size else "no near pair", row)
     scale = " (log scale)" if log else f" ({SCORES[score].hint})"
     named = by if isinstance(by, str) else getattr(by, "name", None) or "segment"
     split = "By selection" if parts[0] == "selected" else f"By {style.short(str(named))}"
@@ -78,7 +79,7 @@ def faithfulness(study: Study, *, ax: Axes | None = None) -> Axes:
 
     The study needs the model, or to have been saved with it.
     """
-    analysis = style.opened(study, ax)
+    analysis = style.checked_analysis(study, ax)
     chosen, table = style.explainers(analysis), study.faithfulness()
     columns = ["faithfulness", "faithfulness_low", "faithfulness_high", "chance"]
     scores, lows, highs, chance = table[columns].to_numpy(np.float64).T
@@ -101,7 +102,7 @@ def field_metrics(
 
     `samples` and `noise` are as there. The study needs the model.
     """
-    analysis = style.opened(study, ax)
+    analysis = style.checked_analysis(study, ax)
     style.explainers(analysis)
     table = study.field_metrics(samples=samples, noise=noise)
     table = table[list(_FIELD_METRICS)].dropna(axis="columns", how="all")
@@ -137,7 +138,7 @@ def noise(
     rows : list of int, optional
         The rows to explain again; by default all.
     """
-    analysis = style.opened(study, ax)
+    analysis = style.checked_analysis(study, ax)
     style.explainers(analysis)
     checks.one_of("show", show, ["seeds", "sweep"])
     if show == "sweep":

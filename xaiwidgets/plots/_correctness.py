@@ -37,7 +37,7 @@ def correctness(
         The three answers, or attributions against what was measured on the model. The default is
         ``"claims"`` if there is a `name`.
     """
-    analysis = style.opened(study, ax)
+    analysis = style.checked_analysis(study, ax)
     checks.one_of("show", show, ["answers", "claims", None])
     chosen = style.explainers(analysis) if name is None else [style.one_explainer(analysis, name)]
     if show == "claims" or (show is None and name is not None):

@@ -15,11 +15,9 @@ from .._checks.scores import curve
 from .._checks.uncertainty import intervals
 from .._metrics.tables import Floats
 from .._study.study import Study
-from .._views.scores import read_score, with_interval
-from .._views.units import unit_of
+from .._views.scores import log_lams, read_score, unit_of, with_interval
 from . import _style as style
 
-_POINTS = 400
 # A band costs a count for each row at each of its points.
 _BAND_POINTS = 100
 
@@ -54,7 +52,7 @@ def curves(
     controls : bool
         Add the curves of pure noise, and of the rows themselves as explanations.
     """
-    analysis = style.opened(study, ax)
+    analysis = style.checked_analysis(study, ax)
     chosen = style.chosen_series(analysis, names, controls)
     if lam is not None:
         lam = checks.real_number("lam", lam, 0)
@@ -83,9 +81,10 @@ def _draw_raw(
     band: bool,
     lam: float | None,
 ) -> style.Key:
-    lams = _log_lams(analysis, r, chosen, lam)
+    names = [series.name for series in chosen]
+    lams = log_lams(analysis, names, r, lam)
     stops = np.union1d(lams, [] if lam is None else [lam])
-    tables = analysis.pairs.tables([series.name for series in chosen], [r], stops, top=0)
+    tables = analysis.pairs.tables(names, [r], stops, top=0)
     record, key = analysis.record, []
     units = {one.name: unit_of(record, one.name) for one in chosen if one.name in record.methods}
     units_differ = len(set(units.values())) > 1
@@ -139,19 +138,6 @@ def _draw_bands(
         style.band(ax, series, some / unit, low, high)
 
 
-def _log_lams(
-    analysis: Analysis, r: float, chosen: list[style.Series], lam: float | None
-) -> Floats:
-    """Run from well below the smallest mean ratio to just past the largest ratio."""
-    tables = analysis.tables([series.name for series in chosen], r).values()
-    varied = [table for table in tables if table.max_ratio[0] > 0]
-    highs = [table.max_ratio[0] for table in varied] or [1.0]
-    # A constant explanation's ratios are rounding errors, which must not squeeze the others.
-    low = max(min((table.mean_ratio[0] for table in varied), default=0.2) / 20, max(highs) / 1e7)
-    marked = [lam / 1.3, lam] if lam else []
-    return np.geomspace(min([low, *marked]), 1.3 * max(highs + marked), _POINTS)
-
-
 def radius(
     study: Study,
     r: float | None = None,
@@ -181,7 +167,7 @@ def radius(
     band : bool
         Shade the pointwise 95% intervals of locality or mean ratio.
     """
-    analysis = style.opened(study, ax)
+    analysis = style.checked_analysis(study, ax)
     chosen = style.chosen_series(analysis, analysis.names(names))
     scored, label = read_score(score, lam)
     r = analysis.radius(r)

@@ -15,11 +15,13 @@ from .._checks.features import importance as sizes
 from .._checks.features.interactions import partner_of, strongest
 from .._checks.features.names import column_at, require_table, row_at
 from .._checks.features.what_if import changed, read_changes
+from .._checks.outcomes import explained_output
 from .._checks.scores import worst_pairs
 from .._metrics.tables import Floats
 from .._study.study import Study
 from .._views import features as views
-from .._views.plane import with_lane
+from .._views.inspector import Z_95
+from .._views.plane import with_missing_lane
 from . import _style as style
 
 # These are as in js/src/explorer/features.
@@ -43,7 +45,7 @@ def importance(
 
     With `rows`, given as positions or a mask, it draws those against the rest.
     """
-    analysis = style.opened(study, ax)
+    analysis = style.checked_analysis(study, ax)
     series, record = style.one_explainer(analysis, name), analysis.record
     table = sizes.importance(record, series.name).head(checks.whole_number("k", k, 1))
     chosen = None if rows is None else np.isin(np.arange(len(record.data)), analysis.rows(rows))
@@ -53,11 +55,11 @@ def importance(
         for place, ranks in enumerate(table[["rank_low", "rank_high"]].to_numpy().tolist()):
             style.side_note(ax, f"rank {views.rank_text(*ranks)}", place)
     else:
-        order = sizes.leading(record, series.name)[:k]
-        for side, shift, colour in ((chosen, -0.2, series.colour), (~chosen, 0.2, style.MUTED)):
-            ends = np.array(sizes.measured(record, series.name, side)[:3])[:, order]
-            label = f"{side.sum():,} {'selected' if side is chosen else 'other'}"
-            key.append((_bars(ax, places + shift, ends, colour, 0.38), label))
+        own, rest = views.selected_importance(record, series.name, chosen, k)
+        key = [
+            (_bars(ax, places - 0.2, own, series.colour, 0.38), f"{chosen.sum():,} selected"),
+            (_bars(ax, places + 0.2, rest, style.MUTED, 0.38), f"{(~chosen).sum():,} other"),
+        ]
     style.name_rows(ax, table.index.tolist())
     title = views.importance_title(record, series.name)
     return style.finish(ax, f"Importance: {series.title}", title, key=key)
@@ -77,12 +79,9 @@ def dependence(
     Where the study has its model, the feature that it interacts with most gives the colours. With
     `lam`, red lines join the pairs that break it and part furthest in this feature.
     """
-    analysis = style.opened(study, ax)
-    series, record, data = (
-        style.one_explainer(analysis, name),
-        analysis.record,
-        analysis.record.data,
-    )
+    analysis = style.checked_analysis(study, ax)
+    series = style.one_explainer(analysis, name)
+    record, data = analysis.record, analysis.record.data
     require_table(data, "Dependence")
     own = int(sizes.leading(record, series.name)[0])
     if feature is not None:
@@ -131,7 +130,7 @@ def _placed(ax: Axes, drawn: views.Scatter) -> Floats:
         return np.asarray(x + np.random.default_rng(0).uniform(-0.3, 0.3, len(x)))
     if drawn.dates:
         ax.set_xticks(range(len(drawn.dates)), drawn.dates)
-    placed, lane = with_lane(x)
+    placed, lane = with_missing_lane(x)
     if lane:
         low, high = (0, 0) if np.isnan(x).all() else (np.nanmin(x), np.nanmax(x))
         offered = ax.xaxis.get_major_locator().tick_values(low, high)
@@ -144,7 +143,7 @@ def interactions(
     study: Study, name: str | None = None, *, k: int = 10, ax: Axes | None = None
 ) -> Axes:
     """Draw the `k` pairs of features that interact most, with 95% intervals."""
-    analysis = style.opened(study, ax)
+    analysis = style.checked_analysis(study, ax)
     series = style.one_explainer(analysis, name)
     table, ax = study.interactions(series.name, k), style.prepared(ax)
     if table.empty:
@@ -171,14 +170,11 @@ def what_if(
     With `changes`, it draws the changed row, and outlines the bars that it had. Attributions that
     do not add up to the output all start from zero.
     """
-    analysis = style.opened(study, ax)
-    series, record, data = (
-        style.one_explainer(analysis, name),
-        analysis.record,
-        analysis.record.data,
-    )
+    analysis = style.checked_analysis(study, ax)
+    series = style.one_explainer(analysis, name)
+    record, data = analysis.record, analysis.record.data
     require_table(data, "A waterfall")
-    row, apart, outputs = row_at(data, row), data.ungrouped, views.outputs_of(record)
+    row, apart, outputs = row_at(data, row), data.ungrouped, explained_output(record)
     edits, weights = read_changes(data, changes or {}), record.weights_of(series.name)
     before = after = record.attributions[series.name][row] * weights
     values, heading, output = apart.features[row], f"Row {style.row_name(analysis, row)}", 0.0
@@ -213,7 +209,7 @@ def what_if(
     if edits:
         ax.barh(places, old, 0.8, starts, fill=False, edgecolor=style.INK, linewidth=0.6, ls=":")
     if errors is not None:
-        tips, reach = (starts + steps)[: len(shown)], 1.96 * errors[row, shown]
+        tips, reach = (starts + steps)[: len(shown)], Z_95 * errors[row, shown]
         ax.hlines(places[: len(shown)], tips - reach, tips + reach, style.INK, lw=1)
     for place, step in enumerate(steps.tolist()):
         style.side_note(ax, "+" * (step > 0) + feature_number(step, 3), place)

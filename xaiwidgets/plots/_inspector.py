@@ -78,7 +78,7 @@ def inspector(
     ax : matplotlib Axes, optional
         By default, those of a new figure. Images go in its ``child_axes``.
     """
-    analysis = style.opened(study, ax)
+    analysis = style.checked_analysis(study, ax)
     name = style.one_explainer(analysis, name).name
     if rows is None:
         return draw_subject(analysis, name, r, (), ax)

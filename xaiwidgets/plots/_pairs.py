@@ -2,23 +2,16 @@
 
 from __future__ import annotations
 
-import math
 from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
 
-from .._analysis.analysis import Analysis
 from .._basics import checks
 from .._metrics.tables import Floats, widened
 from .._study.study import Study
-from .._views.plane import spread_rows
+from .._views.scores import MOST_DOTS, pair_dots
 from . import _style as style
-
-_MOST_DOTS = 10_000
-# Near pairs are looked for among this many pairs, or fewer where the rows are wide.
-_MOST_TRIED = 500_000
-_MOST_TRIED_VALUES = 2**27
 
 
 def pairs(
@@ -44,18 +37,18 @@ def pairs(
     lam : float, optional
         Drawn as a slope. Astuteness is the share of near dots under it.
     """
-    analysis = style.opened(study, ax)
+    analysis = style.checked_analysis(study, ax)
     series = style.one_series(analysis, name)
     lams = [] if lam is None else [checks.real_number("lam", lam, 0)]
     r = style.near_radius(analysis, r)
     ax = style.prepared(ax, (5.2, 4.4))
     total = int(analysis.table(series.name, r).distances.pairs[0])
     # Where the near pairs are few, the list of the worst holds them all.
-    top = total if total <= _MOST_DOTS else 0
+    top = total if total <= MOST_DOTS else 0
     table = analysis.pairs.tables([series.name], [r], lams, top=top)[series.name]
     # Beyond r there are dots only if its pairs are also those of the larger radii.
     reach = min(1.5 * r, 1.03 * table.distances.largest) if table.distances.nested else 1.1 * r
-    near, far = _dots(analysis, series.name, r, reach)
+    near, far = pair_dots(analysis, series.name, r, reach)
     if top:
         listed = table.worst_within(0)[:top]
         near = np.array([listed["distance"], listed["distance"] * listed["ratio"]])
@@ -73,21 +66,6 @@ def pairs(
     return style.finish(
         ax, series.title + share, "Distance between inputs", up.capitalize(), key=key
     )
-
-
-def _dots(analysis: Analysis, name: str, r: float, reach: float) -> list[Floats]:
-    """Return (2, dots) for the near pairs, and for those from r to `reach` at the same rate."""
-    tried = np.clip(
-        _MOST_TRIED_VALUES // analysis.record.data.feature_count, _MOST_DOTS, _MOST_TRIED
-    )
-    dots = np.array(analysis.pairs.drawn_edges(name, r, math.isqrt(2 * tried))[2:])
-    near = dots[:, (dots[0] > 0) & (dots[0] <= widened(r))]
-    far = dots[:, (dots[0] > widened(r)) & (dots[0] <= reach)]
-    rate = _MOST_DOTS / max(near.shape[1], _MOST_DOTS)
-    return [
-        found[:, spread_rows(found.shape[1], min(_MOST_DOTS, round(rate * found.shape[1])))]
-        for found in (near, far)
-    ]
 
 
 def _draw_dots(

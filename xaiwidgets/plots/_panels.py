@@ -14,8 +14,8 @@ from .._checks.segments import feature_column
 from .._metrics.scores import SCORES
 from .._study.study import study_of
 from .._views.panels import FEW_SCORES
+from .._views.scores import NO_UNIT, comparable_with, unit_of
 from .._views.state import ViewState
-from .._views.units import NO_UNIT, comparable_with, unit_of
 from ._checks import breakdown, faithfulness, field_metrics, noise
 from ._correctness import correctness
 from ._curves import curves, radius

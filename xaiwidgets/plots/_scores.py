@@ -44,7 +44,7 @@ def scores(
     controls : bool
         Add pure noise, and the rows themselves as explanations.
     """
-    analysis = style.opened(study, ax)
+    analysis = style.checked_analysis(study, ax)
     chosen = style.chosen_series(analysis, names, controls)
     scored, label = views.read_score(score, lam)
     r, names = style.near_radius(analysis, r), [series.name for series in chosen]
@@ -81,7 +81,7 @@ def worst_pairs(
     k : int
         How many pairs.
     """
-    analysis = style.opened(study, ax)
+    analysis = style.checked_analysis(study, ax)
     series = style.one_series(analysis, name)
     pairs = study.worst_pairs(series.name, style.near_radius(analysis, r), k=k)
     labels = [
@@ -118,7 +118,7 @@ def distributions(
     names : list of str, optional
         By default every explainer, and ``"model"``.
     """
-    analysis = style.opened(study, ax)
+    analysis = style.checked_analysis(study, ax)
     chosen = style.chosen_series(analysis, names)
     checks.one_of("score", score, list(_BY_ROW))
     r = style.near_radius(analysis, r)

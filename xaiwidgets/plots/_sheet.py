@@ -10,13 +10,10 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from .._analysis.analysis import Analysis
-from .._analysis.record import Record
 from .._basics import checks
-from .._basics.wording import counted
 from .._checks.verdict import verdict
 from .._views.panels import PANELS
-from .._views.state import ViewState
-from .._views.wording import compared_by, norm_name, with_article
+from .._views.state import ViewState, figure_heading
 from . import _panels
 from . import _style as style
 from ._correctness import draw_answers
@@ -47,7 +44,7 @@ def sheet(analysis: Analysis, view: ViewState, panels: Sequence[str]) -> Figure:
     drawn = {name: _draw(figure, plots.get(name, []), obstacles) for name in dict.fromkeys(panels)}
     count = sum(map(len, drawn.values()))
     columns = 1 if count == 1 and "verdict" not in drawn else 2
-    rows = [_text(figure, _heading(analysis.record, view), columns, weight="bold")]
+    rows = [_text(figure, figure_heading(analysis.record, view), columns, weight="bold")]
     if not has_pairs:
         rows.append(
             _text(figure, f"No two distinct {analysis.pairs.words.rows} are within r.", columns)
@@ -77,23 +74,6 @@ def _draw(figure: Figure, plots: list[Plot], obstacles: list[str]) -> list[Axes]
             obstacles.append(str(error))
             ax.remove()
     return drawn
-
-
-def _heading(record: Record, view: ViewState) -> str:
-    subject = (
-        f"Explaining {with_article(record.explained)}" if record.explained else "Given attributions"
-    )
-    if not record.attributions and not record.explained:
-        subject = "The model's outputs"
-    facts = [
-        counted(len(record.data), record.data.noun),
-        norm_name(record.p),
-        *compared_by(record),
-        f"r = {view.r:.5g}",
-        f"λ = {view.lam:.5g}",
-    ]
-    # No line may break within a fact.
-    return " · ".join([subject, *(fact.replace(" ", "\N{NO-BREAK SPACE}") for fact in facts)])
 
 
 def _text(figure: Figure, text: str, columns: int, weight: str = "normal") -> _Row:

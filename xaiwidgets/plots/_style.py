@@ -71,7 +71,7 @@ _REFERENCES = {
 }
 
 
-def opened(study: Study, ax: Axes | None) -> Analysis:
+def checked_analysis(study: Study, ax: Axes | None) -> Analysis:
     """Check what every plot is given, before any long work."""
     if not isinstance(study, Study):
         raise TypeError(
@@ -114,8 +114,12 @@ def _series(analysis: Analysis, name: str) -> Series:
     if name in _REFERENCES:
         return _REFERENCES[name]
     slot = colour_slots(list(record.attributions))[name]
-    title = short(record.methods[name].title)
-    return Series(name, title, SERIES[slot % len(SERIES)], MARKERS[slot % len(MARKERS)])
+    return numbered(name, slot)._replace(title=short(record.methods[name].title))
+
+
+def numbered(name: str, slot: int) -> Series:
+    """Seven shapes and eight colours tell 56 series apart."""
+    return Series(name, name, SERIES[slot % len(SERIES)], MARKERS[slot % len(MARKERS)])
 
 
 def near_radius(analysis: Analysis, r: float | None) -> float:

@@ -8,7 +8,7 @@ from matplotlib.axes import Axes
 
 from .._basics import checks
 from .._study.study import Study
-from .._views.checks import promises
+from .._views.checks import certified_bounds
 from . import _dots as dots
 from . import _style as style
 
@@ -47,10 +47,10 @@ def guarantees(
     alpha : float
         The share of near pairs that may break λ.
     """
-    analysis = style.opened(study, ax)
+    analysis = style.checked_analysis(study, ax)
     style.explainers(analysis)
     r = style.near_radius(analysis, r)
-    table = promises(study.bounds(r, alpha=alpha))
+    table = certified_bounds(study.bounds(r, alpha=alpha))
     chosen = style.chosen_series(analysis, list(table.index))
     names = [
         series.title + "\n(its predictions)" * on_surrogates
@@ -82,7 +82,7 @@ def layers(study: Study, *, show: str = "ranks", ax: Axes | None = None) -> Axes
         Each layer's stable ranks; the interval that holds the Lipschitz constant from the input
         to that layer; or the singular values of its embedding.
     """
-    style.opened(study, ax)
+    style.checked_analysis(study, ax)
     checks.one_of("show", show, ["ranks", "bounds", "spectra"])
     table = study.layers()
     if show == "spectra":

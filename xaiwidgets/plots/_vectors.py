@@ -17,11 +17,19 @@ from .._analysis.record import Record
 from .._basics import checks
 from .._basics.wording import feature_number
 from .._inputs.data import Data
-from .._metrics.tables import Floats, widened
+from .._metrics.tables import Floats
 from .._study.study import Study
 from .._views.beeswarm import ARROWS, BEESWARM, has_beeswarm, usual_kind
-from .._views.colouring import LLE, Outcome, outcomes, strength
-from .._views.plane import Lane, Side, feature_side, sides_at, spread_rows, with_lane
+from .._views.colouring import LLE, chosen_outcome, outcomes, surface_strength
+from .._views.plane import (
+    MissingLane,
+    PlaneAxis,
+    feature_axis,
+    plane_axes,
+    spread_rows,
+    with_missing_lane,
+)
+from .._views.scores import broken_pairs
 from .._views.state import ViewState
 from . import _colouring as colouring
 from . import _style as style
@@ -73,7 +81,7 @@ def vectors(
     rows : list of int, optional
         Row positions to mark as selected.
     """
-    analysis = style.opened(study, ax)
+    analysis = style.checked_analysis(study, ax)
     series = style.one_series(analysis, name)
     data = analysis.record.data
     checks.one_of("kind", kind, [None, BEESWARM, ARROWS])
@@ -89,7 +97,7 @@ def vectors(
     elif isinstance(features, str) or np.ndim(features) != 1 or len(features) != 2:
         raise ValueError(f"features must be two names or positions; got {features!r}.")
     else:
-        sides = [feature_side(data, _position(data, feature)) for feature in features]
+        sides = [feature_axis(data, _position(data, feature)) for feature in features]
     offered = [*outcomes(analysis.record), LLE]
     titles = {key: title for key, title in _COLOURS.items() if title in offered}
     if colour is not None:
@@ -110,10 +118,12 @@ def draw_view(analysis: Analysis, name: str | None, view: ViewState, ax: Axes) -
 
 def _sides(
     record: Record, name: str, kind: str | None, plane: Sequence[int] | None
-) -> list[Side] | None:
+) -> list[PlaneAxis] | None:
     """Return the arrows' axes, or None for a beeswarm."""
     kind = kind or (usual_kind(record) if plane is None else ARROWS)
-    return None if kind == BEESWARM and has_beeswarm(record, name) else sides_at(record.data, plane)
+    return (
+        None if kind == BEESWARM and has_beeswarm(record, name) else plane_axes(record.data, plane)
+    )
 
 
 def _position(data: Data, feature: Any) -> int:
@@ -126,7 +136,7 @@ def _position(data: Data, feature: Any) -> int:
 def _draw_field(
     analysis: Analysis,
     series: style.Series,
-    sides: list[Side] | None,
+    sides: list[PlaneAxis] | None,
     r: float | None,
     lam: float | None,
     colour: str | None,
@@ -134,13 +144,15 @@ def _draw_field(
     window: Sequence[float] | None,
     ax: Axes | None,
 ) -> Axes:
-    record, outcome = analysis.record, _outcome(analysis, series.name, r, colour)
+    record, outcome = analysis.record, chosen_outcome(analysis, series.name, r, colour)
     most = _MOST_PAIRS if sides or analysis.pairs.joins_rows else WORST_LINES
-    broken = None if lam is None else _broken(analysis, series.name, analysis.radius(r), lam, most)
+    broken = (
+        None if lam is None else broken_pairs(analysis, series.name, analysis.radius(r), lam, most)
+    )
     if sides is None:
         ax = style.prepared(ax, (6.4, 5.2))
         return draw_beeswarm(ax, record, series, outcome if colour else None, selected, broken)
-    positions, lanes = zip(*(with_lane(side.positions) for side in sides), strict=True)
+    positions, lanes = zip(*(with_missing_lane(side.positions) for side in sides), strict=True)
     points = np.column_stack(positions)
     spread = 0.7 * ((0.5 + np.outer(np.arange(len(points)), _SPREAD_STEPS)) % 1 - 0.5)
     points += spread * [side.feature in record.data.categories for side in sides]
@@ -169,17 +181,7 @@ def _draw_field(
     return ax
 
 
-def _outcome(analysis: Analysis, name: str, r: float | None, colour: str | None) -> Outcome | None:
-    known = outcomes(analysis.record)
-    if colour is None:
-        return next(iter(known.values()), None)
-    if colour in known:
-        return known[colour]
-    table = analysis.pairs.at_radius([name], analysis.radius(r))[name]
-    return Outcome(LLE, table.local_lipschitz[:, 0])
-
-
-def _label_sides(ax: Axes, data: Data, sides: list[Side]) -> None:
+def _label_sides(ax: Axes, data: Data, sides: list[PlaneAxis]) -> None:
     style.labels(ax, *(style.short(side.title, 48) for side in sides))
     for axis, side in zip((ax.xaxis, ax.yaxis), sides, strict=True):
         levels = None if side.feature is None else data.categories.get(side.feature)
@@ -191,7 +193,7 @@ def _label_sides(ax: Axes, data: Data, sides: list[Side]) -> None:
             axis.set_ticks(codes, names, rotation_mode="anchor", **look, **style.PLAIN)
 
 
-def _draw_lanes(ax: Axes, lanes: Sequence[Lane | None]) -> None:
+def _draw_lanes(ax: Axes, lanes: Sequence[MissingLane | None]) -> None:
     for axis, rule, lane in zip((ax.xaxis, ax.yaxis), (ax.axvline, ax.axhline), lanes, strict=True):
         low, high = axis.get_view_interval()
         if lane is None or not low < lane.edge < high:
@@ -230,20 +232,6 @@ def _draw_arrows(ax: Axes, points: Floats, arrows: Floats, colour: str) -> style
     return [(ax.plot([], [], color=colour)[0], f"arrows on {len(rows)} of {len(points):,} rows")]
 
 
-def _broken(
-    analysis: Analysis, name: str, r: float, lam: float, most: int
-) -> tuple[NDArray[np.void], str]:
-    """Return the worst pairs that break λ, and what the key says of them."""
-    table = analysis.pairs.tables([name], [r], [lam], top=most)[name]
-    worst = table.worst_within(0)[:most]
-    worst = worst[worst["ratio"] > widened(lam)]
-    if not table.distances.pairs[0]:
-        return worst, f"no pair within r = {r:.5g}"
-    broken = int(table.distances.pairs[0] - table.within[0, 0])
-    count = f"worst {len(worst)} of {broken:,}" if len(worst) < broken else broken
-    return worst, f"{count} over λ = {lam:g}"
-
-
 def _draw_breaks(ax: Axes, worst: NDArray[np.void], points: Floats, joins_rows: bool) -> Artist:
     if not joins_rows:
         return style.rings(ax, points[worst["i"]], 80, style.ALARM)
@@ -260,7 +248,7 @@ def _draw_surface(ax: Axes, record: Record, features: list[int | None]) -> None:
     if surface.predicted is not None:
         colours = to_rgba_array(style.CLASSES)[surface.predicted % len(style.CLASSES)]
     else:
-        colours = style.ramp(style.SEQUENTIAL)(strength(surface, record))
+        colours = style.ramp(style.SEQUENTIAL)(surface_strength(surface, record))
     x, y = surface.x, surface.y
     if features == [1, 0]:
         x, y, colours = y, x, colours.swapaxes(0, 1)

@@ -24,6 +24,8 @@ _KEPT_ENOUGH = 0.5
 
 @dataclass(frozen=True)
 class Trial:
+    """One test of the top reasons: a rerun, retraining, a nudge or the nearest row."""
+
     kept: Floats  # for each row, the share of its top reasons that stay; NaN if untried, or none
 
     def among(self, members: NDArray[np.bool_]) -> Trial:
@@ -54,14 +56,14 @@ class Evidence:
         self.nearest = self._nearest()
         self.trials = {name: self._trials(name) for name in self.record.attributions}
 
-    def telling(self, name: str) -> dict[str, Trial]:
+    def deciding_trials(self, name: str) -> dict[str, Trial]:
         """Nearest rows may be far apart, so they count only where there are no nudges."""
         trials = self.trials[name]
         return {k: one for k, one in trials.items() if k != NEIGHBOURS or NUDGES not in trials}
 
     def to_review(self, name: str) -> NDArray[np.intp]:
         """Return the rows that fail a trial, from those that lose the most reasons."""
-        trials = self.telling(name).values()
+        trials = self.deciding_trials(name).values()
         if not trials:
             return np.empty(0, np.intp)
         failing = np.flatnonzero(np.any([one.failing for one in trials], axis=0))

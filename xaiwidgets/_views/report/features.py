@@ -13,6 +13,7 @@ from ..._checks.features.importance import importance, leading
 from ..._checks.reasons import comparable
 from ..._metrics.importance import reach
 from .. import features as views
+from ..inspector import Z_95
 
 _LISTED, _SPLIT, _MOST_SEGMENTS = 10, 4, 8
 
@@ -58,7 +59,7 @@ def _split(record: Record, name: str, feature: int, fewest: int) -> dict[str, An
     errors = record.errors_of(name)
     for label, rows in large:
         noise = 0 if errors is None else comparable(record, name, errors[rows])[:, feature].mean()
-        mean, width = own[rows].mean(), np.hypot(reach(own[rows])[0], 1.96 * noise)
+        mean, width = own[rows].mean(), np.hypot(reach(own[rows])[0], Z_95 * noise)
         text, ends = feature_number(mean, 3), mean + np.array([0, -width, width])
         parts.append({"name": str(label), "rows": int(rows.sum()), "text": text, "ends": ends})
     return {

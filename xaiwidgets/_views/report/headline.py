@@ -89,7 +89,7 @@ def retraining(evidence: Evidence, name: str, regions: list[Moved], obstacle: st
 def matches(evidence: Evidence, choice: Choice) -> str:
     clauses = [
         _CLAUSES[kind].format(percent(trial.matching))
-        for kind, trial in evidence.telling(choice.name).items()
+        for kind, trial in evidence.deciding_trials(choice.name).items()
     ]
     if not clauses:
         return ""

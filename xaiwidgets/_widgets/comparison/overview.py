@@ -13,7 +13,7 @@ from ..._metrics.reconstruction import psnr
 from ..._metrics.scores import SCORES
 from ..._metrics.tables import Floats
 from ..._views.colouring import colour_slots
-from ..._views.plane import feature_side, projections, spread_rows
+from ..._views.plane import feature_axis, projections, spread_rows
 from ..._views.previews import preview_of
 from ..._views.wording import facts
 from ..shared import outcomes
@@ -48,7 +48,7 @@ class Plane:
         # A single row has no principal components, so its first two features stand in.
         few = 0 if len(projected) == 2 else min(2, data.feature_count)
         features = range(data.feature_count if with_features else few)
-        self._sides = [*projected, *(feature_side(data, k) for k in features)]
+        self._sides = [*projected, *(feature_axis(data, k) for k in features)]
         self._arrow_rows = spread_rows(len(data), _MOST_ARROWS)
         categories = own_categories(data)
         levels = [None] * len(projected) + [categories.get(k) for k in features]

@@ -49,41 +49,32 @@ def still_of(
     if known.any():
         unticked = []
         for model in np.flatnonzero(known).tolist():
-            series = _series(table.index[model], model)
+            series = style.numbered(table.index[model], model)
             dot = style.line(axes[1], series, rank[model], scores[model], markevery=None)
             dot.set(markersize=9, linestyle="none")
             if series.name not in view.shown:  # it has no curve, and so no name in that key
                 dot.set(markerfacecolor="white", markeredgecolor=series.colour, markeredgewidth=1.3)
                 unticked.append((dot, style.short(series.name)))
-        if unticked:
-            style.legend_below(axes[1], unticked)
-        style.labels(axes[1], "Centred stable rank" if view.centred else "Stable rank", title)
         style.grid(axes[1].yaxis)
         rho = float(spearman(rank, scores))
         said = f"Rank correlation {rho:z.2f} over {known.sum()} models".replace("-", "−")
-        style.title(axes[1], "No rank correlation" if np.isnan(rho) else said)
+        said = "No rank correlation" if np.isnan(rho) else said
+        across = "Centred stable rank" if view.centred else "Stable rank"
+        style.finish(axes[1], said, across, title, key=unticked)
     at = f" at λ = {view.lam:.5g}" if SCORES[view.score].at_lam else ""
     text = f"{title}{at} for each model, over {style.protocol(lineup.first, view.r)}."
     return Still(figure, pd.concat([table, facts], axis=1), " ".join([text, *lineup.notes()]))
 
 
-def _series(name: str, model: int) -> style.Series:
-    """Seven shapes and eight colours tell 56 models apart."""
-    colours, shapes = style.SERIES, style.MARKERS
-    return style.Series(name, name, colours[model % len(colours)], shapes[model % len(shapes)])
-
-
 def _draw_curves(ax: Axes, view: View, lams: Floats, curves: Floats, names: list[str]) -> None:
-    entries = [
-        (style.line(ax, _series(name, model), lams, curves[:, model], model), style.short(name))
-        for model, name in enumerate(names)
-        if name in view.shown and not np.isnan(curves[:, model]).all()
+    key = [
+        (style.line(ax, style.numbered(name, k), lams, curves[:, k], k), style.short(name))
+        for k, name in enumerate(names)
+        if name in view.shown and not np.isnan(curves[:, k]).all()
     ]
     ax.axvline(view.lam, color=style.MUTED, linewidth=1)
     ax.set_ylim(-0.01, 1.03)
     style.log_scale(ax.xaxis, lams)
-    style.labels(ax, "λ (log scale)", "Astuteness")
     style.grid(ax.yaxis)
-    style.title(ax, "Model output" if view.explainer == MODEL else style.short(view.explainer))
-    if entries:
-        style.legend_below(ax, entries)
+    title = "Model output" if view.explainer == MODEL else style.short(view.explainer)
+    style.finish(ax, title, "λ (log scale)", "Astuteness", key=key)

@@ -25,6 +25,6 @@ def surface(grid: Surface, record: Record) -> Payload:
     return {
         "x": grid.x[[0, -1]].tolist(),
         "y": grid.y[[0, -1]].tolist(),
-        "strength": colouring.strength(grid, record).astype(np.float32),
+        "strength": colouring.surface_strength(grid, record).astype(np.float32),
         "classes": None if grid.predicted is None else grid.predicted.astype(np.uint16),
     }

@@ -22,10 +22,8 @@ def still_of(histories: dict[str, pd.DataFrame], text: str) -> Still:
     for place, column in enumerate(columns):
         ax, key = style.prepared(figure.add_subplot(rows, _ACROSS, place + 1)), []
         for k, (name, history) in enumerate(histories.items()):
-            colour = style.SERIES[k % len(style.SERIES)]
-            series = style.Series(name, name, colour, style.MARKERS[k % len(style.MARKERS)])
             if column in history:
-                own = history[column].dropna()
+                own, series = history[column].dropna(), style.numbered(name, k)
                 key.append((style.line(ax, series, own.index, own, k), style.short(name)))
         named = len(histories) > 1 and place == len(columns) - 1
         style.finish(ax, style.short(column), "Step", key=key if named else None)

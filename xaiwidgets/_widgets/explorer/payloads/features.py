@@ -10,6 +10,7 @@ import numpy as np
 from ...._analysis.analysis import Analysis
 from ...._analysis.record import Record
 from ...._checks.features import importance, interactions, off_data, what_if
+from ...._checks.outcomes import explained_output
 from ...._inputs.data import Data
 from ...._inputs.own_levels import own_categories
 from ...._views import features as views
@@ -47,10 +48,9 @@ def answer(analysis: Analysis, question: dict[str, Any]) -> Payload:
             return _importance(record, name) | {"caution": off_data.caution(analysis, name)}
         case {"kind": "selected", "name": name, "rows": rows}:
             chosen = np.isin(np.arange(len(record.data)), rows)
-            order = importance.leading(record, name)[: views.LISTED_FEATURES]
-            sides = [one for one in (chosen, ~chosen) if one.any()]
-            found = [np.array(importance.measured(record, name, one)[:3]) for one in sides]
-            return {"sides": [one[:, order] for one in found]}
+            return {
+                "sides": [*views.selected_importance(record, name, chosen, views.LISTED_FEATURES)]
+            }
         case {"kind": "dependence", "name": name, "feature": feature}:
             drawn = views.scatter(record, name, feature)
             return drawn._asdict() | {"attributions": drawn.attributions.astype(np.float32)}
@@ -117,7 +117,7 @@ def _shown(data: Data, feature: int, value: float) -> float | str | None:
 
 def _waterfalls(record: Record, name: str, rows: Any) -> Payload:
     """Return what they need besides the rows' values and attributions."""
-    outputs = views.outputs_of(record)
+    outputs = explained_output(record)
     return {
         "outputs": None if outputs is None else outputs[rows],
         "weights": record.data.weights_for(record.methods[name].unit),

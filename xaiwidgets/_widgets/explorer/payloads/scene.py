@@ -17,7 +17,7 @@ from ...._views import colouring, inspector
 from ...._views.panels import FEW_SCORES, PANELS
 from ...._views.plane import projections
 from ...._views.previews import preview_of
-from ...._views.units import unit_of
+from ...._views.scores import unit_of
 from ...._views.wording import facts
 from ...shared import outcomes
 from ...shared.codec import Payload
