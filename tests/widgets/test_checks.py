@@ -13,13 +13,12 @@ from widgets.reading import unpack
 import xaiwidgets as xw
 from xaiwidgets._basics.cancel import check_cancelled
 from xaiwidgets._study.study import analysis_of
-from xaiwidgets._widgets.explorer.checks import results
-from xaiwidgets._widgets.explorer.checks.runner import CheckRunner
+from xaiwidgets._widgets.explorer.checks import CHECKS, CheckRunner
 from xaiwidgets._widgets.shared.codec import pack
 
 X = cases.rows()
 OPTIONS = {
-    **{kind: {} for kind in results.CHECKS},
+    **{kind: {} for kind in CHECKS},
     **{kind: {"r": 1.5} for kind in ("classes", "border", "differences", "noise", "guarantees")},
     **{kind: {"r": 1.5, "name": "smooth"} for kind in ("margins", "features")},
     "selection": {"r": 1.5, "rows": [0, 1]},
@@ -82,7 +81,7 @@ def endless(monkeypatch):
         finally:
             ended.set()
 
-    monkeypatch.setitem(results.CHECKS, "sweep", sweep)
+    monkeypatch.setitem(CHECKS, "sweep", sweep)
     yield started, ended
     ended.set()
 

@@ -22,7 +22,7 @@ from xaiwidgets._metrics.maps import spearman
 from xaiwidgets._metrics.scores import SCORES
 from xaiwidgets._metrics.vectors import Vectors
 from xaiwidgets._study.study import analysis_of, study_of
-from xaiwidgets._widgets.comparison.correlation import beyond_chance
+from xaiwidgets._widgets.comparison.ranks import beyond_chance
 from xaiwidgets._widgets.shared.still import mime_bundle
 
 MODELS = 5

@@ -13,7 +13,7 @@ from widgets.reading import finished, part
 from widgets.typescript import mismatches
 
 import xaiwidgets as xw
-from xaiwidgets._widgets.explorer.checks.results import CHECKS
+from xaiwidgets._widgets.explorer.checks import CHECKS
 from xaiwidgets._widgets.shared.base import PartsWidget
 from xaiwidgets._widgets.shared.codec import pack
 

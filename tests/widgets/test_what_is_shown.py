@@ -8,7 +8,7 @@ from widgets import cases, comparison_cases
 from widgets.reading import ask, finished, part
 
 import xaiwidgets as xw
-from xaiwidgets._widgets.shared import stills
+from xaiwidgets._widgets.shared import still
 from xaiwidgets._widgets.shared.still import Still
 
 X = cases.rows(30)
@@ -86,10 +86,10 @@ def test_each_listed_copy_of_a_row_can_be_inspected(explore):
 
 def test_an_outdated_still_is_withdrawn_before_the_next_is_drawn(monkeypatch):
     shown, state = queue.Queue(), ["first"]
-    monkeypatch.setattr(stills, "someone_is_watching", lambda: True)
-    monkeypatch.setattr(stills, "display", lambda *_, **__: None)
-    monkeypatch.setattr(stills, "update_display", lambda one, **_: shown.put(one["text/plain"]))
-    kept = stills.Stills("id")
+    monkeypatch.setattr(still, "someone_is_watching", lambda: True)
+    monkeypatch.setattr(still, "display", lambda *_, **__: None)
+    monkeypatch.setattr(still, "update_display", lambda one, **_: shown.put(one["text/plain"]))
+    kept = still.Stills("id")
     kept.show(lambda: Still(None, None, state[0]))
     assert shown.get(timeout=60) == "first"
     state[0] = "second"
@@ -102,10 +102,10 @@ def test_an_outdated_still_is_withdrawn_before_the_next_is_drawn(monkeypatch):
 def test_a_comparisons_still_follows_centred_and_the_ticked_models():
     widget = xw.compare(comparison_cases.studies(3))
     widget.centred, widget.shown = True, ["seed 0", "seed 2"]
-    still = widget._still()
+    drawn = widget._still()
     widget.close()
-    curves, ranks = still.figure.axes
+    curves, ranks = drawn.figure.axes
     assert [text.get_text() for text in curves.get_legend().get_texts()] == ["seed 0", "seed 2"]
     truth = comparison_cases.true_ranks(3, centred=True)
     assert [line.get_xdata()[0] for line in ranks.lines] == pytest.approx(truth)
-    assert list(still.table["stable_rank_centred"]) == pytest.approx(truth)
+    assert list(drawn.table["stable_rank_centred"]) == pytest.approx(truth)

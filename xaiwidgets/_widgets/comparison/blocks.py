@@ -12,6 +12,7 @@ from ..._metrics.maps import spearman
 from ..._metrics.scores import SCORES, WITHOUT_LAM
 from ..._metrics.tables import Floats, Integers, RatioTable, quotient
 from ..shared.codec import Payload
+from ..shared.scatter import worst_ends
 from ..shared.stops import lam_range
 from .lineup import Lineup
 
@@ -26,7 +27,7 @@ class Result:
     pairs: Integers  # (R,)
     within: Integers  # (R, L)
     scores: dict[str, Floats]  # (R,) each: those that do not depend on λ
-    worst: list[NDArray[np.void]]  # for each radius, largest ratio first
+    worst: Integers  # (2, R, WORST_KEPT): the rows of the pairs, largest ratio first
     lam_range: list[float] | None
     largest_distance: float
 
@@ -37,7 +38,7 @@ class Result:
             pairs=distances.pairs,
             within=table.within,
             scores={key: score.read(table) for key, score in WITHOUT_LAM.items()},
-            worst=[table.worst_within(k)[:WORST_KEPT] for k in range(len(distances.radii))],
+            worst=worst_ends(table, WORST_KEPT),
             lam_range=lam_range(table) if len(table.lams) > 1 else None,
             largest_distance=distances.largest,
         )
@@ -49,14 +50,11 @@ class Result:
         return self.scores[score][:, None]
 
     def payload(self) -> Payload:
-        worst = np.zeros((2, len(self.worst), WORST_KEPT), np.int64)
-        for stop, pairs in enumerate(self.worst):
-            worst[:, stop, : len(pairs)] = pairs["i"], pairs["j"]
         return {
             "pairs": _compact(self.pairs),
             "within": _compact(self.within),
             "scores": self.scores,
-            "worst": {"i": _compact(worst[0]), "j": _compact(worst[1])},
+            "worst": {"i": _compact(self.worst[0]), "j": _compact(self.worst[1])},
         }
 
 

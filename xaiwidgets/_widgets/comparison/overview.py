@@ -7,22 +7,24 @@ import pandas as pd
 
 from ..._analysis.record import Record
 from ..._basics.names import MODEL
-from ..._inputs.data import Data
-from ..._inputs.own_levels import own_categories
+from ..._checks import reasons
+from ..._checks.matching import NothingSharedError
+from ..._checks.regions import moved_regions, obstacle
+from ..._checks.retraining import Retraining
+from ..._checks.segments import index_of
 from ..._metrics.reconstruction import psnr
 from ..._metrics.scores import SCORES
 from ..._metrics.tables import Floats
 from ..._views.colouring import colour_slots
-from ..._views.plane import feature_axis, projections, spread_rows
+from ..._views.plane import spread_rows
 from ..._views.previews import preview_of
 from ..._views.wording import facts
-from ..shared import outcomes
+from ..shared import scatter
 from ..shared.codec import Payload
-from .correlation import beyond_chance
+from ..shared.scatter import Plane
 from .lineup import Lineup
+from .ranks import beyond_chance
 
-# More arrows than this turn a small plot into fur.
-_MOST_ARROWS = 250
 # A table's own features can be the axes while it has this few of them, and of values in all.
 _MOST_AXES, _MOST_AXIS_VALUES = 12, 150_000
 _MOST_PICTURES, _PICTURE_BYTES = 10, 4_000_000
@@ -38,36 +40,7 @@ _HELP = {
     "Lower is steadier.",
     "mean_as": "The mean over rows of average sensitivity, a row's mean ratio. Lower is steadier.",
 }
-
-
-class Plane:
-    """The axes on which one set of rows is drawn, and the rows that get arrows."""
-
-    def __init__(self, data: Data, *, with_features: bool) -> None:
-        projected = projections(data)
-        # A single row has no principal components, so its first two features stand in.
-        few = 0 if len(projected) == 2 else min(2, data.feature_count)
-        features = range(data.feature_count if with_features else few)
-        self._sides = [*projected, *(feature_axis(data, k) for k in features)]
-        self._arrow_rows = spread_rows(len(data), _MOST_ARROWS)
-        categories = own_categories(data)
-        levels = [None] * len(projected) + [categories.get(k) for k in features]
-        self.payload = {
-            "rows": len(data),
-            "axes": [
-                outcomes.column(one.title, one.positions, own)
-                for one, own in zip(self._sides, levels, strict=True)
-            ],
-            "arrowRows": self._arrow_rows.astype(np.uint32),
-        }
-
-    def arrows(self, record: Record, name: str) -> np.typing.NDArray[np.float32] | None:
-        """Return (axes, rows with arrows), or None for what is not an explainer of this study."""
-        if name not in record.attributions:
-            return None
-        rows = self._arrow_rows
-        chosen = record.data.as_vectors(record.attributions[name][rows], rows)
-        return np.array([chosen @ side.direction for side in self._sides], np.float32)
+_ROWS_NAMED = 3
 
 
 def overview(lineup: Lineup, ranks: pd.DataFrame, plotted: Floats) -> Payload:
@@ -126,14 +99,14 @@ def _outcome(record: Record, *, autoencoder: bool) -> Payload | None:
     """Return what colours the rows: the prediction, or failing that the truth."""
     if autoencoder and record.outputs is not None:
         errors = ((record.outputs - record.data.values) ** 2).mean(axis=1)
-        return outcomes.column("Reconstruction error (RMS)", np.sqrt(errors))
-    return next(iter(outcomes.outcomes(record)), None)
+        return scatter.column("Reconstruction error (RMS)", np.sqrt(errors))
+    return next(iter(scatter.outcomes(record)), None)
 
 
 def _surface(record: Record) -> Payload | None:
     """Only classes are drawn: each regressor's tint would be on a scale unlike the shared key."""
     grid = record.surface
-    return None if grid is None or grid.predicted is None else outcomes.surface(grid, record)
+    return None if grid is None or grid.predicted is None else scatter.surface(grid, record)
 
 
 def _series(lineup: Lineup) -> list[Payload]:
@@ -181,3 +154,32 @@ def _galleries(lineup: Lineup) -> list[Payload]:
             }
         )
     return found
+
+
+def agreement(lineup: Lineup) -> Payload:
+    """Return how far each later model gives the first's reasons, by series; None if unknown."""
+    first, *others = (one.record for one in lineup.analyses.values())
+    k = reasons.count_for(first)
+    found: list[list[Payload | None]] = []
+    for other in others:
+        found.append([None] * len(lineup.names))
+        try:
+            both = Retraining(other, first)
+        except NothingSharedError:
+            continue
+        for name in set(both.names) & set(lineup.names):
+            found[-1][lineup.names.index(name)] = _shift(both, name, k)
+    return {"k": k, "models": found}
+
+
+def _shift(both: Retraining, name: str, k: int) -> Payload:
+    shift, why, data = both.shift(name, k), obstacle(both, name), both.record.data
+    changed = index_of(data)[shift.rows[shift.most_changed(_ROWS_NAMED)]]
+    return {
+        "rows": len(shift.counted),
+        "same": int((shift.counted == 1).sum()),
+        "kept": float(shift.counted.sum()),
+        "changed": [str(one) for one in changed],
+        "regions": [] if why else [one.sentence(data.noun) for one in moved_regions(both, name)],
+        "obstacle": why,
+    }

@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import contextlib
+import itertools
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -19,9 +21,13 @@ from .lineup import Lineup
 
 RANK_KINDS = ("stable_rank", "stable_rank_centred")
 _NUMBERS = (*RANK_KINDS, "lipschitz_lower", "lipschitz_upper")
+_LEVEL = 0.05
+# Up to this many models every order is tried; beyond, a fixed random choice of orders.
+_ALL_ORDERS_UP_TO = 8
+_SHUFFLES = 40_000
 
 
-def are_autoencoders(lineup: Lineup) -> bool:
+def _are_autoencoders(lineup: Lineup) -> bool:
     records = lineup.records.values()
     shaped = all(
         one.outputs is not None and one.outputs.shape == one.data.values.shape for one in records
@@ -41,7 +47,7 @@ def _reconstructs(record: Record) -> bool:
 
 def rank_table(lineup: Lineup) -> pd.DataFrame:
     """Return a row for each model. `note` says why one has no stable rank."""
-    measure = _of_reconstructions if are_autoencoders(lineup) else _of_layers
+    measure = _of_reconstructions if _are_autoencoders(lineup) else _of_layers
     blank = dict.fromkeys(_NUMBERS, np.nan) | {"layer": "", "note": ""}
     rows = [blank | measure(one) for one in lineup.analyses.values()]
     return pd.DataFrame(rows, index=pd.Index(list(lineup.analyses), name="study"))
@@ -88,3 +94,23 @@ def _of_reconstructions(analysis: Analysis) -> dict[str, Any]:
     with contextlib.suppress(ValueError, RuntimeError):  # a network that cannot be traced has none
         found["lipschitz_upper"] = upper_bound(analysis)[0]
     return found
+
+
+@cache
+def beyond_chance(models: int) -> float:
+    """Return the least |Spearman correlation| that random orders reach at most 5% of the time.
+
+    It assumes no ties, and is NaN where even a perfect order is more common than that.
+    """
+    places = np.arange(models)
+    if models < 2:
+        return np.nan
+    if models <= _ALL_ORDERS_UP_TO:
+        orders = np.array(list(itertools.permutations(places)))
+    else:
+        orders = np.random.default_rng(0).permuted(np.tile(places, (_SHUFFLES, 1)), axis=1)
+    # Whole numbers, so that equal correlations of either sign stay equal.
+    steps = 2 * places - (models - 1)
+    sizes, counts = np.unique(np.abs(2 * orders @ steps), return_counts=True)
+    rare = sizes[np.cumsum(counts[::-1])[::-1] <= _LEVEL * len(orders)]
+    return float(rare[0] / (steps @ steps)) if len(rare) else np.nan

@@ -16,11 +16,10 @@ from ..._metrics.scores import SCORES
 from ..shared.base import PartsWidget
 from ..shared.codec import Payload
 from ..shared.still import Still
-from . import ladders
-from .agreement import agreement
+from . import sliders
 from .blocks import Block
 from .lineup import Lineup
-from .overview import overview
+from .overview import agreement, overview
 from .ranks import RANK_KINDS, rank_table
 
 # This many models fit in one row of a notebook.
@@ -64,11 +63,11 @@ class Comparison(PartsWidget):
 
     def __init__(self, lineup: Lineup, *, r: float | None, lam: float | None) -> None:
         self._lineup = lineup
-        r = lineup.checked_radius(ladders.starting_radius(lineup) if r is None else r)
+        r = lineup.checked_radius(sliders.starting_radius(lineup) if r is None else r)
         lam = None if lam is None else checks.real_number("lam", lam, 0)
-        typical_lam = ladders.starting_lam(lineup, r)
+        typical_lam = sliders.starting_lam(lineup, r)
         lam = typical_lam if lam is None else lam
-        self._block, self._plotted = ladders.first_block(lineup, r, lam, typical_lam)
+        self._block, self._plotted = sliders.first_block(lineup, r, lam, typical_lam)
         self._ranks = rank_table(lineup)
         self._rank_kinds = [self._ranks[kind].to_numpy(np.float64) for kind in RANK_KINDS]
         parts = {

@@ -72,7 +72,8 @@ def explore(
         Whether the widget reports each step of the work.
     panels : list of str, optional
         Which panels to show, in order and without tabs: any of ``"verdict"``, ``"curves"``,
-        ``"vectors"``, ``"scores"``, ``"distributions"``, ``"worst_pairs"``, ``"inspector"``,
+        ``"vectors"``, ``"scores"``, ``"importance"``, ``"dependence"``, ``"interactions"``,
+        ``"what_if"``, ``"distributions"``, ``"worst_pairs"``, ``"inspector"``,
         ``"correctness"``, ``"faithfulness"``, ``"pairs"``, ``"breakdown"``, ``"radius"``,
         ``"noise"``, ``"field_metrics"``, ``"guarantees"`` and ``"layers"``. By default the first
         four are shown, and the rest are in tabs below them.
@@ -103,7 +104,7 @@ def explore(
     """
     arguments = dict(locals())
     layout = None if panels is None else chosen_layout(panels)
-    limits = {
+    starts = {
         name: checks.real_number(name, value, 0)
         for name, value in (("r", r), ("lam", lam))
         if value is not None
@@ -118,10 +119,10 @@ def explore(
         options = Options.among(arguments | {"r": r if draws_points(neighbours) else None})
         source = Plan(model, X, explainers, options, background=True)
         first = source.first
-    if "r" in limits:
-        first.pairs.require_radius(limits["r"])
+    if "r" in starts:
+        first.pairs.require_radius(starts["r"])
     layout = layout or default_layout(len(first.record.data))
-    return Explorer(source, layout, limits=limits, show_progress=progress)
+    return Explorer(source, layout, starts=starts, show_progress=progress)
 
 
 def _refuse_options(options: dict[str, Any]) -> None:

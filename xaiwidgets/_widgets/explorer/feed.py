@@ -18,26 +18,27 @@ from ...neighbours._stops import just_above
 from ..shared import stops
 from ..shared.base import described
 from ..shared.codec import Payload
-from .payloads import detail, features, scores
-from .payloads.answers import answers, steady_answers
-from .payloads.scene import Scene
+from .payloads import features, scores
+from .payloads.answers import answers, steady_answers, verdict
+from .payloads.scene import Scene, swarm
 from .payloads.scores import Scored
-from .payloads.swarm import swarm
 from .payloads.thinning import Thinning
-
-Publish = Callable[[dict[str, Any]], None]
 
 # Up to these sizes the browser is told every row's neighbours, at one byte a pair.
 _NEIGHBOURS_AHEAD_ROWS = 1500
 _NEIGHBOURS_AHEAD_WORK = 10**9  # rows × rows × features
 
-# The astuteness between which a curve has something to see.
-_LIVELY = 0.5, 0.97
+# Between these values of astuteness, a curve is not flat.
+_RISING = 0.5, 0.97
 _ROUNDING = 1e-5
+# The latest few typed values stay on the sliders. A linked widget can send hundreds.
+_TYPED_KEPT = 4
 
 
 class Feed:
-    def __init__(self, analysis: Analysis, labels: list[str], publish: Publish) -> None:
+    def __init__(
+        self, analysis: Analysis, labels: list[str], publish: Callable[[Payload], None]
+    ) -> None:
         """`analysis` may lack explainers that `labels` lists."""
         pairs = analysis.pairs
         self.analysis = analysis
@@ -47,7 +48,7 @@ class Feed:
         guides += sorted(pairs.space.names, key=lambda name: name != MODEL)
         self.first_lam = stops.first_lam(map(pairs.sample_ratios, guides))
         self.guessed_lam = self.first_lam
-        self.lams = stops.lam_ladder(self.first_lam)
+        self.lams = stops.lam_stops(self.first_lam)
         self.radii = pairs.slider_radii(len(pairs.space.data))
         self.thinning = Thinning(len(pairs.space.data))
         self.sent: list[str] = []
@@ -62,6 +63,9 @@ class Feed:
         self.scene: Scene | None = None
         self._distances: Floats | None = None
         self._awaiting_verdict: dict[str, Scored] = {}
+        # The typed radii and λ values last sent, whether with the verdicts, and for which series.
+        self._typed: tuple[list[float], list[float], bool] = [], [], False
+        self._typed_names: set[str] = set()
 
     def add(self, analysis: Analysis) -> None:
         """Send the series of `analysis` that the browser lacks."""
@@ -70,7 +74,7 @@ class Feed:
         if self.scene is None:
             self.scene = Scene(record, self.thinning)
             overview = self.scene.overview(analysis)
-            self._publish({"overview": overview, "features": features.offer(analysis)})
+            self._publish({"overview": overview, "features": features.applicable(analysis)})
         names = [
             name for name in pairs.space.names if name not in self.sent and self._is_sampled(name)
         ]
@@ -101,8 +105,21 @@ class Feed:
         """Free the tables, which hold 32 bytes for each row, radius and explainer."""
         self._awaiting_verdict = {}
 
-    def send_typed(self, names: list[str], radii: Floats, lams: Floats, *, concluded: bool) -> None:
-        """Send results at `radii` and `lams`, which are not among the ordinary stops."""
+    def send_typed(self, r: float, lam: float) -> None:
+        """Send results at values that may be no slider's stops. Call from one thread at a time."""
+        radii = _with_typed(self._typed[0], r, self.radii)
+        lams = _with_typed(self._typed[1], lam, self.lams)
+        typed = radii, lams, self.concluded
+        known = self._typed_names if typed == self._typed else set()
+        stale = [name for name in self.sent if name not in known]
+        if stale and (radii or lams):
+            self._publish(self._typed_parts(stale, np.sort(radii), np.sort(lams), typed[2]))
+            # Only now: a radius that failed must not spoil the passes that come after it.
+            self._typed, self._typed_names = typed, known | set(stale)
+
+    def _typed_parts(
+        self, names: list[str], radii: Floats, lams: Floats, concluded: bool
+    ) -> Payload:
         pairs, all_lams = self.analysis.pairs, np.union1d(self.lams, lams)
         parts: dict[str, Any] = {"typed stops": {"radii": radii, "lams": lams}}
         scored: dict[str, Scored] = {}
@@ -122,17 +139,7 @@ class Feed:
                 "grid": scores.grid(scored[name], self.thinning) if scored else None,
                 "counts": scores.counts(counts[name]) if counts else None,
             }
-        self._publish(parts)
-
-    def answer(self, question: dict[str, Any]) -> Payload:
-        assert self.scene
-        return detail.answer(self.analysis, self.scene, question)
-
-    def runs_model(self, question: dict[str, Any]) -> bool:
-        if question.get("kind") in ("reasons", *features.COSTLY):
-            return True
-        wants_partner = question.get("kind") == "pair" and question["other"] is None
-        return wants_partner and not self.analysis.pairs.joins_rows
+        return parts
 
     def _is_sampled(self, name: str) -> bool:
         """Explain the sampled points, if there are any, and tell whether that went well."""
@@ -159,7 +166,7 @@ class Feed:
             one: scored[one] for one in self.analysis.record.attributions if one in scored
         }
         try:
-            found = [scores.verdict(self.analysis, explainers, k) for k in range(len(radii))]
+            found = [verdict(self.analysis, explainers, k) for k in range(len(radii))]
             is_judged = bool(self.analysis.record.findings.correctness)
             steady = steady_answers(self.analysis, found[0]["lead"] if is_judged else None)
         except Exception as error:  # noqa: BLE001  # scores stand without a verdict
@@ -174,7 +181,7 @@ class Feed:
         ratios = self.analysis.pairs.sample_ratios(self.lead) if self.lead else np.zeros(0)
         # A constant explanation has ratios of rounding error alone.
         ratios = ratios * (ratios > _ROUNDING * self.first_lam)
-        if ratios.any() and not _LIVELY[0] <= np.mean(ratios <= self.first_lam) <= _LIVELY[1]:
+        if ratios.any() and not _RISING[0] <= np.mean(ratios <= self.first_lam) <= _RISING[1]:
             nearest = np.abs(self.lams - stops.first_lam([ratios])).argmin()
             self.guessed_lam, self.first_lam = self.first_lam, float(self.lams[nearest])
 
@@ -210,3 +217,7 @@ class Feed:
 
 def _with_radii(table: RatioTable, radii: Floats) -> RatioTable:
     return dataclasses.replace(table, distances=dataclasses.replace(table.distances, radii=radii))
+
+
+def _with_typed(typed: list[float], value: float, usual: Floats) -> list[float]:
+    return typed if value in usual or value in typed else [*typed, value][-_TYPED_KEPT:]

@@ -15,7 +15,7 @@ from ..._views.inspector import listed_copies
 from ..._views.panels import PANELS
 from ..shared.codec import Payload, pack
 from ..shared.still import Still
-from .checks.results import CHECKS
+from .checks import CHECKS
 from .feed import Feed
 from .payloads import features
 from .payloads.detail import dots, intervals, shown_pair
@@ -52,7 +52,7 @@ def parts(
     run_model = sent["status"]["state"] == "done" and bool(
         sent["status"]["tabs"] or {*features.PANELS} & {*sent["status"]["panels"]}
     )
-    added["kept features"] = features.kept(analysis, room // 2, run_model=run_model)
+    added["kept features"] = features.for_page(analysis, room // 2, run_model=run_model)
     room -= _size(added["kept features"])
     if feed.nested and _size(pairs := dots(analysis, feed.sent, feed.radii[-1])) <= room:
         added["dots"] = pairs

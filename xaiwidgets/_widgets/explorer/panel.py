@@ -7,7 +7,7 @@ from collections.abc import Callable
 import traitlets
 
 from ..shared.base import WideWidget
-from ..shared.bundles import bundled
+from ..shared.page import bundled
 
 
 class Panel(WideWidget):

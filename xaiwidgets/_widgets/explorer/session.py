@@ -2,22 +2,23 @@
 
 from __future__ import annotations
 
+import contextlib
 import itertools
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
+from functools import partial
 from typing import Any
 
 from ..._analysis.analysis import Analysis
+from ..._basics.names import MODEL
 from ..._runtime.jobs import Job, JobRunner
 from ..._study.background import BackgroundRun
 from ..._study.plan import Plan
 from ..._study.study import Study
 from ..._views.panels import Layout
 from ..shared.base import described
-from . import sampling
 from .feed import Feed
 from .payloads import detail
-from .typed_stops import TypedStops
 
 _numbers = itertools.count()
 
@@ -42,13 +43,13 @@ class Session:
         self.settled = threading.Event()
         self.parts: dict[str, Any] = {}
         self._number = next(_numbers)
-        self._layout, self._on_parts, self._show_progress = layout, on_parts, show_progress
-        self._typed: TypedStops | None = None
+        self._layout, self._show_progress = layout, show_progress
+        self._publish = partial(on_parts, self)
         self._intervals_asked: dict[str, Any] | None = None
         self._stops, self._intervals, self._points = map(
             JobRunner, ("stops", "intervals", "points")
         )
-        sampling.sample_on_this_thread(self.first)
+        sample_on_this_thread(self.first)
 
     @property
     def draws_globally(self) -> bool:
@@ -66,14 +67,14 @@ class Session:
         self.run.start()
 
     def want_stops(self, r: float, lam: float) -> None:
-        if typed := self._typed:
+        if feed := self.feed:
             self._stops.stop(only_waiting=True)
-            self._stops.submit(Job(lambda: typed.serve(r, lam), on_end=self._report))
+            self._stops.submit(Job(lambda: feed.send_typed(r, lam), on_end=self._report))
 
     def serve_stops(self, r: float, lam: float) -> None:
         """Return once the parts hold these values, or a later request has taken their place."""
-        if typed := self._typed:
-            self._stops.submit(lambda: typed.serve(r, lam)).wait()
+        if feed := self.feed:
+            self._stops.submit(lambda: feed.send_typed(r, lam)).wait()
 
     def want_intervals(self, request: dict[str, Any] | None) -> None:
         """Drop the pass in progress, and start the one for `request`."""
@@ -89,12 +90,14 @@ class Session:
             self._intervals.submit(Job(send, on_end=self._report))
 
     def answer(self, question: dict[str, Any]) -> Any:
-        if (feed := self.feed) is None:
+        if self.feed is None or self.feed.scene is None:
             raise RuntimeError("The model has not been run yet.")
-        on_main_thread = sampling.main_thread_names(feed.analysis)
-        if feed.runs_model(question) and question["name"] not in on_main_thread:
-            return self._points.submit(lambda: feed.answer(question))
-        return feed.answer(question)
+        analysis = self.feed.analysis
+        find = partial(detail.answer, analysis, self.feed.scene, question)
+        runs_model = detail.runs_model(analysis, question)
+        if runs_model and question["name"] not in _main_thread_names(analysis):
+            return self._points.submit(find)
+        return find()
 
     def pause(self) -> None:
         """Stop all work. A session that was done can still be shown again."""
@@ -109,9 +112,6 @@ class Session:
             worker.close()
         self.parts = {}
 
-    def _publish(self, parts: dict[str, Any]) -> None:
-        self._on_parts(self, parts)
-
     def _report(self, error: BaseException | None) -> None:
         if error:
             self._publish({"problem": described(error)})
@@ -119,7 +119,6 @@ class Session:
     def _on_analysis(self, analysis: Analysis) -> None:
         if self.feed is None:
             self.feed = Feed(analysis, self.run.labels, self._publish)
-            self._typed = TypedStops(self.feed)
             self.settled.set()
         self.feed.add(analysis)
         self._publish_status()
@@ -160,3 +159,24 @@ class Session:
             "error": self.error and described(self.error),
         }
         self._publish({"status": status})
+
+
+def _main_thread_names(analysis: Analysis) -> list[str]:
+    """Return what draws on the global generators, which the user's next cell may want too."""
+    live = analysis.live
+    if live is None:
+        return []
+    if not live.detector.repeatable:
+        return [MODEL, *live.explainers]
+    return [name for name, one in live.explainers.items() if one.uses_global_generators]
+
+
+def sample_on_this_thread(analysis: Analysis, wanted: Iterable[float] | None = None) -> None:
+    """Explain sampled points now for those names, at `wanted` or else at the slider's stops."""
+    new_points = not analysis.pairs.joins_rows
+    for name in _main_thread_names(analysis):
+        usual = analysis.pairs.costly_radii or [analysis.pairs.default_radius] * new_points
+        for radius in usual if wanted is None else wanted:
+            # The pass that needs the result fails in the same way, and reports it.
+            with contextlib.suppress(Exception):
+                analysis.pairs.prepare(name, radius)

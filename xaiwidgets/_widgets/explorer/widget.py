@@ -1,7 +1,8 @@
-"""The explorer widget: its traits, and which study it shows."""
+"""The explorer widget: its traits, its answers to the browser, and its exports."""
 
 from __future__ import annotations
 
+import io
 import threading
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
@@ -12,37 +13,33 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import traitlets
 
-from ..._analysis.record import Record
 from ..._basics import checks
-from ..._basics.names import MODEL
 from ..._inputs.own_form import own_rows
+from ..._report import page as report
 from ..._study.plan import Plan
 from ..._study.study import Study, analysis_of
 from ..._views.panels import JUDGING, PANELS, ROWS_TAB, Layout, opened_panels, still_panels
 from ..._views.state import Settings, ViewState
 from ..shared import interrupts
 from ..shared.base import PartsWidget
+from ..shared.codec import Payload
 from ..shared.still import Still
-from . import downloads, offline, sampling
-from .checks.runner import CheckRunner
-from .choices import Choices, Chosen
+from . import offline
 from .feed import Feed
-from .limits import Limits, same_radii
 from .panel import Panel
-from .session import Session
+from .session import Session, sample_on_this_thread
+from .switcher import Switcher
+from .units import SliderUnits
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
-
-# Finished studies that the header's menus can return to without any work.
-_REMEMBERED = 4
 
 
 # What `view` holds besides the panels' settings and the menus.
 _OWN_TRAITS = ("r", "lam", "selection", "presenting")
 
 
-class _Limit(traitlets.TraitType):  # type: ignore[type-arg]  # not generic in traitlets 5.7
+class _SliderValue(traitlets.TraitType):  # type: ignore[type-arg]  # not generic in traitlets 5.7
     """A finite number from zero up, whose starting value comes from the background thread."""
 
     def get(self, widget: Any, _owner: Any = None) -> float:
@@ -82,44 +79,41 @@ class Explorer(PartsWidget):
     _bundle = "explorer"
     _title = "How stable are these explanations?"
 
-    r = _Limit().tag(sync=True, awaited=True)
-    lam = _Limit().tag(sync=True, awaited=True)
+    r = _SliderValue().tag(sync=True, awaited=True)
+    lam = _SliderValue().tag(sync=True, awaited=True)
     selection = traitlets.Any().tag(sync=True)
     view = traitlets.Any()
     _settings = traitlets.Any().tag(sync=True)
     _interruptible = traitlets.Bool().tag(sync=True)
 
     def __init__(
-        self, source: Plan | Study, layout: Layout, *, limits: dict[str, float], show_progress: bool
+        self, source: Plan | Study, layout: Layout, *, starts: dict[str, float], show_progress: bool
     ) -> None:
-        self._layout, self._show_progress = layout, show_progress
-        self._choices = Choices(source)
-        self._chosen = self._shown_choice = self._choices.first
-        # A change of the menus that was cancelled before it had anything to show.
-        self._abandoned: tuple[Chosen, Plan | Study] | None = None
-        # The page keeps the last study until the next has something to draw.
-        self._session = self._shown = self._new_session(source)
-        self._sessions = {self._chosen: self._session}
+        self._layout = layout
+        self._switcher = Switcher(
+            source,
+            layout,
+            show_progress=show_progress,
+            publish=self._publish,
+            before_turn=self._sample_before,
+            after_turn=self._mirror,
+            on_shown=self._follow,
+        )
         self._data = self._session.first.record.data
-        self._limits = Limits(self._session.first.record)
+        self._units = SliderUnits(self._session.first.record)
         self._has_started = False
-        self._checks = CheckRunner(self._publish, lambda: analysis_of(self.study))
         self._panels: list[Panel] = []
         self._mirroring = threading.local()
         super().__init__()
         self._interruptible = interrupts.listen(self._widget_id, self.cancel)
-        for name, value in limits.items():
+        for name, value in starts.items():
             self.set_trait(name, value)
         self._session.start()
 
     @property
     def study(self) -> Study:
         """The numbers behind the widget. Waits until every explainer has finished."""
-        while True:
-            session = self._session
-            study = session.run.wait()
-            if session is self._session:
-                return study
+        return self._switcher.study()
 
     @property
     def selected_rows(self) -> Any:
@@ -154,24 +148,19 @@ class Explorer(PartsWidget):
 
     def resume(self) -> None:
         """Go on from where `cancel` stopped."""
-        if self.comm is None or not (self._abandoned or self._session.run.job.stopped.is_set()):
-            return
-        self._session.run.job.wait()
-        if self._abandoned:
-            self._turn_to(self._abandoned[0], self._new_session(self._abandoned[1]))
-        elif self._session.state == "cancelled":
-            self._turn_to(self._chosen, self._new_session(self._session.source))
+        self._switcher.resume()
 
     def close(self) -> None:
         """Stop all work, remove the widget from the page and free its data."""
         super().close()
         interrupts.forget(self._widget_id)
-        self._checks.close()
+        self._switcher.close()
         for panel in self._panels:
             panel.close()
-        for session in self._sessions.values():
-            session.close()
-        self._sessions, self._shown = {}, self._session
+
+    @property
+    def _session(self) -> Session:
+        return self._switcher.current
 
     @traitlets.default("r")
     def _starting_r(self) -> float:
@@ -192,7 +181,11 @@ class Explorer(PartsWidget):
     @traitlets.default("view")
     def _whole_view(self) -> dict[str, Any]:
         own = {name: getattr(self, name) for name in _OWN_TRAITS}
-        return {**own, **deepcopy(self._settings), "menus": self._choices.labels(self._chosen)}
+        return {
+            **own,
+            **deepcopy(self._settings),
+            "menus": self._switcher.choices.labels(self._switcher.chosen),
+        }
 
     @traitlets.validate("_settings")
     def _as_settings(self, proposal: dict[str, Any]) -> dict[str, Any]:
@@ -211,13 +204,13 @@ class Explorer(PartsWidget):
             return dict(given)
         rest = {key: one for key, one in given.items() if key not in (*_OWN_TRAITS, "menus")}
         settings = self._as_settings({"value": self._settings | rest})
-        chosen = self._choices.with_labels(self._chosen, given.get("menus", {}))
+        chosen = self._switcher.choices.with_labels(self._switcher.chosen, given.get("menus", {}))
         for name in {"r", "lam"} & given.keys():
             checks.real_number(name, given[name], 0)
         self._as_row_positions({"value": given.get("selection", [])})
         with self._unmirrored():
-            if chosen != self._chosen:
-                self._choose(chosen)
+            if chosen != self._switcher.chosen:
+                self._switcher.choose(chosen)
                 if {"r", "lam"} & given.keys():  # which the new study would otherwise overwrite
                     _ = self.study
                     self._errands.submit(lambda: None).wait()
@@ -252,12 +245,12 @@ class Explorer(PartsWidget):
     def _as_usable_radius(self, proposal: dict[str, Any]) -> float:
         first, r = self._session.first, float(proposal["value"])
         first.pairs.require_radius(r)
-        sampling.sample_on_this_thread(first, [r])
+        sample_on_this_thread(first, [r])
         return r
 
     @traitlets.observe("r", "lam")
     def _request_stops(self, _change: Any = None) -> None:
-        if self._has_started and self._shown is self._session:
+        if self._has_started and self._switcher.shown is self._session:
             self._session.want_stops(self.r, self.lam)
 
     def _settled_feed(self) -> Feed:
@@ -277,24 +270,30 @@ class Explorer(PartsWidget):
             case {"resume": True}:
                 self.resume()
             case {"check": check}:
-                self._checks.handle(check, draws_globally=self._session.draws_globally)
+                self._switcher.checks.handle(check, draws_globally=self._session.draws_globally)
             case {"intervals": request}:
-                self._shown.want_intervals(request)
+                self._switcher.shown.want_intervals(request)
             case {"choose": option, "position": position}:
-                self._choose(self._choices.after(self._chosen, option, position))
+                self._switcher.choose(
+                    self._switcher.choices.after(self._switcher.chosen, option, position)
+                )
             case _:
                 super()._hear(message)
 
     def _answer(self, question: dict[str, Any]) -> Any:
         if question.get("kind") == "export":
             return self._errands.submit(partial(self._export, question["format"], self._session))
-        return self._shown.answer(question)
+        return self._switcher.shown.answer(question)
 
     def _for_page(self) -> dict[str, Any]:
         _ = self.study
         self._session.serve_stops(self.r, self.lam)
         return offline.parts(
-            self._session.feed, dict(self._session.parts), self.r, self.lam, self._checks.finished
+            self._session.feed,
+            dict(self._session.parts),
+            self.r,
+            self.lam,
+            self._switcher.checks.finished,
         )
 
     def _still(self) -> Still:
@@ -318,7 +317,11 @@ class Explorer(PartsWidget):
         )
         own["beside"] = own["beside"] if own["beside"] in names else None
         return ViewState(
-            **own, r=self.r, lam=self.lam, selection=self.selection, checks=self._checks.finished
+            **own,
+            r=self.r,
+            lam=self.lam,
+            selection=self.selection,
+            checks=self._switcher.checks.finished,
         )
 
     def _figure(self, panels: list[str]) -> Figure:
@@ -328,119 +331,58 @@ class Explorer(PartsWidget):
         shown = [name for name in panels if self._session.has_verdict or name not in JUDGING]
         return sheet(analysis, view, shown)
 
-    def _export(self, extension: str, session: Session) -> Any:
-        study = self.study
-        cancelled = session.state == "cancelled" and not session.has_verdict
-        found = downloads.file(
-            extension, study, self._state(), self._page, self.figure, cancelled=cancelled
-        )
+    def _export(self, extension: str, session: Session) -> Payload:
+        """Return a file for the export menu. `session` was current when it was asked for."""
+        study, r, lam = self.study, self.r, self.lam
+        match extension:
+            case "html":
+                name, contents = "explorer.html", self._page().encode()
+            case "pdf" | "svg" | "png":
+                drawn = io.BytesIO()
+                self.figure().savefig(drawn, format=extension, dpi=200)
+                name, contents = f"figure.{extension}", drawn.getvalue()
+            case "csv":
+                name, contents = "scores.csv", study.to_csv(r=r, lam=lam, controls=True).encode()
+            case "tex":
+                name, contents = "scores.tex", study.to_latex(r=r, lam=lam, controls=True).encode()
+            case "txt":
+                name, contents = "methods.txt", study.methods(r, lam=lam).encode()
+            case "report":
+                cancelled = session.state == "cancelled" and not session.has_verdict
+                text = report.page(analysis_of(study), r, None, rows=False, cancelled=cancelled)
+                name, contents = "report.html", text.encode(errors="replace")
+            case _:
+                raise ValueError(f"The explorer cannot export {extension!r}.")
         if session is not self._session:
             raise ValueError("The settings changed before the file was ready. Export it again.")
-        return found
+        return {"name": name, "bytes": np.frombuffer(contents, np.uint8)}
 
-    def _new_session(self, source: Plan | Study) -> Session:
-        return Session(source, self._layout, self._receive, show_progress=self._show_progress)
+    def _sample_before(self, session: Session) -> None:
+        if self._units.keeps_r(session.first.record):
+            sample_on_this_thread(session.first, [self.r])
 
-    def _choose(self, chosen: Chosen) -> None:
-        """Turn to the study that the header's menus now describe."""
-        done = {key: one for key, one in self._sessions.items() if one.state == "done"}
-        if not (session := done.get(chosen)):
-            try:
-                studies = {key: one.run.wait() for key, one in done.items()}
-                session = self._new_session(self._choices.source(chosen, studies))
-            except Exception:
-                self._publish(self._menus())  # puts the menu back
-                raise
-        self._turn_to(chosen, session)
-
-    def _turn_to(self, chosen: Chosen, session: Session, *, back: bool = False) -> None:
-        """With `back`, the session is the one still shown, since its successor was cancelled."""
-        if same_radii(session.first.record, self._limits.record):
-            sampling.sample_on_this_thread(session.first, [self.r])
-        with self._publishing:
-            previous, left = self._session, self._chosen
-            self._abandoned = (left, previous.source) if back and left != chosen else None
-            self._session, self._chosen = session, chosen
-            self._publish({**self._menus(), "problem": None, "progress": None})
-        previous.pause()
-        self._remember(chosen, session)
-        self._checks.turn(
-            left, chosen, [key for key, one in self._sessions.items() if one.state == "done"]
-        )
-        if session.state == "done":
-            self._receive(session, {"status": session.parts["status"]})
-        elif back:
-            self._receive(session, dict(session.parts))
-        else:
-            session.start()
-        self._mirror()
-
-    def _remember(self, chosen: Chosen, session: Session) -> None:
-        kept = {
-            key: other
-            for key, other in self._sessions.items()
-            if key != chosen and other.state == "done"
-        }
-        self._sessions = dict([*kept.items(), (chosen, session)][-_REMEMBERED:])
-
-    def _menus(self) -> dict[str, Any]:
-        menus = self._choices.payload(self._chosen)
-        changing, cancelled = self._shown_choice != self._chosen, self._abandoned is not None
-        return {"choices": {"menus": menus, "changing": changing, "cancelled": cancelled}}
-
-    def _may_replace(self, status: dict[str, Any]) -> bool:
-        """Whether the session at work has enough to take the place of the one on the page."""
-        if status["state"] in ("done", "failed"):
-            return True
-        if self._shown_choice != self._chosen:
-            return bool(set(status["names"]) - {MODEL})
-        return set(status["names"]) >= set(self._shown.parts["status"]["names"])
-
-    def _receive(self, session: Session, parts: dict[str, Any]) -> None:
-        """Take parts from any session, on any thread, and pass on those that belong on the page."""
-        with self._publishing:
-            if self.comm is None:
-                return
-            session.parts |= {name: part for name, part in parts.items() if name != "problem"}
-            if session is not self._session:
-                return
-            status = parts.get("status")
-            if session is self._shown or "progress" in parts:
-                self._publish(parts)
-            elif status and self._may_replace(status):
-                gone = dict.fromkeys(self._shown.parts)
-                self._shown, self._shown_choice = session, self._chosen
-                self._publish(gone | session.parts | self._menus())
-            elif status and self._shown_choice == self._chosen:  # it was resumed
-                self._publish({"status": self._shown.parts["status"] | {"state": "running"}})
-            shown = self._shown
-        if session is not shown and session.state == "cancelled" and status:
-            self._turn_to(self._shown_choice, shown, back=True)
-        if session is not shown or session.feed is None:
-            return
-        # Outside the lock, since the user's observers run.
+    def _follow(self, session: Session, parts: dict[str, Any]) -> None:
+        """Set r and λ to suit the session on the page, which has just sent `parts`."""
+        assert session.feed
         if not self._has_started:
             # Reading a trait makes its starting value the current one, unless the user was first.
             _ = self.r, self.lam
             self.send_state(["r", "lam"])
             self._has_started = True
-            self._publish(self._menus())
+            self._publish(self._switcher.menus())
         if "verdicts" in parts:
             self._errands.submit(partial(self._fit_lam, session.feed))
-        if status:
-            self._follow_units(session.first.record, session.feed)
+        if parts.get("status"):
+            if moved := self._units.change(session.first.record, session.feed, self.r, self.lam):
+                # On the run's thread, an observer that read `study` would wait for itself.
+                self._errands.submit(partial(self._set_sliders, moved))
             self._request_stops()
 
     def _fit_lam(self, feed: Feed) -> None:
         if self.lam == feed.guessed_lam != feed.first_lam:  # nobody has moved it
-            self._set_limits({"lam": feed.first_lam})
+            self._set_sliders({"lam": feed.first_lam})
 
-    def _follow_units(self, record: Record, feed: Feed) -> None:
-        if values := self._limits.after(record, feed, self.r, self.lam):
-            # Not on the run's thread, where an observer that read `study` would wait for itself.
-            self._errands.submit(lambda: self._set_limits(values))
-
-    def _set_limits(self, values: dict[str, float]) -> None:
+    def _set_sliders(self, values: dict[str, float]) -> None:
         for name, value in values.items():
             try:
                 setattr(self, name, value)

@@ -18,11 +18,9 @@ from IPython.display import display
 
 from ..._runtime.files import replaced, require_destination
 from ..._runtime.jobs import JobRunner
-from .bundles import bundled
 from .codec import Packed, pack
-from .page import page
-from .still import Still
-from .stills import Stills
+from .page import bundled, page
+from .still import Still, Stills
 
 _MANIFEST = "_parts"
 _PART = "_part:"

@@ -11,7 +11,7 @@ from ..._metrics.tables import Floats, RatioTable
 
 # Forty round numbers to each power of ten.
 _MANTISSAS = (*range(10, 30), *range(30, 50, 2), *range(50, 100, 5))
-# Explainers that come later must fit a ladder that was fixed before their ratios were known.
+# Explainers that come later must fit stops that were fixed before their ratios were known.
 _DECADES_EACH_WAY = 8
 # How far below the high ratios the axis still reaches. Flat regions would stretch it without end.
 _AXIS_DEPTH = 100
@@ -21,11 +21,11 @@ def first_lam(samples: Iterable[Floats]) -> float:
     """Return a round λ that about nine ratios in ten keep to, in the first sample not all zero."""
     positive = next((ratios[ratios > 0] for ratios in samples if ratios.any()), np.ones(1))
     typical = float(np.quantile(positive, 0.9))
-    ladder = lam_ladder(typical)
-    return float(ladder[np.searchsorted(ladder, typical)])
+    stops = lam_stops(typical)
+    return float(stops[np.searchsorted(stops, typical)])
 
 
-def lam_ladder(centre: float) -> Floats:
+def lam_stops(centre: float) -> Floats:
     """Return zero, and round numbers that reach far to both sides of `centre`."""
     middle = math.floor(math.log10(centre))
     powers = range(middle - _DECADES_EACH_WAY, middle + _DECADES_EACH_WAY)

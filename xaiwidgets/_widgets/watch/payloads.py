@@ -13,9 +13,9 @@ from ..._runtime.resources import Resources
 from ..._study.training.checkpoints import Checkpoint
 from ..._views.colouring import colour_slots
 from ..._views.wording import facts
-from ..comparison.overview import Plane
-from ..shared import outcomes
+from ..shared import scatter
 from ..shared.codec import Payload
+from ..shared.scatter import Plane
 
 _WORST_KEPT = 40
 
@@ -23,10 +23,6 @@ _WORST_KEPT = 40
 def tables(record: Record, radii: Floats, lams: Floats) -> dict[str, RatioTable]:
     pairs = Analysis(record, Resources()).pairs
     return pairs.tables(list(record.attributions), radii, lams, top=_WORST_KEPT)
-
-
-def plane_of(record: Record) -> Plane:
-    return Plane(record.data, with_features=record.data.feature_count <= 2)
 
 
 def series(records: list[Record], names: list[str]) -> list[Payload]:
@@ -57,7 +53,7 @@ def frame(one: Checkpoint, plane: Plane | None, radii: Floats, lams: Floats) -> 
     }
     if record is None or plane is None:
         return found
-    columns = outcomes.outcomes(record)
+    columns = scatter.outcomes(record)
     found["outcome"] = columns[-1]  # the truth, where it is known
     if grid := record.surface:
         half = np.s_[::2, ::2]
@@ -65,7 +61,7 @@ def frame(one: Checkpoint, plane: Plane | None, radii: Floats, lams: Floats) -> 
         grid = replace(
             grid, x=grid.x[::2], y=grid.y[::2], outputs=grid.outputs[half], predicted=classes
         )
-        found["surface"] = outcomes.surface(grid, record)
+        found["surface"] = scatter.surface(grid, record)
     for name, table in tables(record, radii, lams).items():
         scores = np.array([one.changes[name], one.ranks[name]])
         own = {"name": name, "scores": scores, "arrows": plane.arrows(record, name)}
@@ -81,10 +77,7 @@ def _counts(table: RatioTable) -> Payload:
     """Leave out the λ values below and above those at which some count rises."""
     rises = np.flatnonzero(np.diff(table.within[:, 1:]).any(axis=0)) + 1
     first, last = (rises[0], rises[-1] + 1) if len(rises) else (1, 1)
-    worst = np.zeros((2, len(table.within), _WORST_KEPT), np.uint16)
-    for stop in range(len(table.within)):
-        pairs = table.worst_within(stop)[:_WORST_KEPT]
-        worst[:, stop, : len(pairs)] = pairs["i"], pairs["j"]
+    worst = scatter.worst_ends(table, _WORST_KEPT).astype(np.uint16)
     return {
         "pairs": table.distances.pairs.astype(np.uint32),
         "unchanged": table.within[:, 0].astype(np.uint32),

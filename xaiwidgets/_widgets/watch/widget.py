@@ -18,10 +18,10 @@ from ..._metrics.tables import Floats
 from ..._study.study import Study
 from ..._study.training.checkpoints import Checkpoint
 from ..._study.training.run import Run
-from ..comparison.overview import Plane
 from ..shared import stops
 from ..shared.base import PartsWidget
 from ..shared.codec import Payload
+from ..shared.scatter import Plane
 from ..shared.still import Still
 from . import payloads
 
@@ -157,11 +157,13 @@ class Replay(PartsWidget):
         gauges = {label: run.gauge for label, run in self._runs.items() if run.gauge}
         records = [one.first.record for one in gauges.values()]
         self._names = list(dict.fromkeys(name for one in gauges.values() for name in one.names))
-        self._planes = {label: payloads.plane_of(one.first.record) for label, one in gauges.items()}
+        self._planes = {
+            label: Plane(one.data, with_features=one.data.feature_count <= 2)
+            for label, one in zip(gauges, records, strict=True)
+        }
         first = next(iter(gauges.values())).first
         median = first.pairs.default_radius or 1.0
-        ladder = stops.lam_ladder(1 / median)
-        lams = np.append(0, ladder[1::2])
+        lams = np.append(0, stops.lam_stops(1 / median)[1::2])
         # An untrained model is flat. A trained one changes by about 1 over the median distance.
         ratios = (first.pairs.sample_ratios(name) for name in first.record.attributions)
         typical = max(stops.first_lam(ratios), 1 / median)

@@ -1,17 +1,22 @@
-"""What the check of correctness found. None of it depends on the sliders."""
+"""The verdict at each radius, and whether each explainer is right, repeatable and steady."""
 
 from __future__ import annotations
+
+from collections.abc import Mapping
+from itertools import chain
 
 import numpy as np
 
 from ...._analysis.analysis import Analysis
 from ...._analysis.record import Judgement, Record
 from ...._checks.steadiness import steadiness_of
+from ...._checks.verdict import verdict_from
 from ...._checks.weak_spots import weak_spots
 from ...._inputs.data import Data
 from ...._metrics.spot_checks import BAR_REACH
 from ...._views.answers import repeatable, right, steady
 from ...shared.codec import Payload
+from .scores import Scored
 
 
 def answers(record: Record) -> list[Payload]:
@@ -52,4 +57,21 @@ def _cells(one: Judgement, data: Data) -> Payload | None:
         "claimed": cells["claimed"].astype(np.float64),
         "measured": cells["measured"].astype(np.float64),
         "reach": BAR_REACH * cells["error"].astype(np.float64),
+    }
+
+
+def verdict(analysis: Analysis, explainers: Mapping[str, Scored], stop: int) -> Payload:
+    tables = {name: one.table.at(stop) for name, one in explainers.items()}
+    found = verdict_from(analysis, tables, lambda name: explainers[name].outliers.at(stop))
+    best = {name for names in found.best.values() for name in names}
+    judged = analysis.record.findings.correctness
+    best = {name for name in best if judged[name].is_right or not judged[name].is_judged}
+    preferred = [name for name in explainers if name in best]
+    return {
+        "ranking": found.ranking,
+        "setAside": found.uninformative,
+        "preferred": preferred,
+        "lead": found.lead or next(chain(preferred, *found.ranking), None),
+        "sentences": found.sentences,
+        "notes": found.notes,
     }

@@ -26,6 +26,12 @@ _MOST_CELLS = 2**21
 _FEWEST_LAMS = 24
 
 
+def runs_model(analysis: Analysis, question: dict[str, Any]) -> bool:
+    if question.get("kind") == "pair":
+        return question["other"] is None and not analysis.pairs.joins_rows
+    return question.get("kind") in ("reasons", "interactions", "what_if")
+
+
 def answer(analysis: Analysis, scene: Scene, question: dict[str, Any]) -> Payload:
     pairs, record = analysis.pairs, analysis.record
     features, attributions = record.data.features, record.attributions
@@ -72,13 +78,9 @@ def _reasons(analysis: Analysis, name: str, row: int) -> Payload:
 
 
 def _written(value: Any) -> str:
-    return (
-        feature_number(value)
-        if isinstance(value, float)
-        else "missing"
-        if pd.isna(value)
-        else str(value)
-    )
+    if isinstance(value, float):
+        return feature_number(value)
+    return "missing" if pd.isna(value) else str(value)
 
 
 def shown_pair(analysis: Analysis, scene: Scene, name: str, pair: Pair | None) -> Payload:

@@ -18,12 +18,10 @@ from ...._views.inspector import margins
 from ...shared.codec import Payload
 
 PANELS = ["importance", "dependence", "interactions", "what_if"]
-# These questions call the model.
-COSTLY = ["interactions", "what_if"]
 _KEPT_BYTES = 4_000_000
 
 
-def offer(analysis: Analysis) -> Payload:
+def applicable(analysis: Analysis) -> Payload:
     """Return which of the panels apply, and the columns that can be edited."""
     data, apart = analysis.record.data, analysis.record.data.ungrouped
     if not data.has_columns:
@@ -125,7 +123,7 @@ def _waterfalls(record: Record, name: str, rows: Any) -> Payload:
     }
 
 
-def kept(analysis: Analysis, room: int, *, run_model: bool) -> Payload:
+def for_page(analysis: Analysis, room: int, *, run_model: bool) -> Payload:
     """Answer ahead for a saved page, the most important features first."""
     record, answers, rows = analysis.record, dict[str, Payload](), list[Payload]()
     data, room = record.data, min(room, _KEPT_BYTES)

@@ -14,16 +14,18 @@ from ...._checks.verdict.localities import is_constant
 from ...._metrics.scores import AREA, SCORES
 from ...._metrics.tables import Floats
 from ...._views import colouring, inspector
+from ...._views.beeswarm import BEESWARM, beeswarm, has_beeswarm, usual_kind
 from ...._views.panels import FEW_SCORES, PANELS
 from ...._views.plane import projections
 from ...._views.previews import preview_of
 from ...._views.scores import unit_of
 from ...._views.wording import facts
-from ...shared import outcomes
+from ...shared import scatter
 from ...shared.codec import Payload
 from .thinning import Thinning
 
 _PANEL_FIELDS = ("name", "title", "help", "tab", "checks", "folded")
+_FEWEST_LANES, _MOST_LANES, _MOST_DOTS = 8, 12, 160_000
 
 
 class Scene:
@@ -62,10 +64,10 @@ class Scene:
             "scores": [score.described(has_unit=record.distance.has_unit) for score in listed],
             "fewScores": list(FEW_SCORES),
             "rowLabels": data.row_labels,
-            "projections": [outcomes.column(one.title, one.positions) for one in self._projections],
-            "outcomes": outcomes.outcomes(record),
+            "projections": [scatter.column(one.title, one.positions) for one in self._projections],
+            "outcomes": scatter.outcomes(record),
             "explainedOutput": explained_output,
-            "surface": record.surface and outcomes.surface(record.surface, record),
+            "surface": record.surface and scatter.surface(record.surface, record),
             "values": self.values(data.features) if self._ahead else None,
         }
 
@@ -129,3 +131,33 @@ class Scene:
 
 def _block(rows: NDArray[Any], peaks: Floats | None = None) -> Payload:
     return {"flat": rows.ravel(), "width": rows.shape[1], "peaks": peaks}
+
+
+def swarm(
+    record: Record, name: str, drawn: NDArray[np.uint32] | None, worst: NDArray[np.void]
+) -> Payload | None:
+    """Return a beeswarm at four bytes a dot. The rows of the `worst` pairs join those `drawn`."""
+    if not has_beeswarm(record, name):
+        return None
+    rows = None
+    if drawn is not None:
+        rows = np.unique(np.concatenate([drawn, worst["i"], worst["j"]])).astype(np.uint32)
+    room = _MOST_DOTS // len(record.data)
+    found = beeswarm(record, name, min(_MOST_LANES, max(_FEWEST_LANES, room)), rows)
+    low, high = found.extent
+    return {
+        "usual": usual_kind(record) == BEESWARM,
+        "title": found.title,
+        "extent": found.extent,
+        "rows": rows,
+        "lanes": [
+            {
+                "feature": lane.feature,
+                "levels": lane.levels,
+                "places": np.rint(65535 * (lane.positions - low) / (high - low)).astype(np.uint16),
+                "offsets": np.rint(127 * lane.offsets).astype(np.int8),
+                "shades": lane.shades,
+            }
+            for lane in found.lanes
+        ],
+    }

@@ -2,16 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
-from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from ...._analysis.analysis import Analysis
 from ...._basics.names import NOISE
-from ...._checks.verdict import verdict_from
 from ...._metrics.outliers import Outliers
 from ...._metrics.scores import WITHOUT_LAM
 from ...._metrics.tables import Floats, RatioTable, widened
@@ -90,23 +86,6 @@ def grid(scored: Scored, thinning: Thinning) -> Payload:
             "firstStop": worst["stop"].astype(np.uint8),
             "cumulative": table.distances.nested,
         },
-    }
-
-
-def verdict(analysis: Analysis, explainers: Mapping[str, Scored], stop: int) -> Payload:
-    tables = {name: one.table.at(stop) for name, one in explainers.items()}
-    found = verdict_from(analysis, tables, lambda name: explainers[name].outliers.at(stop))
-    best = {name for names in found.best.values() for name in names}
-    judged = analysis.record.findings.correctness
-    best = {name for name in best if judged[name].is_right or not judged[name].is_judged}
-    preferred = [name for name in explainers if name in best]
-    return {
-        "ranking": found.ranking,
-        "setAside": found.uninformative,
-        "preferred": preferred,
-        "lead": found.lead or next(chain(preferred, *found.ranking), None),
-        "sentences": found.sentences,
-        "notes": found.notes,
     }
 
 

@@ -9,18 +9,27 @@ from __future__ import annotations
 import threading
 from collections import deque
 from collections.abc import Callable, Collection, Hashable
+from functools import partial
+from typing import Any
 
-from ...._analysis.analysis import Analysis
-from ...._basics import checks
-from ...._basics.cancel import check_cancelled
-from ...._checks.check import Cost
-from ...._runtime.jobs import Job, JobRunner
-from ...._views.checks import cost
-from ...shared.base import described
-from ...shared.codec import Payload
-from .results import CHECKS
+import numpy as np
+import pandas as pd
+
+from ..._analysis.analysis import Analysis
+from ..._basics import checks
+from ..._basics.cancel import check_cancelled
+from ..._checks.check import Cost
+from ..._runtime.jobs import Job, JobRunner
+from ..._views.checks import cost, shown
+from ..._views.panels import PANELS
+from ..shared.base import described
+from ..shared.codec import Payload
 
 _REMEMBERED = 16  # outcomes of each kind
+# js/src/explorer/checks/results.ts has the types of their results.
+CHECKS: dict[str, Callable[..., Any]] = {
+    kind: partial(shown, kind) for panel in PANELS.values() for kind in panel.checks
+}
 
 
 class CheckRunner:
@@ -45,8 +54,8 @@ class CheckRunner:
     def finished(self) -> dict[str, Payload]:
         """The options of the result on show, for each kind that has one."""
         with self._lock:
-            shown = self._on_show.items()
-            return {kind: _options(one["request"]) for kind, one in shown if "result" in one}
+            outcomes = self._on_show.items()
+            return {kind: _options(one["request"]) for kind, one in outcomes if "result" in one}
 
     def handle(self, request: Payload, *, draws_globally: bool = False) -> None:
         """Start or cancel a check.
@@ -120,7 +129,7 @@ class CheckRunner:
             analysis = self._wait()
             check_cancelled()
             self._report(request, "Working")
-            return {"result": CHECKS[request["kind"]](analysis, **_options(request))}
+            return {"result": _by_column(CHECKS[request["kind"]](analysis, **_options(request)))}
         except ValueError as refusal:
             return {"note": str(refusal)}
         except (Exception, SystemExit, KeyboardInterrupt) as error:  # noqa: BLE001  # the tab shows it
@@ -138,3 +147,18 @@ class CheckRunner:
 
 def _options(request: Payload) -> Payload:
     return {name: value for name, value in request.items() if name != "kind"}
+
+
+def _by_column(found: Any) -> Any:
+    """Give each table by column, its index included. Numbers go in arrays, which can hold NaN."""
+    if isinstance(found, pd.DataFrame):
+        return {str(name): _values(column) for name, column in found.reset_index().items()}
+    if isinstance(found, dict):
+        return {name: _by_column(part) for name, part in found.items()}
+    return found
+
+
+def _values(column: pd.Series[Any]) -> Any:
+    if column.dtype.kind in "iufb":
+        return column.to_numpy(np.float64)
+    return [value if isinstance(value, np.ndarray) else str(value) for value in column]

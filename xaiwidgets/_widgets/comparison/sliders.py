@@ -31,8 +31,8 @@ def starting_lam(lineup: Lineup, r: float) -> float:
 
 def first_block(lineup: Lineup, r: float, lam: float, typical_lam: float) -> tuple[Block, Floats]:
     """Return the scores at all the stops, `r` and `lam` among them, and the λ values to plot."""
-    ladder = stops.lam_ladder(typical_lam)
-    lams = np.union1d(ladder, [lam])
+    usual = stops.lam_stops(typical_lam)
+    lams = np.union1d(usual, [lam])
     if lineup.first.pairs.costly_radii:
         around = [r, *(rounded(factor * r, 2) for factor in _COSTLY_FACTORS)]
         block = Block.measure(lineup, lineup.held_radii or sorted(around), lams)
@@ -41,7 +41,7 @@ def first_block(lineup: Lineup, r: float, lam: float, typical_lam: float) -> tup
     ranges = [result.lam_range for result in block.all_results if result.lam_range]
     low = min((start for start, _ in ranges), default=0.1)
     high = max((end for _, end in ranges), default=10.0)
-    plotted = ladder[(ladder >= low / _MARGIN) & (ladder <= high * _MARGIN)]
+    plotted = usual[(usual >= low / _MARGIN) & (usual <= high * _MARGIN)]
     return block.with_lams(np.isin(lams, [*plotted, lam])), plotted
 
 
