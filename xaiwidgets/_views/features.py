@@ -13,6 +13,8 @@ from .._analysis.record import Record
 from .._basics.wording import counted, feature_number
 from .._checks import segments
 from .._checks.features.importance import comparable_errors, leading, measured
+from .._checks.features.names import column_at
+from .._checks.features.what_if import Changed
 from .._checks.outcomes import explained_output
 from .._checks.reasons import comparable
 from .._inputs.data import Data
@@ -24,6 +26,7 @@ from .wording import attribution_title, joined
 
 LISTED_FEATURES, LISTED_PAIRS = 12, 8
 _NAMED, _COLOURS, _TREND_BINS, _DATE_STEPS = 5, 5, 16, 3
+_WATERFALL_STEPS = 9  # as in js/src/explorer/features
 # Attributions add up if they miss the output by this share of its spread, less a constant.
 _SUM_SLACK = 0.05
 # A curve rises or falls if this share of its steps is left in their sum.
@@ -200,3 +203,42 @@ def adds_up(record: Record, name: str) -> bool:
     bases = pd.Series(outputs - record.attributions[name].sum(axis=1))
     spread = bases.groupby(np.zeros(len(bases)) if record.targets is None else record.targets).std()
     return bool(spread.max() <= _SUM_SLACK * outputs.std())
+
+
+class Waterfall(NamedTuple):
+    labels: list[list[str]]  # a feature's name, and its value if it has one
+    starts: Floats
+    steps: Floats
+    old: Floats  # the steps before the row was edited
+    margins: Floats | None  # of 95% intervals, for the steps that are one feature's
+    end: float | None  # the output, if the steps add up to it; otherwise all start from zero
+
+
+def waterfall(
+    record: Record, name: str, row: int, edited: list[int], after: Changed | None
+) -> Waterfall:
+    """Return a row's largest attributions, and those of its `edited` columns."""
+    data, apart, weights = record.data, record.data.ungrouped, record.weights_of(name)
+    old = record.attributions[name][row] * weights
+    values, new = (
+        (after.values, after.attributions * weights) if after else (apart.features[row], old)
+    )
+    top = np.argsort(-np.abs(old), kind="stable")[:_WATERFALL_STEPS].tolist()
+    shown = list(dict.fromkeys([*top, *data.feature_of[apart.first_columns[edited]].tolist()]))
+    labels = []
+    for feature in shown:
+        title, column = data.feature_names[feature], column_at(data, feature)
+        text = apart.value_text(column, values[column])
+        labels.append([title] if feature in data.joint_features else [title, text])
+    errors = None if after else comparable_errors(record, name)
+    margins = None if errors is None else Z_95 * errors[row, shown]
+    steps, old_steps, outputs = new[shown], old[shown], explained_output(record)
+    if outputs is None or not adds_up(record, name):
+        return Waterfall(labels, np.zeros(len(shown)), steps, old_steps, margins, None)
+    if rest := data.feature_count - len(shown):
+        steps = np.append(steps, new.sum() - steps.sum())
+        old_steps = np.append(old_steps, old.sum() - old_steps.sum())
+        labels.append([f"{rest:,} more"])
+    end = after.output if after else outputs[row]
+    starts = end - new.sum() + np.cumsum(steps) - steps
+    return Waterfall(labels, starts, steps, old_steps, margins, end)

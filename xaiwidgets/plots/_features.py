@@ -20,12 +20,11 @@ from .._checks.scores import worst_pairs
 from .._metrics.tables import Floats
 from .._study.study import Study
 from .._views import features as views
-from .._views.inspector import Z_95
 from .._views.plane import with_missing_lane
 from . import _style as style
 
 # These are as in js/src/explorer/features.
-_WORST_PAIRS, _MOST_LINKS, _STEPS = 200, 20, 9
+_WORST_PAIRS, _MOST_LINKS = 200, 20
 _LOWERS, _RAISES = style.DIVERGING[0], style.DIVERGING[-1]
 _MOST_NAMED_LEVELS = 30
 
@@ -174,46 +173,29 @@ def what_if(
     series = style.one_explainer(analysis, name)
     record, data = analysis.record, analysis.record.data
     require_table(data, "A waterfall")
-    row, apart, outputs = row_at(data, row), data.ungrouped, explained_output(record)
-    edits, weights = read_changes(data, changes or {}), record.weights_of(series.name)
-    before = after = record.attributions[series.name][row] * weights
-    values, heading, output = apart.features[row], f"Row {style.row_name(analysis, row)}", 0.0
+    row, edits = row_at(data, row), read_changes(data, changes or {})
+    heading, outputs = f"Row {style.row_name(analysis, row)}", explained_output(record)
     if outputs is not None:
-        output = outputs[row]
-        heading += f": output {style.number(output)}"
-    errors = sizes.comparable_errors(record, series.name)
-    if edits:
-        values, attributions, output, doubt = changed(analysis, series.name, row, edits)
-        after, errors = attributions * weights, None
-        heading += f" → {style.number(output)}" + ", off the data" * bool(doubt)
-    feature_of = data.feature_of[apart.first_columns]
-    top = np.argsort(-np.abs(before), kind="stable")[:_STEPS].tolist()
-    shown, labels = list(dict.fromkeys([*top, *feature_of[list(edits)].tolist()])), []
-    for feature in shown:
-        label, column = style.short(data.feature_names[feature], 20), column_at(data, feature)
-        text = style.short(apart.value_text(column, values[column]), 20)
-        labels.append(label if feature in data.joint_features else f"{label} = {text}")
-    steps, old, starts = after[shown], before[shown], np.zeros(len(shown))
-    ax, base, title = style.prepared(ax), 0.0, views.axis_title(record, series.name)
-    if views.adds_up(record, series.name):
-        if rest := data.feature_count - len(shown):
-            steps = np.append(steps, after.sum() - steps.sum())
-            old = np.append(old, before.sum() - old.sum())
-            labels.append(f"{rest:,} more")
-        base = output - after.sum()
-        starts, title = base + np.cumsum(steps) - steps, f"From the baseline, {style.number(base)}"
-        ax.axvline(output, color=style.INK, linewidth=0.8)
-    places = np.arange(len(steps))
+        heading += f": output {style.number(outputs[row])}"
+    after = changed(analysis, series.name, row, edits) if edits else None
+    if after:
+        heading += f" → {style.number(after.output)}" + ", off the data" * bool(after.doubt)
+    drawn = views.waterfall(record, series.name, row, list(edits), after)
+    steps, starts, places = drawn.steps, drawn.starts, np.arange(len(drawn.steps))
+    ax, title = style.prepared(ax), views.axis_title(record, series.name)
+    if drawn.end is not None:
+        title = f"From the baseline, {style.number(starts[0])}"
+        ax.axvline(drawn.end, color=style.INK, linewidth=0.8)
     ax.use_sticky_edges = False
     ax.barh(places, steps, 0.62, starts, color=np.where(steps > 0, _RAISES, _LOWERS).tolist())
     if edits:
-        ax.barh(places, old, 0.8, starts, fill=False, edgecolor=style.INK, linewidth=0.6, ls=":")
-    if errors is not None:
-        tips, reach = (starts + steps)[: len(shown)], Z_95 * errors[row, shown]
-        ax.hlines(places[: len(shown)], tips - reach, tips + reach, style.INK, lw=1)
+        ax.barh(places, drawn.old, 0.8, starts, fill=False, edgecolor=style.INK, lw=0.6, ls=":")
+    if (reach := drawn.margins) is not None:
+        tips = (starts + steps)[: len(reach)]
+        ax.hlines(places[: len(reach)], tips - reach, tips + reach, style.INK, lw=1)
     for place, step in enumerate(steps.tolist()):
         style.side_note(ax, "+" * (step > 0) + feature_number(step, 3), place)
-    ax.axvline(base, color=style.MUTED, linewidth=0.8)
+    ax.axvline(starts[0], color=style.MUTED, linewidth=0.8)
     ax.locator_params(axis="x", nbins=4)
-    style.name_rows(ax, labels)
+    style.name_rows(ax, [" = ".join(style.short(one, 20) for one in own) for own in drawn.labels])
     return style.finish(ax, heading, title)
