@@ -1,5 +1,3 @@
-import threading
-
 import numpy as np
 import pytest
 from widgets import cases
@@ -9,30 +7,20 @@ import xaiwidgets as xw
 
 
 def test_a_report_after_cancel_makes_no_check_of_its_own():
-    X = cases.rows()
-    armed, reached, released = (threading.Event() for _ in range(3))
-
-    def model(rows):
-        if armed.is_set() and len(rows) > 10 * len(X):
-            reached.set()
-            assert released.wait(60)
-        return cases.model(rows)
-
-    study = xw.evaluate(model, X, {"smooth": cases.smooth}, cache=False, progress=False)
-    armed.set()
-    explorer = xw.explore(study)
+    held = cases.HeldCheck()
+    explorer = xw.explore(held.study)
     try:
-        assert reached.wait(60)
+        assert held.reached.wait(60)
         explorer.cancel()
-        released.set()
+        held.released.set()
         assert finished(explorer)["state"] == "cancelled"
-        reached.clear()
+        held.reached.clear()
         page = ask(explorer, kind="export", format="report")["bytes"].tobytes().decode()
         assert "<b>Not checked" in page
         assert "the run was cancelled" in page
-        assert not reached.is_set()
+        assert not held.reached.is_set()
     finally:
-        released.set()
+        held.released.set()
         explorer.close()
 
 

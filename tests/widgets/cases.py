@@ -50,6 +50,24 @@ class Gate:
         return X**2
 
 
+class HeldCheck:
+    """A finished `study` whose check of correctness stops in the model until it is `released`."""
+
+    def __init__(self):
+        X = rows()
+        armed, reached, released = (threading.Event() for _ in range(3))
+
+        def held(batch):
+            if armed.is_set() and len(batch) > 10 * len(X):
+                reached.set()
+                assert released.wait(60)
+            return model(batch)
+
+        self.study = xw.evaluate(held, X, {"smooth": smooth}, cache=False, progress=False)
+        self.reached, self.released = reached, released
+        armed.set()
+
+
 def rows(count=80, features=2):
     return np.random.default_rng(0).normal(size=(count, features))
 

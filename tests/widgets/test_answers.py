@@ -1,7 +1,5 @@
 """The three answers, and their evidence, as the browser and a saved notebook get them."""
 
-import threading
-
 import numpy as np
 import pytest
 from widgets import cases
@@ -96,23 +94,14 @@ def test_the_still_has_the_sentences_and_the_answers(explore, study):
 
 
 def test_a_cancelled_check_stays_cancelled(explore):
-    armed, reached, released = (threading.Event() for _ in range(3))
-
-    def model(rows):
-        if armed.is_set() and len(rows) > 10 * len(X):
-            reached.set()
-            assert released.wait(60)
-        return cases.model(rows)
-
-    study = xw.evaluate(model, X, {"smooth": cases.smooth}, cache=False, progress=False)
-    armed.set()
-    explorer = explore(study)
-    assert reached.wait(60)
+    held = cases.HeldCheck()
+    explorer = explore(held.study)
+    assert held.reached.wait(60)
     assert part(explorer, "progress", lambda one: one["label"] == "Checking correctness")
     explorer.cancel()
-    released.set()
+    held.released.set()
     assert finished(explorer)["state"] == "cancelled"
-    reached.clear()
+    held.reached.clear()
     assert explorer._still().text.startswith("The scores at")
     explorer.figure()
-    assert not reached.is_set()
+    assert not held.reached.is_set()
