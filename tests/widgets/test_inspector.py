@@ -146,7 +146,17 @@ def test_a_figure_and_a_page_have_each_listed_copy(explore):
     for copy, factor in factors.items():
         sides = subject(analysis_of(study), "e", explorer.r, [1], [1, copy])
         np.testing.assert_allclose(sides.features, [X[1], factor * X[1]])
+        explorer.view = {"selection": [1], "copy": [1, copy]}
+        legend = explorer.figure().axes[0].get_legend()
+        assert f"After {copy}" in [text.get_text() for text in legend.texts]
     kept = [one for one in explorer._for_page()["kept pairs"] if one["question"]["name"] == "e"]
     held = {(one["question"]["row"], one["answer"]["point"]["name"]) for one in kept}
     listed = study.worst_pairs("e", explorer.r, k=99)
     assert held == {(row, f"After {copy}") for row, copy in listed[["i", "copy"]].to_numpy()}
+
+
+def test_a_reason_gives_a_day_with_no_time(explore):
+    X = pd.DataFrame({"when": pd.date_range("2024", periods=20), "amount": cases.rows(20)[:, 0]})
+    study = xw.evaluate(lambda rows: rows["when"].dt.day * 1.0, X, ["shap"], scale="standard")
+    (row,) = ask(opened(explore, study), kind="reasons", name="shap", rows=[0])["rows"]
+    assert row["reasons"][0] == "when = 2024-01-01"

@@ -43,6 +43,7 @@ def plots(analysis: Analysis, view: ViewState) -> dict[str, list[Plot]]:
     listed = list(SCORES) if view.all_scores else FEW_SCORES
     at_lam = lam if SCORES[view.radius_score].at_lam else None
     explainer = None if focus == MODEL else focus
+    inspected = partial(draw_subject, analysis, focus, r, view.selection, copy=view.copy)
     # These explain rows again, so they are drawn only if they were run.
     noises = {"seeds": view.options("noise"), "sweep": view.options("sweep")}
     perturbed = view.options("field_metrics")
@@ -64,7 +65,7 @@ def plots(analysis: Analysis, view: ViewState) -> dict[str, list[Plot]]:
         "what_if": [partial(what_if, study, [*view.selection, 0][0], name=explainer)],
         "distributions": [partial(distributions, study, r)],
         "worst_pairs": [partial(worst_pairs, study, focus, r)],
-        "inspector": [partial(draw_subject, analysis, focus, r, view.selection)] * (focus != MODEL),
+        "inspector": [] if focus == MODEL else [inspected],
         "breakdown": [partial(breakdown, study, r, by=by, score=view.part_score) for by in splits],
         "radius": [partial(radius, study, r, score=view.radius_score, lam=at_lam, band=True)],
         "noise": [

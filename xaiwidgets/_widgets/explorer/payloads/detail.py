@@ -80,7 +80,7 @@ def _reasons(analysis: Analysis, name: str, row: int) -> Payload:
 def _written(value: Any) -> str:
     if isinstance(value, float):
         return feature_number(value)
-    return "missing" if pd.isna(value) else str(value)
+    return "missing" if pd.isna(value) else str(value).removesuffix(" 00:00:00")
 
 
 def shown_pair(analysis: Analysis, scene: Scene, name: str, pair: Pair | None) -> Payload:
