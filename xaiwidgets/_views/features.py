@@ -12,17 +12,21 @@ from numpy.typing import NDArray
 from .._analysis.record import Record
 from .._basics.wording import counted, feature_number
 from .._checks import segments
-from .._checks.features.importance import comparable_errors
+from .._checks.features.importance import comparable_errors, leading, measured
+from .._checks.features.names import column_at
+from .._checks.features.what_if import Changed
 from .._checks.outcomes import explained_output
 from .._checks.reasons import comparable
 from .._inputs.data import Data
 from .._inputs.levels import MISSING
 from .._metrics.tables import Floats
 from ..explainers._shapley.interactions import Strengths
+from .inspector import Z_95
 from .wording import attribution_title, joined
 
 LISTED_FEATURES, LISTED_PAIRS = 12, 8
 _NAMED, _COLOURS, _TREND_BINS, _DATE_STEPS = 5, 5, 16, 3
+_WATERFALL_STEPS = 9  # as in js/src/explorer/features
 # Attributions add up if they miss the output by this share of its spread, less a constant.
 _SUM_SLACK = 0.05
 # A curve rises or falls if this share of its steps is left in their sum.
@@ -66,6 +70,12 @@ def coverage(record: Record, name: str) -> str:
     return f"The 95% intervals cover {rows}" + (
         f" and {title}'s own error." if errors.any() else "."
     )
+
+
+def selected_importance(record: Record, name: str, chosen: NDArray[np.bool_], k: int) -> Floats:
+    """Return (sides, 3, k): the top features' importance and interval, in `chosen` and the rest."""
+    sides = [measured(record, name, side)[:3] for side in (chosen, ~chosen) if side.any()]
+    return np.array(sides)[..., leading(record, name)[:k]]
 
 
 def interactions_note(record: Record, found: Strengths) -> str:
@@ -121,7 +131,7 @@ def scatter(record: Record, name: str, feature: int) -> Scatter:
 
     summary = _summary(trend, place)
     if errors is not None and errors[:, feature].any():
-        summary += f" A dot is good to ±{feature_number(1.96 * errors[:, feature].mean(), 2)}."
+        summary += f" A dot is good to ±{feature_number(Z_95 * errors[:, feature].mean(), 2)}."
     dates = None
     if data.first_columns[feature] in data.times and trend.size:
         low, gaps = np.nanmin(values), int(np.isnan(values).any())
@@ -186,15 +196,49 @@ def _column_title(data: Data, feature: int) -> str:
     return own if feature in data.joint_features else data.feature_names[feature]
 
 
-def outputs_of(record: Record) -> Floats | None:
-    """Return each row's explained output, if it is known which that is."""
-    return explained_output(record)
-
-
 def adds_up(record: Record, name: str) -> bool:
     """Whether the attributions lead from one baseline to each row's output."""
-    if (outputs := outputs_of(record)) is None or record.methods[name].unit == "slope":
+    if (outputs := explained_output(record)) is None or record.methods[name].unit == "slope":
         return False
     bases = pd.Series(outputs - record.attributions[name].sum(axis=1))
     spread = bases.groupby(np.zeros(len(bases)) if record.targets is None else record.targets).std()
     return bool(spread.max() <= _SUM_SLACK * outputs.std())
+
+
+class Waterfall(NamedTuple):
+    labels: list[list[str]]  # a feature's name, and its value if it has one
+    starts: Floats
+    steps: Floats
+    old: Floats  # the steps before the row was edited
+    margins: Floats | None  # of 95% intervals, for the steps that are one feature's
+    end: float | None  # the output, if the steps add up to it; otherwise all start from zero
+
+
+def waterfall(
+    record: Record, name: str, row: int, edited: list[int], after: Changed | None
+) -> Waterfall:
+    """Return a row's largest attributions, and those of its `edited` columns."""
+    data, apart, weights = record.data, record.data.ungrouped, record.weights_of(name)
+    old = record.attributions[name][row] * weights
+    values, new = (
+        (after.values, after.attributions * weights) if after else (apart.features[row], old)
+    )
+    top = np.argsort(-np.abs(old), kind="stable")[:_WATERFALL_STEPS].tolist()
+    shown = list(dict.fromkeys([*top, *data.feature_of[apart.first_columns[edited]].tolist()]))
+    labels = []
+    for feature in shown:
+        title, column = data.feature_names[feature], column_at(data, feature)
+        text = apart.value_text(column, values[column])
+        labels.append([title] if feature in data.joint_features else [title, text])
+    errors = None if after else comparable_errors(record, name)
+    margins = None if errors is None else Z_95 * errors[row, shown]
+    steps, old_steps, outputs = new[shown], old[shown], explained_output(record)
+    if outputs is None or not adds_up(record, name):
+        return Waterfall(labels, np.zeros(len(shown)), steps, old_steps, margins, None)
+    if rest := data.feature_count - len(shown):
+        steps = np.append(steps, new.sum() - steps.sum())
+        old_steps = np.append(old_steps, old.sum() - old_steps.sum())
+        labels.append([f"{rest:,} more"])
+    end = after.output if after else outputs[row]
+    starts = end - new.sum() + np.cumsum(steps) - steps
+    return Waterfall(labels, starts, steps, old_steps, margins, end)

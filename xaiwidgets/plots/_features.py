@@ -4,9 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from contextlib import suppress
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
+from matplotlib.axes import Axes
 
 from .._basics import checks
 from .._basics.wording import feature_number
@@ -14,18 +15,16 @@ from .._checks.features import importance as sizes
 from .._checks.features.interactions import partner_of, strongest
 from .._checks.features.names import column_at, require_table, row_at
 from .._checks.features.what_if import changed, read_changes
+from .._checks.outcomes import explained_output
 from .._checks.scores import worst_pairs
 from .._metrics.tables import Floats
 from .._study.study import Study
 from .._views import features as views
-from .._views.plane import with_lane
+from .._views.plane import with_missing_lane
 from . import _style as style
 
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
-
 # These are as in js/src/explorer/features.
-_WORST_PAIRS, _MOST_LINKS, _STEPS = 200, 20, 9
+_WORST_PAIRS, _MOST_LINKS = 200, 20
 _LOWERS, _RAISES = style.DIVERGING[0], style.DIVERGING[-1]
 _MOST_NAMED_LEVELS = 30
 
@@ -45,7 +44,7 @@ def importance(
 
     With `rows`, given as positions or a mask, it draws those against the rest.
     """
-    analysis = style.opened(study, ax)
+    analysis = style.checked_analysis(study, ax)
     series, record = style.one_explainer(analysis, name), analysis.record
     table = sizes.importance(record, series.name).head(checks.whole_number("k", k, 1))
     chosen = None if rows is None else np.isin(np.arange(len(record.data)), analysis.rows(rows))
@@ -55,11 +54,11 @@ def importance(
         for place, ranks in enumerate(table[["rank_low", "rank_high"]].to_numpy().tolist()):
             style.side_note(ax, f"rank {views.rank_text(*ranks)}", place)
     else:
-        order = sizes.leading(record, series.name)[:k]
-        for side, shift, colour in ((chosen, -0.2, series.colour), (~chosen, 0.2, style.MUTED)):
-            ends = np.array(sizes.measured(record, series.name, side)[:3])[:, order]
-            label = f"{side.sum():,} {'selected' if side is chosen else 'other'}"
-            key.append((_bars(ax, places + shift, ends, colour, 0.38), label))
+        own, rest = views.selected_importance(record, series.name, chosen, k)
+        key = [
+            (_bars(ax, places - 0.2, own, series.colour, 0.38), f"{chosen.sum():,} selected"),
+            (_bars(ax, places + 0.2, rest, style.MUTED, 0.38), f"{(~chosen).sum():,} other"),
+        ]
     style.name_rows(ax, table.index.tolist())
     title = views.importance_title(record, series.name)
     return style.finish(ax, f"Importance: {series.title}", title, key=key)
@@ -79,12 +78,9 @@ def dependence(
     Where the study has its model, the feature that it interacts with most gives the colours. With
     `lam`, red lines join the pairs that break it and part furthest in this feature.
     """
-    analysis = style.opened(study, ax)
-    series, record, data = (
-        style.one_explainer(analysis, name),
-        analysis.record,
-        analysis.record.data,
-    )
+    analysis = style.checked_analysis(study, ax)
+    series = style.one_explainer(analysis, name)
+    record, data = analysis.record, analysis.record.data
     require_table(data, "Dependence")
     own = int(sizes.leading(record, series.name)[0])
     if feature is not None:
@@ -133,7 +129,7 @@ def _placed(ax: Axes, drawn: views.Scatter) -> Floats:
         return np.asarray(x + np.random.default_rng(0).uniform(-0.3, 0.3, len(x)))
     if drawn.dates:
         ax.set_xticks(range(len(drawn.dates)), drawn.dates)
-    placed, lane = with_lane(x)
+    placed, lane = with_missing_lane(x)
     if lane:
         low, high = (0, 0) if np.isnan(x).all() else (np.nanmin(x), np.nanmax(x))
         offered = ax.xaxis.get_major_locator().tick_values(low, high)
@@ -146,7 +142,7 @@ def interactions(
     study: Study, name: str | None = None, *, k: int = 10, ax: Axes | None = None
 ) -> Axes:
     """Draw the `k` pairs of features that interact most, with 95% intervals."""
-    analysis = style.opened(study, ax)
+    analysis = style.checked_analysis(study, ax)
     series = style.one_explainer(analysis, name)
     table, ax = study.interactions(series.name, k), style.prepared(ax)
     if table.empty:
@@ -173,53 +169,33 @@ def what_if(
     With `changes`, it draws the changed row, and outlines the bars that it had. Attributions that
     do not add up to the output all start from zero.
     """
-    analysis = style.opened(study, ax)
-    series, record, data = (
-        style.one_explainer(analysis, name),
-        analysis.record,
-        analysis.record.data,
-    )
+    analysis = style.checked_analysis(study, ax)
+    series = style.one_explainer(analysis, name)
+    record, data = analysis.record, analysis.record.data
     require_table(data, "A waterfall")
-    row, apart, outputs = row_at(data, row), data.ungrouped, views.outputs_of(record)
-    edits, weights = read_changes(data, changes or {}), record.weights_of(series.name)
-    before = after = record.attributions[series.name][row] * weights
-    values, heading, output = apart.features[row], f"Row {style.row_name(analysis, row)}", 0.0
+    row, edits = row_at(data, row), read_changes(data, changes or {})
+    heading, outputs = f"Row {style.row_name(analysis, row)}", explained_output(record)
     if outputs is not None:
-        output = outputs[row]
-        heading += f": output {style.number(output)}"
-    errors = sizes.comparable_errors(record, series.name)
-    if edits:
-        values, attributions, output, doubt = changed(analysis, series.name, row, edits)
-        after, errors = attributions * weights, None
-        heading += f" → {style.number(output)}" + ", off the data" * bool(doubt)
-    feature_of = data.feature_of[apart.first_columns]
-    top = np.argsort(-np.abs(before), kind="stable")[:_STEPS].tolist()
-    shown, labels = list(dict.fromkeys([*top, *feature_of[list(edits)].tolist()])), []
-    for feature in shown:
-        label, column = style.short(data.feature_names[feature], 20), column_at(data, feature)
-        text = style.short(apart.value_text(column, values[column]), 20)
-        labels.append(label if feature in data.joint_features else f"{label} = {text}")
-    steps, old, starts = after[shown], before[shown], np.zeros(len(shown))
-    ax, base, title = style.prepared(ax), 0.0, views.axis_title(record, series.name)
-    if views.adds_up(record, series.name):
-        if rest := data.feature_count - len(shown):
-            steps = np.append(steps, after.sum() - steps.sum())
-            old = np.append(old, before.sum() - old.sum())
-            labels.append(f"{rest:,} more")
-        base = output - after.sum()
-        starts, title = base + np.cumsum(steps) - steps, f"From the baseline, {style.number(base)}"
-        ax.axvline(output, color=style.INK, linewidth=0.8)
-    places = np.arange(len(steps))
+        heading += f": output {style.number(outputs[row])}"
+    after = changed(analysis, series.name, row, edits) if edits else None
+    if after:
+        heading += f" → {style.number(after.output)}" + ", off the data" * bool(after.doubt)
+    drawn = views.waterfall(record, series.name, row, list(edits), after)
+    steps, starts, places = drawn.steps, drawn.starts, np.arange(len(drawn.steps))
+    ax, title = style.prepared(ax), views.axis_title(record, series.name)
+    if drawn.end is not None:
+        title = f"From the baseline, {style.number(starts[0])}"
+        ax.axvline(drawn.end, color=style.INK, linewidth=0.8)
     ax.use_sticky_edges = False
     ax.barh(places, steps, 0.62, starts, color=np.where(steps > 0, _RAISES, _LOWERS).tolist())
     if edits:
-        ax.barh(places, old, 0.8, starts, fill=False, edgecolor=style.INK, linewidth=0.6, ls=":")
-    if errors is not None:
-        tips, reach = (starts + steps)[: len(shown)], 1.96 * errors[row, shown]
-        ax.hlines(places[: len(shown)], tips - reach, tips + reach, style.INK, lw=1)
+        ax.barh(places, drawn.old, 0.8, starts, fill=False, edgecolor=style.INK, lw=0.6, ls=":")
+    if (reach := drawn.margins) is not None:
+        tips = (starts + steps)[: len(reach)]
+        ax.hlines(places[: len(reach)], tips - reach, tips + reach, style.INK, lw=1)
     for place, step in enumerate(steps.tolist()):
         style.side_note(ax, "+" * (step > 0) + feature_number(step, 3), place)
-    ax.axvline(base, color=style.MUTED, linewidth=0.8)
+    ax.axvline(starts[0], color=style.MUTED, linewidth=0.8)
     ax.locator_params(axis="x", nbins=4)
-    style.name_rows(ax, labels)
+    style.name_rows(ax, [" = ".join(style.short(one, 20) for one in own) for own in drawn.labels])
     return style.finish(ax, heading, title)

@@ -4,7 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import Any
+
+from matplotlib.axes import Axes
 
 from .._analysis.analysis import Analysis
 from .._basics.names import MODEL
@@ -12,25 +14,20 @@ from .._checks.segments import feature_column
 from .._metrics.scores import SCORES
 from .._study.study import study_of
 from .._views.panels import FEW_SCORES
+from .._views.scores import NO_UNIT, comparable_with, unit_of
 from .._views.state import ViewState
-from .._views.units import NO_UNIT, comparable_with, unit_of
-from ._checks import breakdown, faithfulness, field_metrics
+from ._checks import breakdown, faithfulness, field_metrics, noise
 from ._correctness import correctness
-from ._curves import curves
+from ._curves import curves, radius
 from ._features import dependence, importance, interactions, what_if
 from ._inspector import draw_subject
-from ._noise import noise
 from ._pairs import pairs
-from ._radius import radius
 from ._scores import distributions, scores, worst_pairs
 from ._theory import guarantees, layers
 from ._vectors import draw_view
 
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
-
-    # Takes ax=, and raises ValueError where it does not apply.
-    Plot = Callable[..., Axes]
+# Takes ax=, and raises ValueError where it does not apply.
+Plot = Callable[..., Axes]
 
 
 def plots(analysis: Analysis, view: ViewState) -> dict[str, list[Plot]]:
@@ -46,6 +43,7 @@ def plots(analysis: Analysis, view: ViewState) -> dict[str, list[Plot]]:
     listed = list(SCORES) if view.all_scores else FEW_SCORES
     at_lam = lam if SCORES[view.radius_score].at_lam else None
     explainer = None if focus == MODEL else focus
+    inspected = partial(draw_subject, analysis, focus, r, view.selection, copy=view.copy)
     # These explain rows again, so they are drawn only if they were run.
     noises = {"seeds": view.options("noise"), "sweep": view.options("sweep")}
     perturbed = view.options("field_metrics")
@@ -67,7 +65,7 @@ def plots(analysis: Analysis, view: ViewState) -> dict[str, list[Plot]]:
         "what_if": [partial(what_if, study, [*view.selection, 0][0], name=explainer)],
         "distributions": [partial(distributions, study, r)],
         "worst_pairs": [partial(worst_pairs, study, focus, r)],
-        "inspector": [partial(draw_subject, analysis, focus, r, view.selection)] * (focus != MODEL),
+        "inspector": [] if focus == MODEL else [inspected],
         "breakdown": [partial(breakdown, study, r, by=by, score=view.part_score) for by in splits],
         "radius": [partial(radius, study, r, score=view.radius_score, lam=at_lam, band=True)],
         "noise": [

@@ -3,19 +3,16 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
+from matplotlib.axes import Axes
 
 from .._basics import checks
+from .._metrics.tables import Floats
 from .._study.study import Study
 from .._views import scores as views
 from . import _style as style
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
-
-    from .._metrics.tables import Floats
 
 _BY_ROW = {"lle": "Local Lipschitz estimate", "as": "Average sensitivity"}
 
@@ -47,7 +44,7 @@ def scores(
     controls : bool
         Add pure noise, and the rows themselves as explanations.
     """
-    analysis = style.opened(study, ax)
+    analysis = style.checked_analysis(study, ax)
     chosen = style.chosen_series(analysis, names, controls)
     scored, label = views.read_score(score, lam)
     r, names = style.near_radius(analysis, r), [series.name for series in chosen]
@@ -84,7 +81,7 @@ def worst_pairs(
     k : int
         How many pairs.
     """
-    analysis = style.opened(study, ax)
+    analysis = style.checked_analysis(study, ax)
     series = style.one_series(analysis, name)
     pairs = study.worst_pairs(series.name, style.near_radius(analysis, r), k=k)
     labels = [
@@ -121,7 +118,7 @@ def distributions(
     names : list of str, optional
         By default every explainer, and ``"model"``.
     """
-    analysis = style.opened(study, ax)
+    analysis = style.checked_analysis(study, ax)
     chosen = style.chosen_series(analysis, names)
     checks.one_of("score", score, list(_BY_ROW))
     r = style.near_radius(analysis, r)

@@ -18,13 +18,12 @@ from ..._metrics.tables import Floats
 from ..._study.study import Study
 from ..._study.training.checkpoints import Checkpoint
 from ..._study.training.run import Run
-from ..comparison.overview import Plane
 from ..shared import stops
 from ..shared.base import PartsWidget
 from ..shared.codec import Payload
+from ..shared.scatter import Plane
 from ..shared.still import Still
 from . import payloads
-from .still import still_of
 
 # A browser falls behind a loop that sends it every step.
 _PAUSE_SECONDS = 0.15
@@ -158,11 +157,13 @@ class Replay(PartsWidget):
         gauges = {label: run.gauge for label, run in self._runs.items() if run.gauge}
         records = [one.first.record for one in gauges.values()]
         self._names = list(dict.fromkeys(name for one in gauges.values() for name in one.names))
-        self._planes = {label: payloads.plane_of(one.first.record) for label, one in gauges.items()}
+        self._planes = {
+            label: Plane(one.data, with_features=one.data.feature_count <= 2)
+            for label, one in zip(gauges, records, strict=True)
+        }
         first = next(iter(gauges.values())).first
         median = first.pairs.default_radius or 1.0
-        ladder = stops.lam_ladder(1 / median)
-        lams = np.append(0, ladder[1::2])
+        lams = np.append(0, stops.lam_stops(1 / median)[1::2])
         # An untrained model is flat. A trained one changes by about 1 over the median distance.
         ratios = (first.pairs.sample_ratios(name) for name in first.record.attributions)
         typical = max(stops.first_lam(ratios), 1 / median)
@@ -224,6 +225,8 @@ class Replay(PartsWidget):
         return {}
 
     def _still(self) -> Still:
+        from .still import still_of  # which loads matplotlib
+
         steps = max(run.steps for run in self._runs.values())
         at = f" Astuteness is at r = {self.r:.3g} and λ = {self.lam:.3g}." if self._names else ""
         text = " ".join([f"{counted(steps, 'step')} of training.{at}", *self.notes])
