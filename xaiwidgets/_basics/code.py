@@ -47,15 +47,15 @@ def _recorded(folder: Path) -> set[str]:
     return {name for text in records for name in re.findall(r"(?m)^[^/,\n]+", text)}
 
 
-def nested_code(code: types.CodeType) -> list[types.CodeType]:
+def _nested_code(code: types.CodeType) -> list[types.CodeType]:
     """Return some code, and that of the functions defined within it."""
     inner = [item for item in code.co_consts if isinstance(item, types.CodeType)]
-    return [code, *(part for item in inner for part in nested_code(item))]
+    return [code, *(part for item in inner for part in _nested_code(item))]
 
 
 def global_names(code: types.CodeType) -> list[str]:
     """Return the global and attribute names that some code uses."""
-    return [name for part in nested_code(code) for name in part.co_names]
+    return [name for part in _nested_code(code) for name in part.co_names]
 
 
 def closure_values(function: types.FunctionType) -> dict[str, Any]:
@@ -67,14 +67,15 @@ def closure_values(function: types.FunctionType) -> dict[str, Any]:
 
 
 @functools.lru_cache(maxsize=4096)
-def _globals_read(code: types.CodeType) -> list[str]:
-    steps = [step for part in nested_code(code) for step in dis.get_instructions(part)]
-    return [step.argval for step in steps if step.opname in ("LOAD_GLOBAL", "LOAD_NAME")]
+def operands(code: types.CodeType, *operations: str) -> list[str]:
+    """Return the names on which some code uses these bytecode operations."""
+    steps = [step for part in _nested_code(code) for step in dis.get_instructions(part)]
+    return [step.argval for step in steps if step.opname in operations]
 
 
 def global_values(function: types.FunctionType) -> dict[str, Any]:
     """Return the globals that the user's function reads. A library's are its own affair."""
-    names = [] if is_library(function) else _globals_read(function.__code__)
+    names = [] if is_library(function) else operands(function.__code__, "LOAD_GLOBAL", "LOAD_NAME")
     return {name: function.__globals__[name] for name in names if name in function.__globals__}
 
 

@@ -36,6 +36,8 @@ def differing_rows(
     """
     if found.shape != expected.shape:
         return np.arange(len(expected))
+    if (found == expected).all():  # the usual case, which needs no medians
+        return np.arange(0)
     values = np.where(np.isfinite(expected), expected, 0.0)
     deviations = np.abs(values - np.median(values, axis=0))
     slack = tolerance * (deviations + np.median(deviations, axis=0))

@@ -10,14 +10,15 @@ from typing import Any
 from .._basics.code import is_library
 from .._runtime.fingerprint import State, read_state
 from .object_graph import CODE, ObjectGraph
+from .snapshot import snapshot
 
 
 class Original:
-    """Make it before the copy first runs: what a call does to the copy, it would do to this."""
+    """The user's model and its copy. What a call does to the copy, it would do to the model."""
 
-    def __init__(self, model: Any, copy: Any) -> None:
-        self.model, self._copy = model, copy
+    def __init__(self, model: Any) -> None:
         reach = ObjectGraph(model)
+        self.model, self.copy = model, snapshot(model, reach)
         self._modules = reach.modules()
         self.training = [module for module in self._modules if module.training]
         # Predicting changes no library's estimator, nor a plain layer, and reading takes time.
@@ -25,7 +26,7 @@ class Original:
             is_library(thing if isinstance(thing, CODE) else type(thing))
             for thing in reach.things.values()
         )
-        self._state: State | None = None if inert else read_state(copy)
+        self._state: State | None = None if inert else read_state(self.copy)
 
     @property
     def can_be_called(self) -> bool:
@@ -33,7 +34,7 @@ class Original:
         usual = getattr(getattr(sys.modules.get("torch.nn"), "Module", None), "train", None)
         if any(type(module).train is not usual for module in self.training):
             return False
-        return self._state is None or self._state == read_state(self._copy)
+        return self._state is None or self._state == read_state(self.copy)
 
     @contextmanager
     def in_evaluation_mode(self) -> Iterator[None]:

@@ -32,15 +32,17 @@ _STATELESS = (types.FunctionType, types.BuiltinFunctionType, type, property, tup
 _ALWAYS_COPIED = (functools.partial, types.SimpleNamespace, *METHODS)
 
 
-def snapshot(model: Any) -> Any:
+def snapshot(model: Any, graph: ObjectGraph | None = None) -> Any:
     """Copy a model, or a function with the models and arrays that it refers to.
 
     What cannot be copied stays shared, so whoever runs it later must check that it is unchanged.
+    `graph` is the model's, if the caller has it already.
     """
+    graph = graph or ObjectGraph(model)
     try:
-        return Snapshot(model, owned=False).twin
+        return Snapshot(model, owned=False, graph=graph).twin
     except TypeError:
-        if ObjectGraph(model).modules():
+        if graph.modules():
             raise
         return model  # predicting changes no estimator
 
@@ -51,8 +53,8 @@ def deep_snapshot(thing: Any) -> Any:
 
 
 class Snapshot:
-    def __init__(self, root: Any, *, owned: bool) -> None:
-        self._reach = ObjectGraph(root, owned=owned)
+    def __init__(self, root: Any, *, owned: bool, graph: ObjectGraph | None = None) -> None:
+        self._reach = graph or ObjectGraph(root, owned=owned)
         self._copied = self._choose(root)
         self._memo = {key: t for key, t in self._reach.things.items() if key not in self._copied}
         # Whether the copy and the original could still disturb each other.

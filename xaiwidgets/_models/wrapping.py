@@ -76,8 +76,8 @@ class Adapter:
     """Finds the way to run a private copy that answers as the user's own object does."""
 
     def __init__(self, model: Any, X: Any, data: Data, form: Form, target: Any) -> None:
-        self._user, self._X = snapshot(model), X
-        self._original = Original(model, self._user)
+        self._original = Original(model)
+        self._user, self._X = self._original.copy, X
         self._target = snapshot(target) if callable(target) else target
         self.own = self._own_answers(data, form)
         self._place = 0  # among the candidates, of the latest that fitted

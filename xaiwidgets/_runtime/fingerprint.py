@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import dataclasses
-import dis
 import functools
 import importlib.metadata
 import inspect
@@ -22,7 +21,13 @@ import pandas as pd
 import xxhash
 
 from .._basics.checks import as_numpy, is_tensor
-from .._basics.code import closure_values, global_names, is_library, nested_code, referenced
+from .._basics.code import (
+    closure_values,
+    global_names,
+    is_library,
+    operands,
+    referenced,
+)
 
 # A leaf's digest, or the parts of something larger.
 State = str | dict[str, "State"]
@@ -119,14 +124,22 @@ class _Reader:
     def __init__(self, under_way: dict[int, Any], unread: list[type]) -> None:
         # Holding each object keeps its id from being given to another.
         self._open, self.unread = under_way, unread
-        self._done: dict[int, tuple[Any, State]] = {}
+        self._done: dict[int, tuple[Any, State, int]] = {}
+        self._digests: dict[int, str] = {}
         self._callables = 0
 
     def read(self, thing: Any, depth: int) -> State:
         if isinstance(thing, _ATOMS):
             return repr(thing)
         if id(thing) in self._done:
-            return self._done[id(thing)][1]
+            # A second meeting gets a digest, so that shared objects cannot blow up the state. What
+            # can be called may change by that, so it gets its place among the others.
+            _, first, place = self._done[id(thing)]
+            if callable(thing):
+                return f"{_name(thing)} {place}"
+            if id(thing) not in self._digests:
+                self._digests[id(thing)] = digest_state(first)
+            return self._digests[id(thing)]
         if id(thing) in self._open or _is_inert(thing):
             return type(thing).__name__
         self._open[id(thing)] = thing
@@ -140,11 +153,8 @@ class _Reader:
             else {name: self.read(part, depth + 1) for name, part in parts if name not in _IGNORED}
         )
         del self._open[id(thing)]
-        # A second meeting gets a digest, so that shared objects cannot blow up the state. What
-        # can be called may change by that, so it gets its place among the others.
-        again = f"{_name(thing)} {self._callables}" if callable(thing) else digest_state(state)
+        self._done[id(thing)] = (thing, state, self._callables)
         self._callables += callable(thing)
-        self._done[id(thing)] = (thing, again)
         return state
 
     def _digest(self, thing: Any) -> str:
@@ -242,7 +252,7 @@ def _function_parts(function: types.FunctionType) -> Parts:
         return [("<name>", _name(function)), *own, ("<wraps>", wraps), *held.items()]
     values, names = referenced(function), global_names(function.__code__)
     given = [*(defaults[0] or ()), *(defaults[1] or {}).values()]
-    imported = map(sys.modules.get, _imported_names(function.__code__))
+    imported = map(sys.modules.get, operands(function.__code__, "IMPORT_NAME"))
     waiting, seen = [*values.values(), *given, *imported], set()
     for module in waiting:  # of the user's own modules, only the members that the code names
         if inspect.ismodule(module) and not is_library(module) and module not in seen:
@@ -251,11 +261,6 @@ def _function_parts(function: types.FunctionType) -> Parts:
             values |= {f"{module.__name__}.{name}": value for name, value in used.items()}
             waiting += used.values()
     return [*own, ("<attributes>", vars(function)), *values.items()]
-
-
-def _imported_names(code: types.CodeType) -> list[str]:
-    steps = (step for part in nested_code(code) for step in dis.get_instructions(part))
-    return [step.argval for step in steps if step.opname == "IMPORT_NAME"]
 
 
 def _object_parts(thing: Any) -> Parts:
