@@ -17,7 +17,7 @@ from xaiwidgets.examples._reproduction import command, runs
 from xaiwidgets.examples._reproduction.paper import TABLES, count_claims
 from xaiwidgets.examples._reproduction.plan import FULL, QUICK, XOR_RELU, XOR_TANH
 from xaiwidgets.examples._reproduction.report import write_report
-from xaiwidgets.examples._reproduction.results import Results
+from xaiwidgets.examples._reproduction.runs import Results
 
 
 def test_the_quick_run(tmp_path, monkeypatch):

@@ -74,7 +74,7 @@ def operands(code: types.CodeType, *operations: str) -> list[str]:
 
 
 def global_values(function: types.FunctionType) -> dict[str, Any]:
-    """Return the globals that the user's function reads. A library's are its own affair."""
+    """Return the globals that the user's function reads. A library's function has none."""
     names = [] if is_library(function) else operands(function.__code__, "LOAD_GLOBAL", "LOAD_NAME")
     return {name: function.__globals__[name] for name in names if name in function.__globals__}
 

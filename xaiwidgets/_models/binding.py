@@ -1,4 +1,4 @@
-"""Reading the rows as the model takes them, which may show only once it has run."""
+"""The entry to this package: `bind` reads X, and wraps a copy of the model for those rows."""
 
 from __future__ import annotations
 
@@ -6,6 +6,8 @@ from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
 from typing import Any
+
+import numpy as np
 
 from .._basics import checks
 from .._inputs.data import MOST_SINGLY, Data
@@ -17,14 +19,14 @@ from .declared import declared_categories
 from .estimators import column_labels, fitted_names
 from .hooks import training_refused
 from .model import Model
+from .original import OwnAnswers
 from .other_tables import taking_tables
 from .readout import TargetError
 from .sparse_input import sparsity_for
 from .spellings import require_known_spellings
-from .trials.categories import behaving_categories, whole_columns
-from .trials.gaps import require_gaps_taken
-from .trials.own_answers import OwnAnswers
-from .trials.unread import ignores
+from .trials.attempts import attempt
+from .trials.categories import undeclared_categories, whole_columns
+from .trials.gaps import filled, require_gaps_taken
 from .wrapping import Adapter, FormError, wrap_model
 
 
@@ -38,9 +40,10 @@ def bind(
 ) -> tuple[Model, Data]:
     """Return an adapter around a private copy, and the rows. `reading` is for `Reader`.
 
+    X may be read again, since only running the model shows which numbers are categories.
     `check` may refuse the rows before the model is run.
     """
-    X = X if is_own_kind(X) else several.marked(model, X)
+    X = X if is_own_kind(X) else several.mark_several(model, X)
     try:
         return _bound(model, X, reference, target, check, reading)
     except TargetError:
@@ -93,10 +96,10 @@ def _bound(
             except FormError:
                 raise error from error.__cause__
         require_gaps_taken(wrapped, data)
-        reader.refuse_ids(data, partial(ignores, wrapped, data))
-        # A booster has said all there is.
+        reader.refuse_ids(data, partial(_ignores, wrapped, data))
+        # A booster declares all of its categories.
         may_hide_codes = data.has_columns and not (sparse or boosters.library_of(model))
-        if may_hide_codes and (more := behaving_categories(wrapped, data)):
+        if may_hide_codes and (more := undeclared_categories(wrapped, data)):
             data, form = reader.rows(more)
             wrapped = adapter.fitting(data, form)
         wrapped = adapter.confirmed(wrapped, data, form)
@@ -105,7 +108,7 @@ def _bound(
 
 
 def _needing_own_dtype(X: Any, data: Data, own: OwnAnswers | None) -> set[int]:
-    """Return the columns of whole numbers that may not go as floats, which only codes can avoid."""
+    """Return the columns of whole numbers that the model may refuse as floats."""
     if len(data.row_shape) > 1:  # such as tokens in several segments
         dtype = checks.as_numpy(X[:1]).dtype  # uint8 is for pixels
         ids = dtype.kind in "iu" and dtype != "uint8" and data.values.shape[1] <= MOST_SINGLY
@@ -115,3 +118,17 @@ def _needing_own_dtype(X: Any, data: Data, own: OwnAnswers | None) -> set[int]:
         return {k for k in columns if own.needs_own_dtype(k)}
     # An array has one dtype.
     return set(columns) if len(columns) + len(data.levels) == data.values.shape[1] else set()
+
+
+def _ignores(model: Model, data: Data, column: int) -> bool:
+    """Whether other rows' values in a column change no output. A few rows mostly settle it."""
+    known = data.population.values
+    others = np.random.default_rng(0).permutation(known[:, column])
+    for count in (32, min(2 * len(known), 4096)):
+        rows = filled(known[np.arange(count) % len(known)], data)
+        before = attempt(model.outputs, rows)
+        rows[:, column] = np.resize(np.append(others, others[0]), count)
+        after = attempt(model.outputs, rows)
+        if isinstance(after, Exception) or not np.array_equal(before, after):  # type: ignore[arg-type]
+            return False
+    return True

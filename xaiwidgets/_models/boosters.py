@@ -1,4 +1,4 @@
-"""What XGBoost, LightGBM and CatBoost each do in a way of their own."""
+"""The differences between XGBoost's, LightGBM's and CatBoost's interfaces."""
 
 from __future__ import annotations
 

@@ -43,7 +43,7 @@ def convert_to(
         if ending == "log" and not all_logs:
             model.conversion = "probability from logs"
     elif output == "logit" and (gives_probabilities or ending == "log"):
-        if _uncover_logits(model, data, from_logs=not gives_probabilities):
+        if _use_own_logits(model, data, from_logs=not gives_probabilities):
             return
         if gives_probabilities:
             model.conversion = "logit" if sum_to_one and ending != "sigmoid" else "logit of each"
@@ -70,8 +70,8 @@ def _require_no_logs(output: str, model: Model, seen: Floats) -> None:
         )
 
 
-def _uncover_logits(model: Model, data: Data, *, from_logs: bool) -> bool:
-    """Prefer the model's own scores: the logarithm of a saturated probability is flat."""
+def _use_own_logits(model: Model, data: Data, *, from_logs: bool) -> bool:
+    """Use the model's own scores if it has them: the log of a saturated probability is flat."""
     if (scoring := model.scoring_call()) is None:
         return False
     returned = model.call

@@ -21,7 +21,7 @@ Sources = list[int | None]
 def declared_categories(model: Any, columns: list[Any] | None, width: int) -> set[int]:
     """Return positions in X, which has these `columns` if it is a table."""
     model = owner(model)
-    sources = _first_sources(model, columns, width)
+    sources = _input_sources(model, columns, width)
     # One that is not fitted, or not on these columns, says so better when it is run.
     with suppress(AttributeError, LookupError, TypeError, ValueError):
         return {k for k in _categories(model, sources) if k is not None}
@@ -38,7 +38,7 @@ def fitted_as_numbers(model: Any, X: Any) -> tuple[Any, ...]:
     model, columns = owner(model), list(X.columns)
     found: set[int | None] = set()
     with suppress(AttributeError, LookupError, TypeError, ValueError):
-        found = _xgboost_numbers(model, _first_sources(model, columns, len(columns)))
+        found = _xgboost_numbers(model, _input_sources(model, columns, len(columns)))
     names = [name for k, name in enumerate(columns) if k in found and name in coded]
     for name in names:
         if X[name].cat.categories.dtype.kind not in "iufb":
@@ -54,12 +54,12 @@ def _xgboost_numbers(model: Any, sources: Sources) -> set[int | None]:
         return set(sources) - _categories(model, sources)
     if inner := steps(model):
         for step in inner[:-1]:
-            sources = sources and _passed_on(step, sources)
+            sources = sources and _output_sources(step, sources)
         return _xgboost_numbers(inner[-1], sources) if sources else set()
     return {k for _, part, given in _parts(model, sources) for k in _xgboost_numbers(part, given)}
 
 
-def _first_sources(model: Any, columns: list[Any] | None, width: int) -> Sources:
+def _input_sources(model: Any, columns: list[Any] | None, width: int) -> Sources:
     names = fitted_names(model)
     if names is None or columns is None:
         return list(range(width))
@@ -79,7 +79,7 @@ def _categories(model: Any, sources: Sources) -> set[int | None]:
     if inner := steps(model):
         for step in inner:
             found |= _categories(step, sources)
-            if not (sources := _passed_on(step, sources)):
+            if not (sources := _output_sources(step, sources)):
                 break
         return found
     for _, part, given in _parts(model, sources):
@@ -95,7 +95,8 @@ def _parts(model: Any, sources: Sources) -> list[tuple[str, Any, Sources]]:
         if hasattr(model, "transformers_"):
             names = fitted_names(model) or []
             picks = [
-                (name, one, _picked(key, names, sources)) for name, one, key in model.transformers_
+                (name, one, _selected(key, names, sources))
+                for name, one, key in model.transformers_
             ]
             return [pick for pick in picks if pick[2]]
         if hasattr(model, "transformer_list"):
@@ -104,20 +105,20 @@ def _parts(model: Any, sources: Sources) -> list[tuple[str, Any, Sources]]:
             drawn = zip(model.estimators_, model.estimators_features_, strict=True)
             return [("", one, [sources[k] for k in own]) for one, own in drawn]
         if hasattr(model, "support_") and hasattr(model, "get_support"):
-            sources = _passed_on(model, sources)
+            sources = _output_sources(model, sources)
     return [("", one, sources) for one in members(model)]
 
 
-def _passed_on(step: Any, sources: Sources) -> Sources:
+def _output_sources(step: Any, sources: Sources) -> Sources:
     """Return the sources of a transformer's output, as far as it leaves values as they are."""
     kind = type(step).__name__
     if step in (None, "passthrough") or (kind == "FunctionTransformer" and step.func is None):
         return sources
     if kind == "FrozenEstimator":
-        return _passed_on(step.estimator, sources)
+        return _output_sources(step.estimator, sources)
     if inner := steps(step):
         for one in inner:
-            sources = sources and _passed_on(one, sources)
+            sources = sources and _output_sources(one, sources)
         return sources
     if hasattr(step, "get_support"):
         return [sources[k] for k in step.get_support(indices=True)]
@@ -128,12 +129,12 @@ def _passed_on(step: Any, sources: Sources) -> Sources:
     places = getattr(step, "output_indices_", {})
     passed: Sources = [None] * max((place.stop for place in places.values()), default=0)
     for name, part, given in _parts(step, sources) if places else []:
-        if len(kept := _passed_on(part, given)) == len(passed[places[name]]):
+        if len(kept := _output_sources(part, given)) == len(passed[places[name]]):
             passed[places[name]] = kept
     return passed
 
 
-def _picked(key: Any, names: list[str], sources: Sources) -> Sources:
+def _selected(key: Any, names: list[str], sources: Sources) -> Sources:
     """Resolve any of a ColumnTransformer's ways to pick columns."""
     if isinstance(key, slice):
         start = names.index(key.start) if isinstance(key.start, str) else key.start

@@ -75,7 +75,7 @@ class EstimatorCall:
 
 
 def default_call(model: Any, columns: list[Any] | None, *, raw: bool = False) -> EstimatorCall:
-    """Return the call of an estimator's most telling method, or of one that is already bound."""
+    """Return the call of a bound method, or else of predict_proba or the next best method."""
     if (estimator := owner(model)) is not model:
         return EstimatorCall(estimator, model.__name__, columns, raw=raw)
     # Without classes, a decision function is an outlier detector's score.

@@ -5,6 +5,7 @@ from __future__ import annotations
 import sys
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -34,7 +35,7 @@ class OnnxCall:
         if len(given) != len(names) or (isinstance(given, Mapping) and {*given} != {*names}):
             raise TypeError(f"the model has the inputs {checks.listed(names)}. Give X just those")
         parts = [given[name] for name in names] if isinstance(given, Mapping) else given
-        found = in_batches_of(
+        found = _in_batches_of(
             next(iter(inputs[0].shape), None),
             lambda *some: self.session.run(None, dict(zip(names, some, strict=True))),
             list(map(_as_declared, parts, inputs)),
@@ -60,19 +61,14 @@ def for_any_batch(model: Any) -> Any:
         return model
     examples = [node.meta.get("val") for node in model.graph.nodes if node.op == "placeholder"]
     size = next(iter(getattr(examples[0], "shape", ())), None) if examples else None
-    return _FixedBatch(model, size) if isinstance(size, int) else model
+    return partial(_call_exported, model, size) if isinstance(size, int) else model
 
 
-@dataclass(frozen=True, eq=False)
-class _FixedBatch:
-    module: Any
-    size: int
-
-    def __call__(self, *inputs: Any, **named: Any) -> Any:
-        return in_batches_of(self.size, lambda a, k: self.module(*a, **k), [inputs, named])
+def _call_exported(module: Any, size: int, /, *inputs: Any, **named: Any) -> Any:
+    return _in_batches_of(size, lambda args, kwargs: module(*args, **kwargs), [inputs, named])
 
 
-def in_batches_of(size: Any, call: Callable[..., Any], inputs: list[Any]) -> Any:
+def _in_batches_of(size: Any, call: Callable[..., Any], inputs: list[Any]) -> Any:
     """Fill the last batch up with other rows. A `size` that is no number allows any batch."""
     if not isinstance(size, int):
         return call(*inputs)

@@ -48,6 +48,12 @@ def differing_rows(
     return np.flatnonzero(~(same | (np.isnan(found) & np.isnan(expected))).all(axis=1))
 
 
+def agree(found: Floats | Exception, expected: Floats, epsilon: float = SINGLE_PRECISION) -> bool:
+    """Tell whether an `attempt` gave the expected outputs. One that failed did not."""
+    failed = isinstance(found, Exception)
+    return not (failed or len(differing_rows(np.asarray(found), expected, epsilon=epsilon)))
+
+
 @dataclass(frozen=True, eq=False)
 class Witness:
     """The outputs of a trusted route at some real rows and some perturbed ones."""
@@ -67,8 +73,5 @@ class Witness:
         return cls(points, outputs, epsilon)
 
     def confirms(self, route: Route) -> bool:
-        """Tell whether another route gives the same outputs. One that fails does not."""
-        found = attempt(route, self.points)
-        return not isinstance(found, Exception) and not len(
-            differing_rows(found, self.outputs, epsilon=self.epsilon)
-        )
+        """Tell whether another route gives the same outputs."""
+        return agree(attempt(route, self.points), self.outputs, self.epsilon)

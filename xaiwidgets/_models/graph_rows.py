@@ -11,7 +11,7 @@ from .._runtime.randomness import generators_seeded
 
 
 def graph_rows(model: Any, X: Any, nodes: Any, target: Any) -> Any:
-    """Anything else stays as it is."""
+    """Return X as a list of graphs if it holds graphs, and otherwise as it is."""
     if pyg := sys.modules.get("torch_geometric"):
         X = X.dataset if isinstance(X, pyg.loader.DataLoader) else X
         if isinstance(X, pyg.data.Dataset):

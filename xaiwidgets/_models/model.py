@@ -5,8 +5,9 @@ from __future__ import annotations
 import copy
 import math
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from contextlib import AbstractContextManager, nullcontext
+from functools import cached_property
 from typing import Any, TypeVar
 
 import numpy as np
@@ -74,24 +75,30 @@ class Evaluator:
 
 
 class Model:
-    """Any function of rows in the form that the user gave them."""
+    """The adapter around any function of rows, which gets them in the form that the user gave.
+
+    A batch goes `given` → `result` → `answer` → `convert`. Callers use `outputs` or `chosen`.
+    """
 
     quantity: str | None = None  # what its one output is, if that is known and no class
+    readout = Readout()
+    conversion: str | None = None  # what `convert` does, for `output=`
+    epsilon = SINGLE_PRECISION  # the coarsest rounding to expect of it
+    is_private = True  # False if no copy would do, and `user` is the user's own object
+    output_count = 1  # known once the model has answered
+    probe_gradients: Floats | None = None  # as `tune` found them
+    most_rows = sys.maxsize  # in a batch, as far as memory is known to allow
+    most_calls = sys.maxsize  # in one check, where each is known to be slow
 
     def __init__(self, user: Any, call: Callable[[Any], Any], form: Form, width: int) -> None:
         self.user = user  # the private copy, as the user's own explainers get it
-        self.call = call
-        self.form, self.width = form, width
-        self.readout = Readout()
-        self.conversion: str | None = None
-        self.epsilon = SINGLE_PRECISION  # the coarsest rounding to expect of it
-        self.is_private = True  # False if no copy would do, and `user` is the user's own object
-        self.output_count = 1  # known once the model has answered
-        self.no_gradients: str | None = f"a {type(user).__name__} has no gradients"
-        self.probe_gradients: Floats | None = None  # as `tune` found them
+        self.call, self.form, self.width = call, form, width
         self.evaluator = Evaluator(self)
-        self.most_rows = sys.maxsize  # in a batch, as far as memory is known to allow
-        self.most_calls = sys.maxsize  # in one check, where each is known to be slow
+
+    @cached_property
+    def no_gradients(self) -> str | None:
+        """Why it has none, as a clause."""
+        return f"a {type(self.user).__name__} has no gradients"
 
     @property
     def batch_rows(self) -> int:
@@ -130,15 +137,10 @@ class Model:
         if new.data.form is None and not new.unseen:
             return self
         if isinstance(self.form, OwnForm):
-            return self._with_form(new.data.form or self.form)
-        return self.with_levels(new.unseen)
+            return self.with_form(new.data.form or self.form)
+        return self.with_form(self.form.with_levels(new.unseen))
 
-    def with_levels(self, unseen: dict[int, Any]) -> Model:
-        """Return an adapter of the same model whose columns have more categories, at their ends."""
-        assert not isinstance(self.form, OwnForm)
-        return self._with_form(self.form.with_levels(unseen))
-
-    def _with_form(self, form: Form) -> Model:
+    def with_form(self, form: Form) -> Model:
         other = copy.copy(self)
         other.form, other.evaluator = form, Evaluator(other)
         other.drop_shortcut()
@@ -154,11 +156,11 @@ class Model:
         """Find the fastest way to run the model that gives the same answers at these points."""
 
     def has_same_gradients(self) -> bool:
-        """Whether they are still those that `tune` found."""
+        """Whether its gradients are still those that `tune` found."""
         return True
 
     def last_operation(self, rows: Floats) -> str | None:
-        """Return how it plainly ends, if it does.
+        """Return the operation that gives its outputs, if that is known.
 
         That is "linear", "sigmoid", "softmax", "log" (of those two), "positive" (as a softplus is),
         or "heads" for outputs that are set side by side.
@@ -189,48 +191,44 @@ class Model:
         return self.call(self.given(values))
 
     def answer(self, values: Floats) -> Any:
-        """Return the array that the readout takes from that."""
+        """Return the array of scores that `target=` picks from one batch's result."""
         return self.readout(self.result(values))
-
-    def column_names(self, values: Floats) -> list[Any] | None:
-        """Return the names that the model gives to its outputs, as a DataFrame does."""
-        return self.readout.column_names(self.result(values))
 
     def answers(self, values: Floats) -> NDArray[Any]:
         """Return (rows, outputs) of the model's own type, which may be integers or text."""
 
-        def run() -> NDArray[Any]:
-            parts = np.array_split(values, math.ceil(len(values) / self.batch_rows))
-            found = [as_matrix(checks.as_numpy(self.answer(part)), len(part)) for part in parts]
-            return np.concatenate(found)
+        def of_batch(rows: slice) -> Any:
+            return as_matrix(checks.as_numpy(self.answer(values[rows])), len(values[rows]))
 
-        return self.within_memory(run)
+        return self._in_batches(len(values), of_batch)
 
     def outputs(self, values: Floats) -> Floats:
-        def run() -> Floats:
-            parts = [outputs for _, outputs in self._batches(values)]
-            return parts[0] if len(parts) == 1 else np.concatenate(parts)
-
-        return self.within_memory(run)
+        """Return (rows, outputs) of the explained quantity, such as probabilities."""
+        return self._in_batches(len(values), lambda rows: self._counted_outputs(values[rows]))
 
     def chosen(self, values: Floats, targets: NDArray[np.int64]) -> Floats:
         """Return each row's target output, holding the other outputs of one batch at most."""
 
-        def run() -> Floats:
-            result = np.empty(len(values))
-            for rows, outputs in self._batches(values):
-                result[rows] = outputs[np.arange(len(outputs)), targets[rows]]
-            return result
+        def of_batch(rows: slice) -> Any:
+            outputs = self._counted_outputs(values[rows])
+            return outputs[np.arange(len(outputs)), targets[rows]]
 
-        return self.within_memory(run)
+        return self._in_batches(len(values), of_batch) if len(values) else np.empty(0)
 
-    def _batches(self, values: Floats) -> Iterator[tuple[slice, Floats]]:
-        step = self.batch_rows
-        for start in range(0, len(values), step):
-            check_cancelled()
-            outputs = self._batch_outputs(values[start : start + step])
-            self.output_count = outputs.shape[1]
-            yield slice(start, start + step), outputs
+    def _in_batches(self, count: int, of_batch: Callable[[slice], Any]) -> NDArray[Any]:
+        def run() -> Any:
+            step, parts = self.batch_rows, []
+            for start in range(0, count, step):
+                check_cancelled()
+                parts.append(of_batch(slice(start, start + step)))
+            return parts[0] if len(parts) == 1 else np.concatenate(parts)
+
+        return np.asarray(self.within_memory(run))
+
+    def _counted_outputs(self, values: Floats) -> Floats:
+        outputs = self._batch_outputs(values)
+        self.output_count = outputs.shape[1]
+        return outputs
 
     def _batch_outputs(self, values: Floats) -> Floats:
         outputs = as_matrix(

@@ -37,9 +37,9 @@ def outermost_estimators(model: Any) -> list[Any]:
     """Return the libraries' estimators that a model is or calls, without their own parts."""
     if is_estimator(model) and is_library(type(model)):
         return [model]
-    reach = ObjectGraph(model)
-    inner = {part for key in reach.owned for part in reach.parts[key]}
-    found = (thing for key, thing in reach.things.items() if key not in inner)
+    graph = ObjectGraph(model)
+    inner = {part for key in graph.owned for part in graph.parts[key]}
+    found = (thing for key, thing in graph.things.items() if key not in inner)
     return [thing for thing in found if is_estimator(thing) and is_library(type(thing))]
 
 

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from .._basics import checks
 from .._basics.wording import described
 from .._inputs.data import Data, Floats
+from .._inputs.frames import is_frame
 from .._inputs.results import Labels
 from . import boosters
 from .classes import (
@@ -25,11 +26,10 @@ from .classes import (
 )
 from .conversion import convert_to
 from .estimators import EstimatorCall, default_call, is_regressor
-from .maps import average_over_map
 from .model import Model
 from .object_graph import is_module, outermost_estimators
+from .problem_type import MULTICLASS, MULTILABEL, REGRESSION, UNKNOWN, is_continuous, problem_type
 from .readout import Readout
-from .rivalry import LABELS, QUANTITIES, RIVALS, UNKNOWN, is_continuous, kind_of_outputs
 from .trials.attempts import attempt
 from .trials.independence import require_independent_rows
 
@@ -119,7 +119,7 @@ def choose_quantity(
     labels = y and y.values
     if model.readout.function is not None or model.readout.name is not None:
         target = None  # the readout has used it
-    target = average_over_map(model, data, target, needs_target=needs_target)
+    target = _average_over_map(model, data, target, needs_target=needs_target)
     if model.readout.computes and output is not None:
         raise ValueError(
             f"output={output!r} cannot follow a function or a map given as target. Convert within "
@@ -139,36 +139,76 @@ def choose_quantity(
         chosen = read_targets(target, ids, outputs)
         return Quantity(outputs, chosen, "indicator", ids, is_predicted(target, ids))
     _require_matching_columns(labels, outputs)
-    kind = _kind(model, data, outputs, labels, asked=is_predicted(target, []) or bool(output))
-    if rivals is not None and (kind == RIVALS) != rivals:
-        kind = RIVALS if rivals else LABELS if output else QUANTITIES
-    name, outputs = _converted(model, data, outputs, labels, kind, output)
+    kind = _problem_type(
+        model, data, outputs, labels, asked=is_predicted(target, []) or bool(output)
+    )
+    if rivals is not None and (kind == MULTICLASS) != rivals:
+        kind = MULTICLASS if rivals else MULTILABEL if output else REGRESSION
+    name, outputs = _apply_output_option(model, data, outputs, labels, kind, output)
     return _with_targets(model, data, outputs, y, kind, name, target, needs_target=needs_target)
 
 
-def _kind(model: Model, data: Data, outputs: Floats, y: NDArray[Any] | None, *, asked: bool) -> str:
-    """`asked` tells that the options speak of classes."""
+def _average_over_map(model: Model, data: Data, target: Any, *, needs_target: bool) -> Any:
+    """Set a model that returns a map to give each class's mean over it, if `target` picks one.
+
+    Return the target that is left to choose a column with.
+    """
+    if model.readout.computes or model.readout.ids is not None:
+        return target
+    rows = data.values[:2]
+    shape = tuple(np.shape(model.answer(rows)))[1:]
+    if sum(length > 1 for length in shape) < 2 or (target is None and not needs_target):
+        return target
+    axis = _class_axis(shape, data)
+    if target is None or axis is None or is_predicted(target, []):
+        classes = "" if axis is None else "a class for its mean over the map, as in target=0, or "
+        places = ", ".join(["0"] * len(shape))
+        raise ValueError(
+            f"The model returns an array of shape {shape} for each row, which has no one number to "
+            f"explain. Pass {classes}a function of it, as in target=lambda out: out[:, {places}]."
+        )
+    model.readout = replace(model.readout, class_axis=1 + axis)
+    return target
+
+
+def _class_axis(shape: tuple[int, ...], data: Data) -> int | None:
+    """Return the first or the last axis, if the others lie as the input's own do."""
+    if data.map_layout is None or len(shape) != len(data.map_layout[0]) + 1:
+        return None
+    extent, channels_first = data.map_layout
+    ends = [(0, shape[1:]), (len(extent), shape[:-1])][:: 1 if channels_first else -1]
+    if exact := [axis for axis, rest in ends if rest == extent]:
+        return exact[0]
+    # A picture's map may be coarser than it is. A series of another length is a forecast.
+    scales = [(axis, np.divide(rest, extent)) for axis, rest in ends if len(extent) > 1]
+    return next((axis for axis, by in scales if by.max() <= 1.25 * by.min()), None)
+
+
+def _problem_type(
+    model: Model, data: Data, outputs: Floats, y: NDArray[Any] | None, *, asked: bool
+) -> str:
+    """`asked` is whether `target=` or `output=` implies classes."""
     if model.readout.class_axis is not None or _comes_from_regressor(model, data, outputs):
-        return QUANTITIES
+        return REGRESSION
     if outputs.shape[1] == 1:
-        return QUANTITIES if y is not None and is_continuous(y) else RIVALS
-    kind = kind_of_outputs(model, data, outputs, y)
-    return RIVALS if kind == UNKNOWN and asked else kind
+        return REGRESSION if y is not None and is_continuous(y) else MULTICLASS
+    kind = problem_type(model, data, outputs, y)
+    return MULTICLASS if kind == UNKNOWN and asked else kind
 
 
-def _converted(
+def _apply_output_option(
     model: Model, data: Data, outputs: Floats, y: NDArray[Any] | None, kind: str, output: str | None
 ) -> tuple[str, Floats]:
     """Return what the explained outputs are called, and those of all rows."""
     if output is None:
-        shares = is_probability(outputs) or (kind == LABELS and are_shares(outputs))
-        return "probability" if shares and kind in (RIVALS, LABELS) else "output", outputs
+        shares = is_probability(outputs) or (kind == MULTILABEL and are_shares(outputs))
+        return "probability" if shares and kind in (MULTICLASS, MULTILABEL) else "output", outputs
     if _comes_from_regressor(model, data, outputs):
         raise ValueError(
             f"output={output!r} needs a classifier. For a regressor or a score, leave it out."
         )
     as_given, regresses = model.call, y is not None and is_continuous(y)
-    convert_to(output, model, data, outputs, rivals=kind != LABELS, regresses=regresses)
+    convert_to(output, model, data, outputs, rivals=kind != MULTILABEL, regresses=regresses)
     if model.conversion or model.call is not as_given:
         outputs = _outputs_of_all(model, data)[data.first_twin]
     return output, outputs
@@ -186,17 +226,21 @@ def _with_targets(
     needs_target: bool,
 ) -> Quantity:
     count, values = outputs.shape[1], y and y.values
-    named = model.column_names(data.values[:1]) or (y and y.columns)
+    table = model.readout(model.result(data.values[:1]))
+    has_names = is_frame(table) and list(table.columns) != list(range(table.shape[1]))
+    named = list(table.columns) if has_names else y and y.columns
     names = (
         named if named and len(named) == count > 1 else class_labels(model.user, values, outputs)
     )
     two_classes = values is not None and len(np.unique(values)) == 2
-    has_classes = name != "output" or (kind in (RIVALS, LABELS) and (count > 1 or two_classes))
+    has_classes = name != "output" or (
+        kind in (MULTICLASS, MULTILABEL) and (count > 1 or two_classes)
+    )
     # The second of two is one output for all rows, whatever they are, unless the first is known
     # to matter as much.
-    if target is None and count > 1 and kind != RIVALS and (count > 2 or kind != UNKNOWN):
+    if target is None and count > 1 and kind != MULTICLASS and (count > 2 or kind != UNKNOWN):
         if needs_target:
-            raise _no_natural_output(names, kind)
+            raise _target_needed(names, kind)
         target = names[0]
     follows = count > 1 and (is_predicted(target, names) or (target is None and count > 2))
     return Quantity(
@@ -205,17 +249,17 @@ def _with_targets(
         name,
         names if has_classes else None,
         follows,
-        rivals=kind != LABELS,
+        rivals=kind != MULTILABEL,
         readout=model.readout,
         columns=None if has_classes or count == 1 else names,
         title=model.quantity,
     )
 
 
-def _no_natural_output(names: list[Any], kind: str) -> ValueError:
+def _target_needed(names: list[Any], kind: str) -> ValueError:
     what = {
-        LABELS: "one for each of several labels, of which a row may have any number",
-        QUANTITIES: "which are quantities and no classes",
+        MULTILABEL: "one for each of several labels, of which a row may have any number",
+        REGRESSION: "which are quantities and no classes",
         UNKNOWN: "and nothing shows them to be the scores of rival classes",
     }[kind]
     as_classes = f' If they are, pass target="{PREDICTED}", or y=.' * (kind == UNKNOWN)

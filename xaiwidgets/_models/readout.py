@@ -12,7 +12,6 @@ import numpy as np
 import pandas as pd
 
 from .._basics import checks
-from .._inputs.frames import is_frame
 
 
 class TargetError(TypeError, ValueError):
@@ -52,12 +51,6 @@ class Readout:
             return outputs
         by_class = outputs.swapaxes(1, self.class_axis)
         return by_class.reshape(*by_class.shape[:2], -1).mean(2)
-
-    def column_names(self, result: Any) -> list[Any] | None:
-        """Return the names that the result itself gives to its columns."""
-        table = self(result)
-        named = is_frame(table) and list(table.columns) != list(range(table.shape[1]))
-        return list(table.columns) if named else None
 
 
 def _applied(function: Callable[[Any], Any], result: Any) -> Any:

@@ -17,7 +17,7 @@ from .model import Model
 from .object_graph import is_estimator, is_module
 
 
-def marked(model: Any, X: Any) -> Any:
+def mark_several(model: Any, X: Any) -> Any:
     """Mark X as several inputs if it plainly is, or if the model cannot take it otherwise."""
     if isinstance(X, Several) or not isinstance(X, tuple | Mapping) or is_estimator(model):
         return X

@@ -12,6 +12,7 @@ import functools
 import sys
 import types
 from contextlib import ExitStack, suppress
+from inspect import isclass
 from typing import Any
 
 import numpy as np
@@ -54,9 +55,9 @@ def deep_snapshot(thing: Any) -> Any:
 
 class Snapshot:
     def __init__(self, root: Any, *, owned: bool, graph: ObjectGraph | None = None) -> None:
-        self._reach = graph or ObjectGraph(root, owned=owned)
+        self._graph = graph or ObjectGraph(root, owned=owned)
         self._copied = self._choose(root)
-        self._memo = {key: t for key, t in self._reach.things.items() if key not in self._copied}
+        self._memo = {key: t for key, t in self._graph.things.items() if key not in self._copied}
         # Whether the copy and the original could still disturb each other.
         self.shares_state = not all(map(_is_stateless, self._memo.values()))
         self._scopes: dict[int, dict[str, Any]] = {}
@@ -84,15 +85,15 @@ class Snapshot:
 
     def _choose(self, root: Any) -> dict[int, Any]:
         """Return what to copy, holders first. A function's own log or settings stay the user's."""
-        reach, chosen = self._reach, {}
-        needed = reach.leading_to_models()
+        graph, chosen = self._graph, {}
+        needed = graph.leading_to_models()
         waiting = [id(root)]
         for key in waiting:
-            thing = reach.things[key]
-            wanted = key in needed or key in reach.owned or _is_worth_copying(thing)
-            if wanted and key not in chosen and key not in reach.uncopyable:
+            thing = graph.things[key]
+            wanted = key in needed or key in graph.owned or _should_copy(thing)
+            if wanted and key not in chosen and key not in graph.uncopyable:
                 chosen[key] = thing
-                waiting += [k for k in reach.parts[key] if k in needed or not _is_class(thing)]
+                waiting += [k for k in graph.parts[key] if k in needed or not isclass(thing)]
         return chosen
 
     def _copy(self, thing: Any) -> Any:
@@ -109,7 +110,7 @@ class Snapshot:
         graphs = getattr(sys.modules.get("torch.fx"), "GraphModule", ())
         whole = {id(part) for t in things if isinstance(t, graphs) for part in t.modules()}
         blanks = []
-        for thing in sorted(things, key=_is_class, reverse=True):  # instances need their classes
+        for thing in sorted(things, key=isclass, reverse=True):  # instances need their classes
             if id(thing) not in whole and (twin := self._blank(thing)) is not None:
                 self._memo[id(thing)] = twin
                 if not (type(thing) in HOLDERS or _is_array(thing)):
@@ -121,8 +122,8 @@ class Snapshot:
             self._fill(thing, self._memo[id(thing)])
 
     def _blank(self, thing: Any) -> Any:
-        """Return a twin for what deepcopy would share, fail on or dawdle over, or else None."""
-        owned = id(thing) in self._reach.owned
+        """Return a twin for what deepcopy would share, fail on or be slow at, or else None."""
+        owned = id(thing) in self._graph.owned
         if type(thing) in HOLDERS and not thing:
             return type(thing)()
         if checks.is_tensor(thing):  # one that is no leaf is a kept activation
@@ -135,17 +136,18 @@ class Snapshot:
                 cells[name] = self._memo.setdefault(id(cells[name]), types.CellType())
             scope = self._scopes.get(id(thing.__globals__), thing.__globals__)
             return types.FunctionType(thing.__code__, scope, None, None, tuple(cells.values()))
-        if _is_class(thing):  # its methods or attributes lead to a model
+        if isclass(thing):  # its methods or attributes lead to a model
             with suppress(TypeError):  # it allows no subclass
                 members = {"__slots__": (), "__module__": thing.__module__}
-                return type(thing)(thing.__name__, (thing,), members)
+                metaclass: Any = type(thing)
+                return metaclass(thing.__name__, (thing,), members)
             return None
         return object.__new__(self._copy(type(thing))) if is_just_attributes(thing) else None
 
     def _fill(self, thing: Any, twin: Any) -> None:
         if isinstance(thing, types.FunctionType):
             self._fill_function(thing, twin)
-        elif _is_class(thing):
+        elif isclass(thing):
             for name, value in attributes(thing).items():
                 if id(value) in self._copied:
                     type.__setattr__(twin, name, self._copy(value))
@@ -172,7 +174,7 @@ class Snapshot:
         return {
             name: value
             for name, value in values.items()
-            if id(value) in self._copied and not (climbs and _is_class(value))
+            if id(value) in self._copied and not (climbs and isclass(value))
         }
 
 
@@ -183,15 +185,11 @@ def _allow_backward(module: Any) -> None:
         module.flatten_parameters()
 
 
-def _is_class(thing: Any) -> bool:
-    return isinstance(thing, type)
-
-
 def _is_array(thing: Any) -> bool:
     return isinstance(thing, np.ndarray) or checks.is_tensor(thing)
 
 
-def _is_worth_copying(thing: Any) -> bool:
+def _should_copy(thing: Any) -> bool:
     if isinstance(thing, types.FunctionType):
         # A library's decorator, such as torch.no_grad, holds the user's function.
         return not is_library(thing) or hasattr(thing, "__wrapped__")

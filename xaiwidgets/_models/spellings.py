@@ -4,12 +4,11 @@ from __future__ import annotations
 
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
 from .._inputs.data import Data, OwnForm
 from .._inputs.levels import RESPELL, misspellings
-from .fidelity import differing_rows
+from .fidelity import agree
 from .model import Model
 from .object_graph import outermost_estimators
 from .trials.attempts import attempt
@@ -19,7 +18,7 @@ _ROWS_TRIED = 64
 
 
 def require_known_spellings(model: Model, data: Data) -> None:
-    """A model that tidies its input answers alike for both spellings, and passes."""
+    """Raise unless the model answers alike for both spellings, as one that tidies text does."""
     if not data.levels or isinstance(model.form, OwnForm):
         return
     fitted = fitted_categories(model)
@@ -48,15 +47,15 @@ def fitted_categories(model: Model) -> list[set[str]]:
 
 
 def _tells_apart(model: Model, data: Data, column: int, name: str, spelt: str) -> bool:
+    assert not isinstance(model.form, OwnForm)
     names, rows = data.levels[column], data.values[:_ROWS_TRIED].copy()
-    wider = model.with_levels({column: pd.Series([spelt])})
+    wider = model.with_form(model.form.with_levels({column: pd.Series([spelt])}))
     found = []
     for code in (names.index(name), len(names)):
         rows[:, column] = code
         found.append(attempt(wider.outputs, rows))
     first, second = found
-    answered = isinstance(first, np.ndarray) and isinstance(second, np.ndarray)
-    return not answered or bool(len(differing_rows(first, second)))  # type: ignore[arg-type]
+    return isinstance(second, Exception) or not agree(first, second)
 
 
 def _fitted_names(model: Any) -> list[set[str]]:

@@ -11,7 +11,7 @@ from .._inputs.text import TextForm
 from .model import Model
 
 # The most calls that a check makes. A function may hide a network, at milliseconds a call.
-_CHEAP_CALLS, _DEAR_CALLS = 2**17, 2**15
+_FAST_CALLS, _SLOW_CALLS = 2**17, 2**15
 _BATCH_ROWS = 256
 
 
@@ -19,12 +19,13 @@ class RaggedModel(Model):
     """One that has gradients provides `line(row)`, the path along which they are taken."""
 
     path_phrase, path_start = "through the embeddings", "padding"
+    no_path: str | None = "this model has none"  # why there is no `line`
+    most_rows, most_calls = _BATCH_ROWS, _SLOW_CALLS
 
     def __init__(self, user: Any, call: Any, form: OwnForm, width: int) -> None:
         super().__init__(user, call, form, width)
-        self.most_calls = _CHEAP_CALLS if hasattr(user, "fit") else _DEAR_CALLS
-        self.most_rows = _BATCH_ROWS
-        self.no_path: str | None = "this model has none"  # why there is no `line`
+        if hasattr(user, "fit"):
+            self.most_calls = _FAST_CALLS
 
     def _batch_outputs(self, values: Floats) -> Floats:
         """Hiding words of a short text gives the same text again and again."""
@@ -35,8 +36,5 @@ class RaggedModel(Model):
 
 class TextModel(RaggedModel):
     form: TextForm
-
-    def __init__(self, user: Any, call: Any, form: TextForm, width: int) -> None:
-        super().__init__(user, call, form, width)
-        self.no_gradients = "words have none, except through a transformers pipeline's embeddings"
-        self.no_path = self.no_gradients
+    no_path: str | None = "words have none, except through a transformers pipeline's embeddings"
+    no_gradients = no_path

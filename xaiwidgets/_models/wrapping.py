@@ -25,14 +25,13 @@ from .fidelity import Witness
 from .hooks import StillTrainingError, training_refused
 from .model import Model
 from .object_graph import is_estimator, is_module
-from .original import Original
+from .original import Original, OtherAnswersError, OwnAnswers
 from .readout import Readout, TargetError
 from .snapshot import snapshot
 from .texts import RaggedModel, TextModel
 from .trials.attempts import attempt
 from .trials.gaps import filled
 from .trials.ids import returned_ids
-from .trials.own_answers import OtherAnswersError, OwnAnswers
 from .wrappers import owner
 
 
@@ -80,7 +79,7 @@ class Adapter:
         self._user, self._X = self._original.copy, X
         self._target = snapshot(target) if callable(target) else target
         self.own = self._own_answers(data, form)
-        self._place = 0  # among the candidates, of the latest that fitted
+        self._chosen = 0  # the position of the latest candidate that worked
 
     def _own_answers(self, data: Data, form: Form) -> OwnAnswers | None:
         """Call the model as its user would."""
@@ -88,7 +87,7 @@ class Adapter:
         if data.form is not None or (is_module(call) and not checks.is_tensor(self._X)):
             return None
         if _is_estimators_call(call):
-            call = replace(_call(call, self._X, data, form, self._target), bare=False)
+            call = replace(_estimator_call(call, self._X, data, form, self._target), bare=False)
         return OwnAnswers.of(call, self._X, data, self._target)
 
     def _candidates(self, user: Any, data: Data, form: Form) -> list[Model]:
@@ -108,7 +107,7 @@ class Adapter:
             except Exception as error:  # noqa: BLE001  # users' code may raise anything
                 errors.append(error)
             else:
-                self._place = place
+                self._chosen = place
                 return wrapped
         if about_target := [error for error in errors if isinstance(error, TargetError)]:
             raise about_target[0]
@@ -138,7 +137,7 @@ class Adapter:
         wrapped.outputs(rows)
 
     def confirmed(self, wrapped: Model, data: Data, form: Form) -> Model:
-        """Return that adapter, or one of the user's own object if the copy answers differently."""
+        """Return `wrapped`, or an adapter of the user's own object if the copy differs."""
         original = self._original
         wrapped.is_private = self._user is not original.model
         if not wrapped.is_private:
@@ -147,7 +146,7 @@ class Adapter:
         if isinstance(witness, Exception) or not original.can_be_called:
             return wrapped
         with original.in_evaluation_mode():
-            own = self._candidates(original.model, data, form)[self._place]
+            own = self._candidates(original.model, data, form)[self._chosen]
             own.readout, own.is_private = wrapped.readout, False
             # A model that is random gets a warning of its own.
             if witness.confirms(own.outputs) or not witness.confirms(wrapped.outputs):
@@ -161,36 +160,33 @@ class Adapter:
         return own
 
 
-@functools.singledispatch
-def adapters_for(form: OwnForm, user: Any, data: Data, target: Any) -> list[Model]:
-    """Return the ways to run a model on a kind's own form. A kind may name better ones."""
+def _with_own_form(user: Any, data: Data, form: OwnForm, target: Any) -> list[Model]:
+    """Return the ways to run a model on rows that are not one array, such as texts or graphs."""
+    if isinstance(form, InputsForm):
+        return several.adapters(user, form, data)
+    if isinstance(form, TextForm):
+        return [_text_model(user, data, form, target)]
     if data.adapter:
         return list(import_module(f".{data.adapter}", __package__).adapters(user, form, data))
     return [RaggedModel(user, user, form, data.values.shape[1])]
 
 
-@adapters_for.register
-def _of_inputs(form: InputsForm, user: Any, data: Data, target: Any) -> list[Model]:
-    return several.adapters(user, form, data)
-
-
-@adapters_for.register
-def _of_texts(form: TextForm, user: Any, data: Data, target: Any) -> list[Model]:
+def _text_model(user: Any, data: Data, form: TextForm, target: Any) -> Model:
     pipelines = sys.modules.get("transformers.pipelines")
     inner = user.func if isinstance(user, functools.partial) and not user.args else user
-    if pipelines and isinstance(inner, pipelines.Pipeline) and not callable(target):
+    is_pipeline = pipelines and isinstance(inner, pipelines.Pipeline)
+    if is_pipeline and not callable(target):
         from .networks.transformer import pipeline_adapter
 
-        return [pipeline_adapter(user, form, data)]
+        return pipeline_adapter(user, form, data)
     if is_module(user) and hasattr(user, "get_input_embeddings"):
         raise TypeError(
             "A transformers model takes tokens, and X holds text. Pass it with its tokenizer, as "
             'transformers.pipeline("text-classification", model=model, tokenizer=tokenizer).'
         )
-    if is_estimator(owner(user)) and not (pipelines and isinstance(inner, pipelines.Pipeline)):
-        call = estimators.default_call(user, None, raw=callable(target))
-        return [TextModel(user, call, form, data.values.shape[1])]
-    return [TextModel(user, user, form, data.values.shape[1])]
+    predicts = is_estimator(owner(user)) and not is_pipeline
+    call = estimators.default_call(user, None, raw=callable(target)) if predicts else user
+    return TextModel(user, call, form, data.values.shape[1])
 
 
 def _candidates(user: Any, X: Any, data: Data, form: Form, target: Any) -> list[Model]:
@@ -198,7 +194,7 @@ def _candidates(user: Any, X: Any, data: Data, form: Form, target: Any) -> list[
     if is_onnx_session(user):
         return [Model(user, OnnxCall(user, callable(target)), form, width)]
     if isinstance(form, OwnForm):
-        return adapters_for(form, user, data, target)
+        return _with_own_form(user, data, form, target)
     if is_module(user):
         if text := _text_columns(data, form):
             raise TypeError(
@@ -207,9 +203,9 @@ def _candidates(user: Any, X: Any, data: Data, form: Form, target: Any) -> list[
                 "or wrap the model in a function of the DataFrame."
             )
         _require_fitted_order(user, form)
-        return _with_tensors(user, X, data, form)
+        return _torch_models(user, X, data, form)
     if _is_estimators_call(user):
-        call = _call(user, X, data, form, target)
+        call = _estimator_call(user, X, data, form, target)
         calls = [call, replace(call, bare=False)] if call.bare else [call]
         if isinstance(form, ArrayForm):
             form = replace(form, row_shape=form.row_shape or (1,), tensor=False)
@@ -222,11 +218,13 @@ def _candidates(user: Any, X: Any, data: Data, form: Form, target: Any) -> list[
     if "torch" not in sys.modules or _text_columns(data, form):
         return [as_given]
     # A function of tensors has gradients, whatever X is.
-    with_tensors = _with_tensors(user, X, data, form)
+    with_tensors = _torch_models(user, X, data, form)
     return [*with_tensors, as_given] if checks.is_tensor(X) else [as_given, *with_tensors]
 
 
-def _call(model: Any, X: Any, data: Data, form: Form, target: Any) -> estimators.EstimatorCall:
+def _estimator_call(
+    model: Any, X: Any, data: Data, form: Form, target: Any
+) -> estimators.EstimatorCall:
     columns = estimators.fitted_names(model)
     if columns is not None and isinstance(form, FrameForm):
         columns = estimators.matching_columns(columns, form.columns)
@@ -249,10 +247,10 @@ def _text_columns(data: Data, form: PlainForm) -> list[str]:
     return [data.column_name(k) for k in (*text, *data.times)]
 
 
-def _with_tensors(user: Any, X: Any, data: Data, form: PlainForm) -> list[Model]:
-    from .networks.coded import CodedNetwork
+def _torch_models(user: Any, X: Any, data: Data, form: PlainForm) -> list[Model]:
     from .networks.shortcuts import TunedModel
     from .networks.torch_model import example_tensors
+    from .networks.with_ids import CodedNetwork
 
     likes = example_tensors(user, X)
     if not data.levels:

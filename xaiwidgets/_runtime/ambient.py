@@ -1,4 +1,4 @@
-"""Running the model the same way whatever block the caller is in, and leaving no trace."""
+"""Process-wide settings that would change results or speed: TF32, autocast and BLAS threads."""
 
 from __future__ import annotations
 

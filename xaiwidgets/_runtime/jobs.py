@@ -13,7 +13,7 @@ from contextlib import nullcontext, suppress
 from functools import partial
 from typing import Any
 
-from .._basics.cancel import Cancelled, check_cancelled, stop_signal
+from .._basics.cancel import Cancelled, stop_signal, wait_until_done
 from .progress import redirected
 
 # Thousands of quick updates freeze the browser.
@@ -44,10 +44,7 @@ class Job(Future[Any]):
 
     def wait(self) -> None:
         """Return once the job has ended or was stopped, or raise its error."""
-        ended = threading.Event()
-        self.add_done_callback(lambda _: ended.set())
-        while not ended.wait(0.2):  # a timeout keeps the wait interruptible everywhere
-            check_cancelled()
+        wait_until_done(self)
         if not self.cancelled():
             self.result()
 

@@ -10,10 +10,10 @@ import sys
 import tempfile
 import threading
 import uuid
-from abc import ABC, abstractmethod
 from collections import OrderedDict
 from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from typing import Any, BinaryIO
 from weakref import WeakKeyDictionary, finalize
@@ -21,13 +21,12 @@ from weakref import WeakKeyDictionary, finalize
 import cloudpickle
 from threadpoolctl import threadpool_limits
 
-from .._basics.cancel import check_cancelled
+from .._basics.cancel import wait_until_done
 from .drafts import clear_abandoned, open_draft
 from .files import remove
 
 Function = Callable[[Any, Any], Any]
 
-_POLL_SECONDS = 0.2
 _DASK_ATTEMPTS = 4
 
 
@@ -35,26 +34,8 @@ class ExecutorError(RuntimeError):
     """The executor failed, rather than the work. Finished chunks stay in the cache."""
 
 
-class Remote(ABC):
-    workers: int
-
-    @abstractmethod
-    def is_open(self) -> bool: ...
-
-    @abstractmethod
-    def submit(self, function: Function, shared: Any, item: Any) -> Any: ...
-
-    @abstractmethod
-    def result(self, future: Any, function: Function, shared: Any, item: Any) -> Any:
-        """Wait for the future. The other arguments let it be submitted again."""
-
-
 def _wait(future: Any) -> Any:
-    # Not result(timeout=...): in Dask, a timeout that falls during the transfer breaks it.
-    done = threading.Event()
-    future.add_done_callback(lambda _: done.set())
-    while not done.wait(_POLL_SECONDS) and not future.done():
-        check_cancelled()
+    wait_until_done(future)
     return future.result()
 
 
@@ -65,7 +46,9 @@ def _lost(error: BaseException) -> ExecutorError:
     )
 
 
-class ThreadRemote(Remote):
+class ThreadRemote:
+    """Threads. `result` takes the work too, so that other remotes can submit it again."""
+
     def __init__(self, executor: concurrent.futures.Executor, workers: int) -> None:
         self.executor, self.workers = executor, workers
 
@@ -116,13 +99,13 @@ class PoolRemote(ThreadRemote):
             raise _lost(error) from error
 
 
-class DaskRemote(Remote):
+class DaskRemote:
     def __init__(self, client: Any) -> None:
         self.client = client
         self._scattered: WeakKeyDictionary[Any, Any] = WeakKeyDictionary()
 
     @property
-    def workers(self) -> int:  # type: ignore[override]
+    def workers(self) -> int:
         # An adaptive cluster starts its workers only once there is work.
         promised = getattr(getattr(self.client.cluster, "_adaptive", None), "maximum", 1)
         threads = sum(self.client.nthreads().values())
@@ -140,7 +123,8 @@ class DaskRemote(Remote):
             # Dask copies it from worker to worker as they need it.
             home = self._scattered[shared] = self.client.scatter([parcel], hash=False)[0]
             first_task.release()
-        return self.client.submit(_run, function, home, _Opaque(item), pure=False)
+        # As an argument, the item would be searched for tasks and keys.
+        return self.client.submit(partial(_run, function, item), home, pure=False)
 
     def result(self, future: Any, function: Function, shared: Any, item: Any) -> Any:
         from distributed import KilledWorker
@@ -157,18 +141,14 @@ class DaskRemote(Remote):
         return None
 
 
+Remote = ThreadRemote | DaskRemote
+
+
 class _Parcel:
     """Pickled bytes under a name. Not a tuple, which Dask would take apart."""
 
     def __init__(self, name: str, content: bytes | None) -> None:
         self.name, self.content = name, content
-
-
-class _Opaque:
-    """Keeps Dask from searching an item for tasks and keys."""
-
-    def __init__(self, item: Any) -> None:
-        self.item = item
 
 
 class _UnreachableFileError(Exception):
@@ -232,8 +212,8 @@ def _unpack(parcel: _Parcel) -> Any:
         return _unpacked[parcel.name]
 
 
-def _run(function: Function, parcel: _Parcel, item: _Opaque) -> Any:
-    return function(_unpack(parcel), item.item)
+def _run(function: Function, item: Any, parcel: _Parcel) -> Any:
+    return function(_unpack(parcel), item)
 
 
 def _run_in_pool(function: Function, parcel: _Parcel, item: Any, sender: int) -> Any:

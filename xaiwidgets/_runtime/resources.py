@@ -1,4 +1,4 @@
-"""What a study may use for its slow work."""
+"""A study's executor, cache and progress bar."""
 
 from __future__ import annotations
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from typing import Any
@@ -45,7 +46,7 @@ def is_batch(output: Any, rows: int) -> bool:
 
 def _one_batch(model: Model, values: Floats, wanted: Sequence[int] | None) -> dict[int, Floats]:
     found: dict[int, Floats] = {}
-    calls = iter(range(2**62))
+    calls = itertools.count()
 
     def keep(name: str, module: Any, output: Any) -> None:
         call = next(calls)

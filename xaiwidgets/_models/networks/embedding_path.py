@@ -1,7 +1,8 @@
-"""Gradients of a text classifier along the line from padding to a text's token embeddings."""
+"""Gradients for players that are vectors, such as a text's tokens, along a line to them."""
 
 from __future__ import annotations
 
+from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack
 from typing import Any
@@ -17,8 +18,38 @@ from .torch_model import gradients_enabled
 _GRADIENT_TOKENS = 1024
 
 
-class EmbeddingPath:
-    """One text's line, from `start` by `move`. Special tokens stay as they are."""
+class GradientPath(ABC):
+    """One row's line of (tokens or nodes, features) vectors, from `start` by `move`."""
+
+    start: torch.Tensor
+    move: torch.Tensor
+    spread: torch.Tensor  # the size of noise
+    _players: Positions  # the column, among `_width`, that each vector counts for
+    _width: int
+    _batch_size: int
+
+    @abstractmethod
+    def outputs(self, points: torch.Tensor) -> Any:
+        """Return (k, outputs) of the explained quantity, for k points shaped like `move`."""
+
+    def native(self, array: Floats) -> torch.Tensor:
+        return torch.as_tensor(array).to(self.move)
+
+    def batches(self, count: int) -> Iterator[slice]:
+        step = self._batch_size
+        return (slice(start, min(start + step, count)) for start in range(0, count, step))
+
+    def slopes(self, points: torch.Tensor, target: int) -> Floats:
+        """Return (k, columns): the slope as each word or node alone moves along the line."""
+        with gradients_enabled():
+            leaf = points.clone().requires_grad_()
+            gradients = torch.autograd.grad(self.outputs(leaf.clone())[:, target].sum(), leaf)[0]
+        by_vector = checks.as_numpy((gradients * self.move).sum(dim=2))
+        return np.array([np.bincount(self._players, own, self._width) for own in by_vector])
+
+
+class EmbeddingPath(GradientPath):
+    """One text's line, from padding to its token embeddings. Special tokens stay as they are."""
 
     def __init__(
         self,
@@ -40,7 +71,7 @@ class EmbeddingPath:
         # The offsets of a pair's second text start from 0 again.
         lasts += len("".join(first)) * np.equal(found.sequence_ids(0), 1) if second else 0
         ends = np.cumsum([len(word) for word in first + second])
-        self._words: Positions = np.searchsorted(ends, lasts, side="right").clip(max=width - 1)
+        self._players = np.searchsorted(ends, lasts, side="right").clip(max=width - 1)
         self._inputs = {key: torch.tensor(one, device=network.device) for key, one in found.items()}
         special, tokens = self._inputs.pop("special_tokens_mask").bool(), self._inputs["input_ids"]
         table = network.get_input_embeddings().weight
@@ -59,16 +90,9 @@ class EmbeddingPath:
             self.move = embed(tokens)[0] - self.start
             # The size of noise: that of the vocabulary's embeddings, where there are words.
             self.spread = table[:4096].std() * ~special[0, :, None]
+        self._batch_size = classifier.batch_size(_GRADIENT_TOKENS // len(self.move))
 
-    def native(self, array: Floats) -> torch.Tensor:
-        return torch.as_tensor(array).to(self.move)
-
-    def batches(self, count: int) -> Iterator[slice]:
-        step = self._classifier.batch_size(_GRADIENT_TOKENS // len(self.move))
-        return (slice(start, min(start + step, count)) for start in range(0, count, step))
-
-    def outputs(self, points: torch.Tensor, target: int) -> torch.Tensor:
-        """Return the explained output for (k, tokens, width) embeddings."""
+    def outputs(self, points: torch.Tensor) -> Any:
         tokens = self._inputs["input_ids"][0]
 
         def moved(_layer: Any, given: Any, embedded: torch.Tensor) -> torch.Tensor:
@@ -88,12 +112,4 @@ class EmbeddingPath:
             for layer in self._layers:
                 hooks.enter_context(layer.register_forward_hook(moved))
             inputs = {key: one.expand(len(points), -1) for key, one in self._inputs.items()}
-            return self._convert(self._classifier.scores(inputs))[:, target]  # type: ignore[no-any-return]
-
-    def slopes(self, points: torch.Tensor, target: int) -> Floats:
-        """Return (k, columns): the slope as each word alone moves along the line."""
-        with gradients_enabled():
-            leaf = points.clone().requires_grad_()
-            gradients = torch.autograd.grad(self.outputs(leaf.clone(), target).sum(), leaf)[0]
-        by_token = checks.as_numpy((gradients * self.move).sum(dim=2))
-        return np.array([np.bincount(self._words, own, self._width) for own in by_token])
+            return self._convert(self._classifier.scores(inputs))

@@ -22,9 +22,7 @@ from ..trials.attempts import attempt
 from .log_probabilities import Ids, Scorer
 
 _MOST_NEW_TOKENS = 64
-_MOST_CALLS, _MOST_ROWS, _MOST_KEPT = 2**14, 1024, 2**19
-# A log-probability moves by about this share from one batch to another.
-_EPSILON = 1e-4
+_MOST_KEPT = 2**19
 
 
 def adapters(user: Any, form: RaggedForm, data: Answers) -> list[Model]:
@@ -154,15 +152,16 @@ class AnswerModel(RaggedModel):
     call: Generator
     form: RaggedForm
     quantity = "the answer's log-probability"
+    no_path = no_gradients = "a source has none"
+    most_calls, most_rows = 2**14, 1024
+    epsilon = 1e-4  # a log-probability moves by about this share from one batch to another
 
     def __init__(self, user: Any, call: Generator, form: RaggedForm, width: int) -> None:
         super().__init__(user, call, form, width)
-        self.most_calls, self.most_rows, self.epsilon = _MOST_CALLS, _MOST_ROWS, _EPSILON
-        self.no_path = self.no_gradients = "a source has none"
         self._generated: dict[str, str] = {}
 
     def _fixed_part(self, row: Floats) -> dict[str, Any]:
-        """Return it with an answer."""
+        """Return the row's question, with an answer: its own, or else a generated one."""
         fixed = json.loads(text := self.form.fixed_part(row))
         if "whole" in fixed:
             whole = {"context": fixed.pop("whole"), "question": fixed["question"]}
@@ -178,7 +177,7 @@ class AnswerModel(RaggedModel):
         return [Answers.join(one) for one in self._entries(values)]
 
     def result(self, values: Floats) -> Any:
-        self.call.scorer.share_of_memory = self.most_rows / _MOST_ROWS
+        self.call.scorer.share_of_memory = self.most_rows / AnswerModel.most_rows
         return super().result(values)
 
     def completed(self, data: Data) -> Data:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import inspect
-from collections.abc import Iterator
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from typing import Any
@@ -18,19 +17,17 @@ from ..._inputs.data import Floats
 from ..._inputs.graph_arrays import GraphArrays
 from ..._inputs.graphs import GraphForm, Graphs
 from ..._inputs.masker import Masks
-from ..fidelity import differing_rows
+from ..fidelity import agree
 from ..model import Model, as_matrix
 from ..object_graph import ObjectGraph, is_module
 from ..snapshot import deep_snapshot
 from ..texts import RaggedModel
 from ..trials.attempts import attempt
-from .torch_model import ending_of, gradients_enabled
+from .embedding_path import GradientPath
+from .torch_model import gradients_enabled, last_operation_of
 
 # The nodes and edges in a batch, and the numbers that they bring.
 _BATCH_PARTS, _BATCH_VALUES = 2**16, 2**22
-_MOST_CALLS, _MOST_ROWS = 2**17, 4096
-# Sums over edges are taken in another order in another batch.
-_EPSILON = 2e-6
 
 
 def adapters(user: Any, form: GraphForm, data: Graphs) -> list[Model]:
@@ -110,12 +107,10 @@ class GraphModel(RaggedModel):
     call: GraphCall
     form: GraphForm
     path_phrase, path_start = "through the node features, with every edge kept", "zero"
-
-    def __init__(self, user: Any, call: GraphCall, form: GraphForm, width: int) -> None:
-        super().__init__(user, call, form, width)
-        self.most_calls, self.most_rows, self.epsilon = _MOST_CALLS, _MOST_ROWS, _EPSILON
-        self.no_gradients = 'a whole node has none; "ig" and "smoothgrad" go through its features'
-        self._together = False  # whether several graphs may share a call
+    no_gradients = 'a whole node has none; "ig" and "smoothgrad" go through its features'
+    most_calls, most_rows = 2**17, 4096
+    epsilon = 2e-6  # sums over edges are taken in another order in another batch
+    _together = False  # whether several graphs may share a call
 
     def copies_at_once(self, graph: GraphArrays) -> int:
         values = sum(one.size for one in (graph.by_node | graph.by_edge).values())
@@ -131,11 +126,7 @@ class GraphModel(RaggedModel):
             np.random.default_rng(0).random((4, len(row))) < 0.25, row.clip(max=0), row
         )
         alone, self._together = self.outputs(masked), True
-        together = attempt(self.outputs, masked)
-        self._together = not (
-            isinstance(together, Exception)
-            or len(differing_rows(together, alone, epsilon=self.epsilon))
-        )
+        self._together = agree(attempt(self.outputs, masked), alone, self.epsilon)
         self.no_path = "X has no features x that are floats, or the model's output ignores them"
         if not isinstance(attempt(self._traced, row), Exception):
             self.no_path = None
@@ -148,7 +139,7 @@ class GraphModel(RaggedModel):
 
     def last_operation(self, rows: Floats) -> str | None:
         scores = attempt(self._traced, rows[0])
-        return None if isinstance(scores, Exception) else ending_of(scores)
+        return None if isinstance(scores, Exception) else last_operation_of(scores)
 
     def gradients_allowed(self) -> AbstractContextManager[None]:
         return gradients_enabled()
@@ -187,26 +178,20 @@ class GraphModel(RaggedModel):
         return FeaturePath(self, self.form.graph_of(row), len(row))
 
 
-class FeaturePath:
+class FeaturePath(GradientPath):
     """One graph's line from zero to its nodes' features, in the order of their ranks."""
 
     def __init__(self, model: GraphModel, graph: GraphArrays, width: int) -> None:
         self._model, self._graph, self._width = model, graph, width
-        self._columns = graph.ranks[graph.players].argsort()
-        self._nodes = graph.players[self._columns]
+        self._players = graph.ranks[graph.players].argsort()
+        self._nodes = graph.players[self._players]
         x = self._inputs(1)["x"]
         self.move = x.reshape(len(x), -1)[self._nodes]
         self.start, self.spread = 0 * self.move, self.move.square().mean().sqrt()
+        self._batch_size = model.copies_at_once(graph)
 
     def _inputs(self, count: int) -> dict[str, Any]:
         return self._model.call.inputs(self._graph, np.ones((count, len(self._nodes)), bool))
-
-    def native(self, array: Floats) -> torch.Tensor:
-        return torch.as_tensor(array).to(self.move)
-
-    def batches(self, count: int) -> Iterator[slice]:
-        step = self._model.copies_at_once(self._graph)
-        return (slice(start, min(start + step, count)) for start in range(0, count, step))
 
     def scores(self, points: torch.Tensor) -> Any:
         inputs = self._inputs(len(points))
@@ -214,12 +199,5 @@ class FeaturePath:
         x[:, self._nodes] = points
         return self._model.scores(self._graph, inputs | {"x": x.reshape(inputs["x"].shape)})
 
-    def slopes(self, points: torch.Tensor, target: int) -> Floats:
-        """Return (k, columns): the slope as each node's features alone move along the line."""
-        with gradients_enabled():
-            leaf = points.clone().requires_grad_()
-            outputs = self._model.convert(self.scores(leaf))[:, target]
-            gradients = torch.autograd.grad(outputs.sum(), leaf)[0]
-        found = np.zeros((len(points), self._width))
-        found[:, self._columns] = checks.as_numpy((gradients * self.move).sum(dim=2))
-        return found
+    def outputs(self, points: torch.Tensor) -> Any:
+        return self._model.convert(self.scores(points))

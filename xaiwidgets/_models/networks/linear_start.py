@@ -16,7 +16,7 @@ from ..._inputs.data import Floats
 from ..model import NoShortcutError
 from .torch_model import TorchEvaluator, TorchModel
 
-_QUESTIONS = {"size", "dim", "numel", "__len__", "is_floating_point", "is_contiguous"}
+_SHAPE_QUERIES = {"size", "dim", "numel", "__len__", "is_floating_point", "is_contiguous"}
 _ATTRIBUTES = ("shape", "ndim", "dtype", "device")
 _RESHAPES = {"view", "reshape", "flatten", "squeeze", "unsqueeze", "contiguous", "float", "to"}
 
@@ -43,7 +43,7 @@ class _StandIn(torch.Tensor):
         if func is torch.nn.functional.linear and not kwargs and this.blank.ndim == 2:
             return this.layer(rest[0], rest[1] if len(rest) > 1 else None)
         attribute = getattr(getattr(func, "__self__", None), "__name__", None)
-        if name in _QUESTIONS or (name == "__get__" and attribute in _ATTRIBUTES):
+        if name in _SHAPE_QUERIES or (name == "__get__" and attribute in _ATTRIBUTES):
             return func(this.blank, *rest, **(kwargs or {}))
         if func is torch.nn.functional.dropout and (kwargs or {}).get("training") is False:
             return this

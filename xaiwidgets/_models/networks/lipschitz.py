@@ -8,13 +8,14 @@ activations need no special case. Anything without a rule ends the bound, with t
 from __future__ import annotations
 
 import copy
+import itertools
 import math
-from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Any
 
 import torch
 from torch.overrides import TorchFunctionMode
+from torch.utils._pytree import tree_leaves
 
 from ..._basics import checks
 from ..._inputs.data import Floats
@@ -41,14 +42,6 @@ class Layer:
     weight: Floats | None  # a convolution's kernel has a row for each output channel
     upper: float  # from the input to here; NaN if unknown
     note: str
-
-
-def _tensors(thing: Any) -> Iterator[torch.Tensor]:
-    if isinstance(thing, torch.Tensor):
-        yield thing
-    elif isinstance(thing, list | tuple | dict):
-        for item in thing.values() if isinstance(thing, dict) else thing:
-            yield from _tensors(item)
 
 
 def _version(tensor: torch.Tensor) -> int:
@@ -81,7 +74,7 @@ class _Bounds(TorchFunctionMode):
         if not self.watching or self.lost:
             return func(*args, **kwargs)
         name = func.__self__.__name__ if func.__name__ == "__get__" else func.__name__
-        tensors = list(_tensors((args, kwargs)))
+        tensors = [one for one in tree_leaves((args, kwargs)) if isinstance(one, torch.Tensor)]
         versions = [_version(tensor) for tensor in tensors]
         result = func(*args, **kwargs)
         if name in _ABOUT_THE_SHAPE:
@@ -135,7 +128,7 @@ def trace_layers(model: Model, rows: Floats, stretch: float) -> list[Layer]:
     """List the layers in the order that they run. The input's own bound is `stretch`."""
     own: Any = copy.copy(model)
     own.call = deep_snapshot(model.call)
-    bounds, layers, calls = _Bounds(), [], iter(range(2**62))
+    bounds, layers, calls = _Bounds(), [], itertools.count()
     last: list[Any] = [None]
     declared: list[float] = []
 

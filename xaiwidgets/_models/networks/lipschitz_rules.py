@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
@@ -38,9 +38,10 @@ class NoRuleError(Exception):
     """Its text is a clause about the network."""
 
 
-class _Call:
-    def __init__(self, args: Any, kwargs: dict[str, Any], result: torch.Tensor) -> None:
-        self.args, self.kwargs, self.result = args, kwargs, result
+class _Call(NamedTuple):
+    args: Any
+    kwargs: dict[str, Any]
+    result: torch.Tensor
 
     def get(self, position: int, name: str, default: Any = None) -> Any:
         return self.args[position] if position < len(self.args) else self.kwargs.get(name, default)
@@ -49,13 +50,9 @@ class _Call:
         axes = self.args[0].ndim - 2
         return np.broadcast_to(self.get(position, name) or default, axes)
 
-    def spread(self, tensor: Any) -> float:
-        """Broadcasting repeats each number, which lengthens a difference."""
-        return (
-            math.sqrt(self.result.numel() / tensor.numel())
-            if isinstance(tensor, torch.Tensor)
-            else 0
-        )
+    def broadcast(self, tensor: Any) -> float:
+        """Return how much longer a difference gets as the tensor's numbers are repeated."""
+        return math.sqrt(self.result.numel() / tensor.numel()) if torch.is_tensor(tensor) else 0
 
 
 def bound_after(
@@ -67,7 +64,9 @@ def bound_after(
         raise unknown
     if kind in ("add", "sub", "iadd", "isub", "radd", "rsub"):
         first, second, alpha = args[0], call.get(1, "other"), abs(kwargs.get("alpha", 1))
-        return max(alpha, 1) * (of(first) * call.spread(first) + of(second) * call.spread(second))
+        return max(alpha, 1) * (
+            of(first) * call.broadcast(first) + of(second) * call.broadcast(second)
+        )
     if kind in ("cat", "concat", "stack"):
         return math.hypot(*map(of, args[0]))
     rest = [*args[1:], *kwargs.values()]
@@ -159,13 +158,13 @@ def _slice(call: _Call) -> float | None:
 
 
 def _scale(call: _Call) -> float:
-    return _largest(call.get(1, "other")) * call.spread(call.args[0])
+    return _largest(call.get(1, "other")) * call.broadcast(call.args[0])
 
 
 def _divide(call: _Call) -> float | None:
     if call.kwargs.get("rounding_mode"):
         return None
-    return _largest(1 / checks.as_floats("divisor", call.get(1, "other"))) * call.spread(
+    return _largest(1 / checks.as_floats("divisor", call.get(1, "other"))) * call.broadcast(
         call.args[0]
     )
 

@@ -15,7 +15,7 @@ from torch.nn.utils.rnn import pad_sequence
 
 from ..._basics.cancel import check_cancelled
 from ..._inputs.data import Floats
-from ..fidelity import differing_rows
+from ..fidelity import agree
 from ..trials.attempts import attempt
 
 Ids = tuple[int, ...]
@@ -43,10 +43,8 @@ class Scorer:
     def _takes_trees(self) -> bool:
         """Some networks ignore the mask, or take a token's position from its place."""
         pairs: list[Pair] = [((5, 6, 7, 8, 9, 4), (3, 4)), ((5, 6, 9, 3), (7,)), ((5, 8), (6, 6))]
-        shared, apart = attempt(self._in_trees, pairs), self._in_batches(pairs)
-        return not isinstance(shared, Exception) and not len(
-            differing_rows(shared[:, None], apart[:, None], epsilon=max(self.epsilon, 1e-6))
-        )
+        shared = attempt(lambda some: self._in_trees(some)[:, None], pairs)
+        return agree(shared, self._in_batches(pairs)[:, None], max(self.epsilon, 1e-6))
 
     def __call__(self, pairs: list[Pair]) -> Floats:
         fits = max(len(prompt + answer) for prompt, answer in pairs) <= self._window
@@ -55,10 +53,8 @@ class Scorer:
     @torch.no_grad()
     def _in_batches(self, pairs: list[Pair]) -> Floats:
         """Pairs of like length go together, so that there is little padding."""
-        found, waiting = (
-            np.empty(len(pairs)),
-            sorted(range(len(pairs)), key=lambda k: -sum(map(len, pairs[k]))),
-        )
+        found = np.empty(len(pairs))
+        waiting = sorted(range(len(pairs)), key=lambda k: -sum(map(len, pairs[k])))
         while waiting:
             room = self.share_of_memory * _BATCH_TOKENS
             count = max(1, int(room // sum(map(len, pairs[waiting[0]]))))
@@ -74,10 +70,8 @@ class Scorer:
             "attention_mask": _padded([[1] * len(one) for one in seen]),
         }
         if self.network.config.is_encoder_decoder:
-            logits, starts = (
-                self._logits(inputs | {"labels": _padded(answers, -100)}),
-                [0] * len(pairs),
-            )
+            logits = self._logits(inputs | {"labels": _padded(answers, -100)})
+            starts = [0] * len(pairs)
         else:
             first = min(map(len, prompts)) - 1
             logits = self._logits(inputs, list(range(first, max(map(len, seen)))))

@@ -118,7 +118,7 @@ def _evaluating(modules: list[Any]) -> Iterator[None]:
         yield
 
 
-class _LastSquashing(TorchFunctionMode):
+class _LastActivation(TorchFunctionMode):
     """Keeps what went into the latest softmax or sigmoid. A saturated one cannot be inverted."""
 
     name, scores, result = "", torch.empty(0), torch.empty(0)
@@ -136,20 +136,20 @@ class _LastSquashing(TorchFunctionMode):
 
 def _explained(model: Any, points: torch.Tensor, target: Any) -> torch.Tensor:
     """Return f at some rows and then at their noisy copies, which keep their rows' targets."""
-    with _LastSquashing() as squashing:
+    with _LastActivation() as activation:
         result = model(points)
     readout = Readout.of(target, result)
     outputs: torch.Tensor = as_matrix(readout(result), len(points))
     if readout.function is not None or readout.name is not None:
         target = None
-    if squashed := squashing.gave(outputs):
-        outputs = squashing.scores.reshape(outputs.shape)
+    if activated := activation.gave(outputs):
+        outputs = activation.scores.reshape(outputs.shape)
     own = checks.as_numpy(outputs[: len(points) // 2])
     target = checks.as_numpy(target) if checks.is_tensor(target) else target
     targets = read_targets(target, class_labels(model, None, own), own)
     columns = torch.tensor(targets, device=outputs.device).repeat(2)[:, None]
     by_row = target is None or np.ndim(target) or (isinstance(target, str) and target == PREDICTED)
-    if outputs.shape[1] > 1 and (squashing.name != "sigmoid" if squashed else by_row):
+    if outputs.shape[1] > 1 and (activation.name != "sigmoid" if activated else by_row):
         # Or training would add a steep plane to every logit, which changes no probability.
         outputs = outputs - outputs.mean(dim=1, keepdim=True)
     return outputs.gather(1, columns)[:, 0]

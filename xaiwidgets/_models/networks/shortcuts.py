@@ -9,12 +9,12 @@ import torch
 
 from ..._basics import checks
 from ..._inputs.data import Floats
-from ..fidelity import differing_rows
+from ..fidelity import agree
 from ..hooks import BACKWARD, global_hooks, has_hooks
 from ..model import is_out_of_memory
 from ..object_graph import ObjectGraph
 from .linear_start import linear_start
-from .sequence import sequence_start
+from .sequential import sequential_start
 from .torch_model import TorchEvaluator, TorchModel
 
 # Values and gradients at some rows.
@@ -27,7 +27,7 @@ _GRADIENT_PRECISION = 1e-4
 
 class TunedModel(TorchModel):
     def tune(self, points: Floats) -> None:
-        """Also sets the batch size, and the reason if there are no gradients."""
+        """Choose the evaluator and the batch size, or note why there are no gradients."""
         rows = points[: min(_CHECKED_POINTS, max(2, _MOST_VALUES // points.shape[1]))]
         self._probes, self._was_hooked = rows, any(global_hooks())
         if plain := self.within_memory(lambda: _examine(self, rows[: self.batch_rows])):
@@ -41,9 +41,9 @@ class TunedModel(TorchModel):
         hooked = any(has_hooks(module, BACKWARD) for module in ObjectGraph(self.call).modules())
         # In half precision, rounding would hide a difference.
         if not (hooked or self._was_hooked) and self.dtype in (torch.float32, torch.float64):
-            shortcut = sequence_start(self) or linear_start(self, rows)
+            shortcut = sequential_start(self) or linear_start(self, rows)
             found = _answers(shortcut, rows)
-            if not len(differing_rows(found[0], plain[0])) and _same_gradients(found[1], plain[1]):
+            if agree(found[0], plain[0]) and _same_gradients(found[1], plain[1]):
                 self.evaluator = shortcut
 
     def has_same_gradients(self) -> bool:
@@ -88,4 +88,4 @@ def _answers(evaluator: TorchEvaluator, rows: Floats) -> Answers:
 
 def _same_gradients(found: Floats, expected: Floats) -> bool:
     """A gradient is a sum of many terms, so its rounding goes by the size of its whole row."""
-    return not len(differing_rows(found, expected, epsilon=_GRADIENT_PRECISION))
+    return agree(found, expected, _GRADIENT_PRECISION)

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+import math
+import threading
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from typing import Any, cast
 
@@ -17,7 +19,6 @@ from ..._inputs.rows import Form
 from ..hooks import has_hooks
 from ..model import Evaluator, Model, as_matrix
 from ..object_graph import ObjectGraph
-from .scratch import Scratch
 
 # A batch's widest activations should stay in the processor's cache...
 _CACHED_VALUES = 2**19
@@ -50,7 +51,7 @@ def gradients_enabled() -> Iterator[None]:
         yield
 
 
-def ending_of(outputs: torch.Tensor) -> str | None:
+def last_operation_of(outputs: torch.Tensor) -> str | None:
     """Return the operation that made them, as `Model.last_operation` names it."""
     node = outputs.grad_fn
     while node is not None and node.name().startswith(_RESHAPES + _PICKS):
@@ -61,6 +62,29 @@ def ending_of(outputs: torch.Tensor) -> str | None:
 def softmax_of_rows(scores: torch.Tensor) -> torch.Tensor:
     # Along a short last axis, torch's softmax costs more than a small network does.
     return scores.T.softmax(dim=0).T if scores.shape[1] < _FEW_CLASSES else scores.softmax(dim=1)
+
+
+class Scratch(threading.local):
+    """Tensors that are written again for each batch, since new ones cost a page fault every 4 kB.
+
+    Each thread has its own, and a copy in another process starts empty.
+    """
+
+    def __init__(self) -> None:
+        self._kept: dict[Hashable, torch.Tensor] = {}
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Scratch, ()
+
+    def take(self, slot: Hashable, shape: Sequence[int], like: torch.Tensor) -> torch.Tensor:
+        """Return a tensor to overwrite, which lasts until this slot is taken again."""
+        if like.device.type != "cpu":  # an accelerator's allocator reuses memory itself
+            return torch.empty(tuple(shape), dtype=like.dtype, device=like.device)
+        size = math.prod(shape)
+        if slot not in self._kept or len(self._kept[slot]) < size:
+            with torch.inference_mode(False):
+                self._kept[slot] = torch.empty(size, dtype=like.dtype, device=like.device)
+        return self._kept[slot][:size].view(*shape)
 
 
 class TorchEvaluator(Evaluator):
@@ -131,6 +155,9 @@ class TorchEvaluator(Evaluator):
 
 class TorchModel(Model):
     evaluator: TorchEvaluator
+    no_gradients: str | None = None
+    widest_hidden = 1
+    kept_values = 1  # for one row's backward pass
 
     def __init__(
         self,
@@ -147,20 +174,22 @@ class TorchModel(Model):
         self.epsilon = max(
             self.epsilon, torch.finfo(like.dtype if like.is_floating_point() else torch.float32).eps
         )
-        self.no_gradients = None
-        self.widest_hidden = 1
-        self.kept_values = 1  # for one row's backward pass
         self.evaluator = TorchEvaluator(self)
 
     def last_operation(self, rows: Floats) -> str | None:
         try:
             with gradients_enabled():
-                return ending_of(self.forward(self.tensor(rows).requires_grad_().clone()))
+                return last_operation_of(self.forward(self.tensor(rows).requires_grad_().clone()))
         except RuntimeError:  # the model leaves torch on the way
             return None
 
     def scoring_call(self) -> Callable[[Any], Any] | None:
-        return without_squashing(self.call)
+        """Return a plain Sequential less its last softmax or sigmoid, if it has one."""
+        network: Any = self.call
+        layers = list(network) if is_plain_sequential(network) else []
+        if layers and is_plain(layers[-1], torch.nn.Softmax, torch.nn.LogSoftmax, torch.nn.Sigmoid):
+            return torch.nn.Sequential(*layers[:-1])
+        return None
 
     def _softmax(self, scores: torch.Tensor) -> torch.Tensor:
         return softmax_of_rows(scores)
@@ -227,24 +256,11 @@ def _kinds(tensors: list[torch.Tensor]) -> list[torch.Tensor]:
     return [torch.empty(0, dtype=dtype, device=device) for dtype, device in kinds]
 
 
-def without_squashing(model: Any) -> torch.nn.Module | None:
-    """Return a plain Sequential less its last softmax or sigmoid, if it has one."""
-    squashing = (torch.nn.Softmax, torch.nn.LogSoftmax, torch.nn.Sigmoid)
-    if (
-        is_plain_sequence(model)
-        and len(model)
-        and type(model[-1]) in squashing
-        and is_plain(model[-1])
-    ):
-        return torch.nn.Sequential(*list(model)[:-1])
-    return None
+def is_plain(module: Any, *kinds: type) -> bool:
+    """Whether it is of one of these very classes, and does just what that class's forward says."""
+    return type(module) in kinds and "forward" not in vars(module) and not has_hooks(module)
 
 
-def is_plain(module: Any) -> bool:
-    """Whether calling the module does just what its class's forward says."""
-    return "forward" not in vars(module) and not has_hooks(module)
-
-
-def is_plain_sequence(model: Any) -> bool:
+def is_plain_sequential(model: Any) -> bool:
     sequential = getattr(type(model), "forward", None) is torch.nn.Sequential.forward
-    return sequential and is_plain(model)
+    return sequential and is_plain(model, type(model))

@@ -32,7 +32,7 @@ def pipeline_adapter(user: Any, form: TextForm, data: Data) -> TextModel:
     options = user.keywords if isinstance(user, functools.partial) else {}
     width, kinds = data.values.shape[1], {kind.__name__ for kind in type(pipeline).__mro__}
     if "ZeroShotClassificationPipeline" in kinds:
-        return TextModel(user, _EachText(user), form, width)
+        return TextModel(user, functools.partial(_each_text, user), form, width)
     if "TextClassificationPipeline" not in kinds:
         raise TypeError(
             f"model is a {type(pipeline).__name__}. Pass a pipeline that classifies texts, or a "
@@ -42,7 +42,7 @@ def pipeline_adapter(user: Any, form: TextForm, data: Data) -> TextModel:
     encoding = {name: one for name, one in settings.items() if name not in _NOT_FOR_ENCODING}
     batched = Classifier(pipeline, encoding, "linear")
     batched.require_fitting(form.joined(data.values), of_x=True)
-    general = TextModel(user, _AllLabels(user, pipeline), form, width)
+    general = TextModel(user, functools.partial(_all_labels, user, pipeline), form, width)
     general.no_gradients = "the pipeline does more than run its network on the tokens"
     general.no_path = general.no_gradients
     general.epsilon = max(general.epsilon, torch.finfo(pipeline.model.dtype).eps)
@@ -57,28 +57,17 @@ def pipeline_adapter(user: Any, form: TextForm, data: Data) -> TextModel:
     return general
 
 
-@dataclass(frozen=True, eq=False)
-class _EachText:
-    """Calls a zero-shot pipeline, which refuses an empty text and unpacks a single result."""
-
-    user: Any
-
-    def __call__(self, texts: Any) -> list[Any]:
-        return [self.user(text or " ") for text in texts]
+def _each_text(zero_shot: Any, texts: Any) -> list[Any]:
+    """Call a zero-shot pipeline, which refuses an empty text and unpacks a single result."""
+    return [zero_shot(text or " ") for text in texts]
 
 
-@dataclass(frozen=True, eq=False)
-class _AllLabels:
-    """Calls the pipeline itself, for a column of scores for each label."""
-
-    user: Any
-    pipeline: Any
-
-    def __call__(self, texts: Any) -> pd.DataFrame:
-        tokenizer, labels = self.pipeline.tokenizer, self.pipeline.model.config.id2label
-        table = Readout()(self.user(_never_empty(texts, tokenizer), top_k=None))
-        own = [labels[k] for k in sorted(labels)]
-        return table[own] if set(own) == set(table.columns) else table  # type: ignore[no-any-return]
+def _all_labels(user: Any, pipeline: Any, texts: Any) -> Any:
+    """Call the pipeline itself, for a table with a column of scores for each label."""
+    labels = pipeline.model.config.id2label
+    table = Readout()(user(_never_empty(texts, pipeline.tokenizer), top_k=None))
+    own = [labels[k] for k in sorted(labels)]
+    return table[own] if set(own) == set(table.columns) else table
 
 
 def _never_empty(texts: Any, tokenizer: Any) -> list[Any]:

@@ -1,1 +1,1 @@
-"""What shows only when a model is run on a few rows."""
+"""Finding things out about a model by running it on a few rows."""

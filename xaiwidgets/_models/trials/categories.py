@@ -41,22 +41,22 @@ def whole_columns(data: Data) -> list[int]:
     ]
 
 
-def behaving_categories(model: Model, data: Data) -> set[int]:
+def undeclared_categories(model: Model, data: Data) -> set[int]:
     columns = whole_columns(data)
     if not columns:
         return set()
-    trial = _Trial(model, data, columns)
+    trial = _ColumnTrial(model, data, columns)
     if not np.isfinite(trial.own).all():
         return set()
     if _embeds(model.user):  # a code out of range would cost a GPU its context
-        return trial.stepping(columns)
-    found = trial.stepping(sorted(_declared_within(model) & {*columns}))
+        return trial.truncated(columns)
+    found = trial.truncated(sorted(_declared_within(model) & {*columns}))
     if not trial.is_smooth():
         found |= {k for some in trial.batches(columns) for k in trial.categories(some)}
     return found
 
 
-class _Trial:
+class _ColumnTrial:
     """A few rows that show the columns' values, and the model's answers for changed copies."""
 
     def __init__(self, model: Model, data: Data, columns: list[int]) -> None:
@@ -78,7 +78,7 @@ class _Trial:
         self.far = 0.0 if stay else _BEYOND_ANY_TABLE
 
     def is_smooth(self) -> bool:
-        """Clear all the columns at once, which is the usual case."""
+        """Whether the model is smooth in all the columns at once, so that none is a category."""
         moved = np.isin(np.arange(self.model.width), self.columns)
         shifted = [self.rows + step * moved for step in (_NUDGE, -_NUDGE, self.far)]
         up, down, far = self._answers(shifted)
@@ -105,9 +105,9 @@ class _Trial:
                 found.add(k)
             elif np.isnan(far).all():
                 bounded.append(k)
-        return found | self.stepping(bounded)
+        return found | self.truncated(bounded)
 
-    def stepping(self, columns: list[int]) -> set[int]:
+    def truncated(self, columns: list[int]) -> set[int]:
         """Return the columns where a whole step matters, but a fraction is dropped."""
         found = set()
         for some in self.batches(columns):

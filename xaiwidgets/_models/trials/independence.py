@@ -10,6 +10,7 @@ from ..._inputs.data import Data, Floats
 from ..._inputs.probe_points import probe_points
 from ..model import Model
 from ..object_graph import ObjectGraph
+from .attempts import spread_out
 
 _ROWS = 5
 # A smaller batch, in which rows that were sorted or grouped no longer are.
@@ -22,9 +23,9 @@ _SLACK_ELSEWHERE = 0.1
 
 
 def require_independent_rows(model: Model, data: Data, outputs: Floats) -> None:
-    """`outputs` are the model's on all the rows."""
+    """Raise if a row's output changes with its batch. `outputs` are those of all the rows."""
     distinct = np.unique(data.first_twin)
-    picked = distinct[np.linspace(0, len(distinct) - 1, min(_ROWS, len(distinct))).astype(int)]
+    picked = distinct[spread_out(len(distinct), _ROWS)]
     points = data.values[np.resize(picked, _ROWS)]
     if len(picked) < _ROWS:
         varied = np.vstack([data.values[picked], probe_points(data, thorough=False)])[:_ROWS]

@@ -9,7 +9,7 @@ from . import runs
 from .figures import draw_figures
 from .plan import Network, Plan
 from .report import write_report
-from .results import Results
+from .runs import Results
 
 
 def reproduce(folder: Path, plan: Plan, seeds: int, tell: Callable[[str], None]) -> Path:
@@ -21,9 +21,9 @@ def reproduce(folder: Path, plan: Plan, seeds: int, tell: Callable[[str], None])
     done: dict[Network, list[runs.Run]] = {network: [] for network in plan.networks}
     total = seeds * len(done)
     for count, (seed, network) in enumerate(product(range(seeds), plan.networks), 1):
-        effort = plan.effort(network)
-        earlier = runs.finished(kept, network, seed, effort)
-        run = earlier or runs.perform(kept, network, seed, effort)
+        settings = plan.settings_for(network)
+        earlier = runs.finished(kept, network, seed, settings)
+        run = earlier or runs.perform(kept, network, seed, settings)
         done[network].append(run)
         state = "already done" if earlier else f"{run.cpu_seconds:.1f} CPU s"
         tell(f"{count}/{total} {network}, seed {seed}: {state}")

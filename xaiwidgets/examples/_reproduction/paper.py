@@ -20,7 +20,7 @@ from .plan import (
     XOR_TANH,
     Network,
 )
-from .results import Measure, Results
+from .runs import Measure, Results
 
 _AREA = "normalised_astuteness"
 _RANK, _CENTRED = Measure("stable_rank"), Measure("stable_rank_centred")
@@ -28,7 +28,7 @@ _WHOLE_MODEL = Measure("whole_model_score")
 _IG, _LIME, _SHAP, _MODEL = (Measure(_AREA, name) for name in ("ig", "lime", "shap", "model"))
 _IG_RATIO, _SHAP_RATIO = Measure("mean_ratio", "ig"), Measure("mean_ratio", "shap")
 # The pairs of networks that Tables 4 to 6 compare.
-_RIVALS = [(PETALS_8, PETALS_16), (MNIST_2, MNIST_4), (XOR_RELU, XOR_TANH)]
+_COMPARED = [(PETALS_8, PETALS_16), (MNIST_2, MNIST_4), (XOR_RELU, XOR_TANH)]
 
 
 class Cell(NamedTuple):
@@ -160,13 +160,17 @@ def count_claims(results: Results) -> pd.DataFrame:
     """Return in how many runs each claim held, under each protocol."""
     rows: dict[tuple[str, str], dict[str, int]] = {}
     for protocol in PROTOCOLS:
-        judge = _Judge(results, protocol)
-        for source, text, held in chain(judge.explainers(), judge.networks(), judge.autoencoders()):
+        claims = _Claims(results, protocol)
+        for source, text, held in chain(
+            claims.explainers(), claims.networks(), claims.autoencoders()
+        ):
             rows.setdefault((source, text), {"runs": held.size})[protocol] = int(held.sum())
     return pd.DataFrame([{"source": s, "claim": text, **row} for (s, text), row in rows.items()])
 
 
-class _Judge(NamedTuple):
+class _Claims(NamedTuple):
+    """The paper's claims, tried on the runs under one protocol."""
+
     results: Results
     protocol: str
 
@@ -205,9 +209,9 @@ class _Judge(NamedTuple):
         ]
         for source, text, first, second, measure in comparisons:
             yield source, text, self._above(first, second, measure)
-        ranks = np.array([self._above(a, b, _RANK) for a, b in _RIVALS])
-        scores = np.array([self._above(b, a, _IG) for a, b in _RIVALS])
-        ratios = np.array([self._above(a, b, _IG_RATIO) for a, b in _RIVALS])
+        ranks = np.array([self._above(a, b, _RANK) for a, b in _COMPARED])
+        scores = np.array([self._above(b, a, _IG) for a, b in _COMPARED])
+        ratios = np.array([self._above(a, b, _IG_RATIO) for a, b in _COMPARED])
         text = "In Tables 4 to 6, the network of higher stable rank has the lower IG score"
         yield "Section 6.2", text, ranks == scores
         yield "Ours", "It has the higher IG mean ratio", ranks == ratios

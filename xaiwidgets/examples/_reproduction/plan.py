@@ -1,4 +1,4 @@
-"""Which networks are trained, and with how much effort each is explained."""
+"""Which networks are trained, and with what settings each is explained."""
 
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -26,7 +26,7 @@ PICTURED = [XOR_RELU, PETALS_8, PETALS_16, MNIST_2, MNIST_4, SHARP, DISTORTED]
 
 
 @dataclass(frozen=True, kw_only=True)
-class Effort:
+class Settings:
     """The settings for one kind of data. None means every row, or the explainer's default."""
 
     trained_rows: int | None = None
@@ -44,9 +44,9 @@ class Effort:
 class Plan:
     name: str
     depths: tuple[int, ...]
-    tables: Effort
-    digits: Effort
-    autoencoders: Effort
+    tables: Settings
+    digits: Settings
+    autoencoders: Settings
 
     @property
     def table_3(self) -> list[Network]:
@@ -56,7 +56,7 @@ class Plan:
     def networks(self) -> list[Network]:
         return [*self.table_3, XOR_TANH, PETALS_8, PETALS_16, SHARP, DISTORTED]
 
-    def effort(self, network: Network) -> Effort:
+    def settings_for(self, network: Network) -> Settings:
         by_example = {"mnist": self.digits, AUTOENCODER: self.autoencoders}
         return by_example.get(network.example, self.tables)
 
@@ -64,8 +64,8 @@ class Plan:
 FULL = Plan(
     name="full",
     depths=(2, 4, 8, 16),
-    tables=Effort(sampled_rows=50, lime_samples=1000),
-    digits=Effort(
+    tables=Settings(sampled_rows=50, lime_samples=1000),
+    digits=Settings(
         trained_rows=1000,
         paired_rows=60,
         sampled_rows=10,
@@ -74,14 +74,14 @@ FULL = Plan(
         shap_background=2,
         shap_samples=2000,
     ),
-    autoencoders=Effort(paired_rows=500, sampled_rows=100),
+    autoencoders=Settings(paired_rows=500, sampled_rows=100),
 )
 
 QUICK = Plan(
     name="quick",
     depths=(2, 4),
-    tables=Effort(paired_rows=60, sampled_rows=12, neighbours=3, lime_samples=200),
-    digits=Effort(
+    tables=Settings(paired_rows=60, sampled_rows=12, neighbours=3, lime_samples=200),
+    digits=Settings(
         trained_rows=100,
         paired_rows=25,  # enough to hold the two zeros of Figure 7
         sampled_rows=3,
@@ -90,5 +90,5 @@ QUICK = Plan(
         shap_background=1,
         shap_samples=1600,
     ),
-    autoencoders=Effort(trained_rows=500, paired_rows=60, sampled_rows=15, neighbours=3),
+    autoencoders=Settings(trained_rows=500, paired_rows=60, sampled_rows=15, neighbours=3),
 )

@@ -9,7 +9,7 @@ import pandas as pd
 
 from .paper import TABLES, Table, count_claims
 from .plan import PROTOCOLS
-from .results import Results
+from .runs import Results
 
 _PAPER = "Probabilistic Lipschitzness and The Stable Rank for Comparing Explanation Models"
 _KEY = """\
@@ -106,10 +106,10 @@ def _networks(results: Results) -> str:
 
 def _settings(results: Results) -> str:
     plan = results.plan
-    efforts = [asdict(effort) for effort in (plan.tables, plan.digits, plan.autoencoders)]
+    columns = [asdict(one) for one in (plan.tables, plan.digits, plan.autoencoders)]
     rows = []
-    for key in efforts[0]:
-        cells = [str(one[key] or ("all" if key.endswith("rows") else "default")) for one in efforts]
+    for key in columns[0]:
+        cells = [str(one[key] or ("all" if key.endswith("rows") else "default")) for one in columns]
         if key.startswith(("ig", "lime", "shap")):
             cells[-1] = "–"  # autoencoders are not explained
         rows.append([key.replace("_", " "), *cells])

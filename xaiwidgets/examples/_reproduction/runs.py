@@ -1,13 +1,14 @@
-"""One run: train a network from one seed, score it under both protocols, and keep the result."""
+"""A run trains a network from one seed, scores it under both protocols, and keeps the result."""
 
 import json
 import time
 import warnings
 from dataclasses import asdict, dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
 
 from ... import __version__
@@ -18,7 +19,7 @@ from ..._study.storage import archive
 from ..._study.study import Study, analysis_of
 from ...explainers import LIME, SHAP, IntegratedGradients
 from .._load import load
-from .plan import AUTOENCODER, PICTURED, PROTOCOLS, Effort, Network
+from .plan import AUTOENCODER, PICTURED, PROTOCOLS, Network, Plan, Settings
 
 _SCORES = ["normalised_astuteness", "mean_ratio", "max_ratio", "locality", "mean_lle", "mean_as"]
 
@@ -32,6 +33,38 @@ class Run:
     cpu_seconds: float
 
 
+class Measure(NamedTuple):
+    """A score of an explainer or of "model"; without a name, a fact about the network."""
+
+    key: str
+    name: str | None = None
+
+
+@dataclass(frozen=True)
+class Results:
+    """All finished runs, as numbers to look up."""
+
+    plan: Plan
+    runs: dict[Network, list[Run]]  # in order of seed
+
+    def values(self, network: Network, measure: Measure, protocol: str) -> NDArray[np.float64]:
+        """Return a value for each seed."""
+        key, name = measure
+        runs = self.runs[network]
+        return np.array([(run.scores[protocol][name] if name else run.facts)[key] for run in runs])
+
+    def to_frame(self) -> pd.DataFrame:
+        """Return every number of every run, one a row."""
+        rows = []
+        for network, runs in self.runs.items():
+            for seed, run in enumerate(runs):
+                for protocol, by_name in {"": {"": run.facts}, **run.scores}.items():
+                    for name, measures in by_name.items():
+                        rows += [(*network, seed, protocol, name, *one) for one in measures.items()]
+        columns = [*Network._fields, "seed", "protocol", "explainer", "measure", "value"]
+        return pd.DataFrame(rows, columns=columns)
+
+
 def study_path(folder: Path, network: Network, protocol: str) -> Path:
     return folder / f"{network}-{protocol}.xaiw"
 
@@ -43,7 +76,7 @@ def originals_and_copies(study: Study) -> tuple[NDArray[np.float64], NDArray[np.
     return record.data.values, record.outputs
 
 
-def finished(folder: Path, network: Network, seed: int, effort: Effort) -> Run | None:
+def finished(folder: Path, network: Network, seed: int, settings: Settings) -> Run | None:
     """Return the run if it is on disk, whole, and was made with the same settings."""
     try:
         run = Run(**json.loads(_run_path(folder, network, seed).read_text(encoding="utf-8")))
@@ -51,22 +84,22 @@ def finished(folder: Path, network: Network, seed: int, effort: Effort) -> Run |
         return None
     if not all(path.exists() for path in _pictured(folder, network, seed).values()):
         return None
-    return run if run.settings == _settings(effort) else None
+    return run if run.settings == _stamped(settings) else None
 
 
-def perform(folder: Path, network: Network, seed: int, effort: Effort) -> Run:
+def perform(folder: Path, network: Network, seed: int, settings: Settings) -> Run:
     started = time.process_time()
     path = _run_path(folder, network, seed)
     path.unlink(missing_ok=True)  # or an interruption could pair old scores with new studies
     with warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always", UserWarning)
-        studies, facts = _studies(network, seed, effort)
+        studies, facts = _studies(network, seed, settings)
         scores = {protocol: _scores(study) for protocol, study in studies.items()}
     for protocol, destination in _pictured(folder, network, seed).items():
         # Study.save would first check the explainers on the model, which no figure needs.
         archive.write(analysis_of(studies[protocol]).record, destination)
     messages = sorted({str(warning.message) for warning in caught})
-    run = Run(_settings(effort), facts, scores, messages, time.process_time() - started)
+    run = Run(_stamped(settings), facts, scores, messages, time.process_time() - started)
     path.write_text(json.dumps(asdict(run), indent=1), encoding="utf-8")
     return run
 
@@ -81,19 +114,19 @@ def _pictured(folder: Path, network: Network, seed: int) -> dict[str, Path]:
     return {protocol: study_path(folder, network, protocol) for protocol in protocols}
 
 
-def _settings(effort: Effort) -> dict[str, Any]:
-    return {"version": __version__, **asdict(effort)}
+def _stamped(settings: Settings) -> dict[str, Any]:
+    return {"version": __version__, **asdict(settings)}
 
 
 def _studies(
-    network: Network, seed: int, effort: Effort
+    network: Network, seed: int, settings: Settings
 ) -> tuple[dict[str, Study], dict[str, float]]:
     example, depth, activation = network
     model, X, y = load(
-        example, depth=depth, activation=activation, rows=effort.trained_rows, seed=seed
+        example, depth=depth, activation=activation, rows=settings.trained_rows, seed=seed
     )
     reconstructs = example == AUTOENCODER
-    explainers = [] if reconstructs else _explainers(X, depth, seed, effort)
+    explainers = [] if reconstructs else _explainers(X, depth, seed, settings)
 
     def explained(count: int | None, methods: list[Any], **options: Any) -> Study:
         rows = _every_class(y, count)
@@ -106,9 +139,9 @@ def _studies(
             raise ValueError(f"On {network}, seed {seed}: {' '.join(study.skipped.values())}")
         return study
 
-    pairs = explained(effort.paired_rows, explainers)
+    pairs = explained(settings.paired_rows, explainers)
     r = pairs.median_distance
-    sampled = explained(effort.sampled_rows, explainers, neighbours=effort.neighbours, r=r)
+    sampled = explained(settings.sampled_rows, explainers, neighbours=settings.neighbours, r=r)
     if reconstructs:
         facts = _layer_facts(pairs) | {"psnr": psnr(*originals_and_copies(pairs)).mean()}
     else:
@@ -130,14 +163,14 @@ def _every_class(y: NDArray[np.int64], count: int | None) -> NDArray[np.intp]:
     return np.sort(np.argsort(y, kind="stable")[middles])
 
 
-def _explainers(X: NDArray[np.float64], depth: int, seed: int, effort: Effort) -> list[Any]:
+def _explainers(X: NDArray[np.float64], depth: int, seed: int, settings: Settings) -> list[Any]:
     # Given as rows, so that both protocols have the same background.
-    background = np.random.default_rng(seed).permutation(X)[: effort.shap_background]
-    steps = max(effort.ig_least_steps, effort.ig_steps_a_layer * depth)
+    background = np.random.default_rng(seed).permutation(X)[: settings.shap_background]
+    steps = max(settings.ig_least_steps, settings.ig_steps_a_layer * depth)
     return [
         IntegratedGradients(steps=steps, baseline=0),  # the paper's, also on Iris
-        LIME(samples=effort.lime_samples),
-        SHAP(background=background, samples=effort.shap_samples),
+        LIME(samples=settings.lime_samples),
+        SHAP(background=background, samples=settings.shap_samples),
     ]
 
 

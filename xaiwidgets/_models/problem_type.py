@@ -1,4 +1,4 @@
-"""Whether a model's several outputs are the scores of rival classes, of which the largest wins."""
+"""Whether a model's several outputs are classes (the largest wins), labels or quantities."""
 
 from __future__ import annotations
 
@@ -14,35 +14,35 @@ from .model import Model
 from .object_graph import ObjectGraph, is_module, outermost_estimators
 from .wrappers import last_step
 
-RIVALS, LABELS, QUANTITIES, UNKNOWN = "rivals", "labels", "quantities", "unknown"
+MULTICLASS, MULTILABEL, REGRESSION, UNKNOWN = "multiclass", "multilabel", "regression", "unknown"
 
 # Logits share one unit, so over this many rows their spreads differ by less than this factor.
 _ROWS_TO_COMPARE, _UNLIKE_SPREADS = 10, 20
 
 
-def kind_of_outputs(model: Model, data: Data, outputs: Floats, y: NDArray[Any] | None) -> str:
-    """Return RIVALS; LABELS, of which a row may have any number; QUANTITIES; or UNKNOWN.
+def problem_type(model: Model, data: Data, outputs: Floats, y: NDArray[Any] | None) -> str:
+    """Return MULTICLASS, MULTILABEL, REGRESSION or UNKNOWN.
 
-    The model's own word comes first, then its values, then `y`, and last the way that it is built.
+    What the model declares comes first, then its values, then `y`, and last how it is built.
     """
     if declared := _declared(model, outputs):
         return declared
     if y is not None and (is_continuous(y) or (y.ndim == 2 and not np.isin(y, (0, 1)).all())):
-        return QUANTITIES
+        return REGRESSION
     ending = model.last_operation(data.values[:3])
     if is_probability(outputs) or is_probability(np.exp(outputs.clip(max=1))):
-        return RIVALS
+        return MULTICLASS
     if outputs.shape[1] == 2 and not outputs.sum(axis=1).any():  # each against the other
-        return RIVALS
+        return MULTICLASS
     if y is not None and y.ndim == 2:
-        return RIVALS if (y.sum(axis=1) == 1).all() else LABELS
+        return MULTICLASS if (y.sum(axis=1) == 1).all() else MULTILABEL
     if data.reconstructible and outputs.shape[1] == data.values.shape[1]:
-        return QUANTITIES
+        return REGRESSION
     if y is not None and len(np.unique(y)) <= outputs.shape[1]:
-        return RIVALS
+        return MULTICLASS
     if ending == "sigmoid":
-        return LABELS
-    return RIVALS if _looks_like_logits(model, data, outputs, ending) else UNKNOWN
+        return MULTILABEL
+    return MULTICLASS if _looks_like_logits(model, data, outputs, ending) else UNKNOWN
 
 
 def is_continuous(y: NDArray[Any]) -> bool:
@@ -51,7 +51,7 @@ def is_continuous(y: NDArray[Any]) -> bool:
 
 def _declared(model: Model, outputs: Floats) -> str | None:
     if is_regressor(model.user):
-        return QUANTITIES
+        return REGRESSION
     last = last_step(model.user)
     if isinstance(model.call, EstimatorCall) and hasattr(last, "classes_"):
         classes = last.classes_
@@ -61,15 +61,15 @@ def _declared(model: Model, outputs: Floats) -> str | None:
             or getattr(getattr(last, "_label_binarizer", None), "y_type_", "").startswith("multil")
         )
         if is_multilabel:
-            return LABELS
+            return MULTILABEL
         if model.call.method == "decision_function":
-            return UNKNOWN if scores_pairs(model.call.estimator) else RIVALS
+            return UNKNOWN if scores_pairs(model.call.estimator) else MULTICLASS
         # Boosters keep no record of having several labels, so their values must tell.
         if model.call.method == "predict_proba" and not is_probability(outputs):
-            return LABELS
+            return MULTILABEL
     networks = [model.user] if is_module(model.user) else ObjectGraph(model.user).modules()
     config = getattr(networks[0], "config", None) if networks else None
-    problems = {"regression": QUANTITIES, "multi_label_classification": LABELS}
+    problems = {"regression": REGRESSION, "multi_label_classification": MULTILABEL}
     return problems.get(getattr(config, "problem_type", None) or "")
 
 
