@@ -21,7 +21,7 @@ _TOUR = "01-tour.ipynb"
 _DEMO_DIGITS = 500
 _DEMO_WIDTH = 100
 _DEMO_COLUMNS = ["normalised_astuteness", "locality", "mean_ratio", "max_ratio"]
-_DEMO_ANSWERS_KEY = """\
+_DEMO_CORRECTNESS_KEY = """\
 Error is an explainer's relative distance from its question's true answer, measured on the model:
 10% or less is right. Reasons is the share of rows whose top three are right. Noise is the error
 that the seed causes. Locality is the change between near rows over that between any two: lower is
@@ -164,7 +164,9 @@ def _demo(example: str, page: Path | None) -> None:
     )
     scores = summary[_DEMO_COLUMNS].rename(columns=lambda c: c.replace("_", " ")).rename_axis(None)
     print(scores.to_string(float_format="{:.4f}".format, col_space=11), end="\n\n")
-    print(_DEMO_RATIOS_KEY, _three_answers(study), _DEMO_ANSWERS_KEY, sep="\n\n", end="\n\n")
+    print(
+        _DEMO_RATIOS_KEY, _correctness_table(study), _DEMO_CORRECTNESS_KEY, sep="\n\n", end="\n\n"
+    )
     for sentence in study.verdict().sentences:
         print(textwrap.fill(sentence, _DEMO_WIDTH, subsequent_indent="  "))
     if page:
@@ -172,7 +174,7 @@ def _demo(example: str, page: Path | None) -> None:
         print(f"\nWrote {page}")
 
 
-def _three_answers(study: xw.Study) -> str:
+def _correctness_table(study: xw.Study) -> str:
     answers = study.correctness().join(study.summary()["locality"]).rename_axis(None)
     columns = ["question", "right", "error", "reasons", "noise", "locality"]
     shown = answers[columns]

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from .._inputs.data import Data, Floats
 from .classes import is_probability
-from .estimators import EstimatorCall, is_regressor, scores_pairs
+from .estimators import EstimatorCall, scores_pairs
 from .model import Model
 from .object_graph import ObjectGraph, is_module, outermost_estimators
 from .wrappers import last_step
@@ -21,7 +21,7 @@ _ROWS_TO_COMPARE, _UNLIKE_SPREADS = 10, 20
 
 
 def problem_type(model: Model, data: Data, outputs: Floats, y: NDArray[Any] | None) -> str:
-    """Return MULTICLASS, MULTILABEL, REGRESSION or UNKNOWN.
+    """Return MULTICLASS, MULTILABEL, REGRESSION or UNKNOWN, for a model that is no regressor.
 
     What the model declares comes first, then its values, then `y`, and last how it is built.
     """
@@ -50,8 +50,6 @@ def is_continuous(y: NDArray[Any]) -> bool:
 
 
 def _declared(model: Model, outputs: Floats) -> str | None:
-    if is_regressor(model.user):
-        return REGRESSION
     last = last_step(model.user)
     if isinstance(model.call, EstimatorCall) and hasattr(last, "classes_"):
         classes = last.classes_

@@ -131,14 +131,15 @@ class DaskRemote:
 
         # Dask moves a dead worker's tasks by itself, but cancels them if it held the only copy
         # of what they share.
-        for attempt in range(1, _DASK_ATTEMPTS + 1):
+        attempts = 0
+        while True:
             try:
                 return _wait(future)
             except (concurrent.futures.CancelledError, KilledWorker) as error:
-                if attempt == _DASK_ATTEMPTS or not self.is_open():
+                attempts += 1
+                if attempts == _DASK_ATTEMPTS or not self.is_open():
                     raise _lost(error) from error
                 future = self.submit(function, shared, item)
-        return None
 
 
 Remote = ThreadRemote | DaskRemote

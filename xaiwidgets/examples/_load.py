@@ -72,14 +72,14 @@ def load(
     ((150, 4), ['setosa', 'versicolor', 'virginica'])
     """
     checks.one_of("name", name, [*DATASETS, _AUTOENCODER])
-    copies = name == _AUTOENCODER
+    is_autoencoder = name == _AUTOENCODER
     if depth is None:
-        depth = 4 if copies else 3
+        depth = 4 if is_autoencoder else 3
     if activation is None:
-        activation = "sharp" if copies else "relu"
-    checks.whole_number("depth", depth, least=2 if copies else 1)
+        activation = "sharp" if is_autoencoder else "relu"
+    checks.whole_number("depth", depth, least=2 if is_autoencoder else 1)
     checks.whole_number("seed", seed, least=0)
-    data = DATASETS["mnist" if copies else name]()
+    data = DATASETS["mnist" if is_autoencoder else name]()
     if rows is not None:
         checks.whole_number("rows", rows, least=2)
         if rows > len(data.X):
@@ -93,11 +93,11 @@ def load(
     if not isinstance(activation, torch.nn.Module):
         checks.one_of("activation", activation, list(ACTIVATIONS))
         activation = ACTIVATIONS[activation]
-    train = train_autoencoder if copies else train_classifier
+    train = train_autoencoder if is_autoencoder else train_classifier
     # The caller may have switched gradients off, which would leave nothing to train with.
     with torch.inference_mode(False), torch.enable_grad():
         model = train(data, int(depth), activation, int(seed))
-    if not copies:
+    if not is_autoencoder:
         vars(model)["class_names"] = data.class_names
     if data.feature_names is not None:
         vars(model)["feature_names_in_"] = data.feature_names

@@ -11,7 +11,6 @@ import numpy as np
 import torch
 
 from ..._basics import checks
-from ..._basics.cancel import check_cancelled
 from ..._inputs.data import Floats
 from ..model import Model
 
@@ -52,11 +51,8 @@ def _one_batch(model: Model, values: Floats, wanted: Sequence[int] | None) -> di
         call = next(calls)
         if (wanted is None or call in wanted) and is_batch(output, len(values)):
             # A copy, since the next layer may work in place.
-            found[call] = np.array(checks.as_numpy(output), dtype=np.float64).reshape(
-                len(values), -1
-            )
+            found[call] = checks.as_numpy(output).astype(np.float64).reshape(len(values), -1)
 
-    check_cancelled()
     with watching(model.call, keep):
         outputs = model.outputs(values)
     return found if wanted is None else {**found, OUTPUT: outputs}
