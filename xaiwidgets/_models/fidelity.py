@@ -36,6 +36,8 @@ def differing_rows(
     """
     if found.shape != expected.shape:
         return np.arange(len(expected))
+    if (found == expected).all():  # the usual case, which needs no medians
+        return np.arange(0)
     values = np.where(np.isfinite(expected), expected, 0.0)
     deviations = np.abs(values - np.median(values, axis=0))
     slack = tolerance * (deviations + np.median(deviations, axis=0))
@@ -44,6 +46,12 @@ def differing_rows(
     with np.errstate(invalid="ignore"):
         same = (np.abs(found - expected) <= slack) | (found == expected)
     return np.flatnonzero(~(same | (np.isnan(found) & np.isnan(expected))).all(axis=1))
+
+
+def agree(found: Floats | Exception, expected: Floats, epsilon: float = SINGLE_PRECISION) -> bool:
+    """Tell whether an `attempt` gave the expected outputs. One that failed did not."""
+    failed = isinstance(found, Exception)
+    return not (failed or len(differing_rows(np.asarray(found), expected, epsilon=epsilon)))
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,8 +73,5 @@ class Witness:
         return cls(points, outputs, epsilon)
 
     def confirms(self, route: Route) -> bool:
-        """Tell whether another route gives the same outputs. One that fails does not."""
-        found = attempt(route, self.points)
-        return not isinstance(found, Exception) and not len(
-            differing_rows(found, self.outputs, epsilon=self.epsilon)
-        )
+        """Tell whether another route gives the same outputs."""
+        return agree(attempt(route, self.points), self.outputs, self.epsilon)

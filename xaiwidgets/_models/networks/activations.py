@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from typing import Any
@@ -10,7 +11,6 @@ import numpy as np
 import torch
 
 from ..._basics import checks
-from ..._basics.cancel import check_cancelled
 from ..._inputs.data import Floats
 from ..model import Model
 
@@ -45,17 +45,14 @@ def is_batch(output: Any, rows: int) -> bool:
 
 def _one_batch(model: Model, values: Floats, wanted: Sequence[int] | None) -> dict[int, Floats]:
     found: dict[int, Floats] = {}
-    calls = iter(range(2**62))
+    calls = itertools.count()
 
     def keep(name: str, module: Any, output: Any) -> None:
         call = next(calls)
         if (wanted is None or call in wanted) and is_batch(output, len(values)):
             # A copy, since the next layer may work in place.
-            found[call] = np.array(checks.as_numpy(output), dtype=np.float64).reshape(
-                len(values), -1
-            )
+            found[call] = checks.as_numpy(output).astype(np.float64).reshape(len(values), -1)
 
-    check_cancelled()
     with watching(model.call, keep):
         outputs = model.outputs(values)
     return found if wanted is None else {**found, OUTPUT: outputs}
