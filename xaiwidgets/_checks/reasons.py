@@ -8,6 +8,7 @@ from .._analysis.record import Record
 from .._inputs.data import Data
 from .._metrics.distances.top import ROUNDING
 from .._metrics.tables import Floats, quotient
+from .._metrics.distances.top import magnitudes, top_k
 
 USUAL = 3
 # Rounding leaves this share of the usual largest attribution on a row that has no reason at all.
@@ -40,27 +41,18 @@ def comparable(
     return by_topic(data, values * data.weights_for(unit), unit)
 
 
-def importance(record: Record, name: str, attributions: Floats) -> Floats:
-    """Return sizes that compare across features: a slope counts for one standard deviation."""
-    return np.abs(attributions * record.weights_of(name))
 
 
 def sizes_of(values: Floats) -> Floats:
     """Return absolute values, with 0 for what is only rounding."""
-    sizes = np.abs(values)
-    largest = sizes.max(axis=1, keepdims=True)
-    floor = np.maximum(ROUNDING * largest, _ROUNDING_OF_A_ROW * largest.mean())
-    return np.where(sizes > floor, sizes, 0.0)
+    return magnitudes(values, _ROUNDING_OF_A_ROW * np.abs(values).max(axis=1).mean())
+
+
 
 
 def places(values: Floats, k: int) -> Floats:
     """Return 1 for each row's top `k`, and 0 for the rest. Ties share the places that are left."""
-    sizes, k = sizes_of(values), min(k, values.shape[1])
-    last = np.partition(sizes, -k, axis=1)[:, [-k]]
-    tied = (np.abs(sizes - last) <= ROUNDING * last) & (sizes > 0)
-    above = (sizes > last) & ~tied
-    left = (k - above.sum(axis=1, keepdims=True)) / tied.sum(axis=1, keepdims=True).clip(1)
-    return np.asarray(above + tied * left)
+    return top_k(sizes_of(values), k, share_ties=True)
 
 
 def shared(first: Floats, second: Floats, k: int) -> Floats:

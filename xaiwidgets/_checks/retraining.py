@@ -15,7 +15,7 @@ from .._basics import checks
 from .._basics.wording import counted
 from .._metrics.tables import Floats, quotient
 from . import reasons
-from .agreement import COLUMNS, Order
+from .agreement import COLUMNS, compare
 from .matching import Match, NothingSharedError, Positions, match
 from .segments import index_of
 
@@ -46,10 +46,6 @@ class Shift:
     def mean_shared(self) -> float:
         return float(quotient(self.counted.sum(), len(self.counted)))
 
-    @property
-    def all_shared(self) -> float:
-        """The share of rows that keep all their reasons."""
-        return float(quotient(np.sum(self.counted == 1), len(self.counted)))
 
     def most_changed(self, most: int | None = MOST_LISTED) -> Positions:
         """Return places in `rows`: those that kept the fewest reasons, then moved the most."""
@@ -139,25 +135,25 @@ class Retraining:
                 )
         return found
 
-    def table(self, k: int) -> pd.DataFrame:
-        index, rows = index_of(self.record.data), []
-        for name in self.names:
-            shift = self.shift(name, k)
-            now, before = (Order.of(one, shift.k) for one in (shift.now, shift.before))
-            row: dict[str, Any] = dict(zip(COLUMNS, now.against(before), strict=True))
-            row["same_reasons"] = shift.all_shared
-            row["shared_reasons"] = shift.mean_shared
-            row["rows"] = len(shift.rows)
-            row["changed_most"] = index[shift.rows[shift.most_changed()]].tolist()
-            rows.append(row)
-        return pd.DataFrame(rows, pd.Index(self.names, name="explainer"))
 
 
 def agreement(record: Record, other: Record, k: int) -> pd.DataFrame:
-    k, found = checks.whole_number("k", k, 1), Retraining(record, other)
-    for note in found.notes:
+    k, retraining = checks.whole_number("k", k, 1), Retraining(record, other)
+    for note in retraining.notes:
         checks.warn(note)
-    return found.table(k)
+    index, rows = index_of(record.data), []
+    for name in retraining.names:
+        shift = retraining.shift(name, k)
+        rows.append(
+            dict(zip(COLUMNS, compare(shift.now, shift.before, shift.k), strict=True))
+            | {
+                "same_reasons": float(quotient(np.sum(shift.counted == 1), len(shift.counted))),
+                "shared_reasons": shift.mean_shared,
+                "rows": len(shift.rows),
+                "changed_most": index[shift.rows[shift.most_changed()]].tolist(),
+            }
+        )
+    return pd.DataFrame(rows, pd.Index(retraining.names, name="explainer"))
 
 
 def _as_shares(values: Floats) -> Floats:

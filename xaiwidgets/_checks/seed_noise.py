@@ -89,7 +89,7 @@ def sampling_noise(analysis: Analysis, r: float | None, seeds: int, rows: Any) -
         near = quotient(table.row_change.sum(), table.distances.row_pairs.sum())
         # Neighbours are compared in the study's own distance, so here the seeds must be too.
         moves = [analysis.space.changes(name, run, runs[:k]) for k, run in enumerate(runs) if k]
-        tops = [reasons.importance(record, name, run).argmax(axis=1) for run in runs]
+        tops = [np.abs(run * record.weights_of(name)).argmax(axis=1) for run in runs]
         found[name] = (
             np.mean([norms(a - b, record.p) for a, b in itertools.combinations(runs, 2)]),
             _noise_in_use(analysis, name, chosen, seeds),

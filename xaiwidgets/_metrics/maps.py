@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .tables import Floats, quotient
+from .distances.rank import centred_ranks
 
 
 def sparseness(attributions: Floats, present: NDArray[np.bool_]) -> Floats:
@@ -33,13 +34,9 @@ def spearman(first: Floats, second: Floats) -> Floats:
 
     The result is NaN where either side has no two different values.
     """
-    from scipy.stats import rankdata  # slow to import
-
     missing = np.isnan(first) | np.isnan(second)
-    middle = (np.count_nonzero(~missing, axis=-1, keepdims=True) + 1) / 2
-    # Missing values rank last, where they leave the places of the others alone.
-    x, y = (
-        np.where(missing, 0, rankdata(np.where(missing, np.inf, values), axis=-1) - middle)
-        for values in (first, second)
-    )
+    # Missing values rank last, which moves the centre of the others by their count.
+    both = np.array([np.where(missing, np.inf, values) for values in (first, second)])
+    ranks = centred_ranks(both.reshape(-1, both.shape[-1])).reshape(both.shape)
+    x, y = np.where(missing, 0, ranks + missing.sum(axis=-1, keepdims=True))
     return quotient((x * y).sum(axis=-1), np.sqrt((x * x).sum(axis=-1) * (y * y).sum(axis=-1)))

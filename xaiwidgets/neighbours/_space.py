@@ -111,12 +111,9 @@ class Space:
         counts, found = np.array([len(one) for one, _ in matches]), np.zeros(len(rows))
         for count in np.unique(counts[counts > 0]).tolist():
             some = np.flatnonzero(counts == count)
-            both = np.zeros((2, len(some), max(count, self.distance.least_width)))
-            both[..., :count] = [
-                [own[k, matches[k][0]] for k in some],
-                [theirs[k, matches[k][1]] for k in some],
-            ]
-            found[some] = self.changes(name, both[0], [both[1]])[:, 0]
+            first = np.array([own[k, matches[k][0]] for k in some])
+            second = np.array([theirs[k, matches[k][1]] for k in some])
+            found[some] = self.changes(name, first, [second])[:, 0]
         return found
 
     def share_anything(self, rows: Floats, others: Floats) -> NDArray[np.bool_]:

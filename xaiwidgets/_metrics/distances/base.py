@@ -50,9 +50,6 @@ class Distance(ABC):
     def vectors(self, explanations: Vectors) -> Vectors:
         """Map each row by itself. `explanations` come with the study's norm."""
 
-    @property
-    def least_width(self) -> int:
-        return 1
 
     def require_width(self, features: int) -> None:  # noqa: B027
         """Refuse explanations that have too few features."""

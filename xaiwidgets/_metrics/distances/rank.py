@@ -26,12 +26,7 @@ class Rank(Distance):
         return f"{self.phrase}, as √(2 − 2 × Spearman's correlation of the signed values)"
 
     def vectors(self, explanations: Vectors) -> Vectors:
-        values = explanations.values
-        ranks, step = np.empty(values.shape), max(1, 2**16 // values.shape[1])
-        for start in range(0, len(values), step):
-            part = np.array(values[start : start + step], order="C")
-            _centred_ranks(part, np.argsort(part, axis=1), ranks[start : start + step])
-        return Vectors(to_length_one(ranks), 2)
+        return Vectors(to_length_one(centred_ranks(explanations.values)), 2)
 
     def in_words(self, change: float) -> tuple[str, str]:
         return as_correlation("rank correlation", change)
@@ -41,8 +36,17 @@ class Rank(Distance):
         return int(np.count_nonzero(np.ptp(explanations, axis=1) == 0)), ending
 
 
+def centred_ranks(values: Floats) -> Floats:
+    """Return twice each value's rank within its row, less the mean of those."""
+    ranks, step = np.empty(values.shape), max(1, 2**16 // values.shape[1])
+    for start in range(0, len(values), step):
+        part = np.array(values[start : start + step], np.float64, order="C")
+        _write_ranks(part, np.argsort(part, axis=1), ranks[start : start + step])
+    return ranks
+
+
 @compiled
-def _centred_ranks(values: Floats, order: Integers, ranks: Floats) -> None:
+def _write_ranks(values: Floats, order: Integers, ranks: Floats) -> None:
     """Ties share their mean rank. scipy's `rankdata` would outlast the pass over the pairs."""
     width = values.shape[1]
     for i in range(len(values)):

@@ -47,9 +47,6 @@ class Top(Distance):
     def label(self) -> str:
         return f"share of the top {self.k} that differs"
 
-    @property
-    def least_width(self) -> int:
-        return self.k
 
     def require_width(self, features: int) -> None:
         if type(self.k) is not int or not 1 <= self.k <= features:
@@ -60,13 +57,13 @@ class Top(Distance):
 
     def vectors(self, explanations: Vectors) -> Vectors:
         values = explanations.values
-        if values.shape[1] < self.k:
-            values = np.pad(values, ((0, 0), (0, self.k - values.shape[1])))
         signs, step = np.zeros((len(values), values.shape[1] + 1)), max(1, 2**16 // values.shape[1])
         for start in range(0, len(values), step):
-            part = np.array(values[start : start + step], order="C")
-            least = np.partition(np.abs(part), -self.k, axis=1)[:, -self.k].copy()
-            _mark_largest(part, least, self.k, signs[start : start + step])
+            part, own = values[start : start + step], signs[start : start + step]
+            chosen = top_k(magnitudes(part), self.k, share_ties=False)
+            counts = chosen.sum(axis=1)
+            own[:, :-1], own[:, -1] = np.sign(part) * chosen, counts == 0
+            own *= 0.5 / counts.clip(1)[:, None]
         return _Reasons(signs, 1)
 
     def in_words(self, change: float) -> tuple[str, str]:
@@ -80,6 +77,27 @@ class Top(Distance):
             "longer list"
         )
         return int(np.count_nonzero(np.count_nonzero(explanations, axis=1) < self.k)), ending
+
+
+def magnitudes(values: Floats, floor: float = 0.0) -> Floats:
+    """Return absolute values, with 0 for what is only rounding or at most `floor`."""
+    sizes = np.abs(values)
+    return sizes * (sizes > np.maximum(ROUNDING * sizes.max(axis=1, keepdims=True), floor))
+
+
+def top_k(sizes: Floats, k: int, *, share_ties: bool) -> Floats:
+    """Return 1 for each row's `k` largest sizes above 0, and 0 for the rest.
+
+    The last places go to the earliest of equal sizes, or are shared by those equal within rounding.
+    """
+    k = min(k, sizes.shape[1])
+    last = np.partition(sizes, -k, axis=1)[:, [-k]]
+    tied = (np.abs(sizes - last) <= ROUNDING * last if share_ties else sizes == last) & (sizes > 0)
+    above = (sizes > last) & ~tied
+    room = k - above.sum(axis=1, keepdims=True)
+    if share_ties:
+        return np.asarray(above + tied * room / tied.sum(axis=1, keepdims=True).clip(1))
+    return np.asarray(above | (tied & (tied.cumsum(axis=1) <= room)), np.float64)
 
 
 class _Reasons(Vectors):
@@ -106,24 +124,6 @@ class _ReasonRun(Run):
         return tile
 
 
-@compiled
-def _mark_largest(values: Floats, least: Floats, k: int, signs: Floats) -> None:
-    """`least` is each row's k-th largest magnitude. Of those that tie with it, the earliest win."""
-    for i in range(len(values)):
-        row, room, count = values[i], k, 0
-        floor = ROUNDING * np.abs(row).max()
-        for j in range(len(row)):
-            room -= abs(row[j]) > least[i]
-        for j in range(len(row)):
-            if abs(row[j]) > floor and abs(row[j]) >= least[i]:
-                if abs(row[j]) == least[i]:
-                    if room == 0:
-                        continue
-                    room -= 1
-                signs[i, j] = np.sign(row[j])
-                count += 1
-        signs[i, -1] = count == 0
-        signs[i] *= 0.5 / max(count, 1)
 
 
 @compiled
