@@ -10,7 +10,7 @@ from sklearn.datasets import load_iris
 
 import xaiwidgets as xw
 from xaiwidgets._metrics import median
-from xaiwidgets._metrics.sums import Request
+from xaiwidgets._metrics.scan import Request
 
 
 def assert_exact(X, psi, r=None, p=2):

@@ -18,7 +18,7 @@ from widgets.watch_cases import X, learn, network, trained, y
 
 import xaiwidgets as xw
 from xaiwidgets._inputs.nudges import nudged
-from xaiwidgets._metrics.change import row_changes
+from xaiwidgets._metrics.perturbation import row_changes
 from xaiwidgets._study.study import analysis_of
 from xaiwidgets._study.training import run
 

@@ -12,8 +12,7 @@ from .._analysis.analysis import Analysis
 from .._analysis.record import Record
 from .._basics import checks
 from .._basics.names import MODEL
-from .._metrics.quantiles import ratio_quantiles
-from .._metrics.tables import Floats, quotient
+from .._metrics.tables import Floats, quotient, ratio_quantiles
 from .._metrics.vectors import norms
 from ..neighbours._base import Neighbourhood
 from .layers import upper_bound

@@ -19,7 +19,7 @@ from .._inputs.results import read_attributions
 from .._metrics import maps, perturbation
 from .._metrics.tables import Floats, Integers
 from .._models.object_graph import is_module
-from ..neighbours._new_points import keeps_class
+from ..neighbours._base import keeps_class
 
 _STABILITIES = ("input", "output", "representation")
 

@@ -15,7 +15,7 @@ from .._analysis.record import Record
 from .._engine.behaviour import ModelChangedError
 from .._engine.live import LiveModel
 from .._inputs.nudges import nearest_rows, nudged
-from .._metrics.change import row_changes
+from .._metrics.perturbation import row_changes
 from .._metrics.tables import Floats, Integers
 from .._runtime.remote import ExecutorError
 from ..neighbours import Perturbed

@@ -13,7 +13,7 @@ from .._analysis.analysis import Analysis
 from .._basics import checks
 from .._metrics import intervals as jackknife
 from .._metrics.intervals import Estimate
-from .._metrics.sums import Request
+from .._metrics.scan import Request
 from .._metrics.tables import Floats
 from .scores import read_lams
 

@@ -9,7 +9,7 @@ import numpy as np
 
 from . import kernels
 from .compiled import compiled
-from .sums import Request, Sums
+from .scan import Request, Sums
 from .tables import Floats, Integers, RatioTable
 from .vectors import Vectors
 

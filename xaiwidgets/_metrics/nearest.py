@@ -16,10 +16,9 @@ import numpy as np
 from scipy.spatial import cKDTree
 
 from .compiled import compiled
-from .duplicates import first_duplicates
 from .tables import TIE_TOLERANCE, Floats, Integers, widened
 from .tiles import Mapper
-from .vectors import Run, Vectors
+from .vectors import Run, Vectors, first_duplicates
 
 # A tree of more features, or of fewer points, is slower than comparing every pair.
 _MOST_TREE_FEATURES, _FEWEST_TREE_POINTS = 15, 2000

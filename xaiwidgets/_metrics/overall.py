@@ -7,10 +7,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .duplicates import duplicate_counts, first_duplicates
-from .sums import Request, Sums
+from .scan import Request, Sums
 from .tables import Floats, Integers, RatioTable, quotient
-from .vectors import Vectors
+from .vectors import Vectors, duplicate_counts, first_duplicates
 
 _FEWEST_PAIRS = 1_000_000
 

@@ -5,6 +5,7 @@ Along an axis of radii, entry ``k`` covers all pairs that are near at ``radii[k]
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -20,6 +21,9 @@ TIE_TOLERANCE = 1e-9
 WORST_PAIR = np.dtype(
     [("i", "i8"), ("j", "i8"), ("distance", "f8"), ("ratio", "f8"), ("stop", "i8")]
 )
+
+# Each pass of `ratio_quantiles` narrows a bracket this many times, so three reach that tolerance.
+_STOPS, _PASSES = 2048, 3
 
 
 def widened(limit: ArrayLike) -> Floats:
@@ -170,3 +174,19 @@ class RatioTable:
             name: getattr(self, name).take([stop], axis) for name, axis in self.radius_axes.items()
         }
         return replace(self, distances=self.distances.at(stop), worst=worst, row_within=None, **cut)
+
+
+def ratio_quantiles(
+    count_within: Callable[[Floats], Integers], pairs: int, largest: float, levels: Floats
+) -> Floats:
+    """Return the smallest λ whose astuteness reaches each level. `count_within` makes a pass."""
+    if not pairs or not largest:
+        return np.full(len(levels), largest)
+    needed = np.maximum(np.ceil(levels * pairs - 1e-6), 1)
+    grids = [np.append(0, np.geomspace(1e-20, 1, 8 * _STOPS) * largest)] * len(levels)
+    for _ in range(_PASSES):
+        stops = np.unique(np.concatenate(grids))
+        reached = np.minimum(np.searchsorted(count_within(stops), needed), len(stops) - 1)
+        found: Floats = stops[reached]
+        grids = list(np.linspace(stops[np.maximum(reached - 1, 0)], found, _STOPS).T)
+    return found

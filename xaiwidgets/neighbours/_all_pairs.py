@@ -10,7 +10,7 @@ import numpy as np
 from .._basics.wording import counted
 from .._inputs.data import Data
 from .._metrics.edges import Edges
-from .._metrics.sums import Request
+from .._metrics.scan import Request
 from .._metrics.tables import DistanceTable, Integers, RatioTable, widened
 from ..explainers import Explainer
 from ._base import Neighbourhood, Words

@@ -17,10 +17,10 @@ from .._basics.names import IDENTITY, MODEL
 from .._engine.live import LiveModel
 from .._inputs.data import Data
 from .._metrics.edges import scan_edges, side_by_side
-from .._metrics.sums import Request
+from .._metrics.scan import Request
 from .._metrics.tables import Floats, RatioTable
 from ..explainers import Explainer
-from ._new_points import NewPoints
+from ._base import NewPoints
 from ._stops import rounded
 
 # With no second row to give a distance, the default radius is this share of the row's size.

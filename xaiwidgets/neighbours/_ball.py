@@ -17,7 +17,7 @@ from .._basics.wording import counted
 from .._inputs.data import Data
 from .._metrics.edges import Edges
 from .._metrics.perturbation import ball_offsets
-from .._metrics.sums import Request
+from .._metrics.scan import Request
 from .._metrics.tables import DistanceTable, Floats, Integers, RatioTable, quotient
 from .._metrics.vectors import norms
 from ..explainers import Explainer

@@ -11,12 +11,13 @@ from typing import ClassVar, NamedTuple, Self
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from .._engine.live import LiveModel
 from .._inputs.data import Data
 from .._inputs.rows import require_two_rows
 from .._metrics.edges import Edges, scan_edges
 from .._metrics.outliers import Outliers, find_outliers
 from .._metrics.overall import PairSample
-from .._metrics.sums import Request
+from .._metrics.scan import Request
 from .._metrics.tables import DistanceTable, Floats, Integers, RatioTable, widened
 from ..explainers import Explainer
 from ._space import Space
@@ -290,3 +291,26 @@ class Neighbourhood(ABC):
             return self.scan([name], request)[name]
 
         return find_outliers(table, without)
+
+
+class NewPoints(Neighbourhood):
+    """A neighbourhood that pairs each row with points of its own making."""
+
+    joins_rows = False
+
+    def require_usable(self, data: Data, explainers: Mapping[str, Explainer]) -> None:
+        for label, explainer in explainers.items():
+            if not explainer.reruns:
+                raise ValueError(
+                    f"neighbours= must explain new points, but {label!r} is a fixed array. "
+                    "Pass the function that made it."
+                )
+
+    def near(self, row: int, radius: float) -> Integers:
+        return np.empty(0, np.int64)
+
+
+def keeps_class(live: LiveModel, before: Floats, after: Floats) -> NDArray[np.bool_]:
+    """Return whether each row of outputs predicts what it did. With no classes, all do."""
+    old, new = live.quantity.predict(before), live.quantity.predict(after)
+    return np.ones(len(after), bool) if old is None else np.asarray(old == new)

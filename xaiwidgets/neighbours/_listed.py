@@ -10,7 +10,7 @@ import numpy as np
 
 from .._basics.wording import counted
 from .._metrics.edges import Edges, Links
-from .._metrics.sums import Request
+from .._metrics.scan import Request
 from .._metrics.tables import Floats, Integers, RatioTable, widened
 from ._base import Neighbourhood
 from ._stops import radius_stops

@@ -11,7 +11,7 @@ import numpy as np
 from .._basics import checks
 from .._basics.wording import counted
 from .._inputs.data import Data
-from .._metrics.sums import Request
+from .._metrics.scan import Request
 from .._metrics.tables import DistanceTable, Integers, RatioTable
 from ..explainers import Explainer
 from ._base import Words

@@ -3,26 +3,30 @@
 from __future__ import annotations
 
 import copy
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
+from .._basics import checks
 from .._basics.names import IDENTITY, MODEL, NOISE
 from .._basics.wording import counted
+from .._engine.live import LiveModel
 from .._inputs.data import Data
+from .._inputs.own_form import changed_by
 from .._metrics.edges import Edges
-from .._metrics.sums import Request
+from .._metrics.scan import Request
 from .._metrics.tables import DistanceTable, Floats, Integers, RatioTable, quotient, widened
+from .._runtime.randomness import generators_seeded
 from ..explainers import Explainer
-from . import _copies
-from ._base import SIDES, Pair, Part, Words
-from ._new_points import NewPoints, keeps_class
+from ._base import SIDES, NewPoints, Pair, Part, Words, keeps_class
 from ._stops import radius_stops
 
 Mask = NDArray[np.bool_]
+GivenChange = str | Callable[[Any], Any]
 
 
 @dataclass(init=False, eq=False, repr=False)
@@ -71,8 +75,8 @@ class Perturbed(NewPoints):
     # By name: (1 + changes, rows, width), the rows' own first. None is moved back.
     explained: dict[str, Floats]
 
-    def __init__(self, *changes: _copies.Given) -> None:
-        self._given = _copies.labelled(changes)
+    def __init__(self, *changes: GivenChange) -> None:
+        self._given = _labelled(changes)
         self._among: Mask | None = None  # for a part: the copies that count
         self.labels, self.built_in, self.made, self.explained = list(self._given), [], {}, {}
 
@@ -144,7 +148,7 @@ class Perturbed(NewPoints):
 
     def require_usable(self, data: Data, explainers: Mapping[str, Explainer]) -> None:
         super().require_usable(data, explainers)
-        _copies.require_built_in(self.built_in, data)
+        _require_built_in(self.built_in, data)
         if self.made:
             size = len(self.labels), len(data)
             fits = [array.shape[:2] == size for array in self.made.values()]
@@ -162,8 +166,8 @@ class Perturbed(NewPoints):
         given = self._given or {name: name for name in data.changes}
         self.labels[:] = given
         self.built_in[:] = [change for change in given.values() if isinstance(change, str)]
-        _copies.require_built_in(self.built_in, data)
-        copies, outputs = zip(*(_copies.copied(*one, live) for one in given.items()), strict=True)
+        _require_built_in(self.built_in, data)
+        copies, outputs = zip(*(_make_copies(*one, live) for one in given.items()), strict=True)
         distances = [self.space.apart(one) for one in copies]
         if not np.any(distances):
             raise ValueError(
@@ -178,7 +182,7 @@ class Perturbed(NewPoints):
 
     def prepare(self, name: str, radius: float | None = None) -> None:
         if name not in self.explained and self.space.live:
-            self.explained[name] = _copies.explained(name, self.made["copies"], self.space.live)
+            self.explained[name] = _explain_copies(name, self.made["copies"], self.space.live)
 
     @property
     def default_radius(self) -> float:
@@ -303,3 +307,71 @@ class Perturbed(NewPoints):
     def _back(self, k: int) -> Any:
         label = self.labels[k]
         return self.space.data.changes[label].back if label in self.built_in else None
+
+
+def _labelled(changes: Sequence[Any]) -> dict[str, GivenChange]:
+    """Name each change. A built-in one keeps its name, whatever a function is called."""
+    found: dict[str, GivenChange] = {}
+    taken = {change for change in changes if isinstance(change, str)}
+    for place, change in enumerate(changes, 1):
+        if isinstance(change, str):
+            found[change] = change
+            continue
+        if not callable(change):
+            hint = " Unpack it: Perturbed(*changes)." if isinstance(change, list | tuple) else ""
+            raise TypeError(
+                "Each change must be a function from rows to changed rows, or a built-in name "
+                f'such as "noise"; got {change!r:.60}.{hint}'
+            )
+        named = change.func if isinstance(change, partial) else change
+        name = str(getattr(named, "__name__", type(named).__name__))
+        label = f"change {place}" if name == "<lambda>" else name
+        while label in taken:
+            label = f"{label} {place}"
+        taken.add(label)
+        found[label] = change
+    return found
+
+
+def _require_built_in(names: Sequence[str], data: Data) -> None:
+    if unknown := [name for name in names if name not in data.changes]:
+        offered = f"{checks.listed(data.changes)}, or " if data.changes else ""
+        raise ValueError(
+            f"Perturbed has no change named {unknown[0]!r} for X, which was read as {data.kind!r}. "
+            f"Use {offered}a function from rows to changed rows."
+        )
+
+
+def _make_copies(label: str, change: GivenChange, live: LiveModel) -> tuple[Floats, Floats]:
+    """Return a copy of each row, and the model's outputs there."""
+    data, what = live.task.data, f"The change {label!r}"
+    # By name, so that a change makes the same copies whichever others there are.
+    stream = np.random.SeedSequence([live.task.seed, *label.encode()])
+    if isinstance(change, str):
+        copies = data.changes[change].make(data.values, np.random.default_rng(stream))
+    else:
+        with generators_seeded(int(stream.generate_state(1)[0])):
+            copies = changed_by(change, what, data)
+    try:
+        outputs = live.outputs(copies)
+    except (ValueError, TypeError, RuntimeError) as error:
+        raise ValueError(f"{what} makes rows that the model refuses: {error}") from error
+    checks.require_finite(
+        f"After the change {label!r}, the model returns", outputs, "Make a smaller change."
+    )
+    return copies, outputs
+
+
+def _explain_copies(name: str, copies: Floats, live: LiveModel) -> Floats:
+    """Return (1 + changes, rows, features): the rows' explanations, then those of their copies."""
+    follow = live.quantity.labels is not None  # an output that is no class stays the row's
+    if live.task.data.player_noun and live.explainers[name].independent_rows:
+        # Its rows are dear, and each is explained by itself, so their results will do as they are.
+        rows, own = np.arange(copies.shape[1]), live.in_study_units(name, live.explained(name))
+        theirs = live.explain_points(name, rows, copies, follow_from=0 if follow else None)
+        return np.concatenate([own[None], theirs])
+    parts = []
+    for rows in live.row_groups(len(copies)):
+        own, theirs = live.explain_around(name, rows, copies[:, rows], follow=follow)
+        parts.append(np.concatenate([own[None], theirs]))
+    return np.concatenate(parts, axis=1)

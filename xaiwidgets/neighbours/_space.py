@@ -21,8 +21,7 @@ from .._metrics.distances import Distance, Norm
 from .._metrics.edges import Links
 from .._metrics.median import median_distance
 from .._metrics.overall import PairSample
-from .._metrics.scan import scan_pairs
-from .._metrics.sums import Request
+from .._metrics.scan import Request, scan_pairs
 from .._metrics.tables import DistanceTable, Floats, Integers, RatioTable
 from .._metrics.tiles import KeptTiles, Mapper, sample_pairs
 from .._metrics.vectors import Vectors

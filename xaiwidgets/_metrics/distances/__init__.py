@@ -2,9 +2,8 @@
 
 from typing import Any
 
-from .base import Distance
+from .base import Distance, Norm
 from .cosine import Cosine
-from .norm import Norm
 from .rank import Rank
 from .top import Top
 

@@ -1,8 +1,9 @@
-"""What a distance between explanations must provide."""
+"""What a distance between explanations must provide, and the default one."""
 
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
+from dataclasses import dataclass
 from typing import ClassVar, Self
 
 import numpy as np
@@ -50,7 +51,6 @@ class Distance(ABC):
     def vectors(self, explanations: Vectors) -> Vectors:
         """Map each row by itself. `explanations` come with the study's norm."""
 
-
     def require_width(self, features: int) -> None:  # noqa: B027
         """Refuse explanations that have too few features."""
 
@@ -67,3 +67,17 @@ class Distance(ABC):
     def caveat(self, explanations: Floats) -> tuple[int, str]:
         """Count the rows that this distance says little about, and say what those rows have."""
         return 0, ""
+
+
+@dataclass(frozen=True)
+class Norm(Distance):
+    """The paper's distance: the norm of the difference, in the same p as between rows."""
+
+    kind = "norm"
+    has_unit = True
+
+    def vectors(self, explanations: Vectors) -> Vectors:
+        return explanations
+
+    def of_rows(self, coordinates: Vectors) -> Vectors:
+        return coordinates

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import warnings
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
@@ -20,10 +21,11 @@ from ..._inputs.nudges import nudged
 from ..._inputs.own_form import own_rows
 from ..._inputs.probe_points import probe_points
 from ..._inputs.results import read_labels
-from ..._metrics.change import row_changes
-from ..._metrics.stable_rank import rank_of, singular_values
+from ..._metrics.perturbation import row_changes
+from ..._metrics.stable_rank import lower_bounds, rank_of, singular_values, spread
 from ..._models.binding import bind
 from ..._models.model import Model
+from ..._models.object_graph import is_module
 from ..._models.other_tables import taking_tables
 from ..._models.quantity import choose_quantity
 from ..._models.wrapping import Adapter
@@ -33,15 +35,25 @@ from ...explainers._task import Task
 from ..evaluate import evaluate
 from ..study import Study, analysis_of, study_of
 from ..surface import decision_surface
-from .network import Network, measure_network
 
 _FEWEST_ROWS, _MOST_ROWS, _MOST_VALUES = 32, 500, 2**16
 _NUDGES, _NUDGED_ROWS = 2, 200
 _IG_STEPS, _LIME_SAMPLES = 32, 128
+_MOST_LAYERS, _MOST_ACTIVATIONS = 16, 2**23
 
 
 class DivergedError(ValueError):
     """The model's outputs or explanations are no longer finite."""
+
+
+@dataclass(frozen=True)
+class Network:
+    """The part of `Study.layers` that is cheap enough for every step."""
+
+    stable_rank: float = math.nan  # of the last hidden layer, or of an autoencoder's output
+    lipschitz_lower: float = math.nan
+    lipschitz_upper: float = math.nan
+    layers: dict[str, float] = field(default_factory=dict)  # the stable rank of each
 
 
 @dataclass(frozen=True, eq=False)
@@ -124,7 +136,7 @@ class Gauge:
             changes = {name: change for name, (_, change) in found.items()}
             ranks = {name: rank_of(singular_values(own)) for name, own in attributions.items()}
             copy = model.user if model.is_private else None
-            network = measure_network(model, record)
+            network = _measure_network(model, record)
         return Checkpoint(step, numbers, record, copy, changes, ranks, network)
 
     def study(self, checkpoint: Checkpoint) -> Study:
@@ -200,3 +212,34 @@ def _cheap_explainers(model: Model, data: Data) -> dict[str, Any]:
 def _require_finite(values: Floats) -> None:
     if len(checks.unusable_rows(values)):
         raise DivergedError("Its outputs or explanations hold NaN or infinity.")
+
+
+def _measure_network(model: Model, record: Record) -> Network:
+    """Any model has a lower bound, but only a torch module has the rest."""
+    data, outputs = record.data.ungrouped, record.outputs
+    assert outputs is not None
+    numeric = not (data.categories or data.incomplete.any())
+    lower = lower_bounds(spread(data.scaled_features), spread(outputs))[0] if numeric else math.nan
+    if not is_module(model.call):
+        return Network(lipschitz_lower=lower)
+    from ..._models.networks.activations import embeddings
+    from ..._models.networks.lipschitz import trace_layers
+
+    with suppress(ValueError, RuntimeError):  # its layers cannot be read
+        traced = trace_layers(model, data.values[:2], float(data.divisors.max()))
+        last_hidden = max(
+            (k - 1 for k, one in enumerate(traced) if one.weight is not None), default=-1
+        )
+        reconstructs = record.predicted is None and outputs.shape == data.values.shape
+        headline = traced[-1 if reconstructs else last_hidden]
+        small = [one for one in traced if one.width * len(data) <= _MOST_ACTIVATIONS]
+        some = small[:: 1 + len(small) // (_MOST_LAYERS + 1)]
+        chosen = [one for one in traced if one in some or one is headline]
+        found = embeddings(model, data.values, [one.call for one in chosen])
+        ranks = {
+            one.name: rank_of(singular_values(own)) if np.isfinite(own).all() else math.nan
+            for one, own in zip(chosen, found, strict=True)
+        }
+        upper = traced[-1].upper if numeric else math.nan
+        return Network(ranks[headline.name], lower, upper, ranks)
+    return Network(lipschitz_lower=lower)
