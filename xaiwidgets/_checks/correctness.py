@@ -24,7 +24,7 @@ from ..explainers._estimands.slope import Slope
 from ..explainers._sampling import Sampler
 from . import plausibility, reasons
 from .seed_noise import noise_of, own_errors
-from .spot_check import FITS_FROM, WRONG_BELOW, SpotCheck, beats, best_fit, probe, refine
+from .spot_check import FITS_FROM, WRONG_BELOW, SpotCheck, beats, best_fit, refine
 
 # The probes may take about this long, or make a share of the calls that the explainers made.
 # Those have shortcuts, such as past a network's first layer, except on texts. A probe takes none.
@@ -181,7 +181,8 @@ def _spot_checks(
         any_scale = [name for name in some if len(asked[name]) > 1 and isinstance(question, Slope)]
         try:
             prober = Prober(live, question, list(some.values()), budget=budget // len(questions))
-            checks[key] = probe(prober, some, expected, any_scale)
+            claimed = {name: prober.claimed(one[prober.cells.rows]) for name, one in some.items()}
+            checks[key] = SpotCheck(prober, claimed, expected, any_scale)
             troubles |= dict.fromkeys(some, NO_SIGNAL)
         except UnanswerableError as why:
             troubles |= dict.fromkeys(some, str(why))

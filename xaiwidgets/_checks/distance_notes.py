@@ -10,7 +10,7 @@ from .._analysis.analysis import Analysis
 from .._analysis.record import Record
 from .._basics.names import MODEL
 from .._basics.wording import counted
-from .._metrics.tables import RatioTable, quotient
+from .._metrics.tables import RatioTable
 
 _UNSHARED = (
     "Steadiness goes by the words that two texts share, so it cannot see a word that a typo "
@@ -23,10 +23,9 @@ _known: WeakKeyDictionary[Record, dict[str, list[str]]] = WeakKeyDictionary()
 
 def _mean_changes(record: Record, name: str, table: RatioTable) -> list[tuple[str, str] | None]:
     """Return, for each radius, a clause on the mean change and the figure for its braces."""
-    changes = quotient(table.row_change.sum(axis=0), table.distances.row_pairs.sum(axis=0))
     return [
         None if math.isnan(change) or name == MODEL else record.distance.in_words(change)
-        for change in changes.tolist()
+        for change in table.mean_change.tolist()
     ]
 
 

@@ -148,7 +148,9 @@ def _measure(analysis: Analysis) -> dict[str, Any]:
             np.pad(v, (0, longest - len(v)), constant_values=np.nan) for v in columns[name]
         ]
     arrays = {name: np.array(column) for name, column in columns.items()}
-    return arrays | _whole_model_columns(analysis.record, arrays)
+    headline = headline_layer(analysis.record, traced)
+    is_headline = np.array([layer is headline for layer in traced])
+    return arrays | _generalisation_bounds(arrays) | {"headline": is_headline}
 
 
 def _coordinates(data: Data) -> Floats:
@@ -194,16 +196,17 @@ def _row(layer: Layer, embedding: Floats, inputs: Any, largest: float) -> dict[s
     }
 
 
-def _whole_model_columns(record: Record, columns: dict[str, Any]) -> dict[str, Any]:
+def headline_layer(record: Record, traced: list[Layer]) -> Layer:
+    """Return an autoencoder's output layer, or else the last hidden one."""
+    reconstructs = record.predicted is None and traced[-1].width == record.data.values.shape[1]
+    last_hidden = max((k - 1 for k, one in enumerate(traced) if one.weight is not None), default=-1)
+    return traced[-1 if reconstructs else last_hidden]
+
+
+def _generalisation_bounds(columns: dict[str, Any]) -> dict[str, Any]:
     ranks = np.nan_to_num(columns["weight_stable_rank"])
-    weighted = np.isfinite(columns["weight_norm"])
-    product = np.cumprod(np.where(weighted, columns["weight_norm"], 1.0))
-    # A classifier is known by its last hidden layer, and an autoencoder by its output.
-    reconstructs = record.predicted is None and columns["width"][-1] == record.data.values.shape[1]
-    last_hidden = np.flatnonzero(weighted)[-1] - 1 if weighted.any() else -1
-    headline = len(ranks) - 1 if reconstructs or last_hidden < 0 else last_hidden
+    product = np.nancumprod(columns["weight_norm"])
     return {
         "generalisation": product * np.sqrt(np.cumsum(ranks)),
         "generalisation_squared_ranks": product * np.sqrt(np.cumsum(ranks**2)),
-        "headline": np.arange(len(ranks)) == headline,
     }

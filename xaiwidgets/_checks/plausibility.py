@@ -12,13 +12,13 @@ from functools import partial
 
 import numpy as np
 import pandas as pd
-from scipy.special import stdtrit
 
 from .._analysis.analysis import Analysis
 from .._analysis.record import FAILS, PASSES, UNCLEAR
 from .._basics.cancel import in_background
 from .._engine.behaviour import answers
 from .._engine.live import LiveModel
+from .._metrics.importance import reach
 from .._metrics.maps import rank_correlation
 from .._metrics.tables import Floats, Integers
 from .._models.object_graph import ObjectGraph
@@ -45,10 +45,10 @@ def outcome(analysis: Analysis, name: str) -> tuple[str, str]:
         return FAILS, "it hardly changes when the model's weights are randomised"
     if len(gains) < 2 or np.isnan(gains).any():
         return "", ""
-    reach = stdtrit(len(gains) - 1, 0.95) * gains.std(ddof=1) / np.sqrt(len(gains))
-    if gains.mean() + reach < 0:
+    margin = reach(gains, alpha=0.1)
+    if gains.mean() + margin < 0:
         return FAILS, "it does worse than chance at deletion and insertion"
-    if gains.mean() - reach <= 0:
+    if gains.mean() - margin <= 0:
         return UNCLEAR, "it does not surely beat chance at deletion and insertion"
     weights = ", and changes when the weights are randomised" * (not np.isnan(alike))
     return PASSES, f"it beats chance at deletion and insertion{weights}"

@@ -86,14 +86,13 @@ def sampling_noise(analysis: Analysis, r: float | None, seeds: int, rows: Any) -
     found = {}
     for name, table in analysis.tables(names, r).items():
         runs = _runs(live, name, live.wanted[name], chosen, seeds)
-        near = quotient(table.row_change.sum(), table.distances.row_pairs.sum())
         # Neighbours are compared in the study's own distance, so here the seeds must be too.
         moves = [analysis.space.changes(name, run, runs[:k]) for k, run in enumerate(runs) if k]
         tops = [np.abs(run * record.weights_of(name)).argmax(axis=1) for run in runs]
         found[name] = (
             np.mean([norms(a - b, record.p) for a, b in itertools.combinations(runs, 2)]),
             _noise_in_use(analysis, name, chosen, seeds),
-            float(quotient(np.hstack(moves).mean(), near)),
+            float(quotient(np.hstack(moves).mean(), table.mean_change[0])),
             np.mean([a != b for a, b in itertools.combinations(tops, 2)]),
             len(runs[0]),
         )

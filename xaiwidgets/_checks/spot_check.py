@@ -45,7 +45,10 @@ class SpotCheck:
     any_scale: Collection[str]  # those that are read at their best scale
     fits: dict[str, Fit] = field(default_factory=dict)  # empty while there is no signal
 
-    def read(self) -> None:
+    def __post_init__(self) -> None:
+        self.refit()
+
+    def refit(self) -> None:
         truth = self.prober.rounds.truth
         clear = self.claimed if truth.doubt < 1 and self.prober.has_signal else {}
         self.fits = {name: truth.read(claimed) for name, claimed in clear.items()}
@@ -118,18 +121,6 @@ class SpotCheck:
         return high - low > (_USABLE if high < WRONG_BELOW else width) and fit.is_noisy
 
 
-def probe(
-    prober: Prober,
-    claims: dict[str, Floats],
-    expected: Mapping[str, Error],
-    any_scale: Collection[str],
-) -> SpotCheck:
-    claimed = {name: prober.claimed(one[prober.cells.rows]) for name, one in claims.items()}
-    check = SpotCheck(prober, claimed, expected, any_scale)
-    check.read()
-    return check
-
-
 def refine(
     checks: list[SpotCheck],
     own: dict[str, list[SpotCheck]],
@@ -173,7 +164,7 @@ def refine(
             check.prober.rounds.refine(np.mean(suspects, axis=0))
         except UnanswerableError:  # the earlier rounds stand
             open_ones = [one for one in open_ones if one is not check]
-        check.read()
+        check.refit()
 
 
 def best_fit(name: str, checks: list[SpotCheck]) -> SpotCheck | None:

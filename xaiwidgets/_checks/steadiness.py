@@ -8,13 +8,13 @@ from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
-from scipy.special import stdtrit
 
 from .._analysis.analysis import Analysis
 from .._analysis.record import Record
 from .._engine.behaviour import ModelChangedError
 from .._engine.live import LiveModel
 from .._inputs.nudges import nearest_rows, nudged
+from .._metrics.importance import reach
 from .._metrics.perturbation import row_changes
 from .._metrics.tables import Floats, Integers
 from .._runtime.remote import ExecutorError
@@ -89,8 +89,7 @@ def _summary(found: Moves) -> Steadiness:
     change, low, high = float(by_row.mean()), math.nan, math.nan
     if len(rows) > 1 and math.isfinite(change):
         # On the log scale, since a few rows at a cliff hold much of the mean.
-        reach = stdtrit(len(rows) - 1, 0.975) * by_row.std(ddof=1) / math.sqrt(len(rows))
-        factor = math.exp(reach / change) if change else 1.0
+        factor = math.exp(reach(by_row) / change) if change else 1.0
         low, high = change / factor, change * factor
     counted = found.kept[~np.isnan(found.kept)]
     kept = float(counted.mean()) if len(counted) else math.nan

@@ -24,9 +24,9 @@ class Importance(NamedTuple):
 
 
 def reach(values: Floats, alpha: float = _ALPHA) -> Floats:
-    """Return how far the interval of each column's mean goes to either side."""
+    """Return half the width of Student's interval for the mean along the first axis."""
     if (rows := len(values)) < 2:
-        return np.full(values.shape[1], np.inf)
+        return np.full(values.shape[1:], np.inf)
     return np.asarray(stdtrit(rows - 1, 1 - alpha / 2) * values.std(axis=0, ddof=1) / rows**0.5)
 
 

@@ -132,9 +132,13 @@ class RatioTable:
         return np.where(largest == 0, 1.0, np.clip(1 - quotient(self.mean_ratio, largest), 0, 1))
 
     @property
+    def mean_change(self) -> Floats:
+        """The mean distance between the explanations of near pairs."""
+        return quotient(self.row_change.sum(axis=0), self.distances.row_pairs.sum(axis=0))
+
+    @property
     def locality(self) -> Floats:
-        near = quotient(self.row_change.sum(axis=0), self.distances.row_pairs.sum(axis=0))
-        return quotient(near, self.overall_change)
+        return quotient(self.mean_change, self.overall_change)
 
     @property
     def overall_change(self) -> float:

@@ -14,6 +14,7 @@ from ..._analysis.analysis import Analysis
 from ..._analysis.record import Findings, Record
 from ..._basics import checks
 from ..._basics.names import MODEL
+from ..._checks.layers import headline_layer
 from ..._engine.chunks import ChunkInputs, explain_all
 from ..._inputs.data import Data, Floats
 from ..._inputs.datasets import unloaded
@@ -227,11 +228,7 @@ def _measure_network(model: Model, record: Record) -> Network:
 
     with suppress(ValueError, RuntimeError):  # its layers cannot be read
         traced = trace_layers(model, data.values[:2], float(data.divisors.max()))
-        last_hidden = max(
-            (k - 1 for k, one in enumerate(traced) if one.weight is not None), default=-1
-        )
-        reconstructs = record.predicted is None and outputs.shape == data.values.shape
-        headline = traced[-1 if reconstructs else last_hidden]
+        headline = headline_layer(record, traced)
         small = [one for one in traced if one.width * len(data) <= _MOST_ACTIVATIONS]
         some = small[:: 1 + len(small) // (_MOST_LAYERS + 1)]
         chosen = [one for one in traced if one in some or one is headline]
