@@ -61,7 +61,7 @@ def test_the_truths_direction_shows_before_its_size():
     truth = normal_rows(200, 4)
     cells = choose_cells([truth], np.ones(4), truth.sum(axis=1), 200, 4, 0)
     found = Truth(cells, truth + 15 * normal_rows(RUNS, 200, 4, seed=1))
-    assert found.doubt > 1
+    assert found.size_margin > 1
     assert found.favours(truth)
     assert not found.favours(normal_rows(200, 4, seed=2))
 

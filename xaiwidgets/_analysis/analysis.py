@@ -1,4 +1,4 @@
-"""What lies behind a `Study`. Reports, views and widgets all work on this."""
+"""What lies behind a `Study`: its record, pairs and model. Checks, views and widgets use it."""
 
 from __future__ import annotations
 

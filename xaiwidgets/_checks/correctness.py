@@ -22,7 +22,7 @@ from .._runtime.fingerprint import digest
 from ..explainers._estimands.base import Estimand, UnanswerableError
 from ..explainers._estimands.slope import Slope
 from ..explainers._sampling import Sampler
-from . import plausibility, reasons
+from . import reasons, sanity_checks
 from .seed_noise import noise_of, own_errors
 from .spot_check import FITS_FROM, WRONG_BELOW, SpotCheck, beats, best_fit, refine
 
@@ -129,7 +129,7 @@ def _judge(analysis: Analysis, live: LiveModel, gated: Mapping[str, float]) -> d
                 one, dials=low, reasons=min(one.reasons, _reasons_kept(record, name))
             )
         else:
-            weaker, reason = plausibility.outcome(analysis, name)
+            weaker, reason = sanity_checks.outcome(analysis, name)
             judged[name] = replace(one, weaker=weaker, weaker_reason=reason)
     return judged
 

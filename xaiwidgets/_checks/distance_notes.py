@@ -1,4 +1,4 @@
-"""What the study's distance says in plain words, and where it may mislead."""
+"""The notes on `distance=` in the summary and verdict: its mean change in words, and caveats."""
 
 from __future__ import annotations
 

@@ -18,7 +18,7 @@ from .._metrics.faithfulness import Faithfulness, Interpretation, Trials, judge
 from .._metrics.tables import Floats
 from .._runtime.fingerprint import digest
 from ..explainers._task import batches
-from . import plausibility
+from . import sanity_checks
 
 _SUBSETS = 32
 # References that each subset is tried with.
@@ -32,7 +32,7 @@ class UncheckableError(ValueError):
 
 def faithfulness(analysis: Analysis) -> pd.DataFrame:
     rows = {
-        name: judged(analysis, name)._asdict() | plausibility.scores(analysis, name)
+        name: judged(analysis, name)._asdict() | sanity_checks.scores(analysis, name)
         for name in analysis.record.attributions
     }
     columns = None if rows else Faithfulness._fields

@@ -76,9 +76,9 @@ def _on_the_model(analysis: Analysis, name: str, least: Thresholds) -> Iterator[
 
 def _score_fault(judged: Judgement, least: float) -> str:
     if widened(judged.score) < least:
-        return f"a score of {_short(judged.score, least)}"
+        return f"a score of {_points_short(judged.score, least)}"
     if judged.low < (floor := least - _SCORE_ROOM):
-        return f"the score's interval starts at {_short(judged.low, floor)}"
+        return f"the score's interval starts at {_points_short(judged.low, floor)}"
     return ""
 
 
@@ -156,7 +156,7 @@ def _agreement(record: Record, name: str, like: Record, least: Thresholds) -> It
     if widened(shift.mean_shared) < least.agreement:
         rows = counted(len(shift.counted), noun)
         faults.append(
-            f"Agreement: {_short(shift.mean_shared, least.agreement)}. "
+            f"Agreement: {_points_short(shift.mean_shared, least.agreement)}. "
             f"That is the share of the top {shift.k} signed reasons that stay, in {rows}. "
             + _rows(record, "Changed most", shift.rows[shift.most_changed(None)])
         )
@@ -167,7 +167,7 @@ def _agreement(record: Record, name: str, like: Record, least: Thresholds) -> It
             checks.warn(note)
 
 
-def _short(value: float, least: float) -> str:
+def _points_short(value: float, least: float) -> str:
     points = f"{100 * (least - value):.3g}"
     return (
         f"{value:.1%}, which is {points} point{'s' * (points != '1')} short of {100 * least:.4g}%"

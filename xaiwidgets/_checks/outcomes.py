@@ -1,4 +1,4 @@
-"""What a classifier decided for each row, and which way that lies from the explained output."""
+"""Each row's explained output, and a classifier's predicted and explained classes."""
 
 from __future__ import annotations
 

@@ -125,7 +125,7 @@ class _Ranker:
         self._steps = self._steps_from_the_mean() if directed and is_slope else None
 
     @property
-    def goes_by_the_mean(self) -> bool:
+    def uses_steps_from_mean(self) -> bool:
         return self._steps is not None
 
     def _steps_from_the_mean(self) -> Floats:
@@ -167,7 +167,7 @@ def _curve_doubts(
 ) -> list[str]:
     """A slope at the row can point away from the feature's whole effect, so the model is asked."""
     live, data = analysis.live, ranker.explained.data
-    if not (ranker.goes_by_the_mean and data.has_columns and not data.groups and len(at)):
+    if not (ranker.uses_steps_from_mean and data.has_columns and not data.groups and len(at)):
         return [""] * len(at)
     if not live:
         return ["Whether a slope misleads here was not checked, as that needs the model."] * len(at)

@@ -92,8 +92,8 @@ def obstacle(retraining: Retraining, name: str) -> str:
 
 def moved_regions(retraining: Retraining, name: str) -> list[Moved]:
     """Return the regions, the worst first."""
-    changes, traits = _Changes(retraining, name), _traits(retraining)
-    described = [changes.described(region, traits) for region in changes.search(traits)]
+    changes, descriptors = _Changes(retraining, name), _descriptors(retraining)
+    described = [changes.described(region, descriptors) for region in changes.search(descriptors)]
     found: list[Moved] = []
     covered = np.zeros(len(retraining.record.data))
     # Two rules may describe one group. The whole table is no repeat of its parts.
@@ -102,7 +102,7 @@ def moved_regions(retraining: Retraining, name: str) -> list[Moved]:
             found += [one] * all(other.rule != one.rule for other in found)
             continue
         is_covered = np.mean(_SHARPER * covered[one.mask] > one.change) >= _COVERED
-        if not is_covered and not _holds(one, found):
+        if not is_covered and not _widens_another(one, found):
             found.append(one)
             covered = np.maximum(covered, one.change * one.mask)
     return sorted(found, key=lambda one: -one.change)
@@ -113,18 +113,18 @@ def _contrast(one: Moved) -> float:
     return float(np.nan_to_num((one.change - one.elsewhere) * size))
 
 
-def _holds(wide: Moved, found: list[Moved]) -> bool:
+def _widens_another(wide: Moved, found: list[Moved]) -> bool:
     """Whether it is one of those found, with some more rows that did not move."""
     return any(wide.mask[one.mask].mean() >= _COVERED and 3 * one.rows > wide.rows for one in found)
 
 
-def _traits(retraining: Retraining) -> list[rules.Trait]:
+def _descriptors(retraining: Retraining) -> list[rules.Descriptor]:
     record, other, match = retraining.record, retraining.other, retraining.match
-    earlier = [one.of(match.theirs) for one in rules.traits_of(other, "earlier ")]
+    earlier = [one.of(match.theirs) for one in rules.descriptors_of(other, "earlier ")]
     if not record.data.has_columns:
         return earlier
     lost = np.flatnonzero(match.places >= record.data.feature_count).tolist()
-    return [one.of(match.ours) for one in rules.traits_of(record)] + [earlier[k] for k in lost]
+    return [one.of(match.ours) for one in rules.descriptors_of(record)] + [earlier[k] for k in lost]
 
 
 class _Changes:
@@ -155,8 +155,8 @@ class _Changes:
         )
         self._flipped = None if self._classes is None else np.not_equal(*self._classes)
 
-    def search(self, traits: list[rules.Trait]) -> Iterator[Region]:
-        search = Search([one.column for one in traits], len(self._moved), FEWEST_ROWS)
+    def search(self, descriptors: list[rules.Descriptor]) -> Iterator[Region]:
+        search = Search([one.column for one in descriptors], len(self._moved), FEWEST_ROWS)
         yield from search.regions(self._moved, _MOVED)
         yield from search.regions(self._replaced, _REPLACED)
         for sign in (1, -1):
@@ -167,7 +167,7 @@ class _Changes:
             for label in np.argsort(-gains)[: min(_MOST_CLASSES, np.count_nonzero(gains))].tolist():
                 yield from search.regions(1.0 * (now == label) - (before == label), _FLIPPED)
 
-    def described(self, region: Region, traits: list[rules.Trait]) -> Moved:
+    def described(self, region: Region, descriptors: list[rules.Descriptor]) -> Moved:
         record, inside = self._retraining.record, region.mask
         change = np.fmax(self._moved, np.abs(self._drift))
         if self._flipped is not None:
@@ -177,7 +177,7 @@ class _Changes:
         mask[self._retraining.match.ours[inside]] = True
         everyone = f"all {'shared ' * (not mask.all())}{record.data.noun}s"
         rule, discreet = (
-            rules.in_words(region.conditions, traits, discreet=one) or everyone
+            rules.in_words(region.conditions, descriptors, discreet=one) or everyone
             for one in (False, True)
         )
         return Moved(
@@ -187,20 +187,20 @@ class _Changes:
             max(low, 0),
             high,
             float(quotient(change[~inside].sum(), np.sum(~inside))),
-            self._feature(inside, traits),
+            self._feature(inside, descriptors),
             mask,
             None if self._flipped is None else int(self._flipped[inside].sum()),
             discreet,
         )
 
-    def _feature(self, inside: Mask, traits: list[rules.Trait]) -> str | None:
+    def _feature(self, inside: Mask, descriptors: list[rules.Descriptor]) -> str | None:
         """Name the feature whose attributions moved the most, if any did."""
         data, sizes = self._retraining.record.data, np.abs(self._steps[inside]).mean(axis=0)
         if data.ragged or np.nansum(self._moved[inside]) < 0.01 * inside.sum():
             return None
         if data.topics:
             return data.topics.names[int(data.topics.sums(sizes[None]).argmax())]
-        names = [*data.feature_names, *(one.name for one in traits[data.feature_count :])]
+        names = [*data.feature_names, *(one.name for one in descriptors[data.feature_count :])]
         return names[int(sizes.argmax())] if data.has_columns else None
 
 

@@ -1,4 +1,4 @@
-"""What describes a study's rows, and a region's rule in those words."""
+"""The columns that a region's rule may test, and the rule in words."""
 
 from __future__ import annotations
 
@@ -21,7 +21,7 @@ from .matching import Positions
 _MOST_LABELS = 100
 
 
-class Trait(NamedTuple):
+class Descriptor(NamedTuple):
     """Something that each row has, by which a rule can choose."""
 
     name: str
@@ -33,21 +33,21 @@ class Trait(NamedTuple):
     def column(self) -> Column:
         return Column(self.values, self.levels is not None)
 
-    def of(self, rows: Positions) -> Trait:
+    def of(self, rows: Positions) -> Descriptor:
         return self._replace(values=self.values[rows])
 
 
-def features_of(data: Data) -> list[Trait]:
+def features_of(data: Data) -> list[Descriptor]:
     """A joint group goes by its leftmost column."""
     apart, found = data.ungrouped, []
     for place, column in enumerate(data.first_columns.tolist()):
         name = apart.feature_names[apart.feature_of[column]]
         text = partial(data.value_text, place) if column in data.times else segments.edge_text
-        found.append(Trait(name, data.features[:, place], data.categories.get(place), text))
+        found.append(Descriptor(name, data.features[:, place], data.categories.get(place), text))
     return found
 
 
-def traits_of(record: Record, when: str = "") -> list[Trait]:
+def descriptors_of(record: Record, when: str = "") -> list[Descriptor]:
     """Return a table's features. Other rows go by their class, margin, output and length."""
     data, found = record.data, []
     if data.has_columns:
@@ -55,23 +55,25 @@ def traits_of(record: Record, when: str = "") -> list[Trait]:
     if record.y is not None and record.y.ndim == 1 and record.y.dtype.kind != "f":
         codes, labels = pd.factorize(record.y)
         if len(labels) <= _MOST_LABELS:
-            found.append(Trait("label", codes.astype(float), list(map(str, labels))))
+            found.append(Descriptor("label", codes.astype(float), list(map(str, labels))))
     if record.predicted is not None and (margin := margins(record)) is not None:
-        found.append(Trait(f"{when}class", record.predicted.astype(float), record.class_names))
-        found.append(Trait(f"{when}margin", margin))
+        found.append(Descriptor(f"{when}class", record.predicted.astype(float), record.class_names))
+        found.append(Descriptor(f"{when}margin", margin))
     elif record.outputs is not None and record.outputs.shape[1] == 1:
-        found.append(Trait(f"{when}output", record.outputs[:, 0]))
+        found.append(Descriptor(f"{when}output", record.outputs[:, 0]))
     if data.ragged:
         lengths = data.present(data.values).sum(axis=1, dtype=float)
-        found.append(Trait(f"length in {data.player_noun}s", lengths))
+        found.append(Descriptor(f"length in {data.player_noun}s", lengths))
     return found
 
 
-def in_words(conditions: Sequence[Condition], traits: list[Trait], *, discreet: bool) -> str:
+def in_words(
+    conditions: Sequence[Condition], descriptors: list[Descriptor], *, discreet: bool
+) -> str:
     """With `discreet`, no threshold is a value that only a few rows have."""
 
     def clause(one: Condition) -> str:
-        name, values, levels, text = traits[one.column]
+        name, values, levels, text = descriptors[one.column]
         if one.test in ("<", ">="):
             edge = segments.discreet_edge(values, one.value) if discreet else one.value
             return f"{name} {one.test.replace('>=', '≥')} {text(edge)}"
@@ -83,7 +85,7 @@ def in_words(conditions: Sequence[Condition], traits: list[Trait], *, discreet: 
     clauses = {(one.column, one.test): clause(one) for one in conditions if one.test in ("<", ">=")}
     said = []
     for one in conditions:
-        name = traits[one.column].name
+        name = descriptors[one.column].name
         if one.test == "<" and (lower := clauses.get((one.column, ">="))):
             said.append(f"{lower.removeprefix(f'{name} ≥ ')} ≤ {clause(one)}")
         elif one.test != ">=" or (one.column, "<") not in clauses:

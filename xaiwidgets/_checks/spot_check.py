@@ -1,4 +1,4 @@
-"""Explainers read against one question's probes, and when more probes are worth their cost."""
+"""Fitting explainers to the probes of one estimand, and deciding when to probe further."""
 
 from __future__ import annotations
 
@@ -50,12 +50,12 @@ class SpotCheck:
 
     def refit(self) -> None:
         truth = self.prober.rounds.truth
-        clear = self.claimed if truth.doubt < 1 and self.prober.has_signal else {}
+        clear = self.claimed if truth.size_margin < 1 and self.prober.has_signal else {}
         self.fits = {name: truth.read(claimed) for name, claimed in clear.items()}
 
     @property
     def is_clear(self) -> bool:
-        return bool(self.fits) and self.prober.rounds.truth.doubt <= _CLEAR
+        return bool(self.fits) and self.prober.rounds.truth.size_margin <= _CLEAR
 
     def scaled(self, name: str) -> Floats:
         claimed = self.claimed[name]

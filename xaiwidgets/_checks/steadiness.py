@@ -31,7 +31,7 @@ _MOST_EACH, _NEAREST_EACH = 4, 3
 _SPREAD_ROWS = 300
 
 
-class Moves(NamedTuple):
+class Comparisons(NamedTuple):
     """Some rows, each beside what it was compared with. A row may come once for each change."""
 
     basis: str
@@ -61,7 +61,7 @@ def steadiness_of(analysis: Analysis, name: str) -> Steadiness:
     known = analysis.record.findings["steadiness"]
     # A study that has got its model back can do better than the nearest rows.
     if name not in known or (analysis.live and known[name][-1] is False):
-        found = moves(analysis, name, _ROWS, _CALLS, _LEAST_EXPLAINED)
+        found = compare_nearby(analysis, name, _ROWS, _CALLS, _LEAST_EXPLAINED)
         if found.basis == NUDGES:
             analysis.record.findings["nudged_rows"][name] = np.array([found.rows, found.kept])
         known[name] = [*_summary(found), analysis.live is not None]
@@ -81,7 +81,7 @@ def grade(one: Steadiness) -> str:
     return "fairly steady" if one.change <= UNSTEADY_FROM else "unsteady"
 
 
-def _summary(found: Moves) -> Steadiness:
+def _summary(found: Comparisons) -> Steadiness:
     rows, of_row = np.unique(found.rows, return_inverse=True)
     if not len(rows):
         return Steadiness(math.nan, math.nan, math.nan, math.nan, found.basis, 0)
@@ -96,7 +96,9 @@ def _summary(found: Moves) -> Steadiness:
     return Steadiness(change, low, high, kept, found.basis, len(rows))
 
 
-def moves(analysis: Analysis, name: str, most_rows: int, calls: int, least: int) -> Moves:
+def compare_nearby(
+    analysis: Analysis, name: str, most_rows: int, calls: int, least: int
+) -> Comparisons:
     """Nudge up to `most_rows`, within `calls` of the model but for `least` explanations."""
     record, live = analysis.record, analysis.live
     order = np.random.default_rng([record.seed, 8]).permutation(len(record.data))
@@ -150,7 +152,7 @@ def _lined_up(
     return first, second
 
 
-def _among_copies(record: Record, pairs: Perturbed, name: str, order: Integers) -> Moves:
+def _among_copies(record: Record, pairs: Perturbed, name: str, order: Integers) -> Comparisons:
     """Rows that are explained in pieces are dear, and the study has their copies already."""
     rows, (copies, counted, own, theirs) = order[:_SPREAD_ROWS], pairs.side_by_side(name)
     own, theirs = _lined_up(record, rows, copies[:, rows], own[rows], theirs[:, rows])
@@ -158,7 +160,7 @@ def _among_copies(record: Record, pairs: Perturbed, name: str, order: Integers) 
     for k, counts in enumerate(counted[:, rows]):
         one = _compared(record, name, COPIES, order, rows, own[k], theirs[[k]])
         parts.append([part[counts] for part in one._replace(labels=one.labels + k)[1:]])
-    return Moves(COPIES, *map(np.concatenate, zip(*parts, strict=True)))
+    return Comparisons(COPIES, *map(np.concatenate, zip(*parts, strict=True)))
 
 
 def _compared(
@@ -169,7 +171,7 @@ def _compared(
     rows: Integers,
     own: Floats,
     theirs: Floats,
-) -> Moves:
+) -> Comparisons:
     data, some = record.data, order[:_SPREAD_ROWS]
     weights, own = record.weights_of(name), np.broadcast_to(own, theirs.shape)
     others = data.as_vectors(record.attributions[name][some] * weights, some)
@@ -179,4 +181,4 @@ def _compared(
     shared = partial(reasons.shared, k=reasons.count_for(record))
     kept = np.ma.masked_invalid(list(map(shared, before, after)))
     jumps = np.abs(after - before).mean(axis=0)
-    return Moves(basis, rows, changes, kept.mean(axis=0).filled(np.nan), jumps, 0 * rows)
+    return Comparisons(basis, rows, changes, kept.mean(axis=0).filled(np.nan), jumps, 0 * rows)

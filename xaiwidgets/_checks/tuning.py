@@ -45,7 +45,7 @@ def tune(analysis: Analysis, name: str, error: float) -> Explainer:
         )
         return _Trial(shortfall, calls, explainer)
 
-    def turned(counts: Counts, factor: float) -> list[Counts]:
+    def scaled(counts: Counts, factor: float) -> list[Counts]:
         """Return the counts with each setting in turn moved by this factor, where it can move."""
         moved = [
             (*counts[:k], min(max(int(counts[k] * factor), least), most), *counts[k + 1 :])
@@ -57,7 +57,7 @@ def tune(analysis: Analysis, name: str, error: float) -> Explainer:
     while (now := tried(counts)).shortfall > error:
         # Squared error falls no faster than calls rise, so a hopeless search ends early.
         hopeless = given.random and now.shortfall**2 * now.calls > 2 * error**2 * budget
-        steps = [] if hopeless else [c for c in turned(counts, 2) if tried(c).calls <= budget]
+        steps = [] if hopeless else [c for c in scaled(counts, 2) if tried(c).calls <= budget]
         if not steps:
             at = ", ".join(
                 f"{setting}={count:,}" for setting, count in zip(ranges, counts, strict=True)
@@ -68,7 +68,7 @@ def tune(analysis: Analysis, name: str, error: float) -> Explainer:
                 f"an error of {now.shortfall:.0%}. Raise error=, or use another explainer."
             )
         counts = min(steps, key=lambda step: tried(step).shortfall)
-    while fewer := [one for one in turned(counts, 0.5) if tried(one).shortfall <= error]:
+    while fewer := [one for one in scaled(counts, 0.5) if tried(one).shortfall <= error]:
         counts = min(fewer, key=lambda step: tried(step).calls)
     return tried(counts).explainer
 
@@ -86,9 +86,9 @@ def _probed(analysis: Analysis, name: str, error: float) -> Prober:
     claims = in_model_units(analysis, name, analysis.record.attributions[name])
     prober = Prober(live, estimands[0], [claims], _ROWS)
     most = min(prober.limit, calls_in(live, _PROBING_SECONDS))
-    while prober.rounds.truth.blur > error**2 / 4 and prober.can_refine(most):
+    while prober.rounds.truth.noise_floor > error**2 / 4 and prober.can_refine(most):
         prober.rounds.refine()
-    if not (prober.has_signal and prober.rounds.truth.doubt < 1):
+    if not (prober.has_signal and prober.rounds.truth.size_margin < 1):
         raise ValueError(f'{name!r} cannot be tuned, as {NO_SIGNAL}. Try output="logit".')
     return prober
 
@@ -104,7 +104,7 @@ def _shortfall(
         found = prober.rounds.truth.error(prober.claimed(in_model_units(analysis, name, run)))
         runs.append(run)
         # Probes that are too noisy to size so small an error can still show a bias.
-        is_sized = not found.is_noisy or prober.rounds.truth.blur <= error**2
+        is_sized = not found.is_noisy or prober.rounds.truth.noise_floor <= error**2
         noise = noise_between(runs, units / np.sqrt(cells.row_chances)[:, None]) if runs[1:] else 0
         worst = max(worst, found.value if is_sized else found.low, noise)
         if worst > error:

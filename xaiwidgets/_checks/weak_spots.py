@@ -1,4 +1,4 @@
-"""Where does it break? The parts of the data in which a nudge moves an explanation the most."""
+"""Where does it break? The parts of the data in which a nudge compared an explanation the most."""
 
 from __future__ import annotations
 
@@ -58,43 +58,47 @@ def can_search(analysis: Analysis) -> bool:
 
 
 def _search(analysis: Analysis, name: str) -> list[dict[str, Any]]:
-    moves = steadiness.moves(analysis, name, _ROWS, _CALLS, _ROWS)
-    if moves.basis == steadiness.NEAREST or not len(moves.rows):
+    compared = steadiness.compare_nearby(analysis, name, _ROWS, _CALLS, _ROWS)
+    if compared.basis == steadiness.NEAREST or not len(compared.rows):
         return []
-    whole = rules.traits_of(analysis.record)
-    traits = [one.of(moves.rows) for one in whole]
-    if moves.basis == steadiness.COPIES:
+    whole = rules.descriptors_of(analysis.record)
+    descriptors = [one.of(compared.rows) for one in whole]
+    if compared.basis == steadiness.COPIES:
         labels = getattr(analysis.pairs, "labels", [])
-        traits.append(rules.Trait("the change", moves.labels.astype(float), labels))
-    fewest = max(FEWEST_ROWS, int(_SMALLEST_SHARE * len(moves.rows)))
-    capped = np.minimum(moves.changes, np.quantile(moves.changes, 1 - _CAPPED_SHARE))
-    search = Search([one.column for one in traits], len(capped), fewest)
+        descriptors.append(rules.Descriptor("the change", compared.labels.astype(float), labels))
+    fewest = max(FEWEST_ROWS, int(_SMALLEST_SHARE * len(compared.rows)))
+    capped = np.minimum(compared.changes, np.quantile(compared.changes, 1 - _CAPPED_SHARE))
+    search = Search([one.column for one in descriptors], len(capped), fewest)
     found = search.regions(np.where(np.isfinite(capped), capped, np.nan), _BAR)[:_MOST_REGIONS]
-    described = [_described(analysis, one, moves, traits, whole) for one in found]
+    described = [_described(analysis, one, compared, descriptors, whole) for one in found]
     return sorted(described, key=lambda one: -one["change"])
 
 
 def _described(
     analysis: Analysis,
     region: Region,
-    moves: steadiness.Moves,
-    traits: list[rules.Trait],
-    whole: list[rules.Trait],
+    compared: steadiness.Comparisons,
+    descriptors: list[rules.Descriptor],
+    whole: list[rules.Descriptor],
 ) -> dict[str, Any]:
     data, inside = analysis.record.data, region.mask
     mask = np.ones(len(data), bool)
     for condition in region.conditions:
         if condition.column < len(whole):
             mask &= condition.holds([one.column for one in whole])
-    change, low, high = region.interval(moves.changes)
-    jump = int((moves.jumps[inside].mean(axis=0) - moves.jumps[~inside].mean(axis=0)).argmax())
+    change, low, high = region.interval(compared.changes)
+    jump = int(
+        (compared.jumps[inside].mean(axis=0) - compared.jumps[~inside].mean(axis=0)).argmax()
+    )
     return {
-        "rule": rules.in_words(region.conditions, [*whole, *traits[len(whole) :]], discreet=True),
+        "rule": rules.in_words(
+            region.conditions, [*whole, *descriptors[len(whole) :]], discreet=True
+        ),
         "rows": int(mask.sum()),
         "change": change,
         "low": max(low, 0.0),
         "high": high,
-        "elsewhere": float(moves.changes[~inside].mean()),
+        "elsewhere": float(compared.changes[~inside].mean()),
         "feature": None if data.ragged else data.topic_name(jump, 0),
         "mask": mask,
     }

@@ -1,4 +1,4 @@
-"""The one way inner loops are compiled."""
+"""The `compiled` decorator: numba, with a cache that may fail harmlessly."""
 
 from __future__ import annotations
 

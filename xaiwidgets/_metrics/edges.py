@@ -52,7 +52,7 @@ def scan_edges(edges: Edges, request: Request, overall: RatioTable) -> RatioTabl
     if (labels := request.labels) is not None:
         counted &= (labels[first] >= 0) & ((labels[first] == labels[second]) == request.same_label)
     ratios = np.divide(changes, distances, out=np.zeros(len(counted)), where=counted)
-    rings, places = _located(distances, request.radii), _located(ratios, request.lams)
+    rings, places = _digitized(distances, request.radii), _digitized(ratios, request.lams)
     rings[~counted] = len(request.radii)
     _add_edges(
         np.array([first, second], np.int64)[:ends],
@@ -75,9 +75,9 @@ def scan_edges(edges: Edges, request: Request, overall: RatioTable) -> RatioTabl
     )
 
 
-def _located(values: Floats, stops: Floats) -> kernels.Places:
+def _digitized(values: Floats, stops: Floats) -> kernels.Places:
     places = np.empty(len(values), np.uint32)
-    kernels.locate(np.ascontiguousarray(values), kernels.Stops.of(stops), places)
+    kernels.digitize(np.ascontiguousarray(values), kernels.Stops.of(stops), places)
     return places
 
 
@@ -111,7 +111,9 @@ def _add_edges(
                 row_histograms[row, place, 0] += 1
                 row_histograms[row, place, 1] += ratio
         if worst.shape[1] and ratio > worst[ring, 0, 0]:
-            kernels.offer(worst[ring], ratio, distance, float(ends[0, edge]), float(ends[-1, edge]))
+            kernels.push_worst(
+                worst[ring], ratio, distance, float(ends[0, edge]), float(ends[-1, edge])
+            )
 
 
 def side_by_side(tables: list[RatioTable]) -> RatioTable:

@@ -41,7 +41,7 @@ class Stops(NamedTuple):
 
 
 @compiled
-def locate(values: Floats, stops: Stops, places: Places) -> None:
+def digitize(values: Floats, stops: Stops, places: Places) -> None:
     """Write how many stops each value exceeds."""
     limits, table, first_cell = stops
     if len(limits) == 2:
@@ -71,7 +71,7 @@ def count_neighbours(
     for i in range(tile.shape[0]):
         start = i + 1 if diagonal else 0
         row, ring, mine, theirs = tile[i, start:], rings[i, start:], top[i], side[start:]
-        locate(row, radii, ring)
+        digitize(row, radii, ring)
         for j in range(len(row)):
             if row[j] < smallest:
                 if row[j] == 0:
@@ -100,7 +100,7 @@ def add_ratios(
     """Add one tile of one explainer to the running sums.
 
     `top` and `side` are (row, ring, [largest ratio, sum of ratios, sum of changes]), `histogram`
-    is (ring, place among the lambdas, [count, sum of ratios]), and `worst` is as in `offer`.
+    is (ring, place among the lambdas, [count, sum of ratios]), and `worst` is as in `push_worst`.
     """
     all_ratios = np.empty(tile.shape[1])
     places = np.empty(tile.shape[1], np.uint32)
@@ -124,10 +124,12 @@ def add_ratios(
             theirs[j, r, 1] += ratio
             theirs[j, r, 2] += moved
             if ratio > floors[r]:
-                offer(worst[r], ratio, row[j], float(origin[0] + i), float(origin[1] + start + j))
+                push_worst(
+                    worst[r], ratio, row[j], float(origin[0] + i), float(origin[1] + start + j)
+                )
                 floors[r] = worst[r, 0, 0]
         if len(lams.limits) > 1:
-            locate(ratios, lams, places)
+            digitize(ratios, lams, places)
             for j in range(len(row)):
                 histogram[ring[j], places[j], 0] += 1
                 histogram[ring[j], places[j], 1] += ratios[j]
@@ -148,7 +150,7 @@ def add_row_histograms(
     for i in range(tile.shape[0]):
         for j in range(len(ratios)):
             ratios[j] = changes[i, j] / tile[i, j] if tile[i, j] > 0 else 0.0
-        locate(ratios, lams, places)
+        digitize(ratios, lams, places)
         for j in range(i + 1 if diagonal else 0, len(ratios)):
             if rings[i, j] == 0:
                 top[i, places[j], 0] += 1
@@ -158,7 +160,7 @@ def add_row_histograms(
 
 
 @compiled
-def offer(heap: Floats, ratio: float, distance: float, i: float, j: float) -> None:
+def push_worst(heap: Floats, ratio: float, distance: float, i: float, j: float) -> None:
     """Replace the smallest entry of a heap of (ratio, distance, i, j); empty ones have ratio -1."""
     at = 0
     while 2 * at + 1 < len(heap):
@@ -179,4 +181,4 @@ def merge_worst(into: Floats, other: Floats) -> None:
         for k in range(other.shape[1]):
             entry = other[ring, k]
             if entry[0] > into[ring, 0, 0]:
-                offer(into[ring], entry[0], entry[1], entry[2], entry[3])
+                push_worst(into[ring], entry[0], entry[1], entry[2], entry[3])

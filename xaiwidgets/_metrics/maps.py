@@ -1,12 +1,12 @@
-"""Scores of an explanation that claims no quantity. Each takes (rows, features)."""
+"""Sparseness, localisation and rank correlation of attributions, each (rows, features)."""
 
 from __future__ import annotations
 
 import numpy as np
 from numpy.typing import NDArray
 
-from .tables import Floats, quotient
 from .distances.rank import centred_ranks
+from .tables import Floats, quotient
 
 
 def sparseness(attributions: Floats, present: NDArray[np.bool_]) -> Floats:

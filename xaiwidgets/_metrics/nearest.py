@@ -18,7 +18,7 @@ from scipy.spatial import cKDTree
 from .compiled import compiled
 from .tables import TIE_TOLERANCE, Floats, Integers, widened
 from .tiles import Mapper
-from .vectors import Run, Vectors, first_duplicates
+from .vectors import TileSide, Vectors, first_duplicates
 
 # A tree of more features, or of fewer points, is slower than comparing every pair.
 _MOST_TREE_FEATURES, _FEWEST_TREE_POINTS = 15, 2000
@@ -63,7 +63,7 @@ class _Tree(NamedTuple):
     def of(cls, points: Vectors) -> tuple[_Tree, Integers]:
         """Return it with the order of its points: by leaf, so that queries stay in the cache."""
         p = points.p if points.p <= _HIGHEST_POWER else np.inf
-        coordinates = _contracted(points, p)
+        coordinates = _tree_coordinates(points, p)
         largest = max(float(np.nanmax(points.values)), -float(np.nanmin(points.values)))
         unit = 2 ** np.ceil(np.log2(largest + bool(points.codes)))
         coordinates /= unit
@@ -78,7 +78,7 @@ class _Tree(NamedTuple):
         return found, lengths[:, -1] * self.unit * (1 - TIE_TOLERANCE) - self.slack
 
 
-def _contracted(points: Vectors, p: float) -> Floats:
+def _tree_coordinates(points: Vectors, p: float) -> Floats:
     """Return plain coordinates in which no two points are farther apart than they really are."""
     gaps, values = points.gap_columns, points.values
     # A missing number is one mismatch from any other, so those are folded to within 1 of it. That
@@ -133,27 +133,29 @@ class _Search:
     ) -> tuple[Integers, np.typing.NDArray[np.bool_]]:
         candidates, beyond = tree.candidates(wanted, count)
         apart = self.points.between(np.repeat(wanted, count), candidates.ravel())
-        best, chosen = _nobody(len(wanted), k)
-        _offer(apart.reshape(-1, count), candidates, self.rows, self.starts, best, chosen)
+        best, chosen = _no_neighbours(len(wanted), k)
+        _insert_candidates(
+            apart.reshape(-1, count), candidates, self.rows, self.starts, best, chosen
+        )
         return chosen, widened(best[:, -1]) < beyond
 
     def _from_tiles(self, wanted: Integers, k: int) -> Integers:
         points, step = self.points, self.tile_rows
-        left = Run(points._replace(values=points.values[wanted]), slice(None), self.centre)
-        (best, chosen), buffer = _nobody(len(wanted), k), np.empty(len(wanted) * step)
+        left = TileSide(points._replace(values=points.values[wanted]), slice(None), self.centre)
+        (best, chosen), buffer = _no_neighbours(len(wanted), k), np.empty(len(wanted) * step)
         for start in range(0, len(points.values), step):
-            tile = left.to(Run(points, slice(start, start + step), self.centre), buffer)
+            tile = left.distances(TileSide(points, slice(start, start + step), self.centre), buffer)
             candidates = np.arange(start, start + tile.shape[1])[None]
-            _offer(tile, candidates, self.rows, self.starts, best, chosen)
+            _insert_candidates(tile, candidates, self.rows, self.starts, best, chosen)
         return chosen
 
 
-def _nobody(points: int, k: int) -> tuple[Floats, Integers]:
+def _no_neighbours(points: int, k: int) -> tuple[Floats, Integers]:
     return np.full((points, k), np.inf), np.full((points, k), -1, np.int64)
 
 
 @compiled
-def _offer(
+def _insert_candidates(
     apart: Floats,
     candidates: Integers,
     rows: Integers,

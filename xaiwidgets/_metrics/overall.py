@@ -1,4 +1,4 @@
-"""What holds whichever pairs are near, where all pairs are too many to compare."""
+"""Statistics of all pairs, estimated from a sample where they are too many to compare."""
 
 from __future__ import annotations
 

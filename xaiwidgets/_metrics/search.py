@@ -45,16 +45,18 @@ class SearchSpace(Protocol):
         """Return the model's gradient after (rows, features) steps, if it has one."""
 
 
-class Tried(NamedTuple):
+class Candidates(NamedTuple):
     steps: Floats
     ratios: Floats
     responses: Floats  # how the explanation moved
     results: Floats  # whatever the caller wants back of the best step
 
-    def best_with(self, more: Tried | None) -> Tried:
-        both = self if more is None else Tried(*map(np.concatenate, zip(more, self, strict=True)))
+    def best_with(self, more: Candidates | None) -> Candidates:
+        both = (
+            self if more is None else Candidates(*map(np.concatenate, zip(more, self, strict=True)))
+        )
         order = np.argsort(-both.ratios, axis=0, kind="stable")[:REMEMBERED]
-        return Tried(*(part[order, np.arange(order.shape[1])] for part in both))
+        return Candidates(*(part[order, np.arange(order.shape[1])] for part in both))
 
 
 class Search:
@@ -75,7 +77,9 @@ class Search:
                 break
         return found
 
-    def run(self, anchors: Floats, budget: int, measure: Callable[[Floats], Tried]) -> Tried:
+    def run(
+        self, anchors: Floats, budget: int, measure: Callable[[Floats], Candidates]
+    ) -> Candidates:
         """Measure `budget` allowed steps for each row, and return the best few, the best first."""
         spent = min(_FIRST_STEPS, (budget + 1) // 2)
         steps = np.array([self._first(k) for k in range(spent)])
@@ -103,7 +107,9 @@ class Search:
         direction = self._random() if slopes is None else (-1) ** k * self._unit(slopes)
         return self._step(direction, LONGEST if k % 4 == 3 else SHORTEST)
 
-    def _turned(self, tried: Tried, way: Callable[[Tried], Floats], progress: float) -> Floats:
+    def _turned(
+        self, tried: Candidates, way: Callable[[Candidates], Floats], progress: float
+    ) -> Floats:
         best = tried.steps[0]
         angle = np.exp(self._uniform(-1.2, 0) - 0.6 * progress)
         stretch = np.exp(self._uniform(-0.7, 0.7) * (self._uniform(0, 1) < 0.25))
@@ -122,14 +128,14 @@ class Search:
             refused = np.where(fits, refused, middle)
         return found
 
-    def _along_response(self, tried: Tried) -> Floats:
+    def _along_response(self, tried: Candidates) -> Floats:
         """Power iteration, which suits a gradient: its own derivative is symmetric."""
         return self._sign() * self._response(tried)
 
-    def _where_it_moves(self, tried: Tried) -> Floats:
+    def _where_it_moves(self, tried: Candidates) -> Floats:
         return np.abs(self._response(tried)) * self._random()
 
-    def _uphill(self, tried: Tried) -> Floats:
+    def _uphill(self, tried: Candidates) -> Floats:
         """Fit the ratio's own gradient to the steps so far, trusting the nearer ones more."""
         units = self._unit(tried.steps)
         offsets = (units - units[0]).swapaxes(0, 1)
@@ -139,7 +145,7 @@ class Search:
         weights = np.linalg.solve(products + doubts, (tried.ratios - tried.ratios[0]).T[..., None])
         return _across((weights * offsets).sum(axis=1), units[0])
 
-    def _by_linear_fit(self, tried: Tried) -> Floats:
+    def _by_linear_fit(self, tried: Candidates) -> Floats:
         """Head for the top singular vector of the linear map that fits the steps so far."""
         steps, responses = tried.steps.swapaxes(0, 1), tried.responses.swapaxes(0, 1)
         sizes, axes = np.linalg.eigh(steps @ steps.swapaxes(1, 2))
@@ -149,22 +155,22 @@ class Search:
         top = (weights * steps).sum(axis=1)
         return np.asarray(top * np.sign((top * tried.steps[0]).sum(axis=1, keepdims=True)))
 
-    def _along_slope(self, tried: Tried) -> Floats:
+    def _along_slope(self, tried: Candidates) -> Floats:
         return self._sign() * self._slopes(self._on_the_way(tried.steps[0]))
 
-    def _along_border(self, tried: Tried) -> Floats:
+    def _along_border(self, tried: Candidates) -> Floats:
         """Follow a gradient from elsewhere, and leave the output about as it is."""
         elsewhere = self._slopes(self._on_the_way(tried.steps[0]) + self._random() / 2)
         return self._sign() * _across(elsewhere, self._unit(self._slopes(tried.steps[0])))
 
-    def _along_curvature(self, tried: Tried) -> Floats:
+    def _along_curvature(self, tried: Candidates) -> Floats:
         """Apply the model's Hessian to the response, read as that of a slope or a contribution."""
         best, as_slope = tried.steps[0], self._uniform(0, 1) < 0.5
         weights = np.where(as_slope, 1, self._space.positions + best)
         at, aside = self._on_the_way(best), self._unit(self._response(tried) * weights) / 2
         return self._slopes(at + aside) - self._slopes(at - aside)
 
-    def _to_corners(self, tried: Tried) -> Floats:
+    def _to_corners(self, tried: Candidates) -> Floats:
         """Past p = 2 the ball reaches farthest on its diagonals, and below it on its axes."""
         best = self._unit(tried.steps[0])
         return self._unit(np.sign(best) if self._space.p > 2 else best**5) - best
@@ -179,7 +185,7 @@ class Search:
         assert slopes is not None
         return slopes * self._space.movable
 
-    def _response(self, tried: Tried) -> Floats:
+    def _response(self, tried: Candidates) -> Floats:
         """A model's outputs, unlike attributions, point to no features."""
         response = tried.responses[0]
         return response if response.shape == tried.steps.shape[1:] else self._random()

@@ -140,12 +140,12 @@ class Truth:
         self.moves = (without - self.squares).sum(axis=2)
 
     @property
-    def doubt(self) -> float:
+    def size_margin(self) -> float:
         """Half the width of the interval on the truth's size, as a share of that size."""
         return _reach(self.moves) / self.size if self.size > 0 else np.inf
 
     @property
-    def blur(self) -> float:
+    def noise_floor(self) -> float:
         """About how far the probes' noise could put an exact explanation from a score of 1."""
         noise = (self.cells.weights * self.variance / RUNS).sum(axis=1)
         return _reach(noise) * np.sqrt(2) / self.size if self.size > 0 else np.inf
@@ -165,7 +165,7 @@ class Truth:
             return False
         shares = cells.weights / cells.weights.sum(axis=0)
         apart = Truth(cells, self.runs - (shares * self.runs).sum(axis=1, keepdims=True))
-        if apart.doubt > 0.5 or apart.size < _VARIES * self.size:
+        if apart.size_margin > 0.5 or apart.size < _VARIES * self.size:
             return False
         moved = claimed - claimed[0]  # exactly zero where it is constant
         return apart.read(moved - (shares * moved).sum(axis=0)).interval[1] < _BLIND

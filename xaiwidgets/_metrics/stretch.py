@@ -1,4 +1,4 @@
-"""How far to go along each of some directions, to get a given distance away in another space."""
+"""A line search: scaling each step until it covers a given distance in an embedding."""
 
 from __future__ import annotations
 

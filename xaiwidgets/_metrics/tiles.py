@@ -13,7 +13,7 @@ from typing import Any, Protocol, TypeVar
 import numpy as np
 
 from .tables import Floats, Integers
-from .vectors import Run, Vectors
+from .vectors import TileSide, Vectors
 
 Shared = TypeVar("Shared")
 Item = TypeVar("Item")
@@ -53,12 +53,12 @@ class KeptTiles:
     def __reduce__(self) -> tuple[Any, ...]:
         return KeptTiles, ()
 
-    def distances(self, where: Block, left: Run, right: Run, out: Floats) -> Floats:
+    def distances(self, where: Block, left: TileSide, right: TileSide, out: Floats) -> Floats:
         if (kept := self._tiles.get(where)) is not None:
             tile = out[: kept.size].reshape(kept.shape)
             tile[:] = kept  # the caller may write to it
             return tile
-        tile = left.to(right, out)
+        tile = left.distances(right, out)
         if tile.nbytes <= self._budget:
             self._budget -= tile.nbytes
             self._tiles[where] = tile.copy()
@@ -101,25 +101,25 @@ class TiledArrays:
         """
         size = min(self.tile_rows, len(self))
         buffers = np.empty((2, size * size))
-        sides = {side: self._runs(side) for side in _split(block[1], size)}
+        sides = {side: self._sides(side) for side in _split(block[1], size)}
         for top in _split(block[0], size):
-            left = sides.get(top) or self._runs(top)
+            left = sides.get(top) or self._sides(top)
             for side, right in sides.items():
                 if side.start >= top.start:
                     yield top, side, self._in_turn((top, side), left, right, buffers)
 
-    def _runs(self, rows: range) -> list[Run]:
+    def _sides(self, rows: range) -> list[TileSide]:
         return [
-            array.run(slice(rows.start, rows.stop), centre)
+            array.tile_side(slice(rows.start, rows.stop), centre)
             for array, centre in zip(self.arrays, self.centres, strict=True)
         ]
 
     def _in_turn(
-        self, where: Block, left: list[Run], right: list[Run], buffers: Floats
+        self, where: Block, left: list[TileSide], right: list[TileSide], buffers: Floats
     ) -> Iterator[Floats]:
         yield self.kept.distances(where, left[0], right[0], buffers[0])
         for a, b in zip(left[1:], right[1:], strict=True):
-            yield a.to(b, buffers[1])
+            yield a.distances(b, buffers[1])
 
 
 def _split(rows: range, size: int) -> list[range]:

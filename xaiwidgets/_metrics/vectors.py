@@ -65,18 +65,18 @@ class Vectors(NamedTuple):
         parts = np.array_split(self.values, 1 + self.values.size // 2**20)
         return np.concatenate([self.lengths(part - self.values[row]) for part in parts])
 
-    def run(self, span: slice, centre: Floats) -> Run:
+    def tile_side(self, span: slice, centre: Floats) -> TileSide:
         """Lay out some rows for the pass over all pairs. A subclass may know a faster way."""
-        return Run(self, span, centre)
+        return TileSide(self, span, centre)
 
     def condensed(self) -> Floats:
         """Return every pair's distance, in the order of scipy's `pdist`. For a few rows."""
-        rows, run = len(self.values), self.run(slice(None), self.values.mean(axis=0))
-        return run.to(run, np.empty(rows * rows))[np.triu_indices(rows, 1)]
+        rows, side = len(self.values), self.tile_side(slice(None), self.values.mean(axis=0))
+        return side.distances(side, np.empty(rows * rows))[np.triu_indices(rows, 1)]
 
 
-class Run:
-    """Consecutive rows, laid out for `to`. Runs that meet must share their `centre`."""
+class TileSide:
+    """The rows along one side of a tile of distances. Sides that meet must share their `centre`."""
 
     def __init__(self, vectors: Vectors, span: slice, centre: Floats) -> None:
         gaps = vectors.gap_columns
@@ -94,7 +94,7 @@ class Run:
         else:
             self.columns = np.array(rows.T, order="C")
 
-    def to(self, right: Run, out: Floats) -> Floats:
+    def distances(self, right: TileSide, out: Floats) -> Floats:
         """Return the matrix of distances, written into the flat buffer `out`."""
         tile = out[: len(self.rows) * len(right.rows)].reshape(len(self.rows), -1)
         if self.by_product:

@@ -26,7 +26,7 @@ def cautions(
     known = fitted_categories(task.model) if task.data.levels else []
     notes = table_faults(task.data, y, set[str]().union(*known))
     if y is None:
-        notes += _unread_targets(task, quantity)
+        notes += _label_columns(task, quantity)
     relies = task.data.scale or any(one.uses_population(task.data) for one in explainers)
     relies = relies and not task.data.ragged
     if relies and task.data.reference is None and (sign := _sign_of_a_slice(task, quantity)):
@@ -48,7 +48,7 @@ def _sign_of_a_slice(task: Task, quantity: Quantity) -> str | None:
     return f"the model puts all {counted(rows, noun)} in class {quantity.labels[predicted[0]]}"
 
 
-def _unread_targets(task: Task, quantity: Quantity) -> Iterator[str]:
+def _label_columns(task: Task, quantity: Quantity) -> Iterator[str]:
     """Find the columns of class labels that the model mostly predicts, and never reads."""
     data, predicted = task.data, quantity.predict(task.outputs)
     if predicted is None or data.column_names is None or len(data) < 2 * _FEW_ROWS:
@@ -65,10 +65,10 @@ def _unread_targets(task: Task, quantity: Quantity) -> Iterator[str]:
         # By class, since a column that is mostly one value agrees with a model that is too.
         recalled = np.bincount(predicted, same)[classes] / counts
         if len(classes) > 1 and recalled.mean() > _AGREEING:
-            yield from _if_unread(task, k)
+            yield from _note_if_ignored(task, k)
 
 
-def _if_unread(task: Task, column: int) -> Iterator[str]:
+def _note_if_ignored(task: Task, column: int) -> Iterator[str]:
     rows = task.data.values[:_MOST_ROWS_TRIED].copy()
     before = task.model.outputs(rows)
     rows[:, column] = np.random.default_rng(0).choice(task.data.values[:, column], len(rows))

@@ -1,4 +1,4 @@
-"""The checks of a study: whether its explanations, and their scores, can be believed."""
+"""The methods of `Study` that check explanations: the verdict, correctness and the rest."""
 
 from typing import Any
 
@@ -12,7 +12,7 @@ from .._checks import (
     faithfulness,
     field_metrics,
     layers,
-    plausibility,
+    sanity_checks,
     seed_noise,
     steadiness,
     tuning,
@@ -144,7 +144,7 @@ class Checks(Scores):
               same for its own numbers in random places.
         """
         if curves:
-            return plausibility.curve_table(self._analysis)
+            return sanity_checks.curve_table(self._analysis)
         return faithfulness.faithfulness(self._analysis)
 
     def sampling_noise(

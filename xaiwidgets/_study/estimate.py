@@ -8,7 +8,7 @@ import numpy as np
 
 from .._analysis.analysis import Analysis
 from .._basics.wording import counted
-from .._checks.plausibility import STEPS
+from .._checks.sanity_checks import STEPS
 from .._checks.seed_noise import rows_rerun
 from .._metrics.spot_checks import RUNS
 

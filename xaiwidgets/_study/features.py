@@ -1,4 +1,4 @@
-"""What the model uses: the part of a study that is about features."""
+"""The methods of `Study` on features: importance, dependence, interactions and what-if."""
 
 from collections.abc import Mapping
 from typing import Any

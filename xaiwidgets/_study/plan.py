@@ -1,4 +1,4 @@
-"""From what the user passed to checked work, and from that work to studies."""
+"""The `Plan` behind `evaluate`: it checks the arguments, then runs the explainers one by one."""
 
 from __future__ import annotations
 
@@ -55,7 +55,7 @@ from ..neighbours._base import Neighbourhood
 from . import provenance
 from .cautions import cautions
 from .estimate import estimate
-from .given import read_embed, require_labels
+from .from_arrays import read_embed, require_labels
 from .options import DEFAULTS, Options
 from .surface import decision_surface
 

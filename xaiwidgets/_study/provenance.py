@@ -1,4 +1,4 @@
-"""What a study records as it is made, so that its methods can be told later and elsewhere."""
+"""The seed, model, output and library versions that a study records for its methods paragraph."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""Giving a loaded study its model back, once that is seen to be the same one."""
+"""`load(path, model=...)`: checking that the model is the same, and rebuilding the explainers."""
 
 from __future__ import annotations
 

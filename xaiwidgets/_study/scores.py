@@ -1,4 +1,4 @@
-"""The scores of a study: the paper's, their intervals, and where they come from."""
+"""The methods of `Study` that score pairs: the paper's scores, their intervals and breakdowns."""
 
 from __future__ import annotations
 

@@ -25,7 +25,7 @@ from .._runtime.resources import Resources
 from ..neighbours._base import Neighbourhood
 from .checks import Checks
 from .features import Features
-from .given import record_from_arrays
+from .from_arrays import record_from_arrays
 from .options import Options
 from .reloading import with_model, with_model_outputs
 from .storage import archive

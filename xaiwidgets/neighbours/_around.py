@@ -1,4 +1,4 @@
-"""What neighbourhoods share in which each row makes one pair, with a point within r of it.
+"""The base of `Ball` and `Worst`, in which each row makes one pair, with a point within r of it.
 
 Astuteness is then a share of rows. Each radius has its own points, and runs the explainers again.
 """

@@ -1,4 +1,4 @@
-"""From what the user passed as `neighbours=` to a neighbourhood of the study's own."""
+"""Reading the argument `neighbours=`."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""What neighbourhoods share whose pairs are a list of pairs of rows."""
+"""The base of `Nearest` and `Pairs`, which each give a list of pairs of rows."""
 
 from __future__ import annotations
 

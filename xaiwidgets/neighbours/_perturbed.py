@@ -168,7 +168,7 @@ class Perturbed(NewPoints):
         self.built_in[:] = [change for change in given.values() if isinstance(change, str)]
         _require_built_in(self.built_in, data)
         copies, outputs = zip(*(_make_copies(*one, live) for one in given.items()), strict=True)
-        distances = [self.space.apart(one) for one in copies]
+        distances = [self.space.distances_to(one) for one in copies]
         if not np.any(distances):
             raise ValueError(
                 f"{self!r}{'' if self._given else ', the default for this X,'} leaves every row as "
@@ -286,9 +286,9 @@ class Perturbed(NewPoints):
         """Return how far the explanation of each row's copy is from its own."""
         space = self.space
         if name == IDENTITY:
-            return np.asarray(space.own_changes(self.made["copies"][k])[rows])
+            return np.asarray(space.identity_changes(self.made["copies"][k])[rows])
         own, theirs = self._compared(name, k, rows)
-        return space.lined_up(
+        return space.changes_on_shared(
             name, space.data.values[rows], self.made["copies"][k, rows], own, theirs
         )
 

@@ -98,9 +98,9 @@ class Space:
         if not self.data.ragged or name in (MODEL, IDENTITY):
             return self.vectors(name).between(first, second)
         own, rows = self.channel(name), self.data.values
-        return self.lined_up(name, rows[first], rows[second], own[first], own[second])
+        return self.changes_on_shared(name, rows[first], rows[second], own[first], own[second])
 
-    def lined_up(
+    def changes_on_shared(
         self, name: str, rows: Floats, others: Floats, own: Floats, theirs: Floats
     ) -> Floats:
         """Return how far two explanations are apart on what their rows share."""
@@ -120,14 +120,14 @@ class Space:
             return np.ones(len(rows), bool)
         return np.array([len(one) > 0 for one, _ in map(self.data.matches, rows, others)], bool)
 
-    def apart(self, copies: Floats) -> Floats:
+    def distances_to(self, copies: Floats) -> Floats:
         """Return each row's distance from a copy of it."""
         assert self.live is not None
         both = self.live.located(np.vstack([self.data.values, copies]))
         rows = np.arange(len(copies))
         return both.points(self.points.p).between(rows, rows + len(rows))
 
-    def own_changes(self, copies: Floats) -> Floats:
+    def identity_changes(self, copies: Floats) -> Floats:
         """Return how far each row's copy is from it, if rows were their own explanations."""
         both = self.data.with_points(np.vstack([self.data.values, copies]))
         ends, rows = self.distance.of_rows(both.coordinates(self.points.p)), np.arange(len(copies))
@@ -175,7 +175,7 @@ class Space:
         return {name: found[name] for name in names}
 
     def overall(self, names: Sequence[str]) -> dict[str, RatioTable]:
-        """Return what holds whichever pairs are near, such as the divisor of locality."""
+        """Return the sums over all pairs, near or not, such as the divisor of locality."""
         known = {name: self.memory.recall(name) for name in names}
         missing = [name for name, table in known.items() if table is None]
         if self.estimates:

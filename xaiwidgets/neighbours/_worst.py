@@ -16,7 +16,7 @@ from .._basics.wording import counted
 from .._engine.live import LiveModel
 from .._inputs.data import Data
 from .._metrics.edges import Edges
-from .._metrics.search import REMEMBERED, ROUNDS, Search, Tried
+from .._metrics.search import REMEMBERED, ROUNDS, Candidates, Search
 from .._metrics.tables import DistanceTable, Floats, Integers, quotient
 from ..explainers import Explainer
 from ._around import Around
@@ -192,13 +192,13 @@ class Worst(Around):
         compared = partial(space.vectors, NOISE if name == IDENTITY else name)
         start = compared(own)
 
-        def measure(steps: Floats) -> Tried:
+        def measure(steps: Floats) -> Candidates:
             points, distances = around.reached(steps * has_point[:, None])
             theirs = explained(points)
             moves = np.array([compared(one).values - start.values for one in theirs])
             changes = np.array([start.lengths(move.copy()) for move in moves])
             ratios = np.nan_to_num(quotient(changes, distances))
-            return Tried(steps, ratios, moves, np.dstack([theirs, changes]))
+            return Candidates(steps, ratios, moves, np.dstack([theirs, changes]))
 
         is_even = name == IDENTITY and space.distance.has_unit and space.data.embedding is None
         best = search.run(anchors, 1 if is_even else self.budget - 1, measure)

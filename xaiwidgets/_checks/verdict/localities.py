@@ -1,4 +1,4 @@
-"""The explainers' localities at one radius, and the words that both rules share."""
+"""The explainers' localities at one radius, and the sentences that both kinds of verdict share."""
 
 from __future__ import annotations
 

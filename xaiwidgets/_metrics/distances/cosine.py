@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..tables import Floats
-from ..vectors import Run, Vectors
+from ..vectors import TileSide, Vectors
 from .base import Distance
 
 # Scaling two parallel rows to length 1 leaves them a few roundings apart, and well within this.
@@ -60,13 +60,13 @@ class _Directions(Vectors):
     def lengths(self, differences: Floats) -> Floats:
         return _without_rounding(super().lengths(differences))
 
-    def run(self, span: slice, centre: Floats) -> Run:
-        return _DirectionRun(self, span, centre)
+    def tile_side(self, span: slice, centre: Floats) -> TileSide:
+        return _DirectionSide(self, span, centre)
 
 
-class _DirectionRun(Run):
-    def to(self, right: Run, out: Floats) -> Floats:
-        return _without_rounding(super().to(right, out))
+class _DirectionSide(TileSide):
+    def distances(self, right: TileSide, out: Floats) -> Floats:
+        return _without_rounding(super().distances(right, out))
 
 
 def _without_rounding(distances: Floats) -> Floats:

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from ..compiled import compiled
 from ..tables import Floats, Integers
-from ..vectors import Run, Vectors
+from ..vectors import TileSide, Vectors
 from .base import Distance
 
 # Rounding leaves up to this share of a row's largest attribution on a feature with no effect.
@@ -46,7 +46,6 @@ class Top(Distance):
     @property
     def label(self) -> str:
         return f"share of the top {self.k} that differs"
-
 
     def require_width(self, features: int) -> None:
         if type(self.k) is not int or not 1 <= self.k <= features:
@@ -106,24 +105,22 @@ class _Reasons(Vectors):
     So the L1 distance is 1 - shared / the longer list's length, which needs only those places.
     """
 
-    def run(self, span: slice, centre: Floats) -> Run:
-        return _ReasonRun(self.values[span])
+    def tile_side(self, span: slice, centre: Floats) -> TileSide:
+        return _ReasonSide(self.values[span])
 
 
-class _ReasonRun(Run):
+class _ReasonSide(TileSide):
     def __init__(self, rows: Floats) -> None:
         self.starts = np.zeros(len(rows) + 1, np.int64)
         # Each feature makes two reasons, one for either sign.
         self.holders = np.zeros((2 * rows.shape[1], len(rows)), np.uint8)
         self.reasons = _list_reasons(rows, self.starts, self.holders)
 
-    def to(self, right: Any, out: Floats) -> Floats:
+    def distances(self, right: Any, out: Floats) -> Floats:
         shape = len(self.starts) - 1, len(right.starts) - 1
         tile = out[: shape[0] * shape[1]].reshape(shape)
         _unshared(tile, self.starts, self.reasons, np.diff(right.starts), right.holders)
         return tile
-
-
 
 
 @compiled

@@ -21,7 +21,7 @@ from ..._metrics import distances
 from ..._runtime.files import DamagedFileError, read_arrays, require_destination, write_arrays
 from . import version_1
 from .labels import pack_index, unpack_index
-from .soundness import require_sound
+from .validation import validate
 
 FORMAT = "xaiwidgets-study"
 VERSION = 3
@@ -88,7 +88,7 @@ def read(path: str | os.PathLike[str]) -> Record:
             raise ValueError(f"the array {min(odd)!r} is missing or unknown")
         fill = version_1.upgraded if version == 1 else _filled
         record = _record(fill(manifest, arrays, places))
-        require_sound(record)
+        validate(record)
     except KeyError as error:
         raise damaged(f": it lacks {error}") from error
     except (ArithmeticError, AttributeError, IndexError, TypeError, ValueError) as error:

@@ -10,11 +10,11 @@ import numpy as np
 from ..._analysis.record import Record
 from ..._basics import checks
 from ..._inputs.more_rows import require_usable
-from ..given import require_labels
+from ..from_arrays import require_labels
 from .reference import STATISTICS
 
 
-def require_sound(record: Record) -> None:
+def validate(record: Record) -> None:
     data, rows = record.data, len(record.data)
     columns = math.prod(data.row_shape)
     checks.norm_order(record.p)

@@ -1,4 +1,4 @@
-"""A record made from arrays that the user already has."""
+"""The record behind `Study(X, attributions)`, made from arrays that the user already has."""
 
 from __future__ import annotations
 
