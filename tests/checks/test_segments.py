@@ -128,3 +128,32 @@ def test_an_array_or_a_list_of_labels_is_read_as_its_series(X, study, column):
     expected = study.breakdown(X[column])
     for labels in (X[column].to_numpy(), X[column].tolist()):
         pd.testing.assert_frame_equal(study.breakdown(labels), expected)
+
+
+DAYS = pd.date_range("2020-01-01", periods=ROWS)
+
+
+@pytest.mark.parametrize(
+    "sold",
+    [DAYS, DAYS.date, DAYS.strftime("%Y-%m-%d"), DAYS.to_period("D")],
+    ids=["instants", "dates", "text", "periods"],
+)
+def test_bins_of_dates_are_named_by_date(sold):
+    X = pd.DataFrame({"sold": sold, "size": np.arange(ROWS) % 7})
+    table = xw.Study(X, {"a": np.ones(X.shape)}).breakdown("sold", np.inf)
+    names = parts(table)
+    edges = [pd.Timestamp(name.rpartition("before ")[2]) for name in names[:-1]]
+    assert names[-1].endswith(" and later")
+    assert table["rows"].cumsum().tolist() == [*(sum(edge > DAYS) for edge in edges), ROWS]
+
+
+def test_a_few_dates_are_each_named():
+    X = pd.DataFrame({"sold": DAYS[np.arange(ROWS) % 2], "size": np.arange(ROWS) % 7})
+    table = xw.Study(X, {"a": np.ones(X.shape)}).breakdown("sold")
+    assert parts(table) == ["2020-01-01", "2020-01-02"]
+
+
+def test_years_have_no_comma_and_amounts_do():
+    years = pd.Series(np.arange(1980, 2020).repeat(10))
+    assert split(years).names[0] == "under 1990"
+    assert split(years * 10).names[0] == "under 19,900"

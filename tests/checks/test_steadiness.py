@@ -171,4 +171,17 @@ def test_the_region_of_texts_can_be_a_kind_of_change():
 
     changes = xw.neighbours.Perturbed(capitals, "punctuation")
     study = xw.evaluate(shouts, texts, ["occlusion"], neighbours=changes, **QUIET)
-    assert study.regions("occlusion")["rule"].tolist() == ["the change is capitals"]
+    assert study.regions("occlusion")["rule"].tolist() == ["the text is changed by 'capitals'"]
+
+
+def test_a_rule_writes_a_year_as_a_year():
+    generator = np.random.default_rng(0)
+    X = pd.DataFrame(
+        {"built": generator.integers(1980, 2020, 800), "size": normal_rows(800, 1)[:, 0]}
+    )
+
+    def rough(rows):
+        return rows["size"] + (rows["built"] >= 2005) * np.sin(40 * rows["size"])
+
+    rule = xw.evaluate(rough, X, ["occlusion"], **QUIET).regions("occlusion")["rule"][0]
+    assert "built ≥ 200" in rule

@@ -3,8 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Sequence
-from functools import partial
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -12,6 +11,7 @@ import pandas as pd
 
 from .._analysis.record import Record
 from .._inputs.data import Data
+from .._inputs.times import TimeType
 from .._metrics.regions import Column, Condition
 from .._metrics.tables import Floats
 from . import segments
@@ -27,7 +27,7 @@ class Descriptor(NamedTuple):
     name: str
     values: Floats
     levels: list[str] | None = None  # what the values mean, if they are codes
-    text: Callable[[float], str] = segments.edge_text  # writes a threshold
+    time: TimeType | None = None  # if the values are dates or times
 
     @property
     def column(self) -> Column:
@@ -42,8 +42,8 @@ def features_of(data: Data) -> list[Descriptor]:
     apart, found = data.ungrouped, []
     for place, column in enumerate(data.first_columns.tolist()):
         name = apart.feature_names[apart.feature_of[column]]
-        text = partial(data.value_text, place) if column in data.times else segments.edge_text
-        found.append(Descriptor(name, data.features[:, place], data.categories.get(place), text))
+        levels, time = data.categories.get(place), data.times.get(column)
+        found.append(Descriptor(name, data.features[:, place], levels, time))
     return found
 
 
@@ -73,10 +73,10 @@ def in_words(
     """With `discreet`, no threshold is a value that only a few rows have."""
 
     def clause(one: Condition) -> str:
-        name, values, levels, text = descriptors[one.column]
+        name, values, levels, time = descriptors[one.column]
         if one.test in ("<", ">="):
             edge = segments.discreet_edge(values, one.value) if discreet else one.value
-            return f"{name} {one.test.replace('>=', '≥')} {text(edge)}"
+            return f"{name} {one.test.replace('>=', '≥')} {segments.edge_text(edge, values, time)}"
         level = "missing" if levels is None or math.isnan(one.value) else levels[int(one.value)]
         if levels and one.test == "!=" and len(others := np.unique(values)) == 2:
             return f"{name} is {levels[int(others[others != one.value][0])]}"

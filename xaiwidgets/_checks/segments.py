@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 import math
 from collections.abc import Iterator
 from typing import Any, NamedTuple
@@ -15,6 +16,7 @@ from .._basics import checks
 from .._basics.wording import counted
 from .._inputs.data import Data
 from .._inputs.levels import MISSING
+from .._inputs.times import TimeType
 from .._metrics.tables import Floats
 
 # What fewer rows share can point to one of them.
@@ -25,6 +27,8 @@ _BINS = 4
 _MOST_VALUES = 6
 # An edge may move by this share of the rows to reach a rounder number.
 _SLACK = 0.04
+# A column that holds only these is written with no comma.
+_YEARS = np.arange(1500, 2201)
 
 
 class Segments(NamedTuple):
@@ -47,7 +51,10 @@ def feature_column(data: Data, feature: int) -> pd.Series[Any]:
         if (missing := data.missing_codes.get(int(data.first_columns[feature]))) is not None:
             levels[missing] = None
         values = levels[values.astype(np.intp)]
-    return pd.Series(values, index_of(data), values.dtype, data.feature_names[feature])
+    column = pd.Series(values, index_of(data), values.dtype, data.feature_names[feature])
+    if time := data.times.get(int(data.first_columns[feature])):
+        column.attrs["time"] = time  # its values are numbers, so `split` needs this to name them
+    return column
 
 
 def named_column(data: Data, name: str, words: list[str]) -> pd.Series[Any]:
@@ -113,9 +120,9 @@ def _lists_positions(data: Data, by: pd.Series[Any]) -> bool:
 
 def split(column: pd.Series[Any]) -> Segments:
     """Give each category or bin a segment, and the missing values a last one."""
-    column = column.infer_objects()
+    time, column = column.attrs.get("time"), column.infer_objects()
     if column.dtype.kind in "iuf":
-        names, codes = _numbers(column.to_numpy(np.float64, na_value=np.nan))
+        names, codes = _numbers(column.to_numpy(np.float64, na_value=np.nan), time)
     else:
         codes, levels = pd.factorize(column, sort=True)
         names = levels.tolist()
@@ -128,15 +135,17 @@ def split(column: pd.Series[Any]) -> Segments:
     return Segments([*names, absent], np.where(codes < 0, len(names), codes))
 
 
-def _numbers(values: Floats) -> tuple[list[Any], NDArray[np.intp]]:
+def _numbers(values: Floats, time: TimeType | None) -> tuple[list[Any], NDArray[np.intp]]:
     distinct, counts = np.unique(values[np.isfinite(values)], return_counts=True)
     if len(distinct) <= _MOST_VALUES:
         codes, levels = pd.factorize(values, sort=True)
-        return [int(one) if one.is_integer() else one for one in levels.tolist()], codes
+        names = [int(one) if one.is_integer() else one for one in levels.tolist()]
+        return list(map(time.text, names)) if time else names, codes
     edges = _edges(distinct, counts)
-    texts = list(map(edge_text, edges))
-    between = map("{} to under {}".format, texts, texts[1:])
-    names = [f"under {texts[0]}", *between, f"{texts[-1]} and over"]
+    texts = [edge_text(edge, distinct, time) for edge in edges]
+    under, over = ("before", "later") if time and time.kind != "timedelta" else ("under", "over")
+    between = (f"{low} to {under} {high}" for low, high in itertools.pairwise(texts))
+    names = [f"{under} {texts[0]}", *between, f"{texts[-1]} and {over}"]
     return names, np.where(np.isnan(values), -1, np.searchsorted(edges, values, side="right"))
 
 
@@ -161,8 +170,13 @@ def discreet_edge(values: Floats, edge: float) -> float:
     return _roundest(distinct[above - 1], distinct[above], edge, rare)
 
 
-def edge_text(edge: float) -> str:
-    return f"{edge + 0:,.15g}".replace("-", "−")
+def edge_text(edge: float, values: Floats, time: TimeType | None) -> str:
+    """Write a threshold between a column's `values`, as a date, a year or a number."""
+    if time:
+        # Whole days and periods have no fraction to write, and the next one parts them alike.
+        return time.text(math.ceil(edge) if time.unit == "D" else edge)
+    are_years = np.isin(values[~np.isnan(values)], _YEARS).all()
+    return f"{edge + 0:{'' if are_years else ','}.15g}".replace("-", "−")
 
 
 def _roundest(low: float, high: float, near: float, rare: Floats) -> float:

@@ -64,8 +64,9 @@ def _search(analysis: Analysis, name: str) -> list[dict[str, Any]]:
     whole = rules.descriptors_of(analysis.record)
     descriptors = [one.of(compared.rows) for one in whole]
     if compared.basis == steadiness.COPIES:
-        labels = getattr(analysis.pairs, "labels", [])
-        descriptors.append(rules.Descriptor("the change", compared.labels.astype(float), labels))
+        labels = [f"changed by {label!r}" for label in getattr(analysis.pairs, "labels", [])]
+        subject = f"the {analysis.record.data.noun}"
+        descriptors.append(rules.Descriptor(subject, compared.labels.astype(float), labels))
     fewest = max(FEWEST_ROWS, int(_SMALLEST_SHARE * len(compared.rows)))
     capped = np.minimum(compared.changes, np.quantile(compared.changes, 1 - _CAPPED_SHARE))
     search = Search([one.column for one in descriptors], len(capped), fewest)
