@@ -95,6 +95,25 @@ def test_dates_one_hot_columns_and_groups_can_be_changed():
     assert xw.plots.dependence(study, "sold").get_xticklabels()[0].get_text() == "2020-01-01"
 
 
+@pytest.mark.parametrize("dtype", [object, "category", "string"])
+@pytest.mark.parametrize("target", [0, "predicted"])
+def test_a_column_of_free_text_takes_a_new_text(dtype, target):
+    X = pd.DataFrame(normal_rows(30, 2), columns=["a", "b"])
+    X["note"] = pd.Series([f"row {k} is fine" + "!" * (k % 3) for k in range(30)], dtype=dtype)
+
+    def model(rows):
+        shouts = rows["note"].astype(str).str.count("!")
+        return softmax(np.column_stack([shouts, rows["a"], rows["b"]]), axis=1)
+
+    study = xw.evaluate(model, X, ["shap"], target=target, cache=False)
+    row = int(np.argmax(model(X).argmax(axis=1) > 0))  # the new text changes its class
+    own = model(X)[row].argmax() if target else target
+    table = study.what_if(row, {"note": "quite new!!!!!"}, "shap")
+    after = model(X.iloc[[row]].assign(note="quite new!!!!!"))[0, own]
+    assert table.attrs["outputs"] == pytest.approx((model(X)[row, own], after))
+    assert table["after"].sum() == pytest.approx(after - model(X)[:, own].mean())
+
+
 def test_a_waterfall_leads_from_the_mean_output_to_the_rows(study):
     bars, outputs = xw.plots.what_if(study, 3).patches, price(houses())
     starts, ends = np.array([(bar.get_x(), bar.get_x() + bar.get_width()) for bar in bars]).T

@@ -226,6 +226,12 @@ def test_a_copy_is_compared_node_by_node_at_its_true_distance():
     np.testing.assert_allclose(study.local_lipschitz("x"), expected, 1e-5)
 
 
+@pytest.mark.parametrize("bundle", [Batch.from_data_list, lambda graphs: DataLoader(graphs, 2)])
+def test_new_graphs_may_come_in_a_batch_or_a_loader(bundle):
+    study, new = evaluated(Weighted(), GRAPHS, ["occlusion"]), [random_graph(5, k) for k in (8, 9)]
+    assert study.explain(bundle(new), "occlusion").equals(study.explain(new, "occlusion"))
+
+
 def test_graphs_get_a_verdict_files_and_the_explorer(works_everywhere):
     model = Weighted()
     study = evaluated(model, [*GRAPHS, *AWKWARD], None)

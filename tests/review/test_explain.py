@@ -170,3 +170,11 @@ def test_rows_in_the_place_of_the_name_are_named(study, loans):
     for call in (lambda: study.explain("shap", rows), lambda: study.reason_codes(rows)):
         with pytest.raises(ValueError, match=r"'shap'.*DataFrame.*order of the arguments"):
             call()
+
+
+def test_new_rows_may_be_a_dataset_or_a_loader():
+    X = torch.randn(26, 3, generator=torch.Generator().manual_seed(0))
+    study = xw.evaluate(torch.nn.Linear(3, 1), X[:20], ["ig"], cache=False)
+    rows = torch.utils.data.TensorDataset(X[20:], torch.zeros(6))
+    for given in (rows, torch.utils.data.DataLoader(rows, batch_size=4)):
+        pd.testing.assert_frame_equal(study.explain(given, "ig"), study.explain(X[20:], "ig"))

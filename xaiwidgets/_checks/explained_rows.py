@@ -10,8 +10,10 @@ import numpy as np
 from .._analysis.analysis import Analysis
 from .._engine.live import LiveModel
 from .._inputs.data import Data, row_digests
+from .._inputs.datasets import unloaded
 from .._inputs.more_rows import only_columns, read_more_rows
 from .._metrics.tables import Floats, Integers
+from .._models.graph_rows import graph_rows
 from .._models.model import Model
 from .outcomes import decisions
 
@@ -25,6 +27,7 @@ class ExplainedRows:
         own = analysis.record.data
         self._new = None
         if rows is not None:
+            rows = unloaded(what, graph_rows(None, rows, None, None))[0]
             self._new = read_more_rows(what, only_columns(rows, own), own, like="the study")
         self.data: Data = own if self._new is None else self._new.data
         # Each row's position in the study, or -1.

@@ -139,8 +139,8 @@ def _numbers(values: Floats, time: TimeType | None) -> tuple[list[Any], NDArray[
     distinct, counts = np.unique(values[np.isfinite(values)], return_counts=True)
     if len(distinct) <= _MOST_VALUES:
         codes, levels = pd.factorize(values, sort=True)
-        names = [int(one) if one.is_integer() else one for one in levels.tolist()]
-        return list(map(time.text, names)) if time else names, codes
+        plain = [int(one) if one.is_integer() else one for one in levels.tolist()]
+        return list(map(time.text, plain)) if time else plain, codes
     edges = _edges(distinct, counts)
     texts = [edge_text(edge, distinct, time) for edge in edges]
     under, over = ("before", "later") if time and time.kind != "timedelta" else ("under", "over")

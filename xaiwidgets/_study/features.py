@@ -97,7 +97,7 @@ class Features(Scores):
         row : int
             A position.
         changes : mapping
-            New values by column. None makes one missing.
+            New values by column. None makes one missing. A column of free text takes any text.
         name : str
             An explainer's label.
 

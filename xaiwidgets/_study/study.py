@@ -87,7 +87,7 @@ class Study(Checks, Features):
 
         Parameters
         ----------
-        rows : DataFrame, Series, dict, array or tensor
+        rows : DataFrame, Series, dict, array, tensor or torch Dataset
             One row or many, like those of X. A table's other columns are left out.
         name : str
             An explainer's label.

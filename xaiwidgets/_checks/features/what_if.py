@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -11,6 +12,7 @@ import pandas as pd
 
 from ..._analysis.analysis import Analysis
 from ..._basics import checks
+from ..._engine.chunks import ChunkInputs
 from ..._inputs.data import Data
 from ..._inputs.levels import Codebook
 from ..._inputs.missing import differs
@@ -26,6 +28,17 @@ class Changed(NamedTuple):
     attributions: Floats
     output: float
     doubt: str  # why the row is unlike the data, if it is
+
+
+def with_new_texts(data: Data, changes: Any) -> MoreRows:
+    """Return the same rows, with a code for each new value of a free-text column."""
+    unseen = {}
+    for feature, value in changes.items() if isinstance(changes, Mapping | pd.Series) else ():
+        column = int(data.ungrouped.first_columns[column_at(data, feature)])
+        if column in data.free_text and isinstance(value, str) and value not in data.levels[column]:
+            unseen[column] = pd.Series([value], dtype=object)
+    levels = {k: [*names, *unseen.get(k, ())] for k, names in data.levels.items()}
+    return MoreRows(replace(data, levels=levels) if unseen else data, unseen)
 
 
 def read_changes(data: Data, changes: Any) -> dict[int, float]:
@@ -62,8 +75,17 @@ def read_value(data: Data, feature: int, value: Any) -> float:
     return checks.real_number(repr(title), value, -checks.LARGEST_VALUE)
 
 
-def changed(analysis: Analysis, name: str, row: int, changes: Mapping[int, float]) -> Changed:
-    """The row keeps its explained class, even where the change makes another the predicted one."""
+def changed(
+    analysis: Analysis,
+    name: str,
+    row: int,
+    changes: Mapping[int, float],
+    texts: MoreRows | None = None,
+) -> Changed:
+    """The row keeps its explained class, even where the change makes another the predicted one.
+
+    `texts` comes from `with_new_texts`, if `changes` may hold its codes.
+    """
     record, live = analysis.record, analysis.live_model("What-if")
     if not live.explainers[name].reruns:
         raise ValueError(
@@ -75,16 +97,21 @@ def changed(analysis: Analysis, name: str, row: int, changes: Mapping[int, float
     features[0, list(changes)] = list(changes.values())
     if not len(moved := np.flatnonzero(differs(features[0], apart.features[row]))):
         return Changed(features[0], record.attributions[name][row], live.task.explained[row], "")
-    new = live.task.data.with_points(apart.unfold(features))
+    data, unseen = texts or (live.task.data, {})
+    new = data.with_points(apart.unfold(features))
+    model = live.task.model.knowing(MoreRows(new, unseen))
     try:
         with live.held():  # the explaining below confirms that the model is unchanged
-            outputs = live.task.model.outputs(new.values)
+            outputs = model.outputs(new.values)
     except Exception as error:  # each library has its own
         raise ValueError(f"The model fails on the changed row: {error}") from error
     checks.require_finite("For the changed row, the model returns", outputs, "Try other values.")
     follows = live.quantity.follows_prediction
     if outputs.argmax() == targets[row] if follows else not np.ptp(targets):
-        after = analysis.new_rows.explain(name, MoreRows(new, {}), only, record.seed)[0, 0]
+        after = analysis.new_rows.explain(name, MoreRows(new, unseen), only, record.seed)[0, 0]
+    elif unseen:
+        task = replace(live.task, model=model, data=new, outputs=outputs, targets=targets[[row]])
+        after = live.run(ChunkInputs(task, {name: live.wanted[name].settled(task)}), name)[0, 0]
     else:
         after = live.explain_points(name, only + row, new.values[None])[0, 0]
     doubts = analysis.far_rows.doubts(new, only)[0], clash(record, name, features[0], moved)
@@ -95,9 +122,11 @@ def what_if(analysis: Analysis, row: Any, changes: Any, name: str) -> pd.DataFra
     record, data = analysis.record, analysis.record.data
     require_table(data, "What-if")
     row = row_at(data, row)
-    after = changed(analysis, name, row, read_changes(data, changes))
+    task = analysis.live_model("What-if").task
+    texts = with_new_texts(task.data, changes)
+    after = changed(analysis, name, row, read_changes(texts.data, changes), texts)
     columns = {"before": record.attributions[name][row], "after": after.attributions}
     table = pd.DataFrame(columns, pd.Index(data.feature_names, name="feature"), copy=True)
-    before = float(analysis.live_model("What-if").task.explained[row])
+    before = float(task.explained[row])
     table.attrs |= {"outputs": (before, float(after.output)), "doubt": after.doubt}
     return table

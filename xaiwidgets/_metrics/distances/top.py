@@ -81,7 +81,9 @@ class Top(Distance):
 def magnitudes(values: Floats, floor: float = 0.0) -> Floats:
     """Return absolute values, with 0 for what is only rounding or at most `floor`."""
     sizes = np.abs(values)
-    return sizes * (sizes > np.maximum(ROUNDING * sizes.max(axis=1, keepdims=True), floor))
+    return np.where(
+        sizes > np.maximum(ROUNDING * sizes.max(axis=1, keepdims=True), floor), sizes, 0
+    )
 
 
 def top_k(sizes: Floats, k: int, *, share_ties: bool) -> Floats:
