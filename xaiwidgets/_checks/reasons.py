@@ -6,9 +6,8 @@ import numpy as np
 
 from .._analysis.record import Record
 from .._inputs.data import Data
-from .._metrics.distances.top import ROUNDING
-from .._metrics.tables import Floats, quotient
 from .._metrics.distances.top import magnitudes, top_k
+from .._metrics.tables import Floats, quotient
 
 USUAL = 3
 # Rounding leaves this share of the usual largest attribution on a row that has no reason at all.
@@ -41,13 +40,9 @@ def comparable(
     return by_topic(data, values * data.weights_for(unit), unit)
 
 
-
-
 def sizes_of(values: Floats) -> Floats:
     """Return absolute values, with 0 for what is only rounding."""
     return magnitudes(values, _ROUNDING_OF_A_ROW * np.abs(values).max(axis=1).mean())
-
-
 
 
 def places(values: Floats, k: int) -> Floats:

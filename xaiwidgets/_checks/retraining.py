@@ -5,7 +5,6 @@ from __future__ import annotations
 import math
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -45,7 +44,6 @@ class Shift:
     @property
     def mean_shared(self) -> float:
         return float(quotient(self.counted.sum(), len(self.counted)))
-
 
     def most_changed(self, most: int | None = MOST_LISTED) -> Positions:
         """Return places in `rows`: those that kept the fewest reasons, then moved the most."""
@@ -134,7 +132,6 @@ class Retraining:
                     "as an attribution of zero."
                 )
         return found
-
 
 
 def agreement(record: Record, other: Record, k: int) -> pd.DataFrame:
