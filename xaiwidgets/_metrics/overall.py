@@ -1,4 +1,4 @@
-"""What holds whichever pairs are near, where all pairs are too many to compare."""
+"""Statistics of all pairs, estimated from a sample where they are too many to compare."""
 
 from __future__ import annotations
 
@@ -7,10 +7,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .duplicates import duplicate_counts, first_duplicates
-from .sums import Request, Sums
+from .scan import Request, Sums
 from .tables import Floats, Integers, RatioTable, quotient
-from .vectors import Vectors
+from .vectors import Vectors, duplicate_counts, first_duplicates
 
 _FEWEST_PAIRS = 1_000_000
 

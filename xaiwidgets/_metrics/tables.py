@@ -5,6 +5,7 @@ Along an axis of radii, entry ``k`` covers all pairs that are near at ``radii[k]
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -20,6 +21,9 @@ TIE_TOLERANCE = 1e-9
 WORST_PAIR = np.dtype(
     [("i", "i8"), ("j", "i8"), ("distance", "f8"), ("ratio", "f8"), ("stop", "i8")]
 )
+
+# Each pass of `ratio_quantiles` narrows a bracket this many times, so three reach that tolerance.
+_STOPS, _PASSES = 2048, 3
 
 
 def widened(limit: ArrayLike) -> Floats:
@@ -128,9 +132,13 @@ class RatioTable:
         return np.where(largest == 0, 1.0, np.clip(1 - quotient(self.mean_ratio, largest), 0, 1))
 
     @property
+    def mean_change(self) -> Floats:
+        """The mean distance between the explanations of near pairs."""
+        return quotient(self.row_change.sum(axis=0), self.distances.row_pairs.sum(axis=0))
+
+    @property
     def locality(self) -> Floats:
-        near = quotient(self.row_change.sum(axis=0), self.distances.row_pairs.sum(axis=0))
-        return quotient(near, self.overall_change)
+        return quotient(self.mean_change, self.overall_change)
 
     @property
     def overall_change(self) -> float:
@@ -170,3 +178,19 @@ class RatioTable:
             name: getattr(self, name).take([stop], axis) for name, axis in self.radius_axes.items()
         }
         return replace(self, distances=self.distances.at(stop), worst=worst, row_within=None, **cut)
+
+
+def ratio_quantiles(
+    count_within: Callable[[Floats], Integers], pairs: int, largest: float, levels: Floats
+) -> Floats:
+    """Return the smallest λ whose astuteness reaches each level. `count_within` makes a pass."""
+    if not pairs or not largest:
+        return np.full(len(levels), largest)
+    needed = np.maximum(np.ceil(levels * pairs - 1e-6), 1)
+    grids = [np.append(0, np.geomspace(1e-20, 1, 8 * _STOPS) * largest)] * len(levels)
+    for _ in range(_PASSES):
+        stops = np.unique(np.concatenate(grids))
+        reached = np.minimum(np.searchsorted(count_within(stops), needed), len(stops) - 1)
+        found: Floats = stops[reached]
+        grids = list(np.linspace(stops[np.maximum(reached - 1, 0)], found, _STOPS).T)
+    return found

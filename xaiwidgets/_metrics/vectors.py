@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import NamedTuple
 
 import numpy as np
+import xxhash
 
 from .compiled import compiled
 from .tables import Floats, Integers
@@ -64,18 +65,18 @@ class Vectors(NamedTuple):
         parts = np.array_split(self.values, 1 + self.values.size // 2**20)
         return np.concatenate([self.lengths(part - self.values[row]) for part in parts])
 
-    def run(self, span: slice, centre: Floats) -> Run:
+    def tile_side(self, span: slice, centre: Floats) -> TileSide:
         """Lay out some rows for the pass over all pairs. A subclass may know a faster way."""
-        return Run(self, span, centre)
+        return TileSide(self, span, centre)
 
     def condensed(self) -> Floats:
         """Return every pair's distance, in the order of scipy's `pdist`. For a few rows."""
-        rows, run = len(self.values), self.run(slice(None), self.values.mean(axis=0))
-        return run.to(run, np.empty(rows * rows))[np.triu_indices(rows, 1)]
+        rows, side = len(self.values), self.tile_side(slice(None), self.values.mean(axis=0))
+        return side.distances(side, np.empty(rows * rows))[np.triu_indices(rows, 1)]
 
 
-class Run:
-    """Consecutive rows, laid out for `to`. Runs that meet must share their `centre`."""
+class TileSide:
+    """The rows along one side of a tile of distances. Sides that meet must share their `centre`."""
 
     def __init__(self, vectors: Vectors, span: slice, centre: Floats) -> None:
         gaps = vectors.gap_columns
@@ -93,7 +94,7 @@ class Run:
         else:
             self.columns = np.array(rows.T, order="C")
 
-    def to(self, right: Run, out: Floats) -> Floats:
+    def distances(self, right: TileSide, out: Floats) -> Floats:
         """Return the matrix of distances, written into the flat buffer `out`."""
         tile = out[: len(self.rows) * len(right.rows)].reshape(len(self.rows), -1)
         if self.by_product:
@@ -242,3 +243,19 @@ def _minkowski(tile: Floats, left: Floats, columns: Floats, p: float) -> None:
                     sums[j] += (difference / row[j]) ** p
         for j in range(len(row)):
             row[j] *= sums[j] ** (1 / p)
+
+
+def first_duplicates(values: Floats) -> Integers:
+    """Return, for each row, the first row identical to it."""
+    parts = np.array_split(values, 1 + values.size // 2**16)
+    # Zero and NaN each have more than one pattern of bits.
+    plain = (np.where(np.isnan(part), np.nan, part + 0.0).copy("C") for part in parts)
+    digests = b"".join(b"".join(map(xxhash.xxh3_128_digest, part)) for part in plain)
+    _, first, group = np.unique(np.frombuffer(digests, "V16"), True, True)
+    return first[group]
+
+
+def duplicate_counts(groups: Integers) -> Integers:
+    """Return, for each row, how many others are in its group."""
+    _, group, sizes = np.unique(groups, return_inverse=True, return_counts=True)
+    return sizes[group] - 1

@@ -1,4 +1,4 @@
-"""What the model uses: the part of a study that is about features."""
+"""The methods of `Study` on features: importance, dependence, interactions and what-if."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -97,7 +97,7 @@ class Features(Scores):
         row : int
             A position.
         changes : mapping
-            New values by column. None makes one missing.
+            New values by column. None makes one missing. A column of free text takes any text.
         name : str
             An explainer's label.
 

@@ -21,8 +21,7 @@ from .._metrics.distances import Distance, Norm
 from .._metrics.edges import Links
 from .._metrics.median import median_distance
 from .._metrics.overall import PairSample
-from .._metrics.scan import scan_pairs
-from .._metrics.sums import Request
+from .._metrics.scan import Request, scan_pairs
 from .._metrics.tables import DistanceTable, Floats, Integers, RatioTable
 from .._metrics.tiles import KeptTiles, Mapper, sample_pairs
 from .._metrics.vectors import Vectors
@@ -99,9 +98,9 @@ class Space:
         if not self.data.ragged or name in (MODEL, IDENTITY):
             return self.vectors(name).between(first, second)
         own, rows = self.channel(name), self.data.values
-        return self.lined_up(name, rows[first], rows[second], own[first], own[second])
+        return self.changes_on_shared(name, rows[first], rows[second], own[first], own[second])
 
-    def lined_up(
+    def changes_on_shared(
         self, name: str, rows: Floats, others: Floats, own: Floats, theirs: Floats
     ) -> Floats:
         """Return how far two explanations are apart on what their rows share."""
@@ -111,12 +110,9 @@ class Space:
         counts, found = np.array([len(one) for one, _ in matches]), np.zeros(len(rows))
         for count in np.unique(counts[counts > 0]).tolist():
             some = np.flatnonzero(counts == count)
-            both = np.zeros((2, len(some), max(count, self.distance.least_width)))
-            both[..., :count] = [
-                [own[k, matches[k][0]] for k in some],
-                [theirs[k, matches[k][1]] for k in some],
-            ]
-            found[some] = self.changes(name, both[0], [both[1]])[:, 0]
+            first = np.array([own[k, matches[k][0]] for k in some])
+            second = np.array([theirs[k, matches[k][1]] for k in some])
+            found[some] = self.changes(name, first, [second])[:, 0]
         return found
 
     def share_anything(self, rows: Floats, others: Floats) -> NDArray[np.bool_]:
@@ -124,14 +120,14 @@ class Space:
             return np.ones(len(rows), bool)
         return np.array([len(one) > 0 for one, _ in map(self.data.matches, rows, others)], bool)
 
-    def apart(self, copies: Floats) -> Floats:
+    def distances_to(self, copies: Floats) -> Floats:
         """Return each row's distance from a copy of it."""
         assert self.live is not None
         both = self.live.located(np.vstack([self.data.values, copies]))
         rows = np.arange(len(copies))
         return both.points(self.points.p).between(rows, rows + len(rows))
 
-    def own_changes(self, copies: Floats) -> Floats:
+    def identity_changes(self, copies: Floats) -> Floats:
         """Return how far each row's copy is from it, if rows were their own explanations."""
         both = self.data.with_points(np.vstack([self.data.values, copies]))
         ends, rows = self.distance.of_rows(both.coordinates(self.points.p)), np.arange(len(copies))
@@ -179,7 +175,7 @@ class Space:
         return {name: found[name] for name in names}
 
     def overall(self, names: Sequence[str]) -> dict[str, RatioTable]:
-        """Return what holds whichever pairs are near, such as the divisor of locality."""
+        """Return the sums over all pairs, near or not, such as the divisor of locality."""
         known = {name: self.memory.recall(name) for name in names}
         missing = [name for name, table in known.items() if table is None]
         if self.estimates:

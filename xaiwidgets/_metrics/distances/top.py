@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from ..compiled import compiled
 from ..tables import Floats, Integers
-from ..vectors import Run, Vectors
+from ..vectors import TileSide, Vectors
 from .base import Distance
 
 # Rounding leaves up to this share of a row's largest attribution on a feature with no effect.
@@ -47,10 +47,6 @@ class Top(Distance):
     def label(self) -> str:
         return f"share of the top {self.k} that differs"
 
-    @property
-    def least_width(self) -> int:
-        return self.k
-
     def require_width(self, features: int) -> None:
         if type(self.k) is not int or not 1 <= self.k <= features:
             raise ValueError(
@@ -60,13 +56,13 @@ class Top(Distance):
 
     def vectors(self, explanations: Vectors) -> Vectors:
         values = explanations.values
-        if values.shape[1] < self.k:
-            values = np.pad(values, ((0, 0), (0, self.k - values.shape[1])))
         signs, step = np.zeros((len(values), values.shape[1] + 1)), max(1, 2**16 // values.shape[1])
         for start in range(0, len(values), step):
-            part = np.array(values[start : start + step], order="C")
-            least = np.partition(np.abs(part), -self.k, axis=1)[:, -self.k].copy()
-            _mark_largest(part, least, self.k, signs[start : start + step])
+            part, own = values[start : start + step], signs[start : start + step]
+            chosen = top_k(magnitudes(part), self.k, share_ties=False)
+            counts = chosen.sum(axis=1)
+            own[:, :-1], own[:, -1] = np.sign(part) * chosen, counts == 0
+            own *= 0.5 / counts.clip(1)[:, None]
         return _Reasons(signs, 1)
 
     def in_words(self, change: float) -> tuple[str, str]:
@@ -82,48 +78,51 @@ class Top(Distance):
         return int(np.count_nonzero(np.count_nonzero(explanations, axis=1) < self.k)), ending
 
 
+def magnitudes(values: Floats, floor: float = 0.0) -> Floats:
+    """Return absolute values, with 0 for what is only rounding or at most `floor`."""
+    sizes = np.abs(values)
+    return np.where(
+        sizes > np.maximum(ROUNDING * sizes.max(axis=1, keepdims=True), floor), sizes, 0
+    )
+
+
+def top_k(sizes: Floats, k: int, *, share_ties: bool) -> Floats:
+    """Return 1 for each row's `k` largest sizes above 0, and 0 for the rest.
+
+    The last places go to the earliest of equal sizes, or are shared by those equal within rounding.
+    """
+    k = min(k, sizes.shape[1])
+    last = np.partition(sizes, -k, axis=1)[:, [-k]]
+    tied = (np.abs(sizes - last) <= ROUNDING * last if share_ties else sizes == last) & (sizes > 0)
+    above = (sizes > last) & ~tied
+    room = k - above.sum(axis=1, keepdims=True)
+    if share_ties:
+        return np.asarray(above + tied * room / tied.sum(axis=1, keepdims=True).clip(1))
+    return np.asarray(above | (tied & (tied.cumsum(axis=1) <= room)), np.float64)
+
+
 class _Reasons(Vectors):
     """A row with m reasons has ±1/2m for each, and one with none has 1/2 in a last column.
 
     So the L1 distance is 1 - shared / the longer list's length, which needs only those places.
     """
 
-    def run(self, span: slice, centre: Floats) -> Run:
-        return _ReasonRun(self.values[span])
+    def tile_side(self, span: slice, centre: Floats) -> TileSide:
+        return _ReasonSide(self.values[span])
 
 
-class _ReasonRun(Run):
+class _ReasonSide(TileSide):
     def __init__(self, rows: Floats) -> None:
         self.starts = np.zeros(len(rows) + 1, np.int64)
         # Each feature makes two reasons, one for either sign.
         self.holders = np.zeros((2 * rows.shape[1], len(rows)), np.uint8)
         self.reasons = _list_reasons(rows, self.starts, self.holders)
 
-    def to(self, right: Any, out: Floats) -> Floats:
+    def distances(self, right: Any, out: Floats) -> Floats:
         shape = len(self.starts) - 1, len(right.starts) - 1
         tile = out[: shape[0] * shape[1]].reshape(shape)
         _unshared(tile, self.starts, self.reasons, np.diff(right.starts), right.holders)
         return tile
-
-
-@compiled
-def _mark_largest(values: Floats, least: Floats, k: int, signs: Floats) -> None:
-    """`least` is each row's k-th largest magnitude. Of those that tie with it, the earliest win."""
-    for i in range(len(values)):
-        row, room, count = values[i], k, 0
-        floor = ROUNDING * np.abs(row).max()
-        for j in range(len(row)):
-            room -= abs(row[j]) > least[i]
-        for j in range(len(row)):
-            if abs(row[j]) > floor and abs(row[j]) >= least[i]:
-                if abs(row[j]) == least[i]:
-                    if room == 0:
-                        continue
-                    room -= 1
-                signs[i, j] = np.sign(row[j])
-                count += 1
-        signs[i, -1] = count == 0
-        signs[i] *= 0.5 / max(count, 1)
 
 
 @compiled
