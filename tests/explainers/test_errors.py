@@ -7,11 +7,12 @@ import torch
 import xgboost
 from references import network, normal_rows, predict, shapley_values
 from scipy.special import expit
+from scipy.stats import norm
 from sklearn.ensemble import RandomForestRegressor
 from sklearn.neighbors import KNeighborsClassifier
 
 import xaiwidgets as xw
-from xaiwidgets.explainers import LIME, SHAP, SmoothGrad
+from xaiwidgets.explainers import LIME, SHAP, ImageLIME, SmoothGrad
 from xaiwidgets.explainers._trees import patterns
 
 ALL = normal_rows(150, 7)
@@ -120,6 +121,69 @@ def sines(rows):
 def test_the_intervals_of_slopes_cover_the_closed_form(explainer, sigma):
     truth = 3 * np.cos(3 * X) * np.exp(-((3 * sigma * ALL.std(axis=0)) ** 2) / 2)
     assert 0.92 <= coverage(sines, explainer, truth, torch.tensor(X), seeds=40) <= 0.98
+
+
+STEEP = 8 * np.linspace(-1, 2, 7)
+
+
+def steep(rows):
+    return torch.sigmoid(rows @ torch.tensor(STEEP))
+
+
+def steep_slopes(rows, sigma):
+    """The margin is Gaussian under the noise, so the mean gradient is one integral."""
+    margins = np.linspace(-80, 80, 4001)
+    density = norm.pdf(
+        margins, (rows @ STEEP)[:, None], sigma * np.hypot.reduce(STEEP * ALL.std(0))
+    )
+    return np.outer(density @ (expit(margins) * expit(-margins)) * 0.04, STEEP)
+
+
+SATURATED = ALL[(ALL @ STEEP < -12) & (ALL @ STEEP > -40)][:12]
+
+
+@pytest.mark.parametrize("backend", ["batched", "captum"])
+def test_smoothgrad_finds_the_gradient_of_each_saturated_row(backend):
+    rows, truth = torch.tensor(SATURATED), steep_slopes(SATURATED, 0.25)
+    found = evaluate(steep, rows, SmoothGrad(samples=1024, backend=backend)).attributions["it"]
+    assert np.ptp(np.log10(truth[:, -1])) > 4
+    np.testing.assert_allclose(found, truth, rtol=0.15)
+
+
+def test_smoothgrads_intervals_cover_saturated_rows():
+    rows, truth = torch.tensor(SATURATED), steep_slopes(SATURATED, 0.25)
+    assert 0.92 <= coverage(steep, SmoothGrad(samples=64), truth, rows, seeds=80) <= 0.98
+
+
+def test_smoothgrad_is_not_led_to_where_the_model_is_undefined():
+    rows = torch.tensor([[1.2], [1.3]], dtype=torch.float64)
+    study = evaluate(lambda z: z.sqrt().sum(1), rows, "smoothgrad", reference=ALL[:, :1])
+    np.testing.assert_allclose(study.attributions["it"], 0.5 / rows.sqrt(), rtol=0.05)
+
+
+def test_limes_errors_allow_for_a_jump_that_no_sample_met():
+    def step(rows):
+        return (rows[:, 0] > 1.5) * 1.0
+
+    width, rows = (1 + 1 / (0.5625 * 7)) ** -0.5 * ALL[:, 0].std(), np.zeros((2, 7))
+    rows[:, 0] = 1.5 - 4 * width, 1.5
+    study = evaluate(step, rows, LIME(samples=512))
+    found, errors = study.attributions["it"][:, 0], study.standard_errors("it").to_numpy()[:, 0]
+    assert found[0] == 0
+    assert norm.pdf(4) / width < 1.96 * errors[0] < errors[1]
+
+
+def test_image_limes_intervals_cover_the_effects_of_a_product():
+    tiles, images = np.kron(np.arange(4).reshape(2, 2), np.ones((2, 2))), np.ones((2, 4, 4))
+    images[1] *= 0.9
+
+    def product(rows):
+        return rows[:, ::2, ::2].prod(axis=(1, 2))
+
+    # Under a flat kernel, each other tile shows half of the time.
+    explainer = ImageLIME(segments=tiles, fill=0, sigma=1e6, samples=400)
+    truth = product(images)[:, None] / 8
+    assert 0.92 <= coverage(product, explainer, truth, images, 60, reference=None) <= 0.98
 
 
 @pytest.mark.parametrize("kind", [SHAP, LIME, SmoothGrad])
