@@ -1,5 +1,6 @@
 """From `explore` to a full widget with the defaults, in a new process: cold cache, then warm."""
 
+import compileall
 import os
 import tempfile
 import time
@@ -26,6 +27,8 @@ def evaluate_seconds(name: str, cache: str) -> float:
 
 
 def main() -> None:
+    # As pip does on installing. Otherwise each new process may compile the package again.
+    compileall.compile_dir(xw.__path__[0], quiet=1)
     header("Call", "Data", "Cold cache", "Warm, in a new process", "Times faster")
     with tempfile.TemporaryDirectory() as folder:
         with patch.dict(os.environ, NUMBA_CACHE_DIR=f"{folder}/compiled"):

@@ -1,5 +1,6 @@
 """Which explanation of my model can I trust, and where does it break?"""
 
+import gc
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
@@ -73,11 +74,17 @@ _HOMES = {
 if not TYPE_CHECKING:  # or a type checker would take any misspelt name for Any
 
     def __getattr__(name: str) -> Any:
-        if name in _HOMES:
-            return getattr(import_module(_HOMES[name], __name__), name)
-        if name in __all__:
-            return import_module(f".{name}", __name__)
-        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        if name not in __all__:
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        # An import makes no garbage, and sweeping torch's objects would take a third of its time.
+        was_collecting = gc.isenabled()
+        gc.disable()
+        try:
+            module = import_module(_HOMES.get(name, f".{name}"), __name__)
+        finally:
+            if was_collecting:
+                gc.enable()
+        return getattr(module, name) if name in _HOMES else module
 
 
 def __dir__() -> list[str]:

@@ -110,7 +110,14 @@ def _judge(analysis: Analysis, live: LiveModel, gated: Mapping[str, float]) -> d
     budget = max(int(share * calls * analysis.copies), calls_in(live, _SECONDS))
 
     def as_json() -> Floats:
-        found = _spot_checks(live, claims, asked, expected, budget, gated)
+        found = [
+            replace(one, reasons=min(one.reasons, _reasons_kept(record, name)))
+            if one.is_judged
+            else one
+            for name, one in zip(
+                claims, _spot_checks(live, claims, asked, expected, budget, gated), strict=True
+            )
+        ]
         text = json.dumps([asdict(one) for one in found], default=lambda array: array.tolist())
         return np.frombuffer(text.encode(), np.uint8)
 
@@ -125,9 +132,7 @@ def _judge(analysis: Analysis, live: LiveModel, gated: Mapping[str, float]) -> d
         if one.is_judged:
             settings, dials = record.methods[name].settings, live.wanted[name].tunable(task)
             low = [dial for dial, (_, most) in dials.items() if (settings[dial] or most) < most]
-            judged[name] = replace(
-                one, dials=low, reasons=min(one.reasons, _reasons_kept(record, name))
-            )
+            judged[name] = replace(one, dials=low)
         else:
             weaker, reason = sanity_checks.outcome(analysis, name)
             judged[name] = replace(one, weaker=weaker, weaker_reason=reason)

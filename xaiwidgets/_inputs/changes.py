@@ -5,7 +5,6 @@ from __future__ import annotations
 from functools import partial
 
 import numpy as np
-from scipy.ndimage import gaussian_filter
 
 from .._basics.wording import counted
 from .data import Change, Data, Floats
@@ -57,6 +56,8 @@ def of_images(picture: Picture, population: Floats) -> dict[str, Change]:
         return picture.flatten(np.minimum(lifted, np.maximum(high, images)))
 
     def blurred(rows: Floats, _: np.random.Generator) -> Floats:
+        from scipy.ndimage import gaussian_filter  # it is slow to import
+
         return picture.flatten(gaussian_filter(picture.arrange(rows), (0, sigma, sigma, 0)))
 
     return {

@@ -122,8 +122,10 @@ def means_of_present(rows: Floats) -> Floats:
 
 def norms(differences: Floats, p: float) -> Floats:
     """Return the p-norm of each row, without overflow at large p."""
+    if p == 2:
+        return np.asarray(np.sqrt(np.einsum("ij,ij->i", differences, differences)))
     sizes = np.abs(differences)
-    if p in (1, 2, np.inf):
+    if p in (1, np.inf):
         return np.asarray(np.linalg.norm(sizes, ord=p, axis=1))
     largest = sizes.max(axis=1, keepdims=True)
     np.divide(sizes, largest, out=sizes, where=largest > 0)

@@ -49,7 +49,7 @@ from ..explainers._choice import (
 )
 from ..explainers._estimands.base import Estimand
 from ..explainers._sampling import Sampler
-from ..explainers._task import NotApplicableError, Task
+from ..explainers._task import NotApplicableError, Task, TrialCache
 from ..neighbours import Perturbed
 from ..neighbours._base import Neighbourhood
 from . import provenance
@@ -132,10 +132,12 @@ class Plan:
             wrapped.tune(probes)
             detector = ChangeDetector(wrapped, data.values, probes)
             task = Task.of(wrapped, data, quantity, options.seed)
+            is_cached = resources.cache.enabled and detector.repeatable
+            if key := task_key(task, probes) if is_cached else None:
+                trials = TrialCache(wrapped, data, resources.cache, key, detector.confirm)
+                task = replace(task, trials=trials)
             settled, skipped = _settle(wanted, task, by_default=explainers is None)
             neighbourhood.require_usable(data, settled)
-            is_cached = resources.cache.enabled and detector.repeatable
-            key = task_key(task, probes) if is_cached else None
             surface = decision_surface(wrapped, data, quantity)
             doubts = cautions(task, quantity, labels, [wanted[label] for label in settled])
 

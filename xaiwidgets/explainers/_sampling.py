@@ -109,7 +109,9 @@ class Sampler(Explainer):
             least, most = self.budget(task)
             needed = most
             if least < most and self.tolerance:
-                multiple = (self._pilot_error(task, least) / self.tolerance) ** 2
+                question = "pilot", self.identity(), None if task.by_row else int(task.targets[0])
+                error = task.tried(question, lambda: self._pilot_error(task, least))
+                multiple = (float(error) / self.tolerance) ** 2
                 needed = least * max(1, math.ceil(multiple)) if math.isfinite(multiple) else least
             vars(self)["counted"] = min(needed, most)
         return int(vars(self)["counted"])

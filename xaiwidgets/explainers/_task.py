@@ -5,9 +5,10 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING, cast
+from typing import TYPE_CHECKING, Any, cast
 
 import numpy as np
+from numpy.typing import ArrayLike, NDArray
 
 from .._inputs.data import Data, Floats
 from .._inputs.images import Images
@@ -16,6 +17,8 @@ from .._inputs.picture import Picture
 from .._models.classes import Integers
 from .._models.model import Model
 from .._models.quantity import Quantity
+from .._runtime.cache import Cache
+from .._runtime.fingerprint import digest, whole_digest
 
 if TYPE_CHECKING:
     from .._models.networks.torch_model import TorchModel
@@ -27,6 +30,29 @@ Explain = Callable[[Floats, Integers], Floats]
 
 class NotApplicableError(ValueError):
     """The method cannot explain this model or data. Its text is a clause that says why."""
+
+
+@dataclass(frozen=True, eq=False)
+class TrialCache:
+    """Keeps the results of pilot runs, which depend on one model and its data alone."""
+
+    model: Model
+    data: Data
+    cache: Cache
+    key: str  # their digest
+    confirm: Callable[[], None]  # raises if the model has changed since
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(None), ()  # a worker gets none
+
+    def array(self, question: Any, trial: Callable[[], ArrayLike]) -> NDArray[Any]:
+        def confirmed() -> ArrayLike:
+            result = trial()
+            self.confirm()
+            return result
+
+        asked = whole_digest(question)
+        return self.cache.array(asked and digest(self.key, asked), confirmed)
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,6 +68,7 @@ class Task:
     elsewhere: Data | None = None
     # Whether those were perturbed, so that a feature constant in the data may vary among them.
     perturbed: bool = False
+    trials: TrialCache | None = None
 
     @classmethod
     def of(cls, model: Model, data: Data, quantity: Quantity, seed: int) -> Task:
@@ -63,6 +90,13 @@ class Task:
         """About the smallest change that the explained output can show."""
         single = np.array_equal(self.explained, self.explained.astype(np.float32))
         return float(np.finfo(np.float32 if single else float).eps * np.abs(self.explained).max())
+
+    def tried(self, question: Any, trial: Callable[[], ArrayLike]) -> NDArray[Any]:
+        """Return the result of a pilot run, from the cache if it is there."""
+        kept = self.trials
+        if kept and kept.model is self.model and kept.data is self.data:
+            return kept.array(question, trial)
+        return np.asarray(trial())
 
     def differentiable_model(self) -> TorchModel:
         if self.model.no_gradients:

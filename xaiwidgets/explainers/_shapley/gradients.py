@@ -58,7 +58,9 @@ class MultilinearSHAP(Estimator):
         if any(np.isnan(rows).any() for rows in (data.values, data.population.values, background)):
             return None
         if task.model not in _trials:
-            _trials[task.model] = _strong_features(task)
+            _trials[task.model] = tuple(
+                task.tried("strong features", partial(_strong_features, task)).tolist()
+            )
         strong = _trials[task.model]
         samples = int(
             settings.samples
