@@ -28,7 +28,7 @@ from .spot_check import FITS_FROM, WRONG_BELOW, SpotCheck, beats, best_fit, refi
 
 # The probes may take about this long, or make a share of the calls that the explainers made.
 # Those have shortcuts, such as past a network's first layer, except on texts. A probe takes none.
-_SECONDS, _SHARE_OF_CALLS, _SHARE_FOR_TEXTS = 10, 0.25, 0.75
+_SECONDS, _SHARE_OF_SHORTCUTS, _SHARE_OF_CALLS, _SHARE_FOR_TEXTS = 10, 0.1, 0.25, 0.75
 _SIMULATED_ROWS = 1000
 _CELLS_KEPT = 600
 # A further guess for attributions that are never negative.
@@ -107,6 +107,7 @@ def _judge(analysis: Analysis, live: LiveModel, gated: Mapping[str, float]) -> d
     explainers = [live.explainers[name] for name in claims]
     calls = sum(one.calls_per_row(task) or 0 for one in explainers) * len(task.data)
     share = _SHARE_FOR_TEXTS if task.data.ragged else _SHARE_OF_CALLS
+    share = _SHARE_OF_SHORTCUTS if task.model.evaluator.is_shortcut else share
     budget = max(int(share * calls * analysis.copies), calls_in(live, _SECONDS))
 
     def as_json() -> Floats:

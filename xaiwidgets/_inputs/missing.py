@@ -22,7 +22,8 @@ def or_mismatches(steps: Floats, first: Floats, second: Floats) -> Floats:
 
 def where_present(by_column: Floats, rows: Floats) -> Floats:
     """Return zero where `rows` miss a number, which has no slope and takes no step."""
-    return np.where(np.isnan(rows), 0.0, by_column)
+    missing = np.isnan(rows)
+    return np.where(missing, 0.0, by_column) if missing.any() else by_column
 
 
 def by_pattern(rows: Floats) -> Iterator[tuple[NDArray[np.bool_], Positions]]:

@@ -21,7 +21,7 @@ def nudged(data: Data, rows: Positions, count: int, generator: np.random.Generat
         return np.asarray(data.values[nearest_rows(data, rows, count)])
     shape = (count, *values.shape)
     moved = values + NUDGE_IN_SPREADS * spread * generator.standard_normal(shape)
-    whole = ~(known % 1 > 0).any(axis=0) & ~(values % 1 > 0)
+    whole = ~(known > np.floor(known)).any(axis=0) & ~(values > np.floor(values))
     moved = np.where(whole, np.floor(moved + generator.random(shape)), moved)
     low, high = np.fmin(np.fmin.reduce(known), values), np.fmax(np.fmax.reduce(known), values)
     return np.where(spread > 0, np.clip(moved, low, high), values)

@@ -131,13 +131,26 @@ class Truth:
     def __init__(self, cells: Cells, runs: Floats) -> None:
         """`runs` is (RUNS, k, m)."""
         self.cells, self.runs, self.mean = cells, runs, runs.mean(axis=0)
-        self.variance = runs.var(axis=0, ddof=1)  # of one run
-        self.squares = cells.weights * (self.mean**2 - self.variance / RUNS)
+        self._weights, self._apart = cells.weights, runs - self.mean
+        self.variance = np.einsum("rkm,rkm->km", self._apart, self._apart) / (
+            RUNS - 1
+        )  # of one run
+        spreads = np.einsum("km,rkm,rkm->rk", self._weights, self._apart, self._apart)
+        self._by_spread = 2 * (spreads - spreads.mean(axis=0)) / ((RUNS - 1) * (RUNS - 2))
+        self.squares, self.moves = self._squared(self.mean)
         self.size = float(self.squares.sum())
-        # Each row's part of the size with one run left out, less that with all of them.
-        others, squares = runs.sum(axis=0) - runs, (runs**2).sum(axis=0) - runs**2
-        without = cells.weights * (others**2 - squares) / ((RUNS - 1) * (RUNS - 2))
-        self.moves = (without - self.squares).sum(axis=2)
+
+    def _squared(self, mean: Floats) -> tuple[Floats, Floats]:
+        """Return unbiased squares by cell, for a mean that has the runs' noise.
+
+        Also return (RUNS, k): how each row's sum of them moves when one run is left out.
+        """
+        squares = self._weights * (mean**2 - self.variance / RUNS)
+        return squares, self._by_spread + 2 * self._moves_of(self._weights * mean)
+
+    def _moves_of(self, weighted: Floats) -> Floats:
+        """Return the same moves, for each row's weighted sum of the mean."""
+        return np.asarray(np.einsum("km,rkm->rk", weighted, self._apart) / (1 - RUNS))
 
     @property
     def size_margin(self) -> float:
@@ -180,10 +193,10 @@ class Truth:
     def error(self, claimed: Floats) -> Error:
         """Measure the claims (k, m). The differences are squared, so a small error is precise."""
         cells, most = self.cells, 1e50 * np.abs(self.mean).max()  # so that no square overflows
-        misses = Truth(cells, self.runs - claimed.clip(-most, most))
-        squared = max(misses.size / self.size, 0)
-        by_cell = (misses.squares - squared * self.squares) / self.size
-        by_run = (misses.moves - squared * self.moves) / self.size
+        squares, moves = self._squared(self.mean - claimed.clip(-most, most))
+        squared = max(float(squares.sum()) / self.size, 0)
+        by_cell = (squares - squared * self.squares) / self.size
+        by_run = (moves - squared * self.moves) / self.size
         # Where rows are sampled, their differences already show most of the probes' noise.
         noise, *choice = self._deviations(by_cell, by_run * np.sqrt(cells.row_chances))
         reach = _reach(np.concatenate([noise, *choice]))
@@ -219,15 +232,14 @@ class Truth:
 
     def read(self, claimed: Floats) -> Fit:
         """Score the claims (k, m) for the sampled cells."""
-        cells, claimed = self.cells, claimed / (np.abs(claimed).max() or 1)
-        weighted = cells.weights * claimed
+        claimed = claimed / (np.abs(claimed).max() or 1)
+        weighted = self._weights * claimed
         own, shared = weighted * claimed, weighted * self.mean
         scale = 1 / np.sqrt((own.sum() or np.inf) * self.size)
         cosine = float(scale * shared.sum())
         # How much each cell, and each run of each row, moves the cosine.
         by_cell = scale * shared - cosine / 2 * (own / (own.sum() or 1) + self.squares / self.size)
-        moves = np.einsum("km,rkm->rk", weighted, self.mean - self.runs) / (RUNS - 1)
-        by_run = scale * moves - cosine / 2 * self.moves / self.size
+        by_run = scale * self._moves_of(weighted) - cosine / 2 * self.moves / self.size
         parts = self._deviations(by_cell, by_run)
         deviations = np.concatenate(parts)
         return Fit(cosine, deviations, _reach(parts[0]) > _reach(deviations) / 2)

@@ -54,7 +54,7 @@ class Vectors(NamedTuple):
 
     def between(self, first: Integers, second: Integers) -> Floats:
         """Return the distance from row ``first[k]`` to row ``second[k]``, for each k."""
-        step = max(1, 2**16 // self.values.shape[1])
+        step = max(1, 2**14 // self.values.shape[1])  # so that the copies stay in the cache
         parts = [
             self.lengths(self.values[first[k : k + step]] - self.values[second[k : k + step]])
             for k in range(0, len(first), step)

@@ -47,6 +47,8 @@ class Evaluator:
     may write over the points that it is given.
     """
 
+    is_shortcut = False  # whether it skips a part of the model
+
     def __init__(self, model: Model) -> None:
         self.model = model
 

@@ -88,6 +88,7 @@ def load(
 
     import torch  # it takes seconds, so importing the examples leaves it out
 
+    from .._models.networks.torch_model import gradients_enabled
     from ._networks import ACTIVATIONS, train_autoencoder, train_classifier
 
     if not isinstance(activation, torch.nn.Module):
@@ -95,7 +96,7 @@ def load(
         activation = ACTIVATIONS[activation]
     train = train_autoencoder if is_autoencoder else train_classifier
     # The caller may have switched gradients off, which would leave nothing to train with.
-    with torch.inference_mode(False), torch.enable_grad():
+    with gradients_enabled():
         model = train(data, int(depth), activation, int(seed))
     if not is_autoencoder:
         vars(model)["class_names"] = data.class_names

@@ -57,8 +57,8 @@ class Game:
         """Return the output for each triple of a row, a mask and a row of the background."""
         if self.deduplicate:
             return np.asarray(self(masks)[0])
-        kept = self.masker.columns(masks)
-        points = np.where(kept, self.rows[rows], self.masker.background[absent])
+        points = np.empty((len(masks), self.rows.shape[1]))
+        _mix(self.masker.columns(masks), self.rows, rows, self.masker.background, absent, points)
         return self.model.chosen(points, self.targets[rows])
 
     def walk(self, starts: Positions, orders: Positions, outputs: Floats) -> Floats:
@@ -156,6 +156,18 @@ class FastGame(Game):
         if 2 * draws.stop * len(others) * parts[0].shape[-1] <= _MOST_KEPT_VALUES:
             self.absent_parts[draws.start] = parts
         return parts
+
+
+@compiled
+def _mix(
+    kept: Masks, rows: Floats, own: Positions, others: Floats, theirs: Positions, points: Floats
+) -> None:
+    """Write ``np.where(kept, rows[own], others[theirs])``, in one pass where numpy takes three."""
+    for k in range(len(points)):
+        row, other = rows[own[k]], others[theirs[k]]
+        for column in range(len(row)):
+            first, second = row[column], other[column]
+            points[k, column] = first if kept[k, column] else second
 
 
 @compiled

@@ -55,6 +55,8 @@ class _StandIn(torch.Tensor):
 
 
 class LinearStart(TorchEvaluator):
+    is_shortcut = True
+
     def __init__(self, model: TorchModel, weight: torch.Tensor, bias: torch.Tensor | None) -> None:
         super().__init__(model)
         self.weight, self.bias = weight.detach(), None if bias is None else bias.detach()

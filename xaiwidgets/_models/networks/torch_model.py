@@ -44,6 +44,10 @@ _ENDINGS = {
     "Stack": "heads",
 }
 
+# On x86, torch's first sqrt, tanh or the like is sometimes off in the fifth digit, if two threads
+# make it at once. A model would then seem random, so the first is made here, on one number.
+torch.ones(1, device="cpu").sqrt()
+
 
 @contextmanager
 def gradients_enabled() -> Iterator[None]:

@@ -54,7 +54,8 @@ class Probes(NamedTuple):
             yield np.flatnonzero(self.rows == rows[k]), game
 
     def picked(self, by_feature: Floats) -> Floats:
-        return np.take_along_axis(by_feature, self.features, axis=1)
+        is_all = self.features.shape == by_feature.shape  # they then come in order
+        return by_feature if is_all else np.take_along_axis(by_feature, self.features, axis=1)
 
     def differences(self, around: Floats, ends: tuple[Floats, Floats], wanted: ArrayLike) -> Floats:
         """Return (k, m): the output at `around` with a feature from one end, less from the other.

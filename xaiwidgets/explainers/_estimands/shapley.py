@@ -76,13 +76,14 @@ def _marginals(probes: Probes, mine: Positions, game: Game, rows: Positions) -> 
     which, found = playing[0], np.zeros(wanted.shape)
     if not len(which):
         return found
-    orders = np.array([turns, reverse], np.int32)
+    orders = np.array([turns, reverse], np.min_scalar_type(size))
     before, sides = orders[:, which, wanted[playing]], np.arange(2)[:, None]
     needed = np.zeros((2, len(mine), size + 1), dtype=bool)
     needed[sides, which, before] = needed[sides, which, before + 1] = True
     side, probe, joined = np.nonzero(needed)
     values = np.zeros(needed.shape)
-    values[needed] = game.at(rows[probe], orders[side, probe] < joined[:, None], absent[probe])
+    masks = orders[side, probe] < joined[:, None].astype(orders.dtype)
+    values[needed] = game.at(rows[probe], masks, absent[probe])
     steps = (values[sides, which, before + 1] - values[sides, which, before]).mean(axis=0)
     found[playing] = steps / np.bincount(masker.player_of)[wanted[playing]]
     return found

@@ -61,8 +61,9 @@ class Slope(Estimand):
         reach = sigma * (spread if self.in_spreads else np.ones(len(spread)))
         if self.pull:
             own = own + self.pull * (data.mean_row - own)
-        around = own + reach * generator.standard_normal(own.shape, np.float32)
-        switches, donors = self._switches(probes), own
+        around = reach * generator.standard_normal(own.shape, np.float32)
+        around += own
+        switches, donors = self._switches(data, own), own
         if switches.any():
             donors = data.population.values[(probes.shares * len(data.population)).astype(np.intp)]
             if self.swaps:
@@ -77,13 +78,13 @@ class Slope(Estimand):
             found = probes.differences(around, (own + step, own - step), data.spread)
             in_spreads = data.fold(step / np.where(spread > 0, spread, 1))
             found /= np.where(found != 0, 2 * probes.picked(in_spreads), 1)
-        found += self._of_switches(probes, around, donors) if switches.any() else 0
+        if switches.any():
+            found += self._of_switches(probes, around, donors)
         return found if self.signed else np.abs(found)
 
-    def _switches(self, probes: Probes) -> NDArray[np.bool_]:
+    def _switches(self, data: Data, own: Floats) -> NDArray[np.bool_]:
         """Return (k, features): those that are held against a real row's, and have no slope."""
-        data = probes.task.data
-        missing = np.isnan(probes.own)[:, data.first_columns]
+        missing = np.isnan(own).take(data.first_columns, axis=1)
         return np.asarray(data.categorical | (missing & (self.swaps is not None)))
 
     def _of_switches(self, probes: Probes, around: Floats, donors: Floats) -> Floats:
@@ -91,7 +92,7 @@ class Slope(Estimand):
         grouped = np.zeros(data.feature_count, dtype=bool)
         if self.swaps is None:
             grouped[[data.feature_of[columns[0]] for columns in data.groups.values()]] = True
-        found = probes.differences(around, (own, donors), self._switches(probes) & ~grouped)
+        found = probes.differences(around, (own, donors), self._switches(data, own) & ~grouped)
         if not grouped.any():
             return found
         line = where_present(own - data.mean_row, own)
