@@ -13,7 +13,7 @@ import xaiwidgets as xw
 from xaiwidgets._inputs.picture import Picture
 from xaiwidgets._inputs.segments import find_segments
 from xaiwidgets._inputs.superpixels import Superpixels
-from xaiwidgets._widgets.image.fit import Fit
+from xaiwidgets._widgets.image.fit import LassoFit
 from xaiwidgets.explainers import ImageLIME
 from xaiwidgets.explainers._lime.images import MaskDraws
 
@@ -76,7 +76,7 @@ def test_the_path_and_the_refit_match_scikit_learn():
     copies = IMAGES[0] * masks[:, TILES, None]
     kernel = np.exp(-((copies - IMAGES[0]) ** 2).sum(axis=(1, 2, 3)) / 9**2)
     values = curved(copies)
-    fit = Fit(cut, masks, values, 9, 9)
+    fit = LassoFit(cut, masks, values, 9, 9)
     assert fit.proximities == pytest.approx(kernel)
     for k in (1, 3, 4):
         lasso = Lasso(fit.penalties[fit.knot(k)], tol=1e-12).fit(masks, values, kernel)

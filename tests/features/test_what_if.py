@@ -112,6 +112,8 @@ def test_a_column_of_free_text_takes_a_new_text(dtype, target):
     after = model(X.iloc[[row]].assign(note="quite new!!!!!"))[0, own]
     assert table.attrs["outputs"] == pytest.approx((model(X)[row, own], after))
     assert table["after"].sum() == pytest.approx(after - model(X)[:, own].mean())
+    drawn = xw.plots.what_if(study, row, {"note": "quite new!!!!!"})
+    assert any("quite new" in one.get_text() for one in drawn.get_yticklabels())
 
 
 def test_a_waterfall_leads_from_the_mean_output_to_the_rows(study):

@@ -158,3 +158,17 @@ def test_a_changed_plan_keeps_sparse_rows():
     model = xgboost.XGBRegressor(n_estimators=5, n_jobs=1).fit(X, y)
     plan = Plan(model, X[:20], "occlusion", Options(reference=X, cache=False)).changed(p=1)
     np.testing.assert_allclose(plan.live.task.outputs[:, 0], model.predict(X[:20]))
+
+
+def test_a_function_of_records_runs_on_a_private_copy():
+    table = homes(15)[["age", "debt"]].dropna()
+    fitted, records = (
+        LinearRegression().fit(table.to_numpy(), table["age"]),
+        table.to_records(False),
+    )
+    study = xw.evaluate(
+        lambda rows: fitted.predict(np.array(rows.tolist())), records, "shap", cache=False
+    )
+    fitted.coef_ *= 3
+    again = study.what_if(0, {"debt": table["debt"].iloc[1]}, "shap")
+    np.testing.assert_allclose(again["after"], again["before"], atol=1e-9)

@@ -6,6 +6,9 @@ import inspect
 import math
 from typing import Any
 
+# These are written with no comma.
+YEARS = range(1500, 2201)
+
 
 def counted(amount: int, noun: str) -> str:
     return f"{amount:,} {noun}{'' if amount == 1 else 's'}"
@@ -23,7 +26,8 @@ def described(thing: Any) -> str:
 def feature_number(value: float, digits: int = 4) -> str:
     if math.isnan(value):
         return "missing"
-    return f"{float(f'{value:.{digits}g}'):,g}".replace("-", "−")
+    rounded = float(f"{value:.{digits}g}")
+    return f"{rounded:{'' if rounded in YEARS else ','}g}".replace("-", "−")
 
 
 def percent(share: float) -> str:

@@ -13,7 +13,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from .._basics import checks
-from .._basics.wording import counted
+from .._basics.wording import YEARS, counted
 from .._inputs.data import Data
 from .._inputs.levels import MISSING
 from .._inputs.times import TimeType
@@ -27,8 +27,6 @@ _BINS = 4
 _MOST_VALUES = 6
 # An edge may move by this share of the rows to reach a rounder number.
 _SLACK = 0.04
-# A column that holds only these is written with no comma.
-_YEARS = np.arange(1500, 2201)
 
 
 class Segments(NamedTuple):
@@ -175,7 +173,7 @@ def edge_text(edge: float, values: Floats, time: TimeType | None) -> str:
     if time:
         # Whole days and periods have no fraction to write, and the next one parts them alike.
         return time.text(math.ceil(edge) if time.unit == "D" else edge)
-    are_years = np.isin(values[~np.isnan(values)], _YEARS).all()
+    are_years = np.isin(values[~np.isnan(values)], YEARS).all()
     return f"{edge + 0:{'' if are_years else ','}.15g}".replace("-", "−")
 
 

@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 from .._basics.cancel import in_background
 from .._inputs.data import Floats, row_digests
 from .._metrics.tiles import Item, Mapper
-from .._models.fidelity import Witness
+from .._models.fidelity import KnownOutputs
 from .._models.model import NoShortcutError
 from .._models.snapshot import Snapshot
 from .._runtime.ambient import full_precision, single_threaded_blas
@@ -25,9 +25,9 @@ from .._runtime.fingerprint import digest, library_version
 from .._runtime.progress import Watch
 from .._runtime.randomness import generators_seeded
 from .._runtime.remote import ExecutorError
+from ..explainers._adapters.function import Function
+from ..explainers._adapters.subclass import ByRow
 from ..explainers._base import Explainer
-from ..explainers._by_row import ByRow
-from ..explainers._function import Function
 from ..explainers._task import Explain, Task
 
 Rows = NDArray[np.intp]
@@ -46,22 +46,22 @@ class ChunkInputs:
     """The model, the data and the explainers: all that a worker needs, sent to it once."""
 
     def __init__(
-        self, task: Task, explainers: Mapping[str, Explainer], witness: Witness | None = None
+        self, task: Task, explainers: Mapping[str, Explainer], known: KnownOutputs | None = None
     ) -> None:
         self.task, self.explainers = task, explainers
-        self.witness = witness  # what the sender's model gives, for a worker to check its copy
+        self.known = known  # what the sender's model gives, for a worker to check its copy
         self._prepared: tuple[str, Explain] | None = None
         self._copies = threading.local()
         self._is_same: bool | None = None
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return ChunkInputs, (self.task, self.explainers, self.witness)
+        return ChunkInputs, (self.task, self.explainers, self.known)
 
     @property
     def is_same_model(self) -> bool:
         # Before Python 3.12, a cached property would make all threads take turns.
         if self._is_same is None:
-            self._is_same = self.witness is None or self.witness.confirms(self.task.model.outputs)
+            self._is_same = self.known is None or self.known.confirms(self.task.model.outputs)
         return self._is_same
 
     def prepared(self, label: str) -> Explain:
@@ -80,7 +80,7 @@ class ChunkInputs:
             with _TURN, suppress(TypeError):  # it cannot be copied again
                 copy = Snapshot((self.task.model, needed), owned=True)
                 model, explainers = copy.twin
-                own = ChunkInputs(replace(self.task, model=model), explainers, self.witness)
+                own = ChunkInputs(replace(self.task, model=model), explainers, self.known)
                 kept[key] = own, copy.shares_state
         return kept[key]
 
@@ -98,12 +98,12 @@ def run_chunks(
 ) -> Generator[Floats]:
     """Yield each item's result in order. `confirm` raises if one must not be kept."""
     local = mapper is in_turn
-    if items and not local and inputs.witness is None:
+    if items and not local and inputs.known is None:
         model = inputs.task.model
         with _TURN, full_precision.hold():
-            witness = Witness.of(model.outputs, inputs.task.data, model.epsilon)
+            known = KnownOutputs.of(model.outputs, inputs.task.data, model.epsilon)
             # A random model agrees with no copy, nor with itself.
-            inputs.witness = witness if witness.confirms(model.outputs) else None
+            inputs.known = known if known.confirms(model.outputs) else None
     with ExitStack() as stack:
         stack.callback(inputs.forget)
         if items and not inputs.task.model.no_gradients:  # torch takes the cores

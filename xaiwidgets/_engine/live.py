@@ -20,7 +20,7 @@ from .._metrics.vectors import norms
 from .._models.classes import Integers
 from .._models.embedding import Embedder
 from .._models.quantity import Quantity
-from .._runtime.ambient import caller_set_aside, full_precision
+from .._runtime.ambient import full_precision, without_caller_state
 from .._runtime.executors import in_turn
 from .._runtime.fingerprint import digest
 from .._runtime.progress import Watch, redirected
@@ -63,7 +63,7 @@ class LiveModel:
     @contextmanager
     def held(self) -> Iterator[None]:
         """Hold the model for one thread."""
-        with self._lock, full_precision.hold() if in_background() else caller_set_aside():
+        with self._lock, full_precision.hold() if in_background() else without_caller_state():
             yield
 
     @contextmanager

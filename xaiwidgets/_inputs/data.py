@@ -17,10 +17,10 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from .._basics import checks
+from .._metrics.vectors import row_digests as row_digests
 from .masker import Masker, Partition
 from .matrix import Floats as Floats
 from .matrix import Positions as Positions
-from .matrix import row_digests as row_digests
 from .scales import Scaled
 
 # Beyond this many features, a row that has a shape is explained by superpixel or by window.

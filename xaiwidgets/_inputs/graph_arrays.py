@@ -14,8 +14,8 @@ from numpy.typing import NDArray
 from pandas.util import hash_array
 
 from .._basics import checks
+from .data import Positions, row_digests
 from .masker import Masks
-from .matrix import Positions, row_digests
 
 Arrays = dict[str, NDArray[Any]]
 Colours = NDArray[np.uint64]

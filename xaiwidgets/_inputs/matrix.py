@@ -6,18 +6,16 @@ a group of columns is one feature. A one-hot group is a category. Any other is a
 
 from __future__ import annotations
 
-from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
-import xxhash
 from numpy.typing import NDArray
 
 from .._basics.wording import feature_number
-from .._metrics.vectors import means_of_present
+from .._metrics.vectors import first_duplicates, means_of_present, row_digests
 from .times import TimeType
 from .withheld import Withheld
 
@@ -115,9 +113,7 @@ class Matrix:
     @cached_property
     def first_twin(self) -> NDArray[np.intp]:
         """For each row, the first row identical to it."""
-        first: dict[int, int] = {}
-        digests = row_digests(self.values)
-        return np.array([first.setdefault(digest, k) for k, digest in enumerate(digests)])
+        return first_duplicates(self.values).astype(np.intp)
 
     @cached_property
     def feature_names(self) -> list[str]:
@@ -242,10 +238,3 @@ class Matrix:
         mean[gaps] = means_of_present(features[:, gaps])
         variance[gaps] = means_of_present((features[:, gaps] - mean[gaps]) ** 2)
         return mean, variance
-
-
-def row_digests(rows: Floats) -> Iterator[int]:
-    """Yield a number for each row, which only equal rows share."""
-    for part in np.array_split(rows, 1 + rows.size // 2**16):
-        # Zero and NaN each have more than one pattern of bits.
-        yield from map(xxhash.xxh3_128_intdigest, np.where(np.isnan(part), np.nan, part + 0.0))

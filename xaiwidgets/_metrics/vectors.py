@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -247,14 +248,20 @@ def _minkowski(tile: Floats, left: Floats, columns: Floats, p: float) -> None:
             row[j] *= sums[j] ** (1 / p)
 
 
+def row_digests(rows: Floats) -> Iterator[int]:
+    """Yield a number for each row, which only equal rows share."""
+    for part in np.array_split(rows, 1 + rows.size // 2**16):
+        # Zero and NaN each have more than one pattern of bits.
+        plain = np.ascontiguousarray(np.where(np.isnan(part), np.nan, part + 0.0))
+        yield from map(xxhash.xxh3_128_intdigest, plain)
+
+
 def first_duplicates(values: Floats) -> Integers:
     """Return, for each row, the first row identical to it."""
-    parts = np.array_split(values, 1 + values.size // 2**16)
-    # Zero and NaN each have more than one pattern of bits.
-    plain = (np.where(np.isnan(part), np.nan, part + 0.0).copy("C") for part in parts)
-    digests = b"".join(b"".join(map(xxhash.xxh3_128_digest, part)) for part in plain)
-    _, first, group = np.unique(np.frombuffer(digests, "V16"), True, True)
-    return first[group]
+    first: dict[int, int] = {}
+    return np.array(
+        [first.setdefault(one, k) for k, one in enumerate(row_digests(values))], np.int64
+    )
 
 
 def duplicate_counts(groups: Integers) -> Integers:

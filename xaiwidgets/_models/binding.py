@@ -27,7 +27,7 @@ from .spellings import require_known_spellings
 from .trials.attempts import attempt
 from .trials.categories import undeclared_categories, whole_columns
 from .trials.gaps import filled, require_gaps_taken
-from .wrapping import Adapter, FormError, wrap_model
+from .wrapping import AdapterFinder, FormError, wrap_model
 
 
 def bind(
@@ -83,16 +83,16 @@ def _bound(
     if names is not None and len(names) < data.values.shape[1]:
         reader.refuse_ids(data, lambda k: data.column_name(k) not in names)
     with training_refused():
-        adapter = Adapter(model, X, data, form, target)
+        finder = AdapterFinder(model, X, data, form, target)
         try:
-            wrapped = adapter.fitting(data, form)
+            wrapped = finder.fitting(data, form)
         except FormError as error:
             reader.refuse_ids(data, lambda k: k not in data.free_text)
-            if not (more := _needing_own_dtype(X, data, adapter.own)):
+            if not (more := _needing_own_dtype(X, data, finder.own)):
                 raise
             data, form = reader.rows(more)
             try:
-                wrapped = adapter.fitting(data, form)
+                wrapped = finder.fitting(data, form)
             except FormError:
                 raise error from error.__cause__
         require_gaps_taken(wrapped, data)
@@ -101,8 +101,8 @@ def _bound(
         may_hide_codes = data.has_columns and not (sparse or boosters.library_of(model))
         if may_hide_codes and (more := undeclared_categories(wrapped, data)):
             data, form = reader.rows(more)
-            wrapped = adapter.fitting(data, form)
-        wrapped = adapter.confirmed(wrapped, data, form)
+            wrapped = finder.fitting(data, form)
+        wrapped = finder.confirmed(wrapped, data, form)
         require_known_spellings(wrapped, data)
     return wrapped, data
 

@@ -11,7 +11,7 @@ from .._inputs.data import Data, Floats
 from .._inputs.probe_points import probe_points
 from .classes import are_shares, is_probability
 from .estimators import EstimatorCall
-from .fidelity import Witness
+from .fidelity import KnownOutputs
 from .model import Model
 from .trials.attempts import attempt
 
@@ -75,14 +75,14 @@ def _use_own_logits(model: Model, data: Data, *, from_logs: bool) -> bool:
     if (scoring := model.scoring_call()) is None:
         return False
     returned = model.call
-    witness = Witness.of(
+    known = KnownOutputs.of(
         lambda rows: np.exp(model.outputs(rows)) if from_logs else model.outputs(rows),
         data,
         model.epsilon,
     )
     model.call = scoring
     links: list[Any] = [lambda scores: softmax(scores, axis=1), expit]
-    if any(witness.confirms(lambda rows, f=link: f(model.outputs(rows))) for link in links):  # type: ignore[misc]
+    if any(known.confirms(lambda rows, f=link: f(model.outputs(rows))) for link in links):  # type: ignore[misc]
         return True
     model.call = returned
     return False

@@ -10,7 +10,7 @@ import pandas as pd
 
 from . import boosters, stats_results
 from .estimators import fitted_names, own_columns
-from .wrappers import members, owner, steps
+from .meta_estimators import members, owner, steps
 
 _ENCODERS = {"OneHotEncoder", "OrdinalEncoder", "TargetEncoder", "CategoricalNB"}
 

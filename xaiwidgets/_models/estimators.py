@@ -14,8 +14,8 @@ from .._basics import checks
 from .._inputs.frames import FrameForm, is_frame
 from .._inputs.rows import Form
 from . import boosters, stats_results
+from .meta_estimators import last_step, members, owner, steps
 from .readout import TargetError
-from .wrappers import last_step, members, owner, steps
 
 _NAME_LISTS = ("feature_names_in_", "feature_names", "feature_names_", "feature_name")
 

@@ -55,7 +55,7 @@ def agree(found: Floats | Exception, expected: Floats, epsilon: float = SINGLE_P
 
 
 @dataclass(frozen=True, eq=False)
-class Witness:
+class KnownOutputs:
     """The outputs of a trusted route at some real rows and some perturbed ones."""
 
     points: Floats
@@ -63,7 +63,7 @@ class Witness:
     epsilon: float
 
     @classmethod
-    def of(cls, route: Route, data: Data, epsilon: float = SINGLE_PRECISION) -> Witness:
+    def of(cls, route: Route, data: Data, epsilon: float = SINGLE_PRECISION) -> KnownOutputs:
         count = int(np.clip(_MOST_VALUES // data.values.shape[1], 2, _REAL_ROWS))
         real = data.values[spread_out(len(data), count)]
         points = np.vstack([real, probe_points(data, thorough=False)])

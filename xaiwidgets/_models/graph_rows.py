@@ -6,7 +6,7 @@ import sys
 from typing import Any
 
 from .._inputs.graph_arrays import is_graph
-from .._runtime.ambient import caller_set_aside
+from .._runtime.ambient import without_caller_state
 from .._runtime.randomness import generators_seeded
 
 
@@ -25,5 +25,5 @@ def graph_rows(model: Any, X: Any, nodes: Any, target: Any) -> Any:
         raise TypeError(f"nodes= needs X to be one torch_geometric graph; got {X!r:.60}.")
     from .networks.receptive_field import receptive_fields
 
-    with caller_set_aside(), generators_seeded(0):
+    with without_caller_state(), generators_seeded(0):
         return receptive_fields(model, graph, nodes, target)

@@ -10,9 +10,9 @@ from numpy.typing import NDArray
 from .._inputs.data import Data, Floats
 from .classes import is_probability
 from .estimators import EstimatorCall, scores_pairs
+from .meta_estimators import last_step
 from .model import Model
 from .object_graph import ObjectGraph, is_module, outermost_estimators
-from .wrappers import last_step
 
 MULTICLASS, MULTILABEL, REGRESSION, UNKNOWN = "multiclass", "multilabel", "regression", "unknown"
 

@@ -9,10 +9,10 @@ import pandas as pd
 from .._inputs.data import Data, OwnForm
 from .._inputs.levels import RESPELL, misspellings
 from .fidelity import agree
+from .meta_estimators import members, steps
 from .model import Model
 from .object_graph import outermost_estimators
 from .trials.attempts import attempt
-from .wrappers import members, steps
 
 _ROWS_TRIED = 64
 

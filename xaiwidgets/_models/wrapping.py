@@ -21,8 +21,9 @@ from .._inputs.text import TextForm
 from . import estimators, several, stats_results
 from .declared import fitted_as_numbers
 from .exported import OnnxCall, for_any_batch, is_onnx_session
-from .fidelity import Witness
+from .fidelity import KnownOutputs
 from .hooks import StillTrainingError, training_refused
+from .meta_estimators import owner
 from .model import Model
 from .object_graph import is_estimator, is_module
 from .original import Original, OtherAnswersError, OwnAnswers
@@ -32,7 +33,6 @@ from .texts import RaggedModel, TextModel
 from .trials.attempts import attempt
 from .trials.gaps import filled
 from .trials.ids import returned_ids
-from .wrappers import owner
 
 
 class FormError(ValueError):
@@ -67,11 +67,11 @@ def _is_estimators_call(model: Any) -> bool:
 def wrap_model(model: Any, X: Any, data: Data, form: Form, target: Any = None) -> Model:
     """Return an adapter around a private copy, for rows that need no second reading."""
     with training_refused():
-        adapter = Adapter(model, X, data, form, target)
+        adapter = AdapterFinder(model, X, data, form, target)
         return adapter.confirmed(adapter.fitting(data, form), data, form)
 
 
-class Adapter:
+class AdapterFinder:
     """Finds the way to run a private copy that answers as the user's own object does."""
 
     def __init__(self, model: Any, X: Any, data: Data, form: Form, target: Any) -> None:
@@ -142,14 +142,14 @@ class Adapter:
         wrapped.is_private = self._user is not original.model
         if not wrapped.is_private:
             return wrapped
-        witness = attempt(lambda rows: Witness.of(wrapped.outputs, rows, wrapped.epsilon), data)
-        if isinstance(witness, Exception) or not original.can_be_called:
+        known = attempt(lambda rows: KnownOutputs.of(wrapped.outputs, rows, wrapped.epsilon), data)
+        if isinstance(known, Exception) or not original.can_be_called:
             return wrapped
         with original.in_evaluation_mode():
             own = self._candidates(original.model, data, form)[self._chosen]
             own.readout, own.is_private = wrapped.readout, False
             # A model that is random gets a warning of its own.
-            if witness.confirms(own.outputs) or not witness.confirms(wrapped.outputs):
+            if known.confirms(own.outputs) or not known.confirms(wrapped.outputs):
                 return wrapped
         if original.training:
             raise ValueError(

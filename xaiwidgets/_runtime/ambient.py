@@ -64,7 +64,7 @@ full_precision = ProcessSetting(_without_tf32)
 
 
 @contextmanager
-def caller_set_aside() -> Iterator[None]:
+def without_caller_state() -> Iterator[None]:
     """Lift torch's autocast and inference mode, which other threads and workers would not share."""
     with generators_restored(), full_precision.hold(), ExitStack() as modes:
         if torch := sys.modules.get("torch"):

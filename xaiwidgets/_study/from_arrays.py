@@ -29,7 +29,7 @@ from .._inputs.rows import Form, read_rows, require_two_rows
 from .._metrics.distances import read_distance
 from .._models.classes import class_names, is_probability, predicted_classes
 from .._models.embedding import Embedder
-from .._runtime.ambient import caller_set_aside
+from .._runtime.ambient import without_caller_state
 from .._runtime.executors import UserExecutor
 from .._runtime.limits import require_feasible
 from ..neighbours import Nearest
@@ -51,7 +51,7 @@ def require_labels(labels: Iterable[Any]) -> None:
 def read_embed(embed: Any, data: Data, form: Form, *, new_points: bool = False) -> Embedder | None:
     if embed is None:
         return None
-    with caller_set_aside():
+    with without_caller_state():
         embedder = Embedder(embed, own_rows(data, np.arange(len(data))), data, form)
         if new_points:
             embedder.require_row_by_row()

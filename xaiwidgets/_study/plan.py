@@ -32,7 +32,7 @@ from .._models.graph_rows import graph_rows
 from .._models.quantity import Quantity, choose_quantity
 from .._models.wrapping import require_model
 from .._runtime import progress as reporters
-from .._runtime.ambient import caller_set_aside
+from .._runtime.ambient import without_caller_state
 from .._runtime.cache import Cache
 from .._runtime.executors import UserExecutor
 from .._runtime.limits import require_feasible
@@ -97,7 +97,7 @@ class Plan:
             if _neighbourhood(options, data).joins_rows and (reference is None or background):
                 require_two_rows(data)
 
-        with caller_set_aside():
+        with without_caller_state():
             wrapped, data = bind(
                 model,
                 X,
@@ -123,7 +123,7 @@ class Plan:
         require_feasible(len(data), widths, p, executor=resources.executor, quadratic=quadratic)
         y = read_labels(y, data)
 
-        with caller_set_aside():
+        with without_caller_state():
             quantity = choose_quantity(
                 wrapped, data, y, target, options.output, needs_target=bool(wanted)
             )

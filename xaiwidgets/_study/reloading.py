@@ -23,11 +23,11 @@ from .._models.fidelity import differing_rows
 from .._models.model import Model
 from .._models.quantity import Quantity, choose_quantity
 from .._models.wrapping import require_model, wrap_model
-from .._runtime.ambient import caller_set_aside
+from .._runtime.ambient import without_caller_state
 from .._runtime.resources import Resources
+from ..explainers._adapters.arrays import Given
 from ..explainers._base import Explainer
 from ..explainers._choice import from_recipe, suited
-from ..explainers._given import Given
 from ..explainers._sampling import Sampler
 from ..explainers._task import Task
 from .storage import reference
@@ -67,7 +67,7 @@ def with_model(record: Record, model: Any, target: Any = None) -> Analysis:
         )
     form, data = _form(record), replace(record.data, embedding=None)
     X = form.restore(data.values, data.index)
-    with caller_set_aside():
+    with without_caller_state():
         wrapped = wrap_model(model, X, data, form, _readout_target(record, target))
         quantity = _quantity(wrapped, data, record)
         _require_same(wrapped, quantity.outputs, record.outputs, "for {} of the study's rows")

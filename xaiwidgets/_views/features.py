@@ -167,9 +167,6 @@ def shades(record: Record, drawn: Scatter, partner: int) -> Shades:
         return _by_tilt(drawn, column.fillna(MISSING), title)
     (*names, grey), codes = segments.split(column)
     labels = [str(one) for one in names]
-    if data.first_columns[partner] in data.times:
-        firsts = column.groupby(codes).min().iloc[: len(labels)]
-        labels = [f"from {data.value_text(partner, one)}" for one in firsts]
     rest = [grey] * bool((codes == len(labels)).any())
     ordered = partner not in data.categories
     return Shades(title, codes.astype(np.uint8), [*labels, *rest], len(labels), ordered)
@@ -228,7 +225,7 @@ def waterfall(
     labels = []
     for feature in shown:
         title, column = data.feature_names[feature], column_at(data, feature)
-        text = apart.value_text(column, values[column])
+        text = (after.data if after else apart).value_text(column, values[column])
         labels.append([title] if feature in data.joint_features else [title, text])
     errors = None if after else comparable_errors(record, name)
     margins = None if errors is None else Z_95 * errors[row, shown]

@@ -12,12 +12,12 @@ import numpy as np
 
 from .._basics import checks
 from .._inputs.data import Data
+from ._adapters.arrays import Given
+from ._adapters.base import comes_from, unbound
+from ._adapters.function import Function
+from ._adapters.subclass import ByRow
 from ._base import Explainer
 from ._baseline import Fixed
-from ._by_row import ByRow
-from ._foreign import comes_from, unbound
-from ._function import Function
-from ._given import Given
 
 # Each loads on first use, since captum and lime take seconds to import.
 _BY_NAME = {
@@ -27,20 +27,20 @@ _BY_NAME = {
     "shap": ("_shap", "SHAP"),
     "saliency": ("_simple", "Saliency"),
     "input_x_gradient": ("_simple", "InputTimesGradient"),
-    "deeplift": ("_captum_object", "DeepLift"),
+    "deeplift": ("_adapters.captum", "DeepLift"),
     "gradientshap": ("_simple", "GradientShap"),
     "occlusion": ("_occlusion", "Occlusion"),
     "gradcam": ("_gradcam", "GradCAM"),
     "image_lime": ("_lime.images", "ImageLIME"),
-    "lime_defaults": ("_lime_object", "LimeDefaults"),
+    "lime_defaults": ("_adapters.lime", "LimeDefaults"),
 }
 # Words and nodes have no slopes. These modules hold what takes a method's place, under its name.
 _FOR_RAGGED = {"ig": "_by_embeddings", "smoothgrad": "_by_embeddings", "lime": "_lime.players"}
 _BY_PACKAGE = {
-    "captum": ("_captum_object", "CaptumObject"),
-    "shap.explainers": ("_shap_object", "ShapObject"),
-    "lime": ("_lime_object", "LimeObject"),
-    "torch_geometric.explain": ("_pyg_object", "PygObject"),
+    "captum": ("_adapters.captum", "CaptumObject"),
+    "shap.explainers": ("_adapters.shap", "ShapObject"),
+    "lime": ("_adapters.lime", "LimeObject"),
+    "torch_geometric.explain": ("_adapters.pyg", "PygObject"),
 }
 _OTHER_SPELLINGS = {"integratedgradients": "ig", "limedefault": "lime_defaults"}
 _DEFAULTS = ("ig", "smoothgrad", "lime", "shap")

@@ -112,7 +112,7 @@ class IntegratedGradients(FromBaseline):
     def _integral(self, task: Task, baseline: Floats, count: int) -> Explain:
         """By column. A move to a missing number is NaN, and so is that number at every step."""
         if self.backend == "captum":
-            from ._captum import integrated_gradients
+            from ._captum_backend import integrated_gradients
 
             return integrated_gradients(task, baseline, count)
         evaluator = task.differentiable_model().evaluator

@@ -155,6 +155,6 @@ def _batched(task: Task, noise: Floats, steps: Floats, sizes: list[int]) -> Mean
 
 
 def _by_captum(task: Task, noise: Floats, steps: Floats, sizes: list[int]) -> MeanGradients:
-    from ._captum import mean_gradients
+    from ._captum_backend import mean_gradients
 
     return mean_gradients(task, noise, steps, sizes)

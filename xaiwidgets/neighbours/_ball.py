@@ -171,7 +171,7 @@ class Ball(Around):
         if key not in held:
             parts, size = [], (1 + self.points) * data.values.size
             for rows in np.array_split(np.arange(len(data)), min(len(data), 1 + size // 2**23)):
-                both = data.with_values(np.vstack([data.values[rows], *self._points(rows, radius)]))
+                both = data.with_points(np.vstack([data.values[rows], *self._points(rows, radius)]))
                 ends = space.distance.of_rows(both.coordinates(space.points.p))
                 others = np.arange(len(rows), len(both))
                 parts.append(ends.between(others % len(rows), others).reshape(-1, len(rows)).T)

@@ -14,7 +14,7 @@ from .._basics.wording import feature_number
 from .._checks.features import importance as sizes
 from .._checks.features.interactions import partner_of, strongest
 from .._checks.features.names import column_at, require_table, row_at
-from .._checks.features.what_if import changed, read_changes
+from .._checks.features.what_if import edited
 from .._checks.outcomes import explained_output
 from .._checks.scores import worst_pairs
 from .._metrics.tables import Floats
@@ -173,14 +173,14 @@ def what_if(
     series = style.one_explainer(analysis, name)
     record, data = analysis.record, analysis.record.data
     require_table(data, "A waterfall")
-    row, edits = row_at(data, row), read_changes(data, changes or {})
+    row = row_at(data, row)
     heading, outputs = f"Row {style.row_name(analysis, row)}", explained_output(record)
     if outputs is not None:
         heading += f": output {style.number(outputs[row])}"
-    after = changed(analysis, series.name, row, edits) if edits else None
+    edits, after = edited(analysis, series.name, row, changes) if changes else ([], None)
     if after:
         heading += f" → {style.number(after.output)}" + ", off the data" * bool(after.doubt)
-    drawn = views.waterfall(record, series.name, row, list(edits), after)
+    drawn = views.waterfall(record, series.name, row, edits, after)
     steps, starts, places = drawn.steps, drawn.starts, np.arange(len(drawn.steps))
     ax, title = style.prepared(ax), views.axis_title(record, series.name)
     if drawn.end is not None:

@@ -28,6 +28,7 @@ class Changed(NamedTuple):
     attributions: Floats
     output: float
     doubt: str  # why the row is unlike the data, if it is
+    data: Data  # it names the values, new texts too
 
 
 def with_new_texts(data: Data, changes: Any) -> MoreRows:
@@ -96,7 +97,9 @@ def changed(
     features = apart.features[[row]]
     features[0, list(changes)] = list(changes.values())
     if not len(moved := np.flatnonzero(differs(features[0], apart.features[row]))):
-        return Changed(features[0], record.attributions[name][row], live.task.explained[row], "")
+        return Changed(
+            features[0], record.attributions[name][row], live.task.explained[row], "", apart
+        )
     data, unseen = texts or (live.task.data, {})
     new = data.with_points(apart.unfold(features))
     model = live.task.model.knowing(MoreRows(new, unseen))
@@ -115,7 +118,20 @@ def changed(
     else:
         after = live.explain_points(name, only + row, new.values[None])[0, 0]
     doubts = analysis.far_rows.doubts(new, only)[0], clash(record, name, features[0], moved)
-    return Changed(features[0], after, float(outputs[0, targets[row]]), " ".join(doubts).strip())
+    return Changed(
+        features[0],
+        after,
+        float(outputs[0, targets[row]]),
+        " ".join(doubts).strip(),
+        data.ungrouped,
+    )
+
+
+def edited(analysis: Analysis, name: str, row: int, changes: Any) -> tuple[list[int], Changed]:
+    """Return the features that the user's `changes` name, and the row after them."""
+    texts = with_new_texts(analysis.live_model("What-if").task.data, changes)
+    edits = read_changes(texts.data, changes)
+    return list(edits), changed(analysis, name, row, edits, texts)
 
 
 def what_if(analysis: Analysis, row: Any, changes: Any, name: str) -> pd.DataFrame:
@@ -123,8 +139,7 @@ def what_if(analysis: Analysis, row: Any, changes: Any, name: str) -> pd.DataFra
     require_table(data, "What-if")
     row = row_at(data, row)
     task = analysis.live_model("What-if").task
-    texts = with_new_texts(task.data, changes)
-    after = changed(analysis, name, row, read_changes(texts.data, changes), texts)
+    after = edited(analysis, name, row, changes)[1]
     columns = {"before": record.attributions[name][row], "after": after.attributions}
     table = pd.DataFrame(columns, pd.Index(data.feature_names, name="feature"), copy=True)
     before = float(task.explained[row])

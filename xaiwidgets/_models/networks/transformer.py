@@ -16,7 +16,7 @@ from ..._basics import checks
 from ..._basics.cancel import check_cancelled
 from ..._inputs.data import Data, Floats
 from ..._inputs.text import TextForm
-from ..fidelity import Witness
+from ..fidelity import KnownOutputs
 from ..readout import Readout
 from ..texts import TextModel
 from .embedding_path import EmbeddingPath
@@ -48,11 +48,11 @@ def pipeline_adapter(user: Any, form: TextForm, data: Data) -> TextModel:
     general.epsilon = max(general.epsilon, torch.finfo(pipeline.model.dtype).eps)
     if type(pipeline).__name__ != "TextClassificationPipeline":  # it may change any one text
         return general
-    witness = Witness.of(general.outputs, data, general.epsilon)
+    known = KnownOutputs.of(general.outputs, data, general.epsilon)
     for ending in ("softmax", "sigmoid", "linear"):
         shortcut = Transformer(user, replace(batched, ending=ending), form, width)
         shortcut.epsilon = general.epsilon
-        if witness.confirms(shortcut.outputs):
+        if known.confirms(shortcut.outputs):
             return shortcut
     return general
 

@@ -12,9 +12,9 @@ from ..._inputs.data import Data, Floats
 from ..._inputs.probe_points import probe_points
 from .. import boosters
 from ..estimators import EstimatorCall, is_regressor
+from ..meta_estimators import last_step
 from ..model import Model
 from ..object_graph import outermost_estimators
-from ..wrappers import last_step
 from .attempts import attempt, spread_out
 from .gaps import filled
 

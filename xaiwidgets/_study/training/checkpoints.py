@@ -29,8 +29,8 @@ from ..._models.model import Model
 from ..._models.object_graph import is_module
 from ..._models.other_tables import taking_tables
 from ..._models.quantity import choose_quantity
-from ..._models.wrapping import Adapter
-from ..._runtime.ambient import caller_set_aside
+from ..._models.wrapping import AdapterFinder
+from ..._runtime.ambient import without_caller_state
 from ...explainers import LIME, IntegratedGradients
 from ...explainers._task import Task
 from ..evaluate import evaluate
@@ -78,7 +78,7 @@ class Gauge:
     def __init__(self, model: Any, X: Any, explainers: Any, y: Any, options: dict[str, Any]):
         X, y = unloaded("X", X, y)
         reading: dict[str, Any] = {name: options.get(name) for name in ("target", "groups", "axes")}
-        with caller_set_aside():
+        with without_caller_state():
             wrapped, data = bind(model, X, **reading)
             rows = _watched_rows(data)
             _require_finite(wrapped.outputs(data.values[rows]))
@@ -106,7 +106,7 @@ class Gauge:
         self._probes = probe_points(data, thorough=False)
 
     def measure(self, step: int, numbers: dict[str, float]) -> Checkpoint:
-        with caller_set_aside(), np.errstate(all="ignore"):
+        with without_caller_state(), np.errstate(all="ignore"):
             model, record = self._copied(), self.first.record
             data, first = record.data, self._live.quantity
             _require_finite(model.outputs(data.values))
@@ -164,7 +164,7 @@ class Gauge:
 
     def _copied(self) -> Model:
         first, data = self._live.task.model, self._live.task.data
-        adapter = Adapter(self._model, self._X, data, first.form, self._options.get("target"))
+        adapter = AdapterFinder(self._model, self._X, data, first.form, self._options.get("target"))
         model = adapter.fitting(data, first.form)
         # Confirming a copy runs the user's own object, so it is done only where it once failed.
         return model if first.is_private else adapter.confirmed(model, data, first.form)

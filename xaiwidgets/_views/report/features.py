@@ -48,8 +48,10 @@ def features(record: Record, name: str, fewest: int) -> dict[str, Any] | None:
 
 def _split(record: Record, name: str, feature: int, fewest: int) -> dict[str, Any]:
     data, own, parts = record.data, comparable(record, name)[:, [feature]], []
-    is_plain = feature not in data.joint_features and data.first_columns[feature] not in data.times
-    if not is_plain or len(data.categories.get(feature, ())) > segments.MOST_SEGMENTS:
+    if (
+        feature in data.joint_features
+        or len(data.categories.get(feature, ())) > segments.MOST_SEGMENTS
+    ):
         return {"parts": []}
     members = list(segments.split(segments.feature_column(data, feature)).members())
     large = [one for one in members if one[1].sum() >= max(2, fewest)]

@@ -7,7 +7,7 @@ from typing import Any
 
 from ..._basics import checks
 from ..._models.wrapping import require_model
-from ..._runtime.ambient import caller_set_aside
+from ..._runtime.ambient import without_caller_state
 from ...explainers import ImageLIME
 from ...explainers._superpixels import settle
 from .subject import read_image, read_subject
@@ -63,7 +63,7 @@ def explore_image(
     method = ImageLIME(segments=segments, k=k, samples=samples, sigma=sigma, fill=fill)
     checked = read_image(image)
     segments = settle(checked.picture, method.segments, method.fill)
-    with caller_set_aside():
+    with without_caller_state():
         subject = read_subject(model, checked, output, class_names)
     return ImageExplorer(
         subject,

@@ -8,7 +8,7 @@ from typing import Any
 from ..._inputs.data import Floats
 from ..._inputs.masker import Masks
 from ..._inputs.superpixels import Labels, Superpixels
-from .fit import Fit
+from .fit import LassoFit
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,7 +48,7 @@ class ImageExplanation:
 
 
 def explanation_of(
-    fit: Fit, cut: Superpixels, k: int, target: Any, shape: tuple[int, ...]
+    fit: LassoFit, cut: Superpixels, k: int, target: Any, shape: tuple[int, ...]
 ) -> ImageExplanation:
     weights = fit.weights(k)
     return ImageExplanation(

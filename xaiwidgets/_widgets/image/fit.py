@@ -11,7 +11,7 @@ from ...explainers._lime.images import proximities, surrogate_on
 from ...explainers._lime.surrogate import knot
 
 
-class Fit:
+class LassoFit:
     def __init__(
         self, cut: Superpixels, masks: Masks, values: Floats, sigma: float, most: int
     ) -> None:

@@ -8,7 +8,7 @@ import numpy as np
 
 from ..shared.codec import Payload, pack
 from . import payloads
-from .fit import Fit
+from .fit import LassoFit
 from .settings import Settings
 from .trials import Trials
 
@@ -20,7 +20,7 @@ _SIGMA_FACTORS = [2 ** (step / 2) for step in sorted(range(-6, 5), key=abs)]
 _MOST_SINGLES, _MIXED_REGIONS = 500, 5
 
 
-def saved_part(trials: Trials, wanted: Settings, fit: Fit) -> Payload:
+def saved_part(trials: Trials, wanted: Settings, fit: LassoFit) -> Payload:
     """`fit` is the one on show. The budget goes first to its σ slider, then to other classes."""
     size = sum(map(len, pack(payloads.surrogates(fit, wanted))["buffers"]))
     affordable = max(1, _FIT_BYTES // size)

@@ -11,7 +11,7 @@ from scipy import ndimage
 from ..._inputs.data import Floats
 from ..._inputs.superpixels import Fill, Labels, Superpixels
 from ..shared.codec import Payload
-from .fit import Fit
+from .fit import LassoFit
 from .settings import Settings
 from .subject import Image, Subject
 
@@ -86,7 +86,7 @@ def probe_part(
     return {"hidden": hidden, "top": top, "outputs": kept}
 
 
-def fit_part(fit: Fit, wanted: Settings) -> Payload:
+def fit_part(fit: LassoFit, wanted: Settings) -> Payload:
     plotted = slice(PLOTTED_SAMPLES)
     distances = fit.distances[plotted]
     # The image itself, then copies spread from the nearest to the farthest.
@@ -101,7 +101,7 @@ def fit_part(fit: Fit, wanted: Settings) -> Payload:
     }
 
 
-def surrogates(fit: Fit, wanted: Settings) -> Payload:
+def surrogates(fit: LassoFit, wanted: Settings) -> Payload:
     """Return the path and a surrogate for each K: all that changes with σ."""
     entered, ks = np.flatnonzero(fit.path.any(axis=1)), wanted.ks
     weights = np.array([fit.weights(k) for k in ks])

@@ -10,7 +10,7 @@ from ..._inputs.data import Floats
 from ..._inputs.masker import Masks
 from ..._inputs.superpixels import Superpixels
 from ...explainers._lime.images import MaskDraws
-from .fit import Fit
+from .fit import LassoFit
 from .settings import Settings
 from .subject import Subject
 
@@ -47,9 +47,9 @@ class Trials:
         """Return the column of each sample's largest output, above that output."""
         return np.array([self._outputs[:count].argmax(axis=1), self._outputs[:count].max(axis=1)])
 
-    def fit(self, wanted: Settings) -> Fit:
+    def fit(self, wanted: Settings) -> LassoFit:
         masks, values = self._masks[: wanted.samples], self.values(wanted.samples, wanted.column)
-        return Fit(self.cut, masks, values, wanted.sigma, wanted.ks[-1])
+        return LassoFit(self.cut, masks, values, wanted.sigma, wanted.ks[-1])
 
     def without(self, choices: Sequence[tuple[int, ...]]) -> Floats:
         """Return the outputs with each choice of superpixels hidden."""

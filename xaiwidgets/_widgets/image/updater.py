@@ -15,7 +15,7 @@ from ..._runtime.progress import Watch, reporting
 from ..shared.base import described
 from ..shared.codec import Payload
 from . import payloads
-from .fit import Fit
+from .fit import LassoFit
 from .settings import Settings
 from .subject import Subject
 from .trials import Trials
@@ -52,7 +52,7 @@ class Updater:
         self._trials_for = trials_for
         self._worker = JobRunner("image")
         self._wanted: Settings
-        self._fit: Fit
+        self._fit: LassoFit
         # For each part, what it was last made from.
         self._shown: dict[str, Any] = {}
         self._fitted_at = 0.0
@@ -64,7 +64,7 @@ class Updater:
         self._wanted = settings
         self._worker.submit(Job(self._catch_up, on_progress=self._on_progress))
 
-    def when_ready(self, use: Callable[[Trials, Settings, Fit], Result]) -> Result:
+    def when_ready(self, use: Callable[[Trials, Settings, LassoFit], Result]) -> Result:
         """Wait for all the samples, and return what `use` makes of them on the worker's thread."""
 
         def job() -> Result:

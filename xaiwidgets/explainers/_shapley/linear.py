@@ -14,8 +14,8 @@ from numpy.typing import NDArray
 
 from ..._inputs.data import Floats
 from ..._models.classes import Integers
+from ..._models.meta_estimators import last_step
 from ..._models.model import Model
-from ..._models.wrappers import last_step
 from .._sampling import exactly
 from .._task import Explain, Task
 from .._trees.reading import estimator_call

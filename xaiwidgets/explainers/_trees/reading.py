@@ -14,8 +14,8 @@ import xxhash
 from ..._inputs.data import Data, Floats
 from ..._inputs.frames import FrameForm
 from ..._models.estimators import EstimatorCall
+from ..._models.meta_estimators import last_step, members, owner, steps
 from ..._models.model import Model
-from ..._models.wrappers import last_step, members, owner, steps
 from .._task import Task
 from .blocks import Blocks
 from .ensemble import Ensemble, UnreadableError

@@ -112,7 +112,7 @@ export interface Grid extends Curves {
   };
 }
 
-/** One explainer's beeswarm, from `payloads/swarm.py`. */
+/** One explainer's beeswarm, from `payloads/scene.py`. */
 export interface Swarm {
   /** Whether it is shown until arrows are asked for. */
   usual: boolean;
@@ -136,7 +136,7 @@ export interface Series {
   title: string;
   /** Position in the palette; null for the model's own output. */
   slot: number | null;
-  /** From `_views/units.py`. Only curves of one unit share an axis. */
+  /** From `_views/scores.py`. Only curves of one unit share an axis. */
   unit: string;
   constant: boolean;
   detail: string;
@@ -185,9 +185,6 @@ export interface Status {
 
 export interface Verdict {
   ranking: string[][];
-  setAside: string[];
-  /** The best that are right, whatever the radius. */
-  preferred: string[];
   lead: string | null;
   sentences: string[];
   notes: string[];

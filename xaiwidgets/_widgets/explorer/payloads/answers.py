@@ -69,8 +69,6 @@ def verdict(analysis: Analysis, explainers: Mapping[str, Scored], stop: int) -> 
     preferred = [name for name in explainers if name in best]
     return {
         "ranking": found.ranking,
-        "setAside": found.uninformative,
-        "preferred": preferred,
         "lead": found.lead or next(chain(preferred, *found.ranking), None),
         "sentences": found.sentences,
         "notes": found.notes,

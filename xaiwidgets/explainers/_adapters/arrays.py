@@ -4,13 +4,13 @@ from __future__ import annotations
 
 from typing import Any, Self
 
-from .._inputs.data import Floats
-from .._inputs.results import is_shap_explanation, read_attributions
-from ._base import Explainer
-from ._estimands.base import Estimand
-from ._estimands.shapley import Shapley
-from ._foreign import ANOTHER_QUANTITY, sums_to_output
-from ._task import Explain, Task
+from ..._inputs.data import Floats
+from ..._inputs.results import is_shap_explanation, read_attributions
+from .._base import Explainer
+from .._estimands.base import Estimand
+from .._estimands.shapley import Shapley
+from .._task import Explain, Task
+from .base import ANOTHER_QUANTITY, sums_to_output
 
 
 class Given(Explainer):

@@ -7,14 +7,14 @@ import inspect
 from collections.abc import Callable
 from typing import Any, Self
 
-from .._basics.cancel import in_background
-from .._basics.wording import described
-from .._inputs.data import Data, Floats
-from .._inputs.results import read_attributions
-from .._models.classes import Integers
-from .._runtime.function_state import function_state, own_changes_ignored
-from ._base import Explainer
-from ._task import Explain, Task
+from ..._basics.cancel import in_background
+from ..._basics.wording import described
+from ..._inputs.data import Data, Floats
+from ..._inputs.results import read_attributions
+from ..._models.classes import Integers
+from ..._runtime.function_state import function_state, own_changes_ignored
+from .._base import Explainer
+from .._task import Explain, Task
 
 
 class Function(Explainer):

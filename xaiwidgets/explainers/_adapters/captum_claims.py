@@ -6,15 +6,15 @@ from typing import Any
 
 import numpy as np
 
-from .._basics import checks
-from .._inputs.data import Data, Floats
-from .._inputs.masker import Masker
-from ._estimands.base import Estimand
-from ._estimands.occlusion import OcclusionEffect
-from ._estimands.path import Path
-from ._estimands.shapley import Shapley
-from ._estimands.slope import Slope
-from ._task import Task
+from ..._basics import checks
+from ..._inputs.data import Data, Floats
+from ..._inputs.masker import Masker
+from .._estimands.base import Estimand
+from .._estimands.occlusion import OcclusionEffect
+from .._estimands.path import Path
+from .._estimands.shapley import Shapley
+from .._estimands.slope import Slope
+from .._task import Task
 
 _SHAPLEY = ("ShapleyValues", "ShapleyValueSampling", "KernelShap")
 

@@ -7,16 +7,16 @@ from typing import Any, Self
 import numpy as np
 import torch
 
-from .._basics import checks
-from .._inputs.data import Floats
-from .._inputs.graph_arrays import GraphArrays
-from .._inputs.graphs import GraphForm
-from .._models.classes import Integers
-from .._models.networks.graph import GraphCall, uncached
-from .._models.networks.torch_model import gradients_enabled
-from ._estimands.base import Estimand
-from ._foreign import Foreign, row_by_row
-from ._task import Explain, NotApplicableError, Task
+from ..._basics import checks
+from ..._inputs.data import Floats
+from ..._inputs.graph_arrays import GraphArrays
+from ..._inputs.graphs import GraphForm
+from ..._models.classes import Integers
+from ..._models.networks.graph import GraphCall, uncached
+from ..._models.networks.torch_model import gradients_enabled
+from .._estimands.base import Estimand
+from .._task import Explain, NotApplicableError, Task
+from .base import Foreign, row_by_row
 
 
 class PygObject(Foreign):

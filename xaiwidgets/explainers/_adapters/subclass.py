@@ -7,14 +7,14 @@ from typing import Any, Self
 
 import numpy as np
 
-from .._basics import checks
-from .._inputs.data import Floats
-from .._models.classes import Integers
-from .._models.snapshot import snapshot
-from .._runtime.fingerprint import whole_digest
-from ._base import Explainer
-from ._row_model import RowModel
-from ._task import Explain, NotApplicableError, Task
+from ..._basics import checks
+from ..._inputs.data import Floats
+from ..._models.classes import Integers
+from ..._models.snapshot import snapshot
+from ..._runtime.fingerprint import whole_digest
+from .._base import Explainer
+from .._row_model import RowModel
+from .._task import Explain, NotApplicableError, Task
 
 
 class ByRow(Explainer):

@@ -12,16 +12,16 @@ from lime.lime_image import LimeImageExplainer
 from lime.lime_tabular import LimeTabularExplainer
 from sklearn.utils import check_random_state
 
-from .._basics import checks
-from .._inputs.data import Data, Floats
-from .._inputs.missing import where_present
-from .._inputs.segments import find_segments
-from .._models.classes import Integers
-from ._base import Explainer
-from ._estimands.base import Estimand
-from ._foreign import Foreign, own_order
-from ._lime.design import LimeDesign
-from ._task import Explain, NotApplicableError, Task
+from ..._basics import checks
+from ..._inputs.data import Data, Floats
+from ..._inputs.missing import where_present
+from ..._inputs.segments import find_segments
+from ..._models.classes import Integers
+from .._base import Explainer
+from .._estimands.base import Estimand
+from .._lime.design import LimeDesign
+from .._task import Explain, NotApplicableError, Task
+from .base import Foreign, own_order
 
 
 class LimeObject(Foreign):

@@ -7,18 +7,19 @@ from typing import Any, Self
 
 import numpy as np
 
-from .._basics import checks
-from .._basics.cancel import check_cancelled
-from .._inputs.data import Floats
-from .._inputs.frames import is_frame
-from .._inputs.results import read_reference_rows
-from .._models.classes import Integers
-from .._models.estimators import fitted_names
-from .._models.snapshot import deep_snapshot
-from ._estimands.base import Estimand
-from ._estimands.path import Path
-from ._estimands.shapley import Shapley
-from ._foreign import (
+from ..._basics import checks
+from ..._basics.cancel import check_cancelled
+from ..._inputs.data import Floats
+from ..._inputs.frames import is_frame
+from ..._inputs.results import read_reference_rows
+from ..._models.classes import Integers
+from ..._models.estimators import fitted_names
+from ..._models.snapshot import deep_snapshot
+from .._estimands.base import Estimand
+from .._estimands.path import Path
+from .._estimands.shapley import Shapley
+from .._task import Explain, Task
+from .base import (
     ANOTHER_OUTPUT,
     ANOTHER_QUANTITY,
     Foreign,
@@ -26,7 +27,6 @@ from ._foreign import (
     row_by_row,
     sums_to_output,
 )
-from ._task import Explain, Task
 
 _DETERMINISTIC = {"TreeExplainer", "LinearExplainer"}
 _ON_TENSORS = {"DeepExplainer", "GradientExplainer"}

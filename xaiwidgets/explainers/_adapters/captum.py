@@ -11,21 +11,21 @@ import captum.attr
 import numpy as np
 import torch
 
-from .._basics import checks
-from .._basics.cancel import check_cancelled
-from .._inputs.data import Floats
-from .._inputs.missing import where_present
-from .._models.classes import Integers
-from .._models.networks.torch_model import TorchModel, gradients_enabled
-from .._models.object_graph import is_module
-from .._models.snapshot import deep_snapshot
-from ._baseline import FromBaseline
-from ._captum_claims import captum_estimands
-from ._estimands.base import Estimand
-from ._foreign import ANOTHER_OUTPUT, ANOTHER_QUANTITY, Foreign, row_by_row
-from ._shapley.base import drawn_background
-from ._slopes import fold_slopes
-from ._task import Explain, NotApplicableError, Task, batches
+from ..._basics import checks
+from ..._basics.cancel import check_cancelled
+from ..._inputs.data import Floats
+from ..._inputs.missing import where_present
+from ..._models.classes import Integers
+from ..._models.networks.torch_model import TorchModel, gradients_enabled
+from ..._models.object_graph import is_module
+from ..._models.snapshot import deep_snapshot
+from .._baseline import FromBaseline
+from .._estimands.base import Estimand
+from .._shapley.base import drawn_background
+from .._slopes import fold_slopes
+from .._task import Explain, NotApplicableError, Task, batches
+from .base import ANOTHER_OUTPUT, ANOTHER_QUANTITY, Foreign, row_by_row
+from .captum_claims import captum_estimands
 
 _SLOPES = {"Saliency", "GuidedBackprop", "Deconvolution"}
 _CONTRIBUTIONS = {

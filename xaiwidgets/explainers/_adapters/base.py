@@ -9,12 +9,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from .._inputs.data import Data, Floats
-from .._models.classes import Integers
-from .._models.snapshot import deep_snapshot
-from .._runtime.randomness import generators_seeded
-from ._base import Explainer
-from ._task import Explain, Task
+from ..._inputs.data import Data, Floats
+from ..._models.classes import Integers
+from ..._models.snapshot import deep_snapshot
+from ..._runtime.randomness import generators_seeded
+from .._base import Explainer
+from .._task import Explain, Task
 
 ANOTHER_OUTPUT = (
     "it was built on its own model, whose output is not the one explained here (log-odds "

@@ -1,0 +1,1 @@
+"""What users pass as explainers, other than the built-in methods: a file for each kind."""
