@@ -78,6 +78,28 @@ def test_shaps_intervals_cover_brute_force(name):
     assert 0.92 <= coverage(model, SHAP(samples=256), brute_force(call), seeds=100) <= 0.98
 
 
+@pytest.mark.parametrize("as_trees", [False, True])
+def test_shaps_intervals_cover_flags_that_few_rows_of_the_reference_have(as_trees):
+    generator = np.random.default_rng(0)
+    table = generator.normal(size=(2000, 8))
+    table[:, 4:] = generator.random((2000, 4)) < [0.002, 0.004, 0.01, 0.02]
+
+    def flagged(rows):
+        plain = rows[:, :4] @ [1, -1, 0.5, 1] + rows[:, 0] * rows[:, 1]
+        return expit(plain + 2 * (rows[:, 4:] * rows[:, :4]).sum(axis=1))
+
+    model = call = flagged
+    if as_trees:
+        model = xgboost.XGBClassifier(n_estimators=20, max_depth=4, min_child_weight=0)
+        model.fit(table, flagged(table) > generator.random(2000))
+
+        def call(rows):
+            return model.predict_proba(rows)[:, 1]
+
+    truth = brute_force(call, table[:6], table)
+    assert 0.92 <= coverage(model, SHAP(), truth, table[:6], 60, reference=table) <= 0.98
+
+
 def test_the_intervals_of_a_deep_forest(monkeypatch):
     monkeypatch.setattr(patterns, "_MOST_NODES", 0)
     model = RandomForestRegressor(10, random_state=0).fit(ALL, SCORE)

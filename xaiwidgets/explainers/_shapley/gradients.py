@@ -24,6 +24,7 @@ from .._sampling import REPLICATES, Budget, pooled
 from .._task import Explain, Task
 from .base import Estimator, Settings
 from .permutation import spread_picks, summing_to
+from .rare_values import RareValues
 
 # One column of a table can move the output far, which gradients miss, so it takes more of them.
 _LEAST_FEATURES, _LEAST_COLUMNS, _MOST_FEATURES = 48, 129, 4096
@@ -92,11 +93,12 @@ class MultilinearSHAP(Estimator):
         others = self.background[generator.permuted(picks, axis=1).T.ravel()]
         masks = _draw_masks(task.data.feature_count, generator)
         points = _MaskedPoints(task, others, self.background.mean(axis=0), masks, self.strong)
+        rare = RareValues(task.data, self.background, len(others))
 
         def explain(rows: Floats, targets: Integers) -> Floats:
             found = [points.mean_effects(row, targets[[k]]) for k, row in enumerate(rows)]
             gains = task.model.chosen(rows, targets) - outputs.mean(axis=0)[targets]
-            return pooled(summing_to(gains, np.stack(found, axis=1)))
+            return rare.allowed_for(pooled(summing_to(gains, np.stack(found, axis=1))), rows)
 
         return explain
 

@@ -24,6 +24,7 @@ from .._trees.reading import is_made_of_trees, read_trees
 from .additive import AdditiveModel, additive_model
 from .base import USUAL_ROWS, WIDE, Estimator, Settings, masker_of, require_few_features
 from .kernel import KernelSHAP
+from .rare_values import RareValues
 
 _LEAST_WALKS, _FEWEST_WALKS = 128, 2 * REPLICATES
 # Calls of the model for one row: those that are cheap enough to make anyway, and the default cap.
@@ -80,6 +81,7 @@ class PermutationSHAP(Estimator):
         control = (
             _control(additive, self.background, outputs, walks, generator) if additive else None
         )
+        rare = RareValues(task.data, self.background, starts.size // 2)
 
         def explain(rows: Floats, targets: Integers) -> Floats:
             game = FastGame(task.model, masker, rows, targets)
@@ -91,7 +93,7 @@ class PermutationSHAP(Estimator):
                 sizes = [np.linalg.norm(one, axis=0) for one in (same, found[:, some])]
                 found[:, some] += (expected - same) * (sizes[0] <= _OVERSTATED * sizes[1])
             gains = task.model.chosen(rows, targets) - outputs.mean(axis=0)[targets]
-            return pooled(summing_to(gains, found))
+            return rare.allowed_for(pooled(summing_to(gains, found)), rows)
 
         return explain
 

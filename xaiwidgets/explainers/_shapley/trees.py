@@ -21,6 +21,7 @@ from .._trees.reading import TreeModel, is_made_of_trees, read_trees
 from .._trees.walks import LANES, Walker
 from .base import Estimator, Settings
 from .permutation import balanced_orders, by_model_calls, spread_picks, summing_to
+from .rare_values import RareValues
 
 # Deep trees meet this many background rows between them, or up to the second.
 _LEAST_PAIRS, _MOST_PAIRS = 2**12, 2**15
@@ -170,7 +171,9 @@ class TreePermutationSHAP(Estimator):
             gains = link(ensemble.sums(inputs))[:, target] - outputs[:, target].mean()
             return pooled(summing_to(gains, found))
 
-        return _on_rows(explain, trees, task, self.background, seed)
+        by_walks = _on_rows(explain, trees, task, self.background, seed)
+        rare = RareValues(task.data, self.background, self._walks)
+        return lambda rows, targets: rare.allowed_for(by_walks(rows, targets), rows)
 
 
 def _trees_of(task: Task, *, summed: bool) -> TreeModel | None:

@@ -94,7 +94,10 @@ class Walker:
                     check_cancelled()
         count = LANES * len(self._orders) / steps.shape[1]
         moves, squares, weighted = moments.transpose(4, 1, 0, 2, 3) / count
-        slopes = weighted.sum(axis=0) / np.maximum(squares.sum(axis=0), 1e-300)
+        squares, weighted = squares.sum(axis=0), weighted.sum(axis=0)
+        # A player that no walk moved takes the slope of the row's others.
+        usual = weighted.sum(axis=1, keepdims=True) / (squares.sum(axis=1, keepdims=True) + 1e-300)
+        slopes = np.where(squares > 0, weighted / (squares + 1e-300), usual)
         corrections = (slopes * (exact[:, :, sources] * scales - moves)).sum(axis=3)
         return np.asarray(steps.swapaxes(0, 1) / count + corrections)
 
