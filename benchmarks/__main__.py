@@ -8,16 +8,8 @@ import sys
 
 SUITES = [
     *("explainers", "other_models", "first_use", "pairs", "field_metrics", "scale", "widget"),
-    *(
-        "shap_accuracy",
-        "wide_shap",
-        "trees",
-        "reasons",
-        "nearest",
-        "worst",
-        "photographs",
-        "devices",
-    ),
+    *("shap_accuracy", "wide_shap", "intervals", "trees", "reasons"),
+    *("nearest", "worst", "photographs", "devices"),
     *("correctness_cost", "duels", "roughness", "answers"),
 ]
 WITH_OPTIONS = [
