@@ -191,4 +191,4 @@ def test_a_killed_kernel_resumes_and_two_kernels_share_a_cache(cache_folder):
         assert resumed <= chunks - 5
         assert total == expected
     assert outcome(kernel()) == (0, expected)
-    assert len(list(cache_folder.iterdir())) == chunks
+    assert len(list(cache_folder.iterdir())) == chunks + 1  # and the pilot run

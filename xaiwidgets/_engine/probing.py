@@ -29,7 +29,7 @@ _CHUNK_CALLS, _CHUNK_VALUES = 2**15, 2**21
 # An answer within this many roundings of the output is no answer.
 _ROUNDINGS = 16
 # On two cores, roughly: for a call, for each number that it takes in, and each use of a weight.
-_CALL_SECONDS, _VALUE_SECONDS, _WEIGHT_SECONDS = 2e-6, 1e-8, 3e-11
+_CALL_SECONDS, _VALUE_SECONDS, _WEIGHT_SECONDS = 2e-6, 7e-9, 3e-11
 
 
 class _Chunk(NamedTuple):
