@@ -1,6 +1,7 @@
 """A kind of input written wholly here gets explainers, a verdict, files and the explorer."""
 
 from itertools import permutations
+from textwrap import wrap
 
 import numpy as np
 import pytest
@@ -84,3 +85,32 @@ def test_it_is_drawn(study):
         assert "error" not in part(explorer, "verdicts")
     finally:
         explorer.close()
+
+
+class Genes(Ragged):
+    kind, noun, player_noun, fixed_columns = "genes", "gene", "codon", 1
+
+    @classmethod
+    def recognises(cls, X):
+        return isinstance(X, list) and all(isinstance(one, bytes) for one in X)
+
+    @classmethod
+    def split(cls, what, rows):
+        codons = [wrap(one.decode(), 3) for one in rows]
+        return [[str(len(own)), *own] for own in codons]
+
+    @classmethod
+    def join(cls, entries):
+        length, *codons = entries
+        return "".join(one or "NNN" for one in codons).ljust(3 * int(length), "N").encode()
+
+
+def test_a_fixed_part_lets_absent_players_hold_their_places(monkeypatch):
+    monkeypatch.setattr(rows, "KINDS", [Genes, *rows.KINDS])
+
+    def weight(genes):
+        return np.array([len(one) * one.count(b"G") for one in genes], float)
+
+    study = xw.evaluate(weight, [b"ATGCCCGGT", b"GGGAAG"], ["shap"], cache=False)
+    np.testing.assert_allclose(np.hstack(study.attributions["shap"]), [9, 0, 18, 18, 6], atol=1e-9)
+    assert study.correctness().loc["shap", "right"] == "yes"

@@ -1,4 +1,4 @@
-"""Where does it break? The parts of the data in which a nudge compared an explanation the most."""
+"""Where does it break? The parts of the data in which a nudge changes an explanation the most."""
 
 from __future__ import annotations
 
