@@ -198,3 +198,14 @@ def test_a_radius_that_is_not_local_does_not_make_a_linear_model_rough():
     assert study.summary().locality["ig"] > 0.9
     assert "rough" not in " ".join(verdict.sentences + verdict.notes)
     assert "is not local" in " ".join(verdict.notes)
+
+
+def test_a_module_with_no_weights_cannot_fail_for_ignoring_them():
+    import torch
+
+    class Formula(torch.nn.Module):
+        def forward(self, rows):
+            return rows.sin().sum(dim=1)
+
+    table = xw.evaluate(Formula(), X, ["saliency"]).faithfulness()
+    assert table["randomised_similarity"].isna().all()

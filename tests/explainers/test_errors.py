@@ -177,6 +177,19 @@ def test_smoothgrads_intervals_cover_saturated_rows():
     assert 0.92 <= coverage(steep, SmoothGrad(samples=64), truth, rows, seeds=80) <= 0.98
 
 
+def test_smoothgrads_errors_allow_for_a_kink_that_no_draw_met():
+    rows, sigma = np.zeros((2, 7)), 0.25 * ALL[:, 2].std()
+    rows[:, 2] = -2.2 * sigma, -2.6 * sigma
+
+    def hinge(z):
+        return z[:, 0] + 20 * z[:, 2].relu()
+
+    studies = [evaluate(hinge, torch.tensor(rows), "smoothgrad", seed=k) for k in range(20)]
+    found = np.array([one.attributions["it"][:, 2] for one in studies])
+    errors = np.array([one.standard_errors("it").iloc[:, 2] for one in studies])
+    assert np.mean(np.abs(found - 20 * norm.cdf(rows[:, 2] / sigma)) <= 1.96 * errors) >= 0.9
+
+
 def test_smoothgrad_is_not_led_to_where_the_model_is_undefined():
     rows = torch.tensor([[1.2], [1.3]], dtype=torch.float64)
     study = evaluate(lambda z: z.sqrt().sum(1), rows, "smoothgrad", reference=ALL[:, :1])
@@ -206,6 +219,20 @@ def test_image_limes_intervals_cover_the_effects_of_a_product():
     explainer = ImageLIME(segments=tiles, fill=0, sigma=1e6, samples=400)
     truth = product(images)[:, None] / 8
     assert 0.92 <= coverage(product, explainer, truth, images, 60, reference=None) <= 0.98
+
+
+def test_a_superpixel_counts_as_one_reason_and_k_is_named_as_the_limit():
+    tiles, images = np.kron(np.arange(4).reshape(2, 2), np.ones((2, 2))), np.ones((3, 4, 4))
+    images[1:] *= [[[0.9]], [[0.8]]]
+
+    def judged(**settings):
+        explainer = ImageLIME(segments=tiles, fill=0, **settings)
+        return evaluate(
+            lambda z: np.tanh((z * 2**tiles).sum((1, 2)) / 99), images, explainer, reference=None
+        )
+
+    assert judged().correctness().loc["it", "reasons"] == 1
+    assert "raise k" in str(judged(k=1).verdict())
 
 
 @pytest.mark.parametrize("kind", [SHAP, LIME, SmoothGrad])

@@ -133,7 +133,9 @@ def _judge(analysis: Analysis, live: LiveModel, gated: Mapping[str, float]) -> d
         if one.is_judged:
             settings, dials = record.methods[name].settings, live.wanted[name].tunable(task)
             low = [dial for dial, (_, most) in dials.items() if (settings[dial] or most) < most]
-            judged[name] = replace(one, dials=low)
+            # Attributions that `k` drops are an error that no samples mend.
+            is_sparse = settings.get("k") and one.error_low > 2 * one.noise
+            judged[name] = replace(one, dials=["k"] if is_sparse else low)
         else:
             weaker, reason = sanity_checks.outcome(analysis, name)
             judged[name] = replace(one, weaker=weaker, weaker_reason=reason)
@@ -165,6 +167,9 @@ def _reasons_kept(record: Record, name: str) -> float:
         return 1.0
     rows = np.resize(generator.permutation(len(errors)), min(_SIMULATED_ROWS, 8 * len(errors)))
     units = record.weights_of(name)
+    if record.data.topics:  # a superpixel is one reason
+        some, places = np.unique(rows, return_inverse=True)
+        units = units * reasons.players_of(errors[some])[0][places]
     values = record.attributions[name][rows] * units
     moved = values + errors[rows] * units * generator.standard_normal(values.shape)
     k = max(1, min(reasons.USUAL, values.shape[1] - 1))

@@ -145,12 +145,13 @@ class _Ranker:
         return np.pad(values, ((0, 0), (0, 1)))
 
     def errors(self, errors: Floats) -> Floats:
-        """Weigh standard errors alike. Those of one topic add in squares."""
+        """Weigh standard errors alike. In a topic, those of different players add in squares."""
         data, own = self.explained.data, self._record.data
         data = own if data.feature_count == own.feature_count else data
         unit = self._record.methods[self._name].unit
         weights = data.weights_for(unit) if self._steps is None else self._steps
-        return np.pad(np.sqrt(data.by_topic((errors * weights) ** 2)), ((0, 0), (0, 1)))
+        shared = reasons.players_of(errors)[1] if data.topics else 1
+        return np.pad(np.sqrt(data.by_topic(shared * (errors * weights) ** 2)), ((0, 0), (0, 1)))
 
     def ranking(self, values: Floats) -> Ranking:
         signs = self._signs[:, None]

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import numpy as np
+from numpy.typing import NDArray
 
 from .._analysis.record import Record
 from .._inputs.data import Data
@@ -43,6 +44,18 @@ def comparable(
 def sizes_of(values: Floats) -> Floats:
     """Return absolute values, with 0 for what is only rounding."""
     return magnitudes(values, _ROUNDING_OF_A_ROW * np.abs(values).max(axis=1).mean())
+
+
+def players_of(errors: Floats) -> tuple[NDArray[np.bool_], Floats]:
+    """Return whether each feature is its player's first, and how many features that player has.
+
+    The pixels of a superpixel share one estimate, and so one error, which nothing else does.
+    """
+    firsts, counts = np.zeros(errors.shape, bool), np.ones(errors.shape)
+    for row, own in enumerate(errors):
+        _, first, places, sizes = np.unique(own, True, True, True)
+        firsts[row, first], counts[row] = True, sizes[places]
+    return firsts | (errors == 0), counts
 
 
 def places(values: Floats, k: int) -> Floats:

@@ -147,7 +147,8 @@ def randomised(analysis: Analysis, name: str) -> Floats:
 
 def _with_random_weights(live: LiveModel, name: str, seed: int, rows: Integers) -> Floats | None:
     """Shuffle the entries of each matrix and kernel of a copy, which keeps every layer's scale."""
-    if not ObjectGraph(live.task.model.user).modules():
+    own = ObjectGraph(live.task.model.user).modules()
+    if not any(one.ndim > 1 for module in own for one in module.parameters(False)):
         return None
     import torch
 

@@ -262,5 +262,6 @@ class LiveModel:
                 confirm=self.detector.confirm,
             )
         what = "It gave" if inputs.task.elsewhere is None else f"Near the data, {label!r} gave"
-        checks.require_finite(what, results, "Check it, and the model, around those rows.")
+        way_out = "Check it and the model around those rows, or lower sigma= if it has one."
+        checks.require_finite(what, results, way_out)
         return results

@@ -59,9 +59,12 @@ class ImportanceSampler:
         steps = np.asarray(np.kron(np.eye(_SHIFTS), _STEPS[:, None]), float)
         self._along = gradients(np.zeros((len(steps), len(spread))), steps, [1] * len(steps))
 
-    def __call__(self, rows: Floats, targets: Integers) -> Floats:
-        """Return (runs, rows, columns): unbiased estimates of the mean gradient."""
-        shifts = self._shifts(rows, targets)
+    def __call__(self, rows: Floats, targets: Integers) -> tuple[Floats, Floats]:
+        """Return unbiased (runs, rows, columns) estimates, and the search's wide gradients."""
+        wide = self._around(rows, targets, None, None)
+        return self._estimates(rows, targets, self._shifts(rows, targets, wide.copy())), wide
+
+    def _estimates(self, rows: Floats, targets: Integers, shifts: Floats) -> Floats:
         if not shifts.any():
             return self._means(rows, targets, None, None)
         overlaps = shifts @ shifts.swapaxes(1, 2)
@@ -71,9 +74,9 @@ class ImportanceSampler:
         ratios = self._turns.mean(axis=0) @ np.exp(logs)
         return self._means(rows, targets, shifts * self._spread, 1 / ratios)
 
-    def _shifts(self, rows: Floats, targets: Integers) -> Floats:
+    def _shifts(self, rows: Floats, targets: Integers, wide: Floats) -> Floats:
         """Return (rows, shifts, columns): on each line, the centre of mass of the mean gradient."""
-        directions, lengths = self._slopes(self._around(rows, targets, None, None), rows)
+        directions, lengths = self._slopes(wide, rows)
         directions = (
             np.where(np.isfinite(lengths), directions, 0) / np.fmax(lengths, 1e-300)
         ).swapaxes(0, 1)

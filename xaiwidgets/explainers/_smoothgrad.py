@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import ClassVar, Self
@@ -16,6 +17,7 @@ from ._base import MOST_MULTIPLE
 from ._draws import latin_normals
 from ._estimands.base import Estimand
 from ._estimands.slope import Slope
+from ._gradient_errors import for_skew, for_unmet_jumps
 from ._importance import SEARCH_POINTS, ImportanceSampler, MeanGradients
 from ._sampling import TOLERANCE, Budget, Sampler, pooled, run_means, run_sizes
 from ._slopes import fold_slopes
@@ -30,7 +32,8 @@ _CACHED_VALUES = 2**15
 class SmoothGrad(Sampler):
     """The signed gradient, averaged over Gaussian noise around the row.
 
-    Attributions are slopes: the change in output for one unit of a feature. From 64 samples on,
+    Attributions are slopes: the change in output for one unit of a feature, which is a standard
+    deviation where the study has a `scale`. From 64 samples on,
     the noise is importance-sampled, since a few rare draws hold most of a saturated gradient.
 
     Parameters
@@ -88,18 +91,24 @@ class SmoothGrad(Sampler):
         spread = self.sigma * data.spread[data.feature_of]
         normals = np.vstack([latin_normals(count, len(spread), generator) for count in sizes])
         gradients = partial(_by_captum if self.backend == "captum" else _batched, task)
-        means: Explain
+        means: Callable[[Floats, Integers], tuple[Floats, ...]]
         if self._searches(samples):
             means = ImportanceSampler(gradients, normals, sizes, spread, generator)
         else:
             plain = gradients(normals * spread, np.zeros(samples), sizes)
-            means = partial(plain, lines=None, weights=None)
+            means = lambda rows, targets: (plain(rows, targets, None, None),)  # noqa: E731
 
         def explain_some(rows: Floats, targets: Integers) -> Floats:
-            found = means(rows, targets)
+            found: tuple[Floats, ...] = means(rows, targets)
             if data.groups or np.isnan(rows).any():
-                found = np.array([fold_slopes(one, rows, data) for one in found])
-            return pooled_gradients(found, sizes, data.slope_units) if self.has_errors else found[0]
+                found = tuple(np.array([fold_slopes(one, rows, data) for one in k]) for k in found)
+            if not self.has_errors:
+                return np.asarray(found[0][0])
+            values, errors = np.hsplit(pooled(found[0], sizes), 2)
+            errors *= for_skew(found[0], data.slope_units)
+            if len(found) > 1:
+                errors += for_unmet_jumps(values, errors, found[1], samples)
+            return np.hstack([values, errors])
 
         def explain(rows: Floats, targets: Integers) -> Floats:
             parts = batches(len(rows), 1, max(1, _CACHED_VALUES // rows.shape[1]))
@@ -115,19 +124,6 @@ class SmoothGrad(Sampler):
 
     def detail(self, task: Task) -> str:
         return f"{counted(self.count(task), 'sample')}, σ = {self.sigma:g} SD"
-
-
-def pooled_gradients(replicates: Floats, sizes: list[int], units: Floats) -> Floats:
-    """Like `pooled`, for replicates that are skewed, as gradients vary by factors.
-
-    A mean that falls short of the truth then has too small a spread as well. So a row's errors
-    are widened to the longer side of an interval on the log scale.
-    """
-    found = pooled(replicates, sizes)
-    lengths = np.sqrt(np.einsum("krf,krf,f->kr", replicates, replicates, units**2))
-    mean, error = pooled(lengths[..., None]).T
-    found[:, len(units) :] *= np.exp(error / (mean + 1e-300))[:, None]
-    return found
 
 
 def _batched(task: Task, noise: Floats, steps: Floats, sizes: list[int]) -> MeanGradients:
