@@ -28,6 +28,7 @@ test("numbers are short, and tiny ones are not rounded to nothing", () => {
     "0.00000",
   ]);
   expect(columnFormat([0, Number.NaN])(0)).toBe("0.000");
+  expect(columnFormat([11609.33, 22022])(11609.33)).toBe("11,609");
   expect(columnFormat([3e-9])(3e-9)).toBe("3.000e-9");
   expect([0, 1, 99_999, 100_000].map((part) => percent(part, 100_000))).toEqual([
     "0%",
@@ -81,6 +82,7 @@ test("rows that miss an axis's number get a lane before it, which no number labe
   const ticks = columnTicks({ lane }, scaleLinear([-25, 100], [0, 500]), 80, 11);
   expect(ticks.map(({ label }) => label)).toEqual(["missing", "0", "20", "40", "60", "80", "100"]);
   expect(withLane(new Float64Array([1, 2])).lane).toBeNull();
+  expect([2005, 12005].map((value) => featureValue(value, null))).toEqual(["2005", "12,005"]);
   expect([Number.NaN, 0].map((value) => featureValue(value, null))).toEqual(["missing", "0"]);
 });
 

@@ -33,7 +33,7 @@ export function Agreement({ store }: { store: Store }) {
                 <th scope="col">Rows that keep {k === 1 ? "it" : "them all"}</th>
                 <th scope="col">Kept on average</th>
                 <th scope="col">Rows that change most</th>
-                <th scope="col" class="xw-regions">
+                <th scope="col" class="xw-moved-regions">
                   Regions that moved
                 </th>
               </tr>
@@ -52,7 +52,7 @@ export function Agreement({ store }: { store: Store }) {
                       </td>
                       <td>{percent(one.kept, one.rows)}</td>
                       <td>{one.changed.join(", ") || "none"}</td>
-                      <td class="xw-regions">
+                      <td class="xw-moved-regions">
                         {one.regions.map((text) => (
                           <p key={text} class="xw-alarm">
                             {text}

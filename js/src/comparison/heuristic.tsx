@@ -50,7 +50,7 @@ function Evidence({ store }: { store: Store }) {
   }));
   const marks = all.filter(({ rank, value }) => !Number.isNaN(rank + value));
   return (
-    <div class="xw-evidence">
+    <div class="xw-heuristic-evidence">
       <RankPlot store={store} marks={marks} />
       <Finding store={store} marks={marks} />
     </div>

@@ -33,7 +33,7 @@ function Fitted({ store, element, only, children }: ViewProps & { children: Comp
     };
   }, [element, only]);
   return (
-    <div ref={ref} class="xw-study" aria-busy={store.changing.value}>
+    <div ref={ref} class="xw-study xw-explorer" aria-busy={store.changing.value}>
       <ChartHeight.Provider value={height}>{children}</ChartHeight.Provider>
     </div>
   );

@@ -127,7 +127,7 @@ function Waterfall(props: Omit<FeatureProps, "about"> & { row: number; own: Row 
     <tr class="xw-total">
       <th scope="row">{title}</th>
       <td class="xw-soft">{was !== undefined && `was ${brief(was, 4)}`}</td>
-      <td class="xw-steps">{own.addsUp && <span class="xw-level" style={span(value, value)} />}</td>
+      <td class="xw-step-bars">{own.addsUp && <span class="xw-level" style={span(value, value)} />}</td>
       <td>{brief(value, 4)}</td>
     </tr>
   );
@@ -171,7 +171,7 @@ function Waterfall(props: Omit<FeatureProps, "about"> & { row: number; own: Row 
                   {title}
                 </th>
                 <td class="xw-editors">{editors(feature)}</td>
-                <td class="xw-steps">
+                <td class="xw-step-bars">
                   <span style={{ ...span(start, end), background }} />
                   {after && <span class="xw-before" style={span(start, start + was)} />}
                   {reach > 0 && <span class="xw-interval" style={span(end - reach, end + reach)} />}

@@ -37,7 +37,9 @@ export function typedNumber(text: string): number {
 
 /** A feature's value as the user knows it. */
 export function featureValue(value: number, levels: string[] | null): string {
-  return Number.isNaN(value) ? MISSING : levels ? levels[value]! : brief(value, 5);
+  if (Number.isNaN(value)) return MISSING;
+  const mayBeYear = Number.isInteger(value) && value >= 1500 && value <= 2200;
+  return levels ? levels[value]! : mayBeYear ? String(value) : brief(value, 5);
 }
 
 export function share(value: number): string {
@@ -51,10 +53,11 @@ export function percent(part: number, whole: number): string {
   return text === "100%" && part < whole ? ">99.9%" : text;
 }
 
-/** One format for a column of scores: aligned, with at least three decimals and two digits. */
+/** One format for a column of scores: aligned, with two digits or more, and decimals unless huge. */
 export function columnFormat(values: number[]): (value: number) => string {
   const smallest = Math.min(...values.filter((value) => value > 0));
-  const decimals = Math.max(3, 1 - Math.floor(Math.log10(smallest)));
+  const least = smallest >= 1000 && Number.isFinite(smallest) ? 0 : 3;
+  const decimals = Math.max(least, 1 - Math.floor(Math.log10(smallest)));
   const write = format(
     decimals > 6 || values.some((value) => value >= 1e5) ? ".3e" : `,.${decimals}f`,
   );
