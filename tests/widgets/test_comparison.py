@@ -296,3 +296,19 @@ def test_closing_leaves_no_thread_and_frees_the_widget(studies):
     widget = weakref.ref(widget)
     gc.collect()
     assert widget() is None
+
+
+def test_counts_that_one_tolerance_chose_are_alike():
+    def notes(second):
+        models = {"plain": lambda z: z.sum(axis=1), "wavy": lambda z: np.sin(9 * z).prod(axis=1)}
+        studies = {
+            label: xw.evaluate(model, X, [explainer])
+            for (label, model), explainer in zip(models.items(), ["lime", second], strict=True)
+        }
+        assert (
+            len({analysis_of(one).record.methods["lime"].detail for one in studies.values()}) == 2
+        )
+        return str(part(xw.compare(studies), "overview"))
+
+    assert "not run alike" not in notes("lime")
+    assert "not run alike" in notes(xw.explainers.LIME(sigma=0.5))

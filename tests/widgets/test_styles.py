@@ -21,7 +21,9 @@ def classes_in(text):
 def outer_selectors(css):
     """Yield the selectors that are nested in no other."""
     open_rules = []
-    for head, mark in re.findall(r"([^{};]*)([{};])", re.sub(r"/\*.*?\*/", "", css, flags=re.S)):
+    for head, mark in re.findall(
+        r"([^{};]*)([{};])", re.sub(r"/\*.*?\*/", "", css, flags=re.DOTALL)
+    ):
         if mark == "{":
             open_rules.append(head.strip())
             if all(one.startswith("@") for one in open_rules[:-1]):

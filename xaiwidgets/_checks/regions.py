@@ -39,6 +39,8 @@ _MOST_CLASSES = 8
 # A region is old news if others hold this share of its rows, unless its change is this many times
 # theirs.
 _COVERED, _SHARPER = 0.6, 2
+# A change speaks for itself if it is this many times that elsewhere.
+_TELLING = 1.5
 
 
 class Moved(NamedTuple):
@@ -54,14 +56,16 @@ class Moved(NamedTuple):
     mask: Mask
     flipped: int | None  # rows with another decision, if there are decisions
     discreet_rule: str
+    cause: str  # a clause on what set it apart, for where its change does not
 
     def sentence(self, noun: str) -> str:
         whole = math.isnan(self.elsewhere)
         where = f"In {self.rule}" if whole else f"Where {self.rule} ({counted(self.rows, noun)})"
+        change = f"the change is {self.change:.2f}"
+        change += "" if whole else f", against {self.elsewhere:.2f} elsewhere"
         return "".join(
             [
-                f"{where}, the change is {self.change:.2f}",
-                "" if whole else f", against {self.elsewhere:.2f} elsewhere",
+                f"{where}, {self.cause if self.change < _TELLING * self.elsewhere else change}",
                 f", most of all in {self.feature!r}" if self.feature else "",
                 f"; {counted(self.flipped, 'decision')} flipped." if self.flipped else ".",
             ]
@@ -93,7 +97,11 @@ def obstacle(retraining: Retraining, name: str) -> str:
 def moved_regions(retraining: Retraining, name: str) -> list[Moved]:
     """Return the regions, the worst first."""
     changes, descriptors = _Changes(retraining, name), _descriptors(retraining)
-    described = [changes.described(region, descriptors) for region in changes.search(descriptors)]
+    described = [
+        changes.described(region, descriptors, cause)
+        for cause, found in changes.search(descriptors)
+        for region in found
+    ]
     found: list[Moved] = []
     covered = np.zeros(len(retraining.record.data))
     # Two rules may describe one group. The whole table is no repeat of its parts.
@@ -155,19 +163,20 @@ class _Changes:
         )
         self._flipped = None if self._classes is None else np.not_equal(*self._classes)
 
-    def search(self, descriptors: list[rules.Descriptor]) -> Iterator[Region]:
+    def search(self, descriptors: list[rules.Descriptor]) -> Iterator[tuple[str, list[Region]]]:
         search = Search([one.column for one in descriptors], len(self._moved), FEWEST_ROWS)
-        yield from search.regions(self._moved, _MOVED)
-        yield from search.regions(self._replaced, _REPLACED)
-        for sign in (1, -1):
-            yield from search.regions(sign * self._drift, _DRIFTED)
+        yield "the explanations moved the most", search.regions(self._moved, _MOVED)
+        yield "a reason came, went or turned round", search.regions(self._replaced, _REPLACED)
+        for sign, verb in ((1, "rose"), (-1, "fell")):
+            yield f"the output {verb}", search.regions(sign * self._drift, _DRIFTED)
         if self._classes is not None:
             now, before = self._classes
             gains = np.bincount(now[now != before])
             for label in np.argsort(-gains)[: min(_MOST_CLASSES, np.count_nonzero(gains))].tolist():
-                yield from search.regions(1.0 * (now == label) - (before == label), _FLIPPED)
+                gained = 1.0 * (now == label) - (before == label)
+                yield "rows went over to one class", search.regions(gained, _FLIPPED)
 
-    def described(self, region: Region, descriptors: list[rules.Descriptor]) -> Moved:
+    def described(self, region: Region, descriptors: list[rules.Descriptor], cause: str) -> Moved:
         record, inside = self._retraining.record, region.mask
         change = np.fmax(self._moved, np.abs(self._drift))
         if self._flipped is not None:
@@ -191,6 +200,7 @@ class _Changes:
             mask,
             None if self._flipped is None else int(self._flipped[inside].sum()),
             discreet,
+            cause,
         )
 
     def _feature(self, inside: Mask, descriptors: list[rules.Descriptor]) -> str | None:

@@ -13,6 +13,7 @@ from ..._basics import checks
 from ..._basics.names import MODEL
 from ..._basics.wording import counted
 from ..._inputs.data import Data
+from ..._runtime.fingerprint import digest
 from ..._study.rescaling import can_rescale, rescaled
 from ..._study.study import Study, analysis_of
 
@@ -96,7 +97,10 @@ class Lineup:
                 for label, record in self.records.items()
                 if (method := record.methods.get(name))
             }
-            if len(set(methods.values())) > 1:
+            # Equal settings may come to different counts of samples, for one tolerance.
+            recipes = [self.records[label].methods[name].recipe for label in methods]
+            is_alike = all(recipes) and len(set(map(digest, recipes))) == 1
+            if not is_alike and len(set(methods.values())) > 1:
                 found.append(f"“{name}” was not run alike for all models: {_grouped(methods)}.")
         return found
 

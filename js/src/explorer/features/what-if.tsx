@@ -127,7 +127,9 @@ function Waterfall(props: Omit<FeatureProps, "about"> & { row: number; own: Row 
     <tr class="xw-total">
       <th scope="row">{title}</th>
       <td class="xw-soft">{was !== undefined && `was ${brief(was, 4)}`}</td>
-      <td class="xw-step-bars">{own.addsUp && <span class="xw-level" style={span(value, value)} />}</td>
+      <td class="xw-step-bars">
+        {own.addsUp && <span class="xw-level" style={span(value, value)} />}
+      </td>
       <td>{brief(value, 4)}</td>
     </tr>
   );
