@@ -196,6 +196,17 @@ def test_smoothgrad_is_not_led_to_where_the_model_is_undefined():
     np.testing.assert_allclose(study.attributions["it"], 0.5 / rows.sqrt(), rtol=0.05)
 
 
+def test_smoothgrad_keeps_plain_draws_for_a_row_whose_search_the_model_refuses():
+    def guarded(z):
+        if (z < 0).any():
+            raise ValueError("negative")
+        return z.square().sum(1)
+
+    rows = torch.tensor([[1.2], [9.0]], dtype=torch.float64)
+    study = evaluate(guarded, rows, SmoothGrad(samples=64), reference=ALL[:, :1] + 9)
+    np.testing.assert_allclose(study.attributions["it"], 2 * rows)
+
+
 def test_limes_errors_allow_for_a_jump_that_no_sample_met():
     def step(rows):
         return (rows[:, 0] > 1.5) * 1.0

@@ -201,8 +201,8 @@ def test_compare_shows_them(old):
 
 
 def test_a_region_whose_change_is_like_the_rest_says_what_set_it_apart():
-    before = np.tile([1.0, 0.4, 0, 0, 0], (1000, 1))
-    now = np.where((X.town == "b").to_numpy()[:, None], [1, -0.4, 0, 0, 0], [1.75, 0.4, 0, 0, 0])
+    before = np.tile([1.0, 0.7, 0, 0, 0], (1000, 1))
+    now = np.where((X.town == "b").to_numpy()[:, None], [1, 0, 0, 0, 0], [1.6, 0.7, 0, 0, 0])
     new, old = (xw.Study(X, {"a": one}, scale="standard") for one in (now, before))
     with pytest.raises(AssertionError, match=r"town is b \(\d+ rows\), a reason came, went or"):
         gate(new, old, "a")

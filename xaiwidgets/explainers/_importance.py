@@ -23,6 +23,8 @@ _WIDTH, _STEPS = 3, np.linspace(-7, 7, 8)
 SEARCH_POINTS = _SHIFTS * (2 + len(_STEPS))
 # A cubic's gradient never pulls past the first, and balanced plain draws suit it better.
 _NO_SHIFT, _WHOLE_SHIFT = 1.0, 1.3
+# What a model may raise at points further out than plain draws go.
+_REFUSALS = (ValueError, AssertionError, IndexError)
 
 
 class MeanGradients(Protocol):
@@ -61,8 +63,17 @@ class ImportanceSampler:
 
     def __call__(self, rows: Floats, targets: Integers) -> tuple[Floats, Floats]:
         """Return unbiased (runs, rows, columns) estimates, and the search's wide gradients."""
-        wide = self._around(rows, targets, None, None)
-        return self._estimates(rows, targets, self._shifts(rows, targets, wide.copy())), wide
+        try:
+            wide = self._around(rows, targets, None, None)
+            return self._estimates(rows, targets, self._shifts(rows, targets, wide.copy())), wide
+        except _REFUSALS:
+            if len(rows) == 1:
+                plain = self._means(rows, targets, None, None)
+                return plain, plain[:_SHIFTS]
+        # Only the rows that the model refuses go without, so that none depends on its batch.
+        each = [self(rows[[k]], targets[[k]]) for k in range(len(rows))]
+        estimates, wide = (np.concatenate(parts, axis=1) for parts in zip(*each, strict=True))
+        return estimates, wide
 
     def _estimates(self, rows: Floats, targets: Integers, shifts: Floats) -> Floats:
         if not shifts.any():
@@ -77,9 +88,8 @@ class ImportanceSampler:
     def _shifts(self, rows: Floats, targets: Integers, wide: Floats) -> Floats:
         """Return (rows, shifts, columns): on each line, the centre of mass of the mean gradient."""
         directions, lengths = self._slopes(wide, rows)
-        directions = (
-            np.where(np.isfinite(lengths), directions, 0) / np.fmax(lengths, 1e-300)
-        ).swapaxes(0, 1)
+        directions = np.where(np.isfinite(lengths), directions, 0) / np.fmax(lengths, 1e-300)
+        directions = directions.swapaxes(0, 1)
         along = self._along(rows, targets, directions * self._spread, None)
         sizes = self._slopes(along, rows)[1].T.reshape(len(rows), _SHIFTS, -1)
         # The model may be undefined further out than plain draws go.

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import ClassVar, Self
@@ -33,8 +32,8 @@ class SmoothGrad(Sampler):
     """The signed gradient, averaged over Gaussian noise around the row.
 
     Attributions are slopes: the change in output for one unit of a feature, which is a standard
-    deviation where the study has a `scale`. From 64 samples on,
-    the noise is importance-sampled, since a few rare draws hold most of a saturated gradient.
+    deviation where the study has a `scale`. From 64 samples on, the noise is importance-sampled,
+    since a few rare draws hold most of a saturated gradient.
 
     Parameters
     ----------
@@ -91,23 +90,27 @@ class SmoothGrad(Sampler):
         spread = self.sigma * data.spread[data.feature_of]
         normals = np.vstack([latin_normals(count, len(spread), generator) for count in sizes])
         gradients = partial(_by_captum if self.backend == "captum" else _batched, task)
-        means: Callable[[Floats, Integers], tuple[Floats, ...]]
+        means: ImportanceSampler | MeanGradients
         if self._searches(samples):
             means = ImportanceSampler(gradients, normals, sizes, spread, generator)
         else:
-            plain = gradients(normals * spread, np.zeros(samples), sizes)
-            means = lambda rows, targets: (plain(rows, targets, None, None),)  # noqa: E731
+            means = gradients(normals * spread, np.zeros(samples), sizes)
+
+        def folded(slopes: Floats, rows: Floats) -> Floats:
+            is_plain = not (data.groups or np.isnan(rows).any())
+            return slopes if is_plain else np.array([fold_slopes(k, rows, data) for k in slopes])
 
         def explain_some(rows: Floats, targets: Integers) -> Floats:
-            found: tuple[Floats, ...] = means(rows, targets)
-            if data.groups or np.isnan(rows).any():
-                found = tuple(np.array([fold_slopes(one, rows, data) for one in k]) for k in found)
+            if isinstance(means, ImportanceSampler):
+                runs, wide = (folded(one, rows) for one in means(rows, targets))
+            else:
+                runs, wide = folded(means(rows, targets, None, None), rows), None
             if not self.has_errors:
-                return np.asarray(found[0][0])
-            values, errors = np.hsplit(pooled(found[0], sizes), 2)
-            errors *= for_skew(found[0], data.slope_units)
-            if len(found) > 1:
-                errors += for_unmet_jumps(values, errors, found[1], samples)
+                return np.asarray(runs[0])
+            values, errors = np.hsplit(pooled(runs, sizes), 2)
+            errors *= for_skew(runs, data.slope_units)
+            if wide is not None:
+                errors += for_unmet_jumps(values, errors, wide, samples)
             return np.hstack([values, errors])
 
         def explain(rows: Floats, targets: Integers) -> Floats:
