@@ -34,6 +34,9 @@ _BATCH_ROWS = 2**15
 # Probabilities of exactly 0 have no logarithm.
 _SMALLEST_PROBABILITY = 1e-12
 
+# What a model that checks its input may raise at points off the data.
+REFUSALS = (ValueError, AssertionError, IndexError)
+
 
 class NoShortcutError(Exception):
     """The network does more with its input than flatten it and apply one linear layer."""
@@ -153,6 +156,13 @@ class Model:
         return (
             self.call.scoring(self.output_count) if isinstance(self.call, EstimatorCall) else None
         )
+
+    def tune_near(self, probes: Floats, rows: Floats) -> None:
+        """Tune on points off the data, or on real rows if the model refuses those."""
+        try:
+            self.tune(probes)
+        except REFUSALS:
+            self.tune(rows[: len(probes)])
 
     def tune(self, points: Floats) -> None:
         """Find the fastest way to run the model that gives the same answers at these points."""

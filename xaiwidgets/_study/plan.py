@@ -129,7 +129,7 @@ class Plan:
             )
             labels = quantity.explained_labels(y and y.values)
             probes = probe_points(data, thorough=resources.cache.enabled)
-            wrapped.tune(probes)
+            wrapped.tune_near(probes, data.values)
             detector = ChangeDetector(wrapped, data.values, probes)
             task = Task.of(wrapped, data, quantity, options.seed)
             is_cached = resources.cache.enabled and detector.repeatable

@@ -75,7 +75,7 @@ def with_model(record: Record, model: Any, target: Any = None) -> Analysis:
         if record.probed is not None:
             near = answers(wrapped, probes)
             _require_same(wrapped, near, record.probed, "at {} points near the rows")
-        wrapped.tune(probes)
+        wrapped.tune_near(probes, data.values)
         detector = ChangeDetector(wrapped, data.values, probes)
     task = Task.of(wrapped, data, quantity, record.seed)
     wanted: dict[str, Explainer] = {}

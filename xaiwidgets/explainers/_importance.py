@@ -14,6 +14,7 @@ import numpy as np
 
 from .._inputs.data import Floats
 from .._models.classes import Integers
+from .._models.model import REFUSALS
 from ._draws import latin_normals
 
 # A model with several classes has several boundaries, so the draws take turns among some shifts.
@@ -23,8 +24,6 @@ _WIDTH, _STEPS = 3, np.linspace(-7, 7, 8)
 SEARCH_POINTS = _SHIFTS * (2 + len(_STEPS))
 # A cubic's gradient never pulls past the first, and balanced plain draws suit it better.
 _NO_SHIFT, _WHOLE_SHIFT = 1.0, 1.3
-# What a model may raise at points further out than plain draws go.
-_REFUSALS = (ValueError, AssertionError, IndexError)
 
 
 class MeanGradients(Protocol):
@@ -66,7 +65,7 @@ class ImportanceSampler:
         try:
             wide = self._around(rows, targets, None, None)
             return self._estimates(rows, targets, self._shifts(rows, targets, wide.copy())), wide
-        except _REFUSALS:
+        except REFUSALS:  # the search goes further out than plain draws do
             if len(rows) == 1:
                 plain = self._means(rows, targets, None, None)
                 return plain, plain[:_SHIFTS]

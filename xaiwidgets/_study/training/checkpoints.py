@@ -113,7 +113,7 @@ class Gauge:
             rivals = True if first.labels and first.rivals else None
             target, output = self._options.get("target"), self._options.get("output")
             quantity = choose_quantity(model, data, self._y, target, output, rivals=rivals)
-            model.tune(self._probes)
+            model.tune_near(self._probes, data.values)
             task = Task(model, data, quantity.outputs, quantity.targets, record.seed)
             found = {name: self._explain(task, name) for name in self.names}
             attributions = {name: own for name, (own, _) in found.items()}
