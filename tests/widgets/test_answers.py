@@ -52,6 +52,7 @@ def test_the_answers_are_pythons(explore, study):
     for r, sent in list(zip(verdicts["radii"], verdicts["verdicts"], strict=True))[5::9]:
         known = study.verdict(r)
         assert (sent["sentences"], sent["notes"]) == (known.sentences, known.notes)
+        assert sent["preferred"] == ["exact"]
         assert sent["lead"] == "exact"
 
 

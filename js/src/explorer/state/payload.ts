@@ -185,6 +185,8 @@ export interface Status {
 
 export interface Verdict {
   ranking: string[][];
+  /** The best that are right, whatever the radius. */
+  preferred: string[];
   lead: string | null;
   sentences: string[];
   notes: string[];

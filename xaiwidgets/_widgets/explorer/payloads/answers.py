@@ -69,6 +69,7 @@ def verdict(analysis: Analysis, explainers: Mapping[str, Scored], stop: int) -> 
     preferred = [name for name in explainers if name in best]
     return {
         "ranking": found.ranking,
+        "preferred": preferred,
         "lead": found.lead or next(chain(preferred, *found.ranking), None),
         "sentences": found.sentences,
         "notes": found.notes,
