@@ -115,6 +115,12 @@ class LIME(Sampler):
         def uniforms(width: int) -> Floats:
             return sobol_uniforms(run_sizes(samples), width, np.random.default_rng(seed))
 
+        @cache
+        def ranges() -> Floats:
+            known = task.data.population.values
+            outputs = task.model.outputs(known[:: 1 + len(known) // _RANGE_ROWS])
+            return np.asarray(np.nan_to_num(np.ptp(outputs, axis=0)))
+
         @lru_cache(max(1, _KEPT_VALUES // (samples * len(task.data.feature_of))))
         def for_rows_missing(columns: bytes) -> Explain:
             around = LimeDesign(task.data, self.sigma, np.frombuffer(columns, bool))
@@ -122,7 +128,7 @@ class LIME(Sampler):
                 from .library import lime_explain
 
                 return lime_explain(task, around, samples, self.k, seed)
-            return _batched(task, around, uniforms(len(around.varied)), self.k, seed)
+            return _batched(task, around, uniforms(len(around.varied)), ranges(), self.k, seed)
 
         def explain(rows: Floats, targets: Integers) -> Floats:
             found = np.empty((len(rows), task.data.feature_count * (1 + self.has_errors) + 1))
@@ -140,12 +146,12 @@ class LIME(Sampler):
         return f"{self.count(task):,} samples, σ = {self.sigma:g} SD{kept}"
 
 
-def _batched(task: Task, around: LimeDesign, uniforms: Floats, k: int | None, seed: int) -> Explain:
+def _batched(
+    task: Task, around: LimeDesign, uniforms: Floats, ranges: Floats, k: int | None, seed: int
+) -> Explain:
     samples, evaluator = len(uniforms), task.model.evaluator
     design = np.where(around.switches, uniforms < 0.5, ndtri(uniforms))
     surrogate = Surrogate(design, around.weights(design), run_sizes(samples))
-    known = task.data.population.values
-    ranges = np.ptp(task.model.outputs(known[:: 1 + len(known) // _RANGE_ROWS]), axis=0)
     offsets, kept = around.moves(design, around.donors(samples, seed))
     shifts = (evaluator.project if kept is None else evaluator.embed)(evaluator.native(offsets))
 
@@ -159,7 +165,7 @@ def _batched(task: Task, around: LimeDesign, uniforms: Floats, k: int | None, se
                 start = evaluator.project(evaluator.native(own))
             points = evaluator.add(start, shifts[draws])
             values[some, draws] = evaluator.values(points, targets[some])
-        slopes, errors = np.split(surrogate.fit(values, k, np.nan_to_num(ranges[targets])), 2)
+        slopes, errors = np.split(surrogate.fit(values, k, ranges[targets]), 2)
         at_row = surrogate.predict(values, slopes, around.switches.astype(float))
         return np.column_stack([around.per_unit(slopes), around.per_unit(errors), at_row])
 
