@@ -77,8 +77,9 @@ if not TYPE_CHECKING:  # or a type checker would take any misspelt name for Any
         if name not in __all__:
             raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
         # An import makes no garbage, and sweeping torch's objects would take a third of its time.
-        was_collecting = gc.isenabled()
-        gc.disable()
+        # Only a thread that will turn the collector on again may turn it off.
+        if was_collecting := gc.isenabled():
+            gc.disable()
         try:
             module = import_module(_HOMES.get(name, f".{name}"), __name__)
         finally:
