@@ -111,14 +111,10 @@ def _judge(analysis: Analysis, live: LiveModel, gated: Mapping[str, float]) -> d
     budget = max(int(share * calls * analysis.copies), calls_in(live, _SECONDS))
 
     def as_json() -> Floats:
-        found = [
-            replace(one, reasons=min(one.reasons, _reasons_kept(record, name)))
-            if one.is_judged
-            else one
-            for name, one in zip(
-                claims, _spot_checks(live, claims, asked, expected, budget, gated), strict=True
-            )
-        ]
+        found = _spot_checks(live, claims, asked, expected, budget, gated)
+        for k, (name, one) in enumerate(zip(claims, found, strict=True)):
+            if one.is_judged:
+                found[k] = replace(one, reasons=min(one.reasons, _reasons_kept(record, name)))
         text = json.dumps([asdict(one) for one in found], default=lambda array: array.tolist())
         return np.frombuffer(text.encode(), np.uint8)
 

@@ -132,9 +132,8 @@ class Truth:
         """`runs` is (RUNS, k, m)."""
         self.cells, self.runs, self.mean = cells, runs, runs.mean(axis=0)
         self._weights, self._apart = cells.weights, runs - self.mean
-        self.variance = np.einsum("rkm,rkm->km", self._apart, self._apart) / (
-            RUNS - 1
-        )  # of one run
+        # That of one run.
+        self.variance = np.einsum("rkm,rkm->km", self._apart, self._apart) / (RUNS - 1)
         spreads = np.einsum("km,rkm,rkm->rk", self._weights, self._apart, self._apart)
         self._by_spread = 2 * (spreads - spreads.mean(axis=0)) / ((RUNS - 1) * (RUNS - 2))
         self.squares, self.moves = self._squared(self.mean)
