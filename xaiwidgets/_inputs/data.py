@@ -17,7 +17,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from .._basics import checks
-from .._metrics.vectors import row_digests as row_digests
+from .._metrics.duplicates import row_digests as row_digests
 from .masker import Masker, Partition
 from .matrix import Floats as Floats
 from .matrix import Positions as Positions

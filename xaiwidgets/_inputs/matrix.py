@@ -15,7 +15,8 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from .._basics.wording import feature_number
-from .._metrics.vectors import first_duplicates, means_of_present, row_digests
+from .._metrics.duplicates import first_duplicates, row_digests
+from .._metrics.vectors import means_of_present
 from .times import TimeType
 from .withheld import Withheld
 

@@ -16,9 +16,10 @@ import numpy as np
 from scipy.spatial import cKDTree
 
 from .compiled import compiled
+from .duplicates import first_duplicates
 from .tables import TIE_TOLERANCE, Floats, Integers, widened
 from .tiles import Mapper
-from .vectors import TileSide, Vectors, first_duplicates
+from .vectors import TileSide, Vectors
 
 # A tree of more features, or of fewer points, is slower than comparing every pair.
 _MOST_TREE_FEATURES, _FEWEST_TREE_POINTS = 15, 2000

@@ -7,9 +7,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from .duplicates import duplicate_counts, first_duplicates
 from .scan import Request, Sums
 from .tables import Floats, Integers, RatioTable, quotient
-from .vectors import Vectors, duplicate_counts, first_duplicates
+from .vectors import Vectors
 
 _FEWEST_PAIRS = 1_000_000
 
